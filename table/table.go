@@ -1,0 +1,111 @@
+// Package table holds named columns of numbers, times and labels. It is the form in which
+// observations and queries go into the learners, and in which results come out.
+//
+// Tables share their slices. Do not change a column after handing it over.
+package table
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// Table is a list of columns of one length.
+type Table []Column
+
+// Rows is the number of rows.
+func (t Table) Rows() int {
+	if len(t) == 0 {
+		return 0
+	}
+	return t[0].Len()
+}
+
+// Names lists the columns' names.
+func (t Table) Names() []string {
+	names := make([]string, len(t))
+	for i, c := range t {
+		names[i] = c.Name
+	}
+	return names
+}
+
+// Has reports whether the table has a column of that name.
+func (t Table) Has(name string) bool { return slices.Contains(t.Names(), name) }
+
+// Column returns the named column, or an error that lists the real ones.
+func (t Table) Column(name string) (Column, error) {
+	names := t.Names()
+	i := slices.Index(names, name)
+	if i < 0 {
+		return Column{}, fmt.Errorf("no column %q; the columns are %s", name, strings.Join(names, ", "))
+	}
+	return t[i], nil
+}
+
+// Slice returns rows lo to hi, sharing their memory.
+func (t Table) Slice(lo, hi int) Table {
+	out := slices.Clone(t)
+	for i, c := range out {
+		if c.Ints != nil {
+			out[i].Ints = c.Ints[lo:hi:hi]
+		} else {
+			out[i].Floats = c.Floats[lo:hi:hi]
+		}
+	}
+	return out
+}
+
+// Select returns a copy of the given rows, in that order.
+func (t Table) Select(rows []int) Table {
+	out := slices.Clone(t)
+	for i, c := range out {
+		if c.Ints != nil {
+			out[i].Ints = gather(c.Ints, rows)
+		} else {
+			out[i].Floats = gather(c.Floats, rows)
+		}
+	}
+	return out
+}
+
+// Concat returns a copy of t followed by the rows of u, whose columns are matched by name.
+// Labels keep their codes in t, times take the finer tick, and integers widen to floats.
+func (t Table) Concat(u Table) (Table, error) {
+	out := make(Table, len(t))
+	for i, c := range t {
+		next, err := u.Column(c.Name)
+		if err != nil {
+			return nil, err
+		}
+		if c, next, err = Unify(c, next); err != nil {
+			return nil, err
+		}
+		if c.Ints != nil {
+			c.Ints = append(slices.Clip(c.Ints), next.Ints...)
+		} else {
+			c.Floats = append(slices.Clip(c.Floats), next.Floats...)
+		}
+		out[i] = c
+	}
+	return out, nil
+}
+
+func gather[T any](values []T, rows []int) []T {
+	out := make([]T, len(rows))
+	for i, row := range rows {
+		out[i] = values[row]
+	}
+	return out
+}
+
+// CellError is a fault in one cell. Package ingest can turn its row into a place in a file.
+type CellError struct {
+	Column string
+	Row    int // from 0
+	Reason string
+}
+
+func (e *CellError) Error() string {
+	return fmt.Sprintf("column %q, row %d: %s", e.Column, e.Row+1, e.Reason)
+}
