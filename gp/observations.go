@@ -1,0 +1,148 @@
+package gp
+
+import (
+	"slices"
+	"strconv"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/gpfit/gpfit/covariance"
+	"github.com/gpfit/gpfit/randvec"
+	"github.com/gpfit/gpfit/table"
+)
+
+// Observations are the measurements to fit: a table, and the part that each column plays.
+// A missing output drops that cell. A row with no output, or with a missing input, is skipped.
+type Observations struct {
+	Table   table.Table
+	Columns Columns
+
+	// Operators, if not nil, says what each row measures, in place of the input columns.
+	// Columns.X then only names the inputs, and may be left empty for x1, x2, ….
+	Operators []covariance.Operator
+	// Vectors, if not nil, gives each row as a random vector, in place of the output and error
+	// columns. Vectors that share sources are correlated observations, which the dense solver takes.
+	// Columns.Y then only names the outputs, and may be left empty for y1, y2, …, or y.
+	Vectors []randvec.Vector
+}
+
+// Columns names the columns of a table by their part in the model. A query table is matched by the
+// same names. It needs the inputs and covariates, and may bring the errors, labels and operators.
+type Columns struct {
+	X []string // inputs: numbers, times, or labels for the category kernel
+	Y []string // outputs
+
+	// SD or Var has each row's own error, one column per output.
+	SD, Var []string
+	// Corr goes with SD or Var: the strict upper triangle, row by row.
+	Corr []string
+	// Cov is the upper triangle with its diagonal, row by row, or all q² entries.
+	Cov []string
+
+	// Covariates are further trend columns. Text becomes indicators.
+	Covariates []string
+	// NoiseBy has a label for each row, and each label gets its own σ².
+	NoiseBy string
+	// NoiseVaries are the inputs of which log σ² is a smooth function.
+	NoiseVaries []string
+
+	// Intervals make each row the mean of f over a box.
+	Intervals []Interval
+	// Derivative has, for each row, the name of the input along which it is a derivative, or nothing.
+	Derivative string
+
+	// By has the keys of a model per group.
+	By []string
+	// Keep are stored with the model and play no part in it, such as the folds of a later Check.
+	Keep []string
+}
+
+// Interval gives an input by two columns. Equal ends are a point.
+type Interval struct {
+	Input    string // one of Columns.X, which then need not be a column itself
+	From, To string
+}
+
+// Names lists each column that c reads, once.
+func (c Columns) Names() []string {
+	return distinct(c.inputNames(), c.Y, c.errorNames(), c.Covariates,
+		[]string{c.NoiseBy, c.Derivative}, c.NoiseVaries, c.By, c.Keep)
+}
+
+// QueryNames lists each column that a query can make use of, once.
+func (c Columns) QueryNames() []string {
+	return distinct(c.X, c.inputNames(), c.errorNames(), c.Covariates,
+		[]string{c.NoiseBy, c.Derivative}, c.NoiseVaries, c.By)
+}
+
+// inputNames lists the columns that hold the inputs, with an interval's two in its input's place.
+func (c Columns) inputNames() []string {
+	var names []string
+	for _, x := range c.X {
+		if interval, ok := c.interval(x); ok {
+			names = append(names, interval.From, interval.To)
+		} else {
+			names = append(names, x)
+		}
+	}
+	return names
+}
+
+func (c Columns) errorNames() []string { return slices.Concat(c.SD, c.Var, c.Corr, c.Cov) }
+
+func (c Columns) interval(input string) (Interval, bool) {
+	i := slices.IndexFunc(c.Intervals, func(v Interval) bool { return v.Input == input })
+	if i < 0 {
+		return Interval{}, false
+	}
+	return c.Intervals[i], true
+}
+
+func distinct(lists ...[]string) []string {
+	var names []string
+	seen := map[string]bool{"": true}
+	for _, name := range slices.Concat(lists...) {
+		if !seen[name] {
+			seen[name], names = true, append(names, name)
+		}
+	}
+	return names
+}
+
+// Series returns observations of one output, named y, at one input, named x.
+func Series(x, y []float64) Observations {
+	return Observations{
+		Table:   table.Table{table.Numbers("x", x), table.Numbers("y", y)},
+		Columns: Columns{X: []string{"x"}, Y: []string{"y"}},
+	}
+}
+
+// FromMatrices returns an observation for each row of x and y. The inputs are named x1, x2, …, and
+// the outputs y1, y2, …; a single one is just x or y.
+func FromMatrices(x, y mat.Matrix) Observations {
+	inputs, outputs := matrixTable("x", x), matrixTable("y", y)
+	return Observations{
+		Table:   slices.Concat(inputs, outputs),
+		Columns: Columns{X: inputs.Names(), Y: outputs.Names()},
+	}
+}
+
+func matrixTable(prefix string, m mat.Matrix) table.Table {
+	_, width := m.Dims()
+	t := make(table.Table, width)
+	for j, name := range numberedNames(prefix, width) {
+		t[j] = table.Column{Name: name, Floats: mat.Col(nil, j, m)}
+	}
+	return t
+}
+
+func numberedNames(prefix string, count int) []string {
+	if count == 1 {
+		return []string{prefix}
+	}
+	names := make([]string, count)
+	for i := range names {
+		names[i] = prefix + strconv.Itoa(i+1)
+	}
+	return names
+}

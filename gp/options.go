@@ -1,0 +1,111 @@
+package gp
+
+import (
+	"time"
+
+	"github.com/gpfit/gpfit/covariance"
+)
+
+// Options describe the model. The zero value learns a Matérn 5/2 kernel about a constant mean.
+// Every number is in the data's own units.
+type Options struct {
+	Kernel  covariance.Kernel `json:"-"`
+	Outputs Coupling
+
+	Mean Mean
+	// Steps are jumps in the trend.
+	Steps []Step
+	// Seasons are sines and cosines of the first input in the trend.
+	Seasons []Season
+
+	// NoiseVar fixes the further white noise σ², for all outputs or for each. Nil learns it.
+	NoiseVar []float64
+	// ErrorScale multiplies the rows' own sds, for all outputs or for each. Nil means 1.
+	ErrorScale      []float64
+	LearnErrorScale bool
+	// Robust makes the noise Student-t, so that outliers are discounted.
+	Robust bool
+	// Lambda, if positive, is the ridge Λ = λI. Otherwise Λ is the noise covariance N.
+	Lambda float64
+	// Log models the logarithm of the outputs.
+	Log bool
+
+	// TimeUnit is the unit of time inputs. Zero means a day.
+	TimeUnit time.Duration
+	// LonLat names the two inputs that are degrees on the globe. Distances are then chords in km.
+	LonLat []string
+
+	Solver Solver
+	// Neighbors and Inducing tune the Vecchia solver. Zero chooses; a negative Inducing means none.
+	Neighbors, Inducing int
+
+	// SkipBadRows skips and counts rows that would otherwise be refused, such as a negative error.
+	SkipBadRows bool
+	// StandardErrors computes those of the parameters even where that is slow.
+	StandardErrors bool
+	Seed           uint64
+
+	Resources `json:"-"`
+}
+
+// Resources bound and watch a long call.
+type Resources struct {
+	// MaxMemory is a limit in bytes. Zero means a share of what the machine or its cgroup has.
+	MaxMemory int64
+	// Progress, if not nil, is told the present stage, and the fraction of it that is done.
+	Progress func(stage string, fraction float64)
+}
+
+// Coupling says how several outputs share the kernel. The empty value means Correlated.
+type Coupling string
+
+// The couplings.
+const (
+	Correlated  Coupling = "correlated"  // a learned output covariance B for each summand
+	Independent Coupling = "independent" // a separate kernel for each output
+	Shared      Coupling = "shared"      // one kernel, and B = I
+)
+
+// Mean is the polynomial part of the trend. The empty value means ConstantMean.
+type Mean string
+
+// The polynomial trends.
+const (
+	ZeroMean      Mean = "zero"
+	ConstantMean  Mean = "constant"
+	LinearMean    Mean = "linear"
+	QuadraticMean Mean = "quadratic"
+)
+
+// Solver is a method of solving (K+Λ)z̄ = ȳ. The empty value means Auto.
+type Solver string
+
+// The solvers.
+const (
+	Auto       Solver = "auto"       // by structure, size and memory
+	Dense      Solver = "dense"      // exact, O(n³)
+	StateSpace Solver = "statespace" // exact, O(n), for one input
+	Vecchia    Solver = "vecchia"    // approximate, O(n)
+)
+
+// Step is a jump in the trend, from a value of an input on.
+type Step struct {
+	Input string
+	// At is the value for a numeric input, and Time that for a time input.
+	At   float64
+	Time time.Time
+}
+
+// Season is a periodic part of the trend.
+type Season struct {
+	// Period is in the first input's units. For a time input, Duration may be given instead.
+	Period   float64
+	Duration time.Duration
+	// Harmonics is the number of sine and cosine pairs. Zero means one.
+	Harmonics int
+}
+
+// OptionError is a fault in the options or column names themselves, whatever the data.
+type OptionError struct{ Reason string }
+
+func (e *OptionError) Error() string { return e.Reason }
