@@ -1,0 +1,90 @@
+package simd
+
+// The routines in this file work on len(x) elements and panic if another argument is shorter.
+// A destination may be one of the sources, but must not overlap one otherwise.
+
+// span is the most elements given to one assembly call, which Go cannot preempt.
+const span = 1 << 15
+
+// inSpans calls do on consecutive ranges of at most span that cover [0, n).
+func inSpans(n int, do func(lo, hi int)) {
+	for lo := 0; lo < n; lo += span {
+		do(lo, min(n, lo+span))
+	}
+}
+
+func checkLen(x []float64, others ...[]float64) {
+	for _, s := range others {
+		if len(s) < len(x) {
+			panic("simd: slice is too short")
+		}
+	}
+}
+
+// Exp sets dst = eˣ. It gives zero for x < −708, so that no result is subnormal.
+func Exp(dst, x []float64) {
+	checkLen(x, dst)
+	inSpans(len(x), func(lo, hi int) { exp(dst[lo:], x[lo:hi]) })
+}
+
+// Log sets dst = ln x.
+func Log(dst, x []float64) {
+	checkLen(x, dst)
+	inSpans(len(x), func(lo, hi int) { log(dst[lo:], x[lo:hi]) })
+}
+
+// Sqrt sets dst = √x.
+func Sqrt(dst, x []float64) {
+	checkLen(x, dst)
+	inSpans(len(x), func(lo, hi int) { sqrt(dst[lo:], x[lo:hi]) })
+}
+
+// SinCos sets sin = sin x and cos = cos x.
+func SinCos(sin, cos, x []float64) {
+	const reducible = 1 << 40 // the limit of the vector argument reduction
+	checkLen(x, sin, cos)
+	inSpans(len(x), func(lo, hi int) {
+		if maxAbs(x[lo:hi]) > reducible {
+			sinCosGo(sin[lo:], cos[lo:], x[lo:hi])
+		} else {
+			sinCos(sin[lo:], cos[lo:], x[lo:hi])
+		}
+	})
+}
+
+// Scale sets dst = a·x.
+func Scale(dst []float64, a float64, x []float64) {
+	checkLen(x, dst)
+	inSpans(len(x), func(lo, hi int) { scale(dst[lo:], a, x[lo:hi]) })
+}
+
+// Axpy sets dst += a·x.
+func Axpy(dst []float64, a float64, x []float64) {
+	checkLen(x, dst)
+	inSpans(len(x), func(lo, hi int) { axpy(dst[lo:], a, x[lo:hi]) })
+}
+
+// Mul sets dst = x·y, element by element.
+func Mul(dst, x, y []float64) {
+	checkLen(x, dst, y)
+	inSpans(len(x), func(lo, hi int) { mul(dst[lo:], x[lo:hi], y[lo:]) })
+}
+
+// MulAdd sets dst += x·y, element by element.
+func MulAdd(dst, x, y []float64) {
+	checkLen(x, dst, y)
+	inSpans(len(x), func(lo, hi int) { mulAdd(dst[lo:], x[lo:hi], y[lo:]) })
+}
+
+// Dot returns Σ x·y.
+func Dot(x, y []float64) (total float64) {
+	checkLen(x, y)
+	inSpans(len(x), func(lo, hi int) { total += dot(x[lo:hi], y[lo:]) })
+	return total
+}
+
+// Sum returns Σ x.
+func Sum(x []float64) (total float64) {
+	inSpans(len(x), func(lo, hi int) { total += sum(x[lo:hi]) })
+	return total
+}
