@@ -1,0 +1,88 @@
+// Package memory says how much memory a job may use, and refuses work that needs more.
+package memory
+
+import (
+	"fmt"
+	"math"
+	"strconv"
+	"strings"
+	"sync"
+)
+
+const (
+	// share leaves room for the garbage collector and for other programs.
+	share = 0.75
+	// assumedTotal stands in where the system does not say.
+	assumedTotal = 8 << 30
+)
+
+var defaultLimit = sync.OnceValue(func() int64 {
+	bytes := total()
+	if bytes <= 0 {
+		bytes = assumedTotal
+	}
+	return int64(share * float64(min(bytes, math.MaxInt)))
+})
+
+// Default is three quarters of the memory of the machine, or of its container if that is less.
+func Default() int64 { return defaultLimit() }
+
+// Limit returns limit, or Default if it is zero.
+func Limit(limit int64) int64 {
+	if limit <= 0 {
+		return Default()
+	}
+	return limit
+}
+
+// LimitError is a refusal of work that would not fit.
+type LimitError struct {
+	What  string
+	Need  float64
+	Limit int64
+}
+
+func (e *LimitError) Error() string {
+	return fmt.Sprintf("%s needs %s of memory, and the limit is %s (--max-memory)",
+		e.What, Format(e.Need), Format(float64(e.Limit)))
+}
+
+// Check returns a *LimitError if need, in bytes, is above the limit. A limit of zero means Default.
+// what is the subject of the message, as in "the dense solver on 120000 rows".
+func Check(what string, need float64, limit int64) error {
+	if limit = Limit(limit); need > float64(limit) {
+		return &LimitError{What: what, Need: need, Limit: limit}
+	}
+	return nil
+}
+
+const prefixes = "kMGTPE"
+
+// Format writes a number of bytes to three digits, in decimal units.
+func Format(bytes float64) string {
+	unit := "B"
+	for i := 0; bytes >= 999.5 && i < len(prefixes); i++ {
+		bytes, unit = bytes/1000, prefixes[i:i+1]+"B"
+	}
+	return fmt.Sprintf("%.3g %s", bytes, unit)
+}
+
+// Parse reads a size such as 2GB, 1.5G, 512MiB or 1000000. GB is 10⁹ bytes, and GiB is 2³⁰.
+func Parse(text string) (int64, error) {
+	s, scale := strings.TrimSuffix(strings.ToUpper(strings.TrimSpace(text)), "B"), 1.0
+	for i, prefix := range strings.ToUpper(prefixes) {
+		if number, ok := strings.CutSuffix(s, string(prefix)+"I"); ok {
+			s, scale = number, math.Pow(1024, float64(i+1))
+			break
+		}
+		if number, ok := strings.CutSuffix(s, string(prefix)); ok {
+			s, scale = number, math.Pow(1000, float64(i+1))
+			break
+		}
+	}
+	number, err := strconv.ParseFloat(strings.TrimSpace(s), 64)
+	if bytes := math.Round(number * scale); err == nil && bytes >= 1 && bytes < math.MaxInt64 {
+		return int64(bytes), nil
+	}
+	return 0, fmt.Errorf("%q is not a size such as 500MB or 2GB", text)
+}

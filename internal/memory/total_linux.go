@@ -1,0 +1,49 @@
+package memory
+
+import (
+	"io/fs"
+	"math"
+	"os"
+	"path"
+	"slices"
+	"strconv"
+	"strings"
+
+	"golang.org/x/sys/unix"
+)
+
+func total() int64 {
+	var info unix.Sysinfo_t
+	if unix.Sysinfo(&info) != nil {
+		return 0
+	}
+	return min(int64(info.Totalram)*int64(info.Unit), cgroupLimit(os.DirFS("/")))
+}
+
+// cgroupLimit is the least limit on this process's control group and those above it, in version 1 or 2.
+func cgroupLimit(root fs.FS) int64 {
+	limit := int64(math.MaxInt64)
+	groups, _ := fs.ReadFile(root, "proc/self/cgroup") // no file, no limit
+	for line := range strings.Lines(string(groups)) {
+		fields := strings.SplitN(strings.TrimSpace(line), ":", 3)
+		mount, file := "sys/fs/cgroup", "memory.max"
+		switch {
+		case len(fields) < 3:
+			continue
+		case slices.Contains(strings.Split(fields[1], ","), "memory"):
+			mount, file = "sys/fs/cgroup/memory", "memory.limit_in_bytes"
+		case fields[1] != "":
+			continue
+		}
+		for group := path.Join("/", fields[2]); ; group = path.Dir(group) {
+			text, _ := fs.ReadFile(root, path.Join(mount, group, file))
+			if bytes, err := strconv.ParseInt(strings.TrimSpace(string(text)), 10, 64); err == nil {
+				limit = min(limit, bytes)
+			}
+			if group == "/" {
+				break
+			}
+		}
+	}
+	return limit
+}
