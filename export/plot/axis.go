@@ -1,0 +1,193 @@
+package plot
+
+import (
+	"math"
+	"strconv"
+	"strings"
+	"time"
+
+	gonum "gonum.org/v1/plot"
+
+	"github.com/gpfit/gpfit/table"
+)
+
+// span is a range of values. The zero value is empty.
+type span struct {
+	lo, hi float64
+	set    bool
+}
+
+func between(lo, hi float64) span { return span{lo, hi, true} }
+
+// spanOf returns the range of the finite values.
+func spanOf(lists ...[]float64) (s span) {
+	for _, values := range lists {
+		for _, v := range values {
+			s = s.with(v)
+		}
+	}
+	return s
+}
+
+func (s span) with(v float64) span {
+	switch {
+	case !finite(v):
+	case !s.set:
+		return between(v, v)
+	case v < s.lo:
+		s.lo = v
+	case v > s.hi:
+		s.hi = v
+	}
+	return s
+}
+
+func (s span) union(t span) span {
+	if !t.set {
+		return s
+	}
+	return s.with(t.lo).with(t.hi)
+}
+
+func (s span) width() float64 { return s.hi - s.lo }
+
+func (s span) contains(v float64) bool { return s.lo <= v && v <= s.hi }
+
+// fraction is 0 at the low end and 1 at the high end.
+func (s span) fraction(v float64) float64 { return (v - s.lo) / s.width() }
+
+// padded widens both ends by a share of the width, and opens a range that is all but one point.
+func (s span) padded(share float64) span {
+	pad, size := share*s.width(), max(math.Abs(s.lo), math.Abs(s.hi))
+	switch {
+	case size < 1e-290:
+		pad = 1
+	case s.width() <= 1e-14*size:
+		pad = 1e-3 * size
+	}
+	return between(s.lo-pad, s.hi+pad)
+}
+
+func finite(v float64) bool { return v-v == 0 }
+
+// axis is one direction of a panel. A time axis counts seconds from 1970.
+type axis struct {
+	label string
+	time  bool
+	span
+}
+
+// coordinates returns a column's places on an axis: numbers, seconds, or the codes of labels.
+func coordinates(c table.Column) []float64 {
+	if c.Ints == nil {
+		return c.Floats
+	}
+	scale := 1.0
+	if c.Tick > 0 {
+		scale = c.Tick.Seconds()
+	}
+	values := make([]float64, len(c.Ints))
+	for i, v := range c.Ints {
+		values[i] = float64(v) * scale
+		if v == table.Null {
+			values[i] = math.NaN()
+		}
+	}
+	return values
+}
+
+// ticks returns at most about count marks at round values.
+func (a axis) ticks(count int) []gonum.Tick {
+	if a.time && a.width() >= 1e-3 && a.width() < 1e12 {
+		return timeTicks(a.span, count)
+	}
+	ticks := numberTicks(a.span, count)
+	if len(ticks) > 0 && len(ticks[0].Label) > 8 {
+		return numberTicks(a.span, max(count*2/3, 3))
+	}
+	return ticks
+}
+
+// roundStep returns the least of 1, 2 and 5 times a power of ten that is no less than v.
+func roundStep(v float64) float64 {
+	power := math.Pow(10, math.Floor(math.Log10(v)))
+	for _, m := range []float64{1, 2, 5} {
+		if m*power >= v {
+			return m * power
+		}
+	}
+	return 10 * power
+}
+
+func numberTicks(s span, count int) (ticks []gonum.Tick) {
+	step := roundStep(s.width() / float64(count))
+	size := max(math.Abs(s.lo), math.Abs(s.hi))
+	last := int(math.Floor(math.Log10(step) + 1e-9))
+	for i := range count + 1 {
+		v := (math.Ceil(s.lo/step-1e-9) + float64(i)) * step
+		if v > s.hi+1e-9*step {
+			break
+		}
+		label := strconv.FormatFloat(v, 'f', max(-last, 0), 64)
+		if last < -4 && size < 1e-3 || last > 5 {
+			label = strconv.FormatFloat(v, 'g', int(math.Floor(math.Log10(size)))-last+1, 64)
+		}
+		ticks = append(ticks, gonum.Tick{Value: min(max(v, s.lo), s.hi), Label: strings.Replace(label, "-", "−", 2)})
+	}
+	return ticks
+}
+
+const (
+	day   = 86400
+	month = 30.4375 * day
+)
+
+var timeSteps = []float64{
+	1, 2, 5, 15, 30, 60, 120, 300, 900, 1800, 3600, 3 * 3600, 6 * 3600, 12 * 3600,
+	day, 2 * day, 7 * day, 14 * day, month, 2 * month, 3 * month, 6 * month,
+}
+
+func timeTicks(s span, count int) (ticks []gonum.Tick) {
+	least := s.width() / float64(count)
+	step := 12 * month * roundStep(max(least/(12*month), 1))
+	for i := len(timeSteps) - 1; i >= 0 && timeSteps[i] >= least*1.3; i-- {
+		step = timeSteps[i]
+	}
+	if least < 0.5 {
+		step = roundStep(least * 1.5)
+	}
+	if step >= month {
+		return calendarTicks(s, int(math.Round(step/month)))
+	}
+	var previous string
+	for v := math.Ceil(s.lo/step) * step; v <= s.hi; v += step {
+		t := time.UnixMicro(int64(math.Round(v * 1e6))).UTC().Round(100 * time.Microsecond)
+		date := t.Format(time.DateOnly)
+		label := date
+		if step < 60 {
+			label = t.Format("15:04:05.9999")
+		} else if step < day {
+			label = t.Format("15:04")
+		}
+		if step < day && date != previous {
+			label += "\n" + date
+		}
+		ticks, previous = append(ticks, gonum.Tick{Value: v, Label: label}), date
+	}
+	return ticks
+}
+
+func calendarTicks(s span, months int) (ticks []gonum.Tick) {
+	layout := "2006-01"
+	if months >= 12 {
+		layout = "2006"
+	}
+	for m := time.Unix(int64(s.lo), 0).UTC().Year() * 12 / months * months; ; m += months {
+		t := time.Date(0, time.Month(m+1), 1, 0, 0, 0, 0, time.UTC)
+		if v := float64(t.Unix()); v > s.hi {
+			return ticks
+		} else if v >= s.lo {
+			ticks = append(ticks, gonum.Tick{Value: v, Label: t.Format(layout)})
+		}
+	}
+}

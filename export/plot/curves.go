@@ -1,0 +1,175 @@
+package plot
+
+import (
+	"image/color"
+	"math"
+	"slices"
+
+	"gonum.org/v1/plot/vg"
+
+	"github.com/gpfit/gpfit/gp"
+)
+
+// curves draws predictions along one input.
+type curves struct {
+	*Bands
+	x      axis
+	places []float64
+	// rows has the rows of each label's curve, in order.
+	rows [][]int
+}
+
+func (b *Bands) curves(input int) *Figure {
+	c := curves{Bands: b, x: b.inputs[input], rows: b.sketch.along(input)}
+	c.places, c.x.span = b.sketch.inputs[input], b.sketch.spans[input]
+	// The data belongs with the curve only if that is f itself, and no other input is held.
+	withData := b.opts.Derivative == "" && b.own == 1 && input == 0
+	if withData {
+		c.x.span = reach(c.x.span, spanOf(b.place(b.data, c.x.label)))
+	}
+	bands := b.outputs[0].bands
+	apart := len(bands) > 1 && bands[len(bands)-1].style == propagatedStyle
+
+	f := &Figure{width: pageWidth, legend: c.legend(withData)}
+	for j := range b.outputs {
+		f.panels = append(f.panels, c.outputRows(j, withData, apart)...)
+	}
+	f.height = rowHeight(len(f.panels))
+	if apart {
+		f.width, f.height = 3.2*vg.Inch, min(f.height, 2.6*vg.Inch)
+	}
+	labelOuterAxes(f.panels)
+	return f
+}
+
+// reach widens the axis over the data that a forecast starts from.
+func reach(query, data span) span {
+	x := query
+	if beyond := x.hi - data.hi; data.set && beyond > x.width()/2 {
+		x = x.with(max(data.lo, data.hi-2*beyond))
+	}
+	if before := data.lo - x.lo; data.set && before > query.width()/2 {
+		x = x.with(min(data.hi, data.lo+2*before))
+	}
+	return x.padded(0.01)
+}
+
+// outputRows returns the panels of one output: its bands, together or side by side, then the rest.
+func (c curves) outputRows(j int, withData, apart bool) [][]*panel {
+	o := c.outputs[j]
+	var data scatter
+	if withData {
+		data = c.scatter(c.data, c.x, j)
+	}
+	y := axis{label: o.name, span: data.y.union(spanOf(o.centre))}
+	for _, b := range o.bands {
+		y.span = y.union(spanOf(b.lower, b.upper))
+	}
+	y.span = y.padded(0.05)
+
+	main := []*panel{c.bandPanel(y, o.centre, o.bands, data)}
+	if apart {
+		main = nil
+		for _, b := range o.bands {
+			p := c.bandPanel(y, o.centre, []*band{b}, data)
+			if main, y.label = append(main, p), ""; j == 0 {
+				p.title = b.name
+			}
+		}
+	}
+	var more []*panel
+	for _, component := range o.components {
+		more = append(more, c.componentPanel(component))
+	}
+	if o.exceed != nil {
+		more = append(more, c.bandPanel(axis{label: c.exceedName(j), span: between(-0.04, 1.04)}, o.exceed, nil, scatter{}))
+	}
+	for len(more)%len(main) != 0 {
+		more = append(more, nil)
+	}
+	return tile(append(main, more...), len(main))
+}
+
+func (c curves) componentPanel(component *gp.Component) *panel {
+	z := math.Sqrt2 * math.Erfinv(c.level)
+	b := &band{
+		style: latentStyle,
+		lower: combine(component.Mean, component.SD, func(mean, sd float64) float64 { return mean - z*sd }),
+		upper: combine(component.Mean, component.SD, func(mean, sd float64) float64 { return mean + z*sd }),
+	}
+	y := axis{label: component.Name, span: spanOf(b.lower, b.upper).padded(0.05)}
+	return c.bandPanel(y, component.Mean, []*band{b}, scatter{})
+}
+
+func (c curves) bandPanel(y axis, centre []float64, bands []*band, data scatter) *panel {
+	p := newPanel(c.x, y)
+	var front []layer
+	for index, rows := range c.rows {
+		if len(rows) == 0 {
+			continue
+		}
+		x := pick(c.places, rows)
+		for _, b := range slices.Backward(bands) {
+			lower, upper := pick(b.lower, rows), pick(b.upper, rows)
+			p.add(ribbon(x, lower, upper, c.fill(b.style, index)))
+			if c.data.Rows() > maxMarks && data.layers != nil { // so many points hide the fill
+				front = append(front, line(x, lower, b.color, 0.5), line(x, upper, b.color, 0.5))
+			}
+		}
+		front = append(front, line(x, pick(centre, rows), c.stroke(index), strokeWidth(centre, rows, y)))
+	}
+	p.add(data.layers...)
+	p.add(front...)
+	return p
+}
+
+// strokeWidth is thinner for a curve that goes up and down so much that it would fill its band.
+func strokeWidth(y []float64, rows []int, extent axis) vg.Length {
+	var travel float64
+	for i := 1; i < len(rows); i++ {
+		travel += math.Abs(y[rows[i]] - y[rows[i-1]])
+	}
+	if travel > 8*extent.width() {
+		return 0.7
+	}
+	return 1.2
+}
+
+func (c curves) fill(s style, series int) color.NRGBA {
+	if c.label != "" {
+		return faded(seriesColors[series], s.opacity*s.opacity*2)
+	}
+	return faded(s.color, s.opacity)
+}
+
+func (c curves) stroke(series int) color.NRGBA {
+	if c.label != "" {
+		return seriesColors[series]
+	}
+	return meanColor
+}
+
+func (c curves) legend(withData bool) (keys []key) {
+	if withData || c.label != "" {
+		keys = c.dataKeys()
+	}
+	keys = append(keys, key{c.outputs[0].centreName, lineSymbol, c.stroke(0)})
+	for _, b := range c.outputs[0].bands {
+		keys = append(keys, key{c.bandName(b.style), patchSymbol, c.fill(b.style, 0)})
+	}
+	return keys
+}
+
+// labelOuterAxes names the shared horizontal axis only under the last row.
+func labelOuterAxes(panels [][]*panel) {
+	for _, p := range slices.Concat(panels[:len(panels)-1]...) {
+		if p != nil {
+			p.x.label = ""
+		}
+	}
+}
+
+// rowHeight shrinks as rows of curves are stacked.
+func rowHeight(rows int) vg.Length {
+	return vg.Length(max(3.8/math.Pow(float64(rows), 0.6), 1.6)) * vg.Inch
+}

@@ -1,0 +1,202 @@
+package plot
+
+import (
+	"math"
+	"slices"
+
+	"github.com/gpfit/gpfit/gp"
+	"github.com/gpfit/gpfit/table"
+)
+
+// layout is how a model's columns map to a picture.
+type layout struct {
+	columns gp.Columns
+	// inputs are the inputs and covariates that are numbers or times. The first own are inputs.
+	inputs []axis
+	own    int
+	// label names the first input or covariate that is text, if it has few enough labels to colour.
+	label  string
+	labels []string
+}
+
+func newLayout(obs gp.Observations) layout {
+	l := layout{columns: obs.Columns}
+	for i, name := range slices.Concat(obs.Columns.X, obs.Columns.Covariates) {
+		c, _ := l.ends(obs.Table, name)
+		switch {
+		case c.Labels != nil && l.label == "" && len(c.Labels) <= len(seriesColors):
+			l.label, l.labels = name, c.Labels
+		case c.Labels == nil && !slices.ContainsFunc(l.inputs, func(a axis) bool { return a.label == name }):
+			l.inputs = append(l.inputs, axis{label: name, time: c.Tick > 0})
+		}
+		if i < len(obs.Columns.X) {
+			l.own = len(l.inputs)
+		}
+	}
+	return l
+}
+
+// ends returns the two columns of an interval, or an input's own column twice. They are empty if the
+// table has neither.
+func (l layout) ends(t table.Table, input string) (from, to table.Column) {
+	names := [2]string{input, input}
+	for _, interval := range l.columns.Intervals {
+		if interval.Input == input && t.Has(interval.From) && t.Has(interval.To) {
+			names = [2]string{interval.From, interval.To}
+		}
+	}
+	from, _ = t.Column(names[0])
+	to, _ = t.Column(names[1])
+	return from, to
+}
+
+// place returns each row's coordinate on an input, which for an interval is its middle.
+func (l layout) place(t table.Table, input string) []float64 {
+	from, to := l.ends(t, input)
+	switch {
+	case from.Len() != t.Rows():
+		return missing(t.Rows())
+	case from.Name == to.Name:
+		return coordinates(from)
+	}
+	return combine(coordinates(from), coordinates(to), func(a, b float64) float64 { return a/2 + b/2 })
+}
+
+// coordinates returns the first columns of a sketch: the places on each input, then the series.
+func (l layout) coordinates(t table.Table) (columns [][]float64) {
+	for _, input := range l.inputs {
+		columns = append(columns, l.place(t, input.label))
+	}
+	return append(columns, l.series(t))
+}
+
+// series returns the index of each row's label among the model's, as a float like any coordinate.
+func (l layout) series(t table.Table) []float64 {
+	indices := make([]float64, t.Rows())
+	c, err := t.Column(l.label)
+	if l.label == "" || err != nil {
+		return indices
+	}
+	c = c.AsText()
+	for i, code := range c.Ints {
+		if code != table.Null {
+			indices[i] = float64(max(slices.Index(l.labels, c.Labels[code]), 0))
+		}
+	}
+	return indices
+}
+
+// observed returns the values of an output, with NaN where a row has none or measures a derivative.
+func (l layout) observed(t table.Table, output string) []float64 {
+	values := numbers(t, output)
+	if along, err := t.Column(l.columns.Derivative); err == nil && l.columns.Derivative != "" {
+		values = slices.Clone(values)
+		for i := range values {
+			if !along.Missing(i) {
+				values[i] = math.NaN()
+			}
+		}
+	}
+	return values
+}
+
+// errors returns the sds that came with output j, or nil.
+func (l layout) errors(t table.Table, j int) []float64 {
+	c, q := l.columns, len(l.columns.Y)
+	var variance string
+	switch {
+	case len(c.SD) > 0:
+		return numbers(t, c.SD[j])
+	case len(c.Var) > 0:
+		variance = c.Var[j]
+	case len(c.Cov) == q*q:
+		variance = c.Cov[j*q+j]
+	case len(c.Cov) > 0:
+		variance = c.Cov[j*q-j*(j-1)/2]
+	default:
+		return nil
+	}
+	sd := slices.Clone(numbers(t, variance))
+	for i, v := range sd {
+		sd[i] = math.Sqrt(v)
+	}
+	return sd
+}
+
+// numbers returns a column's values, or NaN throughout if the table has no such numbers.
+func numbers(t table.Table, name string) []float64 {
+	if c, err := t.Column(name); err == nil {
+		if values, err := c.Reals(); err == nil {
+			return values
+		}
+	}
+	return missing(t.Rows())
+}
+
+func missing(n int) []float64 { return slices.Repeat([]float64{math.NaN()}, n) }
+
+func combine(a, b []float64, f func(a, b float64) float64) []float64 {
+	out := make([]float64, len(a))
+	for i := range out {
+		out[i] = f(a[i], b[i])
+	}
+	return out
+}
+
+// only returns the values of one series, and NaN for the others.
+func only(values, series []float64, index int) []float64 {
+	return combine(values, series, func(v, s float64) float64 {
+		if s != float64(index) {
+			return math.NaN()
+		}
+		return v
+	})
+}
+
+// scatter is the measurements of one output along one input.
+type scatter struct {
+	layers []layer
+	y      span
+}
+
+// scatter draws the rows of t that lie within x, with one sd to each side, in their labels' colours.
+func (l layout) scatter(t table.Table, x axis, j int) (s scatter) {
+	places, values := l.place(t, x.label), l.observed(t, l.columns.Y[j])
+	for i, v := range values {
+		if x.contains(places[i]) {
+			s.y = s.y.with(v)
+		}
+	}
+	for index := range max(len(l.labels), 1) {
+		y, c := values, dataColor
+		if l.label != "" {
+			y, c = only(values, l.series(t), index), seriesColors[index]
+		}
+		if t.Rows() <= maxMarks {
+			bar := faded(c, min(max(6/math.Sqrt(float64(t.Rows())), 0.15), 0.7))
+			if sd := l.errors(t, j); sd != nil {
+				lower := combine(y, sd, func(y, sd float64) float64 { return y - sd })
+				upper := combine(y, sd, func(y, sd float64) float64 { return y + sd })
+				s.layers = append(s.layers, segments(places, lower, places, upper, bar, 0.5))
+			}
+			if from, to := l.ends(t, x.label); from.Name != to.Name {
+				s.layers = append(s.layers, segments(coordinates(from), y, coordinates(to), y, bar, 0.7))
+			}
+		}
+		s.layers = append(s.layers, dots(places, y, c))
+	}
+	return s
+}
+
+// dataKeys are the legend of scatter.
+func (l layout) dataKeys() (keys []key) {
+	for index, label := range l.labels {
+		keys = append(keys, key{label, dotSymbol, seriesColors[index]})
+	}
+	if c := l.columns; keys == nil && len(c.SD)+len(c.Var)+len(c.Cov) > 0 {
+		return []key{{"data ± 1 sd", dotSymbol, dataColor}}
+	} else if keys == nil {
+		return []key{{"data", dotSymbol, dataColor}}
+	}
+	return keys
+}
