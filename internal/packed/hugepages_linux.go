@@ -1,0 +1,20 @@
+package packed
+
+import (
+	"os"
+	"unsafe"
+
+	"golang.org/x/sys/unix"
+)
+
+// preferHugePages asks for 2 MB pages under a large array, which spares most page faults and TLB misses.
+func preferHugePages(x []float64) {
+	const worthwhile = 4 << 20
+	if 8*len(x) < worthwhile {
+		return
+	}
+	bytes := unsafe.Slice((*byte)(unsafe.Pointer(&x[0])), 8*len(x))
+	page := os.Getpagesize()
+	bytes = bytes[-uintptr(unsafe.Pointer(&x[0]))%uintptr(page):]
+	_ = unix.Madvise(bytes[:len(bytes)/page*page], unix.MADV_HUGEPAGE) // only advice
+}

@@ -1,0 +1,53 @@
+package linalg
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"sync/atomic"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/gpfit/gpfit/internal/packed"
+	"github.com/gpfit/gpfit/internal/simd"
+)
+
+// PivotedCholesky returns F with F·Fᵀ = a and a column for each dimension of a's range, or an empty
+// matrix if a is zero. It suits singular covariances, also where variances differ widely in scale,
+// and costs n² operations a column.
+//
+// a must be positive semidefinite. That is not checked, because rounding leaves computed covariances
+// slightly indefinite: a negative variance counts as zero, and a correlation past ±1 as ±1.
+// An element that is not finite is ErrNotPositiveDefinite.
+func PivotedCholesky(ctx context.Context, a mat.Symmetric) (*mat.Dense, error) {
+	n := a.SymmetricDim()
+	var l packed.Lower
+	var spoiled atomic.Bool
+	l.Reset(n)
+	err := l.Fill(ctx, func(_ int, b packed.Block) {
+		readLower(b, a)
+		for r := range b.Rows {
+			if sum := simd.Sum(b.Row(r)); math.IsNaN(sum) || math.IsInf(sum, 0) {
+				spoiled.Store(true)
+			}
+		}
+	})
+	if err != nil {
+		return nil, err
+	}
+	if spoiled.Load() {
+		return nil, fmt.Errorf("%w: an element is not finite", ErrNotPositiveDefinite)
+	}
+	columns, err := l.Pivoted(ctx, pivotFloor(n))
+	if err != nil {
+		return nil, err
+	}
+	if len(columns) == 0 {
+		return new(mat.Dense), nil
+	}
+	f := mat.NewDense(n, len(columns), nil)
+	for j, column := range columns {
+		f.SetCol(j, column)
+	}
+	return f, nil
+}
