@@ -108,6 +108,8 @@ type Layout struct {
 	Neighbors int
 	Order     []int32 // a permutation of the rows
 	Inducing  []int32 // rows whose sites are inducing points
+	// Parts, for outputs that are solved apart, has the layout of each in place of the above.
+	Parts []*Layout
 }
 
 // Options tune a solver. Zero values mean defaults.

@@ -1,0 +1,206 @@
+// Package split solves outputs that decouple as q problems of n cells, not one of n·q.
+package split
+
+import (
+	"context"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/gpfit/gpfit/internal/kernel"
+	"github.com/gpfit/gpfit/internal/solver"
+)
+
+// Method returns base applied to each output on its own. The model must be decoupled, every noise
+// diagonal, and output[j] the one output in which column j of the trend is not zero.
+func Method(base solver.Method, output []int) solver.Method {
+	m := base
+	m.Check = func(d *solver.Data, model *kernel.Model) error {
+		for o := range d.Q {
+			if err := base.Check(newPart(d, output, o).data, model.Output(o)); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+	m.Cost = func(d *solver.Data, model *kernel.Model, options solver.Options) (bytes, operations float64) {
+		for o := range d.Q {
+			b, ops := base.Cost(newPart(d, output, o).data, model.Output(o), options)
+			bytes, operations = bytes+b, operations+ops
+		}
+		return bytes, operations
+	}
+	m.New = func(d *solver.Data, options solver.Options) solver.Solver {
+		s := &splitSolver{data: d, output: output, parts: newParts(d, output)}
+		for o, part := range s.parts {
+			own := options
+			if options.Layout != nil {
+				own.Layout = nil
+				if len(options.Layout.Parts) == d.Q {
+					own.Layout = options.Layout.Parts[o]
+				}
+			}
+			s.solvers = append(s.solvers, base.New(part.data, own))
+		}
+		return s
+	}
+	return m
+}
+
+// part is the problem of one output, on the rows where it is observed.
+type part struct {
+	q, output int
+	rows      []int32
+	columns   []int // its place in the whole problem's Data.Columns()
+	data      *solver.Data
+}
+
+func newParts(d *solver.Data, output []int) []*part {
+	parts := make([]*part, d.Q)
+	for o := range parts {
+		parts[o] = newPart(d, output, o)
+	}
+	return parts
+}
+
+func newPart(d *solver.Data, output []int, o int) *part {
+	p := &part{q: d.Q, output: o, columns: []int{0}}
+	for i := range d.Rows() {
+		if !math.IsNaN(d.Y[i*d.Q+o]) {
+			p.rows = append(p.rows, int32(i))
+		}
+	}
+	p.data = &solver.Data{Sites: d.Sites, Q: 1, Y: p.gather(d.Y)}
+	if len(p.rows) < d.Rows() {
+		p.data.Sites = d.Sites.Select(p.rows)
+	}
+	for j, column := range d.H {
+		if output[j] == o {
+			p.columns, p.data.H = append(p.columns, j+1), append(p.data.H, p.gather(column))
+		}
+	}
+	return p
+}
+
+func (p *part) gather(column []float64) []float64 { return p.pick(column, p.q, p.output) }
+
+func (p *part) pick(values []float64, stride, offset int) []float64 {
+	out := make([]float64, len(p.rows))
+	for k, i := range p.rows {
+		out[k] = values[int(i)*stride+offset]
+	}
+	return out
+}
+
+func (p *part) gatherAll(columns [][]float64) [][]float64 {
+	out := make([][]float64, len(columns))
+	for j, column := range columns {
+		out[j] = p.gather(column)
+	}
+	return out
+}
+
+// scatter puts the part's values in a column over all cells.
+func (p *part) scatter(column, values []float64) {
+	for k, i := range p.rows {
+		column[int(i)*p.q+p.output] = values[k]
+	}
+}
+
+// scatterBlocks puts the part's values on the diagonal of each row's block.
+func (p *part) scatterBlocks(blocks, values []float64) {
+	for k, i := range p.rows {
+		blocks[int(i)*p.q*p.q+p.diagonal()] = values[k]
+	}
+}
+
+func (p *part) diagonal() int { return p.output * (p.q + 1) }
+
+func (p *part) noise(n *solver.Noise) *solver.Noise {
+	if n.Uniform() {
+		return &solver.Noise{Q: 1, Blocks: []float64{n.Blocks[p.diagonal()]}}
+	}
+	return &solver.Noise{Q: 1, Blocks: p.pick(n.Blocks, p.q*p.q, p.diagonal())}
+}
+
+func (p *part) noises(all []*solver.Noise) []*solver.Noise {
+	var out []*solver.Noise
+	for _, n := range all {
+		out = append(out, p.noise(n))
+	}
+	return out
+}
+
+type splitSolver struct {
+	data    *solver.Data
+	output  []int
+	parts   []*part
+	solvers []solver.Solver
+	// last is the level at which each part's ladder ends, once it is known.
+	last map[int]int
+}
+
+func (s *splitSolver) Stage(ctx context.Context, level int, m *kernel.Model) (solver.Stage, error) {
+	sum := &objective{parts: s.parts}
+	stage := solver.Stage{Objective: sum, Share: 1, Last: true}
+	if level == 0 || s.last == nil {
+		s.last = map[int]int{}
+	}
+	for o, own := range s.solvers {
+		ownLevel := level
+		if last, known := s.last[o]; known {
+			ownLevel = min(level, last)
+		}
+		rung, err := own.Stage(ctx, ownLevel, m.Output(o))
+		if err != nil {
+			return solver.Stage{}, err
+		}
+		if rung.Last {
+			s.last[o] = ownLevel
+		}
+		sum.objectives = append(sum.objectives, rung.Objective)
+		stage.Share, stage.Cost, stage.Last = min(stage.Share, rung.Share), stage.Cost+rung.Cost, stage.Last && rung.Last
+	}
+	return stage, nil
+}
+
+func (s *splitSolver) Condition(ctx context.Context, m *kernel.Model, ridge *solver.Noise) (solver.Conditional, error) {
+	return assemble(s.data, s.output, s.parts, func(o int) (solver.Conditional, error) {
+		return s.solvers[o].Condition(ctx, m.Output(o), s.parts[o].noise(ridge))
+	})
+}
+
+type objective struct {
+	parts      []*part
+	objectives []solver.Objective
+}
+
+func (f *objective) Evidence(ctx context.Context, m *kernel.Model, noise *solver.Noise, grad *solver.Gradient) (float64, error) {
+	if grad != nil {
+		clear(grad.Kernel)
+		clear(grad.Noise)
+	}
+	var total float64
+	for o, part := range f.parts {
+		ownNoise, ownGrad := part.noise(noise), (*solver.Gradient)(nil)
+		if grad != nil {
+			ownGrad = &solver.Gradient{Kernel: slices.Clone(grad.Kernel), Noise: slices.Clone(ownNoise.Blocks)}
+		}
+		value, err := f.objectives[o].Evidence(ctx, m.Output(o), ownNoise, ownGrad)
+		if err != nil {
+			return 0, err
+		}
+		total += value
+		if grad == nil {
+			continue
+		}
+		floats.Add(grad.Kernel, ownGrad.Kernel)
+		if noise.Uniform() {
+			grad.Noise[part.diagonal()] = ownGrad.Noise[0]
+		} else {
+			part.scatterBlocks(grad.Noise, ownGrad.Noise)
+		}
+	}
+	return total, nil
+}

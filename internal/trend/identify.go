@@ -1,0 +1,131 @@
+package trend
+
+import (
+	"math"
+
+	"gonum.org/v1/gonum/floats"
+)
+
+// Column is one term of one output, which has a coefficient of its own.
+type Column struct {
+	Term, Output int
+	// Start is the ordinary least-squares coefficient. Taking it out of y first changes no result,
+	// and spares the solvers the cancellation of a large offset.
+	Start float64
+}
+
+// Identify returns the columns that each output's observed cells identify, and those that they do
+// not. values has each term's value by row, and y has q cells to a row, NaN where missing.
+func Identify(values [][]float64, y []float64, q int) (kept, dropped []Column) {
+	if len(values) == 0 {
+		return nil, nil
+	}
+	for o := range q {
+		fit := newLeastSquares(values, y, q, o)
+		start := make([]float64, len(values))
+		// The second pass refines the normal equations, so that an exact fit leaves only rounding.
+		for range 2 {
+			floats.Add(start, fit.solve(fit.correlate(start)))
+		}
+		for term, s := range start {
+			if c := (Column{term, o, s}); fit.root[term][term] > 0 {
+				kept = append(kept, c)
+			} else {
+				dropped = append(dropped, c)
+			}
+		}
+	}
+	return kept, dropped
+}
+
+// Subtract takes the starting trend out of y, in place.
+func Subtract(y []float64, q int, columns []Column, values [][]float64) {
+	for _, c := range columns {
+		for i, h := range values[c.Term] {
+			y[i*q+c.Output] -= c.Start * h
+		}
+	}
+}
+
+// Expand returns H, with an entry for every cell.
+func Expand(q int, columns []Column, values [][]float64) [][]float64 {
+	h := make([][]float64, len(columns))
+	for j, c := range columns {
+		h[j] = values[c.Term]
+		if q > 1 {
+			h[j] = make([]float64, q*len(h[j]))
+			for i, v := range values[c.Term] {
+				h[j][i*q+c.Output] = v
+			}
+		}
+	}
+	return h
+}
+
+// leastSquares holds the Cholesky factor of one output's HᵀH, with zeros for dependent columns.
+type leastSquares struct {
+	values    [][]float64
+	y         []float64
+	q, output int
+	root      [][]float64
+}
+
+func newLeastSquares(values [][]float64, y []float64, q, output int) *leastSquares {
+	ls := &leastSquares{values: values, y: y, q: q, output: output, root: make([][]float64, len(values))}
+	for j, a := range values {
+		row := make([]float64, j+1)
+		ls.root[j] = row
+		for k, b := range values[:j+1] {
+			var sum float64
+			for i, v := range a {
+				if !math.IsNaN(y[i*q+output]) {
+					sum += v * b[i]
+				}
+			}
+			rest := sum - floats.Dot(row[:k], ls.root[k][:k])
+			switch {
+			case k < j && ls.root[k][k] > 0:
+				row[k] = rest / ls.root[k][k]
+			case k == j && rest > 1e-10*sum:
+				row[j] = math.Sqrt(rest)
+			}
+		}
+	}
+	return ls
+}
+
+// correlate returns Hᵀ(y − Hβ).
+func (ls *leastSquares) correlate(beta []float64) []float64 {
+	out := make([]float64, len(beta))
+	for i := range len(ls.y) / ls.q {
+		residual := ls.y[i*ls.q+ls.output]
+		if math.IsNaN(residual) {
+			continue
+		}
+		for j, b := range beta {
+			residual -= b * ls.values[j][i]
+		}
+		for j := range out {
+			out[j] += residual * ls.values[j][i]
+		}
+	}
+	return out
+}
+
+// solve overwrites b with (HᵀH)⁻¹b.
+func (ls *leastSquares) solve(b []float64) []float64 {
+	divide := func(v float64, j int) float64 {
+		if ls.root[j][j] == 0 {
+			return 0
+		}
+		return v / ls.root[j][j]
+	}
+	for j, row := range ls.root {
+		b[j] = divide(b[j]-floats.Dot(row[:j], b[:j]), j)
+	}
+	for j := len(b) - 1; j >= 0; j-- {
+		b[j] = divide(b[j], j)
+		floats.AddScaled(b[:j], -b[j], ls.root[j][:j])
+	}
+	return b
+}
