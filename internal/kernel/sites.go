@@ -145,3 +145,19 @@ func orFilled[T any](column []T, n int, value T) []T {
 	}
 	return slices.Repeat([]T{value}, n)
 }
+
+// weight is the weight of an atom in its site.
+func (s *Sites) weight(atom int) float64 {
+	if s.Weight == nil {
+		return 1
+	}
+	return s.Weight[atom]
+}
+
+// along is the coordinate along which an atom is a derivative, or -1.
+func (s *Sites) along(atom int) int {
+	if s.Along == nil {
+		return -1
+	}
+	return int(s.Along[atom])
+}

@@ -1,0 +1,117 @@
+package kernel
+
+import (
+	"math"
+	"slices"
+)
+
+// extent summarises the data along one axis. Spacing and span are positive, and do not depend on
+// the order of the rows.
+type extent struct {
+	spacing, span float64
+	widest        float64 // the widest interval
+}
+
+func lineExtent(s *Sites, d int) extent {
+	x, upper := s.X[d], s.Upper(d)
+	lo, hi := math.Inf(1), math.Inf(-1)
+	var e extent
+	for a, v := range x {
+		if v < lo {
+			lo = v
+		}
+		if upper[a] > hi {
+			hi = upper[a]
+		}
+		if upper[a]-v > e.widest {
+			e.widest = upper[a] - v
+		}
+	}
+	if e.span = hi - lo; !(e.span > 0) {
+		return extent{spacing: 1, span: 1}
+	}
+	if e.spacing = medianGap(middleValues(x, lo, e.span), e.span); e.spacing == 0 {
+		e.spacing = e.span
+	}
+	return e
+}
+
+// middleValues returns a copy of x or, to spare sorting a long x, of its values around the median.
+func middleValues(x []float64, lo, span float64) []float64 {
+	const enough, bins, enoughBins = 1 << 14, 1 << 12, 32
+	perUnit := bins / span
+	if len(x) <= enough || math.IsInf(perUnit, 0) || perUnit == 0 {
+		return slices.Clone(x)
+	}
+	count := make([]int, bins+1)
+	for _, v := range x {
+		count[int((v-lo)*perUnit)]++
+	}
+	middle := 0
+	for below := count[0]; 2*below < len(x); below += count[middle] {
+		middle++
+	}
+	radius, values, occupied := 0, count[middle], 1
+	for radius < bins && (values < enough || occupied < enoughBins) {
+		radius++
+		for _, bin := range [...]int{middle - radius, middle + radius} {
+			if 0 <= bin && bin <= bins && count[bin] > 0 {
+				values, occupied = values+count[bin], occupied+1
+			}
+		}
+	}
+	out := make([]float64, 0, values)
+	for _, v := range x {
+		if uint(int((v-lo)*perUnit)-middle+radius) <= uint(2*radius) {
+			out = append(out, v)
+		}
+	}
+	return out
+}
+
+// medianGap is the median distance between neighbouring distinct values, or zero. It sorts x.
+func medianGap(x []float64, span float64) float64 {
+	slices.Sort(x)
+	var gaps []float64
+	for i := 1; i < len(x); i++ {
+		if gap := x[i] - x[i-1]; gap > 1e-14*span {
+			gaps = append(gaps, gap)
+		}
+	}
+	if gaps == nil {
+		return 0
+	}
+	slices.Sort(gaps)
+	return gaps[len(gaps)/2]
+}
+
+// globeExtent treats the sites as an even square with their spread, which turning the globe does
+// not change.
+func globeExtent(s *Sites, coords []int) extent {
+	var squares float64
+	for _, d := range coords {
+		centre := meanPosition(s, d)
+		for _, v := range s.X[d] {
+			squares += (v - centre) * (v - centre)
+		}
+	}
+	n := float64(len(s.X[0]))
+	span := math.Sqrt(6 * squares / n)
+	if !(span > 1e-9) {
+		return extent{spacing: 1, span: 1}
+	}
+	return extent{spacing: span / math.Sqrt(n), span: span}
+}
+
+// meanPosition is the mean of the atoms' midpoints along coordinate d.
+func meanPosition(s *Sites, d int) float64 {
+	x, upper := s.X[d], s.Upper(d)
+	if len(x) == 0 {
+		return 0
+	}
+	var sum float64
+	for a, v := range x {
+		sum += (v - x[0]) + (upper[a] - x[0])
+	}
+	return x[0] + sum/float64(2*len(x))
+}

@@ -1,0 +1,65 @@
+package kernel
+
+import "math"
+
+// Small row-major square matrices: output covariances and metrics.
+
+// cholesky returns the upper triangular T with TᵀT = M, reading M's upper triangle. A pivot at
+// or below floor·M_ii is raised to that, and leaves a zero row if floor is zero.
+func cholesky(m []float64, n int, floor float64) []float64 {
+	t := make([]float64, n*n)
+	copy(t, m)
+	for i := range n {
+		row := t[i*n : (i+1)*n]
+		clear(row[:i])
+		if floor == 0 && row[i] <= 1e-15*m[i*n+i] {
+			clear(row)
+			continue
+		}
+		row[i] = max(row[i], floor*m[i*n+i])
+		root := math.Sqrt(row[i])
+		for j := i; j < n; j++ {
+			row[j] /= root
+		}
+		for k := i + 1; k < n; k++ {
+			for j := k; j < n; j++ {
+				t[k*n+j] -= row[k] * row[j]
+			}
+		}
+	}
+	return t
+}
+
+// gram returns TᵀT.
+func gram(t []float64, n int) []float64 {
+	m := make([]float64, n*n)
+	for k := range n {
+		for i := range n {
+			for j := range n {
+				m[i*n+j] += t[k*n+i] * t[k*n+j]
+			}
+		}
+	}
+	return m
+}
+
+// semidefinite reports whether the symmetric M is positive semidefinite, up to rounding.
+func semidefinite(m []float64, n int) bool {
+	const slack = 1e-10
+	lifted := append([]float64(nil), m...)
+	for i := range n {
+		lifted[i*n+i] *= 1 + slack
+	}
+	t := cholesky(lifted, n, 0)
+	for i := range n {
+		if t[i*n+i] > 0 {
+			continue
+		}
+		for j := range n {
+			if m[i*n+j] != 0 {
+				return false
+			}
+		}
+	}
+	return true
+}

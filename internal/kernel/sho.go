@@ -1,0 +1,96 @@
+package kernel
+
+import "math"
+
+// sho is the autocorrelation g of a noise-driven oscillator, as a profile of r = |Δ|/period.
+// With t = 2πr, h = 1/(2q) and η² = 1 − h², g = e^−ht·(cos ηt + h·sin(ηt)/η).
+type sho struct{ q scalar }
+
+func bindSHO(b *leafBinder) maker {
+	axes := b.oneAxis()
+	m := metric{coords: axes[0].coords, length: b.perAxis(periodKey, axes, b.periodGuess)}
+	return radialMaker(m, b.unitless(qualityKey), func(q scalar) profile { return sho{q} })
+}
+
+func (p sho) shape() scalar { return p.q }
+
+// parts returns e^−ht times C = cos ηt, S = sin(ηt)/η and D = ∂S/∂η², for real or imaginary η.
+func (p sho) parts(t float64) (c, s, d float64) {
+	h := 0.5 / p.q.value
+	eta2 := (1 - h) * (1 + h)
+	switch x := eta2 * t * t; {
+	case math.Abs(x) < 0.25: // the series in x has no trouble at q = 1/2
+		term := math.Exp(-h * t) // (−x)ⁿ/(2n)!
+		for n := 0.0; n < 8; n++ {
+			c += term
+			term /= 2*n + 1
+			s += term * t
+			d -= term * t * t * t / (2 * (2*n + 3))
+			term *= -x / (2*n + 2)
+		}
+		return flushed(c), flushed(s), flushed(d)
+	case eta2 > 0:
+		eta, e := math.Sqrt(eta2), flushed(math.Exp(-h*t))
+		sin, cos := math.Sincos(eta * t)
+		c, s = e*cos, e*sin/eta
+	default:
+		f := math.Sqrt(-eta2)
+		slow, ratio := flushed(math.Exp(-t/(h+f))), math.Exp(-2*f*t)
+		c, s = slow*(1+ratio)/2, slow*(1-ratio)/(2*f)
+	}
+	return c, s, (t*c - s) / (2 * eta2)
+}
+
+func (p sho) evaluate(k, slope, s []float64, _ *Workspace) {
+	h := 0.5 / p.q.value
+	for i, v := range s {
+		t := max(2*math.Pi*math.Sqrt(v), 1e-50)
+		c, sin, _ := p.parts(t)
+		if k[i] = c + h*sin; slope != nil {
+			slope[i] = -2 * math.Pi * math.Pi * sin / t
+		}
+	}
+}
+
+func (p sho) shapeGradient(w, s []float64, _ *Workspace) (sum float64) {
+	for i, v := range s {
+		_, _, d := p.parts(2 * math.Pi * math.Sqrt(v))
+		sum += w[i] * d
+	}
+	return sum / p.q.value
+}
+
+func (p sho) derivatives(s float64) (phi [4]float64, byShape [3]float64) {
+	const omega = 2 * math.Pi
+	if s <= nearZero {
+		return [4]float64{1, -omega * omega / 2}, byShape
+	}
+	h, t := 0.5/p.q.value, omega*math.Sqrt(s)
+	c, sin, d := p.parts(t)
+	// g″ = −2h·g′ − g gives the higher derivatives by t, and ∂/∂log q is −h·∂/∂h.
+	g := [4]float64{c + h*sin, -sin}
+	g[2] = -2*h*g[1] - g[0]
+	g[3] = -2*h*g[2] - g[1]
+	by := [4]float64{2 * h * d, -h * (t*sin + 2*h*d)}
+	by[2] = 2*h*g[1] - 2*h*by[1] - by[0]
+	by = bySquare(by, t, omega)
+	return bySquare(g, t, omega), [3]float64(by[:3])
+}
+
+// bySquare turns derivatives by t = rate·√s into derivatives by s.
+func bySquare(g [4]float64, t, rate float64) [4]float64 {
+	c := rate * rate / (2 * t)
+	second := g[2] - g[1]/t
+	return [4]float64{g[0], c * g[1], c * c * second, c * c * c * (g[3] - 3*second/t)}
+}
+
+func (p sho) traits() traits {
+	h := 0.5 / p.q.value
+	slow, fast, growth := h, 1.0, 0.0
+	if h >= 1 {
+		fast, growth = h+math.Sqrt(h*h-1), 0.3
+		slow = 1 / fast
+	}
+	memory := 1 / (2 * math.Pi * slow)
+	return traits{roughness: 3, width: 2 / (2 * math.Pi * fast), growth: growth, memory: memory, support: 45 * memory}
+}

@@ -1,0 +1,128 @@
+package kernel
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"time"
+)
+
+// Input describes one input of f.
+type Input struct {
+	Name string
+	// Unit is the length of one unit of a time input, and zero otherwise.
+	Unit time.Duration
+	// Origin has been subtracted from the coordinates. Only positions in the text form need it.
+	Origin float64
+	// Label marks codes of text, which only the category kernel reads.
+	Label bool
+}
+
+// Space is the domain of f.
+type Space struct {
+	Inputs []Input
+	// LonLat is nil, or the indices of the two inputs that are degrees on the globe.
+	LonLat []int
+}
+
+// earthRadius is the mean radius in km.
+const earthRadius = 6371.0088
+
+// dimensions is the number of embedded coordinates.
+func (sp Space) dimensions() int {
+	if sp.LonLat != nil {
+		return len(sp.Inputs) + 3
+	}
+	return len(sp.Inputs)
+}
+
+// Embed turns sites with one coordinate per input into the sites that kernels and solvers take.
+// On the globe it appends three Cartesian coordinates in km; otherwise it returns s.
+func (sp Space) Embed(s *Sites) (*Sites, error) {
+	if sp.LonLat == nil {
+		return s, nil
+	}
+	for _, d := range sp.LonLat {
+		if s.hasWidth(d) && !slices.Equal(s.X[d], s.To[d]) {
+			return nil, fmt.Errorf("a mean over an interval of %q is not available on the globe", sp.Inputs[d].Name)
+		}
+	}
+	out := *s
+	n := len(s.X[0])
+	x, y, z := make([]float64, n), make([]float64, n), make([]float64, n)
+	for a := range n {
+		lon, lat := sp.degrees(s, a)
+		if math.Abs(lat) > 90+1e-9 {
+			return nil, fmt.Errorf("latitude %q is %g, outside −90 to 90; longitude comes first", sp.Inputs[sp.LonLat[1]].Name, lat)
+		}
+		sinLon, cosLon := sinCosDegrees(lon)
+		sinLat, cosLat := sinCosDegrees(lat)
+		x[a], y[a], z[a] = earthRadius*cosLat*cosLon, earthRadius*cosLat*sinLon, earthRadius*sinLat
+	}
+	out.X = append(slices.Clip(s.X), x, y, z)
+	if s.To != nil {
+		out.To = append(slices.Clip(s.To), nil, nil, nil)
+	}
+	if slices.ContainsFunc(s.Along, func(d int32) bool { return slices.Contains(sp.LonLat, int(d)) }) {
+		return sp.chainRule(&out), nil
+	}
+	return &out, nil
+}
+
+func (sp Space) degrees(s *Sites, atom int) (lon, lat float64) {
+	i, j := sp.LonLat[0], sp.LonLat[1]
+	return s.X[i][atom] + sp.Inputs[i].Origin, s.X[j][atom] + sp.Inputs[j].Origin
+}
+
+// sinCosDegrees is exact at multiples of 90°, so that all longitudes of a pole are one point.
+func sinCosDegrees(angle float64) (sin, cos float64) {
+	quarters := math.Floor(angle/90 + 0.5)
+	sin, cos = math.Sincos((angle - 90*quarters) * (math.Pi / 180))
+	for range int64(quarters) & 3 {
+		sin, cos = cos, -sin
+	}
+	return sin, cos
+}
+
+// chainRule adds to each derivative along longitude or latitude its three Cartesian parts.
+func (sp Space) chainRule(s *Sites) *Sites {
+	var atoms, along []int32
+	var weights []float64
+	first := []int32{0}
+	for i := range s.Len() {
+		lo, hi := s.Atoms(i)
+		for a := lo; a < hi; a++ {
+			atoms, along, weights = append(atoms, int32(a)), append(along, s.Along[a]), append(weights, s.weight(a))
+			for c, slope := range sp.tangent(s, a) {
+				atoms, along = append(atoms, int32(a)), append(along, int32(len(sp.Inputs)+c))
+				weights = append(weights, s.weight(a)*slope*earthRadius*math.Pi/180)
+			}
+		}
+		first = append(first, int32(len(atoms)))
+	}
+	out := s.mapColumns(func(column []float64) []float64 { return gather(column, atoms) })
+	out.Along, out.First, out.Weight = along, first, weights
+	return out
+}
+
+// tangent is the derivative of the unit vector by the atom's angle, or nil if it has none.
+func (sp Space) tangent(s *Sites, atom int) []float64 {
+	lon, lat := sp.degrees(s, atom)
+	sinLon, cosLon := sinCosDegrees(lon)
+	sinLat, cosLat := sinCosDegrees(lat)
+	switch int(s.Along[atom]) {
+	case sp.LonLat[0]:
+		return []float64{-cosLat * sinLon, cosLat * cosLon, 0}
+	case sp.LonLat[1]:
+		return []float64{-sinLat * cosLon, -sinLat * sinLon, cosLat}
+	}
+	return nil
+}
+
+// coordinateName names embedded coordinate d in messages.
+func (sp Space) coordinateName(d int) string {
+	if d < len(sp.Inputs) {
+		return sp.Inputs[d].Name
+	}
+	return sp.Inputs[sp.LonLat[0]].Name + "," + sp.Inputs[sp.LonLat[1]].Name
+}

@@ -1,0 +1,28 @@
+package kernel
+
+// Workspace is scratch memory for one goroutine. Its zero value is ready.
+type Workspace struct {
+	memory []float64
+	used   int
+}
+
+// take returns n numbers of no particular value, which are the caller's until release.
+func (ws *Workspace) take(n int) []float64 {
+	padded := (n + 7) &^ 7 // whole cache lines
+	if ws.used+padded > len(ws.memory) {
+		// Slices taken earlier keep the old memory alive.
+		ws.memory = make([]float64, max(2*(ws.used+padded), 1<<12))
+	}
+	ws.used += padded
+	return ws.memory[ws.used-padded:][:n:n]
+}
+
+// zeros is take, cleared.
+func (ws *Workspace) zeros(n int) []float64 {
+	out := ws.take(n)
+	clear(out)
+	return out
+}
+
+// release gives back all that was taken since ws.used was mark.
+func (ws *Workspace) release(mark int) { ws.used = mark }
