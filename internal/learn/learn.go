@@ -1,8 +1,12 @@
 // Package learn finds the kernel and noise parameters that maximise the evidence.
+//
+// It screens starts drawn from the data on the solver's cheapest stage, descends from the best,
+// and carries the optima and their curvature up the solver's ladder of stages.
 package learn
 
 import (
 	"context"
+	"errors"
 
 	"github.com/gpfit/gpfit/internal/kernel"
 	"github.com/gpfit/gpfit/internal/noise"
@@ -60,12 +64,41 @@ type Result struct {
 	Warnings  []Warning
 }
 
-// Fit learns whatever is free. With nothing free it returns at once, and evaluates nothing.
-func Fit(ctx context.Context, p Problem) (*Result, error) { panic("unimplemented") }
+// Fit learns whatever is free. With nothing free, and unless Robust, it evaluates nothing.
+func Fit(ctx context.Context, p Problem) (*Result, error) {
+	if p.Robust && p.Rows.Full != nil {
+		return nil, errors.New("a robust fit weighs each row on its own, so it cannot take observations that are correlated between rows")
+	}
+	l, err := newLearner(ctx, p)
+	if err != nil {
+		return nil, err
+	}
+	best := &optimum{}
+	best.X = l.start
+	if l.informative() {
+		learn := l.learn
+		if p.Robust {
+			learn = l.learnRobustly
+		}
+		if best, err = learn(); err != nil {
+			return nil, err
+		}
+	}
+	return l.result(best)
+}
 
-// WithJitter calls try with jitter for the diagonal, by output, until it returns something other
-// than solver.ErrSingular. The jitter is relative times the output's prior variance. It starts from
-// the given relative size, which is usually zero, and grows up to a stated bound.
-func WithJitter(m *kernel.Model, d *solver.Data, relative float64, try func(jitter []float64) error) (jitter []float64, err error) {
-	panic("unimplemented")
+func (l *learner) result(best *optimum) (*Result, error) {
+	r := &Result{Weight: l.weight, Jitter: l.jitter}
+	r.Kernel, r.Noise = l.models(best.X)
+	if len(l.vars) > 0 {
+		r.Warnings = l.warnings(best, r)
+	}
+	if l.jitter > 0 && l.Noise.Spec.Fixed == nil {
+		// Where σ² is learned, the least that keeps K + N regular is simply its value.
+		r.Noise, r.Jitter = r.Noise.WithFloor(l.probe.jitter(r.Kernel, l.jitter)), 0
+	}
+	var err error
+	r.Estimates, err = l.estimates(best, r)
+	r.Evaluations = l.evaluations
+	return r, err
 }

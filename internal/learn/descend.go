@@ -1,0 +1,115 @@
+package learn
+
+import (
+	"math"
+	"slices"
+
+	"github.com/gpfit/gpfit/internal/kernel"
+	"github.com/gpfit/gpfit/internal/learn/newton"
+	"github.com/gpfit/gpfit/internal/noise"
+	"github.com/gpfit/gpfit/internal/solver"
+)
+
+// optimum is where one start has got to. Its Value and Grad are of the loss alone.
+type optimum struct {
+	newton.Point
+	// anchor is the start, to which the tether pulls.
+	anchor []float64
+	stage  solver.Stage
+	status newton.Status
+	// rivals are the other optima that reached the last stage.
+	rivals []*optimum
+}
+
+// descent says how to minimise from one point.
+type descent struct {
+	newton.Settings
+	// tethered adds a gentle pull towards the anchor. On part of the data, or from a poor start, a
+	// variance or length can run onto a plateau, where its gradient is too small to bring it back.
+	tethered bool
+	// known are optima on the same stage. A descent that comes close to one of them ends.
+	known []*optimum
+}
+
+// The tether is tetherPull·√(tetherSlack² + Δ²) for each parameter, so that it never pulls harder
+// than tetherPull per unit of θ. The period is left free.
+const tetherPull, tetherSlack = 0.15, 2.0
+
+// tether returns sign times the tether's term on the optimum's stage, and adds its gradient to grad.
+func (l *learner) tether(o *optimum, theta, grad []float64, sign float64) float64 {
+	pull, sum := sign*tetherPull/o.stage.Share, 0.0
+	for i, x := range theta {
+		if l.tetherHolds(i) {
+			delta := x - o.anchor[i]
+			length := math.Sqrt(tetherSlack*tetherSlack + delta*delta)
+			sum += pull * length
+			grad[i] += pull * delta / length
+		}
+	}
+	return sum
+}
+
+func (l *learner) tetherHolds(i int) bool {
+	if i < len(l.params) {
+		return l.params[i].Role != kernel.Period
+	}
+	return l.family.Params()[i-len(l.params)].Role != noise.Shape
+}
+
+// wallHits is the number of failed factorisations after which a descent is taken to be pressing
+// against singularity, and not merely overshooting.
+const wallHits = 4
+
+// descend moves o to the nearest minimum on a stage. It raises the jitter if o itself cannot be
+// factored, or if the descent presses against what can be.
+func (l *learner) descend(o *optimum, stage solver.Stage, d descent) error {
+	o.stage = stage
+	loss, vars := l.loss(stage), l.variables(o.X)
+	f := loss
+	if d.tethered {
+		f = func(theta, grad []float64) (float64, error) {
+			value, err := loss(theta, grad)
+			return value + l.tether(o, theta, grad, 1), err
+		}
+	}
+	d.Stop = func(p *newton.Point) bool {
+		return l.singular >= wallHits || slices.ContainsFunc(d.known, func(k *optimum) bool { return near(p.X, k.X, vars, 0.4) })
+	}
+	for {
+		l.singular = 0
+		p, err := newton.At(f, o.X)
+		if err != nil {
+			return err
+		}
+		if finite(p.Value) {
+			p.Curvature = o.Curvature
+			if o.status, err = newton.Descend(f, vars, p, d.Settings); err != nil {
+				return err
+			}
+			if d.tethered {
+				p.Value += l.tether(o, p.X, p.Grad, -1)
+			}
+			o.Point = *p
+			if l.singular < wallHits {
+				return nil
+			}
+		}
+		next, ok := moreJitter(l.jitter)
+		if !ok && finite(p.Value) {
+			return nil
+		} else if !ok {
+			return errJitter
+		}
+		l.jitter = next
+	}
+}
+
+// near reports whether no variable differs by more than this many of its steps.
+func near(a, b []float64, vars []newton.Variable, steps float64) bool {
+	for i, v := range vars {
+		if math.Abs(a[i]-b[i]) > steps*v.Step {
+			return false
+		}
+	}
+	return true
+}

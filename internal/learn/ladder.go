@@ -1,0 +1,216 @@
+package learn
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"github.com/gpfit/gpfit/internal/learn/newton"
+	"github.com/gpfit/gpfit/internal/solver"
+)
+
+// Budgets are in the operations of solver.Stage.Cost, never in seconds, so that results repeat.
+const (
+	// rivalBudget is what one stage may spend on each further optimum, for each summand and period.
+	rivalBudget = 3e10
+	// margin is how far an optimum's log evidence may trail the best, on the rows seen so far,
+	// and still be carried on.
+	margin = 6
+	// roughTolerance ends a descent whose result is only a start for another.
+	roughTolerance = 0.02
+)
+
+// learn returns the best optimum on the last stage.
+func (l *learner) learn() (*optimum, error) {
+	stage, err := l.solver.Stage(l.ctx, 0, l.Kernel)
+	if err != nil {
+		return nil, err
+	}
+	found, err := l.explore(stage)
+	for level := 1; err == nil && !stage.Last; level++ {
+		if stage, err = l.solver.Stage(l.ctx, level, l.kernelAt(found[0].X)); err == nil {
+			found, err = l.climb(found, stage)
+		}
+	}
+	if err != nil {
+		return nil, err
+	}
+	return l.finish(found)
+}
+
+// explore descends from several starts on the first stage, and returns the optima, best first.
+func (l *learner) explore(stage solver.Stage) ([]*optimum, error) {
+	l.progress.begin("trying starts", 0.15, 100*l.complexity())
+	starts, err := l.starts(stage)
+	if err != nil {
+		return nil, err
+	}
+	var found []*optimum
+	for _, theta := range starts {
+		o := &optimum{anchor: theta}
+		o.X = theta
+		if err := l.descend(o, stage, l.rough(stage, found)); err != nil {
+			return nil, err
+		}
+		if o.status != newton.Stopped || len(found) == 0 {
+			found = append(found, o)
+		}
+	}
+	return l.recombine(l.rank(found))
+}
+
+func (l *learner) rough(stage solver.Stage, known []*optimum) descent {
+	tolerance := max(roughTolerance/stage.Share, l.tolerance(stage))
+	return descent{newton.Settings{Tolerance: tolerance, Evaluations: 60 + 5*len(l.vars)}, true, known}
+}
+
+// tolerance is the gain in log evidence that is not worth an evaluation of the last stage. Where
+// those are cheap it is near rounding, so that equivalent data give equal results. Where they are
+// dear it is a few millionths for each cell, which no prediction can show.
+func (l *learner) tolerance(stage solver.Stage) float64 {
+	switch {
+	case stage.Cost < 3e8:
+		return 1e-13 * float64(max(l.cells, 100))
+	case stage.Cost < 4e9:
+		return 1e-7 * float64(l.cells)
+	}
+	return min(2e-6*float64(l.cells), 2)
+}
+
+// rank sorts optima, and drops those that trail far behind or repeat a better one.
+func (l *learner) rank(found []*optimum) []*optimum {
+	slices.SortStableFunc(found, func(a, b *optimum) int { return cmp.Compare(a.Value, b.Value) })
+	var kept []*optimum
+	for _, o := range found {
+		vars, share := l.variables(o.X), o.stage.Share
+		repeats := func(k *optimum) bool { return near(o.X, k.X, vars, 0.4) }
+		// A subsample can misjudge by more, the more parameters there are to fit it with.
+		allowed := margin + (1-share)*float64(2*len(l.params))
+		if len(kept) == 0 || (o.Value-found[0].Value)*share < allowed && !slices.ContainsFunc(kept, repeats) {
+			kept = append(kept, o)
+		}
+	}
+	return kept
+}
+
+// affordable returns as many of the optima as a stage's budget allows, and at least one.
+func (l *learner) affordable(found []*optimum, stage solver.Stage) []*optimum {
+	complexity := float64(l.complexity())
+	rivals := rivalBudget * complexity * complexity / (stage.Cost*float64(10+len(l.vars)) + 1)
+	return found[:1+int(min(rivals, float64(len(found)-1)))]
+}
+
+// climb carries optima to the next stage.
+func (l *learner) climb(found []*optimum, stage solver.Stage) ([]*optimum, error) {
+	found = l.affordable(found, stage)
+	if stage.Last {
+		l.progress.begin("learning", 0.9, 10*len(found))
+	} else {
+		l.progress.begin("learning roughly", 0.15, 10*len(found))
+	}
+	for _, o := range found {
+		if err := l.measureCurvature(o, stage); err != nil {
+			return nil, err
+		}
+	}
+	if stage.Last && len(found) == 1 {
+		found[0].stage = stage
+		return found, nil
+	}
+	var next []*optimum
+	for _, o := range found {
+		if err := l.descend(o, stage, l.rough(stage, next)); err != nil {
+			return nil, err
+		}
+		if o.status != newton.Stopped || len(next) == 0 {
+			next = append(next, o)
+		}
+	}
+	return l.rank(next), nil
+}
+
+// measureCurvature replaces the curvature that a descent has pieced together by the Hessian of its
+// stage, where that takes less than a few evaluations of the next.
+func (l *learner) measureCurvature(o *optimum, next solver.Stage) error {
+	if float64(len(l.vars))*o.stage.Cost > 3*next.Cost {
+		return nil
+	}
+	vars := l.variables(o.X)
+	h, err := newton.Hessian(l.loss(o.stage), vars, &o.Point)
+	if h != nil {
+		o.Curvature = newton.Positive(h, vars, 0.05/math.Sqrt(o.stage.Share))
+	}
+	return err
+}
+
+// finish polishes the best optimum without its tether, and those that might overtake it.
+func (l *learner) finish(found []*optimum) (*optimum, error) {
+	stage := found[0].stage
+	l.progress.begin("learning", 1, 10)
+	contenders := 1
+	for contenders < min(len(found), 3) && found[contenders].Value < found[0].Value+1+0.1*float64(len(l.params)) {
+		contenders++
+	}
+	// The likely winner comes last, so that the solver's last factorisation is the one to keep.
+	for _, o := range slices.Backward(found[:contenders]) {
+		if err := l.polish(o, stage); err != nil {
+			return nil, err
+		}
+	}
+	// Optima that differ by rounding keep their order, so that rounding does not choose between them.
+	winner := 0
+	for i, o := range found[:contenders] {
+		if o.Value < found[winner].Value-1e-6 {
+			winner = i
+		}
+	}
+	best := found[winner]
+	best.rivals = slices.Delete(found, winner, winner+1)
+	return best, nil
+}
+
+func (l *learner) polish(o *optimum, stage solver.Stage) error {
+	return l.descend(o, stage, descent{Settings: newton.Settings{
+		Tolerance: l.tolerance(stage), Evaluations: 150 + 15*len(l.vars), Leap: true}})
+}
+
+// recombine gives each output of a decoupled kernel the best parameters that any optimum found for
+// it, since one start is seldom the best for all outputs at once.
+func (l *learner) recombine(found []*optimum) ([]*optimum, error) {
+	if l.Data.Q == 1 || len(found) == 1 || !l.Kernel.Decoupled() {
+		return found, nil
+	}
+	stage := found[0].stage
+	mixed, loss := &optimum{anchor: found[0].anchor}, l.loss(stage)
+	mixed.X, mixed.Value = found[0].X, found[0].Value
+	for output := range l.Data.Q {
+		for _, donor := range found[1:] {
+			theta := l.withOutput(mixed.X, donor.X, output)
+			value, err := loss(theta, nil)
+			if err != nil {
+				return nil, err
+			}
+			if value < mixed.Value {
+				mixed.X, mixed.Value, mixed.anchor = theta, value, l.withOutput(mixed.anchor, donor.anchor, output)
+			}
+		}
+	}
+	err := l.descend(mixed, stage, l.rough(stage, nil))
+	return l.rank(append(found, mixed)), err
+}
+
+// withOutput returns theta with the donor's parameters for one output.
+func (l *learner) withOutput(theta, donor []float64, output int) []float64 {
+	theta = slices.Clone(theta)
+	for i, p := range l.params {
+		if p.Output == output {
+			theta[i] = donor[i]
+		}
+	}
+	for j, p := range l.family.Params() {
+		if i := len(l.params) + j; p.Output == output {
+			theta[i] = donor[i]
+		}
+	}
+	return theta
+}

@@ -1,0 +1,227 @@
+// Package newton minimises a smooth function of some tens of bounded variables, by a quasi-Newton
+// method in a trust region. Only differences of variables enter it, so shifting a variable and its
+// bounds shifts the result and changes nothing else.
+package newton
+
+import (
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+)
+
+// Func returns the value at x and sets the gradient. The value is +Inf where it does not exist.
+type Func func(x, grad []float64) (float64, error)
+
+// Variable describes one element of x.
+type Variable struct {
+	Lower, Upper float64
+	// Step is a change that is large, yet safe to try.
+	Step float64
+	// Levels marks a variable along which the function may level off exponentially towards a bound.
+	Levels bool
+}
+
+// Point is where a descent stands.
+type Point struct {
+	X, Grad []float64
+	Value   float64
+	// Curvature is a positive definite estimate of the Hessian, row-major, or nil for none.
+	Curvature []float64
+}
+
+// Settings say when a descent ends.
+type Settings struct {
+	// Tolerance is the expected further gain that is not worth a step.
+	Tolerance   float64
+	Evaluations int
+	// Leap lets a variable that is levelling off go straight to its bound.
+	Leap bool
+	// Stop, if not nil, is asked after each evaluation whether to give up.
+	Stop func(*Point) bool
+}
+
+// Status says why a descent ended.
+type Status int
+
+// The reasons.
+const (
+	Converged Status = iota
+	Stalled          // no step, however short, was a gain: rounding, or the edge of the domain
+	Exhausted        // out of evaluations
+	Stopped
+)
+
+// At evaluates f at x.
+func At(f Func, x []float64) (*Point, error) {
+	p := &Point{X: slices.Clone(x), Grad: make([]float64, len(x))}
+	var err error
+	p.Value, err = f(p.X, p.Grad)
+	return p, err
+}
+
+const (
+	maxRadius     = 6
+	maxRejections = 7
+)
+
+type descent struct {
+	*Point
+	vars   []Variable
+	radius float64 // of the trust region, in Steps along each variable
+	fresh  bool    // the curvature is still a guess
+	trial  Point
+	step   []float64
+	model  quadratic
+	slides []int // see slide.go
+}
+
+// Descend moves p, whose value is finite, to a minimum of f.
+func Descend(f Func, vars []Variable, p *Point, s Settings) (Status, error) {
+	n := len(vars)
+	d := &descent{Point: p, vars: vars, radius: 1, step: make([]float64, n), model: newQuadratic(n), slides: make([]int, n),
+		trial: Point{X: make([]float64, n), Grad: make([]float64, n)}}
+	if p.Curvature == nil {
+		d.guessCurvature()
+	}
+	lastGain, rejections := 0.0, 0
+	for evaluations := 0; ; evaluations++ {
+		expected, confined := d.propose()
+		switch {
+		case expected <= 0, expected < s.Tolerance && lastGain < 30*s.Tolerance && !confined && !d.fresh:
+			return Converged, nil
+		case rejections >= maxRejections:
+			return Stalled, nil
+		case evaluations >= s.Evaluations:
+			return Exhausted, nil
+		}
+		leaping := s.Leap && d.aimLeap()
+		var err error
+		if d.trial.Value, err = f(d.trial.X, d.trial.Grad); err != nil {
+			return Stopped, err
+		}
+		if leaping {
+			d.judgeLeap()
+			continue
+		}
+		if lastGain = d.judge(expected); lastGain > 0 {
+			rejections = 0
+		} else {
+			rejections++
+		}
+		if s.Stop != nil && s.Stop(p) {
+			return Stopped, nil
+		}
+	}
+}
+
+// guessCurvature sets a diagonal for which the steepest variable moves by one Step.
+func (d *descent) guessCurvature() {
+	n, steepest := len(d.vars), 1e-3
+	for i, v := range d.vars {
+		steepest = max(steepest, math.Abs(d.Grad[i])*v.Step)
+	}
+	d.Curvature, d.fresh = make([]float64, n*n), true
+	for i, v := range d.vars {
+		d.Curvature[i*n+i] = (0.2*steepest + 0.8*math.Abs(d.Grad[i])*v.Step) / (v.Step * v.Step)
+	}
+}
+
+// propose sets the trial to the minimum of the quadratic model within the bounds and the trust
+// region. It returns the expected gain, and whether the region cut the step short.
+func (d *descent) propose() (expected float64, confined bool) {
+	for i, v := range d.vars {
+		d.model.lower[i] = max(v.Lower-d.X[i], -d.radius*v.Step)
+		d.model.upper[i] = min(v.Upper-d.X[i], d.radius*v.Step)
+	}
+	if !d.model.minimise(d.step, d.Grad, d.Curvature) {
+		d.guessCurvature()
+		d.model.minimise(d.step, d.Grad, d.Curvature)
+	}
+	n := len(d.vars)
+	for i, v := range d.vars {
+		expected -= d.step[i] * (d.Grad[i] + floats.Dot(d.Curvature[i*n:][:n], d.step)/2)
+		d.trial.X[i] = min(max(d.X[i]+d.step[i], v.Lower), v.Upper)
+	}
+	return expected, d.length() >= d.radius*0.999
+}
+
+// length is the size of the step in Steps.
+func (d *descent) length() float64 {
+	longest := 0.0
+	for i, v := range d.vars {
+		longest = max(longest, math.Abs(d.step[i])/v.Step)
+	}
+	return longest
+}
+
+// judge learns from the trial, moves there if it is lower, and returns the gain.
+func (d *descent) judge(expected float64) float64 {
+	length, gain := d.length(), d.Value-d.trial.Value
+	if math.IsInf(gain, 0) {
+		d.radius = length / 4
+		return 0
+	}
+	before, after := floats.Dot(d.Grad, d.step), floats.Dot(d.trial.Grad, d.step)
+	if rounding := 1e-8 + 1e-13*math.Abs(d.Value); expected < rounding && math.Abs(gain) < rounding {
+		// The values differ by rounding alone, but the gradients still tell which is lower.
+		gain = -(before + after) / 2
+	}
+	ratio := gain / expected
+	if ratio > -20 {
+		d.update()
+	}
+	switch {
+	case ratio <= 0:
+		// The minimum of the parabola through both values and the first slope.
+		d.radius = length * min(max(before/(2*(before+gain)), 0.15), 0.5)
+		return 0
+	case ratio < 0.15:
+		d.radius = length * 0.7
+	case ratio > 0.6:
+		d.radius = min(max(d.radius, 2*length), maxRadius)
+	}
+	d.noteSlides()
+	d.accept()
+	return gain
+}
+
+func (d *descent) accept() {
+	copy(d.X, d.trial.X)
+	copy(d.Grad, d.trial.Grad)
+	d.Value = d.trial.Value
+}
+
+// update is BFGS with Powell's damping, which keeps the curvature positive definite. BFGS is slow
+// to mend a curvature that is too high, so in that case the whole matrix is first scaled down.
+func (d *descent) update() {
+	n, b, s := len(d.vars), d.Curvature, d.step
+	y, bs := d.model.scratch[0], d.model.scratch[1]
+	floats.SubTo(y, d.trial.Grad, d.Grad)
+	for i := range bs {
+		bs[i] = floats.Dot(b[i*n:][:n], s)
+	}
+	sbs, sy := floats.Dot(s, bs), floats.Dot(s, y)
+	if !(sbs > 0) {
+		return
+	}
+	least := 0.6
+	if d.fresh {
+		least, d.fresh = 0.1, false
+	}
+	scale := min(max(sy/sbs, least), 1)
+	floats.Scale(scale, b)
+	floats.Scale(scale, bs)
+	sbs *= scale
+	if sy < 0.2*sbs {
+		mix := 0.8 * sbs / (sbs - sy)
+		floats.Scale(mix, y)
+		floats.AddScaled(y, 1-mix, bs)
+		sy = 0.2 * sbs
+	}
+	for i := range n {
+		for j := range n {
+			b[i*n+j] += y[i]*y[j]/sy - bs[i]*bs[j]/sbs
+		}
+	}
+}

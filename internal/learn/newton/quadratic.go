@@ -1,0 +1,111 @@
+package newton
+
+import (
+	"math"
+
+	"gonum.org/v1/gonum/floats"
+)
+
+// quadratic minimises gᵀd + ½dᵀBd over a box that holds zero, by an active-set method.
+type quadratic struct {
+	lower, upper []float64
+	held         []bool
+	free         []int
+	factor       []float64
+	scratch      [2][]float64
+}
+
+func newQuadratic(n int) quadratic {
+	vector := func() []float64 { return make([]float64, n) }
+	return quadratic{lower: vector(), upper: vector(), held: make([]bool, n), factor: make([]float64, n*n),
+		scratch: [2][]float64{vector(), vector()}}
+}
+
+// minimise sets d. It reports false if rounding has left B without a Cholesky factor.
+func (q *quadratic) minimise(d, g, b []float64) bool {
+	n, slope := len(d), q.scratch[0]
+	clear(d)
+	for i := range d {
+		q.held[i] = q.lower[i] == 0 && g[i] >= 0 || q.upper[i] == 0 && g[i] <= 0
+	}
+	atMinimum := false
+	for range 6*n + 6 {
+		for i := range slope {
+			slope[i] = g[i] + floats.Dot(b[i*n:][:n], d)
+		}
+		if atMinimum && !q.release(d, slope, b) {
+			break
+		}
+		move, ok := q.newtonStep(slope, b)
+		if !ok {
+			return false
+		}
+		atMinimum = q.advance(d, move)
+	}
+	return true
+}
+
+// release frees the held variable that would gain most by leaving its bound, if there is one.
+func (q *quadratic) release(d, slope, b []float64) bool {
+	best, most := -1, 0.0
+	for i, held := range q.held {
+		inward := slope[i] < 0 && d[i] < q.upper[i] || slope[i] > 0 && d[i] > q.lower[i]
+		if gain := slope[i] * slope[i] / b[i*len(d)+i]; held && inward && gain > most {
+			best, most = i, gain
+		}
+	}
+	if best >= 0 {
+		q.held[best] = false
+	}
+	return best >= 0
+}
+
+// newtonStep solves B·move = −slope on the free variables.
+func (q *quadratic) newtonStep(slope, b []float64) (move []float64, ok bool) {
+	n := len(slope)
+	q.free = q.free[:0]
+	for i, held := range q.held {
+		if !held {
+			q.free = append(q.free, i)
+		}
+	}
+	move = q.scratch[1][:len(q.free)]
+	for r, i := range q.free {
+		row := q.factor[r*n:][:r+1]
+		for c, j := range q.free[:r] {
+			row[c] = (b[i*n+j] - floats.Dot(row[:c], q.factor[c*n:][:c])) / q.factor[c*n+c]
+		}
+		pivot := b[i*n+i] - floats.Dot(row[:r], row[:r])
+		if !(pivot > 0) {
+			return nil, false
+		}
+		row[r] = math.Sqrt(pivot)
+		move[r] = (-slope[i] - floats.Dot(row[:r], move[:r])) / row[r]
+	}
+	for r := len(move) - 1; r >= 0; r-- {
+		move[r] /= q.factor[r*n+r]
+		floats.AddScaled(move[:r], -move[r], q.factor[r*n:][:r])
+	}
+	return move, true
+}
+
+// advance moves d as far along move as the box allows, and reports whether that was all the way.
+func (q *quadratic) advance(d, move []float64) bool {
+	share, blocked, at := 1.0, -1, 0.0
+	for r, i := range q.free {
+		bound := q.upper[i]
+		if move[r] < 0 {
+			bound = q.lower[i]
+		}
+		if room := (bound - d[i]) / move[r]; move[r] != 0 && room < share {
+			share, blocked, at = max(room, 0), i, bound
+		}
+	}
+	for r, i := range q.free {
+		d[i] += share * move[r]
+	}
+	if blocked >= 0 {
+		d[blocked], q.held[blocked] = at, true
+	}
+	return blocked < 0
+}
