@@ -1,0 +1,123 @@
+package randvec
+
+import (
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+)
+
+// Add returns v + w.
+func (v Vector) Add(w Vector) Vector {
+	mustMatch(v.Len(), w.Len())
+	return Vector{
+		mean:  floats.AddTo(make([]float64, v.Len()), v.mean, w.mean),
+		terms: merged(slices.Concat(v.terms, w.terms)),
+	}
+}
+
+// Sub returns v − w.
+func (v Vector) Sub(w Vector) Vector { return v.Add(w.Scale(-1)) }
+
+// Scale returns c·v.
+func (v Vector) Scale(c float64) Vector {
+	out := Vector{mean: floats.ScaleTo(make([]float64, v.Len()), c, v.mean), terms: slices.Clone(v.terms)}
+	for i, t := range v.terms {
+		out.terms[i].loading = &mat.Dense{}
+		out.terms[i].loading.Scale(c, t.block(0, t.rows()))
+	}
+	return out
+}
+
+// Map returns the vector a·v.
+func (v Vector) Map(a mat.Matrix) Vector {
+	rows, cols := a.Dims()
+	mustMatch(cols, v.Len())
+	dense := mat.DenseCopyOf(a)
+	out := Vector{mean: make([]float64, rows), terms: make([]term, len(v.terms))}
+	for i := range out.mean {
+		out.mean[i] = floats.Dot(dense.RawRowView(i), v.mean)
+	}
+	for i, t := range v.terms {
+		loading := dense.Slice(0, rows, t.row, t.row+t.rows()).(*mat.Dense)
+		if t.loading != nil {
+			loading = product(loading, t.loading)
+		}
+		out.terms[i] = term{source: t.source, loading: loading}
+	}
+	return out
+}
+
+// Stack returns one vector with the components of all, in order.
+func Stack(vectors ...Vector) Vector {
+	var out Vector
+	for _, v := range vectors {
+		for _, t := range v.terms {
+			t.row += out.Len()
+			out.terms = append(out.terms, t)
+		}
+		out.mean = append(out.mean, v.mean...)
+	}
+	out.terms = merged(out.terms)
+	return out
+}
+
+// Slice returns components lo to hi.
+func (v Vector) Slice(lo, hi int) Vector {
+	out := Vector{mean: slices.Clip(v.mean)[lo:hi]}
+	for _, t := range v.terms {
+		if from, to := max(lo, t.row), min(hi, t.row+t.rows()); from < to {
+			out.terms = append(out.terms, term{t.source, from - lo, t.block(from-t.row, to-t.row)})
+		}
+	}
+	return out
+}
+
+// Component returns component i, as a scalar.
+func (v Vector) Component(i int) Vector { return v.Slice(i, i+1) }
+
+// merged adds up the terms of each source, in order of first appearance.
+func merged(terms []term) []term {
+	var out []term
+	for _, same := range groupBy(terms, func(t term) *source { return t.source }) {
+		out = append(out, sum(same))
+	}
+	return out
+}
+
+func sum(terms []term) term {
+	if len(terms) == 1 {
+		return terms[0]
+	}
+	lo, hi := terms[0].row, 0
+	for _, t := range terms {
+		lo, hi = min(lo, t.row), max(hi, t.row+t.rows())
+	}
+	loading := mat.NewDense(hi-lo, terms[0].source.dim, nil)
+	for _, t := range terms {
+		addAt(loading, t.row-lo, 0, t.block(0, t.rows()))
+	}
+	return term{terms[0].source, lo, loading}
+}
+
+func addAt(dst *mat.Dense, row, col int, block *mat.Dense) {
+	rows, cols := block.Dims()
+	for i := range rows {
+		floats.Add(dst.RawRowView(row + i)[col:col+cols], block.RawRowView(i))
+	}
+}
+
+// groupBy keeps the order of first appearance, so that sums are reproducible.
+func groupBy[K comparable](terms []term, key func(term) K) [][]term {
+	var groups [][]term
+	index := map[K]int{}
+	for _, t := range terms {
+		i, seen := index[key(t)]
+		if !seen {
+			i = len(groups)
+			index[key(t)], groups = i, append(groups, nil)
+		}
+		groups[i] = append(groups[i], t)
+	}
+	return groups
+}

@@ -1,0 +1,98 @@
+package randvec
+
+import (
+	"errors"
+	"math"
+	"math/rand/v2"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+	"gonum.org/v1/gonum/stat/distuv"
+)
+
+// ErrImpossible reports conditioning on a value that the vector cannot take.
+var ErrImpossible = errors.New("randvec: the observed vector cannot take that value")
+
+// Given returns v conditioned on observed = value: the vector v + Cov(v,o)·Cov(o)⁺·(value − o).
+// Vectors conditioned on the same event keep their joint law.
+func (v Vector) Given(observed Vector, value []float64) (Vector, error) {
+	surprise := Constant(value...).Sub(observed)
+	if observed.Len() == 0 || v.Len() == 0 {
+		return v, nil
+	}
+	cov := observed.Cov()
+	inverse := pseudoInverse(cov)
+	// A possible surprise lies in the range of the covariance, so projecting leaves it alone.
+	projected := Constant(surprise.mean...).Map(product(cov, inverse))
+	for i, s := range surprise.mean {
+		tolerance := 1e-6*(math.Sqrt(cov.At(i, i))+math.Abs(s)) + 1e-12*math.Abs(value[i])
+		if !(math.Abs(projected.mean[i]-s) <= tolerance) {
+			return Vector{}, ErrImpossible
+		}
+	}
+	return v.Add(surprise.Map(product(v.CrossCov(observed), inverse))), nil
+}
+
+// pseudoInverse inverts the correlations on their range, so the result does not depend on units.
+func pseudoInverse(cov *mat.SymDense) *mat.Dense {
+	corr, sd := correlations(cov)
+	var eigen mat.EigenSym
+	var root mat.Dense
+	if !eigen.Factorize(corr, true) {
+		return mat.NewDense(len(sd), len(sd), nil)
+	}
+	eigen.VectorsTo(&root)
+	values := eigen.Values(nil)
+	floor := 1e-14 * float64(len(sd)) * floats.Max(values)
+	root.Apply(func(i, j int, u float64) float64 {
+		if values[j] <= floor || sd[i] == 0 {
+			return 0
+		}
+		return u / (sd[i] * math.Sqrt(values[j]))
+	}, &root)
+	return product(&root, root.T())
+}
+
+// Draw returns n independent draws of v, one to a row. To draw several vectors jointly, stack them.
+func (v Vector) Draw(rng *rand.Rand, n int) *mat.Dense {
+	draws := mat.NewDense(n, v.Len(), nil)
+	if root := squareRoot(v.Cov()); root != nil {
+		white := make([]float64, n*root.RawMatrix().Cols)
+		for i := range white {
+			white[i] = rng.NormFloat64()
+		}
+		draws = product(mat.NewDense(n, root.RawMatrix().Cols, white), root.T())
+	}
+	for i := range n {
+		floats.Add(draws.RawRowView(i), v.mean)
+	}
+	return draws
+}
+
+// Quantile returns the value below which a scalar falls with probability p.
+func (v Vector) Quantile(p float64) float64 {
+	mean, sd := v.scalar()
+	if sd == 0 {
+		return mean
+	}
+	return mean + sd*distuv.UnitNormal.Quantile(p)
+}
+
+// ProbAbove returns P(v > x) for a scalar. It keeps its relative accuracy far into the tail.
+func (v Vector) ProbAbove(x float64) float64 {
+	mean, sd := v.scalar()
+	if sd == 0 && mean == x {
+		return 0
+	}
+	return math.Erfc((x-mean)/(sd*math.Sqrt2)) / 2
+}
+
+// ProbBelow returns P(v < x) for a scalar.
+func (v Vector) ProbBelow(x float64) float64 { return v.Scale(-1).ProbAbove(-x) }
+
+func (v Vector) scalar() (mean, sd float64) {
+	if v.Len() != 1 {
+		panic("randvec: not a scalar; take a Component first")
+	}
+	return v.mean[0], v.SD()[0]
+}

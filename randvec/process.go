@@ -1,0 +1,63 @@
+package randvec
+
+import (
+	"slices"
+
+	"gonum.org/v1/gonum/mat"
+)
+
+// Process is a source of randomness with infinitely many values, such as a fitted function. No
+// finite set of loadings serves them all, so it answers for their covariances on demand.
+// F is whatever names a value.
+type Process[F any] struct{ process *process }
+
+type process struct {
+	cov func(a, b []term) *mat.Dense
+}
+
+// NewProcess returns a process that is independent of every other. cov returns the covariance of
+// the stacked values named by a with those named by b. It must be safe for concurrent use.
+func NewProcess[F any](cov func(a, b []F) *mat.Dense) Process[F] {
+	names := func(terms []term) []F {
+		out := make([]F, len(terms))
+		for i, t := range terms {
+			out[i] = t.source.functional.(F)
+		}
+		return out
+	}
+	return Process[F]{&process{func(a, b []term) *mat.Dense { return cov(names(a), names(b)) }}}
+}
+
+// Value returns the value named by f, which has the given mean. If its own covariance is at hand,
+// pass it to save the process a call; otherwise pass nil.
+func (p Process[F]) Value(f F, mean []float64, cov mat.Matrix) Vector {
+	s := &source{dim: len(mean), process: p.process, functional: f}
+	if cov != nil {
+		s.cov = mat.DenseCopyOf(cov)
+	}
+	return Vector{mean: slices.Clone(mean), terms: []term{{source: s}}}
+}
+
+// addCov adds the covariance between two lists of the process's terms to dst.
+func (p *process) addCov(dst *mat.Dense, left, right []term) {
+	cov := left[0].source.cov
+	if cov == nil || len(left) > 1 || len(right) > 1 || left[0].source != right[0].source {
+		cov = p.cov(left, right)
+	}
+	row := 0
+	for _, a := range left {
+		col := 0
+		for _, b := range right {
+			block := cov.Slice(row, row+a.source.dim, col, col+b.source.dim).(*mat.Dense)
+			if a.loading != nil {
+				block = product(a.loading, block)
+			}
+			if b.loading != nil {
+				block = product(block, b.loading.T())
+			}
+			addAt(dst, a.row, b.row, block)
+			col += b.source.dim
+		}
+		row += a.source.dim
+	}
+}
