@@ -54,6 +54,9 @@ type Stage struct {
 	Share float64
 	// Cost is a rough count of operations for one evidence and gradient.
 	Cost float64
+	// Rows, if not nil, are the only rows whose noise it reads. Where rows have their own blocks, the
+	// caller reads only these rows of Gradient.Noise, so the others may be left alone.
+	Rows []int32
 	// Last marks the stage whose optimum is the solver's answer.
 	Last bool
 }

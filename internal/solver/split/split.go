@@ -4,7 +4,6 @@ package split
 import (
 	"context"
 	"math"
-	"slices"
 
 	"gonum.org/v1/gonum/floats"
 
@@ -185,7 +184,7 @@ func (f *objective) Evidence(ctx context.Context, m *kernel.Model, noise *solver
 	for o, part := range f.parts {
 		ownNoise, ownGrad := part.noise(noise), (*solver.Gradient)(nil)
 		if grad != nil {
-			ownGrad = &solver.Gradient{Kernel: slices.Clone(grad.Kernel), Noise: slices.Clone(ownNoise.Blocks)}
+			ownGrad = &solver.Gradient{Kernel: make([]float64, len(grad.Kernel)), Noise: make([]float64, len(ownNoise.Blocks))}
 		}
 		value, err := f.objectives[o].Evidence(ctx, m.Output(o), ownNoise, ownGrad)
 		if err != nil {
