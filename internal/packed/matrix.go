@@ -65,9 +65,9 @@ func (m *Matrix) Rows(size int, visit func(Block)) {
 	}
 }
 
-// PanelRows is the height of the panels into which this many independent rows are best cut: small
+// panelHeight is the height of the panels into which this many independent rows are best cut: small
 // enough for the cache and to give every worker some, and even.
-func PanelRows(rows, workers int) int {
+func panelHeight(rows, workers int) int {
 	panels := workers * ceilDiv(rows, workers*simd.Blocks().Rows)
 	return max(1, ceilDiv(rows, max(1, panels)*simd.Group)) * simd.Group
 }

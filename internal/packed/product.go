@@ -55,7 +55,7 @@ type Product struct {
 const partCols = 3 * BlockCols
 
 // Times returns −A·Bᵀ.
-func Times(a, b *Matrix) Product { return Product{a: a, b: b, rows: PanelRows(a.rows, 1)} }
+func Times(a, b *Matrix) Product { return Product{a: a, b: b, rows: panelHeight(a.rows, 1)} }
 
 // Gram returns the upper triangle of −A·Aᵀ. Blocks have no meaning left of the diagonal.
 func Gram(a *Matrix) Product {

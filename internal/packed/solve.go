@@ -7,10 +7,31 @@ import (
 	"github.com/gpfit/gpfit/internal/simd"
 )
 
-// Forward replaces each row x of m by L⁻¹x, on the caller's goroutine. m should be no higher than
-// PanelRows says. Its columns before first must be zero, and cost nothing.
+// Forward replaces each row x of m by L⁻¹x, on the caller's goroutine. m should be a panel, as
+// InPanels cuts them. Its columns before first must be zero, and cost nothing.
 func (l *Lower) Forward(ctx context.Context, m *Matrix, first int) error {
 	return l.forward(ctx, m.strips, first/strip*strip)
+}
+
+// ForwardAll is Forward for a matrix of any height, on all processors.
+func (l *Lower) ForwardAll(ctx context.Context, m *Matrix) error {
+	return l.InPanels(ctx, m.rows, 1, func(lo, hi int) error {
+		return l.forward(ctx, m.strips[lo/strip:stripsFor(hi)], 0)
+	})
+}
+
+// InPanels spreads count items, each with size right-hand sides, over the processors in ranges that
+// suit Forward and Backward. The ranges depend on the threads; for size 1 they start on whole strips.
+func (l *Lower) InPanels(ctx context.Context, count, size int, do func(lo, hi int) error) error {
+	workers := runtime.GOMAXPROCS(0)
+	small := l.n <= smallSize && count*size <= smallSize
+	if small {
+		workers = 1
+	}
+	step := max(1, panelHeight(count*size, workers)/size)
+	return spread(ctx, small, ceilDiv(count, step), func(_, task int) error {
+		return do(task*step, min(count, (task+1)*step))
+	})
 }
 
 func (l *Lower) forward(ctx context.Context, x [][]float64, first int) error {
@@ -87,10 +108,8 @@ func (l *Lower) Solve(ctx context.Context, steps Steps, vectors [][]float64) err
 		}
 		return ctx.Err()
 	}
-	small := l.n <= smallSize && len(vectors) <= smallSize
-	rows := PanelRows(len(vectors), runtime.GOMAXPROCS(0))
-	return spread(ctx, small, ceilDiv(len(vectors), rows), func(_, task int) error {
-		return l.solvePanel(ctx, steps, vectors[task*rows:min(len(vectors), (task+1)*rows)])
+	return l.InPanels(ctx, len(vectors), 1, func(lo, hi int) error {
+		return l.solvePanel(ctx, steps, vectors[lo:hi])
 	})
 }
 

@@ -1,0 +1,166 @@
+// Package dense is the exact solver: it factors K + Λ over the observed cells, in O(n³).
+//
+// It holds the factor's triangle and, for a gradient, the triangle of its inverse. K and A are only
+// ever seen in small blocks. Outputs that share one kernel and equal noise cost one n×n problem in all.
+package dense
+
+import (
+	"context"
+	"math"
+	"math/rand/v2"
+	"runtime"
+	"slices"
+	"sync/atomic"
+
+	"github.com/gpfit/gpfit/internal/kernel"
+	"github.com/gpfit/gpfit/internal/packed"
+	"github.com/gpfit/gpfit/internal/simd"
+	"github.com/gpfit/gpfit/internal/solver"
+)
+
+// Method is the dense solver. It takes every model, operator and form of noise.
+var Method = solver.Method{
+	Name:     "dense",
+	Exact:    true,
+	Check:    func(d *solver.Data, m *kernel.Model) error { return m.Check(d.Sites) },
+	Cost:     cost,
+	New:      func(d *solver.Data, o solver.Options) solver.Solver { return &exact{data: d, seed: o.Seed} },
+	Simulate: simulate,
+}
+
+func cost(d *solver.Data, m *kernel.Model, _ solver.Options) (bytes, operations float64) {
+	cells := observedCells(d)
+	// Each thread has a panel of right-hand sides, and blocks for the kernel.
+	perThread := float64(8*simd.Blocks().Rows*cells) + 1<<20
+	vectors := float64(8 * cells * (2*len(d.H) + 4 + 2*d.Q))
+	return 2*packed.Bytes(cells) + float64(runtime.GOMAXPROCS(0))*perThread + vectors, gradientCost(d, m)
+}
+
+// gradientCost counts the factor, its inverse and their product at n³/3 each, and two passes of the kernel.
+func gradientCost(d *solver.Data, m *kernel.Model) float64 {
+	const perCall = 2e5
+	cells, rows := float64(observedCells(d)), float64(d.Sites.Len())
+	perPair := float64(len(m.Summands()) * (80 + 10*len(d.Sites.X)))
+	return cells*cells*(cells+50) + rows*rows*perPair + perCall
+}
+
+func observedCells(d *solver.Data) int {
+	cells := d.Sites.Len() * d.Q
+	for _, y := range d.Y {
+		if math.IsNaN(y) {
+			cells--
+		}
+	}
+	return cells
+}
+
+// exact is the Solver.
+type exact struct {
+	data *solver.Data
+	seed uint64
+	// spare is the memory of the latest evidence, which all stages and Condition pass around.
+	spare atomic.Pointer[workspace]
+}
+
+func (s *exact) takeWorkspace() *workspace {
+	if w := s.spare.Swap(nil); w != nil {
+		return w
+	}
+	return new(workspace)
+}
+
+// Stage learns on nested random samples of the rows, and last on all of them.
+func (s *exact) Stage(_ context.Context, level int, m *kernel.Model) (solver.Stage, error) {
+	o := &objective{solver: s, data: s.data, scale: 1}
+	n := s.data.Rows()
+	size := rungSize(level, n, s.data.Q)
+	if size < n {
+		o.rows = sampleRows(n, size, s.seed)
+		o.data = subset(s.data, o.rows)
+		o.scale = float64(observedCells(s.data)) / float64(observedCells(o.data))
+	}
+	return solver.Stage{Objective: o, Share: 1 / o.scale, Cost: gradientCost(o.data, m), Last: size == n}, nil
+}
+
+// rungSize rises by equal factors to all n rows. Each rung costs about a tenth of the next, so the
+// lower ones together are nearly free, and leave the last few steps to take.
+func rungSize(level, n, q int) int {
+	const firstCells, fewestRows, growth = 400, 100, 2.25
+	first := max(firstCells/q, fewestRows)
+	if 2*n <= 3*first {
+		return n
+	}
+	span := math.Log(float64(n) / float64(first))
+	steps := math.Ceil(span / math.Log(growth))
+	if float64(level) >= steps {
+		return n
+	}
+	return int(float64(first) * math.Exp(span*float64(level)/steps))
+}
+
+func sampleRows(n, size int, seed uint64) []int32 {
+	rows := make([]int32, size)
+	for i, row := range rand.New(rand.NewPCG(seed, uint64(n))).Perm(n)[:size] {
+		rows[i] = int32(row)
+	}
+	slices.Sort(rows)
+	return rows
+}
+
+func subset(d *solver.Data, rows []int32) *solver.Data {
+	sub := &solver.Data{Sites: d.Sites.Select(rows), Q: d.Q, Y: appendRows(nil, d.Y, rows, d.Q)}
+	for _, column := range d.H {
+		sub.H = append(sub.H, appendRows(nil, column, rows, d.Q))
+	}
+	return sub
+}
+
+// appendRows appends the given rows of values, which has width entries a row.
+func appendRows(dst, values []float64, rows []int32, width int) []float64 {
+	for _, i := range rows {
+		dst = append(dst, values[int(i)*width:][:width]...)
+	}
+	return dst
+}
+
+// Condition takes over the latest evidence's factor if that was of the same matrix, and else its memory.
+func (s *exact) Condition(ctx context.Context, m *kernel.Model, ridge *solver.Noise) (solver.Conditional, error) {
+	w := s.takeWorkspace()
+	c := &conditional{w.system}
+	if !w.holds(s.data, m, ridge) {
+		c.reset(s.data, m, ridge)
+		if err := c.factorise(ctx, ridge); err != nil {
+			return nil, err
+		}
+	}
+	return c, nil
+}
+
+// simulate draws F·ε with F·Fᵀ = K. Pivoting makes repeated and very close sites ordinary.
+func simulate(ctx context.Context, m *kernel.Model, at *kernel.Sites, draws int, rng *rand.Rand) ([][]float64, error) {
+	cells, summands := allCells(at, m.Q()), activeSummands(nil, m)
+	var k packed.Lower
+	k.Reset(cells.size)
+	err := k.Fill(ctx, func(_ int, b packed.Block) {
+		e := borrowEvaluator()
+		defer e.release()
+		e.covariance(b, summands, cells, cells)
+	})
+	if err != nil {
+		return nil, err
+	}
+	f, err := k.Pivoted(ctx, solver.PivotFloor(cells.size))
+	if err != nil {
+		return nil, err
+	}
+	columns := newColumns(draws, cells.size)
+	for _, draw := range columns {
+		if err := ctx.Err(); err != nil {
+			return nil, err
+		}
+		for _, source := range f {
+			simd.Axpy(draw, rng.NormFloat64(), source)
+		}
+	}
+	return columns, nil
+}

@@ -1,0 +1,111 @@
+package dense
+
+import (
+	"context"
+	"slices"
+
+	"github.com/gpfit/gpfit/internal/kernel"
+	"github.com/gpfit/gpfit/internal/packed"
+	"github.com/gpfit/gpfit/internal/simd"
+	"github.com/gpfit/gpfit/internal/solver"
+)
+
+type predictor struct {
+	*conditional
+	solved  [][]float64 // A·R, a vector for each copy of each column
+	metrics []*solver.Noise
+}
+
+func (c *conditional) Predictor(ctx context.Context, columns [][]float64, metrics []*solver.Noise) (solver.Predictor, error) {
+	p := &predictor{conditional: c, metrics: metrics}
+	var err error
+	if columns != nil {
+		p.solved, err = c.solveVectors(ctx, columns)
+	} else {
+		for _, vector := range c.whitened {
+			p.solved = append(p.solved, slices.Clone(vector))
+		}
+		err = c.factor.Solve(ctx, packed.BackwardStep, p.solved)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return p, nil
+}
+
+// Predict costs O(n) a cell for the means, n² more for V, and as much again for the forms.
+func (p *predictor) Predict(ctx context.Context, q solver.Query) (*solver.Moments, error) {
+	summands := p.summands
+	if q.Summand != solver.All {
+		summands = p.model.Summands()[q.Summand:][:1]
+	}
+	sites, cells := q.Sites.Len(), allCells(q.Sites, p.q)
+	m := &solver.Moments{Means: newColumns(len(p.solved)/p.copies, sites*p.outputs())}
+	fill := func(e *evaluator, b packed.Block) {
+		e.covariance(b, summands, cells, p.axis)
+		p.addMeans(m.Means, b)
+	}
+	var err error
+	if q.Variance {
+		m.V = make([]float64, sites*p.outputs()*p.outputs())
+		m.Forms = newColumns(len(p.metrics), len(m.V))
+		p.addPrior(m.V, summands, q.Sites)
+		err = p.project(ctx, projection{
+			sites:    sites,
+			fill:     fill,
+			whitened: func(site int, v packed.Block) { p.addProducts(m.V, site, -1, v) },
+			weights:  p.formsInto(m.Forms, p.metrics),
+		})
+	} else {
+		err = p.scan(ctx, cells.size, fill)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return m, nil
+}
+
+// addMeans adds a block of k's share of kᵀ·A·R.
+func (p *predictor) addMeans(means [][]float64, k packed.Block) {
+	for v, solved := range p.solved {
+		column := means[v/p.copies][v%p.copies:]
+		for r := range k.Rows {
+			column[(k.I+r)*p.copies] += simd.Dot(k.Row(r), solved[k.J:])
+		}
+	}
+}
+
+// addPrior adds K(x,x) to each site's block.
+func (p *predictor) addPrior(blocks []float64, summands []kernel.Summand, sites *kernel.Sites) {
+	const chunk = 4096
+	e := borrowEvaluator()
+	defer e.release()
+	for lo := 0; lo < sites.Len(); lo += chunk {
+		part := view(&e.rows, sites, lo, min(lo+chunk, sites.Len()))
+		e.k = resized(e.k, part.Len())
+		for _, c := range summands {
+			c.Pairs(e.k, part, part, &e.kernel)
+			for i, k := range e.k {
+				for o, b := range c.B {
+					blocks[(lo+i)*len(c.B)+o] += b * k
+				}
+			}
+		}
+	}
+}
+
+// scan hands fill every block of this many rows of k, and keeps none.
+func (p *predictor) scan(ctx context.Context, rows int, fill func(*evaluator, packed.Block)) error {
+	return p.factor.InPanels(ctx, rows, 1, func(lo, hi int) error {
+		e := borrowEvaluator()
+		defer e.release()
+		e.w = resized(e.w, packed.BlockRows*packed.BlockCols)
+		for j := 0; j < p.size; j += packed.BlockCols {
+			for i := lo; i < hi; i += packed.BlockRows {
+				cols := min(packed.BlockCols, p.size-j)
+				fill(e, packed.Block{I: i, J: j, Rows: min(packed.BlockRows, hi-i), Cols: cols, Stride: cols, Data: e.w})
+			}
+		}
+		return nil
+	})
+}
