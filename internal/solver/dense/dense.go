@@ -79,7 +79,7 @@ func (s *exact) Stage(_ context.Context, level int, m *kernel.Model) (solver.Sta
 		o.data = subset(s.data, o.rows)
 		o.scale = float64(observedCells(s.data)) / float64(observedCells(o.data))
 	}
-	return solver.Stage{Objective: o, Share: 1 / o.scale, Cost: gradientCost(o.data, m), Last: size == n}, nil
+	return solver.Stage{Objective: o, Share: 1 / o.scale, Cost: gradientCost(o.data, m), Rows: o.rows, Last: size == n}, nil
 }
 
 // rungSize rises by equal factors to all n rows. Each rung costs about a tenth of the next, so the
