@@ -69,9 +69,18 @@ func Fit(ctx context.Context, p Problem) (*Result, error) {
 	if p.Robust && p.Rows.Full != nil {
 		return nil, errors.New("a robust fit weighs each row on its own, so it cannot take observations that are correlated between rows")
 	}
+	if p.Kernel == nil {
+		return search(ctx, p)
+	}
+	r, _, err := fit(ctx, p)
+	return r, err
+}
+
+// fit learns the parameters of a given kernel, and returns the loss at the optimum too.
+func fit(ctx context.Context, p Problem) (r *Result, loss float64, err error) {
 	l, err := newLearner(ctx, p)
 	if err != nil {
-		return nil, err
+		return nil, 0, err
 	}
 	best := &optimum{}
 	best.X = l.start
@@ -81,10 +90,11 @@ func Fit(ctx context.Context, p Problem) (*Result, error) {
 			learn = l.learnRobustly
 		}
 		if best, err = learn(); err != nil {
-			return nil, err
+			return nil, 0, err
 		}
 	}
-	return l.result(best)
+	r, err = l.result(best)
+	return r, best.Value, err
 }
 
 func (l *learner) result(best *optimum) (*Result, error) {

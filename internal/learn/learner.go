@@ -112,7 +112,7 @@ func finite(x float64) bool { return x-x == 0 }
 func (l *learner) evaluate(stage solver.Stage, theta, grad []float64) (float64, error) {
 	split := len(l.params)
 	m := l.kernelAt(theta)
-	blocks := l.family.Blocks(theta[split:], l.probe.jitter(m, l.jitter), nil)
+	blocks := l.family.Blocks(theta[split:], l.probe.jitter(m, l.jitter), stage.Rows)
 	if grad == nil {
 		evidence, err := stage.Evidence(l.ctx, m, blocks, nil)
 		return l.family.Penalty(make([]float64, len(theta)-split), theta[split:], 1/stage.Share) - evidence, err
@@ -125,7 +125,7 @@ func (l *learner) evaluate(stage solver.Stage, theta, grad []float64) (float64, 
 		return 0, err
 	}
 	copy(grad, l.gradient.Kernel)
-	byJitter := l.family.Chain(grad[split:], theta[split:], l.gradient.Noise, nil)
+	byJitter := l.family.Chain(grad[split:], theta[split:], l.gradient.Noise, stage.Rows)
 	if l.jitter > 0 {
 		floats.Scale(l.jitter, byJitter)
 		l.probe.addGradient(grad[:split], m, byJitter)

@@ -169,55 +169,31 @@ func (l *learner) surprises(theta []float64) ([]surprise, error) {
 // rowSurprise takes A_ii in s, and e as scratch. The row's error is e = A_ii⁻¹z̄_i, with covariance
 // A_ii⁻¹ under the weighted noise, and S = A_ii⁻¹ − (1 − weight)·noise without the weight.
 func rowSurprise(s, e, z, noise []float64, weight float64) surprise {
-	q := len(z)
-	out := surprise{cells: invert(s, q)}
-	for o := range q {
-		e[o] = 0
-		for p, v := range z {
-			e[o] += s[o*q+p] * v
-		}
+	q, unknown := len(z), surprise{share: 1, cells: 1}
+	clear(e)
+	if !solver.BlockInverse(s, e, q) {
+		return unknown
 	}
+	var out surprise
 	for k, v := range s {
-		if s[k/q*(q+1)] > 0 && s[k%q*(q+1)] > 0 {
+		if z[k/q] != 0 && z[k%q] != 0 {
 			s[k] = v - (1-weight)*noise[k]
 		}
-		if k/q == k%q && v > 0 {
-			s[k] = max(s[k], weight*noise[k], 1e-14*v)
-		}
+		e[k/q] += v * z[k%q]
 	}
-	invert(s, q)
+	if !solver.BlockInverse(s, make([]float64, q), q) {
+		return unknown
+	}
 	for k, v := range s {
 		out.square += e[k/q] * v * e[k%q]
-		out.share += v * weight * noise[k] / float64(out.cells)
+		out.share += v * weight * noise[k]
+		if k/q == k%q && v > 0 {
+			out.cells++
+		}
 	}
-	out.cells, out.square, out.share = max(out.cells, 1), max(out.square, 0), max(out.share, leastWeight)
+	if out.cells == 0 {
+		return unknown
+	}
+	out.share = max(out.share/float64(out.cells), leastWeight)
 	return out
-}
-
-// invert replaces a symmetric q×q block by its inverse on the cells with a positive pivot, and by
-// zeros on the others. It returns the number of the former.
-func invert(a []float64, q int) (rank int) {
-	for k := range q {
-		pivot, row := a[k*q+k], a[k*q:][:q]
-		if !(pivot > 0) {
-			for j := range q {
-				row[j], a[j*q+k] = 0, 0
-			}
-			continue
-		}
-		rank++
-		row[k] = 1
-		for j := range row {
-			row[j] /= pivot
-		}
-		for i := range q {
-			if factor := a[i*q+k]; i != k {
-				a[i*q+k] = 0
-				for j, v := range row {
-					a[i*q+j] -= factor * v
-				}
-			}
-		}
-	}
-	return rank
 }

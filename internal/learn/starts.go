@@ -177,13 +177,30 @@ func (l *learner) clamped(theta []float64) []float64 {
 // lengthRange returns the logs of the shortest and longest lengths worth starting from. Distances
 // between rows grow as the root of the number of inputs.
 func (l *learner) lengthRange(p kernel.Param) (shortest, longest float64) {
-	inputs := float64(len(l.Setting.Space.Inputs))
+	inputs := float64(l.dimension(p))
 	longest = math.Log(p.Span * math.Sqrt(inputs) / 2)
 	shortest = math.Log(max(p.Spacing, p.Span*math.Pow(float64(l.Data.Rows()), -1/inputs)/2))
 	if inputs == 1 && p.Spacing > 0 {
 		shortest = math.Log(p.Spacing)
 	}
 	return min(shortest, longest-1), longest
+}
+
+// dimension is the number of inputs of the factor that a length belongs to.
+func (l *learner) dimension(p kernel.Param) int {
+	space, count := l.Setting.Space, 0
+	for _, other := range l.params {
+		switch {
+		case other.Role != kernel.Length || other.Summand != p.Summand || other.Factor != p.Factor:
+		case other.Input < 0:
+			return len(space.Inputs)
+		case slices.Contains(space.LonLat, other.Input):
+			count += 2
+		default:
+			count++
+		}
+	}
+	return count
 }
 
 // peaks returns the periods to try for each element of θ that is one. A start from the user comes
@@ -197,7 +214,7 @@ func (l *learner) peaks() map[int][]spectrum.Peak {
 		if p.Started {
 			out[i] = []spectrum.Peak{{Period: math.Exp(l.start[i])}}
 		}
-		t, y := series(l.Data, l.Data.Y, max(p.Input, 0), p.Output)
+		t, y := series(l.Data, max(p.Input, 0), p.Output)
 		shortest := math.Exp(p.Lower)
 		if p.Upper-p.Lower > math.Log(4) {
 			shortest = max(shortest, shortestPeriod(t, p.Spacing))
@@ -227,8 +244,8 @@ func shortestPeriod(t []float64, spacing float64) float64 {
 	return 2 * spacing
 }
 
-// series returns one input and one output of a column, or its most often observed output if that is -1.
-func series(d *solver.Data, column []float64, input, output int) (t, y []float64) {
+// series returns one input and one output, or the most often observed output if that is -1.
+func series(d *solver.Data, input, output int) (t, y []float64) {
 	for o := range d.Q {
 		if output >= 0 && o != output {
 			continue
@@ -236,7 +253,7 @@ func series(d *solver.Data, column []float64, input, output int) (t, y []float64
 		var times, values []float64
 		for i := range d.Rows() {
 			if first, _ := d.Sites.Atoms(i); !math.IsNaN(d.Y[i*d.Q+o]) {
-				times, values = append(times, d.Sites.X[input][first]), append(values, column[i*d.Q+o])
+				times, values = append(times, d.Sites.X[input][first]), append(values, d.Y[i*d.Q+o])
 			}
 		}
 		if len(times) > len(t) {

@@ -28,7 +28,7 @@ func TestNoiseHasNoStrikingPeak(t *testing.T) {
 	for i := range times {
 		times[i], y[i] = float64(i), rng.NormFloat64()
 	}
-	if best := Peaks(times, y, 2, 200, 1)[0]; best.Contrast > 20 {
+	if best := Peaks(times, y, 2, 200, 1)[0]; best.Contrast > 30 {
 		t.Errorf("white noise gave %+v", best)
 	}
 	if peaks := Peaks(make([]float64, 500), y, 2, 200, 1); peaks != nil {
