@@ -15,68 +15,68 @@ TEXT ·expAVX512(SB), $0-48
 	JL   done2
 
 each1:
-	VMOVUPD      (CX)(BX*8), Z0
-	VMOVUPD      table1<>+0(SB), Z1
-	VMAXPD       Z0, Z1, Z1
-	VMOVUPD      table0<>+0(SB), Z2
-	VMINPD       Z1, Z2, Z1
-	VMOVUPD      table3<>+0(SB), Z2
-	VFMADD231PD  table2<>+0(SB), Z1, Z2
-	VSUBPD       table3<>+0(SB), Z2, Z3
-	VFNMADD231PD table4<>+0(SB), Z3, Z1
-	VFNMADD231PD table5<>+0(SB), Z3, Z1
-	VMOVUPD      table7<>+0(SB), Z4
-	VPERMI2PD    table6<>+0(SB), Z4, Z2
-	VMOVUPD      table8<>+0(SB), Z4
-	VFMADD213PD  table9<>+0(SB), Z1, Z4
-	VFMADD213PD  table10<>+0(SB), Z1, Z4
-	VFMADD213PD  table11<>+0(SB), Z1, Z4
-	VFMADD213PD  table12<>+0(SB), Z1, Z4
-	VFMADD213PD  table13<>+0(SB), Z1, Z4
-	VFMADD213PD  table14<>+0(SB), Z1, Z4
-	VMULPD       Z4, Z1, Z1
-	VFMADD231PD  Z1, Z2, Z2
-	VSCALEFPD    Z3, Z2, Z1
-	VCMPPD       $0x15, table1<>+0(SB), Z0, K1
-	VMOVUPD.Z    Z1, K1, Z0
-	VMOVUPD      Z0, (AX)(BX*8)
-	ADDQ         $0x00000008, BX
-	SUBQ         $0x00000008, DX
-	CMPQ         DX, $0x00000008
-	JGE          each1
+	VMOVUPD           (CX)(BX*8), Z0
+	VBROADCASTSD      table1<>+0(SB), Z1
+	VMAXPD            Z0, Z1, Z1
+	VBROADCASTSD      table0<>+0(SB), Z2
+	VMINPD            Z1, Z2, Z1
+	VBROADCASTSD      table3<>+0(SB), Z2
+	VFMADD231PD.BCST  table2<>+0(SB), Z1, Z2
+	VSUBPD.BCST       table3<>+0(SB), Z2, Z3
+	VFNMADD231PD.BCST table4<>+0(SB), Z3, Z1
+	VFNMADD231PD.BCST table5<>+0(SB), Z3, Z1
+	VMOVUPD           table7<>+0(SB), Z4
+	VPERMI2PD         table6<>+0(SB), Z4, Z2
+	VBROADCASTSD      table8<>+0(SB), Z4
+	VFMADD213PD.BCST  table9<>+0(SB), Z1, Z4
+	VFMADD213PD.BCST  table10<>+0(SB), Z1, Z4
+	VFMADD213PD.BCST  table11<>+0(SB), Z1, Z4
+	VFMADD213PD.BCST  table12<>+0(SB), Z1, Z4
+	VFMADD213PD.BCST  table13<>+0(SB), Z1, Z4
+	VFMADD213PD.BCST  table14<>+0(SB), Z1, Z4
+	VMULPD            Z4, Z1, Z1
+	VFMADD231PD       Z1, Z2, Z2
+	VSCALEFPD         Z3, Z2, Z1
+	VCMPPD.BCST       $0x15, table1<>+0(SB), Z0, K1
+	VMOVUPD.Z         Z1, K1, Z0
+	VMOVUPD           Z0, (AX)(BX*8)
+	ADDQ              $0x00000008, BX
+	SUBQ              $0x00000008, DX
+	CMPQ              DX, $0x00000008
+	JGE               each1
 
 done2:
-	TESTQ        DX, DX
-	JLE          done3
-	LEAQ         table15<>+0(SB), SI
-	NEGQ         DX
-	VMOVUPD      64(SI)(DX*8), Z0
-	VPMOVQ2M     Z0, K1
-	VMOVUPD.Z    (CX)(BX*8), K1, Z0
-	VMOVUPD      table1<>+0(SB), Z1
-	VMAXPD       Z0, Z1, Z1
-	VMOVUPD      table0<>+0(SB), Z2
-	VMINPD       Z1, Z2, Z1
-	VMOVUPD      table3<>+0(SB), Z2
-	VFMADD231PD  table2<>+0(SB), Z1, Z2
-	VSUBPD       table3<>+0(SB), Z2, Z3
-	VFNMADD231PD table4<>+0(SB), Z3, Z1
-	VFNMADD231PD table5<>+0(SB), Z3, Z1
-	VMOVUPD      table7<>+0(SB), Z4
-	VPERMI2PD    table6<>+0(SB), Z4, Z2
-	VMOVUPD      table8<>+0(SB), Z4
-	VFMADD213PD  table9<>+0(SB), Z1, Z4
-	VFMADD213PD  table10<>+0(SB), Z1, Z4
-	VFMADD213PD  table11<>+0(SB), Z1, Z4
-	VFMADD213PD  table12<>+0(SB), Z1, Z4
-	VFMADD213PD  table13<>+0(SB), Z1, Z4
-	VFMADD213PD  table14<>+0(SB), Z1, Z4
-	VMULPD       Z4, Z1, Z1
-	VFMADD231PD  Z1, Z2, Z2
-	VSCALEFPD    Z3, Z2, Z1
-	VCMPPD       $0x15, table1<>+0(SB), Z0, K2
-	VMOVUPD.Z    Z1, K2, Z0
-	VMOVUPD      Z0, K1, (AX)(BX*8)
+	TESTQ             DX, DX
+	JLE               done3
+	LEAQ              table15<>+0(SB), SI
+	NEGQ              DX
+	VMOVUPD           64(SI)(DX*8), Z0
+	VPMOVQ2M          Z0, K1
+	VMOVUPD.Z         (CX)(BX*8), K1, Z0
+	VBROADCASTSD      table1<>+0(SB), Z1
+	VMAXPD            Z0, Z1, Z1
+	VBROADCASTSD      table0<>+0(SB), Z2
+	VMINPD            Z1, Z2, Z1
+	VBROADCASTSD      table3<>+0(SB), Z2
+	VFMADD231PD.BCST  table2<>+0(SB), Z1, Z2
+	VSUBPD.BCST       table3<>+0(SB), Z2, Z3
+	VFNMADD231PD.BCST table4<>+0(SB), Z3, Z1
+	VFNMADD231PD.BCST table5<>+0(SB), Z3, Z1
+	VMOVUPD           table7<>+0(SB), Z4
+	VPERMI2PD         table6<>+0(SB), Z4, Z2
+	VBROADCASTSD      table8<>+0(SB), Z4
+	VFMADD213PD.BCST  table9<>+0(SB), Z1, Z4
+	VFMADD213PD.BCST  table10<>+0(SB), Z1, Z4
+	VFMADD213PD.BCST  table11<>+0(SB), Z1, Z4
+	VFMADD213PD.BCST  table12<>+0(SB), Z1, Z4
+	VFMADD213PD.BCST  table13<>+0(SB), Z1, Z4
+	VFMADD213PD.BCST  table14<>+0(SB), Z1, Z4
+	VMULPD            Z4, Z1, Z1
+	VFMADD231PD       Z1, Z2, Z2
+	VSCALEFPD         Z3, Z2, Z1
+	VCMPPD.BCST       $0x15, table1<>+0(SB), Z0, K2
+	VMOVUPD.Z         Z1, K2, Z0
+	VMOVUPD           Z0, K1, (AX)(BX*8)
 
 done3:
 	VZEROUPPER
@@ -261,96 +261,96 @@ TEXT ·logAVX512(SB), $0-48
 	JL   done5
 
 each4:
-	VMOVUPD      (CX)(BX*8), Z0
-	VCMPPD       $0x11, table16<>+0(SB), Z0, K1
-	VMOVUPD      table14<>+0(SB), Z2
-	VBLENDMPD    table17<>+0(SB), Z2, K1, Z1
-	VMULPD       Z1, Z0, Z2
-	VPADDQ       table18<>+0(SB), Z2, Z2
-	VPSRLQ       $0x34, Z2, Z10
-	VORPD        table19<>+0(SB), Z10, Z10
-	VSUBPD       table20<>+0(SB), Z10, Z10
-	VANDPD       table21<>+0(SB), Z2, Z2
-	VPADDQ       table22<>+0(SB), Z2, Z2
-	VSUBPD       table14<>+0(SB), Z2, Z2
-	VADDPD       table23<>+0(SB), Z2, Z11
-	VDIVPD       Z11, Z2, Z11
-	VMULPD       Z11, Z11, Z12
-	VMOVUPD      Z2, Z13
-	VMOVUPD      table24<>+0(SB), Z14
-	VFMADD213PD  table25<>+0(SB), Z12, Z14
-	VFMADD213PD  table26<>+0(SB), Z12, Z14
-	VFMADD213PD  table27<>+0(SB), Z12, Z14
-	VFMADD213PD  table28<>+0(SB), Z12, Z14
-	VFMADD213PD  table29<>+0(SB), Z12, Z14
-	VFMADD213PD  table30<>+0(SB), Z12, Z14
-	VFMADD213PD  table31<>+0(SB), Z12, Z14
-	VFMADD213PD  table32<>+0(SB), Z12, Z14
-	VFMADD213PD  table33<>+0(SB), Z12, Z14
-	VFNMADD231PD Z14, Z12, Z13
-	VFNMADD231PD Z13, Z11, Z2
-	VFMADD231PD  table5<>+0(SB), Z10, Z2
-	VFMADD231PD  table4<>+0(SB), Z10, Z2
-	VMOVUPD.Z    table34<>+0(SB), K1, Z10
-	VSUBPD       Z10, Z2, Z2
-	VCMPPD       $0x15, table35<>+0(SB), Z0, K1
-	VBLENDMPD    Z0, Z2, K1, Z3
-	VCMPPD       $0x00, table36<>+0(SB), Z0, K1
-	VBLENDMPD    table37<>+0(SB), Z3, K1, Z4
-	VCMPPD       $0x11, table36<>+0(SB), Z0, K1
-	VBLENDMPD    table38<>+0(SB), Z4, K1, Z5
-	VMOVUPD      Z5, (AX)(BX*8)
-	ADDQ         $0x00000008, BX
-	SUBQ         $0x00000008, DX
-	CMPQ         DX, $0x00000008
-	JGE          each4
+	VMOVUPD          (CX)(BX*8), Z0
+	VCMPPD.BCST      $0x11, table16<>+0(SB), Z0, K1
+	VBROADCASTSD     table14<>+0(SB), Z2
+	VBLENDMPD        table17<>+0(SB), Z2, K1, Z1
+	VMULPD           Z1, Z0, Z2
+	VPADDQ.BCST      table18<>+0(SB), Z2, Z2
+	VPSRLQ           $0x34, Z2, Z10
+	VORPD.BCST       table19<>+0(SB), Z10, Z10
+	VSUBPD.BCST      table20<>+0(SB), Z10, Z10
+	VANDPD.BCST      table21<>+0(SB), Z2, Z2
+	VPADDQ.BCST      table22<>+0(SB), Z2, Z2
+	VSUBPD.BCST      table14<>+0(SB), Z2, Z2
+	VADDPD.BCST      table23<>+0(SB), Z2, Z11
+	VDIVPD           Z11, Z2, Z11
+	VMULPD           Z11, Z11, Z12
+	VMOVUPD          Z2, Z13
+	VBROADCASTSD     table24<>+0(SB), Z14
+	VFMADD213PD.BCST table25<>+0(SB), Z12, Z14
+	VFMADD213PD.BCST table26<>+0(SB), Z12, Z14
+	VFMADD213PD.BCST table27<>+0(SB), Z12, Z14
+	VFMADD213PD.BCST table28<>+0(SB), Z12, Z14
+	VFMADD213PD.BCST table29<>+0(SB), Z12, Z14
+	VFMADD213PD.BCST table30<>+0(SB), Z12, Z14
+	VFMADD213PD.BCST table31<>+0(SB), Z12, Z14
+	VFMADD213PD.BCST table32<>+0(SB), Z12, Z14
+	VFMADD213PD.BCST table33<>+0(SB), Z12, Z14
+	VFNMADD231PD     Z14, Z12, Z13
+	VFNMADD231PD     Z13, Z11, Z2
+	VFMADD231PD.BCST table5<>+0(SB), Z10, Z2
+	VFMADD231PD.BCST table4<>+0(SB), Z10, Z2
+	VMOVUPD.Z        table34<>+0(SB), K1, Z10
+	VSUBPD           Z10, Z2, Z2
+	VCMPPD.BCST      $0x15, table35<>+0(SB), Z0, K1
+	VBLENDMPD        Z0, Z2, K1, Z3
+	VCMPPD.BCST      $0x00, table36<>+0(SB), Z0, K1
+	VBLENDMPD        table37<>+0(SB), Z3, K1, Z4
+	VCMPPD.BCST      $0x11, table36<>+0(SB), Z0, K1
+	VBLENDMPD        table38<>+0(SB), Z4, K1, Z5
+	VMOVUPD          Z5, (AX)(BX*8)
+	ADDQ             $0x00000008, BX
+	SUBQ             $0x00000008, DX
+	CMPQ             DX, $0x00000008
+	JGE              each4
 
 done5:
-	TESTQ        DX, DX
-	JLE          done6
-	LEAQ         table15<>+0(SB), SI
-	NEGQ         DX
-	VMOVUPD      64(SI)(DX*8), Z0
-	VPMOVQ2M     Z0, K1
-	VMOVUPD.Z    (CX)(BX*8), K1, Z0
-	VCMPPD       $0x11, table16<>+0(SB), Z0, K2
-	VMOVUPD      table14<>+0(SB), Z1
-	VBLENDMPD    table17<>+0(SB), Z1, K2, Z6
-	VMULPD       Z6, Z0, Z1
-	VPADDQ       table18<>+0(SB), Z1, Z1
-	VPSRLQ       $0x34, Z1, Z2
-	VORPD        table19<>+0(SB), Z2, Z2
-	VSUBPD       table20<>+0(SB), Z2, Z2
-	VANDPD       table21<>+0(SB), Z1, Z1
-	VPADDQ       table22<>+0(SB), Z1, Z1
-	VSUBPD       table14<>+0(SB), Z1, Z1
-	VADDPD       table23<>+0(SB), Z1, Z3
-	VDIVPD       Z3, Z1, Z3
-	VMULPD       Z3, Z3, Z4
-	VMOVUPD      Z1, Z5
-	VMOVUPD      table24<>+0(SB), Z6
-	VFMADD213PD  table25<>+0(SB), Z4, Z6
-	VFMADD213PD  table26<>+0(SB), Z4, Z6
-	VFMADD213PD  table27<>+0(SB), Z4, Z6
-	VFMADD213PD  table28<>+0(SB), Z4, Z6
-	VFMADD213PD  table29<>+0(SB), Z4, Z6
-	VFMADD213PD  table30<>+0(SB), Z4, Z6
-	VFMADD213PD  table31<>+0(SB), Z4, Z6
-	VFMADD213PD  table32<>+0(SB), Z4, Z6
-	VFMADD213PD  table33<>+0(SB), Z4, Z6
-	VFNMADD231PD Z6, Z4, Z5
-	VFNMADD231PD Z5, Z3, Z1
-	VFMADD231PD  table5<>+0(SB), Z2, Z1
-	VFMADD231PD  table4<>+0(SB), Z2, Z1
-	VMOVUPD.Z    table34<>+0(SB), K2, Z2
-	VSUBPD       Z2, Z1, Z1
-	VCMPPD       $0x15, table35<>+0(SB), Z0, K2
-	VBLENDMPD    Z0, Z1, K2, Z7
-	VCMPPD       $0x00, table36<>+0(SB), Z0, K2
-	VBLENDMPD    table37<>+0(SB), Z7, K2, Z8
-	VCMPPD       $0x11, table36<>+0(SB), Z0, K2
-	VBLENDMPD    table38<>+0(SB), Z8, K2, Z9
-	VMOVUPD      Z9, K1, (AX)(BX*8)
+	TESTQ            DX, DX
+	JLE              done6
+	LEAQ             table15<>+0(SB), SI
+	NEGQ             DX
+	VMOVUPD          64(SI)(DX*8), Z0
+	VPMOVQ2M         Z0, K1
+	VMOVUPD.Z        (CX)(BX*8), K1, Z0
+	VCMPPD.BCST      $0x11, table16<>+0(SB), Z0, K2
+	VBROADCASTSD     table14<>+0(SB), Z1
+	VBLENDMPD        table17<>+0(SB), Z1, K2, Z6
+	VMULPD           Z6, Z0, Z1
+	VPADDQ.BCST      table18<>+0(SB), Z1, Z1
+	VPSRLQ           $0x34, Z1, Z2
+	VORPD.BCST       table19<>+0(SB), Z2, Z2
+	VSUBPD.BCST      table20<>+0(SB), Z2, Z2
+	VANDPD.BCST      table21<>+0(SB), Z1, Z1
+	VPADDQ.BCST      table22<>+0(SB), Z1, Z1
+	VSUBPD.BCST      table14<>+0(SB), Z1, Z1
+	VADDPD.BCST      table23<>+0(SB), Z1, Z3
+	VDIVPD           Z3, Z1, Z3
+	VMULPD           Z3, Z3, Z4
+	VMOVUPD          Z1, Z5
+	VBROADCASTSD     table24<>+0(SB), Z6
+	VFMADD213PD.BCST table25<>+0(SB), Z4, Z6
+	VFMADD213PD.BCST table26<>+0(SB), Z4, Z6
+	VFMADD213PD.BCST table27<>+0(SB), Z4, Z6
+	VFMADD213PD.BCST table28<>+0(SB), Z4, Z6
+	VFMADD213PD.BCST table29<>+0(SB), Z4, Z6
+	VFMADD213PD.BCST table30<>+0(SB), Z4, Z6
+	VFMADD213PD.BCST table31<>+0(SB), Z4, Z6
+	VFMADD213PD.BCST table32<>+0(SB), Z4, Z6
+	VFMADD213PD.BCST table33<>+0(SB), Z4, Z6
+	VFNMADD231PD     Z6, Z4, Z5
+	VFNMADD231PD     Z5, Z3, Z1
+	VFMADD231PD.BCST table5<>+0(SB), Z2, Z1
+	VFMADD231PD.BCST table4<>+0(SB), Z2, Z1
+	VMOVUPD.Z        table34<>+0(SB), K2, Z2
+	VSUBPD           Z2, Z1, Z1
+	VCMPPD.BCST      $0x15, table35<>+0(SB), Z0, K2
+	VBLENDMPD        Z0, Z1, K2, Z7
+	VCMPPD.BCST      $0x00, table36<>+0(SB), Z0, K2
+	VBLENDMPD        table37<>+0(SB), Z7, K2, Z8
+	VCMPPD.BCST      $0x11, table36<>+0(SB), Z0, K2
+	VBLENDMPD        table38<>+0(SB), Z8, K2, Z9
+	VMOVUPD          Z9, K1, (AX)(BX*8)
 
 done6:
 	VZEROUPPER
@@ -632,98 +632,98 @@ TEXT ·sinCosAVX512(SB), $0-72
 	JL   done11
 
 each10:
-	VMOVUPD      (DX)(SI*8), Z0
-	VMOVUPD      table40<>+0(SB), Z1
-	VFMADD231PD  table39<>+0(SB), Z0, Z1
-	VSUBPD       table40<>+0(SB), Z1, Z2
-	VMOVUPD      Z0, Z0
-	VFNMADD231PD table41<>+0(SB), Z2, Z0
-	VFNMADD231PD table42<>+0(SB), Z2, Z0
-	VMULPD       Z0, Z0, Z2
-	VMULPD       Z2, Z0, Z7
-	VMOVUPD      table43<>+0(SB), Z8
-	VFMADD213PD  table44<>+0(SB), Z2, Z8
-	VFMADD213PD  table45<>+0(SB), Z2, Z8
-	VFMADD213PD  table46<>+0(SB), Z2, Z8
-	VFMADD213PD  table47<>+0(SB), Z2, Z8
-	VFMADD213PD  table8<>+0(SB), Z2, Z8
-	VFMADD213PD  table48<>+0(SB), Z2, Z8
-	VFMADD213PD  table12<>+0(SB), Z2, Z8
-	VFNMADD231PD Z8, Z7, Z0
-	VMOVUPD      table49<>+0(SB), Z7
-	VFMADD213PD  table50<>+0(SB), Z2, Z7
-	VFMADD213PD  table51<>+0(SB), Z2, Z7
-	VFMADD213PD  table52<>+0(SB), Z2, Z7
-	VFMADD213PD  table53<>+0(SB), Z2, Z7
-	VFMADD213PD  table54<>+0(SB), Z2, Z7
-	VFMADD213PD  table11<>+0(SB), Z2, Z7
-	VFMADD213PD  table55<>+0(SB), Z2, Z7
-	VFMADD213PD  table14<>+0(SB), Z2, Z7
-	VPSLLQ       $0x3f, Z1, Z2
-	VPMOVQ2M     Z2, K1
-	VBLENDMPD    Z7, Z0, K1, Z3
-	VPSLLQ       $0x3e, Z1, Z2
-	VANDPD       table56<>+0(SB), Z2, Z2
-	VXORPD       Z2, Z3, Z2
-	VBLENDMPD    Z0, Z7, K1, Z4
-	VPADDQ       table57<>+0(SB), Z1, Z0
-	VPSLLQ       $0x3e, Z0, Z0
-	VANDPD       table56<>+0(SB), Z0, Z0
-	VXORPD       Z0, Z4, Z0
-	VMOVUPD      Z2, (AX)(SI*8)
-	VMOVUPD      Z0, (CX)(SI*8)
-	ADDQ         $0x00000008, SI
-	SUBQ         $0x00000008, BX
-	CMPQ         BX, $0x00000008
-	JGE          each10
+	VMOVUPD           (DX)(SI*8), Z0
+	VBROADCASTSD      table40<>+0(SB), Z1
+	VFMADD231PD.BCST  table39<>+0(SB), Z0, Z1
+	VSUBPD.BCST       table40<>+0(SB), Z1, Z2
+	VMOVUPD           Z0, Z0
+	VFNMADD231PD.BCST table41<>+0(SB), Z2, Z0
+	VFNMADD231PD.BCST table42<>+0(SB), Z2, Z0
+	VMULPD            Z0, Z0, Z2
+	VMULPD            Z2, Z0, Z7
+	VBROADCASTSD      table43<>+0(SB), Z8
+	VFMADD213PD.BCST  table44<>+0(SB), Z2, Z8
+	VFMADD213PD.BCST  table45<>+0(SB), Z2, Z8
+	VFMADD213PD.BCST  table46<>+0(SB), Z2, Z8
+	VFMADD213PD.BCST  table47<>+0(SB), Z2, Z8
+	VFMADD213PD.BCST  table8<>+0(SB), Z2, Z8
+	VFMADD213PD.BCST  table48<>+0(SB), Z2, Z8
+	VFMADD213PD.BCST  table12<>+0(SB), Z2, Z8
+	VFNMADD231PD      Z8, Z7, Z0
+	VBROADCASTSD      table49<>+0(SB), Z7
+	VFMADD213PD.BCST  table50<>+0(SB), Z2, Z7
+	VFMADD213PD.BCST  table51<>+0(SB), Z2, Z7
+	VFMADD213PD.BCST  table52<>+0(SB), Z2, Z7
+	VFMADD213PD.BCST  table53<>+0(SB), Z2, Z7
+	VFMADD213PD.BCST  table54<>+0(SB), Z2, Z7
+	VFMADD213PD.BCST  table11<>+0(SB), Z2, Z7
+	VFMADD213PD.BCST  table55<>+0(SB), Z2, Z7
+	VFMADD213PD.BCST  table14<>+0(SB), Z2, Z7
+	VPSLLQ            $0x3f, Z1, Z2
+	VPMOVQ2M          Z2, K1
+	VBLENDMPD         Z7, Z0, K1, Z3
+	VPSLLQ            $0x3e, Z1, Z2
+	VANDPD.BCST       table56<>+0(SB), Z2, Z2
+	VXORPD            Z2, Z3, Z2
+	VBLENDMPD         Z0, Z7, K1, Z4
+	VPADDQ.BCST       table57<>+0(SB), Z1, Z0
+	VPSLLQ            $0x3e, Z0, Z0
+	VANDPD.BCST       table56<>+0(SB), Z0, Z0
+	VXORPD            Z0, Z4, Z0
+	VMOVUPD           Z2, (AX)(SI*8)
+	VMOVUPD           Z0, (CX)(SI*8)
+	ADDQ              $0x00000008, SI
+	SUBQ              $0x00000008, BX
+	CMPQ              BX, $0x00000008
+	JGE               each10
 
 done11:
-	TESTQ        BX, BX
-	JLE          done12
-	LEAQ         table15<>+0(SB), DI
-	NEGQ         BX
-	VMOVUPD      64(DI)(BX*8), Z0
-	VPMOVQ2M     Z0, K1
-	VMOVUPD.Z    (DX)(SI*8), K1, Z0
-	VMOVUPD      table40<>+0(SB), Z1
-	VFMADD231PD  table39<>+0(SB), Z0, Z1
-	VSUBPD       table40<>+0(SB), Z1, Z2
-	VMOVUPD      Z0, Z0
-	VFNMADD231PD table41<>+0(SB), Z2, Z0
-	VFNMADD231PD table42<>+0(SB), Z2, Z0
-	VMULPD       Z0, Z0, Z2
-	VMULPD       Z2, Z0, Z3
-	VMOVUPD      table43<>+0(SB), Z4
-	VFMADD213PD  table44<>+0(SB), Z2, Z4
-	VFMADD213PD  table45<>+0(SB), Z2, Z4
-	VFMADD213PD  table46<>+0(SB), Z2, Z4
-	VFMADD213PD  table47<>+0(SB), Z2, Z4
-	VFMADD213PD  table8<>+0(SB), Z2, Z4
-	VFMADD213PD  table48<>+0(SB), Z2, Z4
-	VFMADD213PD  table12<>+0(SB), Z2, Z4
-	VFNMADD231PD Z4, Z3, Z0
-	VMOVUPD      table49<>+0(SB), Z3
-	VFMADD213PD  table50<>+0(SB), Z2, Z3
-	VFMADD213PD  table51<>+0(SB), Z2, Z3
-	VFMADD213PD  table52<>+0(SB), Z2, Z3
-	VFMADD213PD  table53<>+0(SB), Z2, Z3
-	VFMADD213PD  table54<>+0(SB), Z2, Z3
-	VFMADD213PD  table11<>+0(SB), Z2, Z3
-	VFMADD213PD  table55<>+0(SB), Z2, Z3
-	VFMADD213PD  table14<>+0(SB), Z2, Z3
-	VPSLLQ       $0x3f, Z1, Z2
-	VPMOVQ2M     Z2, K2
-	VBLENDMPD    Z3, Z0, K2, Z5
-	VPSLLQ       $0x3e, Z1, Z2
-	VANDPD       table56<>+0(SB), Z2, Z2
-	VXORPD       Z2, Z5, Z2
-	VBLENDMPD    Z0, Z3, K2, Z6
-	VPADDQ       table57<>+0(SB), Z1, Z0
-	VPSLLQ       $0x3e, Z0, Z0
-	VANDPD       table56<>+0(SB), Z0, Z0
-	VXORPD       Z0, Z6, Z0
-	VMOVUPD      Z2, K1, (AX)(SI*8)
-	VMOVUPD      Z0, K1, (CX)(SI*8)
+	TESTQ             BX, BX
+	JLE               done12
+	LEAQ              table15<>+0(SB), DI
+	NEGQ              BX
+	VMOVUPD           64(DI)(BX*8), Z0
+	VPMOVQ2M          Z0, K1
+	VMOVUPD.Z         (DX)(SI*8), K1, Z0
+	VBROADCASTSD      table40<>+0(SB), Z1
+	VFMADD231PD.BCST  table39<>+0(SB), Z0, Z1
+	VSUBPD.BCST       table40<>+0(SB), Z1, Z2
+	VMOVUPD           Z0, Z0
+	VFNMADD231PD.BCST table41<>+0(SB), Z2, Z0
+	VFNMADD231PD.BCST table42<>+0(SB), Z2, Z0
+	VMULPD            Z0, Z0, Z2
+	VMULPD            Z2, Z0, Z3
+	VBROADCASTSD      table43<>+0(SB), Z4
+	VFMADD213PD.BCST  table44<>+0(SB), Z2, Z4
+	VFMADD213PD.BCST  table45<>+0(SB), Z2, Z4
+	VFMADD213PD.BCST  table46<>+0(SB), Z2, Z4
+	VFMADD213PD.BCST  table47<>+0(SB), Z2, Z4
+	VFMADD213PD.BCST  table8<>+0(SB), Z2, Z4
+	VFMADD213PD.BCST  table48<>+0(SB), Z2, Z4
+	VFMADD213PD.BCST  table12<>+0(SB), Z2, Z4
+	VFNMADD231PD      Z4, Z3, Z0
+	VBROADCASTSD      table49<>+0(SB), Z3
+	VFMADD213PD.BCST  table50<>+0(SB), Z2, Z3
+	VFMADD213PD.BCST  table51<>+0(SB), Z2, Z3
+	VFMADD213PD.BCST  table52<>+0(SB), Z2, Z3
+	VFMADD213PD.BCST  table53<>+0(SB), Z2, Z3
+	VFMADD213PD.BCST  table54<>+0(SB), Z2, Z3
+	VFMADD213PD.BCST  table11<>+0(SB), Z2, Z3
+	VFMADD213PD.BCST  table55<>+0(SB), Z2, Z3
+	VFMADD213PD.BCST  table14<>+0(SB), Z2, Z3
+	VPSLLQ            $0x3f, Z1, Z2
+	VPMOVQ2M          Z2, K2
+	VBLENDMPD         Z3, Z0, K2, Z5
+	VPSLLQ            $0x3e, Z1, Z2
+	VANDPD.BCST       table56<>+0(SB), Z2, Z2
+	VXORPD            Z2, Z5, Z2
+	VBLENDMPD         Z0, Z3, K2, Z6
+	VPADDQ.BCST       table57<>+0(SB), Z1, Z0
+	VPSLLQ            $0x3e, Z0, Z0
+	VANDPD.BCST       table56<>+0(SB), Z0, Z0
+	VXORPD            Z0, Z6, Z0
+	VMOVUPD           Z2, K1, (AX)(SI*8)
+	VMOVUPD           Z0, K1, (CX)(SI*8)
 
 done12:
 	VZEROUPPER
@@ -1315,24 +1315,24 @@ TEXT ·maxAbsAVX512(SB), $0-32
 	JL     done44
 
 each43:
-	VMOVUPD (AX)(DX*8), Z1
-	VANDPD  table58<>+0(SB), Z1, Z1
-	VMAXPD  Z0, Z1, Z0
-	ADDQ    $0x00000008, DX
-	SUBQ    $0x00000008, CX
-	CMPQ    CX, $0x00000008
-	JGE     each43
+	VMOVUPD     (AX)(DX*8), Z1
+	VANDPD.BCST table58<>+0(SB), Z1, Z1
+	VMAXPD      Z0, Z1, Z0
+	ADDQ        $0x00000008, DX
+	SUBQ        $0x00000008, CX
+	CMPQ        CX, $0x00000008
+	JGE         each43
 
 done44:
-	TESTQ     CX, CX
-	JLE       done45
-	LEAQ      table15<>+0(SB), BX
-	NEGQ      CX
-	VMOVUPD   64(BX)(CX*8), Z1
-	VPMOVQ2M  Z1, K1
-	VMOVUPD.Z (AX)(DX*8), K1, Z1
-	VANDPD    table58<>+0(SB), Z1, Z1
-	VMAXPD    Z0, Z1, Z0
+	TESTQ       CX, CX
+	JLE         done45
+	LEAQ        table15<>+0(SB), BX
+	NEGQ        CX
+	VMOVUPD     64(BX)(CX*8), Z1
+	VPMOVQ2M    Z1, K1
+	VMOVUPD.Z   (AX)(DX*8), K1, Z1
+	VANDPD.BCST table58<>+0(SB), Z1, Z1
+	VMAXPD      Z0, Z1, Z0
 
 done45:
 	VEXTRACTF64X4 $0x01, Z0, Y1

@@ -34,7 +34,7 @@ func (v ISA) Zero() Reg {
 // Load returns a copy of a.
 func (v ISA) Load(a Op) Reg {
 	r := v.New()
-	build.VMOVUPD(a, r)
+	v.pick(a, build.VMOVUPD, build.VBROADCASTSD)(a, r)
 	return r
 }
 
@@ -48,7 +48,10 @@ func (v ISA) Broadcast(m operand.Mem) Reg {
 	return r
 }
 
-var tables = map[string]operand.Mem{}
+var (
+	tables    = map[string]operand.Mem{}
+	constants = map[Op]bool{}
+)
 
 // Table returns read-only memory that holds these words.
 func Table(words ...uint64) operand.Mem {
@@ -65,10 +68,23 @@ func Table(words ...uint64) operand.Mem {
 }
 
 // Bits returns memory with this word in every lane.
-func (v ISA) Bits(w uint64) operand.Mem { return Table(w, w, w, w, w, w, w, w) }
+func (v ISA) Bits(w uint64) operand.Mem {
+	m := Table(w, w, w, w, w, w, w, w)
+	constants[m] = true
+	return m
+}
 
 // Const returns memory with x in every lane.
 func (v ISA) Const(x float64) operand.Mem { return v.Bits(math.Float64bits(x)) }
+
+// pick chooses the form of an instruction that broadcasts its operand, if that is a constant and the
+// vectors are wide. Go aligns data to 32 bytes only, so a whole vector may straddle two cache lines.
+func (v ISA) pick(operand Op, plain, broadcasting func(...Op)) func(...Op) {
+	if v.Wide() && constants[operand] {
+		return broadcasting
+	}
+	return plain
+}
 
 func (v ISA) inRegister(a Op) Op {
 	if operand.IsMem(a) {
@@ -84,34 +100,34 @@ func (v ISA) binary(instruction func(...Op), a, b Op) Reg {
 }
 
 // Add returns a + b.
-func (v ISA) Add(a, b Op) Reg { return v.binary(build.VADDPD, a, b) }
+func (v ISA) Add(a, b Op) Reg { return v.binary(v.pick(b, build.VADDPD, build.VADDPD_BCST), a, b) }
 
 // Sub returns a − b.
-func (v ISA) Sub(a, b Op) Reg { return v.binary(build.VSUBPD, a, b) }
+func (v ISA) Sub(a, b Op) Reg { return v.binary(v.pick(b, build.VSUBPD, build.VSUBPD_BCST), a, b) }
 
 // Mul returns a·b.
-func (v ISA) Mul(a, b Op) Reg { return v.binary(build.VMULPD, a, b) }
+func (v ISA) Mul(a, b Op) Reg { return v.binary(v.pick(b, build.VMULPD, build.VMULPD_BCST), a, b) }
 
 // Div returns a/b.
-func (v ISA) Div(a, b Op) Reg { return v.binary(build.VDIVPD, a, b) }
+func (v ISA) Div(a, b Op) Reg { return v.binary(v.pick(b, build.VDIVPD, build.VDIVPD_BCST), a, b) }
 
 // Min returns the smaller of a and b, or b if either is NaN.
-func (v ISA) Min(a, b Op) Reg { return v.binary(build.VMINPD, a, b) }
+func (v ISA) Min(a, b Op) Reg { return v.binary(v.pick(b, build.VMINPD, build.VMINPD_BCST), a, b) }
 
 // Max returns the larger of a and b, or b if either is NaN.
-func (v ISA) Max(a, b Op) Reg { return v.binary(build.VMAXPD, a, b) }
+func (v ISA) Max(a, b Op) Reg { return v.binary(v.pick(b, build.VMAXPD, build.VMAXPD_BCST), a, b) }
 
 // And returns the bits set in both a and b.
-func (v ISA) And(a, b Op) Reg { return v.binary(build.VANDPD, a, b) }
+func (v ISA) And(a, b Op) Reg { return v.binary(v.pick(b, build.VANDPD, build.VANDPD_BCST), a, b) }
 
 // Or returns the bits set in a or b.
-func (v ISA) Or(a, b Op) Reg { return v.binary(build.VORPD, a, b) }
+func (v ISA) Or(a, b Op) Reg { return v.binary(v.pick(b, build.VORPD, build.VORPD_BCST), a, b) }
 
 // Xor returns the bits in which a and b differ.
-func (v ISA) Xor(a, b Op) Reg { return v.binary(build.VXORPD, a, b) }
+func (v ISA) Xor(a, b Op) Reg { return v.binary(v.pick(b, build.VXORPD, build.VXORPD_BCST), a, b) }
 
 // AddInt adds lanes as 64-bit integers.
-func (v ISA) AddInt(a, b Op) Reg { return v.binary(build.VPADDQ, a, b) }
+func (v ISA) AddInt(a, b Op) Reg { return v.binary(v.pick(b, build.VPADDQ, build.VPADDQ_BCST), a, b) }
 
 // ShiftLeft shifts each lane's bits up.
 func (v ISA) ShiftLeft(a Op, by uint8) Reg { return v.binary(build.VPSLLQ, a, operand.U8(by)) }
@@ -138,10 +154,14 @@ func (v ISA) Sqrt(a Op) Reg {
 func (v ISA) AddTo(acc Reg, a Op) { build.VADDPD(a, acc, acc) }
 
 // MulAddTo sets acc += a·b.
-func (v ISA) MulAddTo(acc Reg, a, b Op) { build.VFMADD231PD(b, v.inRegister(a), acc) }
+func (v ISA) MulAddTo(acc Reg, a, b Op) {
+	v.pick(b, build.VFMADD231PD, build.VFMADD231PD_BCST)(b, v.inRegister(a), acc)
+}
 
 // MulSubTo sets acc −= a·b.
-func (v ISA) MulSubTo(acc Reg, a, b Op) { build.VFNMADD231PD(b, v.inRegister(a), acc) }
+func (v ISA) MulSubTo(acc Reg, a, b Op) {
+	v.pick(b, build.VFNMADD231PD, build.VFNMADD231PD_BCST)(b, v.inRegister(a), acc)
+}
 
 // MulAdd returns a·b + c.
 func (v ISA) MulAdd(a, b, c Op) Reg {
@@ -154,7 +174,8 @@ func (v ISA) MulAdd(a, b, c Op) Reg {
 func (v ISA) Poly(x Reg, c ...float64) Reg {
 	p := v.Load(v.Const(c[len(c)-1]))
 	for i := len(c) - 2; i >= 0; i-- {
-		build.VFMADD213PD(v.Const(c[i]), x, p)
+		next := v.Const(c[i])
+		v.pick(next, build.VFMADD213PD, build.VFMADD213PD_BCST)(next, x, p)
 	}
 	return p
 }
@@ -180,7 +201,7 @@ func (v ISA) Compare(a Op, rel Relation, b Op) Mask {
 	if !v.Wide() {
 		m = v.New()
 	}
-	build.VCMPPD(operand.U8(rel), b, v.inRegister(a), m)
+	v.pick(b, build.VCMPPD, build.VCMPPD_BCST)(operand.U8(rel), b, v.inRegister(a), m)
 	return Mask{m}
 }
 
