@@ -185,7 +185,7 @@ done6:
 	VCMPPD       $0x1e, Z10, Z0, K1
 	VMOVUPD.Z    Z0, K1, Z0
 	VSQRTPD      Z0, Z0
-	VMOVUPD      table0<>+0(SB), Z10
+	VBROADCASTSD table0<>+0(SB), Z10
 	VDIVPD       Z0, Z10, Z0
 	VMOVUPD      Z0, (AX)(SI*1)
 	VMULPD       Z0, Z1, Z1
@@ -205,7 +205,7 @@ done6:
 	VCMPPD       $0x1e, Z0, Z2, K1
 	VMOVUPD.Z    Z2, K1, Z0
 	VSQRTPD      Z0, Z0
-	VMOVUPD      table0<>+0(SB), Z1
+	VBROADCASTSD table0<>+0(SB), Z1
 	VDIVPD       Z0, Z1, Z0
 	VMOVUPD      Z0, 64(CX)(SI*1)
 	VMULPD       Z0, Z4, Z1
@@ -220,7 +220,7 @@ done6:
 	VCMPPD       $0x1e, Z0, Z5, K1
 	VMOVUPD.Z    Z5, K1, Z0
 	VSQRTPD      Z0, Z0
-	VMOVUPD      table0<>+0(SB), Z1
+	VBROADCASTSD table0<>+0(SB), Z1
 	VDIVPD       Z0, Z1, Z0
 	VMOVUPD      Z0, 128(DX)(SI*1)
 	VMULPD       Z0, Z8, Z0
@@ -231,7 +231,7 @@ done6:
 	VCMPPD       $0x1e, Z0, Z9, K1
 	VMOVUPD.Z    Z9, K1, Z0
 	VSQRTPD      Z0, Z0
-	VMOVUPD      table0<>+0(SB), Z1
+	VBROADCASTSD table0<>+0(SB), Z1
 	VDIVPD       Z0, Z1, Z0
 	VMOVUPD      Z0, 192(BX)(SI*1)
 	VZEROUPPER
@@ -473,7 +473,7 @@ TEXT ·spreadAVX512(SB), $0-80
 
 loop23:
 	VMOVUPD     (CX)(SI*1), Z2
-	VANDPD      table1<>+0(SB), Z2, Z3
+	VANDPD.BCST table1<>+0(SB), Z2, Z3
 	VCMPPD      $0x15, Z1, Z3, K1
 	VMOVUPD.Z   Z2, K1, Z2
 	VMOVUPD     (AX), Z3

@@ -1,0 +1,147 @@
+package vecchia
+
+import (
+	"context"
+	"math"
+	"slices"
+
+	"github.com/gpfit/gpfit/internal/nearby"
+	"github.com/gpfit/gpfit/internal/parallel"
+)
+
+// An atlas says which rows each place is kriged from. That depends on the training sites alone.
+//
+// In few dimensions, a box around the data is halved again and again, until each part is small
+// beside the ball that holds the rows nearest to its centre. All queries in such a part share the
+// neighbourhood of the centre. In many dimensions, each query has its own.
+type atlas struct {
+	*ordering
+	reach
+	levels []*nearby.Tree // of all rows, then of a quarter of them, and so on
+	lo, hi []float64      // the box; nil if queries share nothing
+}
+
+func newAtlas(ctx context.Context, o *ordering, r reach) (*atlas, error) {
+	a := &atlas{ordering: o, reach: r, levels: make([]*nearby.Tree, 1)}
+	if 2*r.near >= len(o.rows) {
+		a.near = len(o.rows)
+		return a, nil
+	}
+	for size := len(o.rows); r.coarse > 0 && size > r.coarse; size /= 4 {
+		a.levels = append(a.levels, nil)
+	}
+	if o.intrinsicDimension() <= manyDimensions {
+		a.enclose()
+	}
+	return a, parallel.For(ctx, len(a.levels), func(_, i int) error {
+		a.levels[i] = o.tree(min(2*i, len(o.trees)-1))
+		return nil
+	})
+}
+
+func (a *atlas) enclose() {
+	a.lo, a.hi = slices.Clone(a.points.At(0)), slices.Clone(a.points.At(0))
+	for point := range slices.Chunk(a.points.X, a.points.Dims) {
+		for d, x := range point {
+			a.lo[d], a.hi[d] = min(a.lo[d], x), max(a.hi[d], x)
+		}
+	}
+	for d := range a.lo {
+		margin := (a.hi[d] - a.lo[d]) / 2
+		a.lo[d], a.hi[d] = a.lo[d]-margin, a.hi[d]+margin
+	}
+}
+
+func (a *atlas) takesAllRows() bool { return a.near == len(a.rows) }
+
+// A group is queries that share the neighbourhood of an anchor.
+type group struct {
+	anchor  []float64
+	members []int32
+}
+
+// groups sorts points into groups of at most limit.
+func (a *atlas) groups(ctx context.Context, points nearby.Points, limit int) ([]group, error) {
+	d := divider{atlas: a, queries: points, limit: limit}
+	all := sequence(points.Len())
+	switch {
+	case len(all) == 0:
+	case a.takesAllRows():
+		d.emit(nil, all)
+	case a.lo == nil:
+		for i := range all {
+			d.emit(points.At(all[i]), all[i:i+1:i+1])
+		}
+	default:
+		d.divide(ctx, slices.Clone(a.lo), slices.Clone(a.hi), all, 0)
+	}
+	return d.found, ctx.Err()
+}
+
+type divider struct {
+	*atlas
+	nearby.Searcher
+	queries nearby.Points
+	limit   int
+	found   []group
+}
+
+func (d *divider) emit(anchor []float64, members []int32) {
+	for part := range slices.Chunk(members, d.limit) {
+		d.found = append(d.found, group{anchor, part})
+	}
+}
+
+// divide sorts the members of a box. Those outside the first box go with its nearest part.
+func (d *divider) divide(ctx context.Context, lo, hi []float64, members []int32, depth int) {
+	// The ball of nearest rows must be this many times as wide as a part's diagonal.
+	margin := knob("MARGIN", 1.5)
+	if len(members) == 0 || ctx.Err() != nil {
+		return
+	}
+	centre, longest, r2 := make([]float64, len(lo)), 0, 0.0
+	for c := range lo {
+		centre[c] = (lo[c] + hi[c]) / 2
+		r2 += math.Pow(hi[c]-centre[c], 2)
+		if hi[c]-lo[c] > hi[longest]-lo[longest] {
+			longest = c
+		}
+	}
+	// Only rows that repeat one place can crowd a part of every size.
+	if depth >= 44*len(lo) || !d.Crowded(d.levels[0], centre, margin*margin*r2, d.near) {
+		d.emit(centre, members)
+		return
+	}
+	left := 0
+	for i, member := range members {
+		if d.queries.At(member)[longest] < centre[longest] {
+			members[i], members[left] = members[left], member
+			left++
+		}
+	}
+	start, end := lo[longest], hi[longest]
+	hi[longest] = centre[longest]
+	d.divide(ctx, lo, hi, members[:left], depth+1)
+	lo[longest], hi[longest] = centre[longest], end
+	d.divide(ctx, lo, hi, members[left:], depth+1)
+	lo[longest] = start
+}
+
+// neighbourhood returns the rows for an anchor, from coarse to fine, with the given ranks among
+// them. Inside a wide gap the nearest rows all lie on one edge; the coarse levels reach the others.
+func (a *atlas) neighbourhood(s *nearby.Searcher, anchor []float64, with []int32) []int32 {
+	if a.takesAllRows() {
+		return a.rows
+	}
+	ranks, k := slices.Clone(with), a.near
+	for _, t := range a.levels {
+		ranks, _ = s.Nearest(ranks, t, nearby.Query{Point: anchor, K: min(k, t.Len()), Below: int32(t.Len())})
+		k = a.coarse
+	}
+	slices.Sort(ranks)
+	rows := slices.Compact(ranks)
+	for i, rank := range rows {
+		rows[i] = a.rows[rank]
+	}
+	return rows
+}

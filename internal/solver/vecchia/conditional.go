@@ -1,0 +1,229 @@
+package vecchia
+
+import (
+	"context"
+	"errors"
+	"math"
+	"slices"
+	"sync"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/gpfit/gpfit/internal/kernel"
+	"github.com/gpfit/gpfit/internal/parallel"
+	"github.com/gpfit/gpfit/internal/simd"
+	"github.com/gpfit/gpfit/internal/solver"
+)
+
+// conditional fixes its layout at once, and computes the rest when it is first needed.
+type conditional struct {
+	data   *solver.Data
+	model  *kernel.Model
+	prior  *prior
+	ridge  *solver.Noise
+	order  *ordering
+	layout solver.Layout
+	global *inducing
+
+	system  lazy[*system]
+	summary lazy[*summary] // of the data's columns
+	factor  lazy[*sparse]
+	spread  lazy[[][]float64] // the columns of Z = UᵀUV
+	atlas   lazy[*atlas]
+	patches sync.Pool
+}
+
+func (e *engine) Condition(ctx context.Context, m *kernel.Model, ridge *solver.Noise) (solver.Conditional, error) {
+	if err := e.check(ridge); err != nil {
+		return nil, err
+	}
+	c := &conditional{data: e.data, model: m, prior: newPrior(m, solver.All), ridge: ridge}
+	c.patches.New = func() any { return &patch{conditional: c} }
+	arrange := c.arrange
+	if e.options.Layout != nil {
+		arrange = c.restore
+	}
+	err := arrange(ctx, e)
+	if err == nil {
+		c.global, err = newInducing(ctx, c.data, c.prior, c.layout.Inducing)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return c, nil
+}
+
+// arrange orders the rows in this very metric, so that the result does not depend on how the
+// parameters were reached.
+func (c *conditional) arrange(ctx context.Context, e *engine) (err error) {
+	if c.order, err = e.order(ctx, c.model, sameFrame); err != nil {
+		return err
+	}
+	r := min(max(e.options.Inducing, 0), c.data.Rows())
+	c.layout = solver.Layout{Neighbors: e.neighbours(c.order), Order: c.order.rows}
+	if e.options.Inducing == 0 && c.layout.Neighbors < c.data.Rows()-1 {
+		r, err = defaultInducing(ctx, c.data, c.prior, c.ridge, c.order)
+	}
+	c.layout.Inducing = c.order.rows[:r:r]
+	return err
+}
+
+func (c *conditional) restore(ctx context.Context, e *engine) error {
+	c.layout = *e.options.Layout
+	if n := c.data.Rows(); len(c.layout.Order) != n || !distinctRows(c.layout.Order, n) || !distinctRows(c.layout.Inducing, n) ||
+		c.layout.Neighbors < 0 || c.layout.Neighbors >= n || len(c.layout.Inducing)*c.data.Q > maxCells {
+		return errors.New("the saved ordering of the vecchia solver does not fit the rows")
+	}
+	f, err := e.frame(ctx, c.model)
+	if err == nil {
+		c.order = newOrdering(f, c.layout.Order, f.place(c.data.Sites, c.layout.Order))
+	}
+	return err
+}
+
+func distinctRows(rows []int32, n int) bool {
+	seen := make([]bool, n)
+	for _, row := range rows {
+		if row < 0 || int(row) >= n || seen[row] {
+			return false
+		}
+		seen[row] = true
+	}
+	return true
+}
+
+func (c *conditional) Layout() *solver.Layout {
+	layout := c.layout
+	return &layout
+}
+
+func (c *conditional) getSystem(ctx context.Context) (*system, error) {
+	return c.system.get(func() (*system, error) {
+		p, err := c.order.plan(ctx, c.layout.Neighbors, c.data.Rows())
+		return &system{data: c.data, prior: c.prior, noise: c.ridge, plan: p, global: c.global}, err
+	})
+}
+
+func (c *conditional) getAtlas(ctx context.Context) (*atlas, error) {
+	return c.atlas.get(func() (*atlas, error) {
+		return newAtlas(ctx, c.order, defaultReach(c.data, c.layout.Neighbors, c.order.intrinsicDimension(), c.global != nil))
+	})
+}
+
+func (c *conditional) getFactor(ctx context.Context) (*sparse, error) {
+	return c.factor.get(func() (*sparse, error) {
+		s, err := c.getSystem(ctx)
+		if err != nil {
+			return nil, err
+		}
+		return s.sparseFactor(ctx)
+	})
+}
+
+// summarise makes a pass over the columns, or over the data's if they are nil.
+func (c *conditional) summarise(ctx context.Context, columns [][]float64) (*summary, error) {
+	if columns == nil {
+		return c.summary.get(func() (*summary, error) { return c.summarise(ctx, c.data.Columns()) })
+	}
+	s, err := c.getSystem(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return s.summarise(ctx, columns, new([]*batch))
+}
+
+func (c *conditional) Gram(ctx context.Context) (*mat.SymDense, float64, error) {
+	s, err := c.summarise(ctx, nil)
+	if err != nil {
+		return nil, 0, err
+	}
+	return s.gram, s.logDet, nil
+}
+
+// eachStretch cuts the observed cells into stretches, which it visits on all processors.
+func (c *conditional) eachStretch(ctx context.Context, visit func(part int, at observed, ws *workspace)) error {
+	const rows = 256
+	all := sequence(c.data.Rows())
+	return parallel.For(ctx, stripes, func(_, part int) error {
+		var ws workspace
+		for some := range slices.Chunk(all[part*len(all)/stripes:(part+1)*len(all)/stripes], rows) {
+			if ctx.Err() == nil {
+				visit(part, observedCells(c.data, some), &ws)
+			}
+		}
+		return ctx.Err()
+	})
+}
+
+// getSpread returns Z, and the factor of M. It is for the full-scale form, and takes 8·n·r bytes.
+func (c *conditional) getSpread(ctx context.Context) ([][]float64, *cholesky, error) {
+	s, err := c.summarise(ctx, nil)
+	if err != nil {
+		return nil, nil, err
+	}
+	z, err := c.spread.get(func() ([][]float64, error) {
+		z := newColumns(c.global.rank(), len(c.data.Y))
+		err := c.eachStretch(ctx, func(_ int, at observed, ws *workspace) {
+			for i, row := range rowsOf(c.global.basis(nil, c.prior, at.cells, ws)) {
+				for j, v := range row {
+					z[j][at.index(i)] = v
+				}
+			}
+		})
+		if err != nil {
+			return nil, err
+		}
+		return z, c.applyPrecision(ctx, z)
+	})
+	return z, s.capacitance, err
+}
+
+// applyPrecision replaces each column by UᵀU times it.
+func (c *conditional) applyPrecision(ctx context.Context, columns [][]float64) error {
+	u, err := c.getFactor(ctx)
+	if err != nil {
+		return err
+	}
+	return parallel.For(ctx, len(columns), func(_, j int) error {
+		columns[j] = u.precision(columns[j])
+		return nil
+	})
+}
+
+// masked returns a copy of a column with zeros in the missing cells.
+func (c *conditional) masked(column []float64) []float64 {
+	out := slices.Clone(column)
+	for cell, y := range c.data.Y {
+		if math.IsNaN(y) {
+			out[cell] = 0
+		}
+	}
+	return out
+}
+
+// Solve applies UᵀU − ZM⁻¹Zᵀ.
+func (c *conditional) Solve(ctx context.Context, columns [][]float64) ([][]float64, error) {
+	masked := make([][]float64, len(columns))
+	for j, column := range columns {
+		masked[j] = c.masked(column)
+	}
+	out := slices.Clone(masked)
+	if err := c.applyPrecision(ctx, out); err != nil || c.global == nil {
+		return out, err
+	}
+	z, capacitance, err := c.getSpread(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return out, parallel.For(ctx, len(columns), func(_, j int) error {
+		h := mat.NewDense(1, len(z), nil)
+		for i := range z {
+			h.Set(0, i, simd.Dot(z[i], masked[j]))
+		}
+		capacitance.solve(h)
+		for i := range z {
+			simd.Axpy(out[j], -h.At(0, i), z[i])
+		}
+		return nil
+	})
+}

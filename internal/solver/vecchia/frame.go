@@ -1,0 +1,173 @@
+package vecchia
+
+import (
+	"context"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/gpfit/gpfit/internal/kernel"
+	"github.com/gpfit/gpfit/internal/nearby"
+	"github.com/gpfit/gpfit/internal/parallel"
+	"github.com/gpfit/gpfit/internal/solver"
+)
+
+// A grid rounds each coordinate to a fine lattice over its range. On regular data many distances
+// tie, and without it the rounding errors of a shifted or rescaled column would pick other rows.
+// It serves only to choose rows: covariances use the coordinates as given.
+type grid struct {
+	axes []axis
+	// canonical lists the rows in an order that depends on their contents alone.
+	canonical lazy[[]int32]
+}
+
+type axis struct {
+	origin, extent float64
+	steps          float64 // across the extent
+}
+
+func newGrid(ctx context.Context, d *solver.Data) (*grid, error) {
+	g := &grid{axes: make([]axis, len(d.Sites.X))}
+	return g, parallel.For(ctx, len(g.axes), func(_, c int) error {
+		g.axes[c] = newAxis(slices.Clone(centres(d.Sites, c)))
+		return nil
+	})
+}
+
+// newAxis takes steps well below the typical gap. It overwrites x.
+func newAxis(x []float64) axis {
+	slices.Sort(x)
+	a := axis{origin: x[0], extent: x[len(x)-1] - x[0]}
+	var byExponent [45]int
+	gaps := 0
+	for i := 1; i < len(x); i++ {
+		if gap := x[i] - x[i-1]; gap > 0 {
+			_, exponent := math.Frexp(math.Phi * a.extent / gap)
+			byExponent[min(exponent+2, len(byExponent)-1)]++
+			gaps++
+		}
+	}
+	exponent := 0
+	for left := gaps / 2; left > 0; left -= byExponent[exponent] {
+		exponent++
+	}
+	// An irrational count keeps regular data away from the boundaries between steps.
+	a.steps = math.Ldexp(math.Phi, max(exponent, 16))
+	return a
+}
+
+// unit maps the range to [0, 1].
+func (a axis) unit(x float64) float64 {
+	if a.extent == 0 {
+		return 0
+	}
+	const far = 1e9
+	return math.RoundToEven(min(max((x-a.origin)/a.extent, -far), far)*a.steps) / a.steps
+}
+
+// centres returns coordinate c of the middle of each site. The caller must not change it.
+func centres(s *kernel.Sites, c int) []float64 {
+	if s.First == nil && s.To == nil {
+		return s.X[c]
+	}
+	out, lower, upper := make([]float64, s.Len()), s.X[c], s.Upper(c)
+	for i := range out {
+		lo, hi := s.Atoms(i)
+		var offset, total float64
+		for a := lo; a < hi; a++ {
+			weight := 1.0
+			if s.Weight != nil {
+				weight = math.Abs(s.Weight[a])
+			}
+			offset += weight * (lower[a] - lower[lo] + (upper[a]-lower[a])/2)
+			total += weight
+		}
+		if total > 0 {
+			out[i] = lower[lo] + offset/total
+		}
+	}
+	return out
+}
+
+// A frame places sites in a space where Euclidean distance follows a kernel's metric.
+type frame struct {
+	*grid
+	t [][]float64 // maps unit coordinates; its largest entry is about one
+}
+
+func (g *grid) frame(metric [][]float64) *frame {
+	f, largest := &frame{grid: g}, 0.0
+	for _, row := range metric {
+		scaled := make([]float64, len(row))
+		for c, v := range row {
+			scaled[c] = v * g.axes[c].extent
+		}
+		if size := floats.Norm(scaled, math.Inf(1)); size > 0 {
+			f.t, largest = append(f.t, scaled), max(largest, size)
+		}
+	}
+	for _, row := range f.t {
+		for c, v := range row {
+			// Eight bits are plenty, and hide the last digits of learned parameters.
+			fraction, exponent := math.Frexp(v / largest)
+			row[c] = math.Ldexp(math.Round(fraction*256)/256, exponent)
+		}
+	}
+	if f.t == nil {
+		f.t = newColumns(1, len(g.axes))
+	}
+	return f
+}
+
+// place returns the given sites, by their centres.
+func (f *frame) place(s *kernel.Sites, which []int32) nearby.Points {
+	p := nearby.Points{Dims: len(f.t), X: make([]float64, len(which)*len(f.t))}
+	unit := make([]float64, len(which))
+	for c, a := range f.axes {
+		x := centres(s, c)
+		for i, site := range which {
+			unit[i] = a.unit(x[site])
+		}
+		for d, row := range f.t {
+			if row[c] == 0 {
+				continue
+			}
+			for i, u := range unit {
+				p.X[i*p.Dims+d] += row[c] * u
+			}
+		}
+	}
+	return p
+}
+
+func sameFrame(a, b *frame) bool { return slices.EqualFunc(a.t, b.t, slices.Equal) }
+
+// similarFrame reports whether going from a to b stretches no direction much more than another.
+func similarFrame(a, b *frame) bool {
+	const stretch = 1.4
+	var cholesky mat.Cholesky
+	var ratio mat.Dense
+	var eigen mat.Eigen
+	if !cholesky.Factorize(a.quadraticForm()) || cholesky.SolveTo(&ratio, b.quadraticForm()) != nil || !eigen.Factorize(&ratio, mat.EigenNone) {
+		return false
+	}
+	least, most := math.Inf(1), 0.0
+	for _, v := range eigen.Values(nil) {
+		least, most = min(least, real(v)), max(most, real(v))
+	}
+	return most <= stretch*stretch*least
+}
+
+// quadraticForm is TᵀT, with a floor for directions too short to matter.
+func (f *frame) quadraticForm() *mat.SymDense {
+	form := mat.NewSymDense(len(f.axes), nil)
+	for c := range f.axes {
+		form.SetSym(c, c, 1e-7)
+	}
+	for _, row := range f.t {
+		form.SymRankOne(form, 1, mat.NewVecDense(len(row), row))
+	}
+	return form
+}

@@ -1,0 +1,211 @@
+package vecchia
+
+import (
+	"context"
+	"math"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/gpfit/gpfit/internal/lanes"
+	"github.com/gpfit/gpfit/internal/simd"
+	"github.com/gpfit/gpfit/internal/solver"
+)
+
+// inducing splits f into v(x)ᵀη, with η ~ N(0, I), and an independent rest whose covariance is
+// K − VVᵀ. Here v(x) = L⁻¹K(u, x), and LLᵀ = K(u, u) at the inducing sites u.
+type inducing struct {
+	cells
+	l *cholesky
+}
+
+// inducingNugget is the share of each variance that is added to K(u, u). It changes no model: what
+// it takes from VVᵀ stays in the rest.
+const inducingNugget = 1e-9
+
+// newInducing returns nil for no rows.
+func newInducing(ctx context.Context, d *solver.Data, k *prior, rows []int32) (*inducing, error) {
+	if len(rows) == 0 {
+		return nil, nil
+	}
+	g := &inducing{cells: allCells(d.Sites.Select(rows), d.Q)}
+	var err error
+	g.l, err = factorMatrix(ctx, k.matrix(nil, g.cells, g.cells, new(workspace)), inducingNugget)
+	return g, err
+}
+
+func (g *inducing) rank() int {
+	if g == nil {
+		return 0
+	}
+	return g.len()
+}
+
+// basis returns V, with a row for each cell, in the memory of reuse.
+func (g *inducing) basis(reuse *mat.Dense, k *prior, at cells, ws *workspace) *mat.Dense {
+	v := k.matrix(reuse, at, g.cells, ws)
+	g.l.forward(v)
+	return v
+}
+
+// addGradient adds the part that flows through K(u, u), whose derivative is −½L⁻ᵀ(VᵀV̄)L⁻¹.
+func (g *inducing) addGradient(grad []float64, k *prior, spread *mat.Dense) {
+	g.l.backward(spread)
+	w := mat.DenseCopyOf(spread.T())
+	g.l.backward(w)
+	w.Scale(-0.5, w)
+	for i := range g.len() {
+		w.Set(i, i, w.At(i, i)*(1+inducingNugget))
+	}
+	k.addGradient(grad, w, g.cells, g.cells, new(workspace))
+}
+
+// lowRank is what a batch holds in the full-scale form. V is found again for each chunk, so that
+// memory does not grow with n·r.
+type lowRank struct {
+	at        cells
+	v, dV     *mat.Dense // V and V̄ for the chunk's cells
+	e, pulled *mat.Dense // by lane, a row of UV, and M⁻¹ times it
+	sum       []float64
+	variances []float64 // of the cells in the lanes, before VVᵀ is taken off
+}
+
+func (b *batch) loadLowRank(at cells) {
+	low := &b.low
+	low.at, low.v = at, b.global.basis(low.v, b.prior, at, &b.ws)
+	for cell, missing := range b.missing {
+		if missing {
+			clear(low.v.RawRowView(cell))
+		}
+	}
+	if b.adjoint == nil {
+		return
+	}
+	low.dV = reshape(low.dV, at.len(), b.global.rank())
+	low.dV.Zero()
+	// The residual is R·mix − Vη, and the first element of mix is one.
+	for cell := range b.values[0] {
+		b.values[0][cell] -= simd.Dot(low.v.RawRowView(cell), b.adjoint.eta)
+	}
+}
+
+func (b *batch) basisRow(cell, lane int) []float64 {
+	return b.low.v.RawRowView(int(b.cells[cell*width+lane]))
+}
+
+func (b *batch) subtractLowRank() {
+	b.low.variances = sized(b.low.variances, b.length*width)
+	for lane := range width {
+		for i := range b.length {
+			row, vi := b.l[lanes.Row(i)+lane:], b.basisRow(i, lane)
+			b.low.variances[i*width+lane] = row[i*width]
+			for j := range i + 1 {
+				if lane < b.used() {
+					row[j*width] -= simd.Dot(vi, b.basisRow(j, lane))
+				}
+			}
+		}
+	}
+}
+
+// trustsPivots compares the pivots with the whole variances, on whose scale they were rounded.
+func (b *batch) trustsPivots(floor float64) bool {
+	for i := b.firstTarget() * width; i < b.length*width; i++ {
+		cell, lane := i/width, i%width
+		inverse := b.l[lanes.At(cell, cell)+lane]
+		if !b.isMissing(cell, lane) && inverse*inverse*floor*b.low.variances[i] >= 1 {
+			return false
+		}
+	}
+	return true
+}
+
+// combineLowRank sets dst = xᵀV over the cells up to t of one lane.
+func (b *batch) combineLowRank(dst, x []float64, t, lane int) {
+	clear(dst)
+	for j := range t + 1 {
+		simd.Axpy(dst, x[j*width+lane], b.basisRow(j, lane))
+	}
+}
+
+// prepareLowRank sets extra = L⁻¹VM⁻¹e, where e = Vᵀu. It is what log|M| adds to e·z.
+func (b *batch) prepareLowRank(t int) {
+	low := &b.low
+	low.e = reshape(low.e, width, b.global.rank())
+	b.solveRow(t, nil)
+	for lane := range width {
+		b.combineLowRank(low.e.RawRowView(lane), b.u, t, lane)
+	}
+	low.pulled = product(low.pulled, low.e, b.adjoint.covariance.T())
+	b.extra = lanes.Grow(b.extra, lanes.Panel*b.padded*width)
+	clear(b.extra)
+	for lane := range b.used() {
+		for j := range t + 1 {
+			b.extra[j*width+lane] = simd.Dot(b.basisRow(j, lane), low.pulled.RawRowView(lane))
+		}
+	}
+	lanes.Forward(b.l, b.extra, b.padded)
+}
+
+// addLowRankAdjoint adds V̄ = −u(M⁻¹e − z_t·η)ᵀ − 2WV: V enters as columns, and through K − VVᵀ.
+func (b *batch) addLowRankAdjoint(t int) {
+	low := &b.low
+	low.sum = sized(low.sum, b.global.rank())
+	for lane := range b.used() {
+		b.combineLowRank(low.sum, b.v, t, lane)
+		simd.Axpy(low.sum, 1, low.pulled.RawRowView(lane))
+		simd.Axpy(low.sum, -b.residual[t*width+lane], b.adjoint.eta)
+		for j := range t + 1 {
+			row := low.dV.RawRowView(int(b.cells[j*width+lane]))
+			simd.Axpy(row, -b.u[j*width+lane], low.sum)
+			simd.Axpy(row, -b.v[j*width+lane], low.e.RawRowView(lane))
+		}
+	}
+}
+
+// finishLowRank carries the chunk's V̄ back to K(x, u), whose derivative is V̄L⁻¹.
+func (b *batch) finishLowRank() {
+	addProduct(b.sums.spread, 1, b.low.v.T(), b.low.dV)
+	b.global.l.backward(b.low.dV)
+	b.prior.addGradient(b.sums.kernel, b.low.dV, b.low.at, b.global.cells, &b.ws)
+}
+
+// defaultInducing returns how many of the first rows should be inducing points.
+//
+// They pay where f is so smooth beside the noise that more rows inform a place than a neighbourhood
+// holds. Then few of them leave a rest far below the noise, which is the test.
+func defaultInducing(ctx context.Context, d *solver.Data, k *prior, noise *solver.Noise, o *ordering) (int, error) {
+	const probeRows, fewest = 128, 32
+	n, q := d.Rows(), d.Q
+	most := min(512, 1<<27/(n*q)) / q
+	if most < fewest || n < 4*most {
+		return 0, nil
+	}
+	g, err := newInducing(ctx, d, k, o.rows[:most])
+	if err != nil {
+		return 0, err
+	}
+	rows := make([]int32, probeRows)
+	for i := range rows {
+		rows[i] = o.rows[most+i*(n-most)/probeRows]
+	}
+	at, variances := observedCells(d, rows), make([]float64, probeRows*q*q)
+	k.variances(variances, at.sites, new(workspace))
+	v := g.basis(nil, k, at.cells, new(workspace))
+	restToNoise := func(r int) (mean float64) {
+		for i, site := range at.site {
+			diagonal, vi := int(at.output[i])*(q+1), v.RawRowView(i)[:r*q]
+			rest := variances[int(site)*q*q+diagonal] - simd.Dot(vi, vi)
+			mean += math.Abs(rest) / noise.Row(int(rows[site]))[diagonal] / float64(at.len())
+		}
+		return mean
+	}
+	if !(restToNoise(most) < knob("FSA", 0.1)) {
+		return 0, nil
+	}
+	// Beyond this, the rest is below what all rows together could tell.
+	r := fewest
+	for r < most && restToNoise(r) > float64(r)/float64(n)/10 {
+		r *= 2
+	}
+	return min(r, most), nil
+}

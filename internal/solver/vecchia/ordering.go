@@ -1,0 +1,108 @@
+package vecchia
+
+import (
+	"cmp"
+	"context"
+	"math"
+	"math/bits"
+	"slices"
+
+	"github.com/gpfit/gpfit/internal/nearby"
+	"github.com/gpfit/gpfit/internal/solver"
+)
+
+// An ordering ranks the rows from coarse to fine. Its points and trees are numbered by rank.
+type ordering struct {
+	*frame
+	rows      []int32 // by rank
+	points    nearby.Points
+	trees     []lazy[*nearby.Tree] // by level
+	dimension lazy[float64]
+}
+
+func newOrdering(f *frame, rows []int32, points nearby.Points) *ordering {
+	return &ordering{frame: f, rows: rows, points: points, trees: make([]lazy[*nearby.Tree], bits.Len(uint(len(rows))))}
+}
+
+func maxMinOrdering(ctx context.Context, f *frame, d *solver.Data, seed uint64) (*ordering, error) {
+	canonical, _ := f.canonical.get(func() ([]int32, error) { return f.sortRows(d), nil })
+	points := f.place(d.Sites, canonical)
+	rows, err := nearby.MaxMin(ctx, nearby.NewTree(points), seed)
+	if err != nil {
+		return nil, err
+	}
+	points = points.Select(rows)
+	for rank, i := range rows {
+		rows[rank] = canonical[i]
+	}
+	return newOrdering(f, rows, points), nil
+}
+
+// sortRows sorts by place, then by what was observed there.
+func (g *grid) sortRows(d *solver.Data) []int32 {
+	type key struct {
+		first, second float64
+		row           int32
+	}
+	places := make([][]float64, len(g.axes))
+	for c := range places {
+		places[c] = centres(d.Sites, c)
+	}
+	keys, second, columns := make([]key, d.Rows()), min(1, len(places)-1), d.Columns()
+	for i := range keys {
+		keys[i] = key{g.axes[0].unit(places[0][i]), g.axes[second].unit(places[second][i]), int32(i)}
+	}
+	slices.SortFunc(keys, func(a, b key) int {
+		if a.first != b.first {
+			return cmp.Compare(a.first, b.first)
+		}
+		order := cmp.Compare(a.second, b.second)
+		for c := 2; c < len(places) && order == 0; c++ {
+			order = cmp.Compare(g.axes[c].unit(places[c][a.row]), g.axes[c].unit(places[c][b.row]))
+		}
+		for j := 0; j < len(columns) && order == 0; j++ {
+			order = slices.Compare(columns[j][int(a.row)*d.Q:][:d.Q], columns[j][int(b.row)*d.Q:][:d.Q])
+		}
+		return order
+	})
+	rows := make([]int32, len(keys))
+	for i, k := range keys {
+		rows[i] = k.row
+	}
+	return rows
+}
+
+// tree holds the first n/2^level ranks.
+func (o *ordering) tree(level int) *nearby.Tree {
+	t, _ := o.trees[level].get(func() (*nearby.Tree, error) {
+		return nearby.NewTree(o.points.Prefix(len(o.rows) >> level)), nil
+	})
+	return t
+}
+
+// levelOf returns the level of the smallest tree that holds all ranks below this positive one.
+func (o *ordering) levelOf(rank int32) int { return bits.Len(uint(len(o.rows)/int(rank))) - 1 }
+
+// intrinsicDimension is the power of the radius with which the count of rows around a row grows.
+// It ignores inputs that the metric shrinks away or that follow from others.
+func (o *ordering) intrinsicDimension() float64 {
+	const probes, few, many = 48, 32, 256
+	dimension, _ := o.dimension.get(func() (float64, error) {
+		n, dims := len(o.rows), float64(o.points.Dims)
+		if n <= many || dims <= 3 {
+			return dims, nil
+		}
+		var s nearby.Searcher
+		growth := make([]float64, probes)
+		for i := range growth {
+			q := nearby.Query{Point: o.points.At(int32(i * n / probes)), K: few, Below: int32(n)}
+			_, inner := s.Nearest(nil, o.tree(0), q)
+			q.K = many
+			_, outer := s.Nearest(nil, o.tree(0), q)
+			growth[i] = math.Log((outer+1e-300)/(inner+1e-300)) / 2
+		}
+		slices.Sort(growth)
+		return min(dims, math.Log(many/few)/growth[probes/2]), nil
+	})
+	return dimension
+}

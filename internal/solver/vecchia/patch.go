@@ -1,0 +1,129 @@
+package vecchia
+
+import (
+	"context"
+	"errors"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/gpfit/gpfit/internal/nearby"
+	"github.com/gpfit/gpfit/internal/packed"
+	"github.com/gpfit/gpfit/internal/parallel"
+	"github.com/gpfit/gpfit/internal/simd"
+	"github.com/gpfit/gpfit/internal/solver"
+)
+
+// A patch is one large neighbourhood N, factored for kriging, in one goroutine's memory.
+//
+// In the full-scale form the local weights w krige the rest K − VVᵀ. They miss g = v − V_Nᵀw of
+// the query's basis v, which all rows estimate: the whole weights are w + Z·h, with h = M⁻¹g and
+// Z = UᵀUV.
+type patch struct {
+	*conditional
+	observed
+	searcher nearby.Searcher
+	ws       []workspace
+	l        cholesky   // of K − VVᵀ + Λ
+	basis    *mat.Dense // V_N
+	shared   *mat.Dense // V_N·V_Nᵀ
+	k, v, t  *mat.Dense
+}
+
+// moveTo factors the neighbourhood of an anchor, with the given ranks added to it.
+//
+// Many rows of a smooth kernel may be singular where the few of a conditional were not. Then the
+// least share of each variance that cures it is added, from about the size of rounding errors up.
+func (p *patch) moveTo(ctx context.Context, a *atlas, anchor []float64, with []int32) error {
+	p.observed = observedCells(p.data, a.neighbourhood(&p.searcher, anchor, with))
+	p.ws = sized(p.ws, parallel.Workers(p.len()))
+	if p.global != nil {
+		p.basis = p.global.basis(p.basis, p.prior, p.cells, &p.ws[0])
+		p.shared = product(p.shared, p.basis, p.basis.T())
+	}
+	floor := solver.PivotFloor(p.len())
+	for nugget := 0.0; ; nugget = max(2*floor, 10*nugget) {
+		err := p.l.factor(ctx, p.len(), floor, func(worker int, b packed.Block) { p.fill(b, nugget, &p.ws[worker]) })
+		if !errors.Is(err, solver.ErrSingular) || nugget > 1e-8 {
+			return err
+		}
+	}
+}
+
+func (p *patch) fill(b packed.Block, nugget float64, ws *workspace) {
+	p.prior.block(b.Data, b.Stride, p.slice(b.I, b.I+b.Rows), p.slice(b.J, b.J+b.Cols), ws)
+	for r := range b.Rows {
+		i, row := b.I+r, b.Row(r)
+		p.eachNoise(p.ridge, i, func(j int, value float64) {
+			if at := j - b.J; at >= 0 && at < b.Cols {
+				if row[at] += value; j == i {
+					row[at] = raised(row[at], nugget)
+				}
+			}
+		})
+		if p.global != nil {
+			simd.Axpy(row, -1, p.shared.RawRowView(i)[b.J:][:b.Cols])
+		}
+	}
+}
+
+// probes are right-hand sides for a patch, a row each. v is nil but in the full-scale form.
+type probes struct{ k, v *mat.Dense }
+
+// probe returns the covariances of some cells of a part of f, valid until the next call.
+func (p *patch) probe(part *prior, at cells) probes {
+	p.k = part.matrix(p.k, at, p.cells, &p.ws[0])
+	if p.global == nil {
+		return probes{k: p.k}
+	}
+	p.v = p.global.basis(p.v, part, at, &p.ws[0])
+	addProduct(p.k, -1, p.v, p.basis.T())
+	return probes{p.k, p.v}
+}
+
+// weigh turns k into the local weights w, and v into g whitened by M's factor. Unless variances is
+// nil, it subtracts from each site's block there what the rows explain. If the weights are not
+// wanted, it may stop short of them.
+func (p *patch) weigh(b probes, capacitance *cholesky, variances []float64, wanted bool) {
+	q := p.data.Q
+	explain := func(sign float64, x *mat.Dense) {
+		if variances != nil {
+			addBlocks(variances, -sign, x, x, q)
+		}
+	}
+	p.l.forward(b.k)
+	explain(1, b.k)
+	if wanted || b.v != nil {
+		p.l.backward(b.k)
+	}
+	if b.v != nil {
+		explain(1, b.v)
+		addProduct(b.v, -1, b.k, p.basis)
+		capacitance.forward(b.v)
+		explain(-1, b.v)
+	}
+}
+
+// times returns M·x for each row x of a matrix over the cells, in the memory of reuse.
+func (c observed) times(reuse *mat.Dense, m *solver.Noise, x *mat.Dense) *mat.Dense {
+	rows, _ := x.Dims()
+	out := reshape(reuse, rows, c.len())
+	// M is banded: diagonal d holds the entries (i, i+d).
+	bands := newColumns(c.q, c.len())
+	for i := range c.len() {
+		c.eachNoise(m, i, func(j int, value float64) {
+			if j >= i {
+				bands[j-i][i] = value
+			}
+		})
+	}
+	for r := range rows {
+		dst, src := out.RawRowView(r), x.RawRowView(r)
+		simd.Mul(dst, bands[0], src)
+		for d := 1; d < min(c.q, len(src)); d++ {
+			band := bands[d][:len(src)-d]
+			simd.MulAdd(dst[:len(band)], band, src[d:])
+			simd.MulAdd(dst[d:], band, src[:len(band)])
+		}
+	}
+	return out
+}

@@ -1,0 +1,91 @@
+package vecchia
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/gpfit/gpfit/internal/parallel"
+	"github.com/gpfit/gpfit/internal/simd"
+)
+
+const (
+	refinedResidual = 1e-10
+	// refineBudget is the most covariances that Refine evaluates: some minutes of work.
+	refineBudget = 2e11
+)
+
+// Refine runs conjugate gradients, with Solve as the preconditioner. A step evaluates half of K.
+func (c *conditional) Refine(ctx context.Context, column []float64) ([]float64, float64, error) {
+	n := float64(len(column))
+	steps := min(int(2*refineBudget/(n*n))-1, 500)
+	if steps < 1 {
+		return nil, 0, fmt.Errorf("refining the coefficients of the vecchia solver takes time as the square of the %d values, and the limit is %.0f",
+			len(column), math.Sqrt(refineBudget))
+	}
+	b, z := c.masked(column), make([]float64, len(column))
+	size := math.Sqrt(simd.Dot(b, b))
+	if size == 0 {
+		return z, 0, nil
+	}
+	r, direction, last := slices.Clone(b), make([]float64, len(b)), 1.0
+	for ; steps > 0 && math.Sqrt(simd.Dot(r, r)) > refinedResidual*size; steps-- {
+		solved, err := c.Solve(ctx, [][]float64{r})
+		if err != nil {
+			return nil, 0, err
+		}
+		energy := simd.Dot(r, solved[0])
+		simd.Axpy(solved[0], energy/last, direction)
+		direction, last = solved[0], energy
+		image, err := c.multiply(ctx, direction)
+		if err != nil {
+			return nil, 0, err
+		}
+		curvature := simd.Dot(direction, image)
+		if !(curvature > 0) {
+			break // rounding has taken over
+		}
+		simd.Axpy(z, energy/curvature, direction)
+		simd.Axpy(r, -energy/curvature, image)
+	}
+	// The recurrence drifts from the true residual, which is what gets reported.
+	image, err := c.multiply(ctx, z)
+	if err != nil {
+		return nil, 0, err
+	}
+	simd.Axpy(b, -1, image)
+	return z, math.Sqrt(simd.Dot(b, b)) / size, nil
+}
+
+// multiply returns (K + Λ)x, for an x with zeros in the missing cells.
+func (c *conditional) multiply(ctx context.Context, x []float64) ([]float64, error) {
+	const height, length = 64, 512
+	all := allCells(c.data.Sites, c.data.Q)
+	parts := newColumns(min(stripes, len(x)/height+1), len(x))
+	err := parallel.For(ctx, len(parts), func(_, part int) error {
+		var block *mat.Dense
+		out, ws := parts[part], new(workspace)
+		for i0 := part * height; i0 < len(x) && ctx.Err() == nil; i0 += len(parts) * height {
+			i1 := min(i0+height, len(x))
+			rows := all.slice(i0, i1)
+			for j0 := 0; j0 < i1; j0 += length {
+				j1 := min(j0+length, i1)
+				block = c.prior.matrix(block, rows, all.slice(j0, j1), ws)
+				for i := i0; i < i1; i++ {
+					row := block.RawRowView(i - i0)
+					out[i] += simd.Dot(row, x[j0:j1])
+					simd.Axpy(out[j0:], x[i], row[:min(j1, i0)-j0])
+				}
+			}
+		}
+		return ctx.Err()
+	})
+	out := c.ridge.Apply(x)
+	for _, part := range parts {
+		simd.Axpy(out, 1, part)
+	}
+	return c.masked(out), err
+}

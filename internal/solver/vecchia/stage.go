@@ -1,0 +1,119 @@
+package vecchia
+
+import (
+	"context"
+	"math"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/gpfit/gpfit/internal/kernel"
+	"github.com/gpfit/gpfit/internal/solver"
+)
+
+func (e *engine) Stage(ctx context.Context, level int, m *kernel.Model) (solver.Stage, error) {
+	if err := e.check(nil); err != nil {
+		return solver.Stage{}, err
+	}
+	o, err := e.order(ctx, m, similarFrame)
+	if err != nil {
+		return solver.Stage{}, err
+	}
+	rungs := ladder(e.data, e.neighbours(o))
+	level = min(level, len(rungs)-1)
+	p, err := o.plan(ctx, rungs[level].neighbours, rungs[level].sample)
+	if err != nil {
+		return solver.Stage{}, err
+	}
+	objective, last := &objective{engine: e, plan: p}, level == len(rungs)-1
+	if last {
+		objective.inducing = o.rows[:min(max(e.options.Inducing, 0), len(o.rows))]
+	}
+	stage := solver.Stage{Objective: objective, Share: p.share(), Last: last}
+	stage.Cost = operations(e.data, m, rungs[level], len(objective.inducing))
+	if n := e.data.Rows(); rungs[level].sample < n {
+		stage.Rows = p.rows(n)
+	}
+	return stage, nil
+}
+
+type objective struct {
+	*engine
+	plan     plan
+	inducing []int32
+	workers  []*batch
+	beta     []float64 // from the latest call
+}
+
+func (o *objective) Evidence(ctx context.Context, m *kernel.Model, noise *solver.Noise, grad *solver.Gradient) (float64, error) {
+	if err := o.check(noise); err != nil {
+		return 0, err
+	}
+	s := &system{data: o.data, prior: newPrior(m, solver.All), noise: noise, plan: o.plan}
+	var err error
+	if s.global, err = newInducing(ctx, o.data, s.prior, o.inducing); err != nil {
+		return 0, err
+	}
+	var found *summary
+	guess, guessed := o.beta, grad != nil && s.global == nil && (len(o.data.H) == 0 || o.beta != nil && o.isLarge())
+	if guessed {
+		found, err = o.differentiate(ctx, s, nil, grad)
+	} else {
+		found, err = s.summarise(ctx, o.data.Columns(), &o.workers)
+	}
+	if err != nil {
+		return 0, err
+	}
+	var evidence float64
+	o.beta, evidence = solver.Profile(found.gram, found.logDet, 0)
+	if grad != nil && (!guessed || trendDistance(found.gram, guess, o.beta) > trendTolerance) {
+		_, err = o.differentiate(ctx, s, found, grad)
+	}
+	return evidence - found.cells*math.Log(2*math.Pi)/2, err
+}
+
+// The gradient needs β, which is known only after a pass. On large plans the last call's β stands
+// in for it, and spares the second pass, if it proves to be within this many standard errors. The
+// error in the gradient is then of that size, and it vanishes as a search converges.
+const trendTolerance = 0.1
+
+func (o *objective) isLarge() bool {
+	neighbourhoods := 0
+	for _, c := range o.plan {
+		neighbourhoods += c.count()
+	}
+	return neighbourhoods >= 4000
+}
+
+// trendDistance is the length of a − b in standard errors.
+func trendDistance(gram *mat.SymDense, a, b []float64) float64 {
+	sum := 0.0
+	for i := range a {
+		for j := range a {
+			sum += (a[i] - b[i]) * gram.At(i+1, j+1) * (a[j] - b[j])
+		}
+	}
+	return math.Sqrt(math.Abs(sum))
+}
+
+// differentiate overwrites grad, at the objective's β. The full-scale form needs the summary at
+// these parameters; the plain form finds it on the way.
+func (o *objective) differentiate(ctx context.Context, s *system, known *summary, grad *solver.Gradient) (*summary, error) {
+	a := &adjoint{mix: []float64{1}, parameters: len(grad.Kernel)}
+	for _, b := range o.beta {
+		a.mix = append(a.mix, -b)
+	}
+	if r := s.global.rank(); r > 0 {
+		a.eta, a.covariance = make([]float64, r), known.capacitance.inverse()
+		mat.NewVecDense(r, a.eta).MulVec(known.eta.T(), mat.NewVecDense(len(a.mix), a.mix))
+	}
+	t, err := (&pass{system: s, columns: o.data.Columns(), adjoint: a}).run(ctx, &o.workers, grad.Noise)
+	if err != nil {
+		return nil, err
+	}
+	copy(grad.Kernel, t.kernel)
+	if s.global != nil {
+		s.global.addGradient(grad.Kernel, s.prior, t.spread)
+		return known, nil
+	}
+	return t.summarise(ctx, len(a.mix))
+}

@@ -1,0 +1,125 @@
+// Package vecchia is the approximate solver for any inputs and any kernel, in O(n·m³).
+//
+// Rows are put in max-min order in the kernel's metric, and the density of each is conditioned on
+// its m nearest earlier rows alone, which gives A ≈ UᵀU with a sparse triangular U. In the
+// full-scale form, inducing points carry a part VVᵀ of K exactly, and U serves the rest.
+// A query is kriged from a much larger neighbourhood of observed rows.
+package vecchia
+
+import (
+	"context"
+	"fmt"
+	"sync"
+
+	"github.com/gpfit/gpfit/internal/kernel"
+	"github.com/gpfit/gpfit/internal/solver"
+)
+
+// Method is the Vecchia solver.
+var Method = solver.Method{
+	Name:     "vecchia",
+	Check:    func(d *solver.Data, m *kernel.Model) error { return m.Check(d.Sites) },
+	Cost:     cost,
+	New:      func(d *solver.Data, o solver.Options) solver.Solver { return newEngine(d, o) },
+	Simulate: simulate,
+}
+
+type engine struct {
+	data    *solver.Data
+	options solver.Options
+	grid    lazy[*grid]
+
+	mu     sync.Mutex
+	latest *ordering
+}
+
+func newEngine(d *solver.Data, o solver.Options) *engine {
+	if o.Layout != nil {
+		o.Neighbors = o.Layout.Neighbors
+	}
+	return &engine{data: d, options: o}
+}
+
+func (e *engine) frame(ctx context.Context, m *kernel.Model) (*frame, error) {
+	g, err := e.grid.get(func() (*grid, error) { return newGrid(ctx, e.data) })
+	if err != nil {
+		return nil, err
+	}
+	return g.frame(m.Metric()), nil
+}
+
+// order returns the max-min order in the model's metric, or the latest one if its frame will do.
+func (e *engine) order(ctx context.Context, m *kernel.Model, willDo func(a, b *frame) bool) (*ordering, error) {
+	f, err := e.frame(ctx, m)
+	if err != nil {
+		return nil, err
+	}
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if e.latest == nil || !willDo(e.latest.frame, f) {
+		e.latest, err = maxMinOrdering(ctx, f, e.data, e.options.Seed)
+	}
+	return e.latest, err
+}
+
+// check refuses what this solver cannot take, before anything large is allocated.
+func (e *engine) check(noise *solver.Noise) error {
+	d, most := e.data, maxCells/e.data.Q
+	switch {
+	case noise != nil && noise.Full != nil:
+		return fmt.Errorf("the vecchia solver takes no errors that are correlated between rows; use the dense solver")
+	case min(e.options.Neighbors, d.Rows()-1) >= most:
+		return fmt.Errorf("%d neighbors are too many: the vecchia solver takes at most %d here", e.options.Neighbors, most-1)
+	case min(e.options.Inducing, d.Rows()) > most:
+		return fmt.Errorf("%d inducing points are too many: the vecchia solver takes at most %d here", e.options.Inducing, most)
+	}
+	return nil
+}
+
+// lazy holds a value that is made on first use. A failure, such as a cancellation, is not kept.
+type lazy[T any] struct {
+	mu    sync.Mutex
+	value T
+	made  bool
+}
+
+func (l *lazy[T]) get(build func() (T, error)) (T, error) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	var err error
+	if !l.made {
+		l.value, err = build()
+		l.made = err == nil
+	}
+	return l.value, err
+}
+
+// sized returns a slice of n elements with undefined contents, in x's memory if that has room.
+func sized[T any](x []T, n int) []T {
+	if cap(x) < n {
+		return make([]T, n, n+n/8)
+	}
+	return x[:n]
+}
+
+func zeroed[T any](x []T, n int) []T {
+	x = sized(x, n)
+	clear(x)
+	return x
+}
+
+func newColumns(count, length int) [][]float64 {
+	columns := make([][]float64, count)
+	for j := range columns {
+		columns[j] = make([]float64, length)
+	}
+	return columns
+}
+
+func sequence(n int) []int32 {
+	s := make([]int32, n)
+	for i := range s {
+		s[i] = int32(i)
+	}
+	return s
+}
