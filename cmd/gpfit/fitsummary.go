@@ -1,0 +1,164 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/gpfit/gpfit/gp"
+	"github.com/gpfit/gpfit/internal/timetext"
+)
+
+// maxListed is the most discounted or surprising rows that are shown as text.
+const maxListed = 5
+
+// fitSummary is the result of fit, update and inspect.
+type fitSummary struct {
+	Inputs       []string      `json:"inputs"`
+	Outputs      []string      `json:"outputs"`
+	Rows         int           `json:"rows"`
+	SkippedRows  int           `json:"skipped_rows"`
+	MissingCells int           `json:"missing_cells"`
+	Solver       gp.Solver     `json:"solver"`
+	Exact        bool          `json:"exact"`
+	SolverNote   string        `json:"solver_note"`
+	LogEvidence  number        `json:"log_evidence"`
+	Kernel       string        `json:"kernel"`
+	NoiseVar     []number      `json:"noise_var"`
+	ErrorScale   []number      `json:"error_scale"`
+	Jitter       number        `json:"jitter"`
+	Evaluations  int           `json:"evaluations"`
+	Parameters   []parameter   `json:"parameters"`
+	Trend        []coefficient `json:"trend"`
+	TrendCov     [][]number    `json:"trend_cov"`
+	Seasons      []harmonic    `json:"seasons"`
+	Discounted   []discount    `json:"discounted"`
+
+	// perYear has, for each time input, the number of its units in a year.
+	perYear map[string]number
+}
+
+type parameter struct {
+	Name  string `json:"name"`
+	Value number `json:"value"`
+	SD    number `json:"sd"`
+	Unit  string `json:"unit"`
+	Fixed bool   `json:"fixed"`
+}
+
+type coefficient struct {
+	Output   string `json:"output"`
+	Term     string `json:"term"`
+	Estimate number `json:"estimate"`
+	SD       number `json:"sd"`
+	Unit     string `json:"unit"`
+}
+
+type harmonic struct {
+	Output      string `json:"output"`
+	Period      number `json:"period"`
+	Amplitude   number `json:"amplitude"`
+	AmplitudeSD number `json:"amplitude_sd"`
+	Phase       number `json:"phase"`
+	PhaseSD     number `json:"phase_sd"`
+}
+
+type discount struct {
+	Row    int    `json:"row"` // from 1
+	Weight number `json:"weight"`
+}
+
+func newFitSummary(s gp.Summary, obs gp.Observations, timeUnit time.Duration) *fitSummary {
+	f := &fitSummary{
+		Inputs: obs.Columns.X, Outputs: obs.Columns.Y,
+		Rows: s.Rows, SkippedRows: s.SkippedRows, MissingCells: s.MissingCells,
+		Solver: s.Solver, Exact: s.Exact, SolverNote: s.SolverNote,
+		LogEvidence: number(s.LogEvidence), Kernel: s.Kernel.String(),
+		NoiseVar: numbers(s.NoiseVar), ErrorScale: numbers(s.ErrorScale),
+		Jitter: number(s.Jitter), Evaluations: s.Evaluations,
+		Parameters: each(s.Parameters, func(p gp.Parameter) parameter {
+			return parameter{p.Name, number(p.Value), number(cmp.Or(p.SD, math.NaN())), p.Unit, p.Fixed}
+		}),
+		Trend: each(s.Trend, func(c gp.Coefficient) coefficient {
+			return coefficient{c.Output, c.Term, number(c.Estimate), number(c.SD), c.Unit}
+		}),
+		TrendCov: each(s.TrendCov, numbers),
+		Seasons: each(s.Seasons, func(h gp.Harmonic) harmonic {
+			return harmonic{h.Output, number(h.Period), number(h.Amplitude), number(h.AmplitudeSD), number(h.Phase), number(h.PhaseSD)}
+		}),
+		Discounted: each(s.Discounted, func(d gp.Discount) discount { return discount{d.Row + 1, number(d.Weight)} }),
+		perYear:    map[string]number{},
+	}
+	obs.Table = obs.Table.Slice(0, 0)
+	for _, c := range gridColumns(obs, obs.Columns.X) {
+		if c.Tick > 0 && timeUnit != timetext.Year {
+			f.perYear[c.Name] = number(timetext.Year) / number(timeUnit)
+		}
+	}
+	return f
+}
+
+func (f *fitSummary) text(p *page) {
+	f.overview(p)
+	if len(f.Parameters) > 0 {
+		p.section("Parameter", "Value", "Unit")
+	}
+	for _, v := range f.Parameters {
+		value := plusMinus(v.Value, v.SD)
+		if v.Fixed {
+			value += " (fixed)"
+		}
+		p.row(v.Name, value, v.Unit)
+	}
+	if len(f.Trend) > 0 {
+		p.section("Output", "Trend term", "Estimate", "Unit")
+	}
+	for _, c := range f.Trend {
+		unit := c.Unit
+		if scale, ok := f.perYear[c.Term]; ok {
+			unit += " (" + plusMinus(c.Estimate*scale, c.SD*scale) + " per year)"
+		}
+		p.row(c.Output, c.Term, plusMinus(c.Estimate, c.SD), unit)
+	}
+	if len(f.Seasons) > 0 {
+		p.section("Output", "Season's period", "Amplitude", "Phase in radians")
+	}
+	for _, h := range f.Seasons {
+		p.row(h.Output, fmt.Sprintf("%.6g", h.Period), plusMinus(h.Amplitude, h.AmplitudeSD), plusMinus(h.Phase, h.PhaseSD))
+	}
+}
+
+func (f *fitSummary) overview(p *page) {
+	rows := strconv.Itoa(f.Rows)
+	if f.SkippedRows > 0 {
+		rows += fmt.Sprintf(", and %d skipped", f.SkippedRows)
+	}
+	if f.MissingCells > 0 {
+		rows += "; " + counted(f.MissingCells, "missing cell")
+	}
+	solver := string(f.Solver) + ", approximate"
+	if f.Exact {
+		solver = string(f.Solver) + ", exact"
+	}
+	if f.SolverNote != "" {
+		solver += ": " + f.SolverNote
+	}
+	p.row("Model", strings.Join(f.Outputs, ", ")+" on "+strings.Join(f.Inputs, ", "))
+	p.row("Rows", rows)
+	p.row("Solver", solver)
+	p.row("Kernel", f.Kernel)
+	p.row("Log evidence", fmt.Sprintf("%.3f after %s", f.LogEvidence, counted(f.Evaluations, "evaluation")))
+	if f.Jitter > 0 {
+		p.row("Jitter", fmt.Sprintf("%.3g", f.Jitter))
+	}
+	if n := len(f.Discounted); n > 0 {
+		list := strings.Join(each(f.Discounted[:min(n, maxListed)], func(d discount) string { return strconv.Itoa(d.Row) }), ", ")
+		if n > maxListed {
+			list += ", … (--json has them all)"
+		}
+		p.row("Discounted", counted(n, "row")+": "+list)
+	}
+}

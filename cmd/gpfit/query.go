@@ -1,0 +1,246 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"io"
+	"slices"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/gpfit/gpfit/gp"
+	"github.com/gpfit/gpfit/grid"
+	"github.com/gpfit/gpfit/ingest"
+	"github.com/gpfit/gpfit/internal/memory"
+	"github.com/gpfit/gpfit/table"
+)
+
+// readFlags settle what a CSV file leaves open.
+type readFlags struct{ ingest.Options }
+
+func (r *readFlags) register(cmd *cobra.Command) {
+	for name, flag := range map[string]struct {
+		value *string
+		usage string
+	}{
+		"date-order": {&r.DateOrder, "read dates such as 03/04/2020 in the `ORDER` dmy or mdy"},
+		"decimal":    {&r.Decimal, "read numbers such as 1,234 with the decimal `MARK` point or comma"},
+	} {
+		cmd.Flags().Func(name, flag.usage, func(text string) error {
+			*flag.value = text
+			return r.Validate()
+		})
+	}
+}
+
+func (a *app) readOptions(r readFlags) ingest.Options {
+	r.MaxMemory = a.maxMemory
+	return r.Options
+}
+
+// queryFlags say where to predict.
+type queryFlags struct {
+	readFlags
+	at, grid string
+	// source is that of at, once name has been called.
+	source ingest.Source
+}
+
+func (q *queryFlags) register(cmd *cobra.Command) {
+	fileFlag(cmd, &q.at, "at", "answer at the rows of `FILE`, whose columns are matched by name")
+	cmd.Flags().StringVar(&q.grid, "grid", "", "answer on a grid `SPEC` such as x=0..10/0.5,y=3 or date=end..end+1y/1mo (default: over the data)")
+	cmd.MarkFlagsMutuallyExclusive("at", "grid")
+	q.readFlags.register(cmd)
+}
+
+// name makes the query file one of the run's inputs.
+func (q *queryFlags) name(f *files) (err error) {
+	if q.at != "" {
+		q.source, err = f.source("--at", q.at)
+	}
+	return err
+}
+
+// query yields the rows at which to predict.
+type query interface {
+	// next returns up to limit rows, or all that are left if limit is zero, and io.EOF after the last.
+	next(ctx context.Context, limit int) (chunk, error)
+	// rows is the number of all rows, or zero if that is not known.
+	rows() int
+	close()
+}
+
+// chunk is some rows of a query. file is nil unless they were read from one.
+type chunk struct {
+	table table.Table
+	file  *ingest.Chunk
+}
+
+func (c chunk) locate(err error) error {
+	if c.file == nil || err == nil {
+		return err
+	}
+	return c.file.Locate(err)
+}
+
+// writeTo writes the chunk's own columns, and the results beside them.
+func (c chunk) writeTo(out *tableOutput, results table.Table) error {
+	switch {
+	case out == nil:
+		return nil
+	case c.file == nil:
+		return out.Write(c.table, results)
+	}
+	return out.WriteRecord(c.file.Record, results)
+}
+
+// openQuery returns the file, the grid or the default rows for a model of these observations.
+func (a *app) openQuery(ctx context.Context, q queryFlags, obs gp.Observations, timeUnit time.Duration) (query, error) {
+	if q.at != "" {
+		file, err := ingest.OpenQuery(ctx, q.source, obs.Columns, a.readOptions(q.readFlags))
+		return &fileQuery{Query: file, console: a.console}, err
+	}
+	if q.grid != "" {
+		g, err := grid.Parse(q.grid, gridColumns(obs, obs.Columns.QueryNames()), timeUnit)
+		if err != nil {
+			return nil, usagef("--grid: %w", err)
+		}
+		return &madeQuery{count: g.Len(), slice: g.Rows, maxMemory: a.maxMemory}, nil
+	}
+	if g := defaultGrid(obs); g != nil {
+		return &madeQuery{count: g.Len(), slice: g.Rows, maxMemory: a.maxMemory}, nil
+	}
+	rows := withoutKept(obs.Table, obs.Columns)
+	return &madeQuery{count: rows.Rows(), slice: rows.Slice, maxMemory: a.maxMemory}, nil
+}
+
+func (a *app) wholeQuery(ctx context.Context, flags queryFlags, obs gp.Observations, timeUnit time.Duration) (chunk, error) {
+	q, err := a.openQuery(ctx, flags, obs, timeUnit)
+	if err != nil {
+		return chunk{}, err
+	}
+	defer q.close()
+	return q.next(ctx, 0)
+}
+
+// withoutKept leaves out the columns that play no part in the model.
+func withoutKept(t table.Table, columns gp.Columns) table.Table {
+	columns.Keep = nil
+	used := columns.Names()
+	return slices.DeleteFunc(slices.Clone(t), func(c table.Column) bool { return !slices.Contains(used, c.Name) })
+}
+
+// gridColumns returns those of the named columns that the data has. An interval's input has both its ends.
+func gridColumns(obs gp.Observations, names []string) (columns table.Table) {
+	for _, name := range names {
+		c, err := obs.Table.Column(name)
+		for _, interval := range obs.Columns.Intervals {
+			if interval.Input == name {
+				c, err = bothEnds(obs.Table, interval)
+			}
+		}
+		if err == nil && !columns.Has(name) {
+			columns = append(columns, c)
+		}
+	}
+	return columns
+}
+
+func bothEnds(t table.Table, interval gp.Interval) (table.Column, error) {
+	from, errFrom := t.Column(interval.From)
+	to, errTo := t.Column(interval.To)
+	from.Name, to.Name = interval.Input, interval.Input
+	both, err := table.Table{from}.Concat(table.Table{to})
+	if err = errors.Join(errFrom, errTo, err); err != nil {
+		return table.Column{}, err
+	}
+	return both[0], nil
+}
+
+// maxDefaultCurves is the most labels for which the default grid has a curve each.
+const maxDefaultCurves = 8
+
+// defaultGrid spans one or two inputs, or one input for each of a few labels. It is nil where a
+// covariate or a further input would need values that only the user can choose.
+func defaultGrid(obs gp.Observations) *grid.Grid {
+	var labels, ranges table.Table
+	for _, c := range gridColumns(obs, slices.Concat(obs.Columns.X, obs.Columns.Covariates)) {
+		switch {
+		case c.Labels != nil && len(c.Labels) <= maxDefaultCurves:
+			labels = append(labels, c)
+		case c.Labels == nil && slices.Contains(obs.Columns.X, c.Name):
+			ranges = append(ranges, c)
+		default:
+			return nil
+		}
+	}
+	if len(labels) > 1 || len(labels)+len(ranges) > 2 {
+		return nil
+	}
+	g, _ := grid.Over(append(labels, ranges...)) // nil if the data has no finite range
+	return g
+}
+
+type fileQuery struct {
+	*ingest.Query
+	console *console
+}
+
+func (q *fileQuery) next(ctx context.Context, limit int) (chunk, error) {
+	c, err := q.Next(ctx, limit)
+	if err != nil {
+		return chunk{}, err
+	}
+	q.console.warn(q.Warnings()...)
+	return chunk{c.Table, c}, nil
+}
+
+func (*fileQuery) rows() int { return 0 }
+
+func (q *fileQuery) close() { _ = q.Close() } // It was only read.
+
+// madeQuery is a grid, or a table in memory.
+type madeQuery struct {
+	count, done int
+	slice       func(lo, hi int) table.Table
+	maxMemory   int64
+}
+
+// wholeRowBytes is about the least that a row takes in a query that is answered in one piece.
+const wholeRowBytes = 128
+
+func (q *madeQuery) next(_ context.Context, limit int) (chunk, error) {
+	if q.done == q.count {
+		return chunk{}, io.EOF
+	}
+	if limit == 0 {
+		limit = q.count
+		if err := memory.Check("answering at all of the query's rows at once", wholeRowBytes*float64(limit), q.maxMemory); err != nil {
+			return chunk{}, err
+		}
+	}
+	lo := q.done
+	q.done = min(lo+limit, q.count)
+	return chunk{table: q.slice(lo, q.done)}, nil
+}
+
+func (q *madeQuery) rows() int { return q.count }
+
+func (*madeQuery) close() {}
+
+// eachChunk calls visit with the rest of the query.
+func eachChunk(ctx context.Context, q query, limit int, visit func(chunk) error) error {
+	for {
+		c, err := q.next(ctx, limit)
+		if errors.Is(err, io.EOF) {
+			return nil
+		}
+		if err == nil {
+			err = visit(c)
+		}
+		if err != nil {
+			return err
+		}
+	}
+}
