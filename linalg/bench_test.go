@@ -34,3 +34,13 @@ func BenchmarkMul(b *testing.B) {
 	}
 	reportRate(b, 2*n*n*n)
 }
+
+func BenchmarkPivotedCholesky(b *testing.B) {
+	const n = 3000
+	a := definite(n)
+	for b.Loop() {
+		_, err := linalg.PivotedCholesky(b.Context(), a)
+		must(b, err)
+	}
+	reportRate(b, n*n*n/3)
+}

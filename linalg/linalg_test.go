@@ -247,7 +247,7 @@ func TestPivotedCholesky(t *testing.T) {
 		a           mat.Symmetric
 		least, most int
 	}{
-		"full rank":    {definite(70), 70, 70},
+		"full rank":    {definite(128), 128, 128},
 		"low rank":     {lowRank(201, 140), 140, 140},
 		"close points": {squaredExponential(closePoints), 8, 20},
 		"wide scales":  {mat.NewSymDense(3, []float64{1e20, 0, 0.5, 0, 0, 0, 0, 0, 1e-20}), 2, 2},

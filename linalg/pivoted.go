@@ -14,7 +14,7 @@ import (
 
 // PivotedCholesky returns F with F·Fᵀ = a and a column for each dimension of a's range, or an empty
 // matrix if a is zero. It suits singular covariances, also where variances differ widely in scale,
-// and costs n² operations a column.
+// and costs at most n² operations a column.
 //
 // a must be positive semidefinite. That is not checked, because rounding leaves computed covariances
 // slightly indefinite: a negative variance counts as zero, and a correlation past ±1 as ±1.

@@ -22,8 +22,8 @@ var tuning = [...]struct {
 	Blocking
 	passes int // how often the register tile runs through B for one Group
 }{
-	Portable: {Blocking{Rows: 96, Depth: 256}, 1},
-	AVX2:     {Blocking{Rows: 96, Depth: 256}, 4},
+	Portable: {Blocking{Rows: 96, Depth: 128}, 1},
+	AVX2:     {Blocking{Rows: 96, Depth: 128}, 4},
 	AVX512:   {Blocking{Rows: 192, Depth: 256}, 1},
 }
 
