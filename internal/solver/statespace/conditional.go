@@ -1,0 +1,207 @@
+package statespace
+
+import (
+	"context"
+	"slices"
+	"sync/atomic"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/gpfit/gpfit/internal/kernel"
+	"github.com/gpfit/gpfit/internal/parallel"
+	"github.com/gpfit/gpfit/internal/solver"
+)
+
+// A conditional holds only the filter's state after the last row. That serves Gram, Extend and
+// forecasts; anything else goes over the rows when it is first asked.
+type conditional struct {
+	*problem
+	form  *form
+	ridge *solver.Noise
+	end   *belief
+	// forecast is the end under the metrics last asked for, if Extend can carry those on.
+	forecast atomic.Pointer[forecast]
+	bare     atomic.Pointer[predictor] // for Joint
+}
+
+type forecast struct {
+	metrics []*solver.Noise // each is the ridge itself, or one block that all rows share
+	end     *belief
+}
+
+func (c *conditional) ask(columns [][]float64, metrics []*solver.Noise) question {
+	return question{c.data, c.form, columns, append([]*solver.Noise{c.ridge}, metrics...)}
+}
+
+// filter returns the belief about the data's columns after a series.
+func (c *conditional) filter(ctx context.Context, rows *series, how joining, metrics []*solver.Noise) (*belief, error) {
+	s, err := newSweep(c.ask(nil, metrics), rows, learning)
+	if err != nil {
+		return nil, err
+	}
+	var ch chain
+	err = ch.run(ctx, s, how)
+	end := ch.end
+	return &end, err
+}
+
+func (c *conditional) Gram(context.Context) (*mat.SymDense, float64, error) {
+	return c.end.gramMatrix(), c.end.logDet, nil
+}
+
+// Extend filters only the new rows if none of them is earlier than an old one.
+func (c *conditional) Extend(ctx context.Context, data *solver.Data, ridge *solver.Noise) (solver.Conditional, error) {
+	if err := check(data, c.form.model); err != nil {
+		return nil, err
+	}
+	times := data.Sites.X[0]
+	added := newSeries(times, c.data.Rows())
+	if added.n == 0 || added.time(0) < times[c.end.row] {
+		return newProblem(data).Condition(ctx, c.form.model, ridge)
+	}
+	added.previous = c.end.row
+	next := &conditional{problem: newProblem(data), form: c.form, ridge: ridge}
+	var err error
+	if next.end, err = next.filter(ctx, added, joining{start: c.end, strict: true}, nil); err != nil {
+		return nil, err
+	}
+	if old := c.forecast.Load(); old != nil {
+		carried := &forecast{metrics: slices.Clone(old.metrics)}
+		for i, m := range old.metrics {
+			if m == c.ridge {
+				carried.metrics[i] = ridge
+			}
+		}
+		if carried.end, err = next.filter(ctx, added, joining{start: old.end}, carried.metrics); err != nil {
+			return nil, err
+		}
+		next.forecast.Store(carried)
+	}
+	return next, nil
+}
+
+// knownEnd returns the end for the data's columns under these metrics, or nil.
+func (c *conditional) knownEnd(metrics []*solver.Noise) *belief {
+	if len(metrics) == 0 {
+		return c.end
+	}
+	same := func(a, b *solver.Noise) bool { return a == b || (a.Uniform() && slices.Equal(a.Blocks, b.Blocks)) }
+	if f := c.forecast.Load(); f != nil && slices.EqualFunc(f.metrics, metrics, same) {
+		return f.end
+	}
+	return nil
+}
+
+// rememberEnd keeps an end for Extend, unless a metric has blocks for new rows that it cannot know.
+func (c *conditional) rememberEnd(metrics []*solver.Noise, end *belief) {
+	if len(metrics) > 0 && !slices.ContainsFunc(metrics, func(m *solver.Noise) bool { return m != c.ridge && !m.Uniform() }) {
+		c.forecast.Store(&forecast{metrics, end})
+	}
+}
+
+func newColumns(count, length int) [][]float64 {
+	columns := make([][]float64, count)
+	for j := range columns {
+		columns[j] = make([]float64, length)
+	}
+	return columns
+}
+
+// solve fills the parts of out that are not nil.
+func (c *conditional) solve(ctx context.Context, out *solver.Diagonal, columns [][]float64, metrics []*solver.Noise) error {
+	s, err := newSweep(c.ask(append([][]float64{}, columns...), metrics), c.series(), solving)
+	if err != nil {
+		return err
+	}
+	var ch chain
+	if err := ch.run(ctx, s, joining{links: true}); err != nil {
+		return err
+	}
+	return s.smoothAll(ctx, ch.links, func(w *worker, _ int) {
+		for j, z := range out.Solved {
+			for o := range c.form.q {
+				s.scatter(z[o:], c.form.q, 1, w, s.tape.z.slot(0, o, j))
+			}
+		}
+		if out.A != nil {
+			s.scatterBlocks(out.A, 1, w, &s.tape.Aii, 0)
+		}
+		for i, form := range out.Forms {
+			s.scatterBlocks(form, -1, w, &s.tape.Aii, 1+i) // AMA = −dA/dt
+		}
+	})
+}
+
+func (c *conditional) Solve(ctx context.Context, columns [][]float64) ([][]float64, error) {
+	const batch = 32 // columns, which bounds the tape
+	solved := newColumns(len(columns), len(c.data.Y))
+	for lo := 0; lo < len(columns); lo += batch {
+		hi := min(lo+batch, len(columns))
+		if err := c.solve(ctx, &solver.Diagonal{Solved: solved[lo:hi]}, columns[lo:hi], nil); err != nil {
+			return nil, err
+		}
+	}
+	return solved, nil
+}
+
+func (c *conditional) LeaveOneOut(ctx context.Context, columns [][]float64, metrics []*solver.Noise) (*solver.Diagonal, error) {
+	if columns == nil {
+		columns = c.data.Columns()
+	}
+	cells, q := len(c.data.Y), c.form.q
+	out := &solver.Diagonal{A: make([]float64, cells*q), Solved: newColumns(len(columns), cells), Forms: newColumns(len(metrics), cells*q)}
+	if err := c.solve(ctx, out, columns, metrics); err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+// addPrior adds K(a,b) to rows, which has a slice for each cell of a, from element at on.
+func (f *form) addPrior(rows [][]float64, at int, a, b *kernel.Sites) {
+	var ws kernel.Workspace
+	q, n := f.q, b.Len()
+	k := make([]float64, a.Len()*n)
+	for _, p := range f.parts {
+		p.Block(k, n, a, b, &ws)
+		for cell, row := range rows {
+			for j, v := range k[cell/q*n:][:n] {
+				floats.AddScaled(row[at+j*q:][:q], v, p.B[cell%q*q:][:q])
+			}
+		}
+	}
+}
+
+func (c *conditional) Weights(ctx context.Context, at *kernel.Sites) ([][]float64, error) {
+	k := newColumns(at.Len()*c.form.q, len(c.data.Y))
+	err := parallel.Chunks(ctx, c.data.Rows(), 4096, func(_, lo, hi int) error {
+		c.form.addPrior(k, lo*c.form.q, at, c.data.Sites.Slice(lo, hi))
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	return c.Solve(ctx, k)
+}
+
+func (c *conditional) Joint(ctx context.Context, a, b *kernel.Sites) (*mat.Dense, error) {
+	both, q := a, c.form.q
+	if b != a {
+		both = a.Concat(b)
+	}
+	c.bare.CompareAndSwap(nil, &predictor{conditional: c})
+	w := newWalker(c.bare.Load(), solver.All)
+	defer w.release()
+	_, explained, err := w.explain(ctx, both, 0, both.Len())
+	if err != nil {
+		return nil, err
+	}
+	joint := mat.NewDense(a.Len()*q, b.Len()*q, nil)
+	rows := make([][]float64, a.Len()*q)
+	for i := range rows {
+		rows[i] = joint.RawRowView(i)
+		floats.ScaleTo(rows[i], -1, explained.v[(i+1)*explained.cols-len(rows[i]):][:len(rows[i])])
+	}
+	c.form.addPrior(rows, 0, a, b)
+	return joint, nil
+}

@@ -1,0 +1,196 @@
+package statespace
+
+import (
+	"fmt"
+	"math"
+
+	"github.com/gpfit/gpfit/internal/kernel"
+	"github.com/gpfit/gpfit/internal/solver"
+)
+
+// maxStates bounds d. A row costs O(d²), and past this size the other solvers always do better.
+const maxStates = 256
+
+// A form is a model written as K(t,t′) = U(t)·A(t−t′)·V(t′) for t ≥ t′, where A is d×d and block
+// diagonal. Programs depend on its shape alone, and read its numbers from values.
+type form struct {
+	model     *kernel.Model
+	q, d      int
+	decoupled bool
+	parts     []part
+	modes     []mode
+	terms     []term
+	values    []float64
+	shape     []byte
+	variance  []float64 // by state, to within a small factor
+	output    []int     // by state
+}
+
+// A part is a summand that is not zero.
+type part struct {
+	kernel.Summand
+	index   int
+	outputs []int // those that it acts on
+	slot    int   // of B in values
+}
+
+// A mode has its weight, rate and shape in values, from slot on.
+type mode struct {
+	kernel.Mode
+	slot int
+}
+
+func (m mode) quantities() [3]kernel.Quantity { return [3]kernel.Quantity{m.Weight, m.Rate, m.Shape} }
+
+func (m mode) overdamped() bool { return m.Motion == kernel.Oscillator && m.Shape.Value > 1 }
+
+func (m mode) size() int {
+	switch m.Motion {
+	case kernel.Decay3:
+		return 3
+	case kernel.Decay2, kernel.Wave, kernel.Oscillator:
+		return 2
+	}
+	return 1
+}
+
+// A term is a product of modes. It has a block of the state for each output of its part.
+type term struct {
+	part   int
+	modes  []int
+	weight float64
+	at     int // its first state
+	size   int // of each block
+}
+
+// tooLarge reports a state past maxStates. It counts as a failed factorisation, so that a search
+// turns back from, say, a periodic kernel so sharp that it needs hundreds of harmonics.
+type tooLarge struct{}
+
+func (tooLarge) Error() string {
+	return fmt.Sprintf("this kernel needs more than %d states, over all its terms, harmonics and outputs", maxStates)
+}
+
+func (tooLarge) Is(target error) bool { return target == solver.ErrSingular }
+
+func newForm(m *kernel.Model) (*form, error) {
+	f := &form{model: m, q: m.Q(), decoupled: m.Decoupled(), values: make([]float64, 0, 32)}
+	f.shape = append(make([]byte, 0, 32), byte(f.q), byte(f.q>>8), bit(f.decoupled))
+	for index, c := range m.Summands() {
+		if c.Idle() {
+			continue
+		}
+		factors, err := c.Modes()
+		if err != nil {
+			return nil, err
+		}
+		f.addPart(index, c)
+		terms := []term{{part: len(f.parts) - 1, weight: 1, size: 1}}
+		for _, factor := range factors {
+			if len(terms)*len(factor) > maxStates {
+				return nil, tooLarge{}
+			}
+			terms = f.multiply(terms, factor)
+		}
+		if err := f.addTerms(terms); err != nil {
+			return nil, err
+		}
+	}
+	return f, nil
+}
+
+func bit(b bool) byte {
+	if b {
+		return 1
+	}
+	return 0
+}
+
+func (f *form) addPart(index int, c kernel.Summand) {
+	p := part{Summand: c, index: index, slot: len(f.values)}
+	f.shape = append(f.shape, '+', byte(index), byte(index>>8))
+	for o := range f.q {
+		acts := c.B[o*f.q+o] > 0
+		if f.shape = append(f.shape, bit(acts)); acts {
+			p.outputs = append(p.outputs, o)
+		}
+	}
+	f.parts, f.values = append(f.parts, p), append(f.values, c.B...)
+}
+
+// multiply returns the products of the terms with each mode of a factor.
+func (f *form) multiply(terms []term, factor []kernel.Mode) (products []term) {
+	f.shape = append(f.shape, 0xff)
+	for _, km := range factor {
+		m := mode{km, len(f.values)}
+		code := byte(m.Motion)<<1 | bit(m.overdamped())
+		for _, x := range m.quantities() {
+			f.values, code = append(f.values, x.Value), code<<1|bit(x.Learned)
+		}
+		f.shape, f.modes = append(f.shape, code|0x80), append(f.modes, m)
+		for _, t := range terms {
+			t.modes = append(t.modes[:len(t.modes):len(t.modes)], len(f.modes)-1)
+			t.size, t.weight = min(t.size*m.size(), maxStates+1), t.weight*m.Weight.Value
+			products = append(products, t)
+		}
+	}
+	return products
+}
+
+func (f *form) addTerms(terms []term) error {
+	for _, t := range terms {
+		p := f.parts[t.part]
+		t.at = f.d
+		if f.d += t.size * len(p.outputs); f.d > maxStates {
+			return tooLarge{}
+		}
+		f.terms = append(f.terms, t)
+		for _, o := range p.outputs {
+			for range t.size {
+				f.variance, f.output = append(f.variance, t.weight*p.B[o*f.q+o]), append(f.output, o)
+			}
+		}
+	}
+	return nil
+}
+
+// addGradient turns derivatives by values into derivatives by θ.
+func (f *form) addGradient(grad, byValue []float64) {
+	for _, p := range f.parts {
+		p.AddBGradient(grad, byValue[p.slot:][:f.q*f.q])
+	}
+	for _, m := range f.modes {
+		for k, x := range m.quantities() {
+			x.AddGradient(grad, byValue[m.slot+k])
+		}
+	}
+}
+
+// pace returns the fastest rate of change among the terms that have not died out over a distance.
+func (f *form) pace(distance float64) (fastest float64) {
+	const deadAfter = 45 // e-foldings
+	for _, t := range f.terms {
+		var decay, speed float64
+		for _, i := range t.modes {
+			m := f.modes[i]
+			switch rate, c := m.Rate.Value, m.Shape.Value; {
+			case m.Motion == kernel.Wave:
+				speed += 2 * math.Pi * rate
+			case m.overdamped():
+				spread := c + math.Sqrt(c*c-1)
+				decay, speed = decay+rate/spread, speed+rate/spread
+				if rate*spread*distance < deadAfter {
+					speed += rate * spread
+				}
+			case m.Motion == kernel.Oscillator:
+				decay, speed = decay+c*rate, speed+rate
+			default:
+				decay, speed = decay+rate, speed+rate
+			}
+		}
+		if decay*distance < deadAfter {
+			fastest = max(fastest, speed)
+		}
+	}
+	return fastest
+}

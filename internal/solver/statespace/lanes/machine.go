@@ -1,0 +1,83 @@
+package lanes
+
+import (
+	"context"
+	"unsafe"
+)
+
+// Width is the number of lanes.
+const Width = 8
+
+const vectorBytes = 8 * Width
+
+// Vector holds one number for each lane.
+type Vector = [Width]float64
+
+// Machine runs programs for one goroutine. Its zero value is ready.
+// Slot s of step k is Input[k·Frames.Input+s], and likewise on the Tape.
+type Machine struct {
+	State, Input, Tape []Vector
+
+	program   *Program
+	registers []Vector
+}
+
+// sized returns n vectors that begin on a cache line, in the old memory if that is large enough.
+func sized(old []Vector, n int) []Vector {
+	if n <= cap(old) {
+		return old[:n]
+	}
+	const line = 8
+	memory := make([]float64, n*Width+line)
+	skip := -uintptr(unsafe.Pointer(&memory[0])) / 8 % line
+	return unsafe.Slice((*Vector)(unsafe.Pointer(&memory[skip])), n)
+}
+
+func flat(v []Vector) []float64 {
+	return unsafe.Slice((*float64)(unsafe.Pointer(unsafe.SliceData(v))), len(v)*Width)
+}
+
+func broadcast(dst *Vector, x float64) {
+	for l := range dst {
+		dst[l] = x
+	}
+}
+
+// Load readies a program for this many steps, with a zero state. Input and Tape keep their
+// contents unless they have to grow.
+func (m *Machine) Load(p *Program, uniforms []float64, steps int) {
+	m.program, m.registers = p, sized(m.registers, p.registers)
+	m.State, m.Input, m.Tape = m.registers[:p.State], sized(m.Input, steps*p.Input), sized(m.Tape, steps*p.Tape)
+	clear(m.State)
+	for register, x := range p.constants {
+		broadcast(&m.registers[register], x)
+	}
+	for _, u := range p.uniforms {
+		broadcast(&m.registers[u[0]], uniforms[u[1]])
+	}
+	interpret(p.setup, flat(m.registers), nil, nil, 0, 0, 0, 0, 1)
+}
+
+// Forward runs the first steps in order.
+func (m *Machine) Forward(ctx context.Context, steps int) error { return m.run(ctx, 0, 1, steps) }
+
+// Backward runs the first steps in reverse.
+func (m *Machine) Backward(ctx context.Context, steps int) error {
+	return m.run(ctx, steps-1, -1, steps)
+}
+
+func (m *Machine) run(ctx context.Context, at, direction, steps int) error {
+	p := m.program
+	input, tape := flat(m.Input[:steps*p.Input]), flat(m.Tape[:steps*p.Tape])
+	burst := 1 + 1<<19/len(p.step) // Go cannot preempt assembly
+	for steps > 0 {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		n := min(steps, burst)
+		interpret(p.step, flat(m.registers), input, tape,
+			at*p.Input*Width, direction*p.Input*Width, at*p.Tape*Width, direction*p.Tape*Width, n)
+		at, steps = at+direction*n, steps-n
+	}
+	return nil
+}

@@ -1,0 +1,90 @@
+// Package statespace solves problems with one input exactly, in time and memory linear in the rows.
+//
+// It is a Kalman filter and smoother. The rows are sorted and cut into blocks, which run side by side
+// in vector lanes and on all cores: a first pass summarises each block on its own, a chain joins the
+// summaries into the true state at every block's ends, and later passes start from those.
+// The work on one row is written once, in kalman.go, and package lanes compiles it for each shape of
+// model. docs/statespace.md gives the formulas and the limits.
+package statespace
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"runtime"
+	"sync"
+
+	"github.com/gpfit/gpfit/internal/kernel"
+	"github.com/gpfit/gpfit/internal/solver"
+)
+
+// Method is the state-space solver.
+var Method = solver.Method{Name: "statespace", Exact: true, Check: check, Cost: cost, New: newSolver, Simulate: simulate}
+
+func check(d *solver.Data, m *kernel.Model) error {
+	switch s := d.Sites; {
+	case len(s.X) != 1:
+		return errors.New("it takes exactly one input")
+	case s.To != nil && s.To[0] != nil:
+		return errors.New("it takes no means over intervals as rows or draws")
+	case s.First != nil && d.Y != nil:
+		return errors.New("it takes no linear combinations as rows")
+	case s.Len() > math.MaxInt32:
+		return fmt.Errorf("it takes at most %d rows", math.MaxInt32)
+	}
+	_, err := newForm(m)
+	return err
+}
+
+func cost(data *solver.Data, m *kernel.Model, _ solver.Options) (bytes, operations float64) {
+	f, err := newForm(m)
+	if err != nil {
+		return math.Inf(1), math.Inf(1)
+	}
+	// The peak comes with queries: their blocks are the shortest, and they may carry two metrics.
+	const layers = 3
+	n, columns := data.Rows(), 1+len(data.H)
+	length := blockLength(n, f.d, columns, layers, smoothing)
+	block := 8*(7*layers*f.d*f.d+4*f.d*columns+columns*columns) + 500
+	tapes := min(runtime.GOMAXPROCS(0), ceilDiv(n, length)) * length * tapeBytes(f.d, columns, layers)
+	programs := 400 * layers * (f.d + columns) * (f.d + columns) * (f.q + 4)
+	return float64(20*n + ceilDiv(n, length)*block + tapes + programs), f.operations(n, columns)
+}
+
+// operations estimates one evidence and gradient in flops of a matrix product, of which about forty
+// fit in a nanosecond. The coefficients are fitted to BenchmarkGradient.
+func (f *form) operations(rows, columns int) float64 {
+	width := 0.0 // of A's blocks
+	for _, t := range f.terms {
+		width = max(width, float64(t.size))
+	}
+	d, q, c := float64(f.d), float64(f.q), float64(columns)
+	perRow := 600*q + 40*d*d*(width+q) + 30*c*(d*(width+q)+c*q)
+	perBlock := 4e4 + 150*d*d*(d+c)
+	return 2e5 + float64(rows)*perRow + float64(ceilDiv(rows, blockLength(rows, f.d, columns, 1, learning)))*perBlock
+}
+
+// A problem is the solver for one Data.
+type problem struct {
+	data   *solver.Data
+	series func() *series
+}
+
+func newProblem(d *solver.Data) *problem {
+	return &problem{d, sync.OnceValue(func() *series { return newSeries(d.Sites.X[0], 0) })}
+}
+
+func newSolver(d *solver.Data, _ solver.Options) solver.Solver { return newProblem(d) }
+
+func (p *problem) Condition(ctx context.Context, m *kernel.Model, ridge *solver.Noise) (solver.Conditional, error) {
+	f, err := newForm(m)
+	if err != nil {
+		return nil, err
+	}
+	c := &conditional{problem: p, form: f, ridge: ridge}
+	if c.end, err = c.filter(ctx, p.series(), joining{strict: true}, nil); err != nil {
+		return nil, err
+	}
+	return c, nil
+}

@@ -1,0 +1,160 @@
+package statespace
+
+import (
+	"context"
+	"slices"
+	"sort"
+	"sync"
+
+	"github.com/gpfit/gpfit/internal/parallel"
+	"github.com/gpfit/gpfit/internal/solver"
+	"github.com/gpfit/gpfit/internal/solver/statespace/lanes"
+)
+
+// A predictor keeps the state only at the ends of blocks, and smooths the blocks that a query touches.
+type predictor struct {
+	*conditional
+	columns [][]float64 // nil for the data's own
+	metrics []*solver.Noise
+
+	mu       sync.Mutex
+	interior *interior
+	ending   *belief
+}
+
+// An interior is what queries before the last row need. It is made for the first of them.
+type interior struct {
+	*sweep
+	links []link
+	end   belief
+}
+
+func (c *conditional) Predictor(_ context.Context, columns [][]float64, metrics []*solver.Noise) (solver.Predictor, error) {
+	if slices.ContainsFunc(metrics, func(m *solver.Noise) bool { return m.Full != nil }) {
+		return nil, errCorrelatedRows
+	}
+	return &predictor{conditional: c, columns: columns, metrics: slices.Clone(metrics)}, nil
+}
+
+func (p *predictor) inside(ctx context.Context) (*interior, error) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.interior != nil {
+		return p.interior, nil
+	}
+	s, err := newSweep(p.ask(p.columns, p.metrics), p.series(), smoothing)
+	if err != nil {
+		return nil, err
+	}
+	var ch chain
+	if err := ch.run(ctx, s, joining{links: true}); err != nil {
+		return nil, err
+	}
+	p.interior = &interior{s, ch.links, ch.end}
+	return p.interior, nil
+}
+
+// last returns the belief after the last row.
+func (p *predictor) last(ctx context.Context) (*belief, error) {
+	if p.columns != nil {
+		in, err := p.inside(ctx)
+		if err != nil {
+			return nil, err
+		}
+		return &in.end, nil
+	}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.ending == nil {
+		p.ending = p.knownEnd(p.metrics)
+	}
+	if p.ending == nil {
+		end, err := p.filter(ctx, p.series(), joining{}, p.metrics)
+		if err != nil {
+			return nil, err
+		}
+		p.ending = end
+		p.rememberEnd(p.metrics, end)
+	}
+	return p.ending, nil
+}
+
+func (p *predictor) lastTime() float64 { return p.data.Sites.X[0][p.end.row] }
+
+func (p *predictor) width() int {
+	if p.columns == nil {
+		return 1 + len(p.data.H)
+	}
+	return len(p.columns)
+}
+
+func (p *predictor) Predict(ctx context.Context, q solver.Query) (*solver.Moments, error) {
+	cells := q.Sites.Len() * p.form.q
+	out := &solver.Moments{Means: newColumns(p.width(), cells)}
+	if q.Variance {
+		out.V, out.Forms = make([]float64, cells*p.form.q), newColumns(len(p.metrics), cells*p.form.q)
+	}
+	predict := p.predictPoints
+	if q.Sites.To != nil || q.Sites.First != nil {
+		predict = p.predictOperators
+	}
+	if err := predict(ctx, q, out); err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+// A batch is queries, by their positions in order of time, that one group of blocks answers.
+// The group is empty for forecasts.
+type batch struct {
+	lo, hi int
+	group  group
+}
+
+// batchQueries bounds a batch, so that queries crowded into one block still use every core.
+const batchQueries = 1 << 14
+
+func (p *predictor) predictPoints(ctx context.Context, q solver.Query, out *solver.Moments) (err error) {
+	job := &pointJob{predictor: p, query: q, out: out, sorted: newSeries(q.Sites.X[0], 0)}
+	job.program = pointProgramFor(p, q)
+	n := job.sorted.n
+	forecasts := sort.Search(n, func(i int) bool { return job.sorted.time(i) >= p.lastTime() })
+	var batches []batch
+	if forecasts > 0 {
+		if job.in, err = p.inside(ctx); err != nil {
+			return err
+		}
+		batches = job.locate(forecasts)
+	}
+	if forecasts < n {
+		if job.last, err = p.last(ctx); err != nil {
+			return err
+		}
+	}
+	for lo := forecasts; lo < n; lo += batchQueries {
+		batches = append(batches, batch{lo: lo, hi: min(n, lo+batchQueries)})
+	}
+	return parallel.For(ctx, len(batches), func(_, i int) error { return job.answer(ctx, batches[i]) })
+}
+
+// locate finds the gaps of the first n queries, and cuts them into batches.
+func (j *pointJob) locate(n int) []batch {
+	j.gaps = make([]int32, n)
+	batches := []batch{{}}
+	b, gap, blockEnd := &batches[0], 0, 0
+	for i := range n {
+		gap = j.in.series.gap(j.sorted.time(i), gap)
+		j.gaps[i] = int32(gap)
+		if i-b.lo == batchQueries || (gap >= blockEnd && b.group.count == lanes.Width) {
+			batches, blockEnd = append(batches, batch{lo: i}), 0
+			b = &batches[len(batches)-1]
+		}
+		if gap >= blockEnd {
+			block := gap / j.in.length
+			b.group.blocks[b.group.count], blockEnd = block, (block+1)*j.in.length
+			b.group.count++
+		}
+		b.hi = i + 1
+	}
+	return batches
+}

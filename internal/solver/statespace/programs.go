@@ -1,0 +1,235 @@
+package statespace
+
+import (
+	"slices"
+	"sync"
+
+	"github.com/gpfit/gpfit/internal/kernel"
+	"github.com/gpfit/gpfit/internal/solver/statespace/lanes"
+)
+
+// A purpose says what the backward pass over a block leaves on the tape.
+type purpose uint8
+
+const (
+	learning  purpose = iota // the gradient of the evidence
+	solving                  // each row's part of A·y and of A
+	smoothing                // r and N, for queries at points
+	walking                  // those and the filter's own matrices, for queries that span rows
+)
+
+// A spec is all that the programs over rows depend on.
+type spec struct {
+	shape   string
+	purpose purpose
+	width   int    // the number of columns
+	ofData  bool   // the first column is Y, and the Gram matrix is wanted
+	slopes  bool   // some rows are derivatives
+	apart   bool   // neither B nor any noise couples the outputs
+	perRow  string // a byte for the ridge and for each metric: 1 if it has a block per row
+}
+
+// A layout places the fields of the three programs of a spec, which share their frames.
+type layout struct {
+	spec
+	slots
+
+	// What a row brings. Its cells are width×q, and a noise that rows share is uniform.
+	dt, time, slope int
+	timed           bool // whether time is read
+	y, cells        field
+	noise           []field
+	floor           int   // uniform
+	mixture         field // uniform: the weights of the columns in y − Hβ
+
+	// The state of the summary program, which is the first summarySlots of the frame.
+	D, Φ, a, J, g, gram field
+	logDet              int
+	summarySlots        int
+
+	// The rest of the state.
+	mean, N, r field
+	byValue    int
+
+	tape struct {
+		surroundings
+		A, L   field // L = I − KU
+		z, Aii field
+	}
+	byNoise field // on the tape, or summed in the state
+
+	summary, forward, backward func() *lanes.Program
+}
+
+// The surroundings of a gap are D and the mean after the row at its start, and N and r before the
+// row at its end.
+type surroundings struct{ D, mean, N, r field }
+
+func (s *slots) surroundings(area lanes.Area, covariance field, width int) surroundings {
+	mean := plain(covariance.rows, width)
+	return surroundings{s.add(area, covariance), s.add(area, mean), s.add(area, covariance), s.add(area, mean)}
+}
+
+var layouts cache[spec, *layout]
+
+func layoutFor(f *form, s spec) *layout {
+	return layouts.get(s, func() *layout {
+		l, f := &layout{spec: s}, f.outline()
+		l.placeInput(f)
+		l.placeState(f)
+		l.placeTape(f)
+		compile := func(trace func(*tracer), taped bool) func() *lanes.Program {
+			return sync.OnceValue(func() *lanes.Program {
+				t, frames := newTracer(f, len(s.perRow)), l.frames()
+				trace(t)
+				frames.Tape *= int(bit(taped))
+				return t.Compile(frames)
+			})
+		}
+		l.summary, l.forward, l.backward = compile(l.traceSummary, false), compile(l.traceForward, true), compile(l.traceBackward, true)
+		return l
+	})
+}
+
+func (l *layout) placeInput(f *form) {
+	l.slots[lanes.Uniform] = len(f.values)
+	l.floor, l.mixture = l.scalar(lanes.Uniform), l.add(lanes.Uniform, plain(l.width, 1))
+	l.dt = l.scalar(lanes.Input)
+	if l.timed = slices.ContainsFunc(f.modes, func(m mode) bool { return m.Motion == kernel.Ramp }); l.timed {
+		l.time = l.scalar(lanes.Input)
+	}
+	if l.slopes {
+		l.slope = l.scalar(lanes.Input)
+	}
+	l.y = l.add(lanes.Input, plain(1, f.q))
+	if l.ofData {
+		l.slots[lanes.Input] = l.y.at
+	}
+	l.cells = l.add(lanes.Input, plain(l.width, f.q))
+	for _, perRow := range []byte(l.perRow) {
+		noise := l.add([]lanes.Area{lanes.Uniform, lanes.Input}[perRow], symmetric(f.q, 1))
+		if l.apart {
+			for o := range f.q {
+				noise.output = append(noise.output, o)
+			}
+		}
+		l.noise = append(l.noise, noise)
+	}
+}
+
+func (l *layout) placeState(f *form) {
+	covariance, width := symmetric(f.d, len(l.perRow)), l.width
+	if l.apart {
+		covariance.output = f.output
+	}
+	transfer := covariance
+	transfer.symmetric = false
+	l.D, l.J, l.Φ = l.add(lanes.State, covariance), l.add(lanes.State, covariance), l.add(lanes.State, transfer)
+	l.a, l.g = l.add(lanes.State, plain(f.d, width)), l.add(lanes.State, plain(f.d, width))
+	if l.logDet = l.scalar(lanes.State); l.ofData {
+		l.gram = l.add(lanes.State, symmetric(width, 1))
+	}
+	l.summarySlots = l.slots[lanes.State]
+	if l.purpose == learning {
+		width, l.byValue = 1, l.add(lanes.State, plain(len(f.values), 1)).at
+	}
+	l.mean, l.r, l.N = l.add(lanes.State, plain(f.d, width)), l.add(lanes.State, plain(f.d, width)), l.add(lanes.State, covariance)
+}
+
+func (l *layout) placeTape(f *form) {
+	tape := &l.tape
+	if l.purpose >= smoothing {
+		tape.surroundings = l.surroundings(lanes.Tape, l.D, l.width)
+	} else {
+		tape.D, tape.mean = l.add(lanes.Tape, l.D), l.add(lanes.Tape, l.mean)
+	}
+	switch l.purpose {
+	case learning:
+		l.byNoise = l.add([]lanes.Area{lanes.State, lanes.Tape}[l.perRow[0]], symmetric(f.q, 1))
+	case solving:
+		tape.z, tape.Aii = l.add(lanes.Tape, plain(f.q, l.width)), l.add(lanes.Tape, symmetric(f.q, l.D.layers))
+	case walking:
+		tape.A, tape.L = l.add(lanes.Tape, plain(f.d, f.d)), l.add(lanes.Tape, l.Φ)
+	}
+}
+
+// traceSummary filters a block as if no row came before it. The d extra columns Φ, which have no
+// data and start as I, record how everything would respond to another mean at the start.
+func (l *layout) traceSummary(t *tracer) {
+	u := t.update(l, t.load(l.D))
+	start := u.innovate(t.load(l.Φ), lanes.Zeros(t.form.q, t.form.d))
+	data := u.innovate(t.load(l.a), t.load(l.cells).T())
+	t.store(l.D, u.after)
+	t.store(l.Φ, start.after)
+	t.store(l.a, data.after)
+	t.accumulate(l.J, start.f.T(), start.e)
+	t.accumulate(l.g, start.f.T(), data.e)
+	if l.ofData {
+		t.accumulate(l.gram, data.f.T(), data.e)
+	}
+	t.Store(lanes.State, l.logDet, t.Add(t.Load(lanes.State, l.logDet), u.logDet(t.Load(lanes.Uniform, l.floor))))
+}
+
+// filter traces a row from D and the mean. Learning needs only the column y − Hβ.
+func (l *layout) filter(t *tracer, D, mean field) (*update, innovation) {
+	u, y := t.update(l, t.load(D)), t.load(l.cells).T()
+	if l.purpose == learning {
+		y = t.Times(y, t.load(l.mixture))
+	}
+	return u, u.innovate(t.load(mean), y)
+}
+
+func (l *layout) traceForward(t *tracer) {
+	u, v := l.filter(t, l.D, l.mean)
+	t.store(l.tape.D, u.before)
+	t.store(l.tape.mean, v.before)
+	t.store(l.D, u.after)
+	t.store(l.mean, v.after)
+}
+
+// traceBackward works each row's gain out again, which costs less than to tape it.
+func (l *layout) traceBackward(t *tracer) {
+	u, v := l.filter(t, l.tape.D, l.tape.mean)
+	b := u.retreat(v, t.load(l.r), t.load(l.N))
+	t.store(l.r, b.rOut)
+	t.store(l.N, b.out)
+	switch l.purpose {
+	case learning:
+		l.traceGradient(u, v, b)
+	case solving:
+		t.store(l.tape.z, b.z)
+		t.store(l.tape.Aii, b.Aii)
+	case smoothing, walking:
+		t.store(l.tape.r, b.r)
+		t.store(l.tape.N, b.N)
+	}
+	if l.purpose == walking {
+		t.store(l.tape.A, u.A)
+		t.store(l.tape.L, t.Plus(lanes.Identity(t.form.d), b.K.Neg(), u.U))
+	}
+}
+
+func (l *layout) traceGradient(u *update, v innovation, b retreat) {
+	f := u.form
+	byNoise, differential := u.differential(v, b)
+	if l.byNoise.area == lanes.State {
+		byNoise = u.AddScaled(u.load(l.byNoise), lanes.One, byNoise)
+	}
+	u.store(l.byNoise, byNoise)
+
+	values := make([]value, len(f.values))
+	for slot := range values {
+		values[slot] = u.Load(lanes.Uniform, slot)
+	}
+	gradient := u.Gradient(differential, values)
+	for _, m := range f.modes {
+		for k, x := range m.quantities() {
+			if !x.Learned {
+				gradient[m.slot+k] = lanes.Zero
+			}
+		}
+	}
+	for slot, g := range gradient {
+		u.Store(lanes.State, l.byValue+slot, u.Add(u.Load(lanes.State, l.byValue+slot), g))
+	}
+}

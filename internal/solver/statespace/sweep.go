@@ -1,0 +1,270 @@
+package statespace
+
+import (
+	"context"
+	"errors"
+	"math"
+	"sync"
+	"sync/atomic"
+
+	"github.com/gpfit/gpfit/internal/parallel"
+	"github.com/gpfit/gpfit/internal/solver"
+	"github.com/gpfit/gpfit/internal/solver/statespace/lanes"
+)
+
+// A question is what a sweep filters.
+type question struct {
+	data    *solver.Data
+	form    *form
+	columns [][]float64     // nil for the data's own
+	noises  []*solver.Noise // the ridge, then the metrics
+}
+
+// A sweep runs programs over a series that is cut into blocks, one block to a lane.
+// The cuts depend on the problem alone, so the bits of a result do not depend on the threads.
+type sweep struct {
+	question
+	*layout
+	series   *series
+	uniforms []float64
+	length   int    // rows in a block, but for the last
+	id       uint64 // tells a worker whether it already holds this sweep's rows
+}
+
+var sweeps atomic.Uint64
+
+var errCorrelatedRows = errors.New("the statespace solver takes no correlation between rows")
+
+func newSweep(q question, s *series, p purpose) (*sweep, error) {
+	sp := spec{shape: string(q.form.shape), purpose: p, ofData: q.columns == nil, slopes: q.data.Sites.Along != nil}
+	if sp.ofData {
+		q.columns = q.data.Columns()
+	}
+	sp.width, sp.apart = len(q.columns), q.form.q > 1 && q.form.decoupled
+	for _, noise := range q.noises {
+		if noise.Full != nil {
+			return nil, errCorrelatedRows
+		}
+		sp.perRow += string(rune(bit(!noise.Uniform())))
+		sp.apart = sp.apart && isDiagonal(noise, s)
+	}
+	w := &sweep{question: q, layout: layoutFor(q.form, sp), series: s, id: sweeps.Add(1)}
+	w.length = blockLength(s.n, q.form.d, len(q.columns), len(q.noises), p)
+	w.uniforms = make([]float64, w.slots[lanes.Uniform])
+	copy(w.uniforms, q.form.values)
+	for i, f := range w.noise {
+		if f.area == lanes.Uniform {
+			for k, v := range q.noises[i].Blocks {
+				w.uniforms[f.slot(0, k/f.rows, k%f.rows)] = v
+			}
+		}
+	}
+	return w, nil
+}
+
+func isDiagonal(noise *solver.Noise, s *series) bool {
+	for position := range s.n {
+		for k, v := range noise.Row(s.row(position)) {
+			if v != 0 && k%(noise.Q+1) != 0 {
+				return false
+			}
+		}
+		if noise.Uniform() {
+			break
+		}
+	}
+	return true
+}
+
+// tapeBytes is roughly what one step of all lanes puts on the tape.
+func tapeBytes(d, columns, layers int) int {
+	return 8 * lanes.Width * (layers*d*(d+1) + 2*d*columns + 1)
+}
+
+// blockLength weighs the O(d³) cost of joining two blocks against the memory of a tape, and for
+// queries against the cost of smoothing a whole block to answer one.
+func blockLength(n, d, columns, layers int, p purpose) int {
+	longest := 1024
+	if p >= smoothing {
+		longest = 256
+	}
+	longest = min(longest, max(16, 32<<20/tapeBytes(d, columns, layers), int(math.Sqrt(float64(n))/2)))
+	groups := ceilDiv(n, lanes.Width*longest)
+	if n*d*d > 1e5 && n > 16*lanes.Width*d {
+		groups += groups % 2 // worth a second core
+	}
+	return max(ceilDiv(n, lanes.Width*groups), min(n, 2*d+8, longest))
+}
+
+func ceilDiv(a, b int) int { return (a + b - 1) / b }
+
+func (s *sweep) blocks() int { return ceilDiv(s.series.n, s.length) }
+
+func (s *sweep) groups() int { return ceilDiv(s.blocks(), lanes.Width) }
+
+// A group is the blocks that run side by side, in increasing order.
+type group struct {
+	blocks [lanes.Width]int
+	count  int
+}
+
+// group returns the consecutive blocks of group number index.
+func (s *sweep) group(index int) (g group) {
+	for block := index * lanes.Width; g.count < lanes.Width && block < s.blocks(); block++ {
+		g.blocks[g.count], g.count = block, g.count+1
+	}
+	return g
+}
+
+// steps returns the number of rows in a lane.
+func (s *sweep) steps(g group, lane int) int {
+	if lane >= g.count {
+		return 0
+	}
+	return min(s.length, s.series.n-g.blocks[lane]*s.length)
+}
+
+// A worker is one goroutine's memory.
+type worker struct {
+	lanes.Machine
+	side    lanes.Machine // for queries on the tape of the first
+	scratch arena
+	rows    [][lanes.Width]int32 // the row before each lane's block, and then its row at each step
+	sweep   uint64
+	group   group
+}
+
+var workers = sync.Pool{New: func() any { return new(worker) }}
+
+// load readies a program for a group's rows, and returns its number of steps.
+func (s *sweep) load(w *worker, p *lanes.Program, g group) int {
+	steps := s.steps(g, 0)
+	w.Load(p, s.uniforms, steps)
+	if w.sweep != s.id || w.group != g {
+		s.findRows(w, g, steps)
+		s.fill(w, g)
+		w.sweep, w.group = s.id, g
+	}
+	return steps
+}
+
+// findRows pads a short lane with its last row, so that no time passes.
+func (s *sweep) findRows(w *worker, g group, steps int) {
+	w.rows = w.rows[:0]
+	w.rows = take(&w.rows, steps+1)
+	for lane := range lanes.Width {
+		first, row, real := g.blocks[lane]*s.length, s.series.previous, s.steps(g, lane)
+		if first > 0 {
+			row = int32(s.series.row(first - 1))
+		}
+		for k := range w.rows {
+			w.rows[k][lane] = row
+			if k < real {
+				row = int32(s.series.row(first + k))
+			}
+		}
+	}
+}
+
+func (s *sweep) fill(w *worker, g group) {
+	q, frame, rows, times := s.form.q, s.slots[lanes.Input], w.rows[1:], s.series.times
+	for k := range rows {
+		dt, now, before := &w.Input[k*frame+s.dt], &rows[k], &w.rows[k]
+		for lane := range dt {
+			dt[lane] = times[now[lane]] - times[before[lane]]
+		}
+	}
+	if s.timed {
+		gather(w.Input[s.time:], frame, times, 1, rows)
+	}
+	if s.slopes {
+		for k := range rows {
+			for lane, row := range rows[k] {
+				w.Input[k*frame+s.slope][lane] = slopeOf(s.data.Sites.Along, int(row))
+			}
+		}
+	}
+	for o := range q {
+		if !s.ofData {
+			gather(w.Input[s.y.at+o:], frame, s.data.Y[o:], q, rows)
+		}
+		for j, column := range s.columns {
+			gather(w.Input[s.cells.slot(0, j, o):], frame, column[o:], q, rows)
+		}
+		for i, f := range s.noise {
+			for p := 0; p <= o && f.area == lanes.Input; p++ {
+				gather(w.Input[f.slot(0, o, p):], frame, s.noises[i].Blocks[o*q+p:], q*q, rows)
+			}
+		}
+		for lane := range lanes.Width {
+			for k := s.steps(g, lane); k < len(rows); k++ {
+				w.Input[k*frame+s.y.at+o][lane] = math.NaN()
+			}
+		}
+	}
+}
+
+func gather(dst []lanes.Vector, frame int, src []float64, stride int, rows [][lanes.Width]int32) {
+	for k := range rows {
+		to, from := &dst[k*frame], &rows[k]
+		for lane := range to {
+			to[lane] = src[int(from[lane])*stride]
+		}
+	}
+}
+
+// smooth runs the filter and the smoother over a group, between the true states at its blocks' ends.
+func (s *sweep) smooth(ctx context.Context, w *worker, g group, links []link) error {
+	w.scratch.reset()
+	mixed := func(x *jet) *jet {
+		if s.purpose != learning {
+			return x
+		}
+		return w.scratch.times(x, &jet{x.cols, 1, 1, s.uniforms[s.mixture.at:]})
+	}
+	steps := s.load(w, s.forward(), g)
+	for lane, block := range g.blocks[:g.count] {
+		s.D.write(w.State, lane, links[block].D)
+		s.mean.write(w.State, lane, mixed(links[block].a))
+	}
+	if err := w.Forward(ctx, steps); err != nil {
+		return err
+	}
+	s.load(w, s.backward(), g)
+	for lane, block := range g.blocks[:g.count] {
+		s.N.write(w.State, lane, links[block].N)
+		s.r.write(w.State, lane, mixed(links[block].r))
+	}
+	return w.Backward(ctx, steps)
+}
+
+// smoothAll smooths every group, and has collect read each one's tape and state.
+func (s *sweep) smoothAll(ctx context.Context, links []link, collect func(w *worker, index int)) error {
+	return parallel.For(ctx, s.groups(), func(_, index int) error {
+		w := workers.Get().(*worker)
+		defer workers.Put(w)
+		err := s.smooth(ctx, w, s.group(index), links)
+		if err == nil {
+			collect(w, index)
+		}
+		return err
+	})
+}
+
+// scatter copies a slot of the tape to dst[row·stride], times scale.
+func (s *sweep) scatter(dst []float64, stride int, scale float64, w *worker, slot int) {
+	frame := s.slots[lanes.Tape]
+	for lane := range w.group.count {
+		for k := range s.steps(w.group, lane) {
+			dst[int(w.rows[k+1][lane])*stride] = scale * w.Tape[k*frame+slot][lane]
+		}
+	}
+}
+
+// scatterBlocks copies a layer of a q×q field of the tape to each row's block of dst, times scale.
+func (s *sweep) scatterBlocks(dst []float64, scale float64, w *worker, f *field, layer int) {
+	q := s.form.q
+	for k := range q * q {
+		s.scatter(dst[k:], q*q, scale, w, f.slot(layer, k/q, k%q))
+	}
+}
