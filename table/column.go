@@ -108,32 +108,26 @@ func (c Column) Missing(i int) bool {
 	return math.IsNaN(c.Floats[i])
 }
 
-// Reals returns a column of numbers as floats, with NaN where missing. The result may be c.Floats.
-// Times and labels are an error.
+// Reals returns the column as floats, with NaN where missing. The result may be c.Floats.
+// Labels must spell numbers, as 007 does. Times are an error.
 func (c Column) Reals() ([]float64, error) {
-	switch {
-	case c.Ints == nil:
+	if c.Ints == nil {
 		return c.Floats, nil
-	case c.kind() != "numbers" && !c.blank():
-		return nil, c.notNumbers()
 	}
 	out := convert[float64](c.Ints)
 	for i, v := range c.Ints {
-		if v == Null {
+		var err error
+		switch {
+		case v == Null:
 			out[i] = math.NaN()
+		case c.kind() != "numbers":
+			out[i], err = strconv.ParseFloat(c.Cell(i), 64)
+		}
+		if err != nil {
+			return nil, &CellError{Column: c.Name, Row: i, Reason: fmt.Sprintf("%q is not a number", c.Cell(i))}
 		}
 	}
 	return out, nil
-}
-
-// notNumbers names the first cell that is no number, since one stray word makes a column text.
-func (c Column) notNumbers() error {
-	for i := range c.Ints {
-		if _, err := strconv.ParseFloat(c.Cell(i), 64); err != nil && !c.Missing(i) {
-			return &CellError{Column: c.Name, Row: i, Reason: fmt.Sprintf("%q is not a number", c.Cell(i))}
-		}
-	}
-	return fmt.Errorf("column %q holds %s, not numbers", c.Name, c.kind())
 }
 
 // Time returns row i of a column of times, in UTC.

@@ -19,7 +19,11 @@ func Unify(a, b Column) (Column, Column, error) {
 		case a.Labels != nil:
 			b = b.AsText()
 		case b.Labels != nil && a.Tick == 0:
-			return a, b, b.notNumbers()
+			values, err := b.Reals()
+			if err != nil {
+				return a, b, err
+			}
+			b = Column{Name: b.Name, Floats: values}
 		default:
 			return a, b, fmt.Errorf("column %q holds %s where %s are expected", b.Name, b.kind(), a.kind())
 		}

@@ -59,6 +59,24 @@ func (s *System) Moments(ctx context.Context, query Query, latent, propagated bo
 	return out, err
 }
 
+// TrendMoments returns the mean and latent variance of hᵀβ alone.
+func (s *System) TrendMoments(ctx context.Context, query Query) (*Moments, error) {
+	cov, err := s.TrendCov(ctx)
+	if err != nil {
+		return nil, err
+	}
+	q, sites, row := s.Data.Q, query.Sites.Len(), s.newRowAlgebra()
+	out := &Moments{Mean: make([]float64, sites*q), Latent: make([]float64, sites*q*q)}
+	for i := range sites {
+		for j, o := range s.Output {
+			row.row(o)[j] = query.H[j][i]
+		}
+		row.addTrend(out.Mean[i*q:(i+1)*q], s.Beta)
+		row.addForm(out.Latent[i*q*q:(i+1)*q*q], cov, 1)
+	}
+	return out, nil
+}
+
 // krige returns the solver's own moments, and with forms also what lifts them.
 func (s *System) krige(ctx context.Context, query Query, variance, forms bool) (*solver.Moments, *lifted, error) {
 	var l *lifted

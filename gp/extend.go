@@ -1,0 +1,173 @@
+package gp
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"math"
+	"slices"
+
+	"github.com/gpfit/gpfit/internal/kernel"
+	"github.com/gpfit/gpfit/internal/learn"
+	"github.com/gpfit/gpfit/internal/noise"
+	"github.com/gpfit/gpfit/internal/solver"
+	"github.com/gpfit/gpfit/internal/trend"
+	"github.com/gpfit/gpfit/table"
+)
+
+// appender adds rows to a model's columns. The first Update of a model may use their spare
+// capacity, which makes a chain of updates O(1) each; any other must copy.
+type appender struct{ inPlace bool }
+
+func appended[T any](a appender, old, more []T) []T {
+	if !a.inPlace {
+		old = slices.Clip(old)
+	}
+	return append(old, more...)
+}
+
+func (a appender) columns(old, more [][]float64) [][]float64 {
+	out := slices.Clone(old)
+	for j := range out {
+		out[j] = appended(a, old[j], more[j])
+	}
+	return out
+}
+
+func (a appender) dataset(old, more dataset) (dataset, error) {
+	old.Table = slices.Clone(old.Table)
+	for j := range old.Table {
+		c, next, err := table.Unify(old.Table[j], more.Table[j])
+		if err != nil {
+			return old, err
+		}
+		c.Ints, c.Floats = appended(a, c.Ints, next.Ints), appended(a, c.Floats, next.Floats)
+		old.Table[j] = c
+	}
+	old.Operators, old.weight = appended(a, old.Operators, more.Operators), appended(a, old.weight, more.weight)
+	return old, nil
+}
+
+func (a appender) data(old, more *solver.Data) *solver.Data {
+	out := &solver.Data{Q: old.Q, Y: appended(a, old.Y, more.Y), H: a.columns(old.H, more.H)}
+	if old.Sites.Plain() && more.Sites.Plain() {
+		out.Sites = &kernel.Sites{X: a.columns(old.Sites.X, more.Sites.X)}
+	} else {
+		out.Sites = old.Sites.Concat(more.Sites)
+	}
+	return out
+}
+
+func (a appender) noiseRows(old, more *noise.Rows) *noise.Rows {
+	return &noise.Rows{
+		N: old.N + more.N, Own: appended(a, old.Own, more.Own), Label: appended(a, old.Label, more.Label),
+		Varies: a.columns(old.Varies, more.Varies), Weight: appended(a, old.Weight, more.Weight),
+		Along: appended(a, old.Along, more.Along),
+	}
+}
+
+// extensible reports whether the solver's state and the trend's columns can serve for more rows.
+func (p *Posterior) extensible(added dataset) bool {
+	_, ok := p.system.Conditional.(solver.Extender)
+	outgrown := p.Solver == Dense && p.opts.Solver == Auto && len(p.data.Y)+added.Table.Rows()*p.data.Q > denseFinalCells
+	return ok && !outgrown && p.data.Rows() > 1 && added.Table.Rows() > 0 &&
+		(p.system.Ridge == nil || p.underNoise != nil) && len(p.dropped)+len(p.flat) == 0 &&
+		p.set.between == nil && p.set.Vectors == nil && added.Vectors == nil
+}
+
+// extend returns the model with rows appended, or nil if it must be conditioned anew.
+func (p *Posterior) extend(ctx context.Context, added dataset, settings Options) (*Posterior, error) {
+	if !p.extensible(added) {
+		return nil, nil
+	}
+	m, _, err := p.schema.measure(added, settings)
+	if label := (*unseenLabel)(nil); errors.As(err, &label) {
+		return nil, nil
+	} else if err != nil {
+		return nil, err
+	}
+	grown := *p.problem
+	cells, logJacobian := grown.transform(m)
+	grown.opts, grown.cells, grown.logJacobian = settings, p.cells+cells, p.logJacobian+logJacobian
+	grown.opts.Progress = nil
+	values := termValues(p.terms, m.places)
+	trend.Subtract(m.y, p.data.Q, p.columns, values)
+	data, rows, err := grown.inModelUnits(m, values)
+	if err != nil {
+		return nil, err
+	}
+	rows.Weight = added.weight
+	moreNoise := p.jittered(p.found.Noise.For(rows))
+	if shape, old := shapeOf(moreNoise), p.shape; (rows.Along == nil) != (p.rows.Along == nil) ||
+		old.diagonal && !shape.diagonal || !data.Sites.Plain() && p.Solver.method().Check(data, p.model) != nil {
+		return nil, p.model.Check(data.Sites)
+	}
+	a := appender{inPlace: p.spare.Swap(false)}
+	if grown.set, err = a.dataset(p.set, added); err != nil {
+		return nil, err
+	}
+	grown.data, grown.rows = a.data(p.data, data), a.noiseRows(p.rows, rows)
+	next := &Posterior{problem: &grown, found: p.found, solution: p.solution, model: p.model, shape: p.shape, appended: true}
+	for d, more := range extentOf(data.Sites) {
+		next.extent = append(next.extent, [2]float64{min(p.extent[d][0], more[0]), max(p.extent[d][1], more[1])})
+	}
+	allNoise := p.system.Noise
+	if !allNoise.Uniform() {
+		allNoise = &solver.Noise{Q: allNoise.Q, Blocks: appended(a, allNoise.Blocks, moreNoise.Blocks)}
+	}
+	if err := next.extendSystem(ctx, p, allNoise); errors.Is(err, solver.ErrSingular) {
+		return nil, nil
+	} else if err != nil {
+		return nil, err
+	}
+	next.spare.Store(true)
+	return next.ready(), nil
+}
+
+func (p *Posterior) extendSystem(ctx context.Context, old *Posterior, noise *solver.Noise) (err error) {
+	if p.Solver == Dense {
+		if _, err := (&chooser{problem: p.problem}).cost(Dense, p.model, shapeOf(noise)); err != nil {
+			return err
+		}
+	}
+	parts := old.system.Parts
+	parts.Data, parts.Noise = p.data, noise
+	if old.underNoise != nil {
+		if p.underNoise, err = old.underNoise.(solver.Extender).Extend(ctx, p.data, noise); err != nil {
+			return err
+		}
+	}
+	if parts.Conditional, err = parts.Conditional.(solver.Extender).Extend(ctx, p.data, cmp.Or(parts.Ridge, noise)); err != nil {
+		return err
+	}
+	return p.assemble(ctx, parts, false)
+}
+
+// robustWeights judges new rows by how well the model predicts them. It is nil unless the fit is robust.
+func (p *Posterior) robustWeights(ctx context.Context, added dataset) ([]float64, error) {
+	if p.set.weight == nil {
+		return nil, nil
+	}
+	weights, q := slices.Repeat([]float64{1}, added.Table.Rows()), p.data.Q
+	t, err := p.tryRows(ctx, added, BandOptions{Bands: Predictive, Level: 0.5})
+	if label := (*unseenLabel)(nil); errors.As(err, &label) {
+		return weights, nil // there is no prediction to judge by
+	} else if err != nil {
+		return nil, err
+	}
+	for i := range weights {
+		var square float64
+		var cells int
+		for cell := i * q; cell < (i+1)*q; cell++ {
+			y := t.y[cell]
+			if p.opts.Log {
+				y = math.Log(y)
+			}
+			if z := (y - t.mean[cell]) / t.sd[cell]; finite(z) {
+				square, cells = square+z*z, cells+1
+			}
+		}
+		weights[i] = learn.RobustWeight(square, cells)
+	}
+	return weights, nil
+}

@@ -1,0 +1,181 @@
+package gp
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/gpfit/gpfit/covariance"
+	"github.com/gpfit/gpfit/internal/kernel"
+	"github.com/gpfit/gpfit/internal/learn"
+	"github.com/gpfit/gpfit/internal/noise"
+	"github.com/gpfit/gpfit/internal/solver"
+)
+
+// learned is what a fit found out, which stays when rows are added or held out.
+// Its JSON form is part of the model file.
+type learned struct {
+	// Kernel has every parameter fixed, and Start has the learned ones started at their values.
+	Kernel, Start string
+	Unit          float64
+	Noise         *noise.Model
+	NoiseLabels   []string
+	// RelativeJitter is what learning needed.
+	RelativeJitter float64
+	LearnedWith    Solver
+	Evaluations    int
+	Parameters     []Parameter
+	Warnings       []Warning
+}
+
+// Fit learns the free parameters and conditions on the observations. The posterior shares the
+// table's columns, so do not change them afterwards.
+//
+// A bad cell is a *table.CellError whose row counts in obs.Table. Wrong usage is an *OptionError.
+func Fit(ctx context.Context, obs Observations, opts Options) (*Posterior, error) {
+	if len(obs.Columns.By) > 0 {
+		return nil, optionErrorf("the observations name groups; use FitGroups")
+	}
+	set, err := newDataset(obs, opts.MaxMemory)
+	if err != nil {
+		return nil, err
+	}
+	if opts, err = opts.settled(set.Columns); err != nil {
+		return nil, err
+	}
+	return fit(ctx, set, opts, nil)
+}
+
+// fit starts from an earlier fit's values, if there is one.
+func fit(ctx context.Context, set dataset, opts Options, earlier *learned) (*Posterior, error) {
+	set.weight = nil
+	set, s, m, source, lost, err := screened(set, opts)
+	if err != nil {
+		return nil, err
+	}
+	var unit float64
+	if earlier != nil {
+		unit = earlier.Unit
+	}
+	p, err := newProblem(set, s, m, opts, unit)
+	if err != nil {
+		return nil, err
+	}
+	c := &chooser{problem: p}
+	found, err := c.learn(ctx, earlier)
+	if err != nil {
+		return nil, err
+	}
+	post, err := c.condition(ctx, found, nil)
+	if err != nil {
+		return nil, err
+	}
+	post.source, post.skipped = source, lost
+	return post, nil
+}
+
+// learn also sets the rows' robust weights.
+func (c *chooser) learn(ctx context.Context, earlier *learned) (*learned, error) {
+	task := learn.Problem{
+		Data: c.data, Setting: c.setting(), Rows: c.rows, Robust: c.opts.Robust,
+		StandardErrors: c.opts.StandardErrors, Seed: c.opts.Seed, Progress: c.opts.Progress,
+	}
+	text := c.opts.Kernel.String()
+	if earlier != nil {
+		text, task.Warm, task.Previous = earlier.Start, true, earlier.Noise
+	}
+	var err error
+	if text != covariance.Auto().String() {
+		if task.Kernel, err = c.bind(text); err != nil {
+			return nil, err
+		}
+	}
+	if task.Noise, err = noise.New(c.noiseSpec(), c.rows, c.data.Y); err != nil {
+		return nil, err
+	}
+	shape := shapeOf(task.Noise.For(c.rows))
+	shape.equal = shape.equal && c.opts.NoiseVar != nil && !c.opts.LearnErrorScale
+	if task.Kernel != nil {
+		// Learning may be long, so a problem that cannot be finished is refused first.
+		if _, err := c.choose(task.Kernel, shape, denseFinalCells); err != nil {
+			return nil, err
+		}
+	}
+	task.Choose = func(m *kernel.Model) (solver.Solver, error) {
+		s, err := c.choose(m, shape, denseLearningCells)
+		if err != nil {
+			return nil, err
+		}
+		return c.solver(c.plan(s, m, shape)), nil
+	}
+	result, err := learn.Fit(ctx, task)
+	if err != nil {
+		return nil, err
+	}
+	c.rows.Weight, c.set.weight = result.Weight, result.Weight
+	found := c.record(result)
+	if result.Evaluations > 0 {
+		found.LearnedWith, _ = c.choose(result.Kernel, shape, denseLearningCells)
+	}
+	return found, nil
+}
+
+func (p *problem) noiseSpec() noise.Spec {
+	spec := noise.Spec{
+		Outputs: p.schema.Y, Inputs: p.schema.X, Labels: p.schema.noiseBy.labels, Unit: p.unit, Variance: p.variance,
+		ErrorScale: p.opts.ErrorScale, LearnErrorScale: p.opts.LearnErrorScale,
+	}
+	for _, v := range p.opts.NoiseVar {
+		spec.Fixed = append(spec.Fixed, v/p.unit/p.unit)
+	}
+	return spec
+}
+
+func (p *problem) record(result *learn.Result) *learned {
+	found := &learned{
+		Kernel: result.Kernel.String(), Start: result.Kernel.StartText(), Unit: p.unit,
+		Noise: result.Noise, NoiseLabels: p.schema.noiseBy.labels,
+		RelativeJitter: result.Jitter, Evaluations: result.Evaluations,
+	}
+	for _, e := range result.Estimates {
+		parameter := Parameter{Name: e.Name, Value: e.Value.Value, Unit: e.Unit, Fixed: e.Fixed}
+		if finite(e.SD) {
+			parameter.SD = e.SD
+		}
+		found.Parameters = append(found.Parameters, parameter)
+	}
+	// With nothing left to explain, parameters run to their bounds, which the constant warning covers.
+	if len(p.flat) < p.data.Q {
+		for _, w := range result.Warnings {
+			found.Warnings = append(found.Warnings, Warning(w))
+		}
+	}
+	return found
+}
+
+// refit conditions on other rows with the parameters kept. Every row must be usable.
+func refit(ctx context.Context, set dataset, opts Options, found *learned, saved *solution) (*Posterior, error) {
+	s, err := newSchema(set.Table, set.Columns, opts)
+	if err != nil {
+		return nil, err
+	}
+	s.noiseBy.labels = found.NoiseLabels
+	m, verdicts, err := s.measure(set, opts)
+	if err != nil {
+		return nil, err
+	}
+	if i := slices.IndexFunc(verdicts.verdicts, func(v verdict) bool { return v != sound }); i >= 0 {
+		return nil, fmt.Errorf("row %d of the model is not usable", i+1)
+	}
+	p, err := newProblem(set, s, m, opts, found.Unit)
+	if err != nil {
+		return nil, err
+	}
+	return (&chooser{problem: p}).condition(ctx, found, saved)
+}
+
+// logEvidence puts a log density of the model's y in the data's units.
+func (p *problem) logEvidence(inModelUnits float64) float64 {
+	return inModelUnits - float64(p.cells)*math.Log(p.unit) + p.logJacobian
+}
