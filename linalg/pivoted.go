@@ -46,8 +46,13 @@ func PivotedCholesky(ctx context.Context, a mat.Symmetric) (*mat.Dense, error) {
 		return new(mat.Dense), nil
 	}
 	f := mat.NewDense(n, len(columns), nil)
-	for j, column := range columns {
-		f.SetCol(j, column)
+	for first := 0; first < len(columns); first += simd.Strip { // a cache line of each row at a time
+		for i := range n {
+			row := f.RawRowView(i)[first:]
+			for j, column := range columns[first:min(first+simd.Strip, len(columns))] {
+				row[j] = column[i]
+			}
+		}
 	}
 	return f, nil
 }

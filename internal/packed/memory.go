@@ -38,11 +38,14 @@ func spread(ctx context.Context, small bool, tasks int, do func(worker, task int
 		return parallel.For(ctx, tasks, do)
 	}
 	for task := range tasks {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
 		if err := do(0, task); err != nil {
 			return err
 		}
 	}
-	return ctx.Err()
+	return nil
 }
 
 // scratch is one task's memory.
