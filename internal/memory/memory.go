@@ -3,6 +3,7 @@ package memory
 
 import (
 	"fmt"
+	"io"
 	"math"
 	"strconv"
 	"strings"
@@ -54,6 +55,16 @@ func Check(what string, need float64, limit int64) error {
 		return &LimitError{What: what, Need: need, Limit: limit}
 	}
 	return nil
+}
+
+// ReadAll reads r to its end, unless that takes more than the limit.
+func ReadAll(what string, r io.Reader, limit int64) ([]byte, error) {
+	const copies = 2 // while the buffer grows
+	content, err := io.ReadAll(io.LimitReader(r, Limit(limit)/copies+1))
+	if err != nil {
+		return nil, err
+	}
+	return content, Check("the start of "+what, copies*float64(len(content)), limit)
 }
 
 const prefixes = "kMGTPE"

@@ -1,0 +1,150 @@
+package export
+
+import (
+	"context"
+	"io"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
+
+	"github.com/gpfit/gpfit/internal/parallel"
+	"github.com/gpfit/gpfit/internal/spreadsheet"
+)
+
+// csvTaskRows is the number of rows that one thread formats at a time.
+const csvTaskRows = 1024
+
+// cellFunc appends one row's value, which is not null.
+type cellFunc func(line []byte, row int) []byte
+
+type csvEncoder struct {
+	w      io.Writer
+	digits []int // of a second, by column: the most needed so far, so that a column has one layout
+	blocks [][]byte
+}
+
+func newCSV(w io.Writer, schema *arrow.Schema) (encoder, error) {
+	var header []byte
+	for _, field := range schema.Fields() {
+		header = append(appendText(header, field.Name), ',')
+	}
+	_, err := w.Write(endLine(header, 0))
+	return &csvEncoder{w: w, digits: make([]int, schema.NumFields())}, err
+}
+
+func (e *csvEncoder) Close() error { return nil }
+
+func (e *csvEncoder) Write(record arrow.RecordBatch) error {
+	arrays := slices.Clone(record.Columns())
+	cells := make([]cellFunc, len(arrays))
+	for j, a := range arrays {
+		if id := a.DataType().ID(); id == arrow.DICTIONARY || id == arrow.RUN_END_ENCODED {
+			var err error
+			if arrays[j], err = recast(a, denseType(a.DataType())); err != nil {
+				return err
+			}
+		}
+		cells[j] = formatter(arrays[j], &e.digits[j])
+	}
+	rows := int(record.NumRows())
+	tasks := (rows + csvTaskRows - 1) / csvTaskRows
+	for len(e.blocks) < tasks {
+		e.blocks = append(e.blocks, nil)
+	}
+	err := parallel.Chunks(context.Background(), rows, csvTaskRows, func(_, lo, hi int) error {
+		block := e.blocks[lo/csvTaskRows][:0]
+		for row := lo; row < hi; row++ {
+			start := len(block)
+			for j, a := range arrays {
+				if a.IsValid(row) {
+					block = cells[j](block, row)
+				}
+				block = append(block, ',')
+			}
+			block = endLine(block, start)
+		}
+		e.blocks[lo/csvTaskRows] = block
+		return nil
+	})
+	for i := 0; i < tasks && err == nil; i++ {
+		_, err = e.w.Write(e.blocks[i])
+	}
+	return err
+}
+
+// endLine turns the last comma of the line from start into its end.
+func endLine(text []byte, start int) []byte {
+	if len(text)-start <= 1 {
+		return append(text[:start], "\"\"\n"...) // readers would skip an empty line
+	}
+	text[len(text)-1] = '\n'
+	return text
+}
+
+func formatter(a arrow.Array, digits *int) cellFunc {
+	switch a := a.(type) {
+	case *array.Float64:
+		return func(line []byte, i int) []byte { return appendFloat(line, a.Value(i), 64) }
+	case *array.Float32:
+		return func(line []byte, i int) []byte { return appendFloat(line, float64(a.Value(i)), 32) }
+	case *array.Int64:
+		return func(line []byte, i int) []byte { return strconv.AppendInt(line, a.Value(i), 10) }
+	case *array.Timestamp:
+		return timeFormatter(a, digits)
+	case *array.Duration:
+		perSecond := float64(time.Second / a.DataType().(*arrow.DurationType).Unit.Multiplier())
+		return func(line []byte, i int) []byte { return appendFloat(line, float64(a.Value(i))/perSecond, 64) }
+	case *array.Null:
+		return func(line []byte, _ int) []byte { return line }
+	}
+	return func(line []byte, i int) []byte { return appendText(line, a.ValueStr(i)) }
+}
+
+// appendFloat appends the shortest text that reads back as v.
+func appendFloat(line []byte, v float64, bits int) []byte {
+	switch size := math.Abs(v); {
+	case math.IsNaN(v):
+		return line
+	case math.IsInf(v, 1):
+		return append(line, "inf"...)
+	case math.IsInf(v, -1):
+		return append(line, "-inf"...)
+	case size != 0 && (size < 1e-5 || size >= 1e15):
+		return strconv.AppendFloat(line, v, 'e', -1, bits)
+	}
+	return strconv.AppendFloat(line, v, 'f', -1, bits)
+}
+
+// timeFormatter writes ISO 8601: in UTC if the column has a zone, and with no zone if it has none.
+func timeFormatter(a *array.Timestamp, digits *int) cellFunc {
+	typ := a.DataType().(*arrow.TimestampType)
+	for i, v := range a.Values() {
+		for a.IsValid(i) && v.ToTime(typ.Unit).Nanosecond()%int(math.Pow10(9-*digits)) != 0 {
+			*digits += 3
+		}
+	}
+	layout := "2006-01-02T15:04:05"
+	if *digits > 0 {
+		layout += "." + strings.Repeat("0", *digits)
+	}
+	if typ.TimeZone != "" {
+		layout += "Z07:00"
+	}
+	return func(line []byte, i int) []byte { return a.Value(i).ToTime(typ.Unit).AppendFormat(line, layout) }
+}
+
+// appendText also quotes semicolons and tabs, at which some spreadsheets would start a new cell.
+func appendText(line []byte, text string) []byte {
+	text = spreadsheet.Escape(text)
+	if !strings.ContainsAny(text, ",;\"\t\r\n") {
+		return append(line, text...)
+	}
+	line = append(line, '"')
+	line = append(line, strings.ReplaceAll(text, `"`, `""`)...)
+	return append(line, '"')
+}

@@ -1,0 +1,84 @@
+package export
+
+import (
+	"bytes"
+	"encoding/base64"
+	"io"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/ipc"
+	"github.com/apache/arrow-go/v18/parquet"
+	"github.com/apache/arrow-go/v18/parquet/compress"
+	"github.com/apache/arrow-go/v18/parquet/pqarrow"
+
+	"github.com/gpfit/gpfit/internal/arrowio"
+)
+
+// rowGroupCells bounds a row group, which is held in memory until it is full.
+const rowGroupCells = 1 << 21
+
+type parquetEncoder struct{ *pqarrow.FileWriter }
+
+func (p parquetEncoder) Write(record arrow.RecordBatch) error { return p.WriteBuffered(record) }
+
+func newParquet(w io.Writer, schema *arrow.Schema) (encoder, error) {
+	stored := recastSchema(schema, parquetType)
+	properties := []parquet.WriterProperty{
+		parquet.WithAllocator(arrowio.NewAllocator(0)),
+		parquet.WithMaxRowGroupLength(int64(max(1024, rowGroupCells/max(1, schema.NumFields())))),
+		parquet.WithBatchSize(1 << 13),
+		parquet.WithDictionaryDefault(false),
+		parquet.WithCompression(compress.Codecs.Snappy),
+	}
+	for _, field := range stored.Fields() {
+		switch field.Type.ID() {
+		case arrow.FLOAT64: // computed floats neither repeat nor compress
+			properties = append(properties,
+				parquet.WithCompressionFor(field.Name, compress.Codecs.Uncompressed),
+				parquet.WithStatsFor(field.Name, false))
+		case arrow.STRING, arrow.LARGE_STRING:
+			properties = append(properties, parquet.WithDictionaryFor(field.Name, true))
+		}
+	}
+	file, err := pqarrow.NewFileWriter(stored, w, parquet.NewWriterProperties(properties...), pqarrow.DefaultWriterProps())
+	if err != nil {
+		return nil, err
+	}
+	return recaster{parquetEncoder{file}, stored}, noteArrowTypes(file, schema)
+}
+
+// parquetType is the type in which a column is stored. What Parquet cannot hold becomes text.
+func parquetType(typ arrow.DataType) arrow.DataType {
+	switch t := typ.(type) {
+	case *arrow.DictionaryType, *arrow.RunEndEncodedType:
+		return parquetType(denseType(typ))
+	case *arrow.DurationType:
+		return arrow.PrimitiveTypes.Int64
+	case *arrow.TimestampType:
+		return &arrow.TimestampType{Unit: max(t.Unit, arrow.Millisecond), TimeZone: t.TimeZone}
+	}
+	probe := arrow.NewSchema([]arrow.Field{{Name: "probe", Type: typ, Nullable: true}}, nil)
+	err := arrowio.Guard(func() error {
+		_, err := pqarrow.ToParquet(probe, nil, pqarrow.DefaultWriterProps())
+		return err
+	})
+	if err != nil || typ.ID() == arrow.STRING_VIEW {
+		return arrow.BinaryTypes.String
+	}
+	return typ
+}
+
+// noteArrowTypes stores the Arrow schema, from which readers restore zones, categories and durations.
+func noteArrowTypes(file *pqarrow.FileWriter, schema *arrow.Schema) error {
+	noted := recastSchema(schema, func(typ arrow.DataType) arrow.DataType {
+		if typ.ID() == arrow.DURATION || arrow.TypeEqual(typ, arrowio.Category) {
+			return typ
+		}
+		return parquetType(typ)
+	})
+	var message bytes.Buffer
+	if err := ipc.NewWriter(&message, ipc.WithSchema(noted)).Close(); err != nil {
+		return err
+	}
+	return file.AppendKeyValueMetadata("ARROW:schema", base64.StdEncoding.EncodeToString(message.Bytes()))
+}

@@ -1,0 +1,248 @@
+// Package export writes tables of results to Parquet, Arrow and CSV, chunk by chunk.
+//
+// A file appears under its name only when it is whole. Missing values are written as nulls.
+package export
+
+import (
+	"bufio"
+	"errors"
+	"fmt"
+	"io"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
+
+	"github.com/gpfit/gpfit/internal/arrowio"
+	"github.com/gpfit/gpfit/internal/atomicfile"
+	"github.com/gpfit/gpfit/table"
+)
+
+// Format is a kind of table file.
+type Format string
+
+// The formats, named by their extensions.
+const (
+	Parquet     Format = ".parquet"
+	Arrow       Format = ".arrow"
+	ArrowStream Format = ".arrows"
+	CSV         Format = ".csv"
+)
+
+// FormatOf returns the format that a path's extension asks for, in any letter case.
+// .feather is Arrow, and /dev/stdout is CSV.
+func FormatOf(path string) (Format, error) {
+	switch format := Format(strings.ToLower(filepath.Ext(path))); {
+	case encoders[format] != nil:
+		return format, nil
+	case format == ".feather":
+		return Arrow, nil
+	case format == "" && filepath.Dir(path) == "/dev", filepath.Dir(path) == "/dev/fd":
+		return CSV, nil
+	}
+	return "", fmt.Errorf("cannot tell the format of %s: end its name in .parquet, .arrow or .csv", path)
+}
+
+// encoder writes records of one schema in one format.
+type encoder interface {
+	Write(arrow.RecordBatch) error
+	Close() error
+}
+
+var encoders = map[Format]func(io.Writer, *arrow.Schema) (encoder, error){
+	Parquet: newParquet, Arrow: newArrowFile, ArrowStream: newArrowStream, CSV: newCSV,
+}
+
+// batchRows bounds the rows that are converted at once.
+const batchRows = 1 << 16
+
+var errFinished = errors.New("export: the table is already finished")
+
+// Writer writes a table chunk by chunk. Every chunk must have the columns of the first.
+// It is not safe for concurrent use.
+type Writer struct {
+	format   Format
+	file     *atomicfile.File // nil for a caller's io.Writer
+	out      *bufio.Writer
+	metadata map[string]string
+	schema   *arrow.Schema
+	encoder  encoder
+	err      error // the first failure, or errFinished
+}
+
+// Create checks that path can be written, and returns a Writer that replaces it on Commit.
+func Create(path string) (*Writer, error) {
+	format, err := FormatOf(path)
+	if err != nil {
+		return nil, err
+	}
+	file, err := atomicfile.Create(path)
+	if err != nil {
+		return nil, err
+	}
+	w := NewWriter(file, format)
+	w.file = file
+	return w, nil
+}
+
+// NewWriter returns a Writer to w, which it never closes.
+func NewWriter(w io.Writer, format Format) *Writer {
+	if encoders[format] == nil {
+		panic(fmt.Sprintf("export: no format %q", format))
+	}
+	return &Writer{format: format, out: bufio.NewWriterSize(w, 1<<16)}
+}
+
+// Describe sets the metadata gpfit.level and gpfit.model of Parquet and Arrow output. Call it before
+// the first chunk. A level of zero, or an empty model, is left out.
+func (w *Writer) Describe(level float64, model string) {
+	w.metadata = map[string]string{}
+	if level != 0 {
+		w.metadata["gpfit.level"] = strconv.FormatFloat(level, 'g', -1, 64)
+	}
+	if model != "" {
+		w.metadata["gpfit.model"] = model
+	}
+}
+
+// Write adds rows: the inputs, which may be nil, and then the results. An input whose name is
+// taken becomes input_<name>.
+func (w *Writer) Write(inputs, results table.Table) error {
+	return w.write(inputs.Names(), nil, slices.Concat(inputs, results), results.Names())
+}
+
+// WriteRecord is Write for inputs in their own Arrow types.
+func (w *Writer) WriteRecord(inputs arrow.RecordBatch, results table.Table) error {
+	names := make([]string, inputs.NumCols())
+	for i := range names {
+		names[i] = inputs.ColumnName(i)
+	}
+	return w.write(names, inputs.Columns(), results, results.Names())
+}
+
+// write adds arrays and then columns, which together hold the inputs and then the results.
+func (w *Writer) write(inputs []string, arrays []arrow.Array, columns table.Table, results []string) error {
+	rows := columns.Rows()
+	if len(arrays) > 0 {
+		rows = arrays[0].Len()
+	}
+	return w.step(func() error {
+		if slices.ContainsFunc(columns, func(c table.Column) bool { return c.Len() != rows }) {
+			return errors.New("export: the columns of a chunk differ in length")
+		}
+		names := outputNames(inputs, results)
+		for lo := 0; lo == 0 || lo < rows; lo += batchRows {
+			hi := min(rows, lo+batchRows)
+			var batch []arrow.Array
+			for _, a := range arrays {
+				batch = append(batch, array.NewSlice(a, int64(lo), int64(hi)))
+			}
+			for _, c := range columns.Slice(lo, hi) {
+				batch = append(batch, arrowio.Array(c))
+			}
+			if err := w.encode(names, batch, hi-lo); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+// outputNames gives every column a name of its own. Results, and then inputs that can, keep theirs.
+func outputNames(inputs, results []string) []string {
+	names := slices.Concat(inputs, results)
+	taken := map[string]bool{}
+	for _, name := range results {
+		taken[name] = true
+	}
+	var clashes []int
+	for i, name := range inputs {
+		if taken[name] {
+			clashes = append(clashes, i)
+		}
+		taken[name] = true
+	}
+	for _, i := range clashes {
+		for taken[names[i]] {
+			names[i] = "input_" + names[i]
+		}
+		taken[names[i]] = true
+	}
+	return names
+}
+
+func (w *Writer) encode(names []string, arrays []arrow.Array, rows int) (err error) {
+	fields := make([]arrow.Field, len(arrays))
+	for i, a := range arrays {
+		fields[i] = arrow.Field{Name: names[i], Type: a.DataType(), Nullable: true}
+	}
+	if w.encoder == nil {
+		metadata := arrow.MetadataFrom(w.metadata)
+		w.schema = arrow.NewSchema(fields, &metadata)
+		if w.encoder, err = encoders[w.format](w.out, w.schema); err != nil {
+			return err
+		}
+	}
+	if !slices.EqualFunc(fields, w.schema.Fields(), arrow.Field.Equal) {
+		return errors.New("export: a chunk's columns differ from the first chunk's in name or type")
+	}
+	if rows == 0 {
+		return nil
+	}
+	return w.encoder.Write(array.NewRecordBatch(w.schema, arrays, int64(rows)))
+}
+
+// step runs do and flushes. After a failure nothing more is written.
+func (w *Writer) step(do func() error) error {
+	if w.err == nil {
+		w.err = arrowio.Guard(do)
+		// If the output itself failed, Flush says so more plainly than Arrow.
+		if err := w.out.Flush(); err != nil {
+			w.err = err
+		}
+	}
+	return w.err
+}
+
+// Commit finishes the table, and puts a file in place. It fails if any chunk did.
+func (w *Writer) Commit() error {
+	defer w.Abort()
+	err := w.step(func() error {
+		if w.encoder == nil {
+			if err := w.encode(nil, nil, 0); err != nil {
+				return err
+			}
+		}
+		return w.encoder.Close()
+	})
+	if err != nil || w.file == nil {
+		return err
+	}
+	return w.file.Commit()
+}
+
+// Abort drops an unfinished file. It does nothing after Commit, so it can be deferred.
+func (w *Writer) Abort() {
+	if w.file != nil {
+		w.file.Abort()
+	}
+	if w.err == nil {
+		w.err = errFinished
+	}
+}
+
+// WriteFile writes a whole table, in the format of the path's extension.
+func WriteFile(path string, t table.Table) error {
+	w, err := Create(path)
+	if err != nil {
+		return err
+	}
+	defer w.Abort()
+	if err := w.Write(nil, t); err != nil {
+		return err
+	}
+	return w.Commit()
+}

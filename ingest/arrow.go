@@ -1,0 +1,120 @@
+package ingest
+
+import (
+	"context"
+	"fmt"
+	"io"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
+
+	"github.com/gpfit/gpfit/internal/arrowio"
+)
+
+// recordReader cuts Arrow records into batches.
+type recordReader struct {
+	part   *part
+	next   func() (arrow.RecordBatch, error) // each is released after use
+	record arrow.RecordBatch
+	faults []error // of the record's columns
+	offset int64   // in the record
+	row    int
+}
+
+func newRecordReader(p *part, schema *arrow.Schema, next func() (arrow.RecordBatch, error)) reader {
+	if p.fields == nil {
+		for _, f := range schema.Fields() {
+			p.fields = append(p.fields, field{name: f.Name, typ: f.Type})
+		}
+	}
+	return &recordReader{part: p, next: next}
+}
+
+func openRecords(p *part) reader {
+	p.rows = 0
+	for _, record := range p.records {
+		p.rows += record.NumRows()
+	}
+	left := p.records
+	return newRecordReader(p, left[0].Schema(), func() (arrow.RecordBatch, error) {
+		if len(left) == 0 {
+			return nil, io.EOF
+		}
+		record := left[0]
+		left = left[1:]
+		record.Retain()
+		return record, nil
+	})
+}
+
+func openArrowFile(p *part, content *io.SectionReader, s *scan) (reader, error) {
+	file, err := arrowio.OpenFile(content, s.allocator)
+	if err != nil {
+		return nil, err
+	}
+	done := 0
+	return newRecordReader(p, file.Schema, func() (arrow.RecordBatch, error) {
+		if done == file.Len() {
+			return nil, io.EOF
+		}
+		done++
+		return file.Record(done - 1)
+	}), nil
+}
+
+func openArrowStream(p *part, r io.Reader, s *scan) (reader, error) {
+	var stream *arrowio.Stream
+	err := arrowio.Decoding(func() (err error) {
+		stream, err = arrowio.OpenStream(r, s.allocator)
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	return newRecordReader(p, stream.Schema, func() (arrow.RecordBatch, error) {
+		record, err := stream.Next()
+		if err == io.EOF && !stream.Closed() {
+			s.warn("open-stream", fmt.Sprintf("%s stops without an end mark, so its writer may have failed and rows may be missing", p.name))
+		}
+		return record, err
+	}), nil
+}
+
+func (r *recordReader) read(_ context.Context, limit int) (*batch, error) {
+	for r.record == nil || r.offset >= r.record.NumRows() {
+		if err := arrowio.Decoding(r.advance); err != nil {
+			return nil, err
+		}
+	}
+	end := min(r.record.NumRows(), r.offset+int64(limit))
+	b := newBatch(r.part, int(end-r.offset))
+	for i, a := range r.record.Columns() {
+		if b.faults[i] = r.faults[i]; r.part.fields[i].column != nil && b.faults[i] == nil {
+			b.faults[i] = arrowio.Decoding(func() error {
+				b.arrays[i] = array.NewSlice(a, r.offset, end)
+				return nil
+			})
+		}
+	}
+	b.places.add(run{part: r.part, number: r.row + 1})
+	r.offset, r.row = end, r.row+b.rows
+	return b, nil
+}
+
+// advance takes the next record, and checks that its offsets stay within its buffers.
+func (r *recordReader) advance() error {
+	if r.record != nil {
+		r.record.Release()
+	}
+	record, err := r.next()
+	if r.record, r.offset = record, 0; err != nil {
+		return err
+	}
+	r.faults = make([]error, record.NumCols())
+	for i, a := range record.Columns() {
+		if r.part.fields[i].column != nil {
+			r.faults[i] = arrowio.Decoding(func() error { return array.ValidateFull(a) })
+		}
+	}
+	return nil
+}

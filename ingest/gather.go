@@ -1,0 +1,172 @@
+package ingest
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/gpfit/gpfit/internal/arrowio"
+	"github.com/gpfit/gpfit/internal/cell"
+	"github.com/gpfit/gpfit/internal/memory"
+	"github.com/gpfit/gpfit/internal/parallel"
+	"github.com/gpfit/gpfit/table"
+)
+
+// gatherer builds a table of the columns in use from batches.
+type gatherer struct {
+	scan     *scan
+	builders []*builder
+	rows     int
+	places   places
+}
+
+// builder builds one flat column, or a list's many.
+type builder struct {
+	*column
+	list     bool
+	other    bool // the caller did not name it
+	failed   bool // it is a spare, and could not be read
+	room     int
+	elements []*values // none while a list has shown no value
+	decoder  arrowio.Decoder
+}
+
+func (s *scan) newGatherer(columns []*column, room int) *gatherer {
+	g := &gatherer{scan: s}
+	for _, c := range columns {
+		b := &builder{column: c, room: room, other: !s.wanted(c)}
+		for p, i := range c.feeds {
+			b.list = b.list || isList(p.fields[i].typ)
+		}
+		if !b.list {
+			kind, _ := kindOf(c.typ)
+			kind.Name = c.name
+			b.elements = []*values{newValues(kind, room)}
+		}
+		g.builders = append(g.builders, b)
+	}
+	return g
+}
+
+func (g *gatherer) add(ctx context.Context, b *batch) error {
+	for _, r := range b.places {
+		r.row += g.rows
+		g.places.add(r)
+	}
+	if err := g.checkMemory(g.rows + b.rows); err != nil {
+		return b.part.named(err)
+	}
+	err := parallel.For(ctx, len(g.builders), func(_, k int) error {
+		builder := g.builders[k]
+		var err error
+		if i, fed := builder.feeds[b.part]; fed {
+			if err = b.faults[i]; err == nil && b.arrays[i] != nil {
+				err = arrowio.Guard(func() error { return builder.add(b.arrays[i], g.rows) })
+			}
+		}
+		if err != nil && builder.use == cell.Unused {
+			builder.failed = true
+			return nil
+		}
+		if fault, ok := errors.AsType[*table.CellError](err); ok {
+			return b.places.locate(fault)
+		}
+		if err != nil {
+			return fmt.Errorf("%s, column %q: %w", b.part.name, builder.name, err)
+		}
+		for _, v := range builder.elements {
+			v.pad(g.rows + b.rows)
+		}
+		return nil
+	})
+	g.rows += b.rows
+	return err
+}
+
+func (g *gatherer) checkMemory(rows int) error {
+	const labelBytes = 80 // a short text, and its entries in a slice and a map
+	need := 0.0
+	for _, b := range g.builders {
+		for _, v := range b.elements {
+			if b.use != cell.Unused {
+				need += 8*float64(rows) + labelBytes*float64(len(v.Labels))
+			}
+		}
+	}
+	return memory.Check(fmt.Sprintf("reading its first %d rows", rows), need, g.scan.MaxMemory)
+}
+
+// add takes the array of the rows that follow the given number.
+func (b *builder) add(a arrow.Array, before int) error {
+	switch {
+	case a.DataType().ID() == arrow.NULL:
+		return nil
+	case b.list != isList(a.DataType()):
+		return errors.New("it is a list in some files only")
+	case b.list:
+		return b.addList(a, before)
+	}
+	c, err := b.decoder.Decode(a)
+	if err != nil {
+		return err
+	}
+	return b.elements[0].add(c)
+}
+
+// table returns the wanted columns in order, and the names that each list expanded into.
+func (g *gatherer) table() (t table.Table, expansions map[string][]string, err error) {
+	expansions = map[string][]string{}
+	for _, w := range g.scan.wants {
+		elements, b, err := g.find(w.name)
+		if err != nil {
+			return nil, nil, fmt.Errorf("%s: %w", g.scan.name, err)
+		}
+		for _, v := range elements {
+			if b.list && b.name == w.name {
+				expansions[w.name] = append(expansions[w.name], v.Name)
+			}
+			c := v.Column
+			if !b.textual && !b.labels {
+				if c, err = interpret(c, b.use, g.scan.given()); err != nil {
+					return nil, nil, g.places.locate(err)
+				}
+			}
+			if !t.Has(c.Name) {
+				t = append(t, c)
+			}
+		}
+	}
+	return t.Slice(0, g.rows), expansions, nil
+}
+
+// find returns the columns that a wanted name stands for, if the source has it.
+func (g *gatherer) find(name string) ([]*values, *builder, error) {
+	named := func(name string) *builder {
+		if i := slices.IndexFunc(g.builders, func(b *builder) bool { return b.name == name }); i >= 0 {
+			return g.builders[i]
+		}
+		return nil
+	}
+	if b := named(name); b != nil {
+		if b.elements == nil && b.use != cell.Unused {
+			return nil, nil, fmt.Errorf("column %q has only empty lists", name)
+		}
+		return b.elements, b, nil
+	}
+	list, index, _ := element(name)
+	switch b := named(list); {
+	case b == nil || !b.list:
+		return nil, nil, nil
+	case b.elements == nil:
+		v := newValues(table.Column{Name: name}, g.rows)
+		v.pad(g.rows)
+		return []*values{v}, b, nil
+	case index >= len(b.elements):
+		return nil, nil, fmt.Errorf("no column %q: the lists in %q have %d values", name, list, len(b.elements))
+	default:
+		return b.elements[index : index+1], b, nil
+	}
+}

@@ -1,0 +1,201 @@
+// Package ingest reads observations and query points from Parquet, Arrow and CSV.
+//
+// A table keeps every row of its source, with missing values marked, and with times and integers
+// exact. Only the columns in use are converted. A column is found by its name, or else by the one
+// name that differs in letter case and outer spaces alone. A list column v becomes v[0], v[1], ….
+package ingest
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"slices"
+
+	"github.com/gpfit/gpfit/gp"
+	"github.com/gpfit/gpfit/internal/cell"
+)
+
+// Columns names the columns of a table by their part in the model.
+type Columns = gp.Columns
+
+// Options limit a read, and settle what a CSV file leaves open.
+type Options struct {
+	// MaxMemory is in bytes. Zero means a share of the machine's.
+	MaxMemory int64
+	// DateOrder is "dmy", "mdy" or "ymd", for dates such as 03/04/2020.
+	DateOrder string
+	// Decimal is "point" or "comma" ("." and "," will do), for numbers such as 1,234.
+	Decimal string
+	// Labels names columns whose text stays text, even where it looks like numbers or dates.
+	Labels []string
+
+	// KeepOthers makes Read add, to the table and to Columns.Keep, the source's other columns of
+	// labels, whole numbers and times, as far as they can be read and up to two million cells.
+	KeepOthers bool
+	// KeepIsOptional makes Read leave out those of Columns.Keep that the source cannot give.
+	KeepIsOptional bool
+}
+
+var (
+	dateOrders   = map[string]cell.Forms{"": 0, "ymd": 1 << cell.YMD, "dmy": 1 << cell.DMY, "mdy": 1 << cell.MDY}
+	decimalMarks = map[string]cell.Forms{"": 0, "point": 1 << cell.Point, ".": 1 << cell.Point, "comma": 1 << cell.Comma, ",": 1 << cell.Comma}
+)
+
+// Validate reports a value that Options do not take.
+func (o Options) Validate() error {
+	if _, ok := dateOrders[o.DateOrder]; !ok {
+		return fmt.Errorf("--date-order is dmy, mdy or ymd, not %q", o.DateOrder)
+	}
+	if _, ok := decimalMarks[o.Decimal]; !ok {
+		return fmt.Errorf("--decimal is point or comma, not %q", o.Decimal)
+	}
+	return nil
+}
+
+func (o Options) given() cell.Forms { return dateOrders[o.DateOrder] | decimalMarks[o.Decimal] }
+
+// Data is a table that has been read, and knows where its rows came from.
+type Data struct {
+	gp.Observations
+	Warnings []gp.Warning
+	places   places
+}
+
+// Place names a row of the table as its file does: "a.csv, line 12".
+func (d *Data) Place(row int) string { return d.places.name(row) }
+
+// Locate rewrites a *table.CellError to name the file and the row or line. Other errors pass.
+func (d *Data) Locate(err error) error { return d.places.locate(err) }
+
+// ReadFile reads observations from a file, folder or glob.
+func ReadFile(path string, cols Columns) (gp.Observations, error) {
+	data, err := Read(context.Background(), Path(path), cols, Options{})
+	if err != nil {
+		return gp.Observations{}, err
+	}
+	return data.Observations, nil
+}
+
+// Read reads the columns that cols names, and expands list columns in the result's Columns.
+func Read(ctx context.Context, src Source, cols Columns, opts Options) (*Data, error) {
+	wants := wantsOf(cols, cols.Names(), cols.Names())
+	if opts.KeepIsOptional {
+		spareKeep(wants, cols)
+	}
+	data, expansions, err := readAll(ctx, src, request{wants: wants, reserved: cols.X, everything: opts.KeepOthers, Options: opts})
+	if err != nil {
+		return nil, err
+	}
+	if data.Columns, err = expandRoles(cols, expansions); err != nil {
+		return nil, err
+	}
+	data.Columns.Keep = keptColumns(data.Columns, data.Table)
+	return data, nil
+}
+
+// ReadTable reads plain columns, in the order given. Those of optional that the source lacks are
+// left out. The result's Columns is empty.
+func ReadTable(ctx context.Context, src Source, required, optional []string, opts Options) (*Data, error) {
+	names := Columns{Keep: slices.Concat(required, optional)}.Names()
+	data, _, err := readAll(ctx, src, request{wants: wantsOf(Columns{}, names, required), Options: opts})
+	return data, err
+}
+
+// batchRows is the number of rows that are decoded at once.
+const batchRows = 1 << 15
+
+// readAll also returns the names that each list column expanded into.
+func readAll(ctx context.Context, src Source, r request) (*Data, map[string][]string, error) {
+	s, err := newScan(ctx, src, r)
+	if err != nil {
+		return nil, nil, err
+	}
+	defer s.close()
+	if err := s.checkClaims(); err != nil {
+		return nil, nil, err
+	}
+	s.chooseOthers()
+	// The first lines of a CSV file nearly always show how to read the rest, and save a pass.
+	if err := s.survey(ctx, sampleLines); err != nil {
+		return nil, nil, err
+	}
+	data, expansions, err := s.collect(ctx)
+	if err == errSurprise && s.sampled {
+		if err := s.survey(ctx, everyLine); err != nil {
+			return nil, nil, err
+		}
+		return s.collect(ctx)
+	}
+	return data, expansions, err
+}
+
+// collect reads every row into one table.
+func (s *scan) collect(ctx context.Context) (*Data, map[string][]string, error) {
+	s.chooseOthers()
+	g := s.newGatherer(s.columns, s.expectedRows())
+	for {
+		b, err := s.next(ctx, batchRows)
+		if err == io.EOF {
+			break
+		}
+		if err != nil {
+			return nil, nil, err
+		}
+		err = g.add(ctx, b)
+		b.release()
+		g.trimSpares()
+		if err != nil {
+			return nil, nil, err
+		}
+	}
+	t, expansions, err := g.table()
+	if err != nil {
+		return nil, nil, err
+	}
+	return &Data{Observations: gp.Observations{Table: g.withOthers(t)}, Warnings: s.warnings, places: g.places}, expansions, nil
+}
+
+// wantsOf describes the named columns by their roles in cols.
+func wantsOf(cols Columns, names, required []string) []want {
+	numbers := slices.Concat(cols.Y, cols.SD, cols.Var, cols.Corr, cols.Cov)
+	labels := []string{cols.NoiseBy, cols.Derivative}
+	wants := make([]want, len(names))
+	for i, name := range names {
+		wants[i] = want{name: name, use: cell.AnyValue, required: slices.Contains(required, name)}
+		switch {
+		case slices.Contains(numbers, name):
+			wants[i].use = cell.Numbers
+		case slices.Contains(cols.X, name):
+		case slices.Contains(labels, name), slices.Contains(cols.By, name):
+			wants[i].labels = true
+		}
+	}
+	return wants
+}
+
+// expandRoles puts each list column's elements in its place.
+func expandRoles(cols Columns, expansions map[string][]string) (Columns, error) {
+	single := []string{cols.NoiseBy, cols.Derivative}
+	for _, interval := range cols.Intervals {
+		single = append(single, interval.From, interval.To)
+	}
+	for _, name := range single {
+		if elements := expansions[name]; elements != nil {
+			return cols, fmt.Errorf("column %q is a list where one value is needed: name an element, such as %q", name, elements[0])
+		}
+	}
+	for _, role := range []*[]string{
+		&cols.X, &cols.Y, &cols.SD, &cols.Var, &cols.Corr, &cols.Cov, &cols.Covariates, &cols.NoiseVaries, &cols.By, &cols.Keep,
+	} {
+		var expanded []string
+		for _, name := range *role {
+			if elements := expansions[name]; elements != nil {
+				expanded = append(expanded, elements...)
+			} else {
+				expanded = append(expanded, name)
+			}
+		}
+		*role = expanded
+	}
+	return cols, nil
+}

@@ -1,0 +1,168 @@
+package ingest
+
+import (
+	"bytes"
+	"context"
+	"encoding/base64"
+	"errors"
+	"fmt"
+	"io"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
+	"github.com/apache/arrow-go/v18/parquet"
+	"github.com/apache/arrow-go/v18/parquet/file"
+	"github.com/apache/arrow-go/v18/parquet/pqarrow"
+
+	"github.com/gpfit/gpfit/internal/arrowio"
+	"github.com/gpfit/gpfit/internal/memory"
+	"github.com/gpfit/gpfit/internal/parallel"
+)
+
+// parquetReader reads column by column, so that one column's fault, or panic, is its own.
+type parquetReader struct {
+	part      *part
+	content   *io.SectionReader
+	allocator *arrowio.Allocator
+	file      *pqarrow.FileReader
+	columns   []*pqarrow.ColumnReader
+	faults    []error
+	row       int64
+}
+
+func openParquet(p *part, content *io.SectionReader, s *scan) (reader, error) {
+	properties := parquet.NewReaderProperties(s.allocator)
+	properties.BufferedStreamEnabled = true // a page at a time, rather than a row group
+	properties.MaxCompressedPageSize = content.Size()
+	properties.MaxUncompressedPageSize = memory.Limit(s.MaxMemory)
+	raw, err := file.NewParquetReader(content, file.WithReadProps(properties))
+	if err != nil {
+		return nil, err
+	}
+	if err := checkStoredSchema(raw, s.allocator); err != nil {
+		return nil, err
+	}
+	r := &parquetReader{part: p, content: content, allocator: s.allocator}
+	if r.file, err = pqarrow.NewFileReader(raw, pqarrow.ArrowReadProperties{}, s.allocator); err != nil {
+		return nil, err
+	}
+	fields := r.file.Manifest.Fields
+	r.columns, r.faults = make([]*pqarrow.ColumnReader, len(fields)), make([]error, len(fields))
+	if p.fields == nil {
+		err = r.describe()
+	}
+	for _, f := range fields {
+		// Each page may have its own dictionary or none, so the values are the safer form to read.
+		if dictionary, ok := f.Field.Type.(*arrow.DictionaryType); ok {
+			f.Field.Type = dictionary.ValueType
+		}
+	}
+	return r, err
+}
+
+// checkStoredSchema checks the Arrow schema in the file's metadata before Arrow trusts it.
+func checkStoredSchema(raw *file.Reader, a *arrowio.Allocator) error {
+	stored := raw.MetaData().KeyValueMetadata().FindValue("ARROW:schema")
+	if stored == nil {
+		return nil
+	}
+	message, err := base64.RawStdEncoding.DecodeString(string(bytes.TrimRight([]byte(*stored), "=")))
+	if err == nil {
+		_, err = arrowio.OpenStream(bytes.NewReader(message), a)
+	}
+	return err
+}
+
+func (r *parquetReader) describe() error {
+	groups := r.file.ParquetReader().MetaData().RowGroups
+	for _, group := range groups {
+		if r.part.rows += group.NumRows; group.NumRows < 0 || r.part.rows < 0 {
+			return errors.New("its count of rows is impossible")
+		}
+	}
+	for _, f := range r.file.Manifest.Fields {
+		described := field{name: f.Field.Name, typ: f.Field.Type}
+		for leaf := range leavesOf(f, map[int]bool{}) {
+			for _, group := range groups {
+				described.values += max(0, group.Columns[leaf].GetMetaData().GetNumValues())
+			}
+		}
+		r.part.fields = append(r.part.fields, described)
+	}
+	return nil
+}
+
+func leavesOf(f pqarrow.SchemaField, leaves map[int]bool) map[int]bool {
+	if len(f.Children) == 0 {
+		leaves[f.ColIndex] = true
+	}
+	for _, child := range f.Children {
+		leavesOf(child, leaves)
+	}
+	return leaves
+}
+
+func (r *parquetReader) read(ctx context.Context, limit int) (*batch, error) {
+	rows := min(int64(limit), r.part.rows-r.row)
+	if rows == 0 {
+		return nil, io.EOF
+	}
+	b := newBatch(r.part, int(rows))
+	err := parallel.For(ctx, len(r.columns), func(_, i int) error {
+		if r.part.fields[i].column != nil && r.faults[i] == nil {
+			r.faults[i] = arrowio.Decoding(func() (err error) {
+				b.arrays[i], err = r.readColumn(ctx, i, rows)
+				return err
+			})
+		}
+		return nil
+	})
+	copy(b.faults, r.faults)
+	b.places.add(run{part: r.part, number: int(r.row) + 1})
+	r.row += rows
+	return b, err
+}
+
+func (r *parquetReader) readColumn(ctx context.Context, i int, rows int64) (arrow.Array, error) {
+	if r.columns[i] == nil {
+		if err := r.startColumn(ctx, i); err != nil {
+			return nil, err
+		}
+	}
+	chunks, err := r.columns[i].NextBatch(rows)
+	if err != nil {
+		return nil, fmt.Errorf("from row %d: %w", r.row+1, err)
+	}
+	defer chunks.Release()
+	if int64(chunks.Len()) != rows {
+		return nil, fmt.Errorf("it has %d rows of %d", r.row+int64(chunks.Len()), r.part.rows)
+	}
+	if len(chunks.Chunks()) > 1 {
+		return array.Concatenate(chunks.Chunks(), r.allocator)
+	}
+	chunks.Chunk(0).Retain()
+	return chunks.Chunk(0), nil
+}
+
+func (r *parquetReader) startColumn(ctx context.Context, i int) (err error) {
+	leaves := leavesOf(r.file.Manifest.Fields[i], map[int]bool{})
+	metadata := r.file.ParquetReader().MetaData()
+	var groups []int
+	for g, group := range metadata.RowGroups {
+		if group.NumRows == 0 {
+			continue
+		}
+		groups = append(groups, g)
+		for leaf := range leaves {
+			chunk, err := metadata.RowGroup(g).ColumnChunk(leaf)
+			if err != nil {
+				return err
+			}
+			if err := checkPages(ctx, r.content, chunk); err != nil {
+				return err
+			}
+		}
+	}
+	r.columns[i], err = r.file.GetFieldReader(ctx, i, leaves, groups)
+	return err
+}

@@ -1,0 +1,200 @@
+package ingest
+
+import (
+	"bufio"
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/gpfit/gpfit/internal/arrowio"
+	"github.com/gpfit/gpfit/internal/memory"
+)
+
+// part is one piece of a table: a file, a stream, or records of one schema.
+type part struct {
+	name       string // for messages
+	path       string
+	stream     io.Reader
+	records    []arrow.RecordBatch
+	partitions []partition
+
+	// What follows is known once the part has been opened.
+	fields  []field
+	rows    int64 // claimed, or estimated, or zero
+	csv     *csvLayout
+	content *io.SectionReader // of a stream that had to be read into memory
+	live    reader            // of a stream that is being decoded as it arrives
+	pipe    *io.PipeReader    // through which a stream arrives, so that waiting for it can be cancelled
+	file    *os.File
+}
+
+// field is a column of a part.
+type field struct {
+	name   string
+	typ    arrow.DataType // nil for text whose meaning a survey must settle
+	values int64          // claimed, or zero
+	// partition is the value in every row, if the column comes from the path.
+	partition *string
+	column    *column // that it feeds, if any
+}
+
+// reader decodes the rows of a part in order.
+type reader interface {
+	// read returns from one to limit rows, or io.EOF. It decodes the fields that feed a column.
+	read(ctx context.Context, limit int) (*batch, error)
+}
+
+// batch is some rows of one part. Its slices go by the part's fields.
+type batch struct {
+	part   *part
+	rows   int
+	arrays []arrow.Array
+	faults []error // why an array is missing, or nil
+	places places
+}
+
+func newBatch(p *part, rows int) *batch {
+	return &batch{part: p, rows: rows, arrays: make([]arrow.Array, len(p.fields)), faults: make([]error, len(p.fields))}
+}
+
+func (b *batch) release() {
+	for _, a := range b.arrays {
+		if a != nil {
+			a.Release()
+		}
+	}
+}
+
+func (p *part) place(number int) string {
+	if p.csv != nil {
+		return fmt.Sprintf("%s, line %d", p.name, number)
+	}
+	return fmt.Sprintf("%s, row %d", p.name, number)
+}
+
+// named puts the part's name before an error.
+func (p *part) named(err error) error {
+	if err == nil || err == io.EOF || err == errSurprise {
+		return err
+	}
+	return fmt.Errorf("%s: %w", p.name, err)
+}
+
+// open starts reading the part. The first call also finds its fields.
+func (p *part) open(ctx context.Context, s *scan) (r reader, err error) {
+	switch {
+	case p.live != nil:
+		return p.live, nil
+	case p.records != nil:
+		return openRecords(p), nil
+	case p.content != nil:
+		return p.openContent(p.content, s)
+	case p.stream != nil:
+		return p.openStream(ctx, p.stream, s)
+	}
+	if p.file, err = os.Open(p.path); err != nil {
+		return nil, errors.Unwrap(err)
+	}
+	info, err := p.file.Stat()
+	if err != nil {
+		return nil, err
+	}
+	if !info.Mode().IsRegular() {
+		return p.openStream(ctx, p.file, s)
+	}
+	return p.openContent(io.NewSectionReader(p.file, 0, info.Size()), s)
+}
+
+// rest closes what the next open can open again.
+func (p *part) rest() {
+	if p.live == nil {
+		p.close()
+	}
+}
+
+func (p *part) close() {
+	if p.pipe != nil {
+		_ = p.pipe.Close() // never fails
+	}
+	if p.file != nil {
+		_ = p.file.Close() // it was only read
+	}
+	p.pipe, p.file = nil, nil
+}
+
+// interruptible makes a wait for the part's stream end with ctx, until stop is called.
+func (p *part) interruptible(ctx context.Context) (stop func() bool) {
+	pipe := p.pipe
+	return context.AfterFunc(ctx, func() {
+		if pipe != nil {
+			_ = pipe.Close() // never fails
+		}
+	})
+}
+
+var arrowStreamMagic = []byte{0xff, 0xff, 0xff, 0xff}
+
+func (p *part) openStream(ctx context.Context, stream io.Reader, s *scan) (r reader, err error) {
+	var arriving *io.PipeWriter
+	p.pipe, arriving = io.Pipe()
+	go func() {
+		_, err := io.Copy(arriving, stream)
+		_ = arriving.CloseWithError(err) // never fails
+	}()
+	defer p.interruptible(ctx)()
+	buffered := bufio.NewReader(p.pipe)
+	if start, _ := buffered.Peek(len(arrowStreamMagic)); bytes.Equal(start, arrowStreamMagic) {
+		p.live, err = openArrowStream(p, buffered, s)
+		return p.live, err
+	}
+	content, err := memory.ReadAll("the input", buffered, s.MaxMemory)
+	if err != nil {
+		return nil, err
+	}
+	p.content = io.NewSectionReader(bytes.NewReader(content), 0, int64(len(content)))
+	return p.openContent(p.content, s)
+}
+
+// foreignFormats says, by their first bytes, what to do with files that are not read.
+var foreignFormats = map[string]string{
+	"PK\x03\x04":       "a zip archive or a workbook: unpack it, or save the sheet as CSV",
+	"\xd0\xcf\x11\xe0": "an old Excel workbook: save the sheet as CSV",
+	"\x28\xb5\x2f\xfd": "compressed with zstd: unpack it, or use gzip",
+	"\xfd7zX":          "compressed with xz: unpack it, or use gzip",
+	"\x89HDF":          "HDF5 or NetCDF: save the table as Parquet",
+	"FEA1":             "in version 1 of Feather: save it again as version 2",
+	"PARE":             "encrypted",
+}
+
+func (p *part) openContent(content *io.SectionReader, s *scan) (reader, error) {
+	content = io.NewSectionReader(content, 0, content.Size())
+	start := make([]byte, 8)
+	if n, err := content.ReadAt(start, 0); n == 0 && err == io.EOF {
+		return nil, errors.New("it is empty")
+	}
+	var open func(*part, *io.SectionReader, *scan) (reader, error)
+	switch magic := string(start[:4]); {
+	case foreignFormats[magic] != "":
+		return nil, errors.New("it is " + foreignFormats[magic])
+	case magic == "PAR1" && start[4] < ' ' || strings.HasSuffix(p.path, ".parquet"):
+		open = openParquet
+	case string(start) == "ARROW1\x00\x00":
+		open = openArrowFile
+	case magic == string(arrowStreamMagic):
+		return openArrowStream(p, bufio.NewReader(content), s)
+	default:
+		return openCSV(p, content, s)
+	}
+	var r reader
+	err := arrowio.Decoding(func() (err error) {
+		r, err = open(p, content, s)
+		return err
+	})
+	return r, err
+}

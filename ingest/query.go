@@ -1,0 +1,189 @@
+package ingest
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"math"
+	"slices"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
+	"github.com/apache/arrow-go/v18/arrow/memory"
+
+	"github.com/gpfit/gpfit/gp"
+	"github.com/gpfit/gpfit/internal/arrowio"
+	"github.com/gpfit/gpfit/internal/cell"
+	"github.com/gpfit/gpfit/table"
+)
+
+// Query reads query points chunk by chunk, in memory that does not grow with their number.
+// It is not safe for concurrent use.
+type Query struct {
+	scan   *scan
+	used   []*column     // those that go into each Table
+	passed []*column     // those that go into each Record
+	schema *arrow.Schema // fixed by the first chunk
+	err    error
+}
+
+// Chunk is some rows of a query.
+type Chunk struct {
+	// Table has the columns that the model can use.
+	Table table.Table
+	// Record has all the columns, in their own types, for export.Writer.WriteRecord. Its schema is
+	// the same in every chunk. It needs no Release.
+	Record arrow.RecordBatch
+	places places
+}
+
+// Locate is like Data.Locate, for an error about the chunk's Table.
+func (c *Chunk) Locate(err error) error { return c.places.locate(err) }
+
+// OpenQuery opens a query for a model with these columns. The inputs, covariates and group keys
+// must be there; the rest of cols.QueryNames may be. A CSV file is read through once, to settle the
+// kind of each column and to find its faults.
+func OpenQuery(ctx context.Context, src Source, cols Columns, opts Options) (*Query, error) {
+	points := slices.DeleteFunc(slices.Clone(cols.X), func(x string) bool {
+		return slices.ContainsFunc(cols.Intervals, func(v gp.Interval) bool { return v.Input == x })
+	})
+	wants := wantsOf(cols, cols.QueryNames(), slices.Concat(points, cols.Covariates, cols.By))
+	s, err := newScan(ctx, src, request{wants: wants, reserved: cols.Names(), everything: true, Options: opts})
+	if err != nil {
+		return nil, err
+	}
+	if err := s.survey(ctx, everyLine); err != nil {
+		s.close()
+		return nil, err
+	}
+	q := &Query{scan: s}
+	for _, c := range s.columns {
+		if c.use != cell.Unused {
+			q.used = append(q.used, c)
+		}
+		switch {
+		case c.typ == nil:
+			q.warnDropped(c, "is left out", "its types in the files do not combine")
+		case c.title != "" || !c.textual || !c.survey.Blank(): // else a separator at the end of each line
+			q.passed = append(q.passed, c)
+		}
+	}
+	return q, nil
+}
+
+func (q *Query) warnDropped(c *column, outcome string, cause any) {
+	q.scan.warn("dropped-column", fmt.Sprintf("%s: column %q %s: %v", q.scan.name, c.title, outcome, cause))
+}
+
+// Next returns up to limit rows, or all that are left if limit is zero, and io.EOF after the last.
+// The first call returns a chunk even if the query has no rows.
+func (q *Query) Next(ctx context.Context, limit int) (chunk *Chunk, err error) {
+	if q.err == nil {
+		chunk, q.err = q.next(ctx, limit)
+	}
+	return chunk, q.err
+}
+
+func (q *Query) next(ctx context.Context, limit int) (*Chunk, error) {
+	room := min(limit, batchRows)
+	if limit <= 0 {
+		if err := q.scan.checkClaims(); err != nil {
+			return nil, err
+		}
+		limit, room = math.MaxInt, 0
+	}
+	g := q.scan.newGatherer(q.used, room)
+	var batches []*batch
+	for g.rows < limit {
+		b, err := q.scan.next(ctx, min(batchRows, limit-g.rows))
+		if err == io.EOF && (g.rows > 0 || q.schema == nil) {
+			break
+		}
+		if err != nil {
+			return nil, err
+		}
+		if err := g.add(ctx, b); err != nil {
+			return nil, err
+		}
+		batches = append(batches, b)
+	}
+	t, _, err := g.table()
+	if err != nil {
+		return nil, err
+	}
+	return &Chunk{Table: t, Record: q.record(batches, g.rows), places: g.places}, nil
+}
+
+// record joins the batches. A column that cannot be read is left out if this is the first chunk,
+// and is empty in a later one.
+func (q *Query) record(batches []*batch, rows int) arrow.RecordBatch {
+	var kept []*column
+	var fields []arrow.Field
+	var arrays []arrow.Array
+	for _, c := range q.passed {
+		var a arrow.Array
+		err := arrowio.Guard(func() (err error) {
+			a, err = c.joined(batches)
+			return err
+		})
+		if err != nil && q.schema == nil {
+			q.warnDropped(c, "is left out", err)
+			c.ignore()
+			continue
+		}
+		if err != nil {
+			q.warnDropped(c, "is left empty in part", err)
+			a, _ = conform(nil, c.typ, rows) // nulls never fail
+		}
+		kept, arrays = append(kept, c), append(arrays, a)
+		fields = append(fields, arrow.Field{Name: c.title, Type: c.typ, Nullable: true})
+	}
+	if q.schema == nil {
+		q.passed, q.schema = kept, arrow.NewSchema(fields, nil)
+	}
+	return array.NewRecordBatch(q.schema, arrays, int64(rows))
+}
+
+func (c *column) joined(batches []*batch) (arrow.Array, error) {
+	pieces := make([]arrow.Array, len(batches))
+	for k, b := range batches {
+		var err error
+		if i, fed := c.feeds[b.part]; fed {
+			pieces[k], err = b.arrays[i], b.faults[i]
+		}
+		if err == nil {
+			pieces[k], err = conform(pieces[k], c.typ, b.rows)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	switch len(pieces) {
+	case 0:
+		return conform(nil, c.typ, 0)
+	case 1:
+		return pieces[0], nil
+	}
+	return array.Concatenate(pieces, memory.DefaultAllocator)
+}
+
+// ignore stops an unused column from being decoded.
+func (c *column) ignore() {
+	for p, i := range c.feeds {
+		if c.use == cell.Unused {
+			p.fields[i].column = nil
+		}
+	}
+}
+
+// Warnings lists what the user should know so far, such as columns that could not be read.
+func (q *Query) Warnings() []gp.Warning { return slices.Clone(q.scan.warnings) }
+
+// Close releases the open file. It always returns nil.
+func (q *Query) Close() error {
+	q.scan.close()
+	if q.err == nil {
+		q.err = io.ErrClosedPipe
+	}
+	return nil
+}

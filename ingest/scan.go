@@ -1,0 +1,148 @@
+package ingest
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"slices"
+
+	"github.com/gpfit/gpfit/gp"
+	"github.com/gpfit/gpfit/internal/arrowio"
+	"github.com/gpfit/gpfit/internal/cell"
+	"github.com/gpfit/gpfit/internal/memory"
+)
+
+// scan reads the parts of a source as one table: first their columns, then a survey of any text,
+// then batches of rows. One file is open at a time.
+type scan struct {
+	request
+	name      string
+	parts     []*part
+	columns   []*column
+	named     map[string][]*column
+	allocator *arrowio.Allocator
+	sampled   bool // the survey did not see every line
+	warnings  []gp.Warning
+
+	at     int // the part being read
+	reader reader
+}
+
+func newScan(ctx context.Context, src Source, r request) (*scan, error) {
+	if err := r.Validate(); err != nil {
+		return nil, err
+	}
+	parts, ignored, err := src.parts()
+	if err != nil {
+		return nil, err
+	}
+	s := &scan{request: r, name: printable(src.name), parts: parts, named: map[string][]*column{}, allocator: arrowio.NewAllocator(r.MaxMemory)}
+	if len(ignored) > 0 {
+		s.warn("ignored-files", fmt.Sprintf("%s: left out %d files whose extensions are not those of tables, such as %s", s.name, len(ignored), printable(ignored[0])))
+	}
+	for _, p := range parts {
+		_, err := p.open(ctx, s)
+		if p.rest(); err == nil {
+			p.addPartitions()
+			err = s.bind(p)
+		}
+		if err = s.failure(ctx, p, err); err != nil {
+			s.close()
+			return nil, err
+		}
+	}
+	return s, nil
+}
+
+// failure names the part in its error, unless the cause is that ctx has ended.
+func (s *scan) failure(ctx context.Context, p *part, err error) error {
+	if ctx.Err() != nil {
+		return ctx.Err()
+	}
+	if _, located := err.(*locatedError); located {
+		return err
+	}
+	return p.named(err)
+}
+
+func (s *scan) warn(code, text string) {
+	if w := (gp.Warning{Code: code, Text: text}); !slices.Contains(s.warnings, w) {
+		s.warnings = append(s.warnings, w)
+	}
+}
+
+// claimed returns the rows, and the bytes in use, that the parts say they hold.
+func (s *scan) claimed() (rows, bytes float64) {
+	for _, p := range s.parts {
+		rows += float64(p.rows)
+		for _, f := range p.fields {
+			if f.column != nil && f.column.use != cell.Unused {
+				bytes += 8 * float64(max(p.rows, f.values))
+			}
+		}
+	}
+	return rows, bytes
+}
+
+// checkClaims refuses a table that would not fit, before any of it is read.
+func (s *scan) checkClaims() error {
+	rows, bytes := s.claimed()
+	about := ""
+	if slices.ContainsFunc(s.parts, func(p *part) bool { return p.csv != nil }) {
+		about = "about "
+	}
+	if err := memory.Check(fmt.Sprintf("reading its %s%.0f rows", about, rows), bytes, s.MaxMemory); err != nil {
+		return fmt.Errorf("%s: %w", s.name, err)
+	}
+	return nil
+}
+
+// expectedRows is how many rows to make room for, once checkClaims has passed.
+func (s *scan) expectedRows() int {
+	rows, _ := s.claimed()
+	return int(rows)
+}
+
+// next returns from one to limit rows, or io.EOF.
+func (s *scan) next(ctx context.Context, limit int) (*batch, error) {
+	for ; s.at < len(s.parts); s.at, s.reader = s.at+1, nil {
+		p := s.parts[s.at]
+		b, err := s.readPart(ctx, p, limit)
+		if err = s.failure(ctx, p, err); err != io.EOF {
+			return b, err
+		}
+		p.rest()
+	}
+	return nil, io.EOF
+}
+
+func (s *scan) readPart(ctx context.Context, p *part, limit int) (b *batch, err error) {
+	if s.reader == nil {
+		if s.reader, err = p.open(ctx, s); err != nil {
+			return nil, err
+		}
+	}
+	defer p.interruptible(ctx)()
+	if b, err = s.reader.read(ctx, limit); err != nil {
+		return nil, err
+	}
+	for i, f := range p.fields {
+		if f.partition != nil && f.column != nil && err == nil {
+			b.arrays[i], err = f.column.parse(slices.Repeat([]string{*f.partition}, b.rows))
+		}
+	}
+	return b, b.places.locate(err)
+}
+
+func (s *scan) rewind() {
+	if s.at < len(s.parts) {
+		s.parts[s.at].rest()
+	}
+	s.at, s.reader = 0, nil
+}
+
+func (s *scan) close() {
+	for _, p := range s.parts {
+		p.close()
+	}
+}

@@ -1,0 +1,93 @@
+package ingest
+
+import (
+	"slices"
+	"unicode/utf8"
+
+	"github.com/gpfit/gpfit/internal/cell"
+	"github.com/gpfit/gpfit/table"
+)
+
+// A spare column plays no part in the model, and is read only if that causes no trouble.
+// These limits hold for those that KeepOthers adds.
+const (
+	maxOtherCells  = 2_000_000
+	maxOtherLabels = 1 << 14
+)
+
+// spareKeep makes spares of the wants that only cols.Keep names.
+func spareKeep(wants []want, cols Columns) {
+	cols.Keep = nil
+	needed := cols.Names()
+	for i, w := range wants {
+		if !slices.Contains(needed, w.name) {
+			wants[i] = want{name: w.name, use: cell.Unused}
+		}
+	}
+}
+
+// wanted reports whether the caller named the column.
+func (s *scan) wanted(c *column) bool {
+	return c.use != cell.Unused || s.named[c.name][0] == c && slices.ContainsFunc(s.wants, func(w want) bool { return w.name == c.name })
+}
+
+// chooseOthers stops reading the unnamed columns that KeepOthers will not keep. Before a survey it
+// goes by their number alone.
+func (s *scan) chooseOthers() {
+	rows, _ := s.claimed()
+	cells := 0.0
+	s.columns = slices.DeleteFunc(s.columns, func(c *column) bool {
+		if s.wanted(c) {
+			return false
+		}
+		keep := rows <= maxOtherCells && c.name != "" && utf8.ValidString(c.name) && len(s.named[c.name]) == 1 && !s.spokenFor(c.name)
+		if keep && c.survey != nil {
+			kind, _ := kindOf(c.typ)
+			if keep = kind.Ints != nil && cells+rows <= maxOtherCells; keep {
+				cells += rows
+			}
+		}
+		if !keep {
+			c.ignore()
+		}
+		return !keep
+	})
+}
+
+// trimSpares drops the spares that failed, and others that have outgrown their limits.
+func (g *gatherer) trimSpares() {
+	cells := 0
+	g.builders = slices.DeleteFunc(g.builders, func(b *builder) bool {
+		drop := b.failed
+		if b.other && !drop {
+			cells += g.rows
+			drop = cells > maxOtherCells || b.elements[0].Ints == nil || len(b.elements[0].Labels) > maxOtherLabels
+		}
+		if drop {
+			b.ignore()
+		}
+		return drop
+	})
+}
+
+// withOthers adds the unnamed columns to t.
+func (g *gatherer) withOthers(t table.Table) table.Table {
+	for _, b := range g.builders {
+		if b.other && !t.Has(b.name) {
+			t = append(t, b.elements[0].Column)
+		}
+	}
+	return t
+}
+
+// keptColumns makes cols.Keep agree with the table that was read.
+func keptColumns(cols Columns, t table.Table) []string {
+	keep := slices.DeleteFunc(slices.Clone(cols.Keep), func(name string) bool { return !t.Has(name) })
+	named := cols.Names()
+	for _, name := range t.Names() {
+		if !slices.Contains(named, name) {
+			keep = append(keep, name)
+		}
+	}
+	return keep
+}

@@ -1,0 +1,229 @@
+package ingest
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
+	"github.com/apache/arrow-go/v18/arrow/memory"
+
+	"github.com/gpfit/gpfit/internal/arrowio"
+	"github.com/gpfit/gpfit/internal/cell"
+	"github.com/gpfit/gpfit/internal/spreadsheet"
+	"github.com/gpfit/gpfit/table"
+)
+
+// How many lines of each CSV file a survey reads.
+const (
+	sampleLines = 2048
+	everyLine   = math.MaxInt
+)
+
+// errSurprise says that a cell does not fit what the survey found.
+var errSurprise = errors.New("a CSV file changed while it was being read")
+
+// A cell's Where is its part's place in the scan, and below that its line.
+const lineBits = 40
+
+// survey settles how each column of text is read, over all parts at once, then the type of every
+// column, and starts the scan afresh. It reads every line if a sample leaves doubt.
+func (s *scan) survey(ctx context.Context, lines int) error {
+	s.rewind()
+	s.sampled = false
+	surveys := map[string]*cell.Survey{} // the columns that are not read are evidence too
+	for _, c := range s.columns {
+		c.survey = new(cell.Survey)
+	}
+	hints := cell.Hints{Given: s.given()}
+	for i, p := range s.parts {
+		if err := s.surveyPart(ctx, p, int64(i)<<lineBits, lines, surveys); err != nil {
+			return err
+		}
+		hints.Semicolons = hints.Semicolons || p.csv != nil && p.csv.separator == ';'
+	}
+	for _, survey := range surveys {
+		hints.Evidence |= survey.Evidence()
+	}
+	for _, c := range s.columns {
+		hints.Evidence |= c.survey.Evidence()
+	}
+	for _, c := range s.columns {
+		if !c.textual {
+			continue
+		}
+		if c.labels {
+			c.reading = cell.Reading{Form: cell.Text}
+			continue
+		}
+		var err error
+		c.reading, err = c.survey.Settle(c.use, hints)
+		unsure := err != nil || c.survey.Doubtful() || c.reading.Form == cell.Text
+		if s.sampled && unsure && c.use != cell.Unused {
+			return s.survey(ctx, everyLine)
+		}
+		if fault, ok := errors.AsType[*cell.Fault](err); ok {
+			return errors.New(s.cellMessage(c, fault.Where, fault.Error()))
+		}
+	}
+	for _, c := range s.columns {
+		s.warnOfReading(c)
+		c.settleType()
+	}
+	return nil
+}
+
+func (s *scan) cellMessage(c *column, where int64, reason string) string {
+	p, line := s.parts[where>>lineBits], int(where&(1<<lineBits-1))
+	if line == 0 {
+		return cellMessage(p.name, c.name, reason)
+	}
+	return cellMessage(p.place(line), c.name, reason)
+}
+
+func (s *scan) warnOfReading(c *column) {
+	if year := c.survey.ShortYear; year != nil && cell.Orders.Has(c.reading.Form) {
+		s.warn("short-year", s.cellMessage(c, year.Where, fmt.Sprintf("two-digit years, as in %q, are read as 1969 to 2068", year.Text)))
+	}
+	if stray := c.survey.Stray(); stray != nil && c.use == cell.AnyValue && !c.labels && c.reading.Form == cell.Text {
+		s.warn("stray-text", s.cellMessage(c, stray.Where, fmt.Sprintf("%.80q is not a number, so the whole column is read as labels", stray.Text)))
+	}
+}
+
+func (s *scan) surveyPart(ctx context.Context, p *part, where int64, lines int, others map[string]*cell.Survey) error {
+	surveys := make([]*cell.Survey, len(p.fields))
+	for i, f := range p.fields {
+		switch {
+		case f.typ != nil:
+		case f.column != nil:
+			surveys[i] = f.column.survey
+		case others[f.name] == nil:
+			others[f.name] = new(cell.Survey)
+			fallthrough
+		default:
+			surveys[i] = others[f.name]
+		}
+		if f.partition != nil {
+			surveys[i].Add(*f.partition, where)
+		}
+	}
+	if p.csv == nil {
+		return nil
+	}
+	defer p.rest()
+	r, err := p.open(ctx, s)
+	for n := 0; err == nil; n++ {
+		if n == lines {
+			s.sampled = true
+			return nil
+		}
+		var cells []string
+		var line int
+		cells, line, err = r.(*csvReader).row()
+		for i, text := range cells {
+			if p.fields[i].column != nil || n < sampleLines {
+				surveys[i].Add(strings.TrimSpace(text), where+int64(line))
+			}
+		}
+		if n%1024 == 0 && ctx.Err() != nil {
+			return ctx.Err()
+		}
+	}
+	if err == io.EOF {
+		return nil
+	}
+	return p.named(err)
+}
+
+// textType is the type in which the column's surveyed text is read.
+func (c *column) textType() arrow.DataType {
+	switch r := c.reading; {
+	case r.Form == cell.Text:
+		return arrow.BinaryTypes.String
+	case r.Form == cell.Boolean:
+		return arrow.FixedWidthTypes.Boolean
+	}
+	typ := arrowio.TypeOf(c.reading.Column(0))
+	if times, ok := typ.(*arrow.TimestampType); ok && !c.reading.Zoned {
+		return &arrow.TimestampType{Unit: times.Unit}
+	}
+	return typ
+}
+
+// parse reads cells as the survey settled.
+func (c *column) parse(cells []string) (arrow.Array, error) {
+	if c.reading.Form == cell.Text {
+		return c.parseText(cells)
+	}
+	values := c.reading.Column(len(cells))
+	for _, text := range cells {
+		if !c.reading.Append(&values, strings.TrimSpace(text)) {
+			return nil, errSurprise
+		}
+	}
+	return arrowio.ArrayAs(values, c.textType()), nil
+}
+
+// cellText undoes what export does to keep text from being a formula.
+func cellText(text string) string { return spreadsheet.Unescape(text) }
+
+func (c *column) parseText(cells []string) (arrow.Array, error) {
+	b := array.NewStringBuilder(memory.DefaultAllocator)
+	b.Reserve(len(cells))
+	for i, text := range cells {
+		text = cellText(strings.TrimSpace(text))
+		if c.use != cell.Unused {
+			text = cell.Label(text)
+			// Labels that differ only in such bytes would become one.
+			if strings.ContainsRune(text, utf8.RuneError) {
+				return nil, &table.CellError{Column: c.name, Row: i, Reason: fmt.Sprintf("%.80q is not UTF-8; save the file as UTF-8", text)}
+			}
+		}
+		if text == "" {
+			b.AppendNull()
+		} else {
+			b.Append(text)
+		}
+	}
+	return b.NewArray(), nil
+}
+
+// interpret reads the strings of a Parquet or Arrow column as the times or numbers that they spell,
+// where the column's use calls for that.
+func interpret(c table.Column, use cell.Use, given cell.Forms) (table.Column, error) {
+	if c.Labels == nil {
+		return c, nil
+	}
+	var survey cell.Survey
+	for code, label := range c.Labels {
+		survey.Add(strings.TrimSpace(label), int64(code))
+	}
+	reading, err := survey.Settle(use, cell.Hints{Given: given})
+	fault, _ := errors.AsType[*cell.Fault](err)
+	switch {
+	case use != cell.Numbers && !survey.Dated():
+		return c, nil
+	case fault != nil:
+		return c, &table.CellError{Column: c.Name, Row: slices.Index(c.Ints, fault.Where), Reason: fault.Error()}
+	case reading.Form == cell.Text:
+		return c, nil
+	}
+	values := reading.Column(len(c.Labels) + 1)
+	for _, label := range append(slices.Clip(c.Labels), "") {
+		reading.Append(&values, strings.TrimSpace(label)) // the survey has seen that it fits
+	}
+	rows := make([]int, c.Len())
+	for i, code := range c.Ints {
+		if rows[i] = int(code); code == table.Null {
+			rows[i] = len(c.Labels)
+		}
+	}
+	values.Name = c.Name
+	return table.Table{values}.Select(rows)[0], nil
+}

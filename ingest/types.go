@@ -1,0 +1,108 @@
+package ingest
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
+	"github.com/apache/arrow-go/v18/arrow/memory"
+
+	"github.com/gpfit/gpfit/internal/arrowio"
+	"github.com/gpfit/gpfit/table"
+)
+
+// settleType finds the one type that holds the column's fields in all parts.
+func (c *column) settleType() {
+	c.typ = arrow.Null
+	for _, p := range slices.SortedFunc(maps.Keys(c.feeds), func(a, b *part) int { return cmp.Compare(a.name, b.name) }) {
+		typ := p.fields[c.feeds[p]].typ
+		if typ == nil {
+			typ = c.textType()
+		}
+		if kind, flat := kindOf(typ); flat && kind.Labels != nil && typ.ID() == arrow.DICTIONARY {
+			typ = arrowio.Category
+		}
+		if c.typ = join(c.typ, typ); c.typ == nil {
+			return
+		}
+	}
+}
+
+// kindOf returns an empty column of the kind that a type decodes to, if it is flat.
+func kindOf(typ arrow.DataType) (c table.Column, flat bool) {
+	switch t := typ.(type) {
+	case nil:
+		return c, false
+	case *arrow.DictionaryType:
+		return kindOf(t.ValueType)
+	case *arrow.RunEndEncodedType:
+		return kindOf(t.Encoded())
+	case arrow.DecimalType: // whole or not, as its values turn out
+		return c, true
+	}
+	err := arrowio.Guard(func() (err error) {
+		c, err = new(arrowio.Decoder).Decode(array.MakeArrayOfNull(memory.DefaultAllocator, typ, 0))
+		return err
+	})
+	return c, err == nil
+}
+
+// join returns a type that holds the values of both, or nil. Unlike kinds meet as text.
+func join(a, b arrow.DataType) arrow.DataType {
+	switch {
+	case a.ID() == arrow.NULL:
+		return b
+	case b.ID() == arrow.NULL, arrow.TypeEqual(a, b):
+		return a
+	}
+	x, flatX := kindOf(a)
+	y, flatY := kindOf(b)
+	switch {
+	case !flatX || !flatY:
+		return nil
+	case x.Labels != nil, y.Labels != nil, (x.Tick > 0) != (y.Tick > 0):
+		return arrow.BinaryTypes.String
+	case x.Tick > 0:
+		return arrowio.TypeOf(table.Column{Tick: min(x.Tick, y.Tick)})
+	case x.Ints != nil && y.Ints != nil && a.ID() != arrow.UINT64 && b.ID() != arrow.UINT64:
+		return arrow.PrimitiveTypes.Int64
+	}
+	return arrow.PrimitiveTypes.Float64
+}
+
+func isList(typ arrow.DataType) bool {
+	if extension, ok := typ.(arrow.ExtensionType); ok {
+		typ = extension.StorageType()
+	}
+	_, ok := typ.(arrow.ListLikeType)
+	return ok && typ.ID() != arrow.MAP
+}
+
+// conform returns the values of a in the type that settleType found. A nil a has no values.
+func conform(a arrow.Array, typ arrow.DataType, rows int) (arrow.Array, error) {
+	switch {
+	case a == nil || a.DataType().ID() == arrow.NULL:
+		if typ == arrowio.Category {
+			return arrowio.ArrayAs(table.Text("", make([]string, rows)), typ), nil
+		}
+		return array.MakeArrayOfNull(memory.DefaultAllocator, typ, rows), nil
+	case arrow.TypeEqual(a.DataType(), typ):
+		return a, nil
+	}
+	kind, _ := kindOf(typ)
+	values := newValues(kind, rows)
+	c, err := new(arrowio.Decoder).Decode(a)
+	if err == nil {
+		err = values.add(c)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if kind.Ints == nil && values.Ints != nil {
+		values.Floats, err = values.Reals()
+		values.Ints = nil
+	}
+	return arrowio.ArrayAs(values.Column, typ), err
+}

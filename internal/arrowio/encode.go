@@ -1,0 +1,114 @@
+package arrowio
+
+import (
+	"time"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
+	"github.com/apache/arrow-go/v18/arrow/bitutil"
+	"github.com/apache/arrow-go/v18/arrow/memory"
+
+	"github.com/gpfit/gpfit/table"
+)
+
+// Category is the one type in which dictionaries of text are passed on.
+var Category = &arrow.DictionaryType{IndexType: arrow.PrimitiveTypes.Int32, ValueType: arrow.BinaryTypes.String}
+
+// TypeOf is the type that Array gives c: text, dates, timestamps in UTC, int64 or float64.
+func TypeOf(c table.Column) arrow.DataType {
+	switch {
+	case c.Labels != nil:
+		return arrow.BinaryTypes.String
+	case c.Tick == table.Day:
+		return arrow.FixedWidthTypes.Date32
+	case c.Tick > 0:
+		unit := arrow.Second
+		for c.Tick%unit.Multiplier() != 0 {
+			unit++
+		}
+		return &arrow.TimestampType{Unit: unit, TimeZone: "UTC"}
+	case c.Ints != nil:
+		return arrow.PrimitiveTypes.Int64
+	}
+	return arrow.PrimitiveTypes.Float64
+}
+
+// Array returns c with nulls for its missing values. It may share c's memory, and needs no Release.
+func Array(c table.Column) arrow.Array { return ArrayAs(c, TypeOf(c)) }
+
+// ArrayAs is Array for a type other than TypeOf(c): Category for text, booleans for 0 and 1, or
+// timestamps in another zone or a finer unit.
+func ArrayAs(c table.Column, typ arrow.DataType) arrow.Array {
+	switch typ := typ.(type) {
+	case *arrow.StringType:
+		return stringArray(c)
+	case *arrow.DictionaryType:
+		labels := array.NewStringBuilder(memory.DefaultAllocator)
+		labels.AppendValues(c.Labels, nil)
+		return array.NewDictionaryArray(typ, ArrayAs(c, typ.IndexType), labels.NewArray())
+	case *arrow.BooleanType:
+		values := make([]byte, bitutil.BytesForBits(int64(c.Len())))
+		for i, v := range c.Ints {
+			bitutil.SetBitTo(values, i, v == 1)
+		}
+		return flatArray(c, typ, values)
+	case *arrow.Date32Type, *arrow.Int32Type:
+		return flatArray(c, typ, arrow.GetBytes(convert[int32](nil, c.Ints)))
+	case *arrow.TimestampType:
+		return flatArray(c, typ, arrow.GetBytes(scaled(c.Ints, c.Tick/typ.Unit.Multiplier())))
+	case *arrow.Int64Type:
+		return flatArray(c, typ, arrow.GetBytes(c.Ints))
+	}
+	return flatArray(c, typ, arrow.GetBytes(c.Floats))
+}
+
+func scaled(ticks []int64, ratio time.Duration) []int64 {
+	if ratio == 1 {
+		return ticks
+	}
+	out := make([]int64, len(ticks))
+	for i, v := range ticks {
+		out[i] = v * int64(ratio)
+	}
+	return out
+}
+
+func flatArray(c table.Column, typ arrow.DataType, values []byte) arrow.Array {
+	var valid *memory.Buffer
+	nulls := 0
+	markNull := func(i int) {
+		if valid == nil {
+			valid = memory.NewBufferBytes(make([]byte, bitutil.BytesForBits(int64(c.Len()))))
+			bitutil.SetBitsTo(valid.Bytes(), 0, int64(c.Len()), true)
+		}
+		bitutil.ClearBit(valid.Bytes(), i)
+		nulls++
+	}
+	for i, v := range c.Ints {
+		if v == table.Null {
+			markNull(i)
+		}
+	}
+	if c.Ints == nil {
+		for i, v := range c.Floats {
+			if v != v {
+				markNull(i)
+			}
+		}
+	}
+	buffers := []*memory.Buffer{valid, memory.NewBufferBytes(values)}
+	return array.MakeFromData(array.NewData(typ, c.Len(), buffers, nil, nulls, 0))
+}
+
+func stringArray(c table.Column) arrow.Array {
+	b := array.NewStringBuilder(memory.DefaultAllocator)
+	b.Reserve(len(c.Ints))
+	for _, code := range c.Ints {
+		if code == table.Null {
+			b.AppendNull()
+		} else {
+			b.Append(c.Labels[code])
+		}
+	}
+	return b.NewArray()
+}
