@@ -1,5 +1,7 @@
 package kernel
 
+import "github.com/gpfit/gpfit/internal/simd"
+
 // batchSize is the most pairs in a batch, chosen so that its scratch stays in the nearest cache.
 const batchSize = 512
 
@@ -45,21 +47,39 @@ func (p *batch) products(dst []float64, d int, centre, scale float64) {
 
 // squaredDistances sets r2 to Σ (scale·Δ)² over the coordinates.
 func (p *batch) squaredDistances(r2 []float64, coords []int, scale []float64, ws *Workspace) {
-	defer ws.release(ws.used)
-	u := ws.take(len(r2))
 	clear(r2)
-	for c, d := range coords {
-		p.differences(u, d, scale[c])
-		addProduct(r2, u, u)
+	if p.paired {
+		u := ws.take(len(r2))
+		for c, d := range coords {
+			p.differences(u, d, scale[c])
+			simd.MulAdd(r2, u, u)
+		}
+		return
+	}
+	for r := range p.rows {
+		for c := 0; c < len(coords); c += coordinateGroup {
+			addSquares(p.row(r2, r), scale[c:], p.a, p.b, coords[c:min(c+coordinateGroup, len(coords))], p.i+r, p.j)
+		}
 	}
 }
 
 // weightedSquares sets s[c] to Σ w·(scale·Δ)² along each coordinate.
 func (p *batch) weightedSquares(s, w []float64, coords []int, scale []float64, ws *Workspace) {
-	defer ws.release(ws.used)
-	u := ws.take(len(w))
-	for c, d := range coords {
-		p.differences(u, d, scale[c])
-		s[c] = dot3(w, u, u)
+	if p.paired {
+		u := ws.take(len(w))
+		for c, d := range coords {
+			p.differences(u, d, scale[c])
+			s[c] = dot3(w, u, u)
+		}
+		return
+	}
+	clear(s)
+	for r := range p.rows {
+		for c := 0; c < len(coords); c += coordinateGroup {
+			addWeightedSquares(s[c:], p.row(w, r), p.a, p.b, coords[c:min(c+coordinateGroup, len(coords))], p.i+r, p.j)
+		}
+	}
+	for c := range s {
+		s[c] = s[c] * scale[c] * scale[c]
 	}
 }

@@ -24,6 +24,8 @@ func (constant) forward(k []float64, _ batch, _ bool, _ *Workspace) []float64 {
 	return nil
 }
 
+func (constant) jet([]float64, jet, *pair, *Workspace) jet { return jet{v: 1} }
+
 // category is 1 where all its coordinates are equal, and 0 elsewhere.
 type category struct {
 	parameterless
@@ -55,4 +57,13 @@ func (f *category) forward(k []float64, p batch, _ bool, ws *Workspace) []float6
 		}
 	}
 	return nil
+}
+
+func (f *category) jet(_ []float64, _ jet, p *pair, _ *Workspace) jet {
+	for _, d := range f.coords {
+		if p.a[d] != p.b[d] {
+			return jet{}
+		}
+	}
+	return jet{v: 1}
 }

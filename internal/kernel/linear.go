@@ -1,6 +1,10 @@
 package kernel
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/gpfit/gpfit/internal/simd"
+)
 
 // linear is Σ_d (x_d − centre_d)(x′_d − centre_d)/length_d².
 type linear struct {
@@ -12,17 +16,11 @@ type linear struct {
 func bindLinear(b *leafBinder) maker {
 	axes := b.distanceAxes()
 	coords, length := coordsOf(axes), b.linearLengths(axes)
-	origin := func(d int) float64 {
-		if d < len(b.space.Inputs) {
-			return b.space.Inputs[d].Origin
-		}
-		return 0
-	}
 	centre := b.derived(centreKey, splitGlobe(axes), func(a axis) float64 {
-		return meanPosition(b.sites, a.coords[0]) + origin(a.coords[0])
+		return meanPosition(b.sites, a.coords[0]) + b.space.origin(a.coords[0])
 	})
 	for c := range centre {
-		centre[c] -= origin(coords[c])
+		centre[c] -= b.space.origin(coords[c])
 	}
 	return func(theta []float64) factor { return &linear{coords, scalarsAt(length, theta), centre} }
 }
@@ -55,13 +53,25 @@ func (f *linear) forward(k []float64, p batch, _ bool, ws *Workspace) []float64 
 	clear(k)
 	for c, d := range f.coords {
 		p.products(kept[c*n:][:n], d, f.centre[c], 1/f.length[c].value)
-		addScaled(k, kept[c*n:][:n], 1)
+		simd.Axpy(k, 1, kept[c*n:][:n])
 	}
 	return kept
 }
 
 func (f *linear) backward(grad, w, _, kept []float64, _ batch, _ *Workspace) {
 	for c, length := range f.length {
-		length.addGradient(grad, -2*dot(w, kept[c*len(w):][:len(w)]))
+		length.addGradient(grad, -2*simd.Dot(w, kept[c*len(w):][:len(w)]))
 	}
+}
+
+func (f *linear) jet(grad []float64, w jet, p *pair, _ *Workspace) (k jet) {
+	for c, d := range f.coords {
+		scale := 1 / f.length[c].value
+		a, b := jet{v: p.a[d] - f.centre[c], a: indicator(d == p.alongA)}, jet{v: p.b[d] - f.centre[c], b: indicator(d == p.alongB)}
+		term := a.scale(scale).mul(b.scale(scale))
+		if k = k.add(term); grad != nil {
+			f.length[c].addGradient(grad, -2*w.mixed(term))
+		}
+	}
+	return k
 }

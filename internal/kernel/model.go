@@ -12,6 +12,7 @@ type Model struct {
 
 // term is a summand over all outputs, at one θ.
 type term struct {
+	number    int
 	factors   []factor
 	leaves    []*leaf
 	theta     []float64
@@ -28,7 +29,7 @@ func (p *plan) model(theta []float64, only int) *Model {
 		factors[i] = l.make(theta)
 	}
 	for c, product := range p.products {
-		t := &term{leaves: product.leaves, theta: theta, amplitude: product.leaves[0].amplitude, weight: 1}
+		t := &term{number: c, leaves: product.leaves, theta: theta, amplitude: product.leaves[0].amplitude, weight: 1}
 		for _, l := range t.leaves {
 			t.factors = append(t.factors, factors[l.number])
 			t.weight *= l.weight.at(theta).value

@@ -1,6 +1,10 @@
 package kernel
 
-import "math"
+import (
+	"math"
+
+	"github.com/gpfit/gpfit/internal/simd"
+)
 
 // periodic is exp(−2 Σ_d sin²(x_d)/length_d²) with x_d = π·Δ_d/period_d.
 type periodic struct {
@@ -31,13 +35,13 @@ func (f *periodic) forward(k []float64, p batch, keep bool, ws *Workspace) []flo
 	for c, d := range f.coords {
 		sin, cos := kept[2*c*n:][:n], kept[(2*c+1)*n:][:n]
 		p.differences(x, d, math.Pi/f.period[c].value)
-		sinCos(sin, cos, x)
+		simd.SinCos(sin, cos, x)
 		if keep && f.period[c].learned() {
-			multiply(cos, cos, x)
-			multiply(cos, cos, sin)
+			simd.Mul(cos, cos, x)
+			simd.Mul(cos, cos, sin)
 		}
-		multiply(sin, sin, sin)
-		addScaled(k, sin, 1/(f.length[c].value*f.length[c].value))
+		simd.Mul(sin, sin, sin)
+		simd.Axpy(k, 1/(f.length[c].value*f.length[c].value), sin)
 	}
 	decay(k, k, 2)
 	return kept
@@ -53,6 +57,29 @@ func (f *periodic) backward(grad, w, k, kept []float64, _ batch, _ *Workspace) {
 			}
 		}
 	}
+}
+
+func (f *periodic) jet(grad []float64, w jet, p *pair, _ *Workspace) jet {
+	// part returns a coordinate's term of the exponent, and its derivative by log period.
+	part := func(c int) (term, byPeriod jet) {
+		x := p.delta(f.coords[c]).scale(math.Pi / f.period[c].value)
+		sin, cos := x.sinCos()
+		scaled := sin.scale(-2 / (f.length[c].value * f.length[c].value))
+		return scaled.mul(sin), scaled.mul(cos).mul(x).scale(-2)
+	}
+	var exponent jet
+	for c := range f.coords {
+		term, _ := part(c)
+		exponent = exponent.add(term)
+	}
+	e := decayed(-exponent.v)
+	k := exponent.apply(e, e, e)
+	for c := 0; c < len(f.coords) && grad != nil; c++ {
+		term, byPeriod := part(c)
+		f.length[c].addGradient(grad, -2*w.mul(k).mixed(term))
+		f.period[c].addGradient(grad, w.mul(k).mixed(byPeriod))
+	}
+	return k
 }
 
 // cosine is Π_d cos x_d with x_d = 2π·Δ_d/period_d.
@@ -81,10 +108,10 @@ func (f *cosine) forward(k []float64, p batch, keep bool, ws *Workspace) []float
 	for c, d := range f.coords {
 		sin, cos := kept[2*c*n:][:n], kept[(2*c+1)*n:][:n]
 		p.differences(x, d, 2*math.Pi/f.period[c].value)
-		sinCos(sin, cos, x)
-		multiply(k, k, cos)
+		simd.SinCos(sin, cos, x)
+		simd.Mul(k, k, cos)
 		if keep {
-			multiply(sin, sin, x)
+			simd.Mul(sin, sin, x)
 		}
 	}
 	return kept
@@ -96,9 +123,29 @@ func (f *cosine) backward(grad, w, _, kept []float64, _ batch, _ *Workspace) {
 		byPeriod := kept[2*c*n:][:n]
 		for e := range f.coords {
 			if e != c {
-				multiply(byPeriod, byPeriod, kept[(2*e+1)*n:][:n])
+				simd.Mul(byPeriod, byPeriod, kept[(2*e+1)*n:][:n])
 			}
 		}
-		period.addGradient(grad, dot(w, byPeriod))
+		period.addGradient(grad, simd.Dot(w, byPeriod))
 	}
+}
+
+func (f *cosine) jet(grad []float64, w jet, p *pair, _ *Workspace) jet {
+	// product returns k, or its derivative by the log period of one coordinate.
+	product := func(by int) jet {
+		k := jet{v: 1}
+		for c, d := range f.coords {
+			x := p.delta(d).scale(2 * math.Pi / f.period[c].value)
+			sin, cos := x.sinCos()
+			if c == by {
+				cos = x.mul(sin)
+			}
+			k = k.mul(cos)
+		}
+		return k
+	}
+	for c := 0; c < len(f.coords) && grad != nil; c++ {
+		f.period[c].addGradient(grad, w.mixed(product(c)))
+	}
+	return product(-1)
 }

@@ -1,6 +1,10 @@
 package kernel
 
-import "math"
+import (
+	"math"
+
+	"github.com/gpfit/gpfit/internal/simd"
+)
 
 // powerLaw is Σ weights_j·exp(−rates_j·r) with r = |Δ|/max_period: matern12 kernels whose spectra
 // add up to frequency^index.
@@ -72,14 +76,14 @@ func (p *powerLaw) shape() scalar { return p.index }
 func (p *powerLaw) evaluate(k, slope, s []float64, ws *Workspace) {
 	defer ws.release(ws.used)
 	r, term := ws.take(len(s)), ws.take(len(s))
-	squareRoot(r, s)
+	simd.Sqrt(r, s)
 	clear(k)
 	clear(slope)
 	for j, rate := range p.rates {
 		decay(term, r, rate)
-		addScaled(k, term, p.weights[j])
+		simd.Axpy(k, p.weights[j], term)
 		if slope != nil {
-			addScaled(slope, term, -p.weights[j]*rate/2)
+			simd.Axpy(slope, -p.weights[j]*rate/2, term)
 		}
 	}
 	for i := range slope {
@@ -92,10 +96,10 @@ func (p *powerLaw) evaluate(k, slope, s []float64, ws *Workspace) {
 func (p *powerLaw) shapeGradient(w, s []float64, ws *Workspace) (sum float64) {
 	defer ws.release(ws.used)
 	r, term := ws.take(len(s)), ws.take(len(s))
-	squareRoot(r, s)
+	simd.Sqrt(r, s)
 	for j, rate := range p.rates {
 		decay(term, r, rate)
-		sum += p.byIndex[j] * dot(w, term)
+		sum += p.byIndex[j] * simd.Dot(w, term)
 	}
 	return sum
 }

@@ -8,15 +8,10 @@ const nearZero = 1e-90
 // rbf is φ = exp(−s/2).
 type rbf struct{ shapeless }
 
-func (rbf) evaluate(k, slope, s []float64, _ *Workspace) {
-	decay(k, s, 0.5)
-	if slope != nil {
-		scaledOffset(slope, k, 0, -0.5)
-	}
-}
+func (rbf) evaluate(k, slope, s []float64, _ *Workspace) { squaredExponential(k, slope, s) }
 
 func (rbf) derivatives(s float64) ([4]float64, [3]float64) {
-	e := flushed(math.Exp(-s / 2))
+	e := decayed(s / 2)
 	return [4]float64{e, -e / 2, e / 4, -e / 8}, [3]float64{}
 }
 
@@ -30,17 +25,12 @@ type matern struct {
 }
 
 func (m matern) evaluate(k, slope, s []float64, _ *Workspace) {
-	for i, v := range s {
-		phi, _ := m.derivatives(v)
-		if k[i] = phi[0]; slope != nil {
-			slope[i] = phi[1]
-		}
-	}
+	[...]func(k, slope, s []float64){matern12, matern32, matern52}[m.order](k, slope, s)
 }
 
 func (m matern) derivatives(s float64) (phi [4]float64, _ [3]float64) {
 	z := math.Sqrt(float64(2*m.order+1) * s)
-	e, over := flushed(math.Exp(-z)), 0.0
+	e, over := decayed(z), 0.0
 	if e == 0 {
 		return phi, [3]float64{}
 	}
@@ -77,21 +67,27 @@ func (p rq) shape() scalar { return p.alpha }
 
 func (p rq) evaluate(k, slope, s []float64, _ *Workspace) {
 	alpha := p.alpha.value
-	for i, v := range s {
-		x := v / (2 * alpha)
-		if k[i] = flushed(math.Exp(-alpha * math.Log1p(x))); slope != nil {
-			slope[i] = -0.5 * k[i] / (1 + x)
-		}
-	}
+	logOnePlus(k, s, 0.5/alpha)
+	decay(slope, k, alpha+1)
+	scaledOffset(slope, slope, 0, -0.5)
+	decay(k, k, alpha)
 }
 
-func (p rq) shapeGradient(w, s []float64, _ *Workspace) float64 { return scalarShapeGradient(p, w, s) }
+func (p rq) shapeGradient(w, s []float64, ws *Workspace) float64 {
+	defer ws.release(ws.used)
+	alpha, log, power := p.alpha.value, ws.take(len(s)), ws.take(len(s))
+	logOnePlus(log, s, 0.5/alpha)
+	decay(power, log, alpha+1)
+	sum := dot3(w, power, s) / 2
+	decay(power, log, alpha)
+	return sum - alpha*dot3(w, power, log)
+}
 
 func (p rq) derivatives(s float64) (phi [4]float64, byShape [3]float64) {
 	alpha := p.alpha.value
 	x := s / (2 * alpha)
 	log := math.Log1p(x)
-	phi[0] = flushed(math.Exp(-alpha * log))
+	phi[0] = decayed(alpha * log)
 	relative := alpha * (x/(1+x) - log) // ∂ log|φ⁽ʲ⁾| / ∂ log α
 	for j := range byShape {
 		byShape[j] = phi[j] * relative
@@ -107,13 +103,4 @@ func (p rq) traits() traits {
 		roughness: math.Inf(1), width: min(1.5, 0.6*math.Sqrt(2*alpha)), growth: 0.3, memory: 1,
 		support: math.Sqrt(2 * alpha * math.Expm1(42/alpha)),
 	}
-}
-
-// scalarShapeGradient is shapeGradient for a profile with no faster way.
-func scalarShapeGradient[P profile](p P, w, s []float64) (sum float64) {
-	for i, v := range s {
-		_, byShape := p.derivatives(v)
-		sum += w[i] * byShape[0]
-	}
-	return sum
 }

@@ -1,6 +1,8 @@
 package kernel
 
-import "slices"
+import (
+	"github.com/gpfit/gpfit/internal/simd"
+)
 
 // radial is a profile of a scaled distance: k = φ(s) with s = r² = |T·Δ|².
 type radial struct {
@@ -69,11 +71,6 @@ func radialMaker(m metric, shape scalar, newProfile func(shape scalar) profile) 
 	return func(theta []float64) factor { return &radial{m.at(theta), newProfile(shape.at(theta))} }
 }
 
-// hasDerivative reports whether an atom is a derivative along one of the coordinates.
-func (s *Sites) hasDerivative(coords []int) bool {
-	return slices.ContainsFunc(s.Along, func(d int32) bool { return slices.Contains(coords, int(d)) })
-}
-
 func (f *radial) coordinates() []int { return f.coords }
 
 func (f *radial) closeness() []float64 { return f.matrix() }
@@ -106,11 +103,11 @@ func (f *radial) rotatedDistances(s, u []float64, p batch) {
 	clear(s)
 	for c := range dims {
 		uc := u[c*n : (c+1)*n]
-		scaledOffset(uc, uc, 0, f.full[c*dims+c])
+		simd.Scale(uc, f.full[c*dims+c], uc)
 		for e := c + 1; e < dims; e++ {
-			addScaled(uc, u[e*n:(e+1)*n], f.full[c*dims+e])
+			simd.Axpy(uc, f.full[c*dims+e], u[e*n:(e+1)*n])
 		}
-		addProduct(s, uc, uc)
+		simd.MulAdd(s, uc, uc)
 	}
 }
 
@@ -123,7 +120,7 @@ func (f *radial) backward(grad, w, _, kept []float64, p batch, ws *Workspace) {
 	switch {
 	case !anyLearned(f.length...):
 	case f.full != nil:
-		multiply(slope, slope, w)
+		simd.Mul(slope, slope, w)
 		moments := ws.take(dims * dims)
 		for c := range dims {
 			for e := c; e < dims; e++ {
@@ -134,56 +131,45 @@ func (f *radial) backward(grad, w, _, kept []float64, p batch, ws *Workspace) {
 	case f.length[0].index == f.length[dims-1].index:
 		f.length[0].addGradient(grad, -2*dot3(w, slope, s))
 	default:
-		multiply(slope, slope, w)
+		simd.Mul(slope, slope, w)
 		moments := ws.take(dims)
 		p.weightedSquares(moments, slope, f.coords, f.scale, ws)
 		f.addGradient(grad, moments)
 	}
 }
 
-// Radial is a factor φ(r²) with r² = |T·Δ|², for callers that compute distances themselves.
-type Radial struct {
-	Coords []int     // the embedded coordinates that make up Δ
-	Scale  []float64 // the diagonal of T, where Full is nil
-	Full   []float64 // T, row-major, square and upper triangular, for a rotated metric
-	factor *radial
-}
-
-// Radials returns k as a product of profiles of a scaled distance, if it is one.
-func (c Summand) Radials() ([]Radial, bool) {
-	radials := make([]Radial, len(c.factors))
-	for i, f := range c.factors {
-		r, ok := f.(*radial)
-		if !ok {
-			return nil, false
+func (f *radial) jet(grad []float64, w jet, p *pair, ws *Workspace) jet {
+	dims := len(f.coords)
+	var room [16]jet
+	var s jet
+	u := room[:0]
+	for c, d := range f.coords {
+		if f.full == nil {
+			u = append(u, p.delta(d).scale(f.scale[c]))
+		} else {
+			u = append(u, jet{})
+			for e := c; e < dims; e++ {
+				u[c] = u[c].add(p.delta(f.coords[e]).scale(f.full[c*dims+e]))
+			}
 		}
-		radials[i] = Radial{r.coords, r.scale, r.full, r}
+		s = s.add(u[c].mul(u[c]))
 	}
-	return radials, true
-}
-
-// Profile sets k[i] = φ(r2[i]) and, unless slope is nil, slope[i] = dφ/dr². The slope is finite:
-// where φ has a kink it is zero at r² = 0. k may be r2.
-func (r Radial) Profile(k, slope, r2 []float64, ws *Workspace) {
-	if slope != nil {
-		slope = slope[:len(r2)]
+	phi, byShape := f.profile.derivatives(s.v)
+	if grad != nil {
+		defer ws.release(ws.used)
+		f.profile.shape().addGradient(grad, w.mixed(s.apply(byShape[0], byShape[1], byShape[2])))
+		w = w.mul(s.apply(phi[1], phi[2], phi[3]))
+		moments := ws.take(dims * dims)
+		for c := range u {
+			if f.full == nil {
+				moments[c] = w.mul(u[c]).mixed(u[c])
+				continue
+			}
+			for e := c; e < dims; e++ {
+				moments[c*dims+e] = w.mul(u[c]).mixed(u[e])
+			}
+		}
+		f.addGradient(grad, moments)
 	}
-	r.factor.profile.evaluate(k[:len(r2)], slope, r2, ws)
-}
-
-// AddMetricGradient adds the gradient of Σ w·φ through T, given s = Σ w·(dφ/dr²)·uuᵀ with u = T·Δ.
-// s is the diagonal alone where Full is nil, and otherwise the whole square.
-func (r Radial) AddMetricGradient(grad, s []float64) {
-	var room [16]float64
-	r.factor.addGradient(grad, append(room[:0], s...))
-}
-
-// HasShape reports whether φ itself has a learned parameter.
-func (r Radial) HasShape() bool { return r.factor.profile.shape().learned() }
-
-// AddShapeGradient adds Σ w_i ∂φ(r2_i)/∂θ at fixed r².
-func (r Radial) AddShapeGradient(grad, w, r2 []float64, ws *Workspace) {
-	if p := r.factor.profile; r.HasShape() {
-		p.shape().addGradient(grad, p.shapeGradient(w[:len(r2)], r2, ws))
-	}
+	return s.apply(phi[0], phi[1], phi[2])
 }

@@ -1,6 +1,10 @@
 package kernel
 
-import "math"
+import (
+	"math"
+
+	"github.com/gpfit/gpfit/internal/simd"
+)
 
 // sho is the autocorrelation g of a noise-driven oscillator, as a profile of r = |Δ|/period.
 // With t = 2πr, h = 1/(2q) and η² = 1 − h², g = e^−ht·(cos ηt + h·sin(ηt)/η).
@@ -30,34 +34,56 @@ func (p sho) parts(t float64) (c, s, d float64) {
 		}
 		return flushed(c), flushed(s), flushed(d)
 	case eta2 > 0:
-		eta, e := math.Sqrt(eta2), flushed(math.Exp(-h*t))
+		eta, e := math.Sqrt(eta2), decayed(h*t)
 		sin, cos := math.Sincos(eta * t)
 		c, s = e*cos, e*sin/eta
 	default:
 		f := math.Sqrt(-eta2)
-		slow, ratio := flushed(math.Exp(-t/(h+f))), math.Exp(-2*f*t)
+		slow, ratio := decayed(t/(h+f)), math.Exp(-2*f*t)
 		c, s = slow*(1+ratio)/2, slow*(1-ratio)/(2*f)
 	}
 	return c, s, (t*c - s) / (2 * eta2)
 }
 
-func (p sho) evaluate(k, slope, s []float64, _ *Workspace) {
-	h := 0.5 / p.q.value
-	for i, v := range s {
-		t := max(2*math.Pi*math.Sqrt(v), 1e-50)
-		c, sin, _ := p.parts(t)
-		if k[i] = c + h*sin; slope != nil {
-			slope[i] = -2 * math.Pi * math.Pi * sin / t
+// allParts returns t and its parts for every s.
+func (p sho) allParts(squares []float64, ws *Workspace) (t, c, s, d []float64) {
+	n, h := len(squares), 0.5/p.q.value
+	t, c, s, d = ws.take(n), ws.take(n), ws.take(n), ws.take(n)
+	simd.Sqrt(t, squares)
+	scaledOffset(t, t, -1e-50, 2*math.Pi) // off zero, so that S/t has its limit
+	eta2 := (1 - h) * (1 + h)
+	if eta2 < 0.05 {
+		for i := range t {
+			c[i], s[i], d[i] = p.parts(t[i])
 		}
+		return t, c, s, d
+	}
+	eta := math.Sqrt(eta2)
+	simd.Scale(d, eta, t)
+	simd.SinCos(s, c, d)
+	decay(d, t, h)
+	simd.Mul(c, c, d)
+	simd.Mul(s, s, d)
+	simd.Scale(s, 1/eta, s)
+	simd.Mul(d, t, c)
+	scaledDifference(d, d, s, 0.5/eta2)
+	return t, c, s, d
+}
+
+func (p sho) evaluate(k, slope, s []float64, ws *Workspace) {
+	defer ws.release(ws.used)
+	t, c, sin, _ := p.allParts(s, ws)
+	copy(k, c)
+	simd.Axpy(k, 0.5/p.q.value, sin)
+	for i := range slope {
+		slope[i] = -2 * math.Pi * math.Pi * sin[i] / t[i]
 	}
 }
 
-func (p sho) shapeGradient(w, s []float64, _ *Workspace) (sum float64) {
-	for i, v := range s {
-		_, _, d := p.parts(2 * math.Pi * math.Sqrt(v))
-		sum += w[i] * d
-	}
-	return sum / p.q.value
+func (p sho) shapeGradient(w, s []float64, ws *Workspace) float64 {
+	defer ws.release(ws.used)
+	_, _, _, d := p.allParts(s, ws)
+	return simd.Dot(w, d) / p.q.value
 }
 
 func (p sho) derivatives(s float64) (phi [4]float64, byShape [3]float64) {

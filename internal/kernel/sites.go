@@ -161,3 +161,34 @@ func (s *Sites) along(atom int) int {
 	}
 	return int(s.Along[atom])
 }
+
+// width is the extent of an atom along coordinate d.
+func (s *Sites) width(d, atom int) float64 { return s.Upper(d)[atom] - s.X[d][atom] }
+
+// isPoint reports whether an atom is the value at a point.
+func (s *Sites) isPoint(atom int) bool {
+	for d, to := range s.To {
+		if to != nil && to[atom] != s.X[d][atom] {
+			return false
+		}
+	}
+	return s.along(atom) < 0
+}
+
+// repeatAtoms returns a copy of s, with weights, that has each atom as many times as copies says.
+// from gives the original of each new atom.
+func (s *Sites) repeatAtoms(copies func(atom int) int) (out *Sites, from []int32) {
+	first := []int32{0}
+	for i := range s.Len() {
+		lo, hi := s.Atoms(i)
+		for a := lo; a < hi; a++ {
+			for range copies(a) {
+				from = append(from, int32(a))
+			}
+		}
+		first = append(first, int32(len(from)))
+	}
+	out = s.mapColumns(func(column []float64) []float64 { return gather(column, from) })
+	out.First, out.Along, out.Weight = first, gather(s.Along, from), orFilled(out.Weight, len(from), 1)
+	return out, from
+}

@@ -86,22 +86,14 @@ func sinCosDegrees(angle float64) (sin, cos float64) {
 
 // chainRule adds to each derivative along longitude or latitude its three Cartesian parts.
 func (sp Space) chainRule(s *Sites) *Sites {
-	var atoms, along []int32
-	var weights []float64
-	first := []int32{0}
-	for i := range s.Len() {
-		lo, hi := s.Atoms(i)
-		for a := lo; a < hi; a++ {
-			atoms, along, weights = append(atoms, int32(a)), append(along, s.Along[a]), append(weights, s.weight(a))
-			for c, slope := range sp.tangent(s, a) {
-				atoms, along = append(atoms, int32(a)), append(along, int32(len(sp.Inputs)+c))
-				weights = append(weights, s.weight(a)*slope*earthRadius*math.Pi/180)
-			}
+	out, from := s.repeatAtoms(func(a int) int { return 1 + len(sp.tangent(s, a)) })
+	for n := 0; n < len(from); n++ {
+		for c, slope := range sp.tangent(s, int(from[n])) {
+			n++
+			out.Along[n] = int32(len(sp.Inputs) + c)
+			out.Weight[n] *= slope * earthRadius * math.Pi / 180
 		}
-		first = append(first, int32(len(atoms)))
 	}
-	out := s.mapColumns(func(column []float64) []float64 { return gather(column, atoms) })
-	out.Along, out.First, out.Weight = along, first, weights
 	return out
 }
 
@@ -125,4 +117,12 @@ func (sp Space) coordinateName(d int) string {
 		return sp.Inputs[d].Name
 	}
 	return sp.Inputs[sp.LonLat[0]].Name + "," + sp.Inputs[sp.LonLat[1]].Name
+}
+
+// origin is what has been subtracted from embedded coordinate d.
+func (sp Space) origin(d int) float64 {
+	if d < len(sp.Inputs) {
+		return sp.Inputs[d].Origin
+	}
+	return 0
 }

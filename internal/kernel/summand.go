@@ -1,6 +1,10 @@
 package kernel
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/gpfit/gpfit/internal/simd"
+)
 
 // factor is a leaf at one θ, with unit variance.
 type factor interface {
@@ -12,6 +16,9 @@ type factor interface {
 	forward(k []float64, p batch, keep bool, ws *Workspace) (kept []float64)
 	// backward adds Σ w·∂k/∂θ to grad. It may overwrite kept.
 	backward(grad, w, k, kept []float64, p batch, ws *Workspace)
+	// jet returns k with its derivatives at one pair and, unless grad is nil, adds to it the mixed
+	// part of w·∂k/∂θ.
+	jet(grad []float64, w jet, p *pair, ws *Workspace) jet
 }
 
 // Summand is one term B·k. Blocks are row-major with the given stride, a row for each site of a.
@@ -74,13 +81,20 @@ func (c Summand) PairsGradient(grad, w []float64, a, b *Sites, ws *Workspace) {
 }
 
 // block serves Block and BlockGradient: w or k may be nil.
-func (t *term) block(grad, w, k []float64, stride int, a, b *Sites, ws *Workspace) (sum float64) {
+func (t *term) block(grad, w, k []float64, stride int, a, b *Sites, ws *Workspace) float64 {
 	if !a.Plain() || !b.Plain() {
 		return t.operatorBlock(grad, w, k, stride, a, b, ws)
 	}
-	rows, cols := a.Len(), b.Len()
+	return t.pointBlock(grad, w, k, stride, a.X, b.X, ws)
+}
+
+func (t *term) pointBlock(grad, w, k []float64, stride int, a, b [][]float64, ws *Workspace) (sum float64) {
+	rows, cols := len(a[0]), len(b[0])
+	if cols == 1 && stride == 1 { // k is symmetric, and a row is faster than a column
+		a, b, rows, cols = b, a, cols, rows
+	}
 	for j := 0; j < cols; j += batchSize {
-		p := batch{a: a.X, b: b.X, j: j, cols: min(batchSize, cols-j)}
+		p := batch{a: a, b: b, j: j, cols: min(batchSize, cols-j)}
 		for ; p.i < rows; p.i += p.rows {
 			p.rows = min(batchSize/p.cols, rows-p.i)
 			sum += t.tile(grad, w, k, stride, p, ws)
@@ -112,7 +126,7 @@ func (t *term) tile(grad, w, k []float64, stride int, p batch, ws *Workspace) (s
 	}
 	t.evaluate(grad, weights, values, p, ws)
 	if w != nil {
-		sum = dot(weights, values)
+		sum = simd.Dot(weights, values)
 	}
 	if k != nil && !packed {
 		for r := range p.rows {
@@ -128,8 +142,12 @@ func (t *term) pairs(grad, w, k []float64, a, b *Sites, ws *Workspace) {
 		t.operatorPairs(grad, w, k, a, b, ws)
 		return
 	}
-	for i, n := 0, a.Len(); i < n; i += batchSize {
-		p := batch{a: a.X, b: b.X, i: i, j: i, rows: 1, cols: min(batchSize, n-i), paired: true}
+	t.pointPairs(grad, w, k, a.X, b.X, ws)
+}
+
+func (t *term) pointPairs(grad, w, k []float64, a, b [][]float64, ws *Workspace) {
+	for i, n := 0, len(a[0]); i < n; i += batchSize {
+		p := batch{a: a, b: b, i: i, j: i, rows: 1, cols: min(batchSize, n-i), paired: true}
 		t.tile(grad, w, k, 0, p, ws)
 	}
 }
@@ -151,8 +169,7 @@ func (t *term) evaluate(grad, w, k []float64, p batch, ws *Workspace) {
 	}
 	product := values[0]
 	for _, v := range values[1:len(t.factors)] {
-		multiply(k, product, v)
-		flush(k)
+		flushedProduct(k, product, v)
 		product = k
 	}
 	if !keep {
@@ -166,7 +183,7 @@ func (t *term) evaluate(grad, w, k []float64, p batch, ws *Workspace) {
 		weights := w
 		for g := range t.factors {
 			if g != f {
-				multiply(scratch, weights, values[g])
+				simd.Mul(scratch, weights, values[g])
 				weights = scratch
 			}
 		}

@@ -4,6 +4,8 @@ package kernel
 type Workspace struct {
 	memory []float64
 	used   int
+	// integrators holds, by summand, what operators need at the θ last seen.
+	integrators []*integrator
 }
 
 // take returns n numbers of no particular value, which are the caller's until release.
@@ -26,3 +28,9 @@ func (ws *Workspace) zeros(n int) []float64 {
 
 // release gives back all that was taken since ws.used was mark.
 func (ws *Workspace) release(mark int) { ws.used = mark }
+
+func fill(dst []float64, v float64) {
+	for i := range dst {
+		dst[i] = v
+	}
+}
