@@ -43,6 +43,7 @@ type plan struct {
 	products []product
 	sections []section // the expression, with a tree of its own for each independent output
 	leafOf   map[*node]*leaf
+	fromData []string // the parameters that are neither given nor learned
 }
 
 // product is a summand: leaves[0] brings B, and the later leaves their weights.

@@ -17,7 +17,7 @@ type integrator struct {
 	params []int // the elements of θ that k depends on
 	memo   memo  // k, then its derivatives by params
 
-	rules    [][]node // by grain
+	rules    [][]abscissa // by grain
 	at       pair
 	scratch  []float64 // laid out as θ
 	requests []request
@@ -45,7 +45,7 @@ func (ws *Workspace) integrator(t *term, dimensions int) *integrator {
 	}
 	in.memo.reset(in.geometrySize(), 1+len(in.params))
 	if len(in.queueA) != dimensions {
-		in.rules, in.at = make([][]node, dimensions), pair{a: make([]float64, dimensions), b: make([]float64, dimensions)}
+		in.rules, in.at = make([][]abscissa, dimensions), pair{a: make([]float64, dimensions), b: make([]float64, dimensions)}
 		columns := slices.Collect(slices.Chunk(make([]float64, 2*dimensions*batchSize), batchSize))
 		in.queueA, in.queueB = columns[:dimensions], columns[dimensions:]
 	}

@@ -204,6 +204,7 @@ func (b *leafBinder) derived(k *key, axes []axis, fromData func(axis) float64) [
 	a := b.node.arg(k.name)
 	if a == nil {
 		a = &argument{key: k.name, rank: min(1, len(axes)-1)}
+		b.fromData = append(b.fromData, b.name+"."+k.name)
 		for _, axis := range axes {
 			a.numbers = append(a.numbers, number{value: fromData(axis)})
 		}

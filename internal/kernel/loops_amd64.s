@@ -150,56 +150,56 @@ TEXT ·flushedProductAVX512(SB), $0-72
 	JL   done12
 
 each11:
-	VMOVUPD   (CX)(SI*8), Z0
-	VMOVUPD   (DX)(SI*8), Z1
-	VMULPD    Z1, Z0, Z0
-	VANDPD    table1<>+0(SB), Z0, Z1
-	VCMPPD    $0x15, table2<>+0(SB), Z1, K1
-	VMOVUPD.Z Z0, K1, Z0
-	VMOVUPD   Z0, (AX)(SI*8)
-	VMOVUPD   64(CX)(SI*8), Z0
-	VMOVUPD   64(DX)(SI*8), Z1
-	VMULPD    Z1, Z0, Z0
-	VANDPD    table1<>+0(SB), Z0, Z1
-	VCMPPD    $0x15, table2<>+0(SB), Z1, K1
-	VMOVUPD.Z Z0, K1, Z0
-	VMOVUPD   Z0, 64(AX)(SI*8)
-	ADDQ      $0x00000010, SI
-	SUBQ      $0x00000010, BX
-	CMPQ      BX, $0x00000010
-	JGE       each11
+	VMOVUPD     (CX)(SI*8), Z0
+	VMOVUPD     (DX)(SI*8), Z1
+	VMULPD      Z1, Z0, Z0
+	VANDPD.BCST table1<>+0(SB), Z0, Z1
+	VCMPPD.BCST $0x15, table2<>+0(SB), Z1, K1
+	VMOVUPD.Z   Z0, K1, Z0
+	VMOVUPD     Z0, (AX)(SI*8)
+	VMOVUPD     64(CX)(SI*8), Z0
+	VMOVUPD     64(DX)(SI*8), Z1
+	VMULPD      Z1, Z0, Z0
+	VANDPD.BCST table1<>+0(SB), Z0, Z1
+	VCMPPD.BCST $0x15, table2<>+0(SB), Z1, K1
+	VMOVUPD.Z   Z0, K1, Z0
+	VMOVUPD     Z0, 64(AX)(SI*8)
+	ADDQ        $0x00000010, SI
+	SUBQ        $0x00000010, BX
+	CMPQ        BX, $0x00000010
+	JGE         each11
 
 done12:
 	CMPQ BX, $0x00000008
 	JL   done14
 
 each13:
-	VMOVUPD   (CX)(SI*8), Z0
-	VMOVUPD   (DX)(SI*8), Z1
-	VMULPD    Z1, Z0, Z0
-	VANDPD    table1<>+0(SB), Z0, Z1
-	VCMPPD    $0x15, table2<>+0(SB), Z1, K1
-	VMOVUPD.Z Z0, K1, Z0
-	VMOVUPD   Z0, (AX)(SI*8)
-	ADDQ      $0x00000008, SI
-	SUBQ      $0x00000008, BX
-	CMPQ      BX, $0x00000008
-	JGE       each13
+	VMOVUPD     (CX)(SI*8), Z0
+	VMOVUPD     (DX)(SI*8), Z1
+	VMULPD      Z1, Z0, Z0
+	VANDPD.BCST table1<>+0(SB), Z0, Z1
+	VCMPPD.BCST $0x15, table2<>+0(SB), Z1, K1
+	VMOVUPD.Z   Z0, K1, Z0
+	VMOVUPD     Z0, (AX)(SI*8)
+	ADDQ        $0x00000008, SI
+	SUBQ        $0x00000008, BX
+	CMPQ        BX, $0x00000008
+	JGE         each13
 
 done14:
-	TESTQ     BX, BX
-	JLE       done15
-	LEAQ      table0<>+0(SB), DI
-	NEGQ      BX
-	VMOVUPD   64(DI)(BX*8), Z0
-	VPMOVQ2M  Z0, K1
-	VMOVUPD.Z (CX)(SI*8), K1, Z0
-	VMOVUPD.Z (DX)(SI*8), K1, Z1
-	VMULPD    Z1, Z0, Z0
-	VANDPD    table1<>+0(SB), Z0, Z1
-	VCMPPD    $0x15, table2<>+0(SB), Z1, K2
-	VMOVUPD.Z Z0, K2, Z0
-	VMOVUPD   Z0, K1, (AX)(SI*8)
+	TESTQ       BX, BX
+	JLE         done15
+	LEAQ        table0<>+0(SB), DI
+	NEGQ        BX
+	VMOVUPD     64(DI)(BX*8), Z0
+	VPMOVQ2M    Z0, K1
+	VMOVUPD.Z   (CX)(SI*8), K1, Z0
+	VMOVUPD.Z   (DX)(SI*8), K1, Z1
+	VMULPD      Z1, Z0, Z0
+	VANDPD.BCST table1<>+0(SB), Z0, Z1
+	VCMPPD.BCST $0x15, table2<>+0(SB), Z1, K2
+	VMOVUPD.Z   Z0, K2, Z0
+	VMOVUPD     Z0, K1, (AX)(SI*8)
 
 done15:
 	VZEROUPPER
@@ -1114,82 +1114,82 @@ TEXT ·decayAVX512(SB), $0-56
 	JL           done56
 
 each55:
-	VMOVUPD      (CX)(BX*8), Z1
-	VMULPD       Z1, Z0, Z1
-	VMOVUPD      table3<>+0(SB), Z2
-	VMINPD       Z1, Z2, Z2
-	VXORPD       table4<>+0(SB), Z2, Z2
-	VMOVUPD      table6<>+0(SB), Z3
-	VMAXPD       Z2, Z3, Z3
-	VMOVUPD      table5<>+0(SB), Z4
-	VMINPD       Z3, Z4, Z3
-	VMOVUPD      table8<>+0(SB), Z4
-	VFMADD231PD  table7<>+0(SB), Z3, Z4
-	VSUBPD       table8<>+0(SB), Z4, Z5
-	VFNMADD231PD table9<>+0(SB), Z5, Z3
-	VFNMADD231PD table10<>+0(SB), Z5, Z3
-	VMOVUPD      table12<>+0(SB), Z6
-	VPERMI2PD    table11<>+0(SB), Z6, Z4
-	VMOVUPD      table13<>+0(SB), Z6
-	VFMADD213PD  table14<>+0(SB), Z3, Z6
-	VFMADD213PD  table15<>+0(SB), Z3, Z6
-	VFMADD213PD  table16<>+0(SB), Z3, Z6
-	VFMADD213PD  table17<>+0(SB), Z3, Z6
-	VFMADD213PD  table18<>+0(SB), Z3, Z6
-	VFMADD213PD  table19<>+0(SB), Z3, Z6
-	VMULPD       Z6, Z3, Z3
-	VFMADD231PD  Z3, Z4, Z4
-	VSCALEFPD    Z5, Z4, Z3
-	VCMPPD       $0x15, table6<>+0(SB), Z2, K1
-	VMOVUPD.Z    Z3, K1, Z2
-	VMOVUPD      table3<>+0(SB), Z3
-	VCMPPD       $0x15, Z1, Z3, K1
-	VMOVUPD.Z    Z2, K1, Z1
-	VMOVUPD      Z1, (AX)(BX*8)
-	ADDQ         $0x00000008, BX
-	SUBQ         $0x00000008, DX
-	CMPQ         DX, $0x00000008
-	JGE          each55
+	VMOVUPD           (CX)(BX*8), Z1
+	VMULPD            Z1, Z0, Z1
+	VBROADCASTSD      table3<>+0(SB), Z2
+	VMINPD            Z1, Z2, Z2
+	VXORPD.BCST       table4<>+0(SB), Z2, Z2
+	VBROADCASTSD      table6<>+0(SB), Z3
+	VMAXPD            Z2, Z3, Z3
+	VBROADCASTSD      table5<>+0(SB), Z4
+	VMINPD            Z3, Z4, Z3
+	VBROADCASTSD      table8<>+0(SB), Z4
+	VFMADD231PD.BCST  table7<>+0(SB), Z3, Z4
+	VSUBPD.BCST       table8<>+0(SB), Z4, Z5
+	VFNMADD231PD.BCST table9<>+0(SB), Z5, Z3
+	VFNMADD231PD.BCST table10<>+0(SB), Z5, Z3
+	VMOVUPD           table12<>+0(SB), Z6
+	VPERMI2PD         table11<>+0(SB), Z6, Z4
+	VBROADCASTSD      table13<>+0(SB), Z6
+	VFMADD213PD.BCST  table14<>+0(SB), Z3, Z6
+	VFMADD213PD.BCST  table15<>+0(SB), Z3, Z6
+	VFMADD213PD.BCST  table16<>+0(SB), Z3, Z6
+	VFMADD213PD.BCST  table17<>+0(SB), Z3, Z6
+	VFMADD213PD.BCST  table18<>+0(SB), Z3, Z6
+	VFMADD213PD.BCST  table19<>+0(SB), Z3, Z6
+	VMULPD            Z6, Z3, Z3
+	VFMADD231PD       Z3, Z4, Z4
+	VSCALEFPD         Z5, Z4, Z3
+	VCMPPD.BCST       $0x15, table6<>+0(SB), Z2, K1
+	VMOVUPD.Z         Z3, K1, Z2
+	VBROADCASTSD      table3<>+0(SB), Z3
+	VCMPPD            $0x15, Z1, Z3, K1
+	VMOVUPD.Z         Z2, K1, Z1
+	VMOVUPD           Z1, (AX)(BX*8)
+	ADDQ              $0x00000008, BX
+	SUBQ              $0x00000008, DX
+	CMPQ              DX, $0x00000008
+	JGE               each55
 
 done56:
-	TESTQ        DX, DX
-	JLE          done57
-	LEAQ         table0<>+0(SB), SI
-	NEGQ         DX
-	VMOVUPD      64(SI)(DX*8), Z1
-	VPMOVQ2M     Z1, K1
-	VMOVUPD.Z    (CX)(BX*8), K1, Z1
-	VMULPD       Z1, Z0, Z0
-	VMOVUPD      table3<>+0(SB), Z1
-	VMINPD       Z0, Z1, Z1
-	VXORPD       table4<>+0(SB), Z1, Z1
-	VMOVUPD      table6<>+0(SB), Z2
-	VMAXPD       Z1, Z2, Z2
-	VMOVUPD      table5<>+0(SB), Z3
-	VMINPD       Z2, Z3, Z2
-	VMOVUPD      table8<>+0(SB), Z3
-	VFMADD231PD  table7<>+0(SB), Z2, Z3
-	VSUBPD       table8<>+0(SB), Z3, Z4
-	VFNMADD231PD table9<>+0(SB), Z4, Z2
-	VFNMADD231PD table10<>+0(SB), Z4, Z2
-	VMOVUPD      table12<>+0(SB), Z5
-	VPERMI2PD    table11<>+0(SB), Z5, Z3
-	VMOVUPD      table13<>+0(SB), Z5
-	VFMADD213PD  table14<>+0(SB), Z2, Z5
-	VFMADD213PD  table15<>+0(SB), Z2, Z5
-	VFMADD213PD  table16<>+0(SB), Z2, Z5
-	VFMADD213PD  table17<>+0(SB), Z2, Z5
-	VFMADD213PD  table18<>+0(SB), Z2, Z5
-	VFMADD213PD  table19<>+0(SB), Z2, Z5
-	VMULPD       Z5, Z2, Z2
-	VFMADD231PD  Z2, Z3, Z3
-	VSCALEFPD    Z4, Z3, Z2
-	VCMPPD       $0x15, table6<>+0(SB), Z1, K2
-	VMOVUPD.Z    Z2, K2, Z1
-	VMOVUPD      table3<>+0(SB), Z2
-	VCMPPD       $0x15, Z0, Z2, K2
-	VMOVUPD.Z    Z1, K2, Z0
-	VMOVUPD      Z0, K1, (AX)(BX*8)
+	TESTQ             DX, DX
+	JLE               done57
+	LEAQ              table0<>+0(SB), SI
+	NEGQ              DX
+	VMOVUPD           64(SI)(DX*8), Z1
+	VPMOVQ2M          Z1, K1
+	VMOVUPD.Z         (CX)(BX*8), K1, Z1
+	VMULPD            Z1, Z0, Z0
+	VBROADCASTSD      table3<>+0(SB), Z1
+	VMINPD            Z0, Z1, Z1
+	VXORPD.BCST       table4<>+0(SB), Z1, Z1
+	VBROADCASTSD      table6<>+0(SB), Z2
+	VMAXPD            Z1, Z2, Z2
+	VBROADCASTSD      table5<>+0(SB), Z3
+	VMINPD            Z2, Z3, Z2
+	VBROADCASTSD      table8<>+0(SB), Z3
+	VFMADD231PD.BCST  table7<>+0(SB), Z2, Z3
+	VSUBPD.BCST       table8<>+0(SB), Z3, Z4
+	VFNMADD231PD.BCST table9<>+0(SB), Z4, Z2
+	VFNMADD231PD.BCST table10<>+0(SB), Z4, Z2
+	VMOVUPD           table12<>+0(SB), Z5
+	VPERMI2PD         table11<>+0(SB), Z5, Z3
+	VBROADCASTSD      table13<>+0(SB), Z5
+	VFMADD213PD.BCST  table14<>+0(SB), Z2, Z5
+	VFMADD213PD.BCST  table15<>+0(SB), Z2, Z5
+	VFMADD213PD.BCST  table16<>+0(SB), Z2, Z5
+	VFMADD213PD.BCST  table17<>+0(SB), Z2, Z5
+	VFMADD213PD.BCST  table18<>+0(SB), Z2, Z5
+	VFMADD213PD.BCST  table19<>+0(SB), Z2, Z5
+	VMULPD            Z5, Z2, Z2
+	VFMADD231PD       Z2, Z3, Z3
+	VSCALEFPD         Z4, Z3, Z2
+	VCMPPD.BCST       $0x15, table6<>+0(SB), Z1, K2
+	VMOVUPD.Z         Z2, K2, Z1
+	VBROADCASTSD      table3<>+0(SB), Z2
+	VCMPPD            $0x15, Z0, Z2, K2
+	VMOVUPD.Z         Z1, K2, Z0
+	VMOVUPD           Z0, K1, (AX)(BX*8)
 
 done57:
 	VZEROUPPER
@@ -1377,88 +1377,88 @@ TEXT ·logOnePlusAVX512(SB), $0-56
 	JL           done59
 
 each58:
-	VMOVUPD      (CX)(BX*8), Z1
-	VMULPD       Z1, Z0, Z1
-	VMOVUPD      table20<>+0(SB), Z2
-	VMINPD       Z1, Z2, Z1
-	VADDPD       table19<>+0(SB), Z1, Z2
-	VSUBPD       table19<>+0(SB), Z2, Z3
-	VSUBPD       Z3, Z1, Z1
-	VDIVPD       Z2, Z1, Z1
-	VPADDQ       table21<>+0(SB), Z2, Z2
-	VPSRLQ       $0x34, Z2, Z3
-	VORPD        table22<>+0(SB), Z3, Z3
-	VSUBPD       table23<>+0(SB), Z3, Z3
-	VANDPD       table24<>+0(SB), Z2, Z2
-	VPADDQ       table25<>+0(SB), Z2, Z2
-	VSUBPD       table19<>+0(SB), Z2, Z2
-	VADDPD       table26<>+0(SB), Z2, Z4
-	VDIVPD       Z4, Z2, Z4
-	VMULPD       Z4, Z4, Z5
-	VMOVUPD      Z2, Z6
-	VMOVUPD      table27<>+0(SB), Z7
-	VFMADD213PD  table28<>+0(SB), Z5, Z7
-	VFMADD213PD  table29<>+0(SB), Z5, Z7
-	VFMADD213PD  table30<>+0(SB), Z5, Z7
-	VFMADD213PD  table31<>+0(SB), Z5, Z7
-	VFMADD213PD  table32<>+0(SB), Z5, Z7
-	VFMADD213PD  table33<>+0(SB), Z5, Z7
-	VFMADD213PD  table34<>+0(SB), Z5, Z7
-	VFMADD213PD  table35<>+0(SB), Z5, Z7
-	VFMADD213PD  table36<>+0(SB), Z5, Z7
-	VFNMADD231PD Z7, Z5, Z6
-	VFNMADD231PD Z6, Z4, Z2
-	VFMADD231PD  table10<>+0(SB), Z3, Z2
-	VFMADD231PD  table9<>+0(SB), Z3, Z2
-	VADDPD       Z1, Z2, Z1
-	VMOVUPD      Z1, (AX)(BX*8)
-	ADDQ         $0x00000008, BX
-	SUBQ         $0x00000008, DX
-	CMPQ         DX, $0x00000008
-	JGE          each58
+	VMOVUPD          (CX)(BX*8), Z1
+	VMULPD           Z1, Z0, Z1
+	VBROADCASTSD     table20<>+0(SB), Z2
+	VMINPD           Z1, Z2, Z1
+	VADDPD.BCST      table19<>+0(SB), Z1, Z2
+	VSUBPD.BCST      table19<>+0(SB), Z2, Z3
+	VSUBPD           Z3, Z1, Z1
+	VDIVPD           Z2, Z1, Z1
+	VPADDQ.BCST      table21<>+0(SB), Z2, Z2
+	VPSRLQ           $0x34, Z2, Z3
+	VORPD.BCST       table22<>+0(SB), Z3, Z3
+	VSUBPD.BCST      table23<>+0(SB), Z3, Z3
+	VANDPD.BCST      table24<>+0(SB), Z2, Z2
+	VPADDQ.BCST      table25<>+0(SB), Z2, Z2
+	VSUBPD.BCST      table19<>+0(SB), Z2, Z2
+	VADDPD.BCST      table26<>+0(SB), Z2, Z4
+	VDIVPD           Z4, Z2, Z4
+	VMULPD           Z4, Z4, Z5
+	VMOVUPD          Z2, Z6
+	VBROADCASTSD     table27<>+0(SB), Z7
+	VFMADD213PD.BCST table28<>+0(SB), Z5, Z7
+	VFMADD213PD.BCST table29<>+0(SB), Z5, Z7
+	VFMADD213PD.BCST table30<>+0(SB), Z5, Z7
+	VFMADD213PD.BCST table31<>+0(SB), Z5, Z7
+	VFMADD213PD.BCST table32<>+0(SB), Z5, Z7
+	VFMADD213PD.BCST table33<>+0(SB), Z5, Z7
+	VFMADD213PD.BCST table34<>+0(SB), Z5, Z7
+	VFMADD213PD.BCST table35<>+0(SB), Z5, Z7
+	VFMADD213PD.BCST table36<>+0(SB), Z5, Z7
+	VFNMADD231PD     Z7, Z5, Z6
+	VFNMADD231PD     Z6, Z4, Z2
+	VFMADD231PD.BCST table10<>+0(SB), Z3, Z2
+	VFMADD231PD.BCST table9<>+0(SB), Z3, Z2
+	VADDPD           Z1, Z2, Z1
+	VMOVUPD          Z1, (AX)(BX*8)
+	ADDQ             $0x00000008, BX
+	SUBQ             $0x00000008, DX
+	CMPQ             DX, $0x00000008
+	JGE              each58
 
 done59:
-	TESTQ        DX, DX
-	JLE          done60
-	LEAQ         table0<>+0(SB), SI
-	NEGQ         DX
-	VMOVUPD      64(SI)(DX*8), Z1
-	VPMOVQ2M     Z1, K1
-	VMOVUPD.Z    (CX)(BX*8), K1, Z1
-	VMULPD       Z1, Z0, Z0
-	VMOVUPD      table20<>+0(SB), Z1
-	VMINPD       Z0, Z1, Z0
-	VADDPD       table19<>+0(SB), Z0, Z1
-	VSUBPD       table19<>+0(SB), Z1, Z2
-	VSUBPD       Z2, Z0, Z0
-	VDIVPD       Z1, Z0, Z0
-	VPADDQ       table21<>+0(SB), Z1, Z1
-	VPSRLQ       $0x34, Z1, Z2
-	VORPD        table22<>+0(SB), Z2, Z2
-	VSUBPD       table23<>+0(SB), Z2, Z2
-	VANDPD       table24<>+0(SB), Z1, Z1
-	VPADDQ       table25<>+0(SB), Z1, Z1
-	VSUBPD       table19<>+0(SB), Z1, Z1
-	VADDPD       table26<>+0(SB), Z1, Z3
-	VDIVPD       Z3, Z1, Z3
-	VMULPD       Z3, Z3, Z4
-	VMOVUPD      Z1, Z5
-	VMOVUPD      table27<>+0(SB), Z6
-	VFMADD213PD  table28<>+0(SB), Z4, Z6
-	VFMADD213PD  table29<>+0(SB), Z4, Z6
-	VFMADD213PD  table30<>+0(SB), Z4, Z6
-	VFMADD213PD  table31<>+0(SB), Z4, Z6
-	VFMADD213PD  table32<>+0(SB), Z4, Z6
-	VFMADD213PD  table33<>+0(SB), Z4, Z6
-	VFMADD213PD  table34<>+0(SB), Z4, Z6
-	VFMADD213PD  table35<>+0(SB), Z4, Z6
-	VFMADD213PD  table36<>+0(SB), Z4, Z6
-	VFNMADD231PD Z6, Z4, Z5
-	VFNMADD231PD Z5, Z3, Z1
-	VFMADD231PD  table10<>+0(SB), Z2, Z1
-	VFMADD231PD  table9<>+0(SB), Z2, Z1
-	VADDPD       Z0, Z1, Z0
-	VMOVUPD      Z0, K1, (AX)(BX*8)
+	TESTQ            DX, DX
+	JLE              done60
+	LEAQ             table0<>+0(SB), SI
+	NEGQ             DX
+	VMOVUPD          64(SI)(DX*8), Z1
+	VPMOVQ2M         Z1, K1
+	VMOVUPD.Z        (CX)(BX*8), K1, Z1
+	VMULPD           Z1, Z0, Z0
+	VBROADCASTSD     table20<>+0(SB), Z1
+	VMINPD           Z0, Z1, Z0
+	VADDPD.BCST      table19<>+0(SB), Z0, Z1
+	VSUBPD.BCST      table19<>+0(SB), Z1, Z2
+	VSUBPD           Z2, Z0, Z0
+	VDIVPD           Z1, Z0, Z0
+	VPADDQ.BCST      table21<>+0(SB), Z1, Z1
+	VPSRLQ           $0x34, Z1, Z2
+	VORPD.BCST       table22<>+0(SB), Z2, Z2
+	VSUBPD.BCST      table23<>+0(SB), Z2, Z2
+	VANDPD.BCST      table24<>+0(SB), Z1, Z1
+	VPADDQ.BCST      table25<>+0(SB), Z1, Z1
+	VSUBPD.BCST      table19<>+0(SB), Z1, Z1
+	VADDPD.BCST      table26<>+0(SB), Z1, Z3
+	VDIVPD           Z3, Z1, Z3
+	VMULPD           Z3, Z3, Z4
+	VMOVUPD          Z1, Z5
+	VBROADCASTSD     table27<>+0(SB), Z6
+	VFMADD213PD.BCST table28<>+0(SB), Z4, Z6
+	VFMADD213PD.BCST table29<>+0(SB), Z4, Z6
+	VFMADD213PD.BCST table30<>+0(SB), Z4, Z6
+	VFMADD213PD.BCST table31<>+0(SB), Z4, Z6
+	VFMADD213PD.BCST table32<>+0(SB), Z4, Z6
+	VFMADD213PD.BCST table33<>+0(SB), Z4, Z6
+	VFMADD213PD.BCST table34<>+0(SB), Z4, Z6
+	VFMADD213PD.BCST table35<>+0(SB), Z4, Z6
+	VFMADD213PD.BCST table36<>+0(SB), Z4, Z6
+	VFNMADD231PD     Z6, Z4, Z5
+	VFNMADD231PD     Z5, Z3, Z1
+	VFMADD231PD.BCST table10<>+0(SB), Z2, Z1
+	VFMADD231PD.BCST table9<>+0(SB), Z2, Z1
+	VADDPD           Z0, Z1, Z0
+	VMOVUPD          Z0, K1, (AX)(BX*8)
 
 done60:
 	VZEROUPPER
@@ -1649,86 +1649,86 @@ TEXT ·squaredExponentialAVX512(SB), $0-72
 	JL    done64
 
 each63:
-	VMOVUPD      (DX)(SI*8), Z0
-	VMULPD       table18<>+0(SB), Z0, Z0
-	VMOVUPD      table3<>+0(SB), Z1
-	VMINPD       Z0, Z1, Z1
-	VXORPD       table4<>+0(SB), Z1, Z1
-	VMOVUPD      table6<>+0(SB), Z2
-	VMAXPD       Z1, Z2, Z2
-	VMOVUPD      table5<>+0(SB), Z3
-	VMINPD       Z2, Z3, Z2
-	VMOVUPD      table8<>+0(SB), Z3
-	VFMADD231PD  table7<>+0(SB), Z2, Z3
-	VSUBPD       table8<>+0(SB), Z3, Z4
-	VFNMADD231PD table9<>+0(SB), Z4, Z2
-	VFNMADD231PD table10<>+0(SB), Z4, Z2
-	VMOVUPD      table12<>+0(SB), Z5
-	VPERMI2PD    table11<>+0(SB), Z5, Z3
-	VMOVUPD      table13<>+0(SB), Z5
-	VFMADD213PD  table14<>+0(SB), Z2, Z5
-	VFMADD213PD  table15<>+0(SB), Z2, Z5
-	VFMADD213PD  table16<>+0(SB), Z2, Z5
-	VFMADD213PD  table17<>+0(SB), Z2, Z5
-	VFMADD213PD  table18<>+0(SB), Z2, Z5
-	VFMADD213PD  table19<>+0(SB), Z2, Z5
-	VMULPD       Z5, Z2, Z2
-	VFMADD231PD  Z2, Z3, Z3
-	VSCALEFPD    Z4, Z3, Z2
-	VCMPPD       $0x15, table6<>+0(SB), Z1, K1
-	VMOVUPD.Z    Z2, K1, Z1
-	VMOVUPD      table3<>+0(SB), Z2
-	VCMPPD       $0x15, Z0, Z2, K1
-	VMOVUPD.Z    Z1, K1, Z0
-	VMOVUPD      Z0, (AX)(SI*8)
-	VMULPD       table37<>+0(SB), Z0, Z0
-	VMOVUPD      Z0, (CX)(SI*8)
-	ADDQ         $0x00000008, SI
-	SUBQ         $0x00000008, BX
-	CMPQ         BX, $0x00000008
-	JGE          each63
+	VMOVUPD           (DX)(SI*8), Z0
+	VMULPD.BCST       table18<>+0(SB), Z0, Z0
+	VBROADCASTSD      table3<>+0(SB), Z1
+	VMINPD            Z0, Z1, Z1
+	VXORPD.BCST       table4<>+0(SB), Z1, Z1
+	VBROADCASTSD      table6<>+0(SB), Z2
+	VMAXPD            Z1, Z2, Z2
+	VBROADCASTSD      table5<>+0(SB), Z3
+	VMINPD            Z2, Z3, Z2
+	VBROADCASTSD      table8<>+0(SB), Z3
+	VFMADD231PD.BCST  table7<>+0(SB), Z2, Z3
+	VSUBPD.BCST       table8<>+0(SB), Z3, Z4
+	VFNMADD231PD.BCST table9<>+0(SB), Z4, Z2
+	VFNMADD231PD.BCST table10<>+0(SB), Z4, Z2
+	VMOVUPD           table12<>+0(SB), Z5
+	VPERMI2PD         table11<>+0(SB), Z5, Z3
+	VBROADCASTSD      table13<>+0(SB), Z5
+	VFMADD213PD.BCST  table14<>+0(SB), Z2, Z5
+	VFMADD213PD.BCST  table15<>+0(SB), Z2, Z5
+	VFMADD213PD.BCST  table16<>+0(SB), Z2, Z5
+	VFMADD213PD.BCST  table17<>+0(SB), Z2, Z5
+	VFMADD213PD.BCST  table18<>+0(SB), Z2, Z5
+	VFMADD213PD.BCST  table19<>+0(SB), Z2, Z5
+	VMULPD            Z5, Z2, Z2
+	VFMADD231PD       Z2, Z3, Z3
+	VSCALEFPD         Z4, Z3, Z2
+	VCMPPD.BCST       $0x15, table6<>+0(SB), Z1, K1
+	VMOVUPD.Z         Z2, K1, Z1
+	VBROADCASTSD      table3<>+0(SB), Z2
+	VCMPPD            $0x15, Z0, Z2, K1
+	VMOVUPD.Z         Z1, K1, Z0
+	VMOVUPD           Z0, (AX)(SI*8)
+	VMULPD.BCST       table37<>+0(SB), Z0, Z0
+	VMOVUPD           Z0, (CX)(SI*8)
+	ADDQ              $0x00000008, SI
+	SUBQ              $0x00000008, BX
+	CMPQ              BX, $0x00000008
+	JGE               each63
 
 done64:
-	TESTQ        BX, BX
-	JLE          done65
-	LEAQ         table0<>+0(SB), DI
-	NEGQ         BX
-	VMOVUPD      64(DI)(BX*8), Z0
-	VPMOVQ2M     Z0, K1
-	VMOVUPD.Z    (DX)(SI*8), K1, Z0
-	VMULPD       table18<>+0(SB), Z0, Z0
-	VMOVUPD      table3<>+0(SB), Z1
-	VMINPD       Z0, Z1, Z1
-	VXORPD       table4<>+0(SB), Z1, Z1
-	VMOVUPD      table6<>+0(SB), Z2
-	VMAXPD       Z1, Z2, Z2
-	VMOVUPD      table5<>+0(SB), Z3
-	VMINPD       Z2, Z3, Z2
-	VMOVUPD      table8<>+0(SB), Z3
-	VFMADD231PD  table7<>+0(SB), Z2, Z3
-	VSUBPD       table8<>+0(SB), Z3, Z4
-	VFNMADD231PD table9<>+0(SB), Z4, Z2
-	VFNMADD231PD table10<>+0(SB), Z4, Z2
-	VMOVUPD      table12<>+0(SB), Z5
-	VPERMI2PD    table11<>+0(SB), Z5, Z3
-	VMOVUPD      table13<>+0(SB), Z5
-	VFMADD213PD  table14<>+0(SB), Z2, Z5
-	VFMADD213PD  table15<>+0(SB), Z2, Z5
-	VFMADD213PD  table16<>+0(SB), Z2, Z5
-	VFMADD213PD  table17<>+0(SB), Z2, Z5
-	VFMADD213PD  table18<>+0(SB), Z2, Z5
-	VFMADD213PD  table19<>+0(SB), Z2, Z5
-	VMULPD       Z5, Z2, Z2
-	VFMADD231PD  Z2, Z3, Z3
-	VSCALEFPD    Z4, Z3, Z2
-	VCMPPD       $0x15, table6<>+0(SB), Z1, K2
-	VMOVUPD.Z    Z2, K2, Z1
-	VMOVUPD      table3<>+0(SB), Z2
-	VCMPPD       $0x15, Z0, Z2, K2
-	VMOVUPD.Z    Z1, K2, Z0
-	VMOVUPD      Z0, K1, (AX)(SI*8)
-	VMULPD       table37<>+0(SB), Z0, Z0
-	VMOVUPD      Z0, K1, (CX)(SI*8)
+	TESTQ             BX, BX
+	JLE               done65
+	LEAQ              table0<>+0(SB), DI
+	NEGQ              BX
+	VMOVUPD           64(DI)(BX*8), Z0
+	VPMOVQ2M          Z0, K1
+	VMOVUPD.Z         (DX)(SI*8), K1, Z0
+	VMULPD.BCST       table18<>+0(SB), Z0, Z0
+	VBROADCASTSD      table3<>+0(SB), Z1
+	VMINPD            Z0, Z1, Z1
+	VXORPD.BCST       table4<>+0(SB), Z1, Z1
+	VBROADCASTSD      table6<>+0(SB), Z2
+	VMAXPD            Z1, Z2, Z2
+	VBROADCASTSD      table5<>+0(SB), Z3
+	VMINPD            Z2, Z3, Z2
+	VBROADCASTSD      table8<>+0(SB), Z3
+	VFMADD231PD.BCST  table7<>+0(SB), Z2, Z3
+	VSUBPD.BCST       table8<>+0(SB), Z3, Z4
+	VFNMADD231PD.BCST table9<>+0(SB), Z4, Z2
+	VFNMADD231PD.BCST table10<>+0(SB), Z4, Z2
+	VMOVUPD           table12<>+0(SB), Z5
+	VPERMI2PD         table11<>+0(SB), Z5, Z3
+	VBROADCASTSD      table13<>+0(SB), Z5
+	VFMADD213PD.BCST  table14<>+0(SB), Z2, Z5
+	VFMADD213PD.BCST  table15<>+0(SB), Z2, Z5
+	VFMADD213PD.BCST  table16<>+0(SB), Z2, Z5
+	VFMADD213PD.BCST  table17<>+0(SB), Z2, Z5
+	VFMADD213PD.BCST  table18<>+0(SB), Z2, Z5
+	VFMADD213PD.BCST  table19<>+0(SB), Z2, Z5
+	VMULPD            Z5, Z2, Z2
+	VFMADD231PD       Z2, Z3, Z3
+	VSCALEFPD         Z4, Z3, Z2
+	VCMPPD.BCST       $0x15, table6<>+0(SB), Z1, K2
+	VMOVUPD.Z         Z2, K2, Z1
+	VBROADCASTSD      table3<>+0(SB), Z2
+	VCMPPD            $0x15, Z0, Z2, K2
+	VMOVUPD.Z         Z1, K2, Z0
+	VMOVUPD           Z0, K1, (AX)(SI*8)
+	VMULPD.BCST       table37<>+0(SB), Z0, Z0
+	VMOVUPD           Z0, K1, (CX)(SI*8)
 
 done65:
 	JMP done62
@@ -1740,82 +1740,82 @@ alone61:
 	JL   done67
 
 each66:
-	VMOVUPD      (DX)(BX*8), Z0
-	VMULPD       table18<>+0(SB), Z0, Z0
-	VMOVUPD      table3<>+0(SB), Z1
-	VMINPD       Z0, Z1, Z1
-	VXORPD       table4<>+0(SB), Z1, Z1
-	VMOVUPD      table6<>+0(SB), Z2
-	VMAXPD       Z1, Z2, Z2
-	VMOVUPD      table5<>+0(SB), Z3
-	VMINPD       Z2, Z3, Z2
-	VMOVUPD      table8<>+0(SB), Z3
-	VFMADD231PD  table7<>+0(SB), Z2, Z3
-	VSUBPD       table8<>+0(SB), Z3, Z4
-	VFNMADD231PD table9<>+0(SB), Z4, Z2
-	VFNMADD231PD table10<>+0(SB), Z4, Z2
-	VMOVUPD      table12<>+0(SB), Z5
-	VPERMI2PD    table11<>+0(SB), Z5, Z3
-	VMOVUPD      table13<>+0(SB), Z5
-	VFMADD213PD  table14<>+0(SB), Z2, Z5
-	VFMADD213PD  table15<>+0(SB), Z2, Z5
-	VFMADD213PD  table16<>+0(SB), Z2, Z5
-	VFMADD213PD  table17<>+0(SB), Z2, Z5
-	VFMADD213PD  table18<>+0(SB), Z2, Z5
-	VFMADD213PD  table19<>+0(SB), Z2, Z5
-	VMULPD       Z5, Z2, Z2
-	VFMADD231PD  Z2, Z3, Z3
-	VSCALEFPD    Z4, Z3, Z2
-	VCMPPD       $0x15, table6<>+0(SB), Z1, K1
-	VMOVUPD.Z    Z2, K1, Z1
-	VMOVUPD      table3<>+0(SB), Z2
-	VCMPPD       $0x15, Z0, Z2, K1
-	VMOVUPD.Z    Z1, K1, Z0
-	VMOVUPD      Z0, (AX)(BX*8)
-	ADDQ         $0x00000008, BX
-	SUBQ         $0x00000008, CX
-	CMPQ         CX, $0x00000008
-	JGE          each66
+	VMOVUPD           (DX)(BX*8), Z0
+	VMULPD.BCST       table18<>+0(SB), Z0, Z0
+	VBROADCASTSD      table3<>+0(SB), Z1
+	VMINPD            Z0, Z1, Z1
+	VXORPD.BCST       table4<>+0(SB), Z1, Z1
+	VBROADCASTSD      table6<>+0(SB), Z2
+	VMAXPD            Z1, Z2, Z2
+	VBROADCASTSD      table5<>+0(SB), Z3
+	VMINPD            Z2, Z3, Z2
+	VBROADCASTSD      table8<>+0(SB), Z3
+	VFMADD231PD.BCST  table7<>+0(SB), Z2, Z3
+	VSUBPD.BCST       table8<>+0(SB), Z3, Z4
+	VFNMADD231PD.BCST table9<>+0(SB), Z4, Z2
+	VFNMADD231PD.BCST table10<>+0(SB), Z4, Z2
+	VMOVUPD           table12<>+0(SB), Z5
+	VPERMI2PD         table11<>+0(SB), Z5, Z3
+	VBROADCASTSD      table13<>+0(SB), Z5
+	VFMADD213PD.BCST  table14<>+0(SB), Z2, Z5
+	VFMADD213PD.BCST  table15<>+0(SB), Z2, Z5
+	VFMADD213PD.BCST  table16<>+0(SB), Z2, Z5
+	VFMADD213PD.BCST  table17<>+0(SB), Z2, Z5
+	VFMADD213PD.BCST  table18<>+0(SB), Z2, Z5
+	VFMADD213PD.BCST  table19<>+0(SB), Z2, Z5
+	VMULPD            Z5, Z2, Z2
+	VFMADD231PD       Z2, Z3, Z3
+	VSCALEFPD         Z4, Z3, Z2
+	VCMPPD.BCST       $0x15, table6<>+0(SB), Z1, K1
+	VMOVUPD.Z         Z2, K1, Z1
+	VBROADCASTSD      table3<>+0(SB), Z2
+	VCMPPD            $0x15, Z0, Z2, K1
+	VMOVUPD.Z         Z1, K1, Z0
+	VMOVUPD           Z0, (AX)(BX*8)
+	ADDQ              $0x00000008, BX
+	SUBQ              $0x00000008, CX
+	CMPQ              CX, $0x00000008
+	JGE               each66
 
 done67:
-	TESTQ        CX, CX
-	JLE          done68
-	LEAQ         table0<>+0(SB), SI
-	NEGQ         CX
-	VMOVUPD      64(SI)(CX*8), Z0
-	VPMOVQ2M     Z0, K1
-	VMOVUPD.Z    (DX)(BX*8), K1, Z0
-	VMULPD       table18<>+0(SB), Z0, Z0
-	VMOVUPD      table3<>+0(SB), Z1
-	VMINPD       Z0, Z1, Z1
-	VXORPD       table4<>+0(SB), Z1, Z1
-	VMOVUPD      table6<>+0(SB), Z2
-	VMAXPD       Z1, Z2, Z2
-	VMOVUPD      table5<>+0(SB), Z3
-	VMINPD       Z2, Z3, Z2
-	VMOVUPD      table8<>+0(SB), Z3
-	VFMADD231PD  table7<>+0(SB), Z2, Z3
-	VSUBPD       table8<>+0(SB), Z3, Z4
-	VFNMADD231PD table9<>+0(SB), Z4, Z2
-	VFNMADD231PD table10<>+0(SB), Z4, Z2
-	VMOVUPD      table12<>+0(SB), Z5
-	VPERMI2PD    table11<>+0(SB), Z5, Z3
-	VMOVUPD      table13<>+0(SB), Z5
-	VFMADD213PD  table14<>+0(SB), Z2, Z5
-	VFMADD213PD  table15<>+0(SB), Z2, Z5
-	VFMADD213PD  table16<>+0(SB), Z2, Z5
-	VFMADD213PD  table17<>+0(SB), Z2, Z5
-	VFMADD213PD  table18<>+0(SB), Z2, Z5
-	VFMADD213PD  table19<>+0(SB), Z2, Z5
-	VMULPD       Z5, Z2, Z2
-	VFMADD231PD  Z2, Z3, Z3
-	VSCALEFPD    Z4, Z3, Z2
-	VCMPPD       $0x15, table6<>+0(SB), Z1, K2
-	VMOVUPD.Z    Z2, K2, Z1
-	VMOVUPD      table3<>+0(SB), Z2
-	VCMPPD       $0x15, Z0, Z2, K2
-	VMOVUPD.Z    Z1, K2, Z0
-	VMOVUPD      Z0, K1, (AX)(BX*8)
+	TESTQ             CX, CX
+	JLE               done68
+	LEAQ              table0<>+0(SB), SI
+	NEGQ              CX
+	VMOVUPD           64(SI)(CX*8), Z0
+	VPMOVQ2M          Z0, K1
+	VMOVUPD.Z         (DX)(BX*8), K1, Z0
+	VMULPD.BCST       table18<>+0(SB), Z0, Z0
+	VBROADCASTSD      table3<>+0(SB), Z1
+	VMINPD            Z0, Z1, Z1
+	VXORPD.BCST       table4<>+0(SB), Z1, Z1
+	VBROADCASTSD      table6<>+0(SB), Z2
+	VMAXPD            Z1, Z2, Z2
+	VBROADCASTSD      table5<>+0(SB), Z3
+	VMINPD            Z2, Z3, Z2
+	VBROADCASTSD      table8<>+0(SB), Z3
+	VFMADD231PD.BCST  table7<>+0(SB), Z2, Z3
+	VSUBPD.BCST       table8<>+0(SB), Z3, Z4
+	VFNMADD231PD.BCST table9<>+0(SB), Z4, Z2
+	VFNMADD231PD.BCST table10<>+0(SB), Z4, Z2
+	VMOVUPD           table12<>+0(SB), Z5
+	VPERMI2PD         table11<>+0(SB), Z5, Z3
+	VBROADCASTSD      table13<>+0(SB), Z5
+	VFMADD213PD.BCST  table14<>+0(SB), Z2, Z5
+	VFMADD213PD.BCST  table15<>+0(SB), Z2, Z5
+	VFMADD213PD.BCST  table16<>+0(SB), Z2, Z5
+	VFMADD213PD.BCST  table17<>+0(SB), Z2, Z5
+	VFMADD213PD.BCST  table18<>+0(SB), Z2, Z5
+	VFMADD213PD.BCST  table19<>+0(SB), Z2, Z5
+	VMULPD            Z5, Z2, Z2
+	VFMADD231PD       Z2, Z3, Z3
+	VSCALEFPD         Z4, Z3, Z2
+	VCMPPD.BCST       $0x15, table6<>+0(SB), Z1, K2
+	VMOVUPD.Z         Z2, K2, Z1
+	VBROADCASTSD      table3<>+0(SB), Z2
+	VCMPPD            $0x15, Z0, Z2, K2
+	VMOVUPD.Z         Z1, K2, Z0
+	VMOVUPD           Z0, K1, (AX)(BX*8)
 
 done68:
 done62:
@@ -1847,126 +1847,126 @@ TEXT ·matern12AVX512(SB), $0-72
 	JL    done72
 
 each71:
-	VMOVUPD      (DX)(SI*8), Z0
-	VMOVUPD      table39<>+0(SB), Z1
-	VMAXPD       Z0, Z1, Z1
-	VMOVUPD      table38<>+0(SB), Z2
-	VMINPD       Z1, Z2, Z1
-	VRSQRT14PD   Z1, Z2
-	VMULPD       Z2, Z1, Z3
-	VMULPD       table18<>+0(SB), Z2, Z2
-	VMOVUPD      table18<>+0(SB), Z4
-	VFNMADD231PD Z2, Z3, Z4
-	VFMADD231PD  Z4, Z3, Z3
-	VFMADD231PD  Z4, Z2, Z2
-	VFNMADD231PD Z3, Z3, Z1
-	VFMADD231PD  Z2, Z1, Z3
-	VMOVUPD      table3<>+0(SB), Z1
-	VMINPD       Z3, Z1, Z1
-	VXORPD       table4<>+0(SB), Z1, Z1
-	VMOVUPD      table6<>+0(SB), Z4
-	VMAXPD       Z1, Z4, Z4
-	VMOVUPD      table5<>+0(SB), Z5
-	VMINPD       Z4, Z5, Z4
-	VMOVUPD      table8<>+0(SB), Z5
-	VFMADD231PD  table7<>+0(SB), Z4, Z5
-	VSUBPD       table8<>+0(SB), Z5, Z6
-	VFNMADD231PD table9<>+0(SB), Z6, Z4
-	VFNMADD231PD table10<>+0(SB), Z6, Z4
-	VMOVUPD      table12<>+0(SB), Z7
-	VPERMI2PD    table11<>+0(SB), Z7, Z5
-	VMOVUPD      table13<>+0(SB), Z7
-	VFMADD213PD  table14<>+0(SB), Z4, Z7
-	VFMADD213PD  table15<>+0(SB), Z4, Z7
-	VFMADD213PD  table16<>+0(SB), Z4, Z7
-	VFMADD213PD  table17<>+0(SB), Z4, Z7
-	VFMADD213PD  table18<>+0(SB), Z4, Z7
-	VFMADD213PD  table19<>+0(SB), Z4, Z7
-	VMULPD       Z7, Z4, Z4
-	VFMADD231PD  Z4, Z5, Z5
-	VSCALEFPD    Z6, Z5, Z4
-	VCMPPD       $0x15, table6<>+0(SB), Z1, K1
-	VMOVUPD.Z    Z4, K1, Z1
-	VMOVUPD      table3<>+0(SB), Z4
-	VCMPPD       $0x15, Z3, Z4, K1
-	VMOVUPD.Z    Z1, K1, Z1
-	VMOVUPD      Z1, (AX)(SI*8)
-	VCMPPD       $0x1e, table40<>+0(SB), Z0, K1
-	VADDPD       Z2, Z2, Z0
-	VMOVUPD      table18<>+0(SB), Z4
-	VFNMADD231PD Z2, Z3, Z4
-	VMOVUPD      Z2, Z2
-	VFMADD231PD  Z4, Z0, Z2
-	VMULPD       Z2, Z1, Z0
-	VXORPD       table4<>+0(SB), Z0, Z0
-	VMOVUPD.Z    Z0, K1, Z0
-	VMOVUPD      Z0, (CX)(SI*8)
-	ADDQ         $0x00000008, SI
-	SUBQ         $0x00000008, BX
-	CMPQ         BX, $0x00000008
-	JGE          each71
+	VMOVUPD           (DX)(SI*8), Z0
+	VBROADCASTSD      table39<>+0(SB), Z1
+	VMAXPD            Z0, Z1, Z1
+	VBROADCASTSD      table38<>+0(SB), Z2
+	VMINPD            Z1, Z2, Z1
+	VRSQRT14PD        Z1, Z2
+	VMULPD            Z2, Z1, Z3
+	VMULPD.BCST       table18<>+0(SB), Z2, Z2
+	VBROADCASTSD      table18<>+0(SB), Z4
+	VFNMADD231PD      Z2, Z3, Z4
+	VFMADD231PD       Z4, Z3, Z3
+	VFMADD231PD       Z4, Z2, Z2
+	VFNMADD231PD      Z3, Z3, Z1
+	VFMADD231PD       Z2, Z1, Z3
+	VBROADCASTSD      table3<>+0(SB), Z1
+	VMINPD            Z3, Z1, Z1
+	VXORPD.BCST       table4<>+0(SB), Z1, Z1
+	VBROADCASTSD      table6<>+0(SB), Z4
+	VMAXPD            Z1, Z4, Z4
+	VBROADCASTSD      table5<>+0(SB), Z5
+	VMINPD            Z4, Z5, Z4
+	VBROADCASTSD      table8<>+0(SB), Z5
+	VFMADD231PD.BCST  table7<>+0(SB), Z4, Z5
+	VSUBPD.BCST       table8<>+0(SB), Z5, Z6
+	VFNMADD231PD.BCST table9<>+0(SB), Z6, Z4
+	VFNMADD231PD.BCST table10<>+0(SB), Z6, Z4
+	VMOVUPD           table12<>+0(SB), Z7
+	VPERMI2PD         table11<>+0(SB), Z7, Z5
+	VBROADCASTSD      table13<>+0(SB), Z7
+	VFMADD213PD.BCST  table14<>+0(SB), Z4, Z7
+	VFMADD213PD.BCST  table15<>+0(SB), Z4, Z7
+	VFMADD213PD.BCST  table16<>+0(SB), Z4, Z7
+	VFMADD213PD.BCST  table17<>+0(SB), Z4, Z7
+	VFMADD213PD.BCST  table18<>+0(SB), Z4, Z7
+	VFMADD213PD.BCST  table19<>+0(SB), Z4, Z7
+	VMULPD            Z7, Z4, Z4
+	VFMADD231PD       Z4, Z5, Z5
+	VSCALEFPD         Z6, Z5, Z4
+	VCMPPD.BCST       $0x15, table6<>+0(SB), Z1, K1
+	VMOVUPD.Z         Z4, K1, Z1
+	VBROADCASTSD      table3<>+0(SB), Z4
+	VCMPPD            $0x15, Z3, Z4, K1
+	VMOVUPD.Z         Z1, K1, Z1
+	VMOVUPD           Z1, (AX)(SI*8)
+	VCMPPD.BCST       $0x1e, table40<>+0(SB), Z0, K1
+	VADDPD            Z2, Z2, Z0
+	VBROADCASTSD      table18<>+0(SB), Z4
+	VFNMADD231PD      Z2, Z3, Z4
+	VMOVUPD           Z2, Z2
+	VFMADD231PD       Z4, Z0, Z2
+	VMULPD            Z2, Z1, Z0
+	VXORPD.BCST       table4<>+0(SB), Z0, Z0
+	VMOVUPD.Z         Z0, K1, Z0
+	VMOVUPD           Z0, (CX)(SI*8)
+	ADDQ              $0x00000008, SI
+	SUBQ              $0x00000008, BX
+	CMPQ              BX, $0x00000008
+	JGE               each71
 
 done72:
-	TESTQ        BX, BX
-	JLE          done73
-	LEAQ         table0<>+0(SB), DI
-	NEGQ         BX
-	VMOVUPD      64(DI)(BX*8), Z0
-	VPMOVQ2M     Z0, K1
-	VMOVUPD.Z    (DX)(SI*8), K1, Z0
-	VMOVUPD      table39<>+0(SB), Z1
-	VMAXPD       Z0, Z1, Z1
-	VMOVUPD      table38<>+0(SB), Z2
-	VMINPD       Z1, Z2, Z1
-	VRSQRT14PD   Z1, Z2
-	VMULPD       Z2, Z1, Z3
-	VMULPD       table18<>+0(SB), Z2, Z2
-	VMOVUPD      table18<>+0(SB), Z4
-	VFNMADD231PD Z2, Z3, Z4
-	VFMADD231PD  Z4, Z3, Z3
-	VFMADD231PD  Z4, Z2, Z2
-	VFNMADD231PD Z3, Z3, Z1
-	VFMADD231PD  Z2, Z1, Z3
-	VMOVUPD      table3<>+0(SB), Z1
-	VMINPD       Z3, Z1, Z1
-	VXORPD       table4<>+0(SB), Z1, Z1
-	VMOVUPD      table6<>+0(SB), Z4
-	VMAXPD       Z1, Z4, Z4
-	VMOVUPD      table5<>+0(SB), Z5
-	VMINPD       Z4, Z5, Z4
-	VMOVUPD      table8<>+0(SB), Z5
-	VFMADD231PD  table7<>+0(SB), Z4, Z5
-	VSUBPD       table8<>+0(SB), Z5, Z6
-	VFNMADD231PD table9<>+0(SB), Z6, Z4
-	VFNMADD231PD table10<>+0(SB), Z6, Z4
-	VMOVUPD      table12<>+0(SB), Z7
-	VPERMI2PD    table11<>+0(SB), Z7, Z5
-	VMOVUPD      table13<>+0(SB), Z7
-	VFMADD213PD  table14<>+0(SB), Z4, Z7
-	VFMADD213PD  table15<>+0(SB), Z4, Z7
-	VFMADD213PD  table16<>+0(SB), Z4, Z7
-	VFMADD213PD  table17<>+0(SB), Z4, Z7
-	VFMADD213PD  table18<>+0(SB), Z4, Z7
-	VFMADD213PD  table19<>+0(SB), Z4, Z7
-	VMULPD       Z7, Z4, Z4
-	VFMADD231PD  Z4, Z5, Z5
-	VSCALEFPD    Z6, Z5, Z4
-	VCMPPD       $0x15, table6<>+0(SB), Z1, K2
-	VMOVUPD.Z    Z4, K2, Z1
-	VMOVUPD      table3<>+0(SB), Z4
-	VCMPPD       $0x15, Z3, Z4, K2
-	VMOVUPD.Z    Z1, K2, Z1
-	VMOVUPD      Z1, K1, (AX)(SI*8)
-	VCMPPD       $0x1e, table40<>+0(SB), Z0, K2
-	VADDPD       Z2, Z2, Z0
-	VMOVUPD      table18<>+0(SB), Z4
-	VFNMADD231PD Z2, Z3, Z4
-	VMOVUPD      Z2, Z2
-	VFMADD231PD  Z4, Z0, Z2
-	VMULPD       Z2, Z1, Z0
-	VXORPD       table4<>+0(SB), Z0, Z0
-	VMOVUPD.Z    Z0, K2, Z0
-	VMOVUPD      Z0, K1, (CX)(SI*8)
+	TESTQ             BX, BX
+	JLE               done73
+	LEAQ              table0<>+0(SB), DI
+	NEGQ              BX
+	VMOVUPD           64(DI)(BX*8), Z0
+	VPMOVQ2M          Z0, K1
+	VMOVUPD.Z         (DX)(SI*8), K1, Z0
+	VBROADCASTSD      table39<>+0(SB), Z1
+	VMAXPD            Z0, Z1, Z1
+	VBROADCASTSD      table38<>+0(SB), Z2
+	VMINPD            Z1, Z2, Z1
+	VRSQRT14PD        Z1, Z2
+	VMULPD            Z2, Z1, Z3
+	VMULPD.BCST       table18<>+0(SB), Z2, Z2
+	VBROADCASTSD      table18<>+0(SB), Z4
+	VFNMADD231PD      Z2, Z3, Z4
+	VFMADD231PD       Z4, Z3, Z3
+	VFMADD231PD       Z4, Z2, Z2
+	VFNMADD231PD      Z3, Z3, Z1
+	VFMADD231PD       Z2, Z1, Z3
+	VBROADCASTSD      table3<>+0(SB), Z1
+	VMINPD            Z3, Z1, Z1
+	VXORPD.BCST       table4<>+0(SB), Z1, Z1
+	VBROADCASTSD      table6<>+0(SB), Z4
+	VMAXPD            Z1, Z4, Z4
+	VBROADCASTSD      table5<>+0(SB), Z5
+	VMINPD            Z4, Z5, Z4
+	VBROADCASTSD      table8<>+0(SB), Z5
+	VFMADD231PD.BCST  table7<>+0(SB), Z4, Z5
+	VSUBPD.BCST       table8<>+0(SB), Z5, Z6
+	VFNMADD231PD.BCST table9<>+0(SB), Z6, Z4
+	VFNMADD231PD.BCST table10<>+0(SB), Z6, Z4
+	VMOVUPD           table12<>+0(SB), Z7
+	VPERMI2PD         table11<>+0(SB), Z7, Z5
+	VBROADCASTSD      table13<>+0(SB), Z7
+	VFMADD213PD.BCST  table14<>+0(SB), Z4, Z7
+	VFMADD213PD.BCST  table15<>+0(SB), Z4, Z7
+	VFMADD213PD.BCST  table16<>+0(SB), Z4, Z7
+	VFMADD213PD.BCST  table17<>+0(SB), Z4, Z7
+	VFMADD213PD.BCST  table18<>+0(SB), Z4, Z7
+	VFMADD213PD.BCST  table19<>+0(SB), Z4, Z7
+	VMULPD            Z7, Z4, Z4
+	VFMADD231PD       Z4, Z5, Z5
+	VSCALEFPD         Z6, Z5, Z4
+	VCMPPD.BCST       $0x15, table6<>+0(SB), Z1, K2
+	VMOVUPD.Z         Z4, K2, Z1
+	VBROADCASTSD      table3<>+0(SB), Z4
+	VCMPPD            $0x15, Z3, Z4, K2
+	VMOVUPD.Z         Z1, K2, Z1
+	VMOVUPD           Z1, K1, (AX)(SI*8)
+	VCMPPD.BCST       $0x1e, table40<>+0(SB), Z0, K2
+	VADDPD            Z2, Z2, Z0
+	VBROADCASTSD      table18<>+0(SB), Z4
+	VFNMADD231PD      Z2, Z3, Z4
+	VMOVUPD           Z2, Z2
+	VFMADD231PD       Z4, Z0, Z2
+	VMULPD            Z2, Z1, Z0
+	VXORPD.BCST       table4<>+0(SB), Z0, Z0
+	VMOVUPD.Z         Z0, K2, Z0
+	VMOVUPD           Z0, K1, (CX)(SI*8)
 
 done73:
 	JMP done70
@@ -1978,106 +1978,106 @@ alone69:
 	JL   done75
 
 each74:
-	VMOVUPD      (DX)(BX*8), Z0
-	VMOVUPD      table39<>+0(SB), Z1
-	VMAXPD       Z0, Z1, Z0
-	VMOVUPD      table38<>+0(SB), Z1
-	VMINPD       Z0, Z1, Z0
-	VRSQRT14PD   Z0, Z1
-	VMULPD       Z1, Z0, Z2
-	VMULPD       table18<>+0(SB), Z1, Z1
-	VMOVUPD      table18<>+0(SB), Z3
-	VFNMADD231PD Z1, Z2, Z3
-	VFMADD231PD  Z3, Z2, Z2
-	VFMADD231PD  Z3, Z1, Z1
-	VFNMADD231PD Z2, Z2, Z0
-	VFMADD231PD  Z1, Z0, Z2
-	VMOVUPD      table3<>+0(SB), Z0
-	VMINPD       Z2, Z0, Z0
-	VXORPD       table4<>+0(SB), Z0, Z0
-	VMOVUPD      table6<>+0(SB), Z1
-	VMAXPD       Z0, Z1, Z1
-	VMOVUPD      table5<>+0(SB), Z3
-	VMINPD       Z1, Z3, Z1
-	VMOVUPD      table8<>+0(SB), Z3
-	VFMADD231PD  table7<>+0(SB), Z1, Z3
-	VSUBPD       table8<>+0(SB), Z3, Z4
-	VFNMADD231PD table9<>+0(SB), Z4, Z1
-	VFNMADD231PD table10<>+0(SB), Z4, Z1
-	VMOVUPD      table12<>+0(SB), Z5
-	VPERMI2PD    table11<>+0(SB), Z5, Z3
-	VMOVUPD      table13<>+0(SB), Z5
-	VFMADD213PD  table14<>+0(SB), Z1, Z5
-	VFMADD213PD  table15<>+0(SB), Z1, Z5
-	VFMADD213PD  table16<>+0(SB), Z1, Z5
-	VFMADD213PD  table17<>+0(SB), Z1, Z5
-	VFMADD213PD  table18<>+0(SB), Z1, Z5
-	VFMADD213PD  table19<>+0(SB), Z1, Z5
-	VMULPD       Z5, Z1, Z1
-	VFMADD231PD  Z1, Z3, Z3
-	VSCALEFPD    Z4, Z3, Z1
-	VCMPPD       $0x15, table6<>+0(SB), Z0, K1
-	VMOVUPD.Z    Z1, K1, Z0
-	VMOVUPD      table3<>+0(SB), Z1
-	VCMPPD       $0x15, Z2, Z1, K1
-	VMOVUPD.Z    Z0, K1, Z0
-	VMOVUPD      Z0, (AX)(BX*8)
-	ADDQ         $0x00000008, BX
-	SUBQ         $0x00000008, CX
-	CMPQ         CX, $0x00000008
-	JGE          each74
+	VMOVUPD           (DX)(BX*8), Z0
+	VBROADCASTSD      table39<>+0(SB), Z1
+	VMAXPD            Z0, Z1, Z0
+	VBROADCASTSD      table38<>+0(SB), Z1
+	VMINPD            Z0, Z1, Z0
+	VRSQRT14PD        Z0, Z1
+	VMULPD            Z1, Z0, Z2
+	VMULPD.BCST       table18<>+0(SB), Z1, Z1
+	VBROADCASTSD      table18<>+0(SB), Z3
+	VFNMADD231PD      Z1, Z2, Z3
+	VFMADD231PD       Z3, Z2, Z2
+	VFMADD231PD       Z3, Z1, Z1
+	VFNMADD231PD      Z2, Z2, Z0
+	VFMADD231PD       Z1, Z0, Z2
+	VBROADCASTSD      table3<>+0(SB), Z0
+	VMINPD            Z2, Z0, Z0
+	VXORPD.BCST       table4<>+0(SB), Z0, Z0
+	VBROADCASTSD      table6<>+0(SB), Z1
+	VMAXPD            Z0, Z1, Z1
+	VBROADCASTSD      table5<>+0(SB), Z3
+	VMINPD            Z1, Z3, Z1
+	VBROADCASTSD      table8<>+0(SB), Z3
+	VFMADD231PD.BCST  table7<>+0(SB), Z1, Z3
+	VSUBPD.BCST       table8<>+0(SB), Z3, Z4
+	VFNMADD231PD.BCST table9<>+0(SB), Z4, Z1
+	VFNMADD231PD.BCST table10<>+0(SB), Z4, Z1
+	VMOVUPD           table12<>+0(SB), Z5
+	VPERMI2PD         table11<>+0(SB), Z5, Z3
+	VBROADCASTSD      table13<>+0(SB), Z5
+	VFMADD213PD.BCST  table14<>+0(SB), Z1, Z5
+	VFMADD213PD.BCST  table15<>+0(SB), Z1, Z5
+	VFMADD213PD.BCST  table16<>+0(SB), Z1, Z5
+	VFMADD213PD.BCST  table17<>+0(SB), Z1, Z5
+	VFMADD213PD.BCST  table18<>+0(SB), Z1, Z5
+	VFMADD213PD.BCST  table19<>+0(SB), Z1, Z5
+	VMULPD            Z5, Z1, Z1
+	VFMADD231PD       Z1, Z3, Z3
+	VSCALEFPD         Z4, Z3, Z1
+	VCMPPD.BCST       $0x15, table6<>+0(SB), Z0, K1
+	VMOVUPD.Z         Z1, K1, Z0
+	VBROADCASTSD      table3<>+0(SB), Z1
+	VCMPPD            $0x15, Z2, Z1, K1
+	VMOVUPD.Z         Z0, K1, Z0
+	VMOVUPD           Z0, (AX)(BX*8)
+	ADDQ              $0x00000008, BX
+	SUBQ              $0x00000008, CX
+	CMPQ              CX, $0x00000008
+	JGE               each74
 
 done75:
-	TESTQ        CX, CX
-	JLE          done76
-	LEAQ         table0<>+0(SB), SI
-	NEGQ         CX
-	VMOVUPD      64(SI)(CX*8), Z0
-	VPMOVQ2M     Z0, K1
-	VMOVUPD.Z    (DX)(BX*8), K1, Z0
-	VMOVUPD      table39<>+0(SB), Z1
-	VMAXPD       Z0, Z1, Z0
-	VMOVUPD      table38<>+0(SB), Z1
-	VMINPD       Z0, Z1, Z0
-	VRSQRT14PD   Z0, Z1
-	VMULPD       Z1, Z0, Z2
-	VMULPD       table18<>+0(SB), Z1, Z1
-	VMOVUPD      table18<>+0(SB), Z3
-	VFNMADD231PD Z1, Z2, Z3
-	VFMADD231PD  Z3, Z2, Z2
-	VFMADD231PD  Z3, Z1, Z1
-	VFNMADD231PD Z2, Z2, Z0
-	VFMADD231PD  Z1, Z0, Z2
-	VMOVUPD      table3<>+0(SB), Z0
-	VMINPD       Z2, Z0, Z0
-	VXORPD       table4<>+0(SB), Z0, Z0
-	VMOVUPD      table6<>+0(SB), Z1
-	VMAXPD       Z0, Z1, Z1
-	VMOVUPD      table5<>+0(SB), Z3
-	VMINPD       Z1, Z3, Z1
-	VMOVUPD      table8<>+0(SB), Z3
-	VFMADD231PD  table7<>+0(SB), Z1, Z3
-	VSUBPD       table8<>+0(SB), Z3, Z4
-	VFNMADD231PD table9<>+0(SB), Z4, Z1
-	VFNMADD231PD table10<>+0(SB), Z4, Z1
-	VMOVUPD      table12<>+0(SB), Z5
-	VPERMI2PD    table11<>+0(SB), Z5, Z3
-	VMOVUPD      table13<>+0(SB), Z5
-	VFMADD213PD  table14<>+0(SB), Z1, Z5
-	VFMADD213PD  table15<>+0(SB), Z1, Z5
-	VFMADD213PD  table16<>+0(SB), Z1, Z5
-	VFMADD213PD  table17<>+0(SB), Z1, Z5
-	VFMADD213PD  table18<>+0(SB), Z1, Z5
-	VFMADD213PD  table19<>+0(SB), Z1, Z5
-	VMULPD       Z5, Z1, Z1
-	VFMADD231PD  Z1, Z3, Z3
-	VSCALEFPD    Z4, Z3, Z1
-	VCMPPD       $0x15, table6<>+0(SB), Z0, K2
-	VMOVUPD.Z    Z1, K2, Z0
-	VMOVUPD      table3<>+0(SB), Z1
-	VCMPPD       $0x15, Z2, Z1, K2
-	VMOVUPD.Z    Z0, K2, Z0
-	VMOVUPD      Z0, K1, (AX)(BX*8)
+	TESTQ             CX, CX
+	JLE               done76
+	LEAQ              table0<>+0(SB), SI
+	NEGQ              CX
+	VMOVUPD           64(SI)(CX*8), Z0
+	VPMOVQ2M          Z0, K1
+	VMOVUPD.Z         (DX)(BX*8), K1, Z0
+	VBROADCASTSD      table39<>+0(SB), Z1
+	VMAXPD            Z0, Z1, Z0
+	VBROADCASTSD      table38<>+0(SB), Z1
+	VMINPD            Z0, Z1, Z0
+	VRSQRT14PD        Z0, Z1
+	VMULPD            Z1, Z0, Z2
+	VMULPD.BCST       table18<>+0(SB), Z1, Z1
+	VBROADCASTSD      table18<>+0(SB), Z3
+	VFNMADD231PD      Z1, Z2, Z3
+	VFMADD231PD       Z3, Z2, Z2
+	VFMADD231PD       Z3, Z1, Z1
+	VFNMADD231PD      Z2, Z2, Z0
+	VFMADD231PD       Z1, Z0, Z2
+	VBROADCASTSD      table3<>+0(SB), Z0
+	VMINPD            Z2, Z0, Z0
+	VXORPD.BCST       table4<>+0(SB), Z0, Z0
+	VBROADCASTSD      table6<>+0(SB), Z1
+	VMAXPD            Z0, Z1, Z1
+	VBROADCASTSD      table5<>+0(SB), Z3
+	VMINPD            Z1, Z3, Z1
+	VBROADCASTSD      table8<>+0(SB), Z3
+	VFMADD231PD.BCST  table7<>+0(SB), Z1, Z3
+	VSUBPD.BCST       table8<>+0(SB), Z3, Z4
+	VFNMADD231PD.BCST table9<>+0(SB), Z4, Z1
+	VFNMADD231PD.BCST table10<>+0(SB), Z4, Z1
+	VMOVUPD           table12<>+0(SB), Z5
+	VPERMI2PD         table11<>+0(SB), Z5, Z3
+	VBROADCASTSD      table13<>+0(SB), Z5
+	VFMADD213PD.BCST  table14<>+0(SB), Z1, Z5
+	VFMADD213PD.BCST  table15<>+0(SB), Z1, Z5
+	VFMADD213PD.BCST  table16<>+0(SB), Z1, Z5
+	VFMADD213PD.BCST  table17<>+0(SB), Z1, Z5
+	VFMADD213PD.BCST  table18<>+0(SB), Z1, Z5
+	VFMADD213PD.BCST  table19<>+0(SB), Z1, Z5
+	VMULPD            Z5, Z1, Z1
+	VFMADD231PD       Z1, Z3, Z3
+	VSCALEFPD         Z4, Z3, Z1
+	VCMPPD.BCST       $0x15, table6<>+0(SB), Z0, K2
+	VMOVUPD.Z         Z1, K2, Z0
+	VBROADCASTSD      table3<>+0(SB), Z1
+	VCMPPD            $0x15, Z2, Z1, K2
+	VMOVUPD.Z         Z0, K2, Z0
+	VMOVUPD           Z0, K1, (AX)(BX*8)
 
 done76:
 done70:
@@ -2129,116 +2129,116 @@ TEXT ·matern32AVX512(SB), $0-72
 	JL    done80
 
 each79:
-	VMOVUPD      (DX)(SI*8), Z0
-	VMULPD       table41<>+0(SB), Z0, Z0
-	VMOVUPD      table39<>+0(SB), Z1
-	VMAXPD       Z0, Z1, Z0
-	VMOVUPD      table38<>+0(SB), Z1
-	VMINPD       Z0, Z1, Z0
-	VRSQRT14PD   Z0, Z1
-	VMULPD       Z1, Z0, Z2
-	VMULPD       table18<>+0(SB), Z1, Z1
-	VMOVUPD      table18<>+0(SB), Z3
-	VFNMADD231PD Z1, Z2, Z3
-	VFMADD231PD  Z3, Z2, Z2
-	VFMADD231PD  Z3, Z1, Z1
-	VFNMADD231PD Z2, Z2, Z0
-	VFMADD231PD  Z1, Z0, Z2
-	VMOVUPD      table3<>+0(SB), Z0
-	VMINPD       Z2, Z0, Z0
-	VXORPD       table4<>+0(SB), Z0, Z0
-	VMOVUPD      table6<>+0(SB), Z1
-	VMAXPD       Z0, Z1, Z1
-	VMOVUPD      table5<>+0(SB), Z3
-	VMINPD       Z1, Z3, Z1
-	VMOVUPD      table8<>+0(SB), Z3
-	VFMADD231PD  table7<>+0(SB), Z1, Z3
-	VSUBPD       table8<>+0(SB), Z3, Z4
-	VFNMADD231PD table9<>+0(SB), Z4, Z1
-	VFNMADD231PD table10<>+0(SB), Z4, Z1
-	VMOVUPD      table12<>+0(SB), Z5
-	VPERMI2PD    table11<>+0(SB), Z5, Z3
-	VMOVUPD      table13<>+0(SB), Z5
-	VFMADD213PD  table14<>+0(SB), Z1, Z5
-	VFMADD213PD  table15<>+0(SB), Z1, Z5
-	VFMADD213PD  table16<>+0(SB), Z1, Z5
-	VFMADD213PD  table17<>+0(SB), Z1, Z5
-	VFMADD213PD  table18<>+0(SB), Z1, Z5
-	VFMADD213PD  table19<>+0(SB), Z1, Z5
-	VMULPD       Z5, Z1, Z1
-	VFMADD231PD  Z1, Z3, Z3
-	VSCALEFPD    Z4, Z3, Z1
-	VCMPPD       $0x15, table6<>+0(SB), Z0, K1
-	VMOVUPD.Z    Z1, K1, Z0
-	VMOVUPD      table3<>+0(SB), Z1
-	VCMPPD       $0x15, Z2, Z1, K1
-	VMOVUPD.Z    Z0, K1, Z0
-	VMOVUPD      Z0, Z1
-	VFMADD231PD  Z2, Z0, Z1
-	VMOVUPD      Z1, (AX)(SI*8)
-	VMULPD       table42<>+0(SB), Z0, Z0
-	VMOVUPD      Z0, (CX)(SI*8)
-	ADDQ         $0x00000008, SI
-	SUBQ         $0x00000008, BX
-	CMPQ         BX, $0x00000008
-	JGE          each79
+	VMOVUPD           (DX)(SI*8), Z0
+	VMULPD.BCST       table41<>+0(SB), Z0, Z0
+	VBROADCASTSD      table39<>+0(SB), Z1
+	VMAXPD            Z0, Z1, Z0
+	VBROADCASTSD      table38<>+0(SB), Z1
+	VMINPD            Z0, Z1, Z0
+	VRSQRT14PD        Z0, Z1
+	VMULPD            Z1, Z0, Z2
+	VMULPD.BCST       table18<>+0(SB), Z1, Z1
+	VBROADCASTSD      table18<>+0(SB), Z3
+	VFNMADD231PD      Z1, Z2, Z3
+	VFMADD231PD       Z3, Z2, Z2
+	VFMADD231PD       Z3, Z1, Z1
+	VFNMADD231PD      Z2, Z2, Z0
+	VFMADD231PD       Z1, Z0, Z2
+	VBROADCASTSD      table3<>+0(SB), Z0
+	VMINPD            Z2, Z0, Z0
+	VXORPD.BCST       table4<>+0(SB), Z0, Z0
+	VBROADCASTSD      table6<>+0(SB), Z1
+	VMAXPD            Z0, Z1, Z1
+	VBROADCASTSD      table5<>+0(SB), Z3
+	VMINPD            Z1, Z3, Z1
+	VBROADCASTSD      table8<>+0(SB), Z3
+	VFMADD231PD.BCST  table7<>+0(SB), Z1, Z3
+	VSUBPD.BCST       table8<>+0(SB), Z3, Z4
+	VFNMADD231PD.BCST table9<>+0(SB), Z4, Z1
+	VFNMADD231PD.BCST table10<>+0(SB), Z4, Z1
+	VMOVUPD           table12<>+0(SB), Z5
+	VPERMI2PD         table11<>+0(SB), Z5, Z3
+	VBROADCASTSD      table13<>+0(SB), Z5
+	VFMADD213PD.BCST  table14<>+0(SB), Z1, Z5
+	VFMADD213PD.BCST  table15<>+0(SB), Z1, Z5
+	VFMADD213PD.BCST  table16<>+0(SB), Z1, Z5
+	VFMADD213PD.BCST  table17<>+0(SB), Z1, Z5
+	VFMADD213PD.BCST  table18<>+0(SB), Z1, Z5
+	VFMADD213PD.BCST  table19<>+0(SB), Z1, Z5
+	VMULPD            Z5, Z1, Z1
+	VFMADD231PD       Z1, Z3, Z3
+	VSCALEFPD         Z4, Z3, Z1
+	VCMPPD.BCST       $0x15, table6<>+0(SB), Z0, K1
+	VMOVUPD.Z         Z1, K1, Z0
+	VBROADCASTSD      table3<>+0(SB), Z1
+	VCMPPD            $0x15, Z2, Z1, K1
+	VMOVUPD.Z         Z0, K1, Z0
+	VMOVUPD           Z0, Z1
+	VFMADD231PD       Z2, Z0, Z1
+	VMOVUPD           Z1, (AX)(SI*8)
+	VMULPD.BCST       table42<>+0(SB), Z0, Z0
+	VMOVUPD           Z0, (CX)(SI*8)
+	ADDQ              $0x00000008, SI
+	SUBQ              $0x00000008, BX
+	CMPQ              BX, $0x00000008
+	JGE               each79
 
 done80:
-	TESTQ        BX, BX
-	JLE          done81
-	LEAQ         table0<>+0(SB), DI
-	NEGQ         BX
-	VMOVUPD      64(DI)(BX*8), Z0
-	VPMOVQ2M     Z0, K1
-	VMOVUPD.Z    (DX)(SI*8), K1, Z0
-	VMULPD       table41<>+0(SB), Z0, Z0
-	VMOVUPD      table39<>+0(SB), Z1
-	VMAXPD       Z0, Z1, Z0
-	VMOVUPD      table38<>+0(SB), Z1
-	VMINPD       Z0, Z1, Z0
-	VRSQRT14PD   Z0, Z1
-	VMULPD       Z1, Z0, Z2
-	VMULPD       table18<>+0(SB), Z1, Z1
-	VMOVUPD      table18<>+0(SB), Z3
-	VFNMADD231PD Z1, Z2, Z3
-	VFMADD231PD  Z3, Z2, Z2
-	VFMADD231PD  Z3, Z1, Z1
-	VFNMADD231PD Z2, Z2, Z0
-	VFMADD231PD  Z1, Z0, Z2
-	VMOVUPD      table3<>+0(SB), Z0
-	VMINPD       Z2, Z0, Z0
-	VXORPD       table4<>+0(SB), Z0, Z0
-	VMOVUPD      table6<>+0(SB), Z1
-	VMAXPD       Z0, Z1, Z1
-	VMOVUPD      table5<>+0(SB), Z3
-	VMINPD       Z1, Z3, Z1
-	VMOVUPD      table8<>+0(SB), Z3
-	VFMADD231PD  table7<>+0(SB), Z1, Z3
-	VSUBPD       table8<>+0(SB), Z3, Z4
-	VFNMADD231PD table9<>+0(SB), Z4, Z1
-	VFNMADD231PD table10<>+0(SB), Z4, Z1
-	VMOVUPD      table12<>+0(SB), Z5
-	VPERMI2PD    table11<>+0(SB), Z5, Z3
-	VMOVUPD      table13<>+0(SB), Z5
-	VFMADD213PD  table14<>+0(SB), Z1, Z5
-	VFMADD213PD  table15<>+0(SB), Z1, Z5
-	VFMADD213PD  table16<>+0(SB), Z1, Z5
-	VFMADD213PD  table17<>+0(SB), Z1, Z5
-	VFMADD213PD  table18<>+0(SB), Z1, Z5
-	VFMADD213PD  table19<>+0(SB), Z1, Z5
-	VMULPD       Z5, Z1, Z1
-	VFMADD231PD  Z1, Z3, Z3
-	VSCALEFPD    Z4, Z3, Z1
-	VCMPPD       $0x15, table6<>+0(SB), Z0, K2
-	VMOVUPD.Z    Z1, K2, Z0
-	VMOVUPD      table3<>+0(SB), Z1
-	VCMPPD       $0x15, Z2, Z1, K2
-	VMOVUPD.Z    Z0, K2, Z0
-	VMOVUPD      Z0, Z1
-	VFMADD231PD  Z2, Z0, Z1
-	VMOVUPD      Z1, K1, (AX)(SI*8)
-	VMULPD       table42<>+0(SB), Z0, Z0
-	VMOVUPD      Z0, K1, (CX)(SI*8)
+	TESTQ             BX, BX
+	JLE               done81
+	LEAQ              table0<>+0(SB), DI
+	NEGQ              BX
+	VMOVUPD           64(DI)(BX*8), Z0
+	VPMOVQ2M          Z0, K1
+	VMOVUPD.Z         (DX)(SI*8), K1, Z0
+	VMULPD.BCST       table41<>+0(SB), Z0, Z0
+	VBROADCASTSD      table39<>+0(SB), Z1
+	VMAXPD            Z0, Z1, Z0
+	VBROADCASTSD      table38<>+0(SB), Z1
+	VMINPD            Z0, Z1, Z0
+	VRSQRT14PD        Z0, Z1
+	VMULPD            Z1, Z0, Z2
+	VMULPD.BCST       table18<>+0(SB), Z1, Z1
+	VBROADCASTSD      table18<>+0(SB), Z3
+	VFNMADD231PD      Z1, Z2, Z3
+	VFMADD231PD       Z3, Z2, Z2
+	VFMADD231PD       Z3, Z1, Z1
+	VFNMADD231PD      Z2, Z2, Z0
+	VFMADD231PD       Z1, Z0, Z2
+	VBROADCASTSD      table3<>+0(SB), Z0
+	VMINPD            Z2, Z0, Z0
+	VXORPD.BCST       table4<>+0(SB), Z0, Z0
+	VBROADCASTSD      table6<>+0(SB), Z1
+	VMAXPD            Z0, Z1, Z1
+	VBROADCASTSD      table5<>+0(SB), Z3
+	VMINPD            Z1, Z3, Z1
+	VBROADCASTSD      table8<>+0(SB), Z3
+	VFMADD231PD.BCST  table7<>+0(SB), Z1, Z3
+	VSUBPD.BCST       table8<>+0(SB), Z3, Z4
+	VFNMADD231PD.BCST table9<>+0(SB), Z4, Z1
+	VFNMADD231PD.BCST table10<>+0(SB), Z4, Z1
+	VMOVUPD           table12<>+0(SB), Z5
+	VPERMI2PD         table11<>+0(SB), Z5, Z3
+	VBROADCASTSD      table13<>+0(SB), Z5
+	VFMADD213PD.BCST  table14<>+0(SB), Z1, Z5
+	VFMADD213PD.BCST  table15<>+0(SB), Z1, Z5
+	VFMADD213PD.BCST  table16<>+0(SB), Z1, Z5
+	VFMADD213PD.BCST  table17<>+0(SB), Z1, Z5
+	VFMADD213PD.BCST  table18<>+0(SB), Z1, Z5
+	VFMADD213PD.BCST  table19<>+0(SB), Z1, Z5
+	VMULPD            Z5, Z1, Z1
+	VFMADD231PD       Z1, Z3, Z3
+	VSCALEFPD         Z4, Z3, Z1
+	VCMPPD.BCST       $0x15, table6<>+0(SB), Z0, K2
+	VMOVUPD.Z         Z1, K2, Z0
+	VBROADCASTSD      table3<>+0(SB), Z1
+	VCMPPD            $0x15, Z2, Z1, K2
+	VMOVUPD.Z         Z0, K2, Z0
+	VMOVUPD           Z0, Z1
+	VFMADD231PD       Z2, Z0, Z1
+	VMOVUPD           Z1, K1, (AX)(SI*8)
+	VMULPD.BCST       table42<>+0(SB), Z0, Z0
+	VMOVUPD           Z0, K1, (CX)(SI*8)
 
 done81:
 	JMP done78
@@ -2250,112 +2250,112 @@ alone77:
 	JL   done83
 
 each82:
-	VMOVUPD      (DX)(BX*8), Z0
-	VMULPD       table41<>+0(SB), Z0, Z0
-	VMOVUPD      table39<>+0(SB), Z1
-	VMAXPD       Z0, Z1, Z0
-	VMOVUPD      table38<>+0(SB), Z1
-	VMINPD       Z0, Z1, Z0
-	VRSQRT14PD   Z0, Z1
-	VMULPD       Z1, Z0, Z2
-	VMULPD       table18<>+0(SB), Z1, Z1
-	VMOVUPD      table18<>+0(SB), Z3
-	VFNMADD231PD Z1, Z2, Z3
-	VFMADD231PD  Z3, Z2, Z2
-	VFMADD231PD  Z3, Z1, Z1
-	VFNMADD231PD Z2, Z2, Z0
-	VFMADD231PD  Z1, Z0, Z2
-	VMOVUPD      table3<>+0(SB), Z0
-	VMINPD       Z2, Z0, Z0
-	VXORPD       table4<>+0(SB), Z0, Z0
-	VMOVUPD      table6<>+0(SB), Z1
-	VMAXPD       Z0, Z1, Z1
-	VMOVUPD      table5<>+0(SB), Z3
-	VMINPD       Z1, Z3, Z1
-	VMOVUPD      table8<>+0(SB), Z3
-	VFMADD231PD  table7<>+0(SB), Z1, Z3
-	VSUBPD       table8<>+0(SB), Z3, Z4
-	VFNMADD231PD table9<>+0(SB), Z4, Z1
-	VFNMADD231PD table10<>+0(SB), Z4, Z1
-	VMOVUPD      table12<>+0(SB), Z5
-	VPERMI2PD    table11<>+0(SB), Z5, Z3
-	VMOVUPD      table13<>+0(SB), Z5
-	VFMADD213PD  table14<>+0(SB), Z1, Z5
-	VFMADD213PD  table15<>+0(SB), Z1, Z5
-	VFMADD213PD  table16<>+0(SB), Z1, Z5
-	VFMADD213PD  table17<>+0(SB), Z1, Z5
-	VFMADD213PD  table18<>+0(SB), Z1, Z5
-	VFMADD213PD  table19<>+0(SB), Z1, Z5
-	VMULPD       Z5, Z1, Z1
-	VFMADD231PD  Z1, Z3, Z3
-	VSCALEFPD    Z4, Z3, Z1
-	VCMPPD       $0x15, table6<>+0(SB), Z0, K1
-	VMOVUPD.Z    Z1, K1, Z0
-	VMOVUPD      table3<>+0(SB), Z1
-	VCMPPD       $0x15, Z2, Z1, K1
-	VMOVUPD.Z    Z0, K1, Z0
-	VMOVUPD      Z0, Z1
-	VFMADD231PD  Z2, Z0, Z1
-	VMOVUPD      Z1, (AX)(BX*8)
-	ADDQ         $0x00000008, BX
-	SUBQ         $0x00000008, CX
-	CMPQ         CX, $0x00000008
-	JGE          each82
+	VMOVUPD           (DX)(BX*8), Z0
+	VMULPD.BCST       table41<>+0(SB), Z0, Z0
+	VBROADCASTSD      table39<>+0(SB), Z1
+	VMAXPD            Z0, Z1, Z0
+	VBROADCASTSD      table38<>+0(SB), Z1
+	VMINPD            Z0, Z1, Z0
+	VRSQRT14PD        Z0, Z1
+	VMULPD            Z1, Z0, Z2
+	VMULPD.BCST       table18<>+0(SB), Z1, Z1
+	VBROADCASTSD      table18<>+0(SB), Z3
+	VFNMADD231PD      Z1, Z2, Z3
+	VFMADD231PD       Z3, Z2, Z2
+	VFMADD231PD       Z3, Z1, Z1
+	VFNMADD231PD      Z2, Z2, Z0
+	VFMADD231PD       Z1, Z0, Z2
+	VBROADCASTSD      table3<>+0(SB), Z0
+	VMINPD            Z2, Z0, Z0
+	VXORPD.BCST       table4<>+0(SB), Z0, Z0
+	VBROADCASTSD      table6<>+0(SB), Z1
+	VMAXPD            Z0, Z1, Z1
+	VBROADCASTSD      table5<>+0(SB), Z3
+	VMINPD            Z1, Z3, Z1
+	VBROADCASTSD      table8<>+0(SB), Z3
+	VFMADD231PD.BCST  table7<>+0(SB), Z1, Z3
+	VSUBPD.BCST       table8<>+0(SB), Z3, Z4
+	VFNMADD231PD.BCST table9<>+0(SB), Z4, Z1
+	VFNMADD231PD.BCST table10<>+0(SB), Z4, Z1
+	VMOVUPD           table12<>+0(SB), Z5
+	VPERMI2PD         table11<>+0(SB), Z5, Z3
+	VBROADCASTSD      table13<>+0(SB), Z5
+	VFMADD213PD.BCST  table14<>+0(SB), Z1, Z5
+	VFMADD213PD.BCST  table15<>+0(SB), Z1, Z5
+	VFMADD213PD.BCST  table16<>+0(SB), Z1, Z5
+	VFMADD213PD.BCST  table17<>+0(SB), Z1, Z5
+	VFMADD213PD.BCST  table18<>+0(SB), Z1, Z5
+	VFMADD213PD.BCST  table19<>+0(SB), Z1, Z5
+	VMULPD            Z5, Z1, Z1
+	VFMADD231PD       Z1, Z3, Z3
+	VSCALEFPD         Z4, Z3, Z1
+	VCMPPD.BCST       $0x15, table6<>+0(SB), Z0, K1
+	VMOVUPD.Z         Z1, K1, Z0
+	VBROADCASTSD      table3<>+0(SB), Z1
+	VCMPPD            $0x15, Z2, Z1, K1
+	VMOVUPD.Z         Z0, K1, Z0
+	VMOVUPD           Z0, Z1
+	VFMADD231PD       Z2, Z0, Z1
+	VMOVUPD           Z1, (AX)(BX*8)
+	ADDQ              $0x00000008, BX
+	SUBQ              $0x00000008, CX
+	CMPQ              CX, $0x00000008
+	JGE               each82
 
 done83:
-	TESTQ        CX, CX
-	JLE          done84
-	LEAQ         table0<>+0(SB), SI
-	NEGQ         CX
-	VMOVUPD      64(SI)(CX*8), Z0
-	VPMOVQ2M     Z0, K1
-	VMOVUPD.Z    (DX)(BX*8), K1, Z0
-	VMULPD       table41<>+0(SB), Z0, Z0
-	VMOVUPD      table39<>+0(SB), Z1
-	VMAXPD       Z0, Z1, Z0
-	VMOVUPD      table38<>+0(SB), Z1
-	VMINPD       Z0, Z1, Z0
-	VRSQRT14PD   Z0, Z1
-	VMULPD       Z1, Z0, Z2
-	VMULPD       table18<>+0(SB), Z1, Z1
-	VMOVUPD      table18<>+0(SB), Z3
-	VFNMADD231PD Z1, Z2, Z3
-	VFMADD231PD  Z3, Z2, Z2
-	VFMADD231PD  Z3, Z1, Z1
-	VFNMADD231PD Z2, Z2, Z0
-	VFMADD231PD  Z1, Z0, Z2
-	VMOVUPD      table3<>+0(SB), Z0
-	VMINPD       Z2, Z0, Z0
-	VXORPD       table4<>+0(SB), Z0, Z0
-	VMOVUPD      table6<>+0(SB), Z1
-	VMAXPD       Z0, Z1, Z1
-	VMOVUPD      table5<>+0(SB), Z3
-	VMINPD       Z1, Z3, Z1
-	VMOVUPD      table8<>+0(SB), Z3
-	VFMADD231PD  table7<>+0(SB), Z1, Z3
-	VSUBPD       table8<>+0(SB), Z3, Z4
-	VFNMADD231PD table9<>+0(SB), Z4, Z1
-	VFNMADD231PD table10<>+0(SB), Z4, Z1
-	VMOVUPD      table12<>+0(SB), Z5
-	VPERMI2PD    table11<>+0(SB), Z5, Z3
-	VMOVUPD      table13<>+0(SB), Z5
-	VFMADD213PD  table14<>+0(SB), Z1, Z5
-	VFMADD213PD  table15<>+0(SB), Z1, Z5
-	VFMADD213PD  table16<>+0(SB), Z1, Z5
-	VFMADD213PD  table17<>+0(SB), Z1, Z5
-	VFMADD213PD  table18<>+0(SB), Z1, Z5
-	VFMADD213PD  table19<>+0(SB), Z1, Z5
-	VMULPD       Z5, Z1, Z1
-	VFMADD231PD  Z1, Z3, Z3
-	VSCALEFPD    Z4, Z3, Z1
-	VCMPPD       $0x15, table6<>+0(SB), Z0, K2
-	VMOVUPD.Z    Z1, K2, Z0
-	VMOVUPD      table3<>+0(SB), Z1
-	VCMPPD       $0x15, Z2, Z1, K2
-	VMOVUPD.Z    Z0, K2, Z0
-	VMOVUPD      Z0, Z1
-	VFMADD231PD  Z2, Z0, Z1
-	VMOVUPD      Z1, K1, (AX)(BX*8)
+	TESTQ             CX, CX
+	JLE               done84
+	LEAQ              table0<>+0(SB), SI
+	NEGQ              CX
+	VMOVUPD           64(SI)(CX*8), Z0
+	VPMOVQ2M          Z0, K1
+	VMOVUPD.Z         (DX)(BX*8), K1, Z0
+	VMULPD.BCST       table41<>+0(SB), Z0, Z0
+	VBROADCASTSD      table39<>+0(SB), Z1
+	VMAXPD            Z0, Z1, Z0
+	VBROADCASTSD      table38<>+0(SB), Z1
+	VMINPD            Z0, Z1, Z0
+	VRSQRT14PD        Z0, Z1
+	VMULPD            Z1, Z0, Z2
+	VMULPD.BCST       table18<>+0(SB), Z1, Z1
+	VBROADCASTSD      table18<>+0(SB), Z3
+	VFNMADD231PD      Z1, Z2, Z3
+	VFMADD231PD       Z3, Z2, Z2
+	VFMADD231PD       Z3, Z1, Z1
+	VFNMADD231PD      Z2, Z2, Z0
+	VFMADD231PD       Z1, Z0, Z2
+	VBROADCASTSD      table3<>+0(SB), Z0
+	VMINPD            Z2, Z0, Z0
+	VXORPD.BCST       table4<>+0(SB), Z0, Z0
+	VBROADCASTSD      table6<>+0(SB), Z1
+	VMAXPD            Z0, Z1, Z1
+	VBROADCASTSD      table5<>+0(SB), Z3
+	VMINPD            Z1, Z3, Z1
+	VBROADCASTSD      table8<>+0(SB), Z3
+	VFMADD231PD.BCST  table7<>+0(SB), Z1, Z3
+	VSUBPD.BCST       table8<>+0(SB), Z3, Z4
+	VFNMADD231PD.BCST table9<>+0(SB), Z4, Z1
+	VFNMADD231PD.BCST table10<>+0(SB), Z4, Z1
+	VMOVUPD           table12<>+0(SB), Z5
+	VPERMI2PD         table11<>+0(SB), Z5, Z3
+	VBROADCASTSD      table13<>+0(SB), Z5
+	VFMADD213PD.BCST  table14<>+0(SB), Z1, Z5
+	VFMADD213PD.BCST  table15<>+0(SB), Z1, Z5
+	VFMADD213PD.BCST  table16<>+0(SB), Z1, Z5
+	VFMADD213PD.BCST  table17<>+0(SB), Z1, Z5
+	VFMADD213PD.BCST  table18<>+0(SB), Z1, Z5
+	VFMADD213PD.BCST  table19<>+0(SB), Z1, Z5
+	VMULPD            Z5, Z1, Z1
+	VFMADD231PD       Z1, Z3, Z3
+	VSCALEFPD         Z4, Z3, Z1
+	VCMPPD.BCST       $0x15, table6<>+0(SB), Z0, K2
+	VMOVUPD.Z         Z1, K2, Z0
+	VBROADCASTSD      table3<>+0(SB), Z1
+	VCMPPD            $0x15, Z2, Z1, K2
+	VMOVUPD.Z         Z0, K2, Z0
+	VMOVUPD           Z0, Z1
+	VFMADD231PD       Z2, Z0, Z1
+	VMOVUPD           Z1, K1, (AX)(BX*8)
 
 done84:
 done78:
@@ -2397,124 +2397,124 @@ TEXT ·matern52AVX512(SB), $0-72
 	JL    done88
 
 each87:
-	VMOVUPD      (DX)(SI*8), Z0
-	VMULPD       table43<>+0(SB), Z0, Z0
-	VMOVUPD      table39<>+0(SB), Z1
-	VMAXPD       Z0, Z1, Z0
-	VMOVUPD      table38<>+0(SB), Z1
-	VMINPD       Z0, Z1, Z0
-	VRSQRT14PD   Z0, Z1
-	VMULPD       Z1, Z0, Z2
-	VMULPD       table18<>+0(SB), Z1, Z1
-	VMOVUPD      table18<>+0(SB), Z3
-	VFNMADD231PD Z1, Z2, Z3
-	VFMADD231PD  Z3, Z2, Z2
-	VFMADD231PD  Z3, Z1, Z1
-	VFNMADD231PD Z2, Z2, Z0
-	VFMADD231PD  Z1, Z0, Z2
-	VMOVUPD      table3<>+0(SB), Z0
-	VMINPD       Z2, Z0, Z0
-	VXORPD       table4<>+0(SB), Z0, Z0
-	VMOVUPD      table6<>+0(SB), Z1
-	VMAXPD       Z0, Z1, Z1
-	VMOVUPD      table5<>+0(SB), Z3
-	VMINPD       Z1, Z3, Z1
-	VMOVUPD      table8<>+0(SB), Z3
-	VFMADD231PD  table7<>+0(SB), Z1, Z3
-	VSUBPD       table8<>+0(SB), Z3, Z4
-	VFNMADD231PD table9<>+0(SB), Z4, Z1
-	VFNMADD231PD table10<>+0(SB), Z4, Z1
-	VMOVUPD      table12<>+0(SB), Z5
-	VPERMI2PD    table11<>+0(SB), Z5, Z3
-	VMOVUPD      table13<>+0(SB), Z5
-	VFMADD213PD  table14<>+0(SB), Z1, Z5
-	VFMADD213PD  table15<>+0(SB), Z1, Z5
-	VFMADD213PD  table16<>+0(SB), Z1, Z5
-	VFMADD213PD  table17<>+0(SB), Z1, Z5
-	VFMADD213PD  table18<>+0(SB), Z1, Z5
-	VFMADD213PD  table19<>+0(SB), Z1, Z5
-	VMULPD       Z5, Z1, Z1
-	VFMADD231PD  Z1, Z3, Z3
-	VSCALEFPD    Z4, Z3, Z1
-	VCMPPD       $0x15, table6<>+0(SB), Z0, K1
-	VMOVUPD.Z    Z1, K1, Z0
-	VMOVUPD      table3<>+0(SB), Z1
-	VCMPPD       $0x15, Z2, Z1, K1
-	VMOVUPD.Z    Z0, K1, Z0
-	VMOVUPD      table44<>+0(SB), Z1
-	VFMADD213PD  table19<>+0(SB), Z2, Z1
-	VFMADD213PD  table19<>+0(SB), Z2, Z1
-	VMULPD       Z1, Z0, Z1
-	VMOVUPD      Z1, (AX)(SI*8)
-	VMOVUPD      Z0, Z1
-	VFMADD231PD  Z2, Z0, Z1
-	VMULPD       table45<>+0(SB), Z1, Z0
-	VMOVUPD      Z0, (CX)(SI*8)
-	ADDQ         $0x00000008, SI
-	SUBQ         $0x00000008, BX
-	CMPQ         BX, $0x00000008
-	JGE          each87
+	VMOVUPD           (DX)(SI*8), Z0
+	VMULPD.BCST       table43<>+0(SB), Z0, Z0
+	VBROADCASTSD      table39<>+0(SB), Z1
+	VMAXPD            Z0, Z1, Z0
+	VBROADCASTSD      table38<>+0(SB), Z1
+	VMINPD            Z0, Z1, Z0
+	VRSQRT14PD        Z0, Z1
+	VMULPD            Z1, Z0, Z2
+	VMULPD.BCST       table18<>+0(SB), Z1, Z1
+	VBROADCASTSD      table18<>+0(SB), Z3
+	VFNMADD231PD      Z1, Z2, Z3
+	VFMADD231PD       Z3, Z2, Z2
+	VFMADD231PD       Z3, Z1, Z1
+	VFNMADD231PD      Z2, Z2, Z0
+	VFMADD231PD       Z1, Z0, Z2
+	VBROADCASTSD      table3<>+0(SB), Z0
+	VMINPD            Z2, Z0, Z0
+	VXORPD.BCST       table4<>+0(SB), Z0, Z0
+	VBROADCASTSD      table6<>+0(SB), Z1
+	VMAXPD            Z0, Z1, Z1
+	VBROADCASTSD      table5<>+0(SB), Z3
+	VMINPD            Z1, Z3, Z1
+	VBROADCASTSD      table8<>+0(SB), Z3
+	VFMADD231PD.BCST  table7<>+0(SB), Z1, Z3
+	VSUBPD.BCST       table8<>+0(SB), Z3, Z4
+	VFNMADD231PD.BCST table9<>+0(SB), Z4, Z1
+	VFNMADD231PD.BCST table10<>+0(SB), Z4, Z1
+	VMOVUPD           table12<>+0(SB), Z5
+	VPERMI2PD         table11<>+0(SB), Z5, Z3
+	VBROADCASTSD      table13<>+0(SB), Z5
+	VFMADD213PD.BCST  table14<>+0(SB), Z1, Z5
+	VFMADD213PD.BCST  table15<>+0(SB), Z1, Z5
+	VFMADD213PD.BCST  table16<>+0(SB), Z1, Z5
+	VFMADD213PD.BCST  table17<>+0(SB), Z1, Z5
+	VFMADD213PD.BCST  table18<>+0(SB), Z1, Z5
+	VFMADD213PD.BCST  table19<>+0(SB), Z1, Z5
+	VMULPD            Z5, Z1, Z1
+	VFMADD231PD       Z1, Z3, Z3
+	VSCALEFPD         Z4, Z3, Z1
+	VCMPPD.BCST       $0x15, table6<>+0(SB), Z0, K1
+	VMOVUPD.Z         Z1, K1, Z0
+	VBROADCASTSD      table3<>+0(SB), Z1
+	VCMPPD            $0x15, Z2, Z1, K1
+	VMOVUPD.Z         Z0, K1, Z0
+	VBROADCASTSD      table44<>+0(SB), Z1
+	VFMADD213PD.BCST  table19<>+0(SB), Z2, Z1
+	VFMADD213PD.BCST  table19<>+0(SB), Z2, Z1
+	VMULPD            Z1, Z0, Z1
+	VMOVUPD           Z1, (AX)(SI*8)
+	VMOVUPD           Z0, Z1
+	VFMADD231PD       Z2, Z0, Z1
+	VMULPD.BCST       table45<>+0(SB), Z1, Z0
+	VMOVUPD           Z0, (CX)(SI*8)
+	ADDQ              $0x00000008, SI
+	SUBQ              $0x00000008, BX
+	CMPQ              BX, $0x00000008
+	JGE               each87
 
 done88:
-	TESTQ        BX, BX
-	JLE          done89
-	LEAQ         table0<>+0(SB), DI
-	NEGQ         BX
-	VMOVUPD      64(DI)(BX*8), Z0
-	VPMOVQ2M     Z0, K1
-	VMOVUPD.Z    (DX)(SI*8), K1, Z0
-	VMULPD       table43<>+0(SB), Z0, Z0
-	VMOVUPD      table39<>+0(SB), Z1
-	VMAXPD       Z0, Z1, Z0
-	VMOVUPD      table38<>+0(SB), Z1
-	VMINPD       Z0, Z1, Z0
-	VRSQRT14PD   Z0, Z1
-	VMULPD       Z1, Z0, Z2
-	VMULPD       table18<>+0(SB), Z1, Z1
-	VMOVUPD      table18<>+0(SB), Z3
-	VFNMADD231PD Z1, Z2, Z3
-	VFMADD231PD  Z3, Z2, Z2
-	VFMADD231PD  Z3, Z1, Z1
-	VFNMADD231PD Z2, Z2, Z0
-	VFMADD231PD  Z1, Z0, Z2
-	VMOVUPD      table3<>+0(SB), Z0
-	VMINPD       Z2, Z0, Z0
-	VXORPD       table4<>+0(SB), Z0, Z0
-	VMOVUPD      table6<>+0(SB), Z1
-	VMAXPD       Z0, Z1, Z1
-	VMOVUPD      table5<>+0(SB), Z3
-	VMINPD       Z1, Z3, Z1
-	VMOVUPD      table8<>+0(SB), Z3
-	VFMADD231PD  table7<>+0(SB), Z1, Z3
-	VSUBPD       table8<>+0(SB), Z3, Z4
-	VFNMADD231PD table9<>+0(SB), Z4, Z1
-	VFNMADD231PD table10<>+0(SB), Z4, Z1
-	VMOVUPD      table12<>+0(SB), Z5
-	VPERMI2PD    table11<>+0(SB), Z5, Z3
-	VMOVUPD      table13<>+0(SB), Z5
-	VFMADD213PD  table14<>+0(SB), Z1, Z5
-	VFMADD213PD  table15<>+0(SB), Z1, Z5
-	VFMADD213PD  table16<>+0(SB), Z1, Z5
-	VFMADD213PD  table17<>+0(SB), Z1, Z5
-	VFMADD213PD  table18<>+0(SB), Z1, Z5
-	VFMADD213PD  table19<>+0(SB), Z1, Z5
-	VMULPD       Z5, Z1, Z1
-	VFMADD231PD  Z1, Z3, Z3
-	VSCALEFPD    Z4, Z3, Z1
-	VCMPPD       $0x15, table6<>+0(SB), Z0, K2
-	VMOVUPD.Z    Z1, K2, Z0
-	VMOVUPD      table3<>+0(SB), Z1
-	VCMPPD       $0x15, Z2, Z1, K2
-	VMOVUPD.Z    Z0, K2, Z0
-	VMOVUPD      table44<>+0(SB), Z1
-	VFMADD213PD  table19<>+0(SB), Z2, Z1
-	VFMADD213PD  table19<>+0(SB), Z2, Z1
-	VMULPD       Z1, Z0, Z1
-	VMOVUPD      Z1, K1, (AX)(SI*8)
-	VMOVUPD      Z0, Z1
-	VFMADD231PD  Z2, Z0, Z1
-	VMULPD       table45<>+0(SB), Z1, Z0
-	VMOVUPD      Z0, K1, (CX)(SI*8)
+	TESTQ             BX, BX
+	JLE               done89
+	LEAQ              table0<>+0(SB), DI
+	NEGQ              BX
+	VMOVUPD           64(DI)(BX*8), Z0
+	VPMOVQ2M          Z0, K1
+	VMOVUPD.Z         (DX)(SI*8), K1, Z0
+	VMULPD.BCST       table43<>+0(SB), Z0, Z0
+	VBROADCASTSD      table39<>+0(SB), Z1
+	VMAXPD            Z0, Z1, Z0
+	VBROADCASTSD      table38<>+0(SB), Z1
+	VMINPD            Z0, Z1, Z0
+	VRSQRT14PD        Z0, Z1
+	VMULPD            Z1, Z0, Z2
+	VMULPD.BCST       table18<>+0(SB), Z1, Z1
+	VBROADCASTSD      table18<>+0(SB), Z3
+	VFNMADD231PD      Z1, Z2, Z3
+	VFMADD231PD       Z3, Z2, Z2
+	VFMADD231PD       Z3, Z1, Z1
+	VFNMADD231PD      Z2, Z2, Z0
+	VFMADD231PD       Z1, Z0, Z2
+	VBROADCASTSD      table3<>+0(SB), Z0
+	VMINPD            Z2, Z0, Z0
+	VXORPD.BCST       table4<>+0(SB), Z0, Z0
+	VBROADCASTSD      table6<>+0(SB), Z1
+	VMAXPD            Z0, Z1, Z1
+	VBROADCASTSD      table5<>+0(SB), Z3
+	VMINPD            Z1, Z3, Z1
+	VBROADCASTSD      table8<>+0(SB), Z3
+	VFMADD231PD.BCST  table7<>+0(SB), Z1, Z3
+	VSUBPD.BCST       table8<>+0(SB), Z3, Z4
+	VFNMADD231PD.BCST table9<>+0(SB), Z4, Z1
+	VFNMADD231PD.BCST table10<>+0(SB), Z4, Z1
+	VMOVUPD           table12<>+0(SB), Z5
+	VPERMI2PD         table11<>+0(SB), Z5, Z3
+	VBROADCASTSD      table13<>+0(SB), Z5
+	VFMADD213PD.BCST  table14<>+0(SB), Z1, Z5
+	VFMADD213PD.BCST  table15<>+0(SB), Z1, Z5
+	VFMADD213PD.BCST  table16<>+0(SB), Z1, Z5
+	VFMADD213PD.BCST  table17<>+0(SB), Z1, Z5
+	VFMADD213PD.BCST  table18<>+0(SB), Z1, Z5
+	VFMADD213PD.BCST  table19<>+0(SB), Z1, Z5
+	VMULPD            Z5, Z1, Z1
+	VFMADD231PD       Z1, Z3, Z3
+	VSCALEFPD         Z4, Z3, Z1
+	VCMPPD.BCST       $0x15, table6<>+0(SB), Z0, K2
+	VMOVUPD.Z         Z1, K2, Z0
+	VBROADCASTSD      table3<>+0(SB), Z1
+	VCMPPD            $0x15, Z2, Z1, K2
+	VMOVUPD.Z         Z0, K2, Z0
+	VBROADCASTSD      table44<>+0(SB), Z1
+	VFMADD213PD.BCST  table19<>+0(SB), Z2, Z1
+	VFMADD213PD.BCST  table19<>+0(SB), Z2, Z1
+	VMULPD            Z1, Z0, Z1
+	VMOVUPD           Z1, K1, (AX)(SI*8)
+	VMOVUPD           Z0, Z1
+	VFMADD231PD       Z2, Z0, Z1
+	VMULPD.BCST       table45<>+0(SB), Z1, Z0
+	VMOVUPD           Z0, K1, (CX)(SI*8)
 
 done89:
 	JMP done86
@@ -2526,116 +2526,116 @@ alone85:
 	JL   done91
 
 each90:
-	VMOVUPD      (DX)(BX*8), Z0
-	VMULPD       table43<>+0(SB), Z0, Z0
-	VMOVUPD      table39<>+0(SB), Z1
-	VMAXPD       Z0, Z1, Z0
-	VMOVUPD      table38<>+0(SB), Z1
-	VMINPD       Z0, Z1, Z0
-	VRSQRT14PD   Z0, Z1
-	VMULPD       Z1, Z0, Z2
-	VMULPD       table18<>+0(SB), Z1, Z1
-	VMOVUPD      table18<>+0(SB), Z3
-	VFNMADD231PD Z1, Z2, Z3
-	VFMADD231PD  Z3, Z2, Z2
-	VFMADD231PD  Z3, Z1, Z1
-	VFNMADD231PD Z2, Z2, Z0
-	VFMADD231PD  Z1, Z0, Z2
-	VMOVUPD      table3<>+0(SB), Z0
-	VMINPD       Z2, Z0, Z0
-	VXORPD       table4<>+0(SB), Z0, Z0
-	VMOVUPD      table6<>+0(SB), Z1
-	VMAXPD       Z0, Z1, Z1
-	VMOVUPD      table5<>+0(SB), Z3
-	VMINPD       Z1, Z3, Z1
-	VMOVUPD      table8<>+0(SB), Z3
-	VFMADD231PD  table7<>+0(SB), Z1, Z3
-	VSUBPD       table8<>+0(SB), Z3, Z4
-	VFNMADD231PD table9<>+0(SB), Z4, Z1
-	VFNMADD231PD table10<>+0(SB), Z4, Z1
-	VMOVUPD      table12<>+0(SB), Z5
-	VPERMI2PD    table11<>+0(SB), Z5, Z3
-	VMOVUPD      table13<>+0(SB), Z5
-	VFMADD213PD  table14<>+0(SB), Z1, Z5
-	VFMADD213PD  table15<>+0(SB), Z1, Z5
-	VFMADD213PD  table16<>+0(SB), Z1, Z5
-	VFMADD213PD  table17<>+0(SB), Z1, Z5
-	VFMADD213PD  table18<>+0(SB), Z1, Z5
-	VFMADD213PD  table19<>+0(SB), Z1, Z5
-	VMULPD       Z5, Z1, Z1
-	VFMADD231PD  Z1, Z3, Z3
-	VSCALEFPD    Z4, Z3, Z1
-	VCMPPD       $0x15, table6<>+0(SB), Z0, K1
-	VMOVUPD.Z    Z1, K1, Z0
-	VMOVUPD      table3<>+0(SB), Z1
-	VCMPPD       $0x15, Z2, Z1, K1
-	VMOVUPD.Z    Z0, K1, Z0
-	VMOVUPD      table44<>+0(SB), Z1
-	VFMADD213PD  table19<>+0(SB), Z2, Z1
-	VFMADD213PD  table19<>+0(SB), Z2, Z1
-	VMULPD       Z1, Z0, Z0
-	VMOVUPD      Z0, (AX)(BX*8)
-	ADDQ         $0x00000008, BX
-	SUBQ         $0x00000008, CX
-	CMPQ         CX, $0x00000008
-	JGE          each90
+	VMOVUPD           (DX)(BX*8), Z0
+	VMULPD.BCST       table43<>+0(SB), Z0, Z0
+	VBROADCASTSD      table39<>+0(SB), Z1
+	VMAXPD            Z0, Z1, Z0
+	VBROADCASTSD      table38<>+0(SB), Z1
+	VMINPD            Z0, Z1, Z0
+	VRSQRT14PD        Z0, Z1
+	VMULPD            Z1, Z0, Z2
+	VMULPD.BCST       table18<>+0(SB), Z1, Z1
+	VBROADCASTSD      table18<>+0(SB), Z3
+	VFNMADD231PD      Z1, Z2, Z3
+	VFMADD231PD       Z3, Z2, Z2
+	VFMADD231PD       Z3, Z1, Z1
+	VFNMADD231PD      Z2, Z2, Z0
+	VFMADD231PD       Z1, Z0, Z2
+	VBROADCASTSD      table3<>+0(SB), Z0
+	VMINPD            Z2, Z0, Z0
+	VXORPD.BCST       table4<>+0(SB), Z0, Z0
+	VBROADCASTSD      table6<>+0(SB), Z1
+	VMAXPD            Z0, Z1, Z1
+	VBROADCASTSD      table5<>+0(SB), Z3
+	VMINPD            Z1, Z3, Z1
+	VBROADCASTSD      table8<>+0(SB), Z3
+	VFMADD231PD.BCST  table7<>+0(SB), Z1, Z3
+	VSUBPD.BCST       table8<>+0(SB), Z3, Z4
+	VFNMADD231PD.BCST table9<>+0(SB), Z4, Z1
+	VFNMADD231PD.BCST table10<>+0(SB), Z4, Z1
+	VMOVUPD           table12<>+0(SB), Z5
+	VPERMI2PD         table11<>+0(SB), Z5, Z3
+	VBROADCASTSD      table13<>+0(SB), Z5
+	VFMADD213PD.BCST  table14<>+0(SB), Z1, Z5
+	VFMADD213PD.BCST  table15<>+0(SB), Z1, Z5
+	VFMADD213PD.BCST  table16<>+0(SB), Z1, Z5
+	VFMADD213PD.BCST  table17<>+0(SB), Z1, Z5
+	VFMADD213PD.BCST  table18<>+0(SB), Z1, Z5
+	VFMADD213PD.BCST  table19<>+0(SB), Z1, Z5
+	VMULPD            Z5, Z1, Z1
+	VFMADD231PD       Z1, Z3, Z3
+	VSCALEFPD         Z4, Z3, Z1
+	VCMPPD.BCST       $0x15, table6<>+0(SB), Z0, K1
+	VMOVUPD.Z         Z1, K1, Z0
+	VBROADCASTSD      table3<>+0(SB), Z1
+	VCMPPD            $0x15, Z2, Z1, K1
+	VMOVUPD.Z         Z0, K1, Z0
+	VBROADCASTSD      table44<>+0(SB), Z1
+	VFMADD213PD.BCST  table19<>+0(SB), Z2, Z1
+	VFMADD213PD.BCST  table19<>+0(SB), Z2, Z1
+	VMULPD            Z1, Z0, Z0
+	VMOVUPD           Z0, (AX)(BX*8)
+	ADDQ              $0x00000008, BX
+	SUBQ              $0x00000008, CX
+	CMPQ              CX, $0x00000008
+	JGE               each90
 
 done91:
-	TESTQ        CX, CX
-	JLE          done92
-	LEAQ         table0<>+0(SB), SI
-	NEGQ         CX
-	VMOVUPD      64(SI)(CX*8), Z0
-	VPMOVQ2M     Z0, K1
-	VMOVUPD.Z    (DX)(BX*8), K1, Z0
-	VMULPD       table43<>+0(SB), Z0, Z0
-	VMOVUPD      table39<>+0(SB), Z1
-	VMAXPD       Z0, Z1, Z0
-	VMOVUPD      table38<>+0(SB), Z1
-	VMINPD       Z0, Z1, Z0
-	VRSQRT14PD   Z0, Z1
-	VMULPD       Z1, Z0, Z2
-	VMULPD       table18<>+0(SB), Z1, Z1
-	VMOVUPD      table18<>+0(SB), Z3
-	VFNMADD231PD Z1, Z2, Z3
-	VFMADD231PD  Z3, Z2, Z2
-	VFMADD231PD  Z3, Z1, Z1
-	VFNMADD231PD Z2, Z2, Z0
-	VFMADD231PD  Z1, Z0, Z2
-	VMOVUPD      table3<>+0(SB), Z0
-	VMINPD       Z2, Z0, Z0
-	VXORPD       table4<>+0(SB), Z0, Z0
-	VMOVUPD      table6<>+0(SB), Z1
-	VMAXPD       Z0, Z1, Z1
-	VMOVUPD      table5<>+0(SB), Z3
-	VMINPD       Z1, Z3, Z1
-	VMOVUPD      table8<>+0(SB), Z3
-	VFMADD231PD  table7<>+0(SB), Z1, Z3
-	VSUBPD       table8<>+0(SB), Z3, Z4
-	VFNMADD231PD table9<>+0(SB), Z4, Z1
-	VFNMADD231PD table10<>+0(SB), Z4, Z1
-	VMOVUPD      table12<>+0(SB), Z5
-	VPERMI2PD    table11<>+0(SB), Z5, Z3
-	VMOVUPD      table13<>+0(SB), Z5
-	VFMADD213PD  table14<>+0(SB), Z1, Z5
-	VFMADD213PD  table15<>+0(SB), Z1, Z5
-	VFMADD213PD  table16<>+0(SB), Z1, Z5
-	VFMADD213PD  table17<>+0(SB), Z1, Z5
-	VFMADD213PD  table18<>+0(SB), Z1, Z5
-	VFMADD213PD  table19<>+0(SB), Z1, Z5
-	VMULPD       Z5, Z1, Z1
-	VFMADD231PD  Z1, Z3, Z3
-	VSCALEFPD    Z4, Z3, Z1
-	VCMPPD       $0x15, table6<>+0(SB), Z0, K2
-	VMOVUPD.Z    Z1, K2, Z0
-	VMOVUPD      table3<>+0(SB), Z1
-	VCMPPD       $0x15, Z2, Z1, K2
-	VMOVUPD.Z    Z0, K2, Z0
-	VMOVUPD      table44<>+0(SB), Z1
-	VFMADD213PD  table19<>+0(SB), Z2, Z1
-	VFMADD213PD  table19<>+0(SB), Z2, Z1
-	VMULPD       Z1, Z0, Z0
-	VMOVUPD      Z0, K1, (AX)(BX*8)
+	TESTQ             CX, CX
+	JLE               done92
+	LEAQ              table0<>+0(SB), SI
+	NEGQ              CX
+	VMOVUPD           64(SI)(CX*8), Z0
+	VPMOVQ2M          Z0, K1
+	VMOVUPD.Z         (DX)(BX*8), K1, Z0
+	VMULPD.BCST       table43<>+0(SB), Z0, Z0
+	VBROADCASTSD      table39<>+0(SB), Z1
+	VMAXPD            Z0, Z1, Z0
+	VBROADCASTSD      table38<>+0(SB), Z1
+	VMINPD            Z0, Z1, Z0
+	VRSQRT14PD        Z0, Z1
+	VMULPD            Z1, Z0, Z2
+	VMULPD.BCST       table18<>+0(SB), Z1, Z1
+	VBROADCASTSD      table18<>+0(SB), Z3
+	VFNMADD231PD      Z1, Z2, Z3
+	VFMADD231PD       Z3, Z2, Z2
+	VFMADD231PD       Z3, Z1, Z1
+	VFNMADD231PD      Z2, Z2, Z0
+	VFMADD231PD       Z1, Z0, Z2
+	VBROADCASTSD      table3<>+0(SB), Z0
+	VMINPD            Z2, Z0, Z0
+	VXORPD.BCST       table4<>+0(SB), Z0, Z0
+	VBROADCASTSD      table6<>+0(SB), Z1
+	VMAXPD            Z0, Z1, Z1
+	VBROADCASTSD      table5<>+0(SB), Z3
+	VMINPD            Z1, Z3, Z1
+	VBROADCASTSD      table8<>+0(SB), Z3
+	VFMADD231PD.BCST  table7<>+0(SB), Z1, Z3
+	VSUBPD.BCST       table8<>+0(SB), Z3, Z4
+	VFNMADD231PD.BCST table9<>+0(SB), Z4, Z1
+	VFNMADD231PD.BCST table10<>+0(SB), Z4, Z1
+	VMOVUPD           table12<>+0(SB), Z5
+	VPERMI2PD         table11<>+0(SB), Z5, Z3
+	VBROADCASTSD      table13<>+0(SB), Z5
+	VFMADD213PD.BCST  table14<>+0(SB), Z1, Z5
+	VFMADD213PD.BCST  table15<>+0(SB), Z1, Z5
+	VFMADD213PD.BCST  table16<>+0(SB), Z1, Z5
+	VFMADD213PD.BCST  table17<>+0(SB), Z1, Z5
+	VFMADD213PD.BCST  table18<>+0(SB), Z1, Z5
+	VFMADD213PD.BCST  table19<>+0(SB), Z1, Z5
+	VMULPD            Z5, Z1, Z1
+	VFMADD231PD       Z1, Z3, Z3
+	VSCALEFPD         Z4, Z3, Z1
+	VCMPPD.BCST       $0x15, table6<>+0(SB), Z0, K2
+	VMOVUPD.Z         Z1, K2, Z0
+	VBROADCASTSD      table3<>+0(SB), Z1
+	VCMPPD            $0x15, Z2, Z1, K2
+	VMOVUPD.Z         Z0, K2, Z0
+	VBROADCASTSD      table44<>+0(SB), Z1
+	VFMADD213PD.BCST  table19<>+0(SB), Z2, Z1
+	VFMADD213PD.BCST  table19<>+0(SB), Z2, Z1
+	VMULPD            Z1, Z0, Z0
+	VMOVUPD           Z0, K1, (AX)(BX*8)
 
 done92:
 done86:

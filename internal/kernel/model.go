@@ -60,6 +60,15 @@ func (m *Model) Q() int {
 // Params describes θ. The caller must not change it.
 func (m *Model) Params() []Param { return slices.Clip(m.params) }
 
+// Unfixed names the parameters that the text left to the data.
+func (m *Model) Unfixed() []string {
+	names := slices.Clone(m.fromData)
+	for _, p := range m.params {
+		names = append(names, p.Name)
+	}
+	return names
+}
+
 // Theta returns a copy of θ.
 func (m *Model) Theta() []float64 { return slices.Clone(m.theta) }
 

@@ -112,8 +112,8 @@ func (p placement) centre() float64 { return p[3] }
 // halfRange is how far Δ strays from the offset.
 func (p placement) halfRange() float64 { return (p[1] + p[2]) / 2 }
 
-// node is a pair of positions along one coordinate, with its weight.
-type node struct{ a, b, weight float64 }
+// abscissa is a node of a rule: a pair of positions along one coordinate, with its weight.
+type abscissa struct{ a, b, weight float64 }
 
 // surroundings is what the rule along one coordinate needs to know of the others.
 type surroundings struct {
@@ -142,10 +142,10 @@ func (g *grain) analytic(x, halfRange float64, around *surroundings) float64 {
 }
 
 // rule appends the nodes that average over a placement.
-func (g *grain) rule(nodes []node, p placement, around *surroundings) []node {
+func (g *grain) rule(nodes []abscissa, p placement, around *surroundings) []abscissa {
 	outer, inner := p.halfRange(), math.Abs(p.widthA()-p.widthB())/2
 	if outer == 0 {
-		return append(nodes, node{p.centre() + p.offset(), p.centre(), 1})
+		return append(nodes, abscissa{p.centre() + p.offset(), p.centre(), 1})
 	}
 	corners := [...]float64{-outer, -inner, inner, outer} // in t = Δ − offset, which keeps narrow intervals exact
 	for i, lo := range corners[:3] {
@@ -158,7 +158,7 @@ func (g *grain) rule(nodes []node, p placement, around *surroundings) []node {
 }
 
 // march appends panels from t to end, which is farther from Δ = 0.
-func (g *grain) march(nodes []node, t, end float64, p placement, around *surroundings) []node {
+func (g *grain) march(nodes []abscissa, t, end float64, p placement, around *surroundings) []abscissa {
 	rules := gaussRules()
 	outer, inner := p.halfRange(), math.Abs(p.widthA()-p.widthB())/2
 	height := 1 / max(p.widthA(), p.widthB())
@@ -184,7 +184,7 @@ func (g *grain) march(nodes []node, t, end float64, p placement, around *surroun
 			if g.placed {
 				nodes = g.slide(nodes, at, weight, p)
 			} else {
-				nodes = append(nodes, node{p.offset() + at, 0, weight})
+				nodes = append(nodes, abscissa{p.offset() + at, 0, weight})
 			}
 		}
 		t = next
@@ -194,12 +194,12 @@ func (g *grain) march(nodes []node, t, end float64, p placement, around *surroun
 
 // slide appends nodes over the positions at which Δ = offset + t. They are exact for the linear
 // factors, which alone depend on position.
-func (g *grain) slide(nodes []node, t, weight float64, p placement) []node {
+func (g *grain) slide(nodes []abscissa, t, weight float64, p placement) []abscissa {
 	lo, hi := max(-p.widthB()/2, -p.widthA()/2-t), min(p.widthB()/2, p.widthA()/2-t)
 	rule := &gaussRules()[g.degree+1]
 	for i, x := range rule.x {
 		b := p.centre() + lo + x*(hi-lo)
-		nodes = append(nodes, node{b + (p.offset() + t), b, weight * rule.w[i]})
+		nodes = append(nodes, abscissa{b + (p.offset() + t), b, weight * rule.w[i]})
 	}
 	return nodes
 }

@@ -1,0 +1,64 @@
+package covariance
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/gpfit/gpfit/internal/kernel"
+)
+
+// Matrix returns the prior covariance of a[i] and b[j] at row i and column j. For the kernel's
+// values at points, pass operators made by Value.
+//
+// The kernel must be of one output, with every parameter fixed. inputs names the coordinates of
+// the operators; they are plain numbers, so the kernel cannot hold durations.
+func (k Kernel) Matrix(inputs []string, a, b []Operator) (*mat.Dense, error) {
+	if len(inputs) == 0 || len(a) == 0 || len(b) == 0 {
+		return nil, errors.New("covariance: Matrix needs an input, and an operator on each side")
+	}
+	m, err := k.bindFixed(inputs)
+	if err != nil {
+		return nil, err
+	}
+	var sites [2]*kernel.Sites
+	for i, ops := range [...][]Operator{a, b} {
+		if sites[i], err = kernel.SitesOf(ops, len(inputs)); err == nil {
+			err = m.Check(sites[i])
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	var ws kernel.Workspace
+	out, block := mat.NewDense(len(a), len(b), nil), mat.NewDense(len(a), len(b), nil)
+	for _, c := range m.Summands() {
+		c.Block(block.RawMatrix().Data, len(b), sites[0], sites[1], &ws)
+		block.Scale(c.B[0], block)
+		out.Add(out, block)
+	}
+	return out, nil
+}
+
+// bindFixed binds a kernel that needs nothing from data.
+func (k Kernel) bindFixed(inputs []string) (*kernel.Model, error) {
+	e, err := kernel.Parse(k.text)
+	if err != nil {
+		return nil, err
+	}
+	setting := kernel.Setting{Outputs: []string{"y"}, Unit: 1, Variance: []float64{1}}
+	setting.Sites = &kernel.Sites{X: make([][]float64, len(inputs))}
+	for _, name := range inputs {
+		setting.Space.Inputs = append(setting.Space.Inputs, kernel.Input{Name: name})
+	}
+	m, err := kernel.Bind(e, setting)
+	if err != nil {
+		return nil, err
+	}
+	if open := m.Unfixed(); open != nil {
+		return nil, fmt.Errorf("covariance: Matrix needs every parameter fixed, and these are not: %s", strings.Join(open, ", "))
+	}
+	return m, nil
+}
