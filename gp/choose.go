@@ -11,6 +11,7 @@ import (
 	"github.com/gpfit/gpfit/internal/solver"
 	"github.com/gpfit/gpfit/internal/solver/dense"
 	"github.com/gpfit/gpfit/internal/solver/split"
+	"github.com/gpfit/gpfit/internal/solver/statespace"
 	"github.com/gpfit/gpfit/internal/solver/vecchia"
 )
 
@@ -22,7 +23,7 @@ const (
 )
 
 func (s Solver) method() solver.Method {
-	return map[Solver]solver.Method{Dense: dense.Method, StateSpace: stateSpaceMethod, Vecchia: vecchia.Method}[s]
+	return map[Solver]solver.Method{Dense: dense.Method, StateSpace: statespace.Method, Vecchia: vecchia.Method}[s]
 }
 
 // chooser picks solvers for one problem, and makes each once.
@@ -142,12 +143,10 @@ func (c *chooser) choose(m *kernel.Model, shape noiseShape, denseCells float64) 
 func simulator(m *kernel.Model, at *kernel.Sites) solver.Method {
 	const denseCells = 3000
 	switch {
-	case stateSpaceMethod.Check(&solver.Data{Sites: at, Q: m.Q()}, m) == nil:
-		return stateSpaceMethod
+	case statespace.Method.Check(&solver.Data{Sites: at, Q: m.Q()}, m) == nil:
+		return statespace.Method
 	case at.Len()*m.Q() <= denseCells:
 		return dense.Method
 	}
 	return vecchia.Method
 }
-
-var stateSpaceMethod = solver.Method{Check: func(*solver.Data, *kernel.Model) error { return errors.New("there is no state-space solver yet") }}
