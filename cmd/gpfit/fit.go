@@ -93,7 +93,8 @@ func (a *app) runFit(ctx context.Context, path string, flags *fitFlags) error {
 }
 
 func (a *app) readObservations(ctx context.Context, src ingest.Source, flags *fitFlags) (*ingest.Data, error) {
-	columns, opts := flags.columns, a.readOptions(flags.query.readFlags)
+	columns, opts := flags.columns, a.readOptions(flags.query.readFlags, nil)
+	opts.KeepOthers = flags.model != "" && columns.Keep == nil
 	if slices.Equal(columns.Keep, []string{"none"}) {
 		columns.Keep = nil
 	}

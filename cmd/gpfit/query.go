@@ -24,7 +24,7 @@ func (r *readFlags) register(cmd *cobra.Command) {
 		value *string
 		usage string
 	}{
-		"date-order": {&r.DateOrder, "read dates such as 03/04/2020 in the `ORDER` dmy or mdy"},
+		"date-order": {&r.DateOrder, "read dates such as 03/04/2020 in the `ORDER` dmy, mdy or ymd"},
 		"decimal":    {&r.Decimal, "read numbers such as 1,234 with the decimal `MARK` point or comma"},
 	} {
 		cmd.Flags().Func(name, flag.usage, func(text string) error {
@@ -34,7 +34,13 @@ func (r *readFlags) register(cmd *cobra.Command) {
 	}
 }
 
-func (a *app) readOptions(r readFlags) ingest.Options {
+// readOptions are for a file that goes with a model's rows, whose labels stay labels. rows may be nil.
+func (a *app) readOptions(r readFlags, rows table.Table) ingest.Options {
+	for _, c := range rows {
+		if c.Labels != nil {
+			r.Labels = append(r.Labels, c.Name)
+		}
+	}
 	r.MaxMemory = a.maxMemory
 	return r.Options
 }
@@ -98,7 +104,7 @@ func (c chunk) writeTo(out *tableOutput, results table.Table) error {
 // openQuery returns the file, the grid or the default rows for a model of these observations.
 func (a *app) openQuery(ctx context.Context, q queryFlags, obs gp.Observations, timeUnit time.Duration) (query, error) {
 	if q.at != "" {
-		file, err := ingest.OpenQuery(ctx, q.source, obs.Columns, a.readOptions(q.readFlags))
+		file, err := ingest.OpenQuery(ctx, q.source, obs.Columns, a.readOptions(q.readFlags, obs.Table))
 		return &fileQuery{Query: file, console: a.console}, err
 	}
 	if q.grid != "" {

@@ -12,8 +12,6 @@ import (
 	"github.com/gpfit/gpfit/table"
 )
 
-const maxDraws = 1_000_000
-
 type sampleFlags struct {
 	query   queryFlags
 	results resultFlags
@@ -43,8 +41,8 @@ With neither --out nor --plot, they go to standard output as CSV.`,
 
 func parseDraws(text string) (int, error) {
 	n, err := parseCount(text)
-	if err == nil && n > maxDraws {
-		err = fmt.Errorf("one run makes at most %d draws; use several, each with its own --seed", maxDraws)
+	if err == nil && n > gp.MaxDraws {
+		err = fmt.Errorf("one run makes at most %d draws; use several, each with its own --seed", gp.MaxDraws)
 	}
 	return n, err
 }

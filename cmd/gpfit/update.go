@@ -32,7 +32,7 @@ with. --model may name MODEL itself, which is then replaced in one step.`,
 	set.BoolVar(&o.Relearn, "relearn", false, "learn the parameters again, starting from the present ones")
 	parsedFlag(set, &o.Keep, "keep", "drop rows more than `D` before the end of the first input, as in 5y", parseSpan)
 	choiceFlag(cmd, set, &o.OnDuplicate, "on-duplicate", "what becomes of a row whose inputs the model has",
-		gp.RefuseDuplicate, gp.ReplaceDuplicate, gp.KeepDuplicate)
+		gp.RefuseDuplicate, gp.ReplaceDuplicate, gp.KeepDuplicate, gp.SkipDuplicate)
 	skipBadRowsFlag(set, &o.SkipBadRows)
 	flags.read.register(cmd)
 	return a.command(cmd, []string{"MODEL", "NEW_DATA"}, func(ctx context.Context, args []string) error {
@@ -53,7 +53,8 @@ func (a *app) runUpdate(ctx context.Context, modelPath, dataPath string, flags u
 	if err != nil {
 		return err
 	}
-	opts := a.readOptions(flags.read)
+	opts := a.readOptions(flags.read, old.Observations().Table)
+	opts.KeepIsOptional = true
 	data, err := a.read(ctx, src, old.Observations().Columns, opts)
 	if err != nil {
 		return err
