@@ -16,3 +16,18 @@ func TestConformance(t *testing.T) {
 		Problems:  12,
 	}.Run(t)
 }
+
+// Means over boxes need quadrature, so operators get one input.
+func TestConformanceWithOperators(t *testing.T) {
+	solvertest.Suite{
+		Method:     Method,
+		Reference:  solvertest.Textbook,
+		Kernels:    []string{"matern52(length~2) + rbf(length~3)"},
+		Inputs:     1,
+		Observed:   solvertest.AllOperators,
+		Queried:    solvertest.AllOperators,
+		FullNoise:  true,
+		Problems:   10,
+		ThreadRows: 60,
+	}.Run(t)
+}
