@@ -226,7 +226,7 @@ func allocated(run func()) float64 {
 
 func TestMemoryIsEstimatedAndReused(t *testing.T) {
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
-	d, m := problem(t, 2000, 2, 1, kernel.Correlated)
+	d, m := problem(t, 1000, 2, 1, kernel.Correlated)
 	noise := solver.Identity(1, 0.1)
 	stage := lastStage(t, Method.New(d, solver.Options{}), m)
 	first := allocated(func() { evidence(t, stage, m, noise) })
@@ -234,7 +234,7 @@ func TestMemoryIsEstimatedAndReused(t *testing.T) {
 		t.Errorf("%.0f bytes estimated, %.0f allocated", estimate, first)
 	}
 	// Pools may drop their scratch at any time, but the two triangles must stay.
-	if again := allocated(func() { evidence(t, stage, m, noise) }); again > first-packed.Bytes(2000) {
+	if again := allocated(func() { evidence(t, stage, m, noise) }); again > first-packed.Bytes(1000) {
 		t.Errorf("%.0f bytes allocated at first, and %.0f again", first, again)
 	}
 }
