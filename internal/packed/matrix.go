@@ -49,6 +49,14 @@ func (m *Matrix) Fill(fill func(Block)) {
 	}
 }
 
+func (m *Matrix) setRows(rows [][]float64) {
+	m.Fill(func(b Block) {
+		for r := range b.Rows {
+			copy(b.Row(r), rows[b.I+r][b.J:])
+		}
+	})
+}
+
 // Rows calls visit with a copy of each run of size rows in turn, as one block of the whole width.
 func (m *Matrix) Rows(size int, visit func(Block)) {
 	s := borrow((padded(size) + strip) * (padded(m.cols) + strip))

@@ -3,6 +3,7 @@ package packed
 import (
 	"context"
 	"runtime"
+	"slices"
 
 	"github.com/gpfit/gpfit/internal/simd"
 )
@@ -15,6 +16,13 @@ func (l *Lower) Forward(ctx context.Context, m *Matrix, first int) error {
 
 // ForwardAll is Forward for a matrix of any height, on all processors.
 func (l *Lower) ForwardAll(ctx context.Context, m *Matrix) error {
+	if m.rows <= FewVectors {
+		vectors := make([][]float64, m.rows)
+		m.Rows(1, func(b Block) { vectors[b.I] = slices.Clone(b.Row(0)) })
+		err := l.Solve(ctx, ForwardStep, vectors)
+		m.setRows(vectors)
+		return err
+	}
 	return l.InPanels(ctx, m.rows, 1, func(lo, hi int) error {
 		return l.forward(ctx, m.strips[lo/strip:stripsFor(hi)], 0)
 	})
@@ -118,11 +126,7 @@ func (l *Lower) solvePanel(ctx context.Context, steps Steps, vectors [][]float64
 	defer s.release()
 	m := &s.panel
 	m.Reset(len(vectors), l.n)
-	m.Fill(func(b Block) {
-		for r := range b.Rows {
-			copy(b.Row(r), vectors[b.I+r][b.J:])
-		}
-	})
+	m.setRows(vectors)
 	if steps&ForwardStep != 0 {
 		err = l.Forward(ctx, m, 0)
 	}
