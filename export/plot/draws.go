@@ -93,7 +93,7 @@ func (d drawn) maps(across, up int, derivative string) *Figure {
 		bar := barFor(valueRamp, shown...)
 		var row []*panel
 		for i, values := range shown {
-			row = append(row, s.panel(fmt.Sprintf("%s: draw %d", quantity(name, derivative), i), values, bar))
+			row = append(row, s.panel(fmt.Sprintf("%s: draw %d", quantity(name, derivative), i+1), values, bar))
 		}
 		f.panels = append(f.panels, row)
 	}

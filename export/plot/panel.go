@@ -1,6 +1,8 @@
 package plot
 
 import (
+	"image/color"
+
 	gonum "gonum.org/v1/plot"
 	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
@@ -54,7 +56,7 @@ func (p *panel) plot(width, height vg.Length) *gonum.Plot {
 
 func setAxis(g *gonum.Axis, a axis, ticks int) {
 	a.span = a.padded(0)
-	g.Min, g.Max, g.Padding, g.LineStyle = a.lo, a.hi, 0, frameStyle
+	g.Min, g.Max, g.Padding, g.LineStyle = a.lo, a.hi, 0, draw.LineStyle{Color: color.Transparent} // the frame is the axis
 	g.Label.Text, g.Label.Padding = plain(a.label), 3
 	g.Label.TextStyle.Font, g.Label.TextStyle.Color = textStyle(9.5).Font, ink
 	g.Tick.Label.Font, g.Tick.Label.Color = textStyle(8).Font, ink

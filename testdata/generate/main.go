@@ -16,8 +16,10 @@ import (
 
 func main() {
 	for name, write := range map[string]func(*sheet){
-		"planar": planar, "station": station, "instruments": instruments, "field": field,
-		"means": means, "slopes": slopes, "impact": impact, "process": process,
+		"planar": planar, "instruments": instruments, "field": field,
+		"means": means, "slopes": slopes, "impact": impact, "process": process, "process_new": process,
+		"station":     func(s *sheet) { station(s, 0, 2192) },
+		"station_new": func(s *sheet) { station(s, 2192, 2282) },
 	} {
 		s := &sheet{Rand: rand.New(rand.NewPCG(1, uint64(len(name))))}
 		write(s)
@@ -44,21 +46,22 @@ func planar(s *sheet) {
 		if 4.2 < t && t < 6.4 {
 			continue
 		}
-		sdEast, sdNorth, corr := s.uniform(0.05, 0.25), s.uniform(0.05, 0.25), s.uniform(-0.7, 0.7)
+		sdEast, sdNorth, corr := s.uniform(0.04, 0.2), s.uniform(0.04, 0.2), s.uniform(-0.7, 0.7)
 		a, b := s.NormFloat64(), s.NormFloat64()
 		east := math.Sin(t) + 0.4*math.Sin(2.3*t) + sdEast*a
 		north := math.Cos(1.4*t) + 0.3*math.Sin(0.5*t) + sdNorth*(corr*a+math.Sqrt(1-corr*corr)*b)
+		east, north = east+0.15*s.NormFloat64(), north+0.15*s.NormFloat64()
 		s.row("%.3f,%.4f,%.4f,%.3f,%.3f,%.2f", t, east, north, sdEast, sdNorth, corr)
 	}
 }
 
-func station(s *sheet) {
+func station(s *sheet, firstDay, endDay int) {
 	s.row("date,east,sd,year")
 	start := time.Date(2015, 1, 1, 0, 0, 0, 0, time.UTC)
 	quake := time.Date(2018, 6, 1, 0, 0, 0, 0, time.UTC)
 	const stepDays, memoryDays = 4, 60.0
 	decay, wander := math.Exp(-stepDays/memoryDays), s.NormFloat64()
-	for day := 0; day < 2192; day += stepDays {
+	for day := firstDay; day < endDay; day += stepDays {
 		date, years := start.AddDate(0, 0, day), float64(day)/365.25
 		wander = decay*wander + math.Sqrt(1-decay*decay)*s.NormFloat64()
 		sd := s.uniform(0.4, 0.9)
