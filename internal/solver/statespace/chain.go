@@ -81,7 +81,7 @@ func (c *chain) summarize(ctx context.Context, s *sweep) error {
 				w.State[s.Φ.slot(0, i, i)][lane] = 1
 			}
 		}
-		err := w.Forward(ctx, steps)
+		err := w.Run(ctx, steps)
 		copy(c.summaries[index*s.summarySlots:], w.State[:s.summarySlots])
 		return err
 	})

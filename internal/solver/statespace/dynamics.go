@@ -2,6 +2,7 @@ package statespace
 
 import (
 	"math"
+	"slices"
 
 	"github.com/gpfit/gpfit/internal/kernel"
 	"github.com/gpfit/gpfit/internal/solver"
@@ -13,17 +14,22 @@ import (
 // A Matérn's states are (1 + d/dx)ʲf with x = rate·t, which makes A triangular. An oscillator's
 // are f and df/dx, and a wave's are its two phases.
 
-// stationary returns the covariance of the states of a mode of weight one.
-func (m mode) stationary() []float64 {
-	switch m.Motion {
-	case kernel.Decay2:
-		return []float64{1, 1, 1, 2}
-	case kernel.Decay3:
-		return []float64{1, 1, 2. / 3, 1, 4. / 3, 4. / 3, 2. / 3, 4. / 3, 8. / 3}
-	case kernel.Wave, kernel.Oscillator:
-		return []float64{1, 0, 0, 1}
+// stationary holds, by motion, the covariance of the states of a mode of weight one.
+var stationary = [...][]float64{
+	kernel.Flat: {1}, kernel.Ramp: {1}, kernel.Decay1: {1},
+	kernel.Decay2: {1, 1, 1, 2},
+	kernel.Decay3: {1, 1, 2. / 3, 1, 4. / 3, 4. / 3, 2. / 3, 4. / 3, 8. / 3},
+	kernel.Wave:   {1, 0, 0, 1}, kernel.Oscillator: {1, 0, 0, 1},
+}
+
+// stationary returns an entry of the covariance of the states of a term of weight one.
+func (f *form) stationary(t term, i, j int) float64 {
+	entry := 1.0
+	for _, index := range slices.Backward(t.modes) {
+		n := f.modes[index].size()
+		entry, i, j = entry*stationary[f.modes[index].Motion][i%n*n+j%n], i/n, j/n
 	}
-	return []float64{1}
+	return entry
 }
 
 func square(values ...value) matrix {
@@ -151,7 +157,7 @@ func (t *tracer) termLoadings(term term, at point) (u, v matrix) {
 	for _, i := range term.modes {
 		m := t.form.modes[i]
 		weight, _, centre := t.quantities(m)
-		F, P := t.generator(m), m.stationary()
+		F, P := t.generator(m), stationary[m.Motion]
 		mu := lanes.Zeros(1, m.size())
 		mu.Set(0, 0, lanes.One)
 		mv := lanes.Build(m.size(), 1, func(i, _ int) value { return t.Mul(weight, t.Constant(P[i])) })

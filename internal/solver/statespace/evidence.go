@@ -67,14 +67,15 @@ func (o *objective) gradient(ctx context.Context, s *sweep, grad *solver.Gradien
 	sums := make([]float64, s.groups()*size)
 	err := s.smoothAll(ctx, o.chain.links, func(w *worker, index int) {
 		for k := range values {
-			sums[index*size+k] = o.scale * floats.Sum(w.State[s.byValue+k][:])
+			sums[index*size+k] = floats.Sum(w.State[s.byValue+k][:])
 		}
+		s.form.addStationaryGradient(sums[index*size:], s.seams(w, o.chain.links))
 		if perRow {
 			s.scatterBlocks(grad.Noise, o.scale, w, &s.byNoise, 0)
 			return
 		}
 		for k := range q * q {
-			sums[index*size+values+k] = o.scale * floats.Sum(w.State[s.byNoise.slot(0, k/q, k%q)][:])
+			sums[index*size+values+k] = floats.Sum(w.State[s.byNoise.slot(0, k/q, k%q)][:])
 		}
 	})
 	if err != nil {
@@ -83,10 +84,59 @@ func (o *objective) gradient(ctx context.Context, s *sweep, grad *solver.Gradien
 	for at := size; at < len(sums); at += size {
 		floats.Add(sums[:size], sums[at:][:size])
 	}
+	floats.Scale(o.scale, sums[:size])
 	if !perRow {
 		copy(grad.Noise, sums[values:size])
 	}
 	clear(grad.Kernel)
 	s.form.addGradient(grad.Kernel, sums)
 	return nil
+}
+
+// seams returns a correction to the evidence's derivative by the state's stationary covariance.
+//
+// That derivative is a sum of large differences in G = (rrᵀ − N)/2, which cancel along the rows. At
+// the start of a block, the chain's G and the smoother's differ by rounding alone, but left in, that
+// would be an error of ε·cond². Adding the difference leaves ε·cond.
+func (s *sweep) seams(w *worker, links []link) *jet {
+	m := &w.scratch
+	sum := m.zeros(s.form.d, s.form.d, 1)
+	for lane, block := range w.group.blocks[:w.group.count] {
+		if block == 0 {
+			continue
+		}
+		chained, smoothed := s.mixed(m, links[block-1].r), m.read(&s.r, w.State, lane)
+		N := m.read(&s.N, w.State, lane).add(-1, links[block-1].N)
+		for i := range sum.rows {
+			for j := range sum.cols {
+				sum.v[i*sum.cols+j] += (N.v[i*sum.cols+j] + (chained.v[i]*chained.v[j] - smoothed.v[i]*smoothed.v[j])) / 2
+			}
+		}
+	}
+	return sum
+}
+
+// addStationaryGradient turns a derivative by the state's stationary covariance into one by values.
+func (f *form) addStationaryGradient(byValue []float64, G *jet) {
+	for _, t := range f.terms {
+		p, byWeight := f.parts[t.part], 0.0
+		for k := range t.size * t.size {
+			i, j := k/t.size, k%t.size
+			entry := f.stationary(t, i, j)
+			for a, o := range p.outputs {
+				for b, other := range p.outputs {
+					g := entry * G.v[(t.at+a*t.size+i)*f.d+t.at+b*t.size+j]
+					if o == other || !f.decoupled {
+						byValue[p.slot+o*f.q+other] += t.weight * g
+						byWeight += p.B[o*f.q+other] * g
+					}
+				}
+			}
+		}
+		for _, index := range t.modes {
+			if m := f.modes[index]; t.weight > 0 {
+				byValue[m.slot] += byWeight * t.weight / m.Weight.Value
+			}
+		}
+	}
 }

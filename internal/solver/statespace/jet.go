@@ -93,27 +93,6 @@ func (x *jet) add(scale float64, y *jet) *jet {
 	return x
 }
 
-func multiplyAdd(c []float64, scale float64, a, b []float64, rows, inner, cols int) {
-	for i := range rows {
-		if cols < 12 {
-			row := a[i*inner:][:inner]
-			for j := range cols {
-				sum := 0.0
-				for k, v := range row {
-					sum += v * b[k*cols+j]
-				}
-				c[i*cols+j] += scale * sum
-			}
-			continue
-		}
-		for k, v := range a[i*inner:][:inner] {
-			if v != 0 {
-				simd.Axpy(c[i*cols:], scale*v, b[k*cols:][:cols])
-			}
-		}
-	}
-}
-
 func axpy(dst []float64, a float64, x []float64) {
 	if len(x) >= 16 {
 		simd.Axpy(dst, a, x)

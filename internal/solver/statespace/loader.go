@@ -75,7 +75,7 @@ func (l *loader) add(ctx context.Context, U, V *jet, a atom, from, to float64) e
 		for lane := range lanes.Width {
 			set(lane, a.from, 0, a.weight/lanes.Width)
 		}
-		if err := m.Forward(ctx, 1); err != nil {
+		if err := m.Run(ctx, 1); err != nil {
 			return err
 		}
 	}
@@ -92,7 +92,7 @@ func (l *loader) add(ctx context.Context, U, V *jet, a atom, from, to float64) e
 			for lane, x := range nodes {
 				set(lane, side.start, side.direction*(done+x*(end-done)), a.weight*nodeWeights[lane]*(end-done)/(a.to-a.from))
 			}
-			if err := m.Forward(ctx, 1); err != nil {
+			if err := m.Run(ctx, 1); err != nil {
 				return err
 			}
 			done = end
@@ -119,7 +119,7 @@ func (l *loader) transition(m *arena, dt float64) *jet {
 	f, p := l.form, motionProgramFor(l.form)
 	l.machine.Load(p.Program, f.values, 1)
 	l.machine.Input[p.dt][0] = dt
-	_ = l.machine.Forward(context.Background(), 1) // only a context can fail it
+	_ = l.machine.Run(context.Background(), 1) // only a context can fail it
 	A := m.zeros(f.d, f.d, 1)
 	for i, t := range f.terms {
 		block := m.read(&p.A[i], l.machine.Tape, 0)

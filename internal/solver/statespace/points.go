@@ -97,7 +97,7 @@ func (j *pointJob) answer(ctx context.Context, b batch) error {
 	for lo := b.lo; lo < b.hi; lo += size {
 		count := min(size, b.hi-lo)
 		j.fill(w, b.group, beyond, lo, count)
-		if err := w.side.Forward(ctx, ceilDiv(count, lanes.Width)); err != nil {
+		if err := w.side.Run(ctx, ceilDiv(count, lanes.Width)); err != nil {
 			return err
 		}
 		j.deliver(w.side.Tape, lo, count)

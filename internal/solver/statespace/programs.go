@@ -78,15 +78,16 @@ func layoutFor(f *form, s spec) *layout {
 		l.placeInput(f)
 		l.placeState(f)
 		l.placeTape(f)
-		compile := func(trace func(*tracer), taped bool) func() *lanes.Program {
+		compile := func(trace func(*tracer), frames lanes.Frames) func() *lanes.Program {
 			return sync.OnceValue(func() *lanes.Program {
-				t, frames := newTracer(f, len(s.perRow)), l.frames()
+				t := newTracer(f, len(s.perRow))
 				trace(t)
-				frames.Tape *= int(bit(taped))
 				return t.Compile(frames)
 			})
 		}
-		l.summary, l.forward, l.backward = compile(l.traceSummary, false), compile(l.traceForward, true), compile(l.traceBackward, true)
+		untaped, reversed := l.frames(), l.frames()
+		untaped.Tape, reversed.Backward = 0, true
+		l.summary, l.forward, l.backward = compile(l.traceSummary, untaped), compile(l.traceForward, l.frames()), compile(l.traceBackward, reversed)
 		return l
 	})
 }

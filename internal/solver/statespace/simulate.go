@@ -5,8 +5,6 @@ import (
 	"math"
 	"math/rand/v2"
 
-	"gonum.org/v1/gonum/mat"
-
 	"github.com/gpfit/gpfit/internal/kernel"
 	"github.com/gpfit/gpfit/internal/solver"
 	"github.com/gpfit/gpfit/internal/solver/statespace/lanes"
@@ -48,15 +46,12 @@ type path struct {
 }
 
 func (f *form) newPath(t term, draws int) *path {
-	P := mat.NewDense(1, 1, []float64{1})
-	for _, i := range t.modes {
-		m, next := f.modes[i], &mat.Dense{}
-		next.Kronecker(P, mat.NewDense(m.size(), m.size(), m.stationary()))
-		P = next
-	}
 	part, root := f.parts[t.part], make([]float64, f.q*f.q)
 	solver.BlockRoot(root, part.B, f.q)
-	p := &path{P: &jet{t.size, t.size, 1, P.RawMatrix().Data}, mixing: newJet(f.q, len(part.outputs), 1)}
+	p := &path{P: newJet(t.size, t.size, 1), mixing: newJet(f.q, len(part.outputs), 1)}
+	for k := range p.P.v {
+		p.P.v[k] = f.stationary(t, k/t.size, k%t.size)
+	}
 	for o := range f.q {
 		for k, process := range part.outputs {
 			p.mixing.v[o*len(part.outputs)+k] = math.Sqrt(t.weight) * root[o*f.q+process]
@@ -122,7 +117,7 @@ func simulate(ctx context.Context, model *kernel.Model, at *kernel.Sites, draws 
 				machine.Input[program.dt][l] = next.from - atoms[max(i+l-1, 0)].from
 				machine.Input[program.time][l], machine.Input[program.slope][l] = next.from, next.slope
 			}
-			if err := machine.Forward(ctx, 1); err != nil {
+			if err := machine.Run(ctx, 1); err != nil {
 				return nil, err
 			}
 		}

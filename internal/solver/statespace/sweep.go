@@ -216,26 +216,28 @@ func gather(dst []lanes.Vector, frame int, src []float64, stride int, rows [][la
 // smooth runs the filter and the smoother over a group, between the true states at its blocks' ends.
 func (s *sweep) smooth(ctx context.Context, w *worker, g group, links []link) error {
 	w.scratch.reset()
-	mixed := func(x *jet) *jet {
-		if s.purpose != learning {
-			return x
-		}
-		return w.scratch.times(x, &jet{x.cols, 1, 1, s.uniforms[s.mixture.at:]})
-	}
 	steps := s.load(w, s.forward(), g)
 	for lane, block := range g.blocks[:g.count] {
 		s.D.write(w.State, lane, links[block].D)
-		s.mean.write(w.State, lane, mixed(links[block].a))
+		s.mean.write(w.State, lane, s.mixed(&w.scratch, links[block].a))
 	}
-	if err := w.Forward(ctx, steps); err != nil {
+	if err := w.Run(ctx, steps); err != nil {
 		return err
 	}
 	s.load(w, s.backward(), g)
 	for lane, block := range g.blocks[:g.count] {
 		s.N.write(w.State, lane, links[block].N)
-		s.r.write(w.State, lane, mixed(links[block].r))
+		s.r.write(w.State, lane, s.mixed(&w.scratch, links[block].r))
 	}
-	return w.Backward(ctx, steps)
+	return w.Run(ctx, steps)
+}
+
+// mixed returns x, or for learning the mixture of its columns that goes with y − Hβ.
+func (s *sweep) mixed(m *arena, x *jet) *jet {
+	if s.purpose != learning {
+		return x
+	}
+	return m.times(x, &jet{x.cols, 1, 1, s.uniforms[s.mixture.at:]})
 }
 
 // smoothAll smooths every group, and has collect read each one's tape and state.

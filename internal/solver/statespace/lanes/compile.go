@@ -37,20 +37,26 @@ const (
 	opState
 )
 
-// Frames gives the number of slots in State, Input and Tape.
-type Frames struct{ State, Input, Tape int }
+// Frames gives the number of slots in State, Input and Tape, and the order of the steps.
+type Frames struct {
+	State, Input, Tape int
+	Backward           bool
+}
 
 // Program is a compiled Trace. It is immutable.
 type Program struct {
 	Frames
 	setup, step []uint32
+	unrolled    []uint32 // unroll steps at once, or nil
 	registers   int
-	constants   map[int]float64 // by register
-	uniforms    [][2]int        // register and slot
+	constants   []constant
+	uniforms    [][2]int // register and slot
 }
 
-// Size is the length of a step's code, to which its time is roughly proportional.
-func (p *Program) Size() int { return len(p.step) }
+type constant struct {
+	register int
+	value    float64
+}
 
 // code returns the node's opcode in the form that the interpreter takes.
 func (n *node) code() opcode {
@@ -62,18 +68,23 @@ func (n *node) code() opcode {
 
 // Compile ends the trace.
 func (t *Trace) Compile(frames Frames) *Program {
-	c := compiler{Trace: t, program: &Program{Frames: frames, registers: frames.State, constants: map[int]float64{}}}
-	setup, step := c.schedule()
-	c.allocate(setup, step)
-	// A next state that could not be computed in place is copied at the end.
-	for slot, v := range t.next {
-		if v != Zero && c.register[v] != slot {
-			step = append(step, t.copy(v, 1))
-			c.register = append(c.register, slot)
-		}
+	p := &Program{Frames: frames, registers: frames.State}
+	c := compiler{Trace: t, program: p}
+	setup, step := c.needed()
+	c.checkSlots()
+	c.allocateSetup(setup)
+	p.setup = c.encode(setup)
+	shared := p.registers
+	p.step = c.compileStep(slices.Clone(step))
+	if len(step) <= shortStep {
+		single := p.registers
+		c.unroll(step)
+		_, step = c.needed()
+		p.registers = shared
+		p.unrolled = c.compileStep(step)
+		p.registers = max(p.registers, single)
 	}
-	c.program.setup, c.program.step = c.encode(setup), c.encode(step)
-	return c.program
+	return p
 }
 
 type compiler struct {
@@ -83,9 +94,8 @@ type compiler struct {
 	register []int // by node
 }
 
-// schedule returns the instructions on which stores depend. Those of a step are ordered by level,
-// which puts independent work side by side, and then by kind, which makes long runs.
-func (c *compiler) schedule() (setup, step []Value) {
+// needed returns the instructions on which stores depend, in the order of the trace.
+func (c *compiler) needed() (setup, step []Value) {
 	c.live = make([]bool, len(c.nodes))
 	mark := func(v Value) { c.live[v] = true }
 	for _, v := range slices.Concat(c.stores, c.next, []Value{One}) {
@@ -105,11 +115,37 @@ func (c *compiler) schedule() (setup, step []Value) {
 			step = append(step, Value(v))
 		}
 	}
+	return setup, step
+}
+
+// checkSlots stands in for the bounds checks that the interpreter lacks.
+func (c *compiler) checkSlots() {
+	p := c.program
+	sizes := [...]int{opState: p.State, opLoadInput: p.Input, opLoadTape: p.Tape, opStoreTape: p.Tape}
+	for v, n := range c.nodes {
+		framed := n.op == opState || (n.op >= opLoadInput && n.op <= opStoreTape)
+		if framed && (c.live[v] || n.op == opState) && n.slot >= sizes[n.op] {
+			panic("lanes: a slot lies outside its frame")
+		}
+	}
+}
+
+// compileStep orders instructions by level, which puts independent work side by side, and then by
+// kind, which makes long runs.
+func (c *compiler) compileStep(step []Value) []uint32 {
 	slices.SortFunc(step, func(a, b Value) int {
 		x, y := &c.nodes[a], &c.nodes[b]
 		return cmp.Or(x.level-y.level, int(x.op)-int(y.op), len(x.terms)-len(y.terms), int(a-b))
 	})
-	return setup, step
+	c.register = append(c.register, make([]int, len(c.nodes)-len(c.register))...)
+	c.allocateStep(step)
+	// A next state that could not be computed in place is copied at the end.
+	for slot, v := range c.next {
+		if v != Zero && c.register[v] != slot {
+			step, c.register = append(step, c.copy(v, 1)), append(c.register, slot)
+		}
+	}
+	return c.encode(step)
 }
 
 func (c *compiler) fresh() int {
@@ -117,29 +153,28 @@ func (c *compiler) fresh() int {
 	return c.program.registers - 1
 }
 
-// allocate gives each node a register. The first registers are the state.
-func (c *compiler) allocate(setup, step []Value) {
+// allocateSetup gives a register for good to whatever outlasts a step. The first ones are the state.
+func (c *compiler) allocateSetup(setup []Value) {
+	p := c.program
 	c.register = make([]int, len(c.nodes))
 	for v, n := range c.nodes {
 		switch {
 		case n.op == opState:
 			c.register[v] = n.slot
-		case c.live[v] && (n.op == opConstant || n.op == opUniform):
+		case c.live[v] && n.op == opUniform:
 			c.register[v] = c.fresh()
-			if n.op == opUniform {
-				c.program.uniforms = append(c.program.uniforms, [2]int{c.register[v], n.slot})
-			}
+			p.uniforms = append(p.uniforms, [2]int{c.register[v], n.slot})
 		}
 	}
 	for x, v := range c.constants {
 		if c.live[v] {
-			c.program.constants[c.register[v]] = x
+			c.register[v] = c.fresh()
+			p.constants = append(p.constants, constant{c.register[v], x})
 		}
 	}
 	for _, v := range setup {
 		c.register[v] = c.fresh()
 	}
-	c.allocateStep(step)
 }
 
 // allocateStep reuses the register that was freed last, which is the likeliest to be in cache.
@@ -187,9 +222,6 @@ func (c *compiler) encode(instructions []Value) []uint32 {
 			src = n.slot
 		case opStoreTape:
 			dst = n.slot
-		}
-		if (op == opLoadInput && src >= c.program.Input) || ((op == opLoadTape || op == opStoreTape) && n.slot >= c.program.Tape) {
-			panic("lanes: a slot lies outside its frame")
 		}
 		emit(dst)
 		emit(src)

@@ -49,8 +49,8 @@ func (m *Machine) Load(p *Program, uniforms []float64, steps int) {
 	m.program, m.registers = p, sized(m.registers, p.registers)
 	m.State, m.Input, m.Tape = m.registers[:p.State], sized(m.Input, steps*p.Input), sized(m.Tape, steps*p.Tape)
 	clear(m.State)
-	for register, x := range p.constants {
-		broadcast(&m.registers[register], x)
+	for _, c := range p.constants {
+		broadcast(&m.registers[c.register], c.value)
 	}
 	for _, u := range p.uniforms {
 		broadcast(&m.registers[u[0]], uniforms[u[1]])
@@ -58,26 +58,26 @@ func (m *Machine) Load(p *Program, uniforms []float64, steps int) {
 	interpret(p.setup, flat(m.registers), nil, nil, 0, 0, 0, 0, 1)
 }
 
-// Forward runs the first steps in order.
-func (m *Machine) Forward(ctx context.Context, steps int) error { return m.run(ctx, 0, 1, steps) }
-
-// Backward runs the first steps in reverse.
-func (m *Machine) Backward(ctx context.Context, steps int) error {
-	return m.run(ctx, steps-1, -1, steps)
-}
-
-func (m *Machine) run(ctx context.Context, at, direction, steps int) error {
+// Run does the first steps, in the program's order.
+func (m *Machine) Run(ctx context.Context, steps int) error {
 	p := m.program
 	input, tape := flat(m.Input[:steps*p.Input]), flat(m.Tape[:steps*p.Tape])
-	burst := 1 + 1<<19/len(p.step) // Go cannot preempt assembly
-	for steps > 0 {
+	for done := 0; done < steps; {
 		if err := ctx.Err(); err != nil {
 			return err
 		}
-		n := min(steps, burst)
-		interpret(p.step, flat(m.registers), input, tape,
-			at*p.Input*Width, direction*p.Input*Width, at*p.Tape*Width, direction*p.Tape*Width, n)
-		at, steps = at+direction*n, steps-n
+		code, stride := p.step, 1
+		if p.unrolled != nil && steps-done >= unroll {
+			code, stride = p.unrolled, unroll
+		}
+		n := min((steps-done)/stride, 1+1<<19/len(code)) // Go cannot preempt assembly
+		at, end := done, done+n*stride
+		if p.Backward {
+			at, stride = steps-done-stride, -stride
+		}
+		in, out := p.Input*Width, p.Tape*Width
+		interpret(code, flat(m.registers), input, tape, at*in, stride*in, at*out, stride*out, n)
+		done = end
 	}
 	return nil
 }
