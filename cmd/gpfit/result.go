@@ -180,6 +180,9 @@ func plusMinus(value, sd number) string {
 	}
 	last := math.Floor(math.Log10(float64(sd))) - 1
 	if size := max(math.Abs(float64(value)), float64(sd)); size > 1e-4 && size < 1e9 && last > -12 {
+		if math.Abs(float64(value)) < math.Pow(10, min(last, 0))/2 {
+			value = 0 // and not −0
+		}
 		return fmt.Sprintf("%.[1]*[2]f ± %.[1]*[3]f", int(max(-last, 0)), value, sd)
 	}
 	digits := math.Floor(math.Log10(math.Abs(float64(value)))) - last + 1
