@@ -52,7 +52,9 @@ func (r *Report) Table() table.Table {
 type trial struct {
 	method string
 	rows   table.Table
-	bands  *Bands
+	// held has the rows' places among the model's, if they are only some of those.
+	held  []int
+	bands *Bands
 	// y has the outputs, and mean and sd the predictive law on the model's scale, all by cell.
 	y, mean, sd []float64
 }
@@ -94,7 +96,7 @@ func (p *Posterior) trial(ctx context.Context, opts CheckOptions) (*trial, error
 
 func (p *Posterior) newTrial(method string, rows table.Table, y []float64, law prediction, opts BandOptions) *trial {
 	q := p.data.Q
-	t := &trial{method, rows, p.bands(law, opts, pointwise(opts.Level, q)), y, law.mean, make([]float64, len(y))}
+	t := &trial{method, rows, nil, p.bands(law, opts, pointwise(opts.Level, q)), y, law.mean, make([]float64, len(y))}
 	for cell := range t.sd {
 		t.sd[cell] = marginal{law.mean, q, cell % q, p.unit}.sd(law.predictive, cell/q)
 	}
@@ -104,7 +106,7 @@ func (p *Posterior) newTrial(method string, rows table.Table, y []float64, law p
 // emptyTrial has room for the given rows, which scatter fills.
 func (p *Posterior) emptyTrial(method string, rows table.Table, opts BandOptions) *trial {
 	cells := rows.Rows() * p.data.Q
-	return &trial{method, rows, p.emptyBands(rows.Rows(), opts), nans(cells), nans(cells), nans(cells)}
+	return &trial{method, rows, nil, p.emptyBands(rows.Rows(), opts), nans(cells), nans(cells), nans(cells)}
 }
 
 func (t *trial) scatter(part *trial, rows []int) {
@@ -173,10 +175,7 @@ func (p *Posterior) tryWithout(ctx context.Context, held func(row int) bool, opt
 		return nil, nil, err
 	}
 	t, err := model.tryRows(ctx, p.set.selected(rows), opts)
-	if cell := (*table.CellError)(nil); errors.As(err, &cell) {
-		cell.Row = rows[cell.Row]
-	}
-	return t, rows, err
+	return t, rows, inSourceRows(err, rows)
 }
 
 func (p *Posterior) tryLast(ctx context.Context, last Span, opts BandOptions) (*trial, error) {
@@ -184,9 +183,9 @@ func (p *Posterior) tryLast(ctx context.Context, last Span, opts BandOptions) (*
 	if err != nil {
 		return nil, err
 	}
-	t, _, err := p.tryWithout(ctx, recent, opts)
+	t, rows, err := p.tryWithout(ctx, recent, opts)
 	if err == nil {
-		t.method = "forecast of the last rows"
+		t.method, t.held = "forecast of the last rows", rows
 	}
 	return t, err
 }

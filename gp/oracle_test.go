@@ -170,7 +170,9 @@ func TestLogModelIsLogNormal(t *testing.T) {
 	nearly(t, "evidence", post.Summary().LogEvidence, plain.Summary().LogEvidence+jacobian, 1e-10)
 	got := ok(post.Predict(t.Context(), xs(12), gp.BandOptions{Exceed: []float64{2}}))(t).Outputs
 	want := ok(plain.Predict(t.Context(), xs(12), gp.BandOptions{Exceed: []float64{math.Log(2)}}))(t).Outputs
-	moment := func(o int, s *gp.Spread, k float64) float64 { return math.Exp(k*want[o].Mean[0] + k*k*s.SD[0]*s.SD[0]/2) }
+	moment := func(o int, s *gp.Spread, k float64) float64 {
+		return math.Exp(k*want[o].Mean[0] + k*k*s.SD[0]*s.SD[0]/2)
+	}
 	a, b := moment(0, want[0].Latent, 1), moment(1, want[1].Latent, 1)
 	closeTo(t, "median, mean, limit, sd, covariance, chance",
 		[]float64{got[0].Median[0], got[0].Mean[0], got[0].Predictive.Upper[0], got[0].Latent.SD[0], got[0].Latent.Cov[1][0], got[0].Exceed[0]},

@@ -45,7 +45,7 @@ func (s *schema) readQuery(at table.Table, opts Options, derivative string, with
 	}
 	if q.kept = r.kept(); q.kept != nil {
 		q.places, q.own = q.selected(q.kept), pick(q.own, q.kept, len(s.Y)*len(s.Y))
-		q.warnings = append(q.warnings, Warning{"skipped-queries", "query rows that lack a usable input have empty results"})
+		q.warnings = append(q.warnings, skippedQueries)
 	}
 	return q, nil
 }
@@ -111,6 +111,26 @@ func (p *Posterior) queryNoise(q *query, mean []float64) *solver.Noise {
 	return p.found.Noise.For(q.noiseRows(q.own))
 }
 
+// checkQueryKeys refuses a group that the training rows lack.
+func checkQueryKeys(set dataset, at table.Table) error {
+	by := set.Columns.By
+	if len(by) == 0 {
+		return nil
+	}
+	trained, _, _, _ := partition(set.Table, by) // a dataset has all its columns
+	known := map[string]bool{}
+	for _, p := range trained {
+		known[joinKey(p.key)] = true
+	}
+	asked, _, _, err := partition(at, by)
+	for _, p := range asked {
+		if !known[joinKey(p.key)] {
+			return unknownGroup(by, p)
+		}
+	}
+	return err
+}
+
 // CheckQuery returns the error that Predict would give for this query after a fit of obs, as far
 // as that can be told without fitting.
 func CheckQuery(obs Observations, opts Options, at table.Table, bands BandOptions) error {
@@ -128,10 +148,8 @@ func CheckQuery(obs Observations, opts Options, at table.Table, bands BandOption
 	if err != nil {
 		return nil //nolint:nilerr // a fault of the observations, which Fit reports
 	}
-	for _, name := range set.Columns.By {
-		if _, err := at.Column(name); err != nil {
-			return err
-		}
+	if err := checkQueryKeys(set, at); err != nil {
+		return err
 	}
 	q, err := s.readQuery(at, opts, bands.Derivative, bands.needsNoise(opts.Log))
 	if err != nil || q.sites.Len() == 0 || q.sites.Plain() || opts.Kernel.String() == covariance.Auto().String() {

@@ -75,21 +75,25 @@ func (p *Posterior) newRows(obs Observations, settings Options) (dataset, []int,
 	if (obs.Operators == nil) != (p.set.Operators == nil) {
 		return dataset{}, nil, skipped{}, optionErrorf("give the new rows with operators if, and only if, the model's rows had them")
 	}
-	obs.Columns, obs.Table = p.set.Columns, slices.Clone(obs.Table)
-	rows := max(obs.Table.Rows(), len(obs.Vectors), len(obs.Operators))
-	for _, name := range distinct(obs.Columns.Keep, []string{obs.Columns.Derivative}) {
-		needed := obs.Columns
-		needed.Keep, needed.Derivative = nil, ""
-		if !obs.Table.Has(name) && !slices.Contains(needed.Names(), name) {
-			obs.Table = append(obs.Table, table.Column{Name: name, Floats: nans(rows)})
-		}
-	}
-	set, err := newDataset(obs, settings.MaxMemory)
+	obs.Columns = p.set.Columns
+	set, err := newDataset(withKeptColumns(obs), settings.MaxMemory)
 	if err != nil {
 		return set, nil, skipped{}, err
 	}
 	set, _, _, source, lost, err := screened(set, settings)
 	return set, source, lost, err
+}
+
+// withKeptColumns adds, empty, those columns that a model stores but new rows need not bring.
+func withKeptColumns(obs Observations) Observations {
+	needed, rows := obs.Columns, max(obs.Table.Rows(), len(obs.Vectors), len(obs.Operators))
+	needed.Keep, needed.Derivative = nil, ""
+	for _, name := range distinct(obs.Columns.Keep, []string{obs.Columns.Derivative}) {
+		if !obs.Table.Has(name) && !slices.Contains(needed.Names(), name) {
+			obs.Table = append(slices.Clip(obs.Table), table.Column{Name: name, Floats: nans(rows)})
+		}
+	}
+	return obs
 }
 
 func (p *Posterior) update(ctx context.Context, added dataset, opts UpdateOptions, settings Options) (*Posterior, error) {

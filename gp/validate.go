@@ -136,6 +136,7 @@ func (c Columns) validate() error {
 		require(q <= maxOutputs, "%d outputs are past the limit of %d; fit them in smaller sets", q, maxOutputs),
 		require(len(distinct(c.X, c.Y)) == len(c.X)+q, "the inputs and outputs must be different columns, each named once"),
 		require(len(distinct(c.Covariates, c.Y)) == len(c.Covariates)+q, "each covariate must be named once, and cannot be an output"),
+		require(len(distinct(c.By, c.X, c.Y)) == len(c.By)+len(c.X)+q, "each --by column must be named once, and cannot be an input or output"),
 		require(min(len(c.SD), 1)+min(len(c.Var), 1)+min(len(c.Cov), 1) <= 1, "give only one of --y-sd, --y-var and --y-cov"),
 		require(len(c.Corr) == 0 || len(c.SD)+len(c.Var) > 0, "--y-corr goes with --y-sd or --y-var"),
 		sized("--y-sd", c.SD, q), sized("--y-var", c.Var, q),

@@ -17,6 +17,8 @@ type Warning struct {
 // farLengths is how far beyond the data a query may go unremarked, in learned lengths.
 const farLengths = 2
 
+var skippedQueries = Warning{"skipped-queries", "query rows that lack a usable input have empty results"}
+
 // withNew adds those warnings whose codes are not there yet.
 func withNew(warnings, more []Warning) []Warning {
 	for _, w := range more {

@@ -1,0 +1,255 @@
+package gp
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/gpfit/gpfit/internal/memory"
+	"github.com/gpfit/gpfit/internal/parallel"
+	"github.com/gpfit/gpfit/table"
+)
+
+// Groups is a model for each key of Columns.By. It is immutable and safe for concurrent use.
+// Keys are compared as text, so 7 in one file and "7" in another are the same group.
+type Groups struct {
+	columns Columns
+	opts    Options
+	// keys has a row for each member, in the key columns' own kinds. Both are sorted by key.
+	keys    table.Table
+	members []Group
+	index   map[string]int
+	// keyless counts the rows that were skipped for want of a key.
+	keyless int
+}
+
+// Group is one member of Groups.
+type Group struct {
+	// Key has a value for each column of Columns.By.
+	Key []string
+	// Model is what Fit gives for the group's rows alone, or nil if that failed.
+	Model *Posterior
+	// Err is why the fit failed, or why an Update left Model as it was.
+	Err error
+}
+
+// FitGroups fits a model to the rows of each key, on all cores. Rows may come in any order.
+// A group that fails is kept with its error; FitGroups itself fails only if all do, or on wrong usage.
+func FitGroups(ctx context.Context, obs Observations, opts Options) (*Groups, error) {
+	set, err := newDataset(obs, opts.MaxMemory)
+	if err != nil {
+		return nil, err
+	}
+	if opts, err = opts.settled(set.Columns); err != nil {
+		return nil, err
+	}
+	if len(set.Columns.By) == 0 {
+		return nil, optionErrorf("name the columns that tell the groups apart, in Columns.By")
+	}
+	empty := &Groups{columns: set.Columns, opts: opts}
+	empty.opts.Progress = nil
+	return empty.with(ctx, set.Observations, UpdateOptions{Resources: opts.Resources})
+}
+
+// Update gives each group its new rows, and fits the groups that are new. A group whose fit had
+// failed counts as new, since its rows were not kept. The receiver stays valid.
+func (g *Groups) Update(ctx context.Context, obs Observations, opts UpdateOptions) (*Groups, error) {
+	if err := opts.validate(); err != nil {
+		return nil, err
+	}
+	return g.with(ctx, obs, opts)
+}
+
+func (g *Groups) with(ctx context.Context, obs Observations, opts UpdateOptions) (*Groups, error) {
+	parts, keys, keyless, err := partition(obs.Table, g.columns.By)
+	if err != nil {
+		return nil, err
+	}
+	outcomes, budget := make([]Group, len(parts)), &groupBudget{Resources: opts.Resources, stage: "fitting groups", total: len(parts)}
+	err = forEachPart(ctx, parts, func(k int) error {
+		if outcomes[k] = g.take(ctx, parts[k], obs, opts); isFatal(ctx, outcomes[k].Err) {
+			return outcomes[k].Err
+		}
+		return budget.add(outcomes[k].Model)
+	})
+	if err != nil {
+		return nil, err
+	}
+	if len(parts) > 0 && !slices.ContainsFunc(outcomes, func(m Group) bool { return m.Err == nil }) {
+		return nil, fmt.Errorf("every group failed; %s: %w", g.name(outcomes[0].Key), outcomes[0].Err)
+	}
+	return g.merged(outcomes, keys, len(keyless))
+}
+
+// isFatal reports whether an error is no fault of one group's rows.
+func isFatal(ctx context.Context, err error) bool {
+	usage := (*OptionError)(nil)
+	return err != nil && (ctx.Err() != nil || errors.As(err, &usage))
+}
+
+// take fits or updates one group.
+func (g *Groups) take(ctx context.Context, p part, all Observations, opts UpdateOptions) Group {
+	obs := Observations{
+		Table: compacted(all.Table.Select(p.rows)), Columns: g.memberColumns(),
+		Operators: pick(all.Operators, p.rows, 1), Vectors: pick(all.Vectors, p.rows, 1),
+	}
+	opts.Progress = nil
+	member := Group{Key: p.key}
+	if k, known := g.index[joinKey(p.key)]; known {
+		member.Model = g.members[k].Model
+	}
+	var model *Posterior
+	if member.Model != nil {
+		model, member.Err = member.Model.Update(ctx, obs, opts)
+	} else {
+		settings := g.opts
+		settings.Resources, settings.SkipBadRows = opts.Resources, settings.SkipBadRows || opts.SkipBadRows
+		model, member.Err = Fit(ctx, withKeptColumns(obs), settings)
+	}
+	member.Model, member.Err = cmp.Or(model, member.Model), inSourceRows(member.Err, p.rows)
+	return member
+}
+
+func (g *Groups) memberColumns() Columns {
+	c := g.columns
+	c.By = nil
+	return c
+}
+
+// compacted drops the labels that a table does not use, which may be all the other groups'.
+func compacted(t table.Table) table.Table {
+	for j, c := range t {
+		if c.Labels != nil {
+			cells := make([]string, c.Len())
+			for i := range cells {
+				cells[i] = c.Cell(i)
+			}
+			t[j] = table.Text(c.Name, cells)
+		}
+	}
+	return t
+}
+
+// merged returns the groups with some members replaced or added. keys has a row for each of those.
+func (g *Groups) merged(changed []Group, keys table.Table, keyless int) (_ *Groups, err error) {
+	members := slices.Clone(g.members)
+	for k := range members {
+		if members[k].Model != nil {
+			members[k].Err = nil
+		}
+	}
+	var added []int
+	for k, member := range changed {
+		if old, known := g.index[joinKey(member.Key)]; known {
+			members[old] = member
+		} else {
+			members, added = append(members, member), append(added, k)
+		}
+	}
+	if len(members) == 0 {
+		return nil, errors.New("no row has a group's key, so there is nothing to fit")
+	}
+	if keys = keys.Select(added); g.keys != nil {
+		if keys, err = g.keys.Concat(keys); err != nil {
+			return nil, err
+		}
+	}
+	order := sequence(len(members))
+	slices.SortFunc(order, func(a, b int) int { return compareRows(keys, a, b) })
+	out := &Groups{columns: g.columns, opts: g.opts, keys: compacted(keys.Select(order)), members: pick(members, order, 1), keyless: keyless}
+	return out.indexed(), nil
+}
+
+func (g *Groups) indexed() *Groups {
+	g.index = make(map[string]int, len(g.members))
+	for k, member := range g.members {
+		g.index[joinKey(member.Key)] = k
+	}
+	return g
+}
+
+// name spells a key for a message.
+func (g *Groups) name(key []string) string { return groupName(g.columns.By, key) }
+
+func groupName(by, key []string) string {
+	pairs := make([]string, len(key))
+	for j, value := range key {
+		pairs[j] = by[j] + "=" + value
+	}
+	return "group " + strings.Join(pairs, ",")
+}
+
+// All returns the groups, sorted by key.
+func (g *Groups) All() []Group { return slices.Clone(g.members) }
+
+// Model returns one group's model, or says that the group is unknown or why it failed.
+func (g *Groups) Model(key ...string) (*Posterior, error) {
+	k, known := g.index[joinKey(key)]
+	switch {
+	case !known:
+		return nil, fmt.Errorf("there is no group with the key %q", key)
+	case g.members[k].Model == nil:
+		return nil, fmt.Errorf("%s has no model: %w", g.name(key), g.members[k].Err)
+	}
+	return g.members[k].Model, nil
+}
+
+// Columns returns the parts that the columns play, the keys too.
+func (g *Groups) Columns() Columns { return g.columns }
+
+// Options returns the options of the fit, with defaults filled in.
+func (g *Groups) Options() Options {
+	opts, _ := g.opts.settled(g.columns) // a copy; they were valid before
+	return opts
+}
+
+// largeGroup is the number of rows from which a group's own solver keeps all cores busy.
+const largeGroup = 5000
+
+// forEachPart runs small parts side by side, and large ones in turn, which also bounds memory.
+func forEachPart(ctx context.Context, parts []part, do func(k int) error) error {
+	small := rowsWhere(len(parts), func(k int) bool { return len(parts[k].rows) < largeGroup })
+	if err := parallel.For(ctx, len(small), func(_, task int) error { return do(small[task]) }); err != nil {
+		return err
+	}
+	for k, p := range parts {
+		if len(p.rows) >= largeGroup {
+			if err := do(k); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// groupBudget counts finished groups, and the memory that their models keep.
+type groupBudget struct {
+	Resources
+	stage string
+	total int
+
+	mu    sync.Mutex
+	done  int
+	bytes float64
+}
+
+func (b *groupBudget) add(model *Posterior) error {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.done++
+	b.report(b.stage, float64(b.done)/float64(b.total))
+	if model == nil {
+		return nil
+	}
+	if b.bytes += model.bytes(); model.Solver == Dense {
+		b.bytes += 4 * float64(model.cells) * float64(model.cells)
+	}
+	if err := memory.Check(fmt.Sprintf("keeping the first %d of %d groups' models", b.done, b.total), b.bytes, b.MaxMemory); err != nil {
+		return fmt.Errorf("%w; fit fewer groups at a time, or use --solver vecchia", err)
+	}
+	return nil
+}

@@ -1,0 +1,105 @@
+package gp_test
+
+import (
+	"errors"
+	"math"
+	"slices"
+	"testing"
+
+	"github.com/gpfit/gpfit/gp"
+	"github.com/gpfit/gpfit/table"
+)
+
+// fleet has interleaved rows of the given sensors, each with its own level.
+func fleet(rowsEach int, sensors ...string) gp.Observations {
+	x, y := noisySine(9, rowsEach*len(sensors))
+	names := slices.Repeat(sensors, rowsEach)
+	for i := range y {
+		y[i] += 10 * float64(names[i][0]-'a')
+	}
+	obs := gp.Series(x, y)
+	obs.Table, obs.Columns.By = append(obs.Table, table.Text("sensor", names)), []string{"sensor"}
+	return obs
+}
+
+func rowsLabelled(t table.Table, label string) (rows []int) {
+	c, _ := t.Column("sensor")
+	for i := range c.Len() {
+		if c.Cell(i) == label {
+			rows = append(rows, i)
+		}
+	}
+	return rows
+}
+
+func alone(obs gp.Observations, label string) gp.Observations {
+	obs.Table, obs.Columns.By = obs.Table.Select(rowsLabelled(obs.Table, label)), nil
+	return obs
+}
+
+func TestAGroupEqualsItsFitAlone(t *testing.T) {
+	obs := fleet(30, "c", "a", "b")
+	groups := ok(gp.FitGroups(t.Context(), obs, gp.Options{}))(t)
+	bands := ok(groups.Predict(t.Context(), obs.Table, gp.BandOptions{Bands: allBands}))(t).Table()
+	summaries := groups.Table()
+	for k, label := range []string{"a", "b", "c"} {
+		want := fitted(t, alone(obs, label), gp.Options{})
+		sameModels(t, ok(groups.Model(label))(t), want, 0)
+		sameTables(t, bands.Select(rowsLabelled(obs.Table, label)), bandsAt(t, want, alone(obs, label).Table).Table(), 0)
+		if summaries[0].Cell(k) != label || ok(summaries.Column("log_evidence"))(t).Floats[k] != want.Summary().LogEvidence {
+			t.Errorf("row %d of the groups' table is not that of %s", k, label)
+		}
+		for _, how := range []gp.CheckOptions{{}, {Last: gp.Span{Length: 2}}} {
+			report := ok(groups.Check(t.Context(), how))(t)
+			sameTables(t, report.Table().Select(rowsLabelled(report.Rows, label)), ok(want.Check(t.Context(), how))(t).Table(), 0)
+		}
+	}
+}
+
+func TestAFailedGroupIsNamedAndTheRestKept(t *testing.T) {
+	obs := fleet(10, "a", "b")
+	obs.Table[1].Floats[7] = math.Inf(1)
+	groups := ok(gp.FitGroups(t.Context(), obs, gp.Options{}))(t)
+	_, err := groups.Model("b")
+	if cell := (*table.CellError)(nil); !errors.As(err, &cell) || cell.Row != 7 {
+		t.Errorf("group b gave %v", err)
+	}
+	wantMessage(t, err, "sensor=b")
+	bands := ok(groups.Predict(t.Context(), obs.Table.Slice(0, 2), gp.BandOptions{}))(t)
+	if mean := bands.Outputs[0].Mean; math.IsNaN(mean[0]) || !math.IsNaN(mean[1]) || !hasWarning(bands.Warnings, "failed-group") {
+		t.Errorf("means %v, warnings %v", mean, bands.Warnings)
+	}
+	stranger := fleet(1, "a", "z").Table
+	_, err = groups.Predict(t.Context(), stranger, gp.BandOptions{})
+	wantMessage(t, err, "sensor=z", "row 2")
+	wantMessage(t, gp.CheckQuery(obs, gp.Options{}, stranger, gp.BandOptions{}), "sensor=z")
+}
+
+func TestUpdateGrowsOldGroupsAndFitsNewOnes(t *testing.T) {
+	opts := fixed(gp.Options{}, "matern32(variance=1, length=2)", 0.01)
+	all := fleet(12, "b", "c", "a")
+	first := all
+	first.Table = all.Table.Select([]int{0, 1, 3, 4, 6, 7})
+	old := ok(gp.FitGroups(t.Context(), first, opts))(t)
+	groups := ok(old.Update(t.Context(), all, gp.UpdateOptions{OnDuplicate: gp.SkipDuplicate}))(t)
+	for k, member := range groups.All() {
+		sameModels(t, member.Model, fitted(t, alone(all, string(rune('a'+k))), opts), 1e-9)
+	}
+	refused := ok(old.Update(t.Context(), all, gp.UpdateOptions{}))(t).All()
+	if len(old.All()) != 2 || refused[0].Err != nil || refused[1].Err == nil || refused[1].Model != old.All()[0].Model {
+		t.Errorf("a group with duplicates must fail, and keep its model: %v", refused)
+	}
+}
+
+func TestGroupsAreDrawnIndependently(t *testing.T) {
+	obs := gp.Series([]float64{0, 0, 1, 1}, []float64{0, 0, 1, 1})
+	obs.Table, obs.Columns.By = append(obs.Table, table.Numbers("id", []int{1, 2, 1, 2})), []string{"id"}
+	groups := ok(gp.FitGroups(t.Context(), obs, fixed(gp.Options{Mean: gp.ZeroMean}, "rbf(variance=1, length=1)", 0.1)))(t)
+	at := table.Table{col("x", 50, 50, 50), table.Text("id", []string{"1", "2", "1"})}
+	var across, within float64
+	for _, draw := range ok(groups.Sample(t.Context(), at, gp.SampleOptions{Draws: 2000}))(t) {
+		y := draw[0].Floats
+		across, within = across+y[0]*y[1]/2000, within+y[0]*y[2]/2000
+	}
+	closeTo(t, "covariance across and within groups", []float64{across, within}, []float64{0, 1}, 0.08)
+}
