@@ -68,6 +68,10 @@ func (l *learner) search(stage string) tune.Search {
 		Memory: memory.Limit(l.opts.MaxMemory), Progress: l.opts.stage(stage)}
 }
 
+// leastNetworkLambda bounds the search for a network of classes. One layer needs a tiny λ to make
+// separable classes sure; further layers do that themselves, and a tiny λ only makes them stiff.
+const leastNetworkLambda = 0.05
+
 // choose settles λ and the kernel's lengths. For a network they are those of its first layer alone.
 func (l *learner) choose(ctx context.Context) error {
 	stretches, at := []float64{1}, func(float64) convex.Problem { return l.problem }
@@ -89,6 +93,9 @@ func (l *learner) choose(ctx context.Context) error {
 	}
 	search := l.search("cross-validating")
 	search.At, search.Stretches = at, stretches
+	if len(l.opts.Layers) > 0 && l.summary.Classes != nil {
+		search.LeastLambda = leastNetworkLambda
+	}
 	choice, err := tune.Choose(ctx, search)
 	if err != nil {
 		return err

@@ -1,14 +1,9 @@
 package convex
 
 import (
-	"context"
 	"math"
 
-	"gonum.org/v1/gonum/mat"
-
-	"github.com/gpfit/gpfit/internal/parallel"
 	"github.com/gpfit/gpfit/internal/simd"
-	"github.com/gpfit/gpfit/linalg"
 	"github.com/gpfit/gpfit/representer/internal/space"
 )
 
@@ -119,81 +114,3 @@ func (S Root) Expand(u []float64, n int, rows []int) []float64 {
 	}
 	return v
 }
-
-// Sandwich is the matrix Sᵀ(B ⊗ (K + Offset·hhᵀ + Nugget·I))S. A nil K or H is zero.
-type Sandwich struct {
-	space.Term
-	S              Root
-	H              []float64
-	Offset, Nugget float64
-}
-
-// FactorSandwiches factors shift·I plus the sum of the terms, whose S has the blocks of the given rows.
-func FactorSandwiches(ctx context.Context, shift float64, rows []int, terms []Sandwich) (*linalg.Cholesky, error) {
-	m, rank := len(rows), len(terms[0].S)
-	size := m * rank
-	upper := make([]float64, size*size)
-	err := parallel.Chunks(ctx, m, 64, func(_, lo, hi int) error {
-		kernel, weights := make([]float64, m), make([]float64, m)
-		for i := lo; i < hi; i++ {
-			for _, term := range terms {
-				term.row(kernel, rows, i)
-				for a := range rank {
-					for b := a; b < rank; b++ {
-						term.weights(weights, a, b, i)
-						simd.MulAdd(space.Part(upper[(a*m+i)*size:], b, m), weights, kernel)
-					}
-				}
-			}
-		}
-		return nil
-	})
-	if err != nil {
-		return nil, err
-	}
-	for i := range size {
-		upper[i*size+i] += shift
-	}
-	factor, err := linalg.NewCholesky(ctx, symmetric(upper, size))
-	return factor, Singular(err)
-}
-
-// row sets dst to the scalar matrix between rows[i] and each of the rows.
-func (t Sandwich) row(dst []float64, rows []int, i int) {
-	clear(dst)
-	if t.K != nil {
-		K := t.K.RawRowView(rows[i])
-		for k, j := range rows {
-			dst[k] = K[j]
-		}
-	}
-	if t.H != nil {
-		scale := t.Offset * t.H[rows[i]]
-		for k, j := range rows {
-			dst[k] += scale * t.H[j]
-		}
-	}
-	dst[i] += t.Nugget
-}
-
-// weights sets dst[j] to entry (a, b) of S_iᵀ B S_j.
-func (t Sandwich) weights(dst []float64, a, b, i int) {
-	m := len(dst)
-	q := len(t.S[a]) / m
-	clear(dst)
-	for o := range q {
-		left := t.B[0] * t.S[a][o*m+i]
-		if len(t.B) > 1 {
-			left = 0
-			for p := range q {
-				left += t.S[a][p*m+i] * t.B[p*q+o]
-			}
-		}
-		simd.Axpy(dst, left, space.Part(t.S[b], o, m))
-	}
-}
-
-// SandwichBytes is the memory that FactorSandwiches takes for a matrix of that size.
-func SandwichBytes(size int) float64 { return 12 * float64(size) * float64(size) }
-
-func symmetric(upper []float64, size int) mat.Symmetric { return mat.NewSymDense(size, upper) }

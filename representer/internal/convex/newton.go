@@ -7,6 +7,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/gpfit/gpfit/internal/packed"
 	"github.com/gpfit/gpfit/internal/simd"
 	"github.com/gpfit/gpfit/representer/internal/space"
 )
@@ -23,6 +24,7 @@ type newton struct {
 	floor           float64
 	// direct is set once conjugate gradients have proved slower than a factorisation.
 	direct bool
+	factor space.Triangle
 }
 
 func newNewton(p Problem, l space.Spanner, spare float64) *newton {
@@ -148,7 +150,7 @@ func (s newtonSystem) solve(ctx context.Context, rhs []float64, tolerance float6
 	size := float64(len(rhs))
 	// A product with G is bound by memory, and runs at about a fifteenth of Cholesky's rate.
 	budget := int(size * size * size / 3 / (30 * float64(len(s.Y)) * float64(len(s.z))))
-	fits := SandwichBytes(len(rhs)) <= s.spare
+	fits := packed.Bytes(len(rhs)) <= s.spare
 	if !fits {
 		budget = 10 * len(rhs)
 	}
@@ -168,12 +170,11 @@ func (s newtonSystem) solve(ctx context.Context, rhs []float64, tolerance float6
 	} else {
 		terms = append(terms, Sandwich{Term: space.Term{B: []float64{1}}, S: s.S, H: s.H, Offset: s.c})
 	}
-	factor, err := FactorSandwiches(ctx, s.shift, s.rows, terms)
-	if err != nil {
+	if err := FactorSandwiches(ctx, &s.factor, s.shift, s.rows, terms); err != nil {
 		return nil, err
 	}
 	u := make([]float64, len(rhs))
-	factor.SolveVecTo(u, rhs)
+	s.factor.SolveVecTo(u, rhs)
 	return u, nil
 }
 

@@ -6,6 +6,7 @@ import (
 	"math"
 
 	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
 
 	"github.com/gpfit/gpfit/internal/simd"
 	"github.com/gpfit/gpfit/linalg"
@@ -107,7 +108,7 @@ func dampedCholesky(ctx context.Context, a []float64, m int) (*linalg.Cholesky, 
 		for i := range m {
 			a[i*m+i] = math.Max(a[i*m+i]*(1+share), 1e-150)
 		}
-		factor, err := linalg.NewCholesky(ctx, symmetric(a, m))
+		factor, err := linalg.NewCholesky(ctx, mat.NewSymDense(m, a))
 		if !errors.Is(err, linalg.ErrNotPositiveDefinite) || share > 1 {
 			return factor, err
 		}

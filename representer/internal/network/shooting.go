@@ -10,6 +10,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/stat"
 
+	"github.com/gpfit/gpfit/internal/packed"
 	"github.com/gpfit/gpfit/internal/parallel"
 	"github.com/gpfit/gpfit/internal/simd"
 	"github.com/gpfit/gpfit/representer/internal/convex"
@@ -45,12 +46,12 @@ type Result struct {
 }
 
 // The consensus is tightened from the first ε to the last at most, tenfold at a time.
-const firstEpsilon, lastEpsilon = 1e-2, 1e-9
+const firstEpsilon, lastEpsilon = 0.1, 1e-9
 
 // Bytes is the memory that Train needs.
 func (p Problem) Bytes() float64 {
 	rows, q := p.L.Dims()
-	return 24*float64(rows)*float64(rows)*float64(len(p.Widths)+1) + convex.SandwichBytes(rows*q)
+	return 24*float64(rows)*float64(rows)*float64(len(p.Widths)+1) + packed.Bytes(rows*q)
 }
 
 // Train starts from the outputs F of a single layer, and stops once both Consensus and Residual
@@ -60,19 +61,24 @@ func Train(ctx context.Context, p Problem, F []float64, stop convex.Stop) (*Resu
 	if err != nil {
 		return nil, err
 	}
+	var search descent
 	residual, iteration := math.Inf(1), 0
-	for step := 1.0; iteration < stop.Iterations; iteration++ {
-		move, err := point.gaussNewton(ctx)
+	for ; iteration < stop.Iterations; iteration++ {
+		model, err := point.linearise(ctx, &search.factor, search.damping)
 		if err != nil {
 			return nil, err
 		}
-		residual = move.promise / math.Abs(point.objective)
+		move, promise, err := search.direction(ctx, model)
+		if err != nil {
+			return nil, err
+		}
+		residual = promise / math.Abs(point.objective)
 		agreed := point.consensus() <= stop.Tolerance || point.epsilon < 2*lastEpsilon
 		// Loose stages only lead the way, and need not be finished.
-		settled := residual <= stop.Tolerance || !agreed && residual <= 30*stop.Tolerance
+		settled := residual <= stop.Tolerance || !agreed && residual <= 100*stop.Tolerance
 		if !settled {
-			var next *state
-			if next, step, err = point.search(ctx, move, min(1, 2*step)); err != nil {
+			next, err := search.step(ctx, model, move)
+			if err != nil {
 				return nil, err
 			}
 			if next != nil {
@@ -84,10 +90,10 @@ func Train(ctx context.Context, p Problem, F []float64, stop convex.Stop) (*Resu
 			break
 		}
 		p.Progress(math.Log(point.epsilon/firstEpsilon) / math.Log(lastEpsilon/firstEpsilon))
-		if point, err = point.advance(ctx, move, 0, point.epsilon/10); err != nil {
+		if point, err = point.advance(ctx, make([]float64, len(move)), point.epsilon/10); err != nil {
 			return nil, err
 		}
-		step = 1
+		search.last = nil
 	}
 	return point.result(ctx, residual, iteration)
 }
@@ -101,7 +107,7 @@ func (p Problem) guess(F []float64) [][]float64 {
 		floats.AddConst(-stat.Mean(space.Part(code, o, n), nil), space.Part(code, o, n))
 	}
 	if norm := floats.Norm(code, 2); norm > 0 {
-		floats.Scale(0.7*math.Sqrt(float64(n))/norm, code)
+		floats.Scale(0.4*math.Sqrt(float64(n))/norm, code)
 	}
 	var a [][]float64
 	for _, width := range p.Widths {
@@ -196,25 +202,24 @@ func (s *state) consensus() (worst float64) {
 	return worst
 }
 
-// search halves the step until the objective falls. It returns nil if it never does.
-func (s *state) search(ctx context.Context, m *move, step float64) (*state, float64, error) {
-	for ; step > 1e-6; step /= 2 {
-		next, err := s.advance(ctx, m, step, s.epsilon)
-		if err != nil || next.objective < s.objective-0.2*step*m.promise {
-			return next, step, err
-		}
+// split cuts a vector with an entry for every hidden value into its layers.
+func (s *state) split(v []float64) [][]float64 {
+	parts := make([][]float64, len(s.segments))
+	for l, layer := range s.segments {
+		parts[l], v = v[:len(layer.z)], v[len(layer.z):]
 	}
-	return nil, step, nil
+	return parts
 }
 
-// advance takes a step, and solves the layers again. Each hidden value follows the moved layer at
-// its moved input and keeps its defect εz. A straight step would leave the constraint at second
-// order, which a small ε forbids.
-func (s *state) advance(ctx context.Context, m *move, step, epsilon float64) (*state, error) {
+// advance adds dz to the coefficients, and solves the layers again. Each hidden value follows the
+// moved layer at its moved input, and keeps its defect εz. A straight step would leave the
+// constraint at second order, which a small ε forbids.
+func (s *state) advance(ctx context.Context, dz []float64, epsilon float64) (*state, error) {
 	a := make([][]float64, len(s.segments))
-	for l, layer := range s.segments {
-		z := floats.AddScaledTo(make([]float64, len(layer.z)), layer.z, step, m.dz[l])
-		b := floats.AddScaledTo(make([]float64, len(layer.b)), layer.b, step, m.db[l])
+	for l, change := range s.split(dz) {
+		layer := s.segments[l]
+		z, b := floats.AddTo(make([]float64, len(change)), layer.z, change), layer.interceptChange(change)
+		floats.Add(b, layer.b)
 		var err error
 		if a[l], err = s.reader(l, a).Predict(ctx, layer.rows.L.Adjoint(z), b); err != nil {
 			return nil, err

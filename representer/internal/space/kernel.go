@@ -2,7 +2,6 @@ package space
 
 import (
 	"context"
-	"errors"
 
 	"gonum.org/v1/gonum/mat"
 
@@ -10,8 +9,6 @@ import (
 	"github.com/gpfit/gpfit/internal/packed"
 	"github.com/gpfit/gpfit/internal/parallel"
 	"github.com/gpfit/gpfit/internal/simd"
-	"github.com/gpfit/gpfit/internal/solver"
-	"github.com/gpfit/gpfit/linalg"
 )
 
 // A tile of the kernel matrix stays in the second-level cache.
@@ -131,10 +128,9 @@ func (l *Kernel) Bytes() (span, factor float64) {
 // Factor implements Spanner. Kernel values go straight into the triangle.
 func (l *Kernel) Factor(ctx context.Context, shift float64) (Inverse, error) {
 	n := l.Sites.Len()
-	var lower packed.Lower
-	lower.Reset(n)
+	lower := new(Triangle)
 	scratch := newTiles(n)
-	err := lower.Fill(ctx, func(worker int, b packed.Block) {
+	err := lower.Factor(ctx, n, func(worker int, b packed.Block) {
 		rows, columns := l.Sites.Slice(b.I, b.I+b.Rows), l.Sites.Slice(b.J, b.J+b.Cols)
 		for r := range b.Rows {
 			clear(b.Row(r))
@@ -149,20 +145,7 @@ func (l *Kernel) Factor(ctx context.Context, shift float64) (Inverse, error) {
 			}
 		}
 	})
-	if err == nil {
-		err = lower.Factor(ctx, solver.PivotFloor(n))
-	}
-	if _, failed := errors.AsType[packed.PivotError](err); failed {
-		err = linalg.ErrNotPositiveDefinite
-	}
-	return triangle{&lower}, err
-}
-
-type triangle struct{ *packed.Lower }
-
-func (t triangle) SolveVecTo(dst, b []float64) {
-	copy(dst, b)
-	_ = t.Solve(context.Background(), packed.BothSteps, [][]float64{dst}) // only a context can fail it
+	return lower, err
 }
 
 // matrix returns the sum of summands of one output, between all the sites.

@@ -20,8 +20,17 @@ const (
 	enoughHeldOut = 2000
 )
 
-// roughly is as well as a fit need be solved to be scored.
-var roughly = convex.Stop{Tolerance: 1e-2, Iterations: 30}
+// effort says how well fits are solved to be scored, and how many λ in a row may be worse than the best.
+type effort struct {
+	tolerance float64
+	patience  int
+}
+
+const (
+	// A glance tells good lengths from bad; a look tells neighbouring settings apart.
+	glance, look  = 0.2, 0.01
+	maxIterations = 30
+)
 
 type fold struct{ train, test []int }
 
@@ -83,9 +92,9 @@ func (s Search) start(p convex.Problem, folds []fold) (trials, error) {
 }
 
 // score returns the mean loss of the held-out rows.
-func (t trials) score(ctx context.Context, lambda float64) (float64, error) {
+func (t trials) score(ctx context.Context, lambda, tolerance float64) (float64, error) {
 	err := parallel.For(ctx, len(t), func(_, k int) error {
-		solution, err := t[k].solver.Solve(ctx, lambda*t[k].share, roughly)
+		solution, err := t[k].solver.Solve(ctx, lambda*t[k].share, convex.Stop{Tolerance: tolerance, Iterations: maxIterations})
 		if err == nil {
 			t[k].F, err = t[k].test.Predict(ctx, solution.F, solution.Intercept)
 		}
@@ -101,17 +110,16 @@ func (t trials) score(ctx context.Context, lambda float64) (float64, error) {
 	return sum / float64(rows), nil
 }
 
-// descend goes down the lambdas, each fit starting from the last, until patience of them in a row
-// are clearly worse than the best.
-func (s Search) descend(ctx context.Context, p convex.Problem, folds []fold, lambdas []float64, patience int, progress func(float64)) (Choice, error) {
+// descend goes down the lambdas, each fit starting from the last, until the scores are clearly rising.
+func (s Search) descend(ctx context.Context, p convex.Problem, folds []fold, lambdas []float64, e effort, progress func(float64)) (Choice, error) {
 	t, err := s.start(p, folds)
 	if err != nil {
 		return Choice{}, err
 	}
 	best := Choice{Lambda: lambdas[0], Score: math.Inf(1)}
-	for i, worse := 0, 0; i < len(lambdas) && worse < patience; i++ {
+	for i, worse := 0, 0; i < len(lambdas) && worse < e.patience; i++ {
 		progress(float64(i) / float64(len(lambdas)))
-		score, err := t.score(ctx, lambdas[i])
+		score, err := t.score(ctx, lambdas[i], e.tolerance)
 		if i > 0 && errors.Is(err, convex.ErrSingular) {
 			break
 		}
@@ -135,7 +143,7 @@ func HeldOut(ctx context.Context, s Search, p convex.Problem) (Y [][]float64, F 
 	if err != nil {
 		return nil, nil, err
 	}
-	if _, err := t.score(ctx, s.Lambda); err != nil {
+	if _, err := t.score(ctx, s.Lambda, glance); err != nil {
 		return nil, nil, err
 	}
 	for _, fold := range t {

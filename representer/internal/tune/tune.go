@@ -19,6 +19,8 @@ type Search struct {
 	Stretches []float64
 	// Lambda is kept if it is positive.
 	Lambda float64
+	// LeastLambda bounds the λ that are tried.
+	LeastLambda float64
 	// Classes says that the targets are classes, which the folds share evenly.
 	Classes  bool
 	Seed     uint64
@@ -54,6 +56,8 @@ func Choose(ctx context.Context, s Search) (Choice, error) {
 		}
 		if choice.Score < best.Score {
 			best = choice
+		} else if choice.Score > best.Score+math.Abs(best.Score) && stretch < best.Stretch/3 {
+			break // far past the best
 		}
 	}
 	if math.IsInf(best.Score, 1) {
@@ -106,7 +110,7 @@ func (s Search) scan(ctx context.Context, folds []fold, stretch float64) (Choice
 	if err != nil {
 		return Choice{}, err
 	}
-	choice, err := s.descend(ctx, p, folds, lambdas, 1, func(float64) {})
+	choice, err := s.descend(ctx, p, folds, lambdas, effort{glance, 1}, func(float64) {})
 	if errors.Is(err, convex.ErrSingular) {
 		return Choice{Score: math.Inf(1)}, nil
 	}
@@ -125,7 +129,7 @@ func (s Search) try(ctx context.Context, folds []fold, stretch, top float64, pro
 	if first := slices.IndexFunc(lambdas, func(lambda float64) bool { return lambda <= top }); first > 0 {
 		lambdas = lambdas[first:]
 	}
-	choice, err := s.descend(ctx, p, folds, lambdas, max(2, perDecade/2), progress)
+	choice, err := s.descend(ctx, p, folds, lambdas, effort{look, max(2, perDecade/2)}, progress)
 	choice.Stretch = stretch
 	return choice, err
 }
@@ -134,5 +138,9 @@ func (s Search) lambdas(ctx context.Context, p convex.Problem, perDecade int) ([
 	if s.Lambda > 0 {
 		return []float64{s.Lambda}, nil
 	}
-	return Lambdas(ctx, p, perDecade)
+	lambdas, err := Lambdas(ctx, p, perDecade)
+	if end := slices.IndexFunc(lambdas, func(lambda float64) bool { return lambda < s.LeastLambda }); end >= 0 {
+		lambdas = append(lambdas[:end], s.LeastLambda)
+	}
+	return lambdas, err
 }
