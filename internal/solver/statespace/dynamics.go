@@ -74,7 +74,7 @@ func (t *tracer) modeTransition(m mode, dt value) matrix {
 		ec, es := t.oscillation(x, c, m.overdamped())
 		return square(t.MulAdd(c, es, ec), es, -es, t.MulAdd(-c, es, ec))
 	}
-	e := t.Exp(-x)
+	e := t.Exp(t.Mul(-rate, dt))
 	ex := t.Mul(e, x)
 	byPower := []value{e, ex, t.Mul(ex, t.Mul(t.Constant(0.5), x))}
 	return lanes.Build(m.size(), m.size(), func(i, j int) value {

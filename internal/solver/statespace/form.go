@@ -23,7 +23,6 @@ type form struct {
 	values    []float64
 	shape     []byte
 	variance  []float64 // by state, to within a small factor
-	output    []int     // by state
 }
 
 // A part is a summand that is not zero.
@@ -147,7 +146,7 @@ func (f *form) addTerms(terms []term) error {
 		f.terms = append(f.terms, t)
 		for _, o := range p.outputs {
 			for range t.size {
-				f.variance, f.output = append(f.variance, t.weight*p.B[o*f.q+o]), append(f.output, o)
+				f.variance = append(f.variance, t.weight*p.B[o*f.q+o])
 			}
 		}
 	}

@@ -37,7 +37,7 @@ func (t *tracer) update(l *layout, before matrix) *update {
 			t.tangents[i].Seed(u.ridge.Values[k], m)
 		}
 	}
-	u.A = t.transition(t.Load(lanes.Input, l.dt))
+	u.A = t.transition(t.Add(t.Load(lanes.Input, l.time), -t.Load(lanes.Input, l.before)))
 	u.U, u.V = t.loadings(t.point(l.time, l.slope, l.slopes), solver.All)
 	u.D = t.Times(t.Times(u.A, before), u.A.T()).Mirror()
 	u.p = t.Plus(u.V, u.D.Neg(), u.U.T())

@@ -1,10 +1,8 @@
 package statespace
 
 import (
-	"slices"
 	"sync"
 
-	"github.com/gpfit/gpfit/internal/kernel"
 	"github.com/gpfit/gpfit/internal/solver/statespace/lanes"
 )
 
@@ -25,7 +23,6 @@ type spec struct {
 	width   int    // the number of columns
 	ofData  bool   // the first column is Y, and the Gram matrix is wanted
 	slopes  bool   // some rows are derivatives
-	apart   bool   // neither B nor any noise couples the outputs
 	perRow  string // a byte for the ridge and for each metric: 1 if it has a block per row
 }
 
@@ -35,12 +32,12 @@ type layout struct {
 	slots
 
 	// What a row brings. Its cells are width×q, and a noise that rows share is uniform.
-	dt, time, slope int
-	timed           bool // whether time is read
-	y, cells        field
-	noise           []field
-	floor           int   // uniform
-	mixture         field // uniform: the weights of the columns in y − Hβ
+	before, time int // of the previous row and this one
+	slope        int
+	y, cells     field
+	noise        []field
+	floor        int   // uniform
+	mixture      field // uniform: the weights of the columns in y − Hβ
 
 	// The state of the summary program, which is the first summarySlots of the frame.
 	D, Φ, a, J, g, gram field
@@ -95,10 +92,7 @@ func layoutFor(f *form, s spec) *layout {
 func (l *layout) placeInput(f *form) {
 	l.slots[lanes.Uniform] = len(f.values)
 	l.floor, l.mixture = l.scalar(lanes.Uniform), l.add(lanes.Uniform, plain(l.width, 1))
-	l.dt = l.scalar(lanes.Input)
-	if l.timed = slices.ContainsFunc(f.modes, func(m mode) bool { return m.Motion == kernel.Ramp }); l.timed {
-		l.time = l.scalar(lanes.Input)
-	}
+	l.before, l.time = l.scalar(lanes.Input), l.scalar(lanes.Input)
 	if l.slopes {
 		l.slope = l.scalar(lanes.Input)
 	}
@@ -108,21 +102,12 @@ func (l *layout) placeInput(f *form) {
 	}
 	l.cells = l.add(lanes.Input, plain(l.width, f.q))
 	for _, perRow := range []byte(l.perRow) {
-		noise := l.add([]lanes.Area{lanes.Uniform, lanes.Input}[perRow], symmetric(f.q, 1))
-		if l.apart {
-			for o := range f.q {
-				noise.output = append(noise.output, o)
-			}
-		}
-		l.noise = append(l.noise, noise)
+		l.noise = append(l.noise, l.add([]lanes.Area{lanes.Uniform, lanes.Input}[perRow], symmetric(f.q, 1)))
 	}
 }
 
 func (l *layout) placeState(f *form) {
 	covariance, width := symmetric(f.d, len(l.perRow)), l.width
-	if l.apart {
-		covariance.output = f.output
-	}
 	transfer := covariance
 	transfer.symmetric = false
 	l.D, l.J, l.Φ = l.add(lanes.State, covariance), l.add(lanes.State, covariance), l.add(lanes.State, transfer)

@@ -40,13 +40,12 @@ func newSweep(q question, s *series, p purpose) (*sweep, error) {
 	if sp.ofData {
 		q.columns = q.data.Columns()
 	}
-	sp.width, sp.apart = len(q.columns), q.form.q > 1 && q.form.decoupled
+	sp.width = len(q.columns)
 	for _, noise := range q.noises {
 		if noise.Full != nil {
 			return nil, errCorrelatedRows
 		}
 		sp.perRow += string(rune(bit(!noise.Uniform())))
-		sp.apart = sp.apart && isDiagonal(noise, s)
 	}
 	w := &sweep{question: q, layout: layoutFor(q.form, sp), series: s, id: sweeps.Add(1)}
 	w.length = blockLength(s.n, q.form.d, len(q.columns), len(q.noises), p)
@@ -60,20 +59,6 @@ func newSweep(q question, s *series, p purpose) (*sweep, error) {
 		}
 	}
 	return w, nil
-}
-
-func isDiagonal(noise *solver.Noise, s *series) bool {
-	for position := range s.n {
-		for k, v := range noise.Row(s.row(position)) {
-			if v != 0 && k%(noise.Q+1) != 0 {
-				return false
-			}
-		}
-		if noise.Uniform() {
-			break
-		}
-	}
-	return true
 }
 
 // tapeBytes is roughly what one step of all lanes puts on the tape.
@@ -136,83 +121,6 @@ type worker struct {
 
 var workers = sync.Pool{New: func() any { return new(worker) }}
 
-// load readies a program for a group's rows, and returns its number of steps.
-func (s *sweep) load(w *worker, p *lanes.Program, g group) int {
-	steps := s.steps(g, 0)
-	w.Load(p, s.uniforms, steps)
-	if w.sweep != s.id || w.group != g {
-		s.findRows(w, g, steps)
-		s.fill(w, g)
-		w.sweep, w.group = s.id, g
-	}
-	return steps
-}
-
-// findRows pads a short lane with its last row, so that no time passes.
-func (s *sweep) findRows(w *worker, g group, steps int) {
-	w.rows = w.rows[:0]
-	w.rows = take(&w.rows, steps+1)
-	for lane := range lanes.Width {
-		first, row, real := g.blocks[lane]*s.length, s.series.previous, s.steps(g, lane)
-		if first > 0 {
-			row = int32(s.series.row(first - 1))
-		}
-		for k := range w.rows {
-			w.rows[k][lane] = row
-			if k < real {
-				row = int32(s.series.row(first + k))
-			}
-		}
-	}
-}
-
-func (s *sweep) fill(w *worker, g group) {
-	q, frame, rows, times := s.form.q, s.slots[lanes.Input], w.rows[1:], s.series.times
-	for k := range rows {
-		dt, now, before := &w.Input[k*frame+s.dt], &rows[k], &w.rows[k]
-		for lane := range dt {
-			dt[lane] = times[now[lane]] - times[before[lane]]
-		}
-	}
-	if s.timed {
-		gather(w.Input[s.time:], frame, times, 1, rows)
-	}
-	if s.slopes {
-		for k := range rows {
-			for lane, row := range rows[k] {
-				w.Input[k*frame+s.slope][lane] = slopeOf(s.data.Sites.Along, int(row))
-			}
-		}
-	}
-	for o := range q {
-		if !s.ofData {
-			gather(w.Input[s.y.at+o:], frame, s.data.Y[o:], q, rows)
-		}
-		for j, column := range s.columns {
-			gather(w.Input[s.cells.slot(0, j, o):], frame, column[o:], q, rows)
-		}
-		for i, f := range s.noise {
-			for p := 0; p <= o && f.area == lanes.Input; p++ {
-				gather(w.Input[f.slot(0, o, p):], frame, s.noises[i].Blocks[o*q+p:], q*q, rows)
-			}
-		}
-		for lane := range lanes.Width {
-			for k := s.steps(g, lane); k < len(rows); k++ {
-				w.Input[k*frame+s.y.at+o][lane] = math.NaN()
-			}
-		}
-	}
-}
-
-func gather(dst []lanes.Vector, frame int, src []float64, stride int, rows [][lanes.Width]int32) {
-	for k := range rows {
-		to, from := &dst[k*frame], &rows[k]
-		for lane := range to {
-			to[lane] = src[int(from[lane])*stride]
-		}
-	}
-}
-
 // smooth runs the filter and the smoother over a group, between the true states at its blocks' ends.
 func (s *sweep) smooth(ctx context.Context, w *worker, g group, links []link) error {
 	w.scratch.reset()
@@ -251,22 +159,4 @@ func (s *sweep) smoothAll(ctx context.Context, links []link, collect func(w *wor
 		}
 		return err
 	})
-}
-
-// scatter copies a slot of the tape to dst[row·stride], times scale.
-func (s *sweep) scatter(dst []float64, stride int, scale float64, w *worker, slot int) {
-	frame := s.slots[lanes.Tape]
-	for lane := range w.group.count {
-		for k := range s.steps(w.group, lane) {
-			dst[int(w.rows[k+1][lane])*stride] = scale * w.Tape[k*frame+slot][lane]
-		}
-	}
-}
-
-// scatterBlocks copies a layer of a q×q field of the tape to each row's block of dst, times scale.
-func (s *sweep) scatterBlocks(dst []float64, scale float64, w *worker, f *field, layer int) {
-	q := s.form.q
-	for k := range q * q {
-		s.scatter(dst[k:], q*q, scale, w, f.slot(layer, k/q, k%q))
-	}
 }

@@ -18,8 +18,7 @@ type field struct {
 	area               lanes.Area
 	at                 int
 	rows, cols, layers int
-	symmetric          bool  // only the lower triangle is kept
-	output             []int // if not nil, entries between states of different outputs are zero
+	symmetric          bool // only the lower triangle is kept
 }
 
 func (f *field) size() int {
@@ -36,8 +35,6 @@ func (f *field) slot(layer, i, j int) int {
 	}
 	return f.at + (layer*f.rows+i)*f.cols + j
 }
-
-func (f *field) isZero(i, j int) bool { return f.output != nil && f.output[i] != f.output[j] }
 
 // slots counts the slots that have been handed out in each area.
 type slots [4]int
@@ -76,9 +73,6 @@ func newTracer(f *form, layers int) *tracer {
 
 func (t *tracer) load(f field) matrix {
 	return lanes.Build(f.rows, f.cols, func(i, j int) value {
-		if f.isZero(i, j) {
-			return lanes.Zero
-		}
 		v := t.Load(f.area, f.slot(0, i, j))
 		for layer := 1; layer < f.layers; layer++ {
 			t.tangents[layer-1].Seed(v, t.Load(f.area, f.slot(layer, i, j)))
@@ -90,7 +84,7 @@ func (t *tracer) load(f field) matrix {
 func (t *tracer) store(f field, m matrix) {
 	for k, v := range m.Values {
 		i, j := k/m.Cols, k%m.Cols
-		if (f.isZero(i, j) && f.area == lanes.State) || (f.symmetric && j > i) {
+		if f.symmetric && j > i {
 			continue
 		}
 		t.Store(f.area, f.slot(0, i, j), v)
