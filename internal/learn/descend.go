@@ -21,13 +21,17 @@ type optimum struct {
 	rivals []*optimum
 }
 
+func startingAt(theta []float64) *optimum {
+	return &optimum{Point: newton.Point{X: theta}, anchor: theta}
+}
+
 // descent says how to minimise from one point.
 type descent struct {
 	newton.Settings
 	// tethered adds a gentle pull towards the anchor. On part of the data, or from a poor start, a
 	// variance or length can run onto a plateau, where its gradient is too small to bring it back.
 	tethered bool
-	// known are optima on the same stage. A descent that comes close to one of them ends.
+	// known are the optima found so far on the same stage, best first.
 	known []*optimum
 }
 
@@ -72,9 +76,8 @@ func (l *learner) descend(o *optimum, stage solver.Stage, d descent) error {
 			return value + l.tether(o, theta, grad, 1), err
 		}
 	}
-	d.Stop = func(p *newton.Point) bool {
-		return l.singular >= wallHits || slices.ContainsFunc(d.known, func(k *optimum) bool { return near(p.X, k.X, vars, 0.4) })
-	}
+	futile := l.futility(o, d.known)
+	d.Stop = func(p *newton.Point) bool { return l.singular >= wallHits || futile(p) }
 	for {
 		l.singular = 0
 		p, err := newton.At(f, o.X)
@@ -104,12 +107,23 @@ func (l *learner) descend(o *optimum, stage solver.Stage, d descent) error {
 	}
 }
 
-// near reports whether no variable differs by more than this many of its steps.
-func near(a, b []float64, vars []newton.Variable, steps float64) bool {
-	for i, v := range vars {
-		if math.Abs(a[i]-b[i]) > steps*v.Step {
+// futility returns a test of whether a tethered descent is heading for a known optimum, or is
+// gaining too slowly to become a rival.
+func (l *learner) futility(o *optimum, known []*optimum) func(*newton.Point) bool {
+	const window, windows = 8, 3
+	var history []float64
+	ignored := make([]float64, len(o.X))
+	return func(p *newton.Point) bool {
+		if len(known) == 0 {
 			return false
 		}
+		history = append(history, p.Value)
+		if then := len(history) - 1 - window; then >= 0 {
+			loss := p.Value + l.tether(o, p.X, ignored, -1)
+			if loss-windows*(history[then]-p.Value) > l.cutoff(known[0]) {
+				return true
+			}
+		}
+		return slices.ContainsFunc(known, func(k *optimum) bool { return l.alike(p.X, k.X) })
 	}
-	return true
 }

@@ -47,21 +47,24 @@ func (l *learner) explore(stage solver.Stage) ([]*optimum, error) {
 	}
 	var found []*optimum
 	for _, theta := range starts {
-		o := &optimum{anchor: theta}
-		o.X = theta
-		if err := l.descend(o, stage, l.rough(stage, found)); err != nil {
+		if found, err = l.enter(found, startingAt(theta), stage); err != nil {
 			return nil, err
 		}
-		if o.status != newton.Stopped || len(found) == 0 {
-			found = append(found, o)
-		}
 	}
-	return l.recombine(l.rank(found))
+	if found, err = l.exchange(found); err != nil {
+		return nil, err
+	}
+	return l.recombine(found)
 }
 
-func (l *learner) rough(stage solver.Stage, known []*optimum) descent {
+// enter descends roughly from o, and ranks it among the optima found, unless it was given up.
+func (l *learner) enter(found []*optimum, o *optimum, stage solver.Stage) ([]*optimum, error) {
 	tolerance := max(roughTolerance/stage.Share, l.tolerance(stage))
-	return descent{newton.Settings{Tolerance: tolerance, Evaluations: 60 + 5*len(l.vars)}, true, known}
+	err := l.descend(o, stage, descent{newton.Settings{Tolerance: tolerance, Evaluations: 60 + 5*len(l.vars)}, true, found})
+	if err != nil || o.status == newton.Stopped && len(found) > 0 {
+		return found, err
+	}
+	return l.rank(append(found, o)), nil
 }
 
 // tolerance is the gain in log evidence that is not worth an evaluation of the last stage. Where
@@ -82,15 +85,19 @@ func (l *learner) rank(found []*optimum) []*optimum {
 	slices.SortStableFunc(found, func(a, b *optimum) int { return cmp.Compare(a.Value, b.Value) })
 	var kept []*optimum
 	for _, o := range found {
-		vars, share := l.variables(o.X), o.stage.Share
-		repeats := func(k *optimum) bool { return near(o.X, k.X, vars, 0.4) }
-		// A subsample can misjudge by more, the more parameters there are to fit it with.
-		allowed := margin + (1-share)*float64(2*len(l.params))
-		if len(kept) == 0 || (o.Value-found[0].Value)*share < allowed && !slices.ContainsFunc(kept, repeats) {
+		repeats := func(k *optimum) bool { return l.alike(o.X, k.X) }
+		if len(kept) == 0 || o.Value < l.cutoff(found[0]) && !slices.ContainsFunc(kept, repeats) {
 			kept = append(kept, o)
 		}
 	}
 	return kept
+}
+
+// cutoff is the loss above which an optimum is no rival to the best. Part of the data can misjudge
+// by more, the more parameters there are to fit it with.
+func (l *learner) cutoff(best *optimum) float64 {
+	share := best.stage.Share
+	return best.Value + (margin+(1-share)*float64(2*len(l.params)))/share
 }
 
 // affordable returns as many of the optima as a stage's budget allows, and at least one.
@@ -119,14 +126,12 @@ func (l *learner) climb(found []*optimum, stage solver.Stage) ([]*optimum, error
 	}
 	var next []*optimum
 	for _, o := range found {
-		if err := l.descend(o, stage, l.rough(stage, next)); err != nil {
+		var err error
+		if next, err = l.enter(next, o, stage); err != nil {
 			return nil, err
 		}
-		if o.status != newton.Stopped || len(next) == 0 {
-			next = append(next, o)
-		}
 	}
-	return l.rank(next), nil
+	return next, nil
 }
 
 // measureCurvature replaces the curvature that a descent has pieced together by the Hessian of its
@@ -172,45 +177,4 @@ func (l *learner) finish(found []*optimum) (*optimum, error) {
 func (l *learner) polish(o *optimum, stage solver.Stage) error {
 	return l.descend(o, stage, descent{Settings: newton.Settings{
 		Tolerance: l.tolerance(stage), Evaluations: 150 + 15*len(l.vars), Leap: true}})
-}
-
-// recombine gives each output of a decoupled kernel the best parameters that any optimum found for
-// it, since one start is seldom the best for all outputs at once.
-func (l *learner) recombine(found []*optimum) ([]*optimum, error) {
-	if l.Data.Q == 1 || len(found) == 1 || !l.Kernel.Decoupled() {
-		return found, nil
-	}
-	stage := found[0].stage
-	mixed, loss := &optimum{anchor: found[0].anchor}, l.loss(stage)
-	mixed.X, mixed.Value = found[0].X, found[0].Value
-	for output := range l.Data.Q {
-		for _, donor := range found[1:] {
-			theta := l.withOutput(mixed.X, donor.X, output)
-			value, err := loss(theta, nil)
-			if err != nil {
-				return nil, err
-			}
-			if value < mixed.Value {
-				mixed.X, mixed.Value, mixed.anchor = theta, value, l.withOutput(mixed.anchor, donor.anchor, output)
-			}
-		}
-	}
-	err := l.descend(mixed, stage, l.rough(stage, nil))
-	return l.rank(append(found, mixed)), err
-}
-
-// withOutput returns theta with the donor's parameters for one output.
-func (l *learner) withOutput(theta, donor []float64, output int) []float64 {
-	theta = slices.Clone(theta)
-	for i, p := range l.params {
-		if p.Output == output {
-			theta[i] = donor[i]
-		}
-	}
-	for j, p := range l.family.Params() {
-		if i := len(l.params) + j; p.Output == output {
-			theta[i] = donor[i]
-		}
-	}
-	return theta
 }

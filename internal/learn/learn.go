@@ -82,8 +82,7 @@ func fit(ctx context.Context, p Problem) (r *Result, loss float64, err error) {
 	if err != nil {
 		return nil, 0, err
 	}
-	best := &optimum{}
-	best.X = l.start
+	best := startingAt(l.start)
 	if l.informative() {
 		learn := l.learn
 		if p.Robust {

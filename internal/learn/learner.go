@@ -25,6 +25,7 @@ type learner struct {
 	start  []float64
 	cells  int
 	probe  probe
+	twins  [][2][]int // see findTwins
 
 	weight []float64
 	// jitter is relative to the prior variance, and only grows.
@@ -52,6 +53,7 @@ func newLearner(ctx context.Context, p Problem) (*learner, error) {
 	for _, n := range l.family.Params() {
 		l.vars = append(l.vars, newton.Variable{Lower: n.Lower, Upper: n.Upper, Step: 1, Levels: n.Role != noise.Shape})
 	}
+	l.twins = l.findTwins()
 	l.gradient.Kernel = make([]float64, len(l.params))
 	if p.Robust {
 		l.weight = slices.Repeat([]float64{1}, p.Rows.N)

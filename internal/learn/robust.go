@@ -38,8 +38,7 @@ func tail(square float64, cells int) (chance, weight float64) {
 // learnRobustly alternates between weighing the rows and learning under those weights.
 func (l *learner) learnRobustly() (*optimum, error) {
 	const rounds, settled = 12, 0.02
-	best := &optimum{}
-	best.X = l.start
+	best := startingAt(l.start)
 	var err error
 	if len(l.vars) > 0 {
 		if best, err = l.learn(); err != nil {

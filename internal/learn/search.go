@@ -157,11 +157,11 @@ func (s *searcher) try(terms sum, m *kernel.Model, parent *candidate) (*candidat
 			return nil, err
 		}
 	}
-	o := &optimum{}
-	if o.anchor, err = s.screen(l, stage, inherited); err != nil {
+	start, err := s.screen(l, stage, inherited)
+	if err != nil {
 		return nil, err
 	}
-	o.X = o.anchor
+	o := startingAt(start)
 	if err := l.descend(o, stage, descent{Settings: newton.Settings{Tolerance: 0.05, Evaluations: 25 + len(l.vars)}, tethered: true}); err != nil {
 		return nil, err
 	}

@@ -114,7 +114,7 @@ func (l *learner) recipes(periodic bool) [][]recipe {
 // short to long, and one peak.
 func (l *learner) drawnRecipes(factors []factor, periodic bool) [][]recipe {
 	rng := rand.New(rand.NewPCG(l.Seed, 0x7374617274))
-	count := 3 * l.complexity()
+	count := 2 + l.complexity()
 	if periodic {
 		count = max(count, peakCount+2)
 	}

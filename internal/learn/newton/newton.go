@@ -63,6 +63,10 @@ func At(f Func, x []float64) (*Point, error) {
 const (
 	maxRadius     = 6
 	maxRejections = 7
+	// rounding is a change of value that may be rounding error alone. A descent ends after
+	// maxIdle steps that promise no more, unless the promise keeps halving.
+	rounding = 1e-6
+	maxIdle  = 5
 )
 
 type descent struct {
@@ -85,10 +89,14 @@ func Descend(f Func, vars []Variable, p *Point, s Settings) (Status, error) {
 		d.guessCurvature()
 	}
 	lastGain, rejections := 0.0, 0
+	least, idle := math.Inf(1), 0
 	for evaluations := 0; ; evaluations++ {
 		expected, confined := d.propose()
+		if idle++; expected > rounding || expected < least/2 {
+			least, idle = expected, 0
+		}
 		switch {
-		case expected <= 0, expected < s.Tolerance && lastGain < 30*s.Tolerance && !confined && !d.fresh:
+		case expected <= 0, idle > maxIdle, expected < s.Tolerance && lastGain < 30*s.Tolerance && !confined && !d.fresh:
 			return Converged, nil
 		case rejections >= maxRejections:
 			return Stalled, nil
@@ -163,7 +171,7 @@ func (d *descent) judge(expected float64) float64 {
 		return 0
 	}
 	before, after := floats.Dot(d.Grad, d.step), floats.Dot(d.trial.Grad, d.step)
-	if rounding := 1e-8 + 1e-13*math.Abs(d.Value); expected < rounding && math.Abs(gain) < rounding {
+	if expected < rounding && math.Abs(gain) < rounding {
 		// The values differ by rounding alone, but the gradients still tell which is lower.
 		gain = -(before + after) / 2
 	}

@@ -1,0 +1,137 @@
+package learn
+
+import (
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/gpfit/gpfit/internal/kernel"
+)
+
+// exchange descends from the best optimum with the scales of two summands exchanged, for each pair.
+// Which summand takes which scale is what most of a sum's optima differ in.
+func (l *learner) exchange(found []*optimum) ([]*optimum, error) {
+	const mostPairs = 10
+	pairs := l.exchangeable()
+	if l.Warm {
+		return found, nil
+	}
+	for _, pair := range pairs[:min(len(pairs), mostPairs)] {
+		best := found[0]
+		theta := exchanged(best.X, pair)
+		if l.alike(theta, best.X) || slices.ContainsFunc(pair[0], l.started) || slices.ContainsFunc(pair[1], l.started) {
+			continue
+		}
+		var err error
+		if found, err = l.enter(found, startingAt(l.clamped(theta)), best.stage); err != nil {
+			return nil, err
+		}
+	}
+	return found, nil
+}
+
+func (l *learner) started(i int) bool { return l.params[i].Started }
+
+// scales returns, for each summand, the elements of θ that set its B and its lengths.
+func (l *learner) scales() [][]int {
+	out := make([][]int, len(l.Kernel.Summands()))
+	for i, p := range l.params {
+		if p.Role == kernel.Variance || p.Role == kernel.Correlation || p.Role == kernel.Length {
+			out[p.Summand] = append(out[p.Summand], i)
+		}
+	}
+	return out
+}
+
+// exchangeable returns the pairs of summands that have no period, and whose scales correspond one to one.
+func (l *learner) exchangeable() [][2][]int {
+	corresponds := func(i, j int) bool {
+		a, b := l.params[i], l.params[j]
+		return a.Role == b.Role && a.Input == b.Input && a.Output == b.Output
+	}
+	var pairs [][2][]int
+	scales, summands := l.scales(), l.Kernel.Summands()
+	for a, first := range scales {
+		for b, second := range scales[:a] {
+			_, radial := summands[a].Radials()
+			_, too := summands[b].Radials()
+			if radial && too && len(first) > 1 && slices.EqualFunc(first, second, corresponds) {
+				pairs = append(pairs, [2][]int{first, second})
+			}
+		}
+	}
+	return pairs
+}
+
+func exchanged(theta []float64, pair [2][]int) []float64 {
+	theta = slices.Clone(theta)
+	for k, i := range pair[0] {
+		j := pair[1][k]
+		theta[i], theta[j] = theta[j], theta[i]
+	}
+	return theta
+}
+
+// alike reports whether two points would descend to the same kernel: they are close, perhaps once
+// two summands of one family have changed places.
+func (l *learner) alike(a, b []float64) bool {
+	vars := l.variables(a)
+	near := func(a []float64) bool {
+		for i, v := range vars {
+			if math.Abs(a[i]-b[i]) > 0.4*v.Step {
+				return false
+			}
+		}
+		return true
+	}
+	return near(a) || slices.ContainsFunc(l.twins, func(pair [2][]int) bool { return near(exchanged(a, pair)) })
+}
+
+// findTwins returns the exchangeable pairs of the same family.
+func (l *learner) findTwins() [][2][]int {
+	family := func(i int) string {
+		name, _, _ := strings.Cut(l.Kernel.Summands()[l.params[i].Summand].Name, "#")
+		return name
+	}
+	return slices.DeleteFunc(l.exchangeable(), func(pair [2][]int) bool { return family(pair[0][0]) != family(pair[1][0]) })
+}
+
+// recombine gives each output of a decoupled kernel the best parameters that any optimum found for
+// it, since one start is seldom the best for all outputs at once.
+func (l *learner) recombine(found []*optimum) ([]*optimum, error) {
+	if l.Data.Q == 1 || len(found) == 1 || !l.Kernel.Decoupled() {
+		return found, nil
+	}
+	stage := found[0].stage
+	mixed, loss := startingAt(found[0].X), l.loss(stage)
+	mixed.anchor, mixed.Value = found[0].anchor, found[0].Value
+	for output := range l.Data.Q {
+		for _, donor := range found[1:] {
+			theta := l.withOutput(mixed.X, donor.X, output)
+			value, err := loss(theta, nil)
+			if err != nil {
+				return nil, err
+			}
+			if value < mixed.Value {
+				mixed.X, mixed.Value, mixed.anchor = theta, value, l.withOutput(mixed.anchor, donor.anchor, output)
+			}
+		}
+	}
+	return l.enter(found, mixed, stage)
+}
+
+// withOutput returns theta with the donor's parameters for one output.
+func (l *learner) withOutput(theta, donor []float64, output int) []float64 {
+	theta = slices.Clone(theta)
+	for i, p := range l.params {
+		if p.Output == output {
+			theta[i] = donor[i]
+		}
+	}
+	for j, p := range l.family.Params() {
+		if i := len(l.params) + j; p.Output == output {
+			theta[i] = donor[i]
+		}
+	}
+	return theta
+}
