@@ -5,136 +5,170 @@ import (
 	"sync/atomic"
 
 	"gonum.org/v1/gonum/mathext"
+
+	"github.com/gpfit/gpfit/internal/simd"
 )
 
 // besselMatern is the Matérn profile of any ν: φ = 2^(1−ν)/Γ(ν)·z^ν·K_ν(z) with z = √(2νs).
 //
 // K_ν's integral makes φ the mean of exp(−s/(2g)) over g ~ Gamma(ν, rate ν). In u = log g the
 // trapezoid rule gives that to rounding, with every derivative by s and ν from the same terms.
-// Blocks read Chebyshev pieces fitted to it, which are built when first needed.
+// Blocks read polynomial pieces fitted to it, which are built when first needed.
 type besselMatern struct {
-	nu       scalar
-	logScale float64 // ν log ν − ν − log Γ(ν)
-	drift    float64 // its derivative by ν
-	vanishes float64 // the s from which φ is taken as zero
-	pieces   [piecesPerOctave * (lastOctave - firstOctave)]atomic.Pointer[piece]
+	nu        scalar
+	top, step float64      // node n is at u = top − n·step
+	rates     []float64    // 1/(2g) by node
+	weights   [4][]float64 // of exp(−rate·s), in φ and its derivatives
+	byShape   []float64    // ∂ log weight / ∂ log ν
+	vanishes  float64      // the s from which φ is taken as zero
+	origin    *piece
+	pieces    [piecesPerOctave * (lastOctave - firstOctave)]atomic.Pointer[piece]
 }
 
-// The pieces cover 2^firstOctave ≤ s < 2^lastOctave.
 const (
+	// The pieces cover 2^firstOctave ≤ s < 2^lastOctave.
 	firstOctave, lastOctave = -80, 20
 	piecesPerOctave         = 4
 	pieceTerms              = 12
+	// Terms below exp(−lastExponent) are left out.
+	lastExponent = 50
 )
 
-// piece holds the Chebyshev coefficients of φ, φ′ and ∂φ/∂log ν.
-type piece [pieceTerms][3]float64
+// piece holds φ, φ′ and ∂φ/∂log ν as polynomials on [−1,1].
+type piece [3]polynomial
 
-func newMatern(nu scalar) profile {
-	v := nu.value
-	if !nu.learned() && (v == 0.5 || v == 1.5 || v == 2.5) {
-		return matern{order: int(v)}
+type polynomial [pieceTerms]float64
+
+func newMatern(shape scalar) profile {
+	nu := shape.value
+	if !shape.learned() && (nu == 0.5 || nu == 1.5 || nu == 2.5) {
+		return matern{order: int(nu)}
 	}
-	logGamma, _ := math.Lgamma(v)
-	support := maternTraits(v).support
-	return &besselMatern{
-		nu: nu, logScale: v*math.Log(v) - v - logGamma, drift: math.Log(v) - mathext.Digamma(v),
-		vanishes: support * support,
+	support := maternTraits(nu).support
+	m := &besselMatern{nu: shape, step: 0.6 / math.Sqrt(nu+9), vanishes: support * support}
+	for nu*(math.Expm1(m.top)-m.top) < lastExponent {
+		m.top += m.step
 	}
+	logGamma, _ := math.Lgamma(nu)
+	logScale, drift := nu*math.Log(nu)-nu-logGamma, math.Log(nu)-mathext.Digamma(nu)
+	for n := range m.nodesFor(nearZero) {
+		u := m.top - float64(n)*m.step
+		excess, rate := u-math.Expm1(u), math.Exp(-u)/2
+		if u < 0 && nu*excess-3*u < -lastExponent {
+			break
+		}
+		m.rates, m.byShape = append(m.rates, rate), append(m.byShape, nu*(drift+excess))
+		weight := m.step * math.Exp(logScale+nu*excess)
+		for j := range m.weights {
+			m.weights[j], weight = append(m.weights[j], weight), -rate*weight
+		}
+	}
+	m.origin = m.constantPiece(0)
+	return m
+}
+
+// nodesFor counts the nodes at which exp(−rate·s) matters.
+func (m *besselMatern) nodesFor(s float64) int {
+	return int((m.top-math.Log(s/(2*lastExponent)))/m.step) + 1
 }
 
 func (m *besselMatern) shape() scalar { return m.nu }
 
 func (m *besselMatern) traits() traits { return maternTraits(m.nu.value) }
 
-func (m *besselMatern) evaluate(k, slope, s []float64, _ *Workspace) {
-	for i, v := range s {
-		phi, first, _ := m.interpolate(v)
-		if k[i] = phi; slope != nil {
-			slope[i] = first
-		}
-	}
-}
-
-func (m *besselMatern) shapeGradient(w, s []float64, _ *Workspace) (sum float64) {
-	for i, v := range s {
-		_, _, byShape := m.interpolate(v)
-		sum += w[i] * byShape
-	}
-	return sum
-}
-
 func (m *besselMatern) derivatives(s float64) (phi [4]float64, byShape [3]float64) {
-	nu := m.nu.value
-	if !(s < 2*m.vanishes) { // past the last piece
-		return phi, byShape
-	}
-	if s <= nearZero {
+	if nu := m.nu.value; s <= nearZero {
 		if phi[0] = 1; nu > 1 {
 			phi[1], byShape[1] = -nu/(2*(nu-1)), nu/(2*(nu-1)*(nu-1))
 		}
 		return phi, byShape
 	}
-	curvature := math.Sqrt(nu * (nu + 2*s))
-	mode, step := math.Log((nu+curvature)/(2*nu)), 0.6/math.Sqrt(curvature+9)
-	for _, side := range [...]struct{ first, step float64 }{{mode, step}, {mode - step, -step}} {
-		for n := 0.0; ; n++ {
-			u := side.first + n*side.step
-			excess, rate := u-math.Expm1(u), -0.5*math.Exp(-u)
-			term := step * math.Exp(m.logScale+nu*excess+s*rate)
-			small := term <= 1e-18*phi[0]
-			for j := range byShape {
-				phi[j] += term
-				byShape[j] += term * nu * (m.drift + excess)
-				term *= rate
-			}
-			if phi[3] += term; small && -term <= -1e-18*phi[3] {
-				break
+	var room [128]float64
+	for lo, nodes := 0, min(m.nodesFor(min(s, largest)), len(m.rates)); lo < nodes; lo += len(room) {
+		terms := room[:min(len(room), nodes-lo)]
+		decay(terms, m.rates[lo:], s)
+		for j, weights := range m.weights {
+			if phi[j] += simd.Dot(terms, weights[lo:]); j < len(byShape) {
+				byShape[j] += dot3(terms, weights[lo:], m.byShape[lo:])
 			}
 		}
 	}
 	return phi, byShape
 }
 
-// interpolate returns φ, φ′ and ∂φ/∂log ν.
-func (m *besselMatern) interpolate(s float64) (phi, slope, byShape float64) {
+func (m *besselMatern) evaluate(k, slope, s []float64, _ *Workspace) {
+	for i, v := range s {
+		p, x := m.locate(v)
+		if k[i] = p[0].at(x); slope != nil {
+			slope[i] = p[1].at(x)
+		}
+	}
+}
+
+func (m *besselMatern) shapeGradient(w, s []float64, _ *Workspace) (sum float64) {
+	for i, v := range s {
+		p, x := m.locate(v)
+		sum += w[i] * p[2].at(x)
+	}
+	return sum
+}
+
+// at uses Estrin's scheme, whose chain of dependence is short.
+func (c *polynomial) at(x float64) float64 {
+	x2 := x * x
+	x4 := x2 * x2
+	return (c[0] + c[1]*x + (c[2]+c[3]*x)*x2) + (c[4]+c[5]*x+(c[6]+c[7]*x)*x2)*x4 + (c[8]+c[9]*x+(c[10]+c[11]*x)*x2)*(x4*x4)
+}
+
+var vanished piece
+
+// locate returns the piece that holds s, and the place of s in it.
+func (m *besselMatern) locate(s float64) (*piece, float64) {
 	const shift = 52 - 2 // the exponent and two bits of the mantissa number the piece
 	bits := math.Float64bits(s)
 	number := int(bits>>shift) - piecesPerOctave*(1023+firstOctave)
-	if s >= m.vanishes {
-		return 0, 0, 0
+	if !(s < m.vanishes) {
+		return &vanished, 0
 	}
-	if number < 0 || number >= len(m.pieces) {
-		d, by := m.derivatives(s)
-		return d[0], d[1], by[0]
+	if s <= nearZero {
+		return m.origin, 0
+	}
+	if number < 0 {
+		return m.constantPiece(s), 0
 	}
 	p := m.pieces[number].Load()
 	if p == nil {
 		p = m.fit(math.Float64frombits(bits>>shift<<shift), math.Float64frombits((bits>>shift+1)<<shift))
 		m.pieces[number].Store(p)
 	}
-	x := float64(int64(bits&(1<<shift-1)))*(2.0/(1<<shift)) - 1
-	var a1, a2, b1, b2, c1, c2 float64 // Clenshaw's recurrence
-	for n, twice := pieceTerms-1, 2*x; n > 0; n-- {
-		a1, a2 = p[n][0]-a2+twice*a1, a1
-		b1, b2 = p[n][1]-b2+twice*b1, b1
-		c1, c2 = p[n][2]-c2+twice*c1, c1
-	}
-	return p[0][0] - a2 + x*a1, p[0][1] - b2 + x*b1, p[0][2] - c2 + x*c1
+	return p, float64(int64(bits&(1<<shift-1)))*(2.0/(1<<shift)) - 1
 }
 
+func (m *besselMatern) constantPiece(s float64) *piece {
+	phi, byShape := m.derivatives(s)
+	return &piece{{phi[0]}, {phi[1]}, {byShape[0]}}
+}
+
+// fit interpolates at Chebyshev nodes, by Newton's divided differences.
 func (m *besselMatern) fit(lo, hi float64) *piece {
+	var x polynomial
 	var p piece
-	for i := range pieceTerms {
-		x := math.Cos(math.Pi * (float64(i) + 0.5) / pieceTerms)
-		phi, byShape := m.derivatives((lo+hi)/2 + x*(hi-lo)/2)
-		chebyshev, before := 1.0, x
-		for n := range p {
-			weight := chebyshev * float64(min(n+1, 2)) / pieceTerms
-			p[n][0] += weight * phi[0]
-			p[n][1] += weight * phi[1]
-			p[n][2] += weight * byShape[0]
-			chebyshev, before = 2*x*chebyshev-before, chebyshev
+	for i := range x {
+		x[i] = math.Cos(math.Pi * (float64(i) + 0.5) / pieceTerms)
+		phi, byShape := m.derivatives((lo+hi)/2 + x[i]*(hi-lo)/2)
+		p[0][i], p[1][i], p[2][i] = phi[0], phi[1], byShape[0]
+	}
+	for f := range p {
+		c := &p[f]
+		for k := 1; k < pieceTerms; k++ {
+			for i := pieceTerms - 1; i >= k; i-- {
+				c[i] = (c[i] - c[i-1]) / (x[i] - x[i-k])
+			}
+		}
+		for k := pieceTerms - 2; k >= 0; k-- { // multiply Newton's form out
+			for i := k; i < pieceTerms-1; i++ {
+				c[i] -= x[k] * c[i+1]
+			}
 		}
 	}
 	return &p

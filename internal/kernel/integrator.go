@@ -59,24 +59,27 @@ func (in *integrator) geometrySize() int { return placementSize*len(in.grains) +
 func (in *integrator) measure(geometry []float64, a, b *Sites, i, j int) (wide bool) {
 	for c := range in.grains {
 		d := in.grains[c].coord
-		widthA, widthB, centre := a.width(d, i), b.width(d, j), 0.0
-		offset := (a.X[d][i] - b.X[d][j]) + (widthA-widthB)/2
-		if in.grains[c].placed {
-			centre = b.X[d][j] + widthB/2
-		} else if widthA < widthB { // the trapezoid is the same
-			widthA, widthB = widthB, widthA
-		}
-		*(*[placementSize]float64)(geometry[placementSize*c:]) = [...]float64{offset, widthA, widthB, centre}
-		wide = wide || widthA+widthB > 0
+		wide = in.grains[c].place(geometry[placementSize*c:], a.X[d][i], a.width(d, i), b.X[d][j], b.width(d, j)) || wide
 	}
 	n := len(geometry)
 	geometry[n-2], geometry[n-1] = float64(a.along(i)), float64(b.along(j))
 	return wide
 }
 
-// integrate adds the result for a geometry to *total and, unless grad is nil, weight times its
-// gradient to grad. Neither is complete until flush, which must get the same grad and weight.
-func (in *integrator) integrate(total *float64, grad []float64, weight float64, geometry []float64) {
+// atPoints returns the result for two atoms without width and, unless grad is nil, adds weight
+// times its gradient.
+func (in *integrator) atPoints(grad []float64, weight float64, a, b *Sites, i, j int) float64 {
+	for c := range in.grains {
+		d := in.grains[c].coord
+		in.at.a[d], in.at.b[d] = a.X[d][i], b.X[d][j]
+	}
+	in.at.alongA, in.at.alongB = a.along(i), b.along(j)
+	return in.derivative(grad, weight, &in.at, in.ws)
+}
+
+// integrate adds the result for a geometry to *total and, unless grad is nil, its gradient to
+// grad. Neither is complete until flush, which must get the same grad.
+func (in *integrator) integrate(total *float64, grad []float64, geometry []float64) {
 	n := len(geometry)
 	in.at.alongA, in.at.alongB = int(geometry[n-2]), int(geometry[n-1])
 	var around surroundings
@@ -98,26 +101,26 @@ func (in *integrator) integrate(total *float64, grad []float64, weight float64, 
 	for c := range in.grains {
 		in.rules[c] = in.grains[c].rule(in.rules[c][:0], geometry[placementSize*c:], &around)
 	}
-	in.visit(total, grad, weight, 0, 1)
+	in.visit(total, grad, 0, 1)
 }
 
 // visit runs over the product of the rules from grain c on.
-func (in *integrator) visit(total *float64, grad []float64, weight float64, c int, mass float64) {
+func (in *integrator) visit(total *float64, grad []float64, c int, mass float64) {
 	if c == len(in.grains) {
-		in.take(total, grad, weight, mass)
+		in.take(total, grad, mass)
 		return
 	}
 	d := in.grains[c].coord
 	for _, n := range in.rules[c] {
 		in.at.a[d], in.at.b[d] = n.a, n.b
-		in.visit(total, grad, weight, c+1, mass*n.weight)
+		in.visit(total, grad, c+1, mass*n.weight)
 	}
 }
 
 // take evaluates the present node if it is a derivative, and otherwise queues it.
-func (in *integrator) take(total *float64, grad []float64, weight, mass float64) {
+func (in *integrator) take(total *float64, grad []float64, mass float64) {
 	if in.at.alongA >= 0 || in.at.alongB >= 0 {
-		*total += mass * in.derivative(grad, weight*mass, &in.at, in.ws)
+		*total += mass * in.derivative(grad, mass, &in.at, in.ws)
 		return
 	}
 	n := len(in.weights)
@@ -126,12 +129,12 @@ func (in *integrator) take(total *float64, grad []float64, weight, mass float64)
 		in.queueA[d][n], in.queueB[d][n] = in.at.a[d], in.at.b[d]
 	}
 	if in.weights, in.totals = append(in.weights, mass), append(in.totals, total); n+1 == batchSize {
-		in.flush(grad, weight)
+		in.flush(grad)
 	}
 }
 
 // flush evaluates the queue.
-func (in *integrator) flush(grad []float64, weight float64) {
+func (in *integrator) flush(grad []float64) {
 	n := len(in.weights)
 	if n == 0 {
 		return
@@ -139,8 +142,7 @@ func (in *integrator) flush(grad []float64, weight float64) {
 	defer in.ws.release(in.ws.used)
 	var w []float64
 	if grad != nil {
-		w = in.ws.take(n)
-		scaledOffset(w, in.weights, 0, weight)
+		w = in.weights
 	}
 	k := in.ws.take(n)
 	in.evaluate(grad, w, k, batch{a: in.queueA, b: in.queueB, rows: 1, cols: n, paired: true}, in.ws)
@@ -150,24 +152,19 @@ func (in *integrator) flush(grad []float64, weight float64) {
 	in.weights, in.totals = in.weights[:0], in.totals[:0]
 }
 
-// withGradient sets *k for a geometry, and adds weight times its gradient to grad.
-func (in *integrator) withGradient(k *float64, grad []float64, weight float64, geometry []float64, wide bool) {
-	if !wide {
-		in.integrate(k, grad, weight, geometry)
-		in.flush(grad, weight)
-		return
-	}
+// withGradient returns the result for a geometry, and adds weight times its gradient to grad.
+func (in *integrator) withGradient(grad []float64, weight float64, geometry []float64) float64 {
 	known := in.memo.add(geometry)
-	if math.IsNaN(known[1]) {
+	if math.IsNaN(known[len(known)-1]) {
 		known[0] = 0
-		in.integrate(&known[0], in.scratch, 1, geometry)
-		in.flush(in.scratch, 1)
+		in.integrate(&known[0], in.scratch, geometry)
+		in.flush(in.scratch)
 		for n, i := range in.params {
 			known[1+n], in.scratch[i] = in.scratch[i], 0
 		}
 	}
-	*k = known[0]
 	for n, i := range in.params {
 		grad[i] += weight * known[1+n]
 	}
+	return known[0]
 }

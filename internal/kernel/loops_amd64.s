@@ -1847,239 +1847,291 @@ TEXT ·matern12AVX512(SB), $0-72
 	JL    done72
 
 each71:
-	VMOVUPD           (DX)(SI*8), Z0
-	VBROADCASTSD      table39<>+0(SB), Z1
-	VMAXPD            Z0, Z1, Z1
-	VBROADCASTSD      table38<>+0(SB), Z2
-	VMINPD            Z1, Z2, Z1
-	VRSQRT14PD        Z1, Z2
-	VMULPD            Z2, Z1, Z3
-	VMULPD.BCST       table18<>+0(SB), Z2, Z2
-	VBROADCASTSD      table18<>+0(SB), Z4
-	VFNMADD231PD      Z2, Z3, Z4
-	VFMADD231PD       Z4, Z3, Z3
-	VFMADD231PD       Z4, Z2, Z2
-	VFNMADD231PD      Z3, Z3, Z1
-	VFMADD231PD       Z2, Z1, Z3
-	VBROADCASTSD      table3<>+0(SB), Z1
-	VMINPD            Z3, Z1, Z1
-	VXORPD.BCST       table4<>+0(SB), Z1, Z1
-	VBROADCASTSD      table6<>+0(SB), Z4
-	VMAXPD            Z1, Z4, Z4
-	VBROADCASTSD      table5<>+0(SB), Z5
-	VMINPD            Z4, Z5, Z4
-	VBROADCASTSD      table8<>+0(SB), Z5
-	VFMADD231PD.BCST  table7<>+0(SB), Z4, Z5
-	VSUBPD.BCST       table8<>+0(SB), Z5, Z6
-	VFNMADD231PD.BCST table9<>+0(SB), Z6, Z4
-	VFNMADD231PD.BCST table10<>+0(SB), Z6, Z4
-	VMOVUPD           table12<>+0(SB), Z7
-	VPERMI2PD         table11<>+0(SB), Z7, Z5
-	VBROADCASTSD      table13<>+0(SB), Z7
-	VFMADD213PD.BCST  table14<>+0(SB), Z4, Z7
-	VFMADD213PD.BCST  table15<>+0(SB), Z4, Z7
-	VFMADD213PD.BCST  table16<>+0(SB), Z4, Z7
-	VFMADD213PD.BCST  table17<>+0(SB), Z4, Z7
-	VFMADD213PD.BCST  table18<>+0(SB), Z4, Z7
-	VFMADD213PD.BCST  table19<>+0(SB), Z4, Z7
-	VMULPD            Z7, Z4, Z4
-	VFMADD231PD       Z4, Z5, Z5
-	VSCALEFPD         Z6, Z5, Z4
-	VCMPPD.BCST       $0x15, table6<>+0(SB), Z1, K1
-	VMOVUPD.Z         Z4, K1, Z1
-	VBROADCASTSD      table3<>+0(SB), Z4
-	VCMPPD            $0x15, Z3, Z4, K1
-	VMOVUPD.Z         Z1, K1, Z1
-	VMOVUPD           Z1, (AX)(SI*8)
-	VCMPPD.BCST       $0x1e, table40<>+0(SB), Z0, K1
-	VADDPD            Z2, Z2, Z0
-	VBROADCASTSD      table18<>+0(SB), Z4
-	VFNMADD231PD      Z2, Z3, Z4
-	VMOVUPD           Z2, Z2
-	VFMADD231PD       Z4, Z0, Z2
-	VMULPD            Z2, Z1, Z0
-	VXORPD.BCST       table4<>+0(SB), Z0, Z0
-	VMOVUPD.Z         Z0, K1, Z0
-	VMOVUPD           Z0, (CX)(SI*8)
-	ADDQ              $0x00000008, SI
-	SUBQ              $0x00000008, BX
-	CMPQ              BX, $0x00000008
-	JGE               each71
+	VMOVUPD      (DX)(SI*8), Z0
+	VBROADCASTSD table39<>+0(SB), Z1
+	VMAXPD       Z0, Z1, Z1
+	VBROADCASTSD table38<>+0(SB), Z2
+	VMINPD       Z1, Z2, Z1
+	VRSQRT14PD   Z1, Z2
+	VMULPD       Z2, Z1, Z3
+	VMULPD.BCST  table18<>+0(SB), Z2, Z2
+	VBROADCASTSD table18<>+0(SB), Z4
+	VFNMADD231PD Z2, Z3, Z4
+	VFMADD231PD  Z4, Z3, Z3
+	VFMADD231PD  Z4, Z2, Z2
+	VFNMADD231PD Z3, Z3, Z1
+	VFMADD231PD  Z2, Z1, Z3
+	VMOVUPD      Z3, (AX)(SI*8)
+	VCMPPD.BCST  $0x1e, table40<>+0(SB), Z0, K1
+	VADDPD       Z2, Z2, Z0
+	VBROADCASTSD table18<>+0(SB), Z1
+	VFNMADD231PD Z2, Z3, Z1
+	VMOVUPD      Z2, Z2
+	VFMADD231PD  Z1, Z0, Z2
+	VXORPD.BCST  table4<>+0(SB), Z2, Z0
+	VMOVUPD.Z    Z0, K1, Z0
+	VMOVUPD      Z0, (CX)(SI*8)
+	ADDQ         $0x00000008, SI
+	SUBQ         $0x00000008, BX
+	CMPQ         BX, $0x00000008
+	JGE          each71
 
 done72:
-	TESTQ             BX, BX
-	JLE               done73
-	LEAQ              table0<>+0(SB), DI
-	NEGQ              BX
-	VMOVUPD           64(DI)(BX*8), Z0
-	VPMOVQ2M          Z0, K1
-	VMOVUPD.Z         (DX)(SI*8), K1, Z0
-	VBROADCASTSD      table39<>+0(SB), Z1
-	VMAXPD            Z0, Z1, Z1
-	VBROADCASTSD      table38<>+0(SB), Z2
-	VMINPD            Z1, Z2, Z1
-	VRSQRT14PD        Z1, Z2
-	VMULPD            Z2, Z1, Z3
-	VMULPD.BCST       table18<>+0(SB), Z2, Z2
-	VBROADCASTSD      table18<>+0(SB), Z4
-	VFNMADD231PD      Z2, Z3, Z4
-	VFMADD231PD       Z4, Z3, Z3
-	VFMADD231PD       Z4, Z2, Z2
-	VFNMADD231PD      Z3, Z3, Z1
-	VFMADD231PD       Z2, Z1, Z3
-	VBROADCASTSD      table3<>+0(SB), Z1
-	VMINPD            Z3, Z1, Z1
-	VXORPD.BCST       table4<>+0(SB), Z1, Z1
-	VBROADCASTSD      table6<>+0(SB), Z4
-	VMAXPD            Z1, Z4, Z4
-	VBROADCASTSD      table5<>+0(SB), Z5
-	VMINPD            Z4, Z5, Z4
-	VBROADCASTSD      table8<>+0(SB), Z5
-	VFMADD231PD.BCST  table7<>+0(SB), Z4, Z5
-	VSUBPD.BCST       table8<>+0(SB), Z5, Z6
-	VFNMADD231PD.BCST table9<>+0(SB), Z6, Z4
-	VFNMADD231PD.BCST table10<>+0(SB), Z6, Z4
-	VMOVUPD           table12<>+0(SB), Z7
-	VPERMI2PD         table11<>+0(SB), Z7, Z5
-	VBROADCASTSD      table13<>+0(SB), Z7
-	VFMADD213PD.BCST  table14<>+0(SB), Z4, Z7
-	VFMADD213PD.BCST  table15<>+0(SB), Z4, Z7
-	VFMADD213PD.BCST  table16<>+0(SB), Z4, Z7
-	VFMADD213PD.BCST  table17<>+0(SB), Z4, Z7
-	VFMADD213PD.BCST  table18<>+0(SB), Z4, Z7
-	VFMADD213PD.BCST  table19<>+0(SB), Z4, Z7
-	VMULPD            Z7, Z4, Z4
-	VFMADD231PD       Z4, Z5, Z5
-	VSCALEFPD         Z6, Z5, Z4
-	VCMPPD.BCST       $0x15, table6<>+0(SB), Z1, K2
-	VMOVUPD.Z         Z4, K2, Z1
-	VBROADCASTSD      table3<>+0(SB), Z4
-	VCMPPD            $0x15, Z3, Z4, K2
-	VMOVUPD.Z         Z1, K2, Z1
-	VMOVUPD           Z1, K1, (AX)(SI*8)
-	VCMPPD.BCST       $0x1e, table40<>+0(SB), Z0, K2
-	VADDPD            Z2, Z2, Z0
-	VBROADCASTSD      table18<>+0(SB), Z4
-	VFNMADD231PD      Z2, Z3, Z4
-	VMOVUPD           Z2, Z2
-	VFMADD231PD       Z4, Z0, Z2
-	VMULPD            Z2, Z1, Z0
-	VXORPD.BCST       table4<>+0(SB), Z0, Z0
-	VMOVUPD.Z         Z0, K2, Z0
-	VMOVUPD           Z0, K1, (CX)(SI*8)
+	TESTQ        BX, BX
+	JLE          done73
+	LEAQ         table0<>+0(SB), DI
+	NEGQ         BX
+	VMOVUPD      64(DI)(BX*8), Z0
+	VPMOVQ2M     Z0, K1
+	VMOVUPD.Z    (DX)(SI*8), K1, Z0
+	VBROADCASTSD table39<>+0(SB), Z1
+	VMAXPD       Z0, Z1, Z1
+	VBROADCASTSD table38<>+0(SB), Z2
+	VMINPD       Z1, Z2, Z1
+	VRSQRT14PD   Z1, Z2
+	VMULPD       Z2, Z1, Z3
+	VMULPD.BCST  table18<>+0(SB), Z2, Z2
+	VBROADCASTSD table18<>+0(SB), Z4
+	VFNMADD231PD Z2, Z3, Z4
+	VFMADD231PD  Z4, Z3, Z3
+	VFMADD231PD  Z4, Z2, Z2
+	VFNMADD231PD Z3, Z3, Z1
+	VFMADD231PD  Z2, Z1, Z3
+	VMOVUPD      Z3, K1, (AX)(SI*8)
+	VCMPPD.BCST  $0x1e, table40<>+0(SB), Z0, K2
+	VADDPD       Z2, Z2, Z0
+	VBROADCASTSD table18<>+0(SB), Z1
+	VFNMADD231PD Z2, Z3, Z1
+	VMOVUPD      Z2, Z2
+	VFMADD231PD  Z1, Z0, Z2
+	VXORPD.BCST  table4<>+0(SB), Z2, Z0
+	VMOVUPD.Z    Z0, K2, Z0
+	VMOVUPD      Z0, K1, (CX)(SI*8)
 
 done73:
+	MOVQ s_len+56(FP), DX
+	XORQ BX, BX
+	CMPQ DX, $0x00000008
+	JL   done75
+
+each74:
+	VMOVUPD           (AX)(BX*8), Z0
+	VBROADCASTSD      table3<>+0(SB), Z1
+	VMINPD            Z0, Z1, Z1
+	VXORPD.BCST       table4<>+0(SB), Z1, Z1
+	VBROADCASTSD      table6<>+0(SB), Z2
+	VMAXPD            Z1, Z2, Z2
+	VBROADCASTSD      table5<>+0(SB), Z3
+	VMINPD            Z2, Z3, Z2
+	VBROADCASTSD      table8<>+0(SB), Z3
+	VFMADD231PD.BCST  table7<>+0(SB), Z2, Z3
+	VSUBPD.BCST       table8<>+0(SB), Z3, Z4
+	VFNMADD231PD.BCST table9<>+0(SB), Z4, Z2
+	VFNMADD231PD.BCST table10<>+0(SB), Z4, Z2
+	VMOVUPD           table12<>+0(SB), Z5
+	VPERMI2PD         table11<>+0(SB), Z5, Z3
+	VBROADCASTSD      table13<>+0(SB), Z5
+	VFMADD213PD.BCST  table14<>+0(SB), Z2, Z5
+	VFMADD213PD.BCST  table15<>+0(SB), Z2, Z5
+	VFMADD213PD.BCST  table16<>+0(SB), Z2, Z5
+	VFMADD213PD.BCST  table17<>+0(SB), Z2, Z5
+	VFMADD213PD.BCST  table18<>+0(SB), Z2, Z5
+	VFMADD213PD.BCST  table19<>+0(SB), Z2, Z5
+	VMULPD            Z5, Z2, Z2
+	VFMADD231PD       Z2, Z3, Z3
+	VSCALEFPD         Z4, Z3, Z2
+	VCMPPD.BCST       $0x15, table6<>+0(SB), Z1, K1
+	VMOVUPD.Z         Z2, K1, Z1
+	VBROADCASTSD      table3<>+0(SB), Z2
+	VCMPPD            $0x15, Z0, Z2, K1
+	VMOVUPD.Z         Z1, K1, Z0
+	VMOVUPD           Z0, (AX)(BX*8)
+	VMOVUPD           (CX)(BX*8), Z1
+	VMULPD            Z1, Z0, Z0
+	VMOVUPD           Z0, (CX)(BX*8)
+	ADDQ              $0x00000008, BX
+	SUBQ              $0x00000008, DX
+	CMPQ              DX, $0x00000008
+	JGE               each74
+
+done75:
+	TESTQ             DX, DX
+	JLE               done76
+	LEAQ              table0<>+0(SB), SI
+	NEGQ              DX
+	VMOVUPD           64(SI)(DX*8), Z0
+	VPMOVQ2M          Z0, K1
+	VMOVUPD.Z         (AX)(BX*8), K1, Z0
+	VBROADCASTSD      table3<>+0(SB), Z1
+	VMINPD            Z0, Z1, Z1
+	VXORPD.BCST       table4<>+0(SB), Z1, Z1
+	VBROADCASTSD      table6<>+0(SB), Z2
+	VMAXPD            Z1, Z2, Z2
+	VBROADCASTSD      table5<>+0(SB), Z3
+	VMINPD            Z2, Z3, Z2
+	VBROADCASTSD      table8<>+0(SB), Z3
+	VFMADD231PD.BCST  table7<>+0(SB), Z2, Z3
+	VSUBPD.BCST       table8<>+0(SB), Z3, Z4
+	VFNMADD231PD.BCST table9<>+0(SB), Z4, Z2
+	VFNMADD231PD.BCST table10<>+0(SB), Z4, Z2
+	VMOVUPD           table12<>+0(SB), Z5
+	VPERMI2PD         table11<>+0(SB), Z5, Z3
+	VBROADCASTSD      table13<>+0(SB), Z5
+	VFMADD213PD.BCST  table14<>+0(SB), Z2, Z5
+	VFMADD213PD.BCST  table15<>+0(SB), Z2, Z5
+	VFMADD213PD.BCST  table16<>+0(SB), Z2, Z5
+	VFMADD213PD.BCST  table17<>+0(SB), Z2, Z5
+	VFMADD213PD.BCST  table18<>+0(SB), Z2, Z5
+	VFMADD213PD.BCST  table19<>+0(SB), Z2, Z5
+	VMULPD            Z5, Z2, Z2
+	VFMADD231PD       Z2, Z3, Z3
+	VSCALEFPD         Z4, Z3, Z2
+	VCMPPD.BCST       $0x15, table6<>+0(SB), Z1, K2
+	VMOVUPD.Z         Z2, K2, Z1
+	VBROADCASTSD      table3<>+0(SB), Z2
+	VCMPPD            $0x15, Z0, Z2, K2
+	VMOVUPD.Z         Z1, K2, Z0
+	VMOVUPD           Z0, K1, (AX)(BX*8)
+	VMOVUPD.Z         (CX)(BX*8), K1, Z1
+	VMULPD            Z1, Z0, Z0
+	VMOVUPD           Z0, K1, (CX)(BX*8)
+
+done76:
 	JMP done70
 
 alone69:
 	MOVQ s_len+56(FP), CX
 	XORQ BX, BX
 	CMPQ CX, $0x00000008
-	JL   done75
+	JL   done78
 
-each74:
-	VMOVUPD           (DX)(BX*8), Z0
-	VBROADCASTSD      table39<>+0(SB), Z1
-	VMAXPD            Z0, Z1, Z0
-	VBROADCASTSD      table38<>+0(SB), Z1
-	VMINPD            Z0, Z1, Z0
-	VRSQRT14PD        Z0, Z1
-	VMULPD            Z1, Z0, Z2
-	VMULPD.BCST       table18<>+0(SB), Z1, Z1
-	VBROADCASTSD      table18<>+0(SB), Z3
-	VFNMADD231PD      Z1, Z2, Z3
-	VFMADD231PD       Z3, Z2, Z2
-	VFMADD231PD       Z3, Z1, Z1
-	VFNMADD231PD      Z2, Z2, Z0
-	VFMADD231PD       Z1, Z0, Z2
-	VBROADCASTSD      table3<>+0(SB), Z0
-	VMINPD            Z2, Z0, Z0
-	VXORPD.BCST       table4<>+0(SB), Z0, Z0
-	VBROADCASTSD      table6<>+0(SB), Z1
-	VMAXPD            Z0, Z1, Z1
+each77:
+	VMOVUPD      (DX)(BX*8), Z0
+	VBROADCASTSD table39<>+0(SB), Z1
+	VMAXPD       Z0, Z1, Z0
+	VBROADCASTSD table38<>+0(SB), Z1
+	VMINPD       Z0, Z1, Z0
+	VRSQRT14PD   Z0, Z1
+	VMULPD       Z1, Z0, Z2
+	VMULPD.BCST  table18<>+0(SB), Z1, Z1
+	VBROADCASTSD table18<>+0(SB), Z3
+	VFNMADD231PD Z1, Z2, Z3
+	VFMADD231PD  Z3, Z2, Z2
+	VFMADD231PD  Z3, Z1, Z1
+	VFNMADD231PD Z2, Z2, Z0
+	VFMADD231PD  Z1, Z0, Z2
+	VMOVUPD      Z2, (AX)(BX*8)
+	ADDQ         $0x00000008, BX
+	SUBQ         $0x00000008, CX
+	CMPQ         CX, $0x00000008
+	JGE          each77
+
+done78:
+	TESTQ        CX, CX
+	JLE          done79
+	LEAQ         table0<>+0(SB), SI
+	NEGQ         CX
+	VMOVUPD      64(SI)(CX*8), Z0
+	VPMOVQ2M     Z0, K1
+	VMOVUPD.Z    (DX)(BX*8), K1, Z0
+	VBROADCASTSD table39<>+0(SB), Z1
+	VMAXPD       Z0, Z1, Z0
+	VBROADCASTSD table38<>+0(SB), Z1
+	VMINPD       Z0, Z1, Z0
+	VRSQRT14PD   Z0, Z1
+	VMULPD       Z1, Z0, Z2
+	VMULPD.BCST  table18<>+0(SB), Z1, Z1
+	VBROADCASTSD table18<>+0(SB), Z3
+	VFNMADD231PD Z1, Z2, Z3
+	VFMADD231PD  Z3, Z2, Z2
+	VFMADD231PD  Z3, Z1, Z1
+	VFNMADD231PD Z2, Z2, Z0
+	VFMADD231PD  Z1, Z0, Z2
+	VMOVUPD      Z2, K1, (AX)(BX*8)
+
+done79:
+	MOVQ s_len+56(FP), CX
+	XORQ DX, DX
+	CMPQ CX, $0x00000008
+	JL   done81
+
+each80:
+	VMOVUPD           (AX)(DX*8), Z0
+	VBROADCASTSD      table3<>+0(SB), Z1
+	VMINPD            Z0, Z1, Z1
+	VXORPD.BCST       table4<>+0(SB), Z1, Z1
+	VBROADCASTSD      table6<>+0(SB), Z2
+	VMAXPD            Z1, Z2, Z2
 	VBROADCASTSD      table5<>+0(SB), Z3
-	VMINPD            Z1, Z3, Z1
+	VMINPD            Z2, Z3, Z2
 	VBROADCASTSD      table8<>+0(SB), Z3
-	VFMADD231PD.BCST  table7<>+0(SB), Z1, Z3
+	VFMADD231PD.BCST  table7<>+0(SB), Z2, Z3
 	VSUBPD.BCST       table8<>+0(SB), Z3, Z4
-	VFNMADD231PD.BCST table9<>+0(SB), Z4, Z1
-	VFNMADD231PD.BCST table10<>+0(SB), Z4, Z1
+	VFNMADD231PD.BCST table9<>+0(SB), Z4, Z2
+	VFNMADD231PD.BCST table10<>+0(SB), Z4, Z2
 	VMOVUPD           table12<>+0(SB), Z5
 	VPERMI2PD         table11<>+0(SB), Z5, Z3
 	VBROADCASTSD      table13<>+0(SB), Z5
-	VFMADD213PD.BCST  table14<>+0(SB), Z1, Z5
-	VFMADD213PD.BCST  table15<>+0(SB), Z1, Z5
-	VFMADD213PD.BCST  table16<>+0(SB), Z1, Z5
-	VFMADD213PD.BCST  table17<>+0(SB), Z1, Z5
-	VFMADD213PD.BCST  table18<>+0(SB), Z1, Z5
-	VFMADD213PD.BCST  table19<>+0(SB), Z1, Z5
-	VMULPD            Z5, Z1, Z1
-	VFMADD231PD       Z1, Z3, Z3
-	VSCALEFPD         Z4, Z3, Z1
-	VCMPPD.BCST       $0x15, table6<>+0(SB), Z0, K1
+	VFMADD213PD.BCST  table14<>+0(SB), Z2, Z5
+	VFMADD213PD.BCST  table15<>+0(SB), Z2, Z5
+	VFMADD213PD.BCST  table16<>+0(SB), Z2, Z5
+	VFMADD213PD.BCST  table17<>+0(SB), Z2, Z5
+	VFMADD213PD.BCST  table18<>+0(SB), Z2, Z5
+	VFMADD213PD.BCST  table19<>+0(SB), Z2, Z5
+	VMULPD            Z5, Z2, Z2
+	VFMADD231PD       Z2, Z3, Z3
+	VSCALEFPD         Z4, Z3, Z2
+	VCMPPD.BCST       $0x15, table6<>+0(SB), Z1, K1
+	VMOVUPD.Z         Z2, K1, Z1
+	VBROADCASTSD      table3<>+0(SB), Z2
+	VCMPPD            $0x15, Z0, Z2, K1
 	VMOVUPD.Z         Z1, K1, Z0
-	VBROADCASTSD      table3<>+0(SB), Z1
-	VCMPPD            $0x15, Z2, Z1, K1
-	VMOVUPD.Z         Z0, K1, Z0
-	VMOVUPD           Z0, (AX)(BX*8)
-	ADDQ              $0x00000008, BX
+	VMOVUPD           Z0, (AX)(DX*8)
+	ADDQ              $0x00000008, DX
 	SUBQ              $0x00000008, CX
 	CMPQ              CX, $0x00000008
-	JGE               each74
+	JGE               each80
 
-done75:
+done81:
 	TESTQ             CX, CX
-	JLE               done76
-	LEAQ              table0<>+0(SB), SI
+	JLE               done82
+	LEAQ              table0<>+0(SB), BX
 	NEGQ              CX
-	VMOVUPD           64(SI)(CX*8), Z0
+	VMOVUPD           64(BX)(CX*8), Z0
 	VPMOVQ2M          Z0, K1
-	VMOVUPD.Z         (DX)(BX*8), K1, Z0
-	VBROADCASTSD      table39<>+0(SB), Z1
-	VMAXPD            Z0, Z1, Z0
-	VBROADCASTSD      table38<>+0(SB), Z1
-	VMINPD            Z0, Z1, Z0
-	VRSQRT14PD        Z0, Z1
-	VMULPD            Z1, Z0, Z2
-	VMULPD.BCST       table18<>+0(SB), Z1, Z1
-	VBROADCASTSD      table18<>+0(SB), Z3
-	VFNMADD231PD      Z1, Z2, Z3
-	VFMADD231PD       Z3, Z2, Z2
-	VFMADD231PD       Z3, Z1, Z1
-	VFNMADD231PD      Z2, Z2, Z0
-	VFMADD231PD       Z1, Z0, Z2
-	VBROADCASTSD      table3<>+0(SB), Z0
-	VMINPD            Z2, Z0, Z0
-	VXORPD.BCST       table4<>+0(SB), Z0, Z0
-	VBROADCASTSD      table6<>+0(SB), Z1
-	VMAXPD            Z0, Z1, Z1
+	VMOVUPD.Z         (AX)(DX*8), K1, Z0
+	VBROADCASTSD      table3<>+0(SB), Z1
+	VMINPD            Z0, Z1, Z1
+	VXORPD.BCST       table4<>+0(SB), Z1, Z1
+	VBROADCASTSD      table6<>+0(SB), Z2
+	VMAXPD            Z1, Z2, Z2
 	VBROADCASTSD      table5<>+0(SB), Z3
-	VMINPD            Z1, Z3, Z1
+	VMINPD            Z2, Z3, Z2
 	VBROADCASTSD      table8<>+0(SB), Z3
-	VFMADD231PD.BCST  table7<>+0(SB), Z1, Z3
+	VFMADD231PD.BCST  table7<>+0(SB), Z2, Z3
 	VSUBPD.BCST       table8<>+0(SB), Z3, Z4
-	VFNMADD231PD.BCST table9<>+0(SB), Z4, Z1
-	VFNMADD231PD.BCST table10<>+0(SB), Z4, Z1
+	VFNMADD231PD.BCST table9<>+0(SB), Z4, Z2
+	VFNMADD231PD.BCST table10<>+0(SB), Z4, Z2
 	VMOVUPD           table12<>+0(SB), Z5
 	VPERMI2PD         table11<>+0(SB), Z5, Z3
 	VBROADCASTSD      table13<>+0(SB), Z5
-	VFMADD213PD.BCST  table14<>+0(SB), Z1, Z5
-	VFMADD213PD.BCST  table15<>+0(SB), Z1, Z5
-	VFMADD213PD.BCST  table16<>+0(SB), Z1, Z5
-	VFMADD213PD.BCST  table17<>+0(SB), Z1, Z5
-	VFMADD213PD.BCST  table18<>+0(SB), Z1, Z5
-	VFMADD213PD.BCST  table19<>+0(SB), Z1, Z5
-	VMULPD            Z5, Z1, Z1
-	VFMADD231PD       Z1, Z3, Z3
-	VSCALEFPD         Z4, Z3, Z1
-	VCMPPD.BCST       $0x15, table6<>+0(SB), Z0, K2
+	VFMADD213PD.BCST  table14<>+0(SB), Z2, Z5
+	VFMADD213PD.BCST  table15<>+0(SB), Z2, Z5
+	VFMADD213PD.BCST  table16<>+0(SB), Z2, Z5
+	VFMADD213PD.BCST  table17<>+0(SB), Z2, Z5
+	VFMADD213PD.BCST  table18<>+0(SB), Z2, Z5
+	VFMADD213PD.BCST  table19<>+0(SB), Z2, Z5
+	VMULPD            Z5, Z2, Z2
+	VFMADD231PD       Z2, Z3, Z3
+	VSCALEFPD         Z4, Z3, Z2
+	VCMPPD.BCST       $0x15, table6<>+0(SB), Z1, K2
+	VMOVUPD.Z         Z2, K2, Z1
+	VBROADCASTSD      table3<>+0(SB), Z2
+	VCMPPD            $0x15, Z0, Z2, K2
 	VMOVUPD.Z         Z1, K2, Z0
-	VBROADCASTSD      table3<>+0(SB), Z1
-	VCMPPD            $0x15, Z2, Z1, K2
-	VMOVUPD.Z         Z0, K2, Z0
-	VMOVUPD           Z0, K1, (AX)(BX*8)
+	VMOVUPD           Z0, K1, (AX)(DX*8)
 
-done76:
+done82:
 done70:
 	VZEROUPPER
 	RET
@@ -2122,243 +2174,297 @@ TEXT ·matern32AVX512(SB), $0-72
 	MOVQ  s_base+48(FP), DX
 	MOVQ  slope_len+32(FP), BX
 	TESTQ BX, BX
-	JZ    alone77
+	JZ    alone83
 	MOVQ  s_len+56(FP), BX
 	XORQ  SI, SI
 	CMPQ  BX, $0x00000008
-	JL    done80
+	JL    done86
 
-each79:
-	VMOVUPD           (DX)(SI*8), Z0
-	VMULPD.BCST       table41<>+0(SB), Z0, Z0
-	VBROADCASTSD      table39<>+0(SB), Z1
-	VMAXPD            Z0, Z1, Z0
-	VBROADCASTSD      table38<>+0(SB), Z1
-	VMINPD            Z0, Z1, Z0
-	VRSQRT14PD        Z0, Z1
-	VMULPD            Z1, Z0, Z2
-	VMULPD.BCST       table18<>+0(SB), Z1, Z1
-	VBROADCASTSD      table18<>+0(SB), Z3
-	VFNMADD231PD      Z1, Z2, Z3
-	VFMADD231PD       Z3, Z2, Z2
-	VFMADD231PD       Z3, Z1, Z1
-	VFNMADD231PD      Z2, Z2, Z0
-	VFMADD231PD       Z1, Z0, Z2
-	VBROADCASTSD      table3<>+0(SB), Z0
-	VMINPD            Z2, Z0, Z0
-	VXORPD.BCST       table4<>+0(SB), Z0, Z0
-	VBROADCASTSD      table6<>+0(SB), Z1
-	VMAXPD            Z0, Z1, Z1
+each85:
+	VMOVUPD      (DX)(SI*8), Z0
+	VMULPD.BCST  table41<>+0(SB), Z0, Z0
+	VBROADCASTSD table39<>+0(SB), Z1
+	VMAXPD       Z0, Z1, Z0
+	VBROADCASTSD table38<>+0(SB), Z1
+	VMINPD       Z0, Z1, Z0
+	VRSQRT14PD   Z0, Z1
+	VMULPD       Z1, Z0, Z2
+	VMULPD.BCST  table18<>+0(SB), Z1, Z1
+	VBROADCASTSD table18<>+0(SB), Z3
+	VFNMADD231PD Z1, Z2, Z3
+	VFMADD231PD  Z3, Z2, Z2
+	VFMADD231PD  Z3, Z1, Z1
+	VFNMADD231PD Z2, Z2, Z0
+	VFMADD231PD  Z1, Z0, Z2
+	VMOVUPD      Z2, (AX)(SI*8)
+	ADDQ         $0x00000008, SI
+	SUBQ         $0x00000008, BX
+	CMPQ         BX, $0x00000008
+	JGE          each85
+
+done86:
+	TESTQ        BX, BX
+	JLE          done87
+	LEAQ         table0<>+0(SB), DI
+	NEGQ         BX
+	VMOVUPD      64(DI)(BX*8), Z0
+	VPMOVQ2M     Z0, K1
+	VMOVUPD.Z    (DX)(SI*8), K1, Z0
+	VMULPD.BCST  table41<>+0(SB), Z0, Z0
+	VBROADCASTSD table39<>+0(SB), Z1
+	VMAXPD       Z0, Z1, Z0
+	VBROADCASTSD table38<>+0(SB), Z1
+	VMINPD       Z0, Z1, Z0
+	VRSQRT14PD   Z0, Z1
+	VMULPD       Z1, Z0, Z2
+	VMULPD.BCST  table18<>+0(SB), Z1, Z1
+	VBROADCASTSD table18<>+0(SB), Z3
+	VFNMADD231PD Z1, Z2, Z3
+	VFMADD231PD  Z3, Z2, Z2
+	VFMADD231PD  Z3, Z1, Z1
+	VFNMADD231PD Z2, Z2, Z0
+	VFMADD231PD  Z1, Z0, Z2
+	VMOVUPD      Z2, K1, (AX)(SI*8)
+
+done87:
+	MOVQ s_len+56(FP), DX
+	XORQ BX, BX
+	CMPQ DX, $0x00000008
+	JL   done89
+
+each88:
+	VMOVUPD           (AX)(BX*8), Z0
+	VBROADCASTSD      table3<>+0(SB), Z1
+	VMINPD            Z0, Z1, Z1
+	VXORPD.BCST       table4<>+0(SB), Z1, Z1
+	VBROADCASTSD      table6<>+0(SB), Z2
+	VMAXPD            Z1, Z2, Z2
 	VBROADCASTSD      table5<>+0(SB), Z3
-	VMINPD            Z1, Z3, Z1
+	VMINPD            Z2, Z3, Z2
 	VBROADCASTSD      table8<>+0(SB), Z3
-	VFMADD231PD.BCST  table7<>+0(SB), Z1, Z3
+	VFMADD231PD.BCST  table7<>+0(SB), Z2, Z3
 	VSUBPD.BCST       table8<>+0(SB), Z3, Z4
-	VFNMADD231PD.BCST table9<>+0(SB), Z4, Z1
-	VFNMADD231PD.BCST table10<>+0(SB), Z4, Z1
+	VFNMADD231PD.BCST table9<>+0(SB), Z4, Z2
+	VFNMADD231PD.BCST table10<>+0(SB), Z4, Z2
 	VMOVUPD           table12<>+0(SB), Z5
 	VPERMI2PD         table11<>+0(SB), Z5, Z3
 	VBROADCASTSD      table13<>+0(SB), Z5
-	VFMADD213PD.BCST  table14<>+0(SB), Z1, Z5
-	VFMADD213PD.BCST  table15<>+0(SB), Z1, Z5
-	VFMADD213PD.BCST  table16<>+0(SB), Z1, Z5
-	VFMADD213PD.BCST  table17<>+0(SB), Z1, Z5
-	VFMADD213PD.BCST  table18<>+0(SB), Z1, Z5
-	VFMADD213PD.BCST  table19<>+0(SB), Z1, Z5
-	VMULPD            Z5, Z1, Z1
-	VFMADD231PD       Z1, Z3, Z3
-	VSCALEFPD         Z4, Z3, Z1
-	VCMPPD.BCST       $0x15, table6<>+0(SB), Z0, K1
-	VMOVUPD.Z         Z1, K1, Z0
-	VBROADCASTSD      table3<>+0(SB), Z1
-	VCMPPD            $0x15, Z2, Z1, K1
-	VMOVUPD.Z         Z0, K1, Z0
-	VMOVUPD           Z0, Z1
-	VFMADD231PD       Z2, Z0, Z1
-	VMOVUPD           Z1, (AX)(SI*8)
-	VMULPD.BCST       table42<>+0(SB), Z0, Z0
-	VMOVUPD           Z0, (CX)(SI*8)
-	ADDQ              $0x00000008, SI
-	SUBQ              $0x00000008, BX
-	CMPQ              BX, $0x00000008
-	JGE               each79
+	VFMADD213PD.BCST  table14<>+0(SB), Z2, Z5
+	VFMADD213PD.BCST  table15<>+0(SB), Z2, Z5
+	VFMADD213PD.BCST  table16<>+0(SB), Z2, Z5
+	VFMADD213PD.BCST  table17<>+0(SB), Z2, Z5
+	VFMADD213PD.BCST  table18<>+0(SB), Z2, Z5
+	VFMADD213PD.BCST  table19<>+0(SB), Z2, Z5
+	VMULPD            Z5, Z2, Z2
+	VFMADD231PD       Z2, Z3, Z3
+	VSCALEFPD         Z4, Z3, Z2
+	VCMPPD.BCST       $0x15, table6<>+0(SB), Z1, K1
+	VMOVUPD.Z         Z2, K1, Z1
+	VBROADCASTSD      table3<>+0(SB), Z2
+	VCMPPD            $0x15, Z0, Z2, K1
+	VMOVUPD.Z         Z1, K1, Z1
+	VBROADCASTSD      table19<>+0(SB), Z2
+	VFMADD213PD.BCST  table19<>+0(SB), Z0, Z2
+	VMULPD            Z2, Z1, Z0
+	VMOVUPD           Z0, (AX)(BX*8)
+	VBROADCASTSD      table42<>+0(SB), Z0
+	VMULPD            Z0, Z1, Z0
+	VMOVUPD           Z0, (CX)(BX*8)
+	ADDQ              $0x00000008, BX
+	SUBQ              $0x00000008, DX
+	CMPQ              DX, $0x00000008
+	JGE               each88
 
-done80:
-	TESTQ             BX, BX
-	JLE               done81
-	LEAQ              table0<>+0(SB), DI
-	NEGQ              BX
-	VMOVUPD           64(DI)(BX*8), Z0
+done89:
+	TESTQ             DX, DX
+	JLE               done90
+	LEAQ              table0<>+0(SB), SI
+	NEGQ              DX
+	VMOVUPD           64(SI)(DX*8), Z0
 	VPMOVQ2M          Z0, K1
-	VMOVUPD.Z         (DX)(SI*8), K1, Z0
-	VMULPD.BCST       table41<>+0(SB), Z0, Z0
-	VBROADCASTSD      table39<>+0(SB), Z1
-	VMAXPD            Z0, Z1, Z0
-	VBROADCASTSD      table38<>+0(SB), Z1
-	VMINPD            Z0, Z1, Z0
-	VRSQRT14PD        Z0, Z1
-	VMULPD            Z1, Z0, Z2
-	VMULPD.BCST       table18<>+0(SB), Z1, Z1
-	VBROADCASTSD      table18<>+0(SB), Z3
-	VFNMADD231PD      Z1, Z2, Z3
-	VFMADD231PD       Z3, Z2, Z2
-	VFMADD231PD       Z3, Z1, Z1
-	VFNMADD231PD      Z2, Z2, Z0
-	VFMADD231PD       Z1, Z0, Z2
-	VBROADCASTSD      table3<>+0(SB), Z0
-	VMINPD            Z2, Z0, Z0
-	VXORPD.BCST       table4<>+0(SB), Z0, Z0
-	VBROADCASTSD      table6<>+0(SB), Z1
-	VMAXPD            Z0, Z1, Z1
+	VMOVUPD.Z         (AX)(BX*8), K1, Z0
+	VBROADCASTSD      table3<>+0(SB), Z1
+	VMINPD            Z0, Z1, Z1
+	VXORPD.BCST       table4<>+0(SB), Z1, Z1
+	VBROADCASTSD      table6<>+0(SB), Z2
+	VMAXPD            Z1, Z2, Z2
 	VBROADCASTSD      table5<>+0(SB), Z3
-	VMINPD            Z1, Z3, Z1
+	VMINPD            Z2, Z3, Z2
 	VBROADCASTSD      table8<>+0(SB), Z3
-	VFMADD231PD.BCST  table7<>+0(SB), Z1, Z3
+	VFMADD231PD.BCST  table7<>+0(SB), Z2, Z3
 	VSUBPD.BCST       table8<>+0(SB), Z3, Z4
-	VFNMADD231PD.BCST table9<>+0(SB), Z4, Z1
-	VFNMADD231PD.BCST table10<>+0(SB), Z4, Z1
+	VFNMADD231PD.BCST table9<>+0(SB), Z4, Z2
+	VFNMADD231PD.BCST table10<>+0(SB), Z4, Z2
 	VMOVUPD           table12<>+0(SB), Z5
 	VPERMI2PD         table11<>+0(SB), Z5, Z3
 	VBROADCASTSD      table13<>+0(SB), Z5
-	VFMADD213PD.BCST  table14<>+0(SB), Z1, Z5
-	VFMADD213PD.BCST  table15<>+0(SB), Z1, Z5
-	VFMADD213PD.BCST  table16<>+0(SB), Z1, Z5
-	VFMADD213PD.BCST  table17<>+0(SB), Z1, Z5
-	VFMADD213PD.BCST  table18<>+0(SB), Z1, Z5
-	VFMADD213PD.BCST  table19<>+0(SB), Z1, Z5
-	VMULPD            Z5, Z1, Z1
-	VFMADD231PD       Z1, Z3, Z3
-	VSCALEFPD         Z4, Z3, Z1
-	VCMPPD.BCST       $0x15, table6<>+0(SB), Z0, K2
-	VMOVUPD.Z         Z1, K2, Z0
-	VBROADCASTSD      table3<>+0(SB), Z1
-	VCMPPD            $0x15, Z2, Z1, K2
-	VMOVUPD.Z         Z0, K2, Z0
-	VMOVUPD           Z0, Z1
-	VFMADD231PD       Z2, Z0, Z1
-	VMOVUPD           Z1, K1, (AX)(SI*8)
-	VMULPD.BCST       table42<>+0(SB), Z0, Z0
-	VMOVUPD           Z0, K1, (CX)(SI*8)
+	VFMADD213PD.BCST  table14<>+0(SB), Z2, Z5
+	VFMADD213PD.BCST  table15<>+0(SB), Z2, Z5
+	VFMADD213PD.BCST  table16<>+0(SB), Z2, Z5
+	VFMADD213PD.BCST  table17<>+0(SB), Z2, Z5
+	VFMADD213PD.BCST  table18<>+0(SB), Z2, Z5
+	VFMADD213PD.BCST  table19<>+0(SB), Z2, Z5
+	VMULPD            Z5, Z2, Z2
+	VFMADD231PD       Z2, Z3, Z3
+	VSCALEFPD         Z4, Z3, Z2
+	VCMPPD.BCST       $0x15, table6<>+0(SB), Z1, K2
+	VMOVUPD.Z         Z2, K2, Z1
+	VBROADCASTSD      table3<>+0(SB), Z2
+	VCMPPD            $0x15, Z0, Z2, K2
+	VMOVUPD.Z         Z1, K2, Z1
+	VBROADCASTSD      table19<>+0(SB), Z2
+	VFMADD213PD.BCST  table19<>+0(SB), Z0, Z2
+	VMULPD            Z2, Z1, Z0
+	VMOVUPD           Z0, K1, (AX)(BX*8)
+	VBROADCASTSD      table42<>+0(SB), Z0
+	VMULPD            Z0, Z1, Z0
+	VMOVUPD           Z0, K1, (CX)(BX*8)
 
-done81:
-	JMP done78
+done90:
+	JMP done84
 
-alone77:
+alone83:
 	MOVQ s_len+56(FP), CX
 	XORQ BX, BX
 	CMPQ CX, $0x00000008
-	JL   done83
+	JL   done92
 
-each82:
-	VMOVUPD           (DX)(BX*8), Z0
-	VMULPD.BCST       table41<>+0(SB), Z0, Z0
-	VBROADCASTSD      table39<>+0(SB), Z1
-	VMAXPD            Z0, Z1, Z0
-	VBROADCASTSD      table38<>+0(SB), Z1
-	VMINPD            Z0, Z1, Z0
-	VRSQRT14PD        Z0, Z1
-	VMULPD            Z1, Z0, Z2
-	VMULPD.BCST       table18<>+0(SB), Z1, Z1
-	VBROADCASTSD      table18<>+0(SB), Z3
-	VFNMADD231PD      Z1, Z2, Z3
-	VFMADD231PD       Z3, Z2, Z2
-	VFMADD231PD       Z3, Z1, Z1
-	VFNMADD231PD      Z2, Z2, Z0
-	VFMADD231PD       Z1, Z0, Z2
-	VBROADCASTSD      table3<>+0(SB), Z0
-	VMINPD            Z2, Z0, Z0
-	VXORPD.BCST       table4<>+0(SB), Z0, Z0
-	VBROADCASTSD      table6<>+0(SB), Z1
-	VMAXPD            Z0, Z1, Z1
+each91:
+	VMOVUPD      (DX)(BX*8), Z0
+	VMULPD.BCST  table41<>+0(SB), Z0, Z0
+	VBROADCASTSD table39<>+0(SB), Z1
+	VMAXPD       Z0, Z1, Z0
+	VBROADCASTSD table38<>+0(SB), Z1
+	VMINPD       Z0, Z1, Z0
+	VRSQRT14PD   Z0, Z1
+	VMULPD       Z1, Z0, Z2
+	VMULPD.BCST  table18<>+0(SB), Z1, Z1
+	VBROADCASTSD table18<>+0(SB), Z3
+	VFNMADD231PD Z1, Z2, Z3
+	VFMADD231PD  Z3, Z2, Z2
+	VFMADD231PD  Z3, Z1, Z1
+	VFNMADD231PD Z2, Z2, Z0
+	VFMADD231PD  Z1, Z0, Z2
+	VMOVUPD      Z2, (AX)(BX*8)
+	ADDQ         $0x00000008, BX
+	SUBQ         $0x00000008, CX
+	CMPQ         CX, $0x00000008
+	JGE          each91
+
+done92:
+	TESTQ        CX, CX
+	JLE          done93
+	LEAQ         table0<>+0(SB), SI
+	NEGQ         CX
+	VMOVUPD      64(SI)(CX*8), Z0
+	VPMOVQ2M     Z0, K1
+	VMOVUPD.Z    (DX)(BX*8), K1, Z0
+	VMULPD.BCST  table41<>+0(SB), Z0, Z0
+	VBROADCASTSD table39<>+0(SB), Z1
+	VMAXPD       Z0, Z1, Z0
+	VBROADCASTSD table38<>+0(SB), Z1
+	VMINPD       Z0, Z1, Z0
+	VRSQRT14PD   Z0, Z1
+	VMULPD       Z1, Z0, Z2
+	VMULPD.BCST  table18<>+0(SB), Z1, Z1
+	VBROADCASTSD table18<>+0(SB), Z3
+	VFNMADD231PD Z1, Z2, Z3
+	VFMADD231PD  Z3, Z2, Z2
+	VFMADD231PD  Z3, Z1, Z1
+	VFNMADD231PD Z2, Z2, Z0
+	VFMADD231PD  Z1, Z0, Z2
+	VMOVUPD      Z2, K1, (AX)(BX*8)
+
+done93:
+	MOVQ s_len+56(FP), CX
+	XORQ DX, DX
+	CMPQ CX, $0x00000008
+	JL   done95
+
+each94:
+	VMOVUPD           (AX)(DX*8), Z0
+	VBROADCASTSD      table3<>+0(SB), Z1
+	VMINPD            Z0, Z1, Z1
+	VXORPD.BCST       table4<>+0(SB), Z1, Z1
+	VBROADCASTSD      table6<>+0(SB), Z2
+	VMAXPD            Z1, Z2, Z2
 	VBROADCASTSD      table5<>+0(SB), Z3
-	VMINPD            Z1, Z3, Z1
+	VMINPD            Z2, Z3, Z2
 	VBROADCASTSD      table8<>+0(SB), Z3
-	VFMADD231PD.BCST  table7<>+0(SB), Z1, Z3
+	VFMADD231PD.BCST  table7<>+0(SB), Z2, Z3
 	VSUBPD.BCST       table8<>+0(SB), Z3, Z4
-	VFNMADD231PD.BCST table9<>+0(SB), Z4, Z1
-	VFNMADD231PD.BCST table10<>+0(SB), Z4, Z1
+	VFNMADD231PD.BCST table9<>+0(SB), Z4, Z2
+	VFNMADD231PD.BCST table10<>+0(SB), Z4, Z2
 	VMOVUPD           table12<>+0(SB), Z5
 	VPERMI2PD         table11<>+0(SB), Z5, Z3
 	VBROADCASTSD      table13<>+0(SB), Z5
-	VFMADD213PD.BCST  table14<>+0(SB), Z1, Z5
-	VFMADD213PD.BCST  table15<>+0(SB), Z1, Z5
-	VFMADD213PD.BCST  table16<>+0(SB), Z1, Z5
-	VFMADD213PD.BCST  table17<>+0(SB), Z1, Z5
-	VFMADD213PD.BCST  table18<>+0(SB), Z1, Z5
-	VFMADD213PD.BCST  table19<>+0(SB), Z1, Z5
-	VMULPD            Z5, Z1, Z1
-	VFMADD231PD       Z1, Z3, Z3
-	VSCALEFPD         Z4, Z3, Z1
-	VCMPPD.BCST       $0x15, table6<>+0(SB), Z0, K1
-	VMOVUPD.Z         Z1, K1, Z0
-	VBROADCASTSD      table3<>+0(SB), Z1
-	VCMPPD            $0x15, Z2, Z1, K1
-	VMOVUPD.Z         Z0, K1, Z0
-	VMOVUPD           Z0, Z1
-	VFMADD231PD       Z2, Z0, Z1
-	VMOVUPD           Z1, (AX)(BX*8)
-	ADDQ              $0x00000008, BX
+	VFMADD213PD.BCST  table14<>+0(SB), Z2, Z5
+	VFMADD213PD.BCST  table15<>+0(SB), Z2, Z5
+	VFMADD213PD.BCST  table16<>+0(SB), Z2, Z5
+	VFMADD213PD.BCST  table17<>+0(SB), Z2, Z5
+	VFMADD213PD.BCST  table18<>+0(SB), Z2, Z5
+	VFMADD213PD.BCST  table19<>+0(SB), Z2, Z5
+	VMULPD            Z5, Z2, Z2
+	VFMADD231PD       Z2, Z3, Z3
+	VSCALEFPD         Z4, Z3, Z2
+	VCMPPD.BCST       $0x15, table6<>+0(SB), Z1, K1
+	VMOVUPD.Z         Z2, K1, Z1
+	VBROADCASTSD      table3<>+0(SB), Z2
+	VCMPPD            $0x15, Z0, Z2, K1
+	VMOVUPD.Z         Z1, K1, Z1
+	VBROADCASTSD      table19<>+0(SB), Z2
+	VFMADD213PD.BCST  table19<>+0(SB), Z0, Z2
+	VMULPD            Z2, Z1, Z0
+	VMOVUPD           Z0, (AX)(DX*8)
+	ADDQ              $0x00000008, DX
 	SUBQ              $0x00000008, CX
 	CMPQ              CX, $0x00000008
-	JGE               each82
+	JGE               each94
 
-done83:
+done95:
 	TESTQ             CX, CX
-	JLE               done84
-	LEAQ              table0<>+0(SB), SI
+	JLE               done96
+	LEAQ              table0<>+0(SB), BX
 	NEGQ              CX
-	VMOVUPD           64(SI)(CX*8), Z0
+	VMOVUPD           64(BX)(CX*8), Z0
 	VPMOVQ2M          Z0, K1
-	VMOVUPD.Z         (DX)(BX*8), K1, Z0
-	VMULPD.BCST       table41<>+0(SB), Z0, Z0
-	VBROADCASTSD      table39<>+0(SB), Z1
-	VMAXPD            Z0, Z1, Z0
-	VBROADCASTSD      table38<>+0(SB), Z1
-	VMINPD            Z0, Z1, Z0
-	VRSQRT14PD        Z0, Z1
-	VMULPD            Z1, Z0, Z2
-	VMULPD.BCST       table18<>+0(SB), Z1, Z1
-	VBROADCASTSD      table18<>+0(SB), Z3
-	VFNMADD231PD      Z1, Z2, Z3
-	VFMADD231PD       Z3, Z2, Z2
-	VFMADD231PD       Z3, Z1, Z1
-	VFNMADD231PD      Z2, Z2, Z0
-	VFMADD231PD       Z1, Z0, Z2
-	VBROADCASTSD      table3<>+0(SB), Z0
-	VMINPD            Z2, Z0, Z0
-	VXORPD.BCST       table4<>+0(SB), Z0, Z0
-	VBROADCASTSD      table6<>+0(SB), Z1
-	VMAXPD            Z0, Z1, Z1
+	VMOVUPD.Z         (AX)(DX*8), K1, Z0
+	VBROADCASTSD      table3<>+0(SB), Z1
+	VMINPD            Z0, Z1, Z1
+	VXORPD.BCST       table4<>+0(SB), Z1, Z1
+	VBROADCASTSD      table6<>+0(SB), Z2
+	VMAXPD            Z1, Z2, Z2
 	VBROADCASTSD      table5<>+0(SB), Z3
-	VMINPD            Z1, Z3, Z1
+	VMINPD            Z2, Z3, Z2
 	VBROADCASTSD      table8<>+0(SB), Z3
-	VFMADD231PD.BCST  table7<>+0(SB), Z1, Z3
+	VFMADD231PD.BCST  table7<>+0(SB), Z2, Z3
 	VSUBPD.BCST       table8<>+0(SB), Z3, Z4
-	VFNMADD231PD.BCST table9<>+0(SB), Z4, Z1
-	VFNMADD231PD.BCST table10<>+0(SB), Z4, Z1
+	VFNMADD231PD.BCST table9<>+0(SB), Z4, Z2
+	VFNMADD231PD.BCST table10<>+0(SB), Z4, Z2
 	VMOVUPD           table12<>+0(SB), Z5
 	VPERMI2PD         table11<>+0(SB), Z5, Z3
 	VBROADCASTSD      table13<>+0(SB), Z5
-	VFMADD213PD.BCST  table14<>+0(SB), Z1, Z5
-	VFMADD213PD.BCST  table15<>+0(SB), Z1, Z5
-	VFMADD213PD.BCST  table16<>+0(SB), Z1, Z5
-	VFMADD213PD.BCST  table17<>+0(SB), Z1, Z5
-	VFMADD213PD.BCST  table18<>+0(SB), Z1, Z5
-	VFMADD213PD.BCST  table19<>+0(SB), Z1, Z5
-	VMULPD            Z5, Z1, Z1
-	VFMADD231PD       Z1, Z3, Z3
-	VSCALEFPD         Z4, Z3, Z1
-	VCMPPD.BCST       $0x15, table6<>+0(SB), Z0, K2
-	VMOVUPD.Z         Z1, K2, Z0
-	VBROADCASTSD      table3<>+0(SB), Z1
-	VCMPPD            $0x15, Z2, Z1, K2
-	VMOVUPD.Z         Z0, K2, Z0
-	VMOVUPD           Z0, Z1
-	VFMADD231PD       Z2, Z0, Z1
-	VMOVUPD           Z1, K1, (AX)(BX*8)
+	VFMADD213PD.BCST  table14<>+0(SB), Z2, Z5
+	VFMADD213PD.BCST  table15<>+0(SB), Z2, Z5
+	VFMADD213PD.BCST  table16<>+0(SB), Z2, Z5
+	VFMADD213PD.BCST  table17<>+0(SB), Z2, Z5
+	VFMADD213PD.BCST  table18<>+0(SB), Z2, Z5
+	VFMADD213PD.BCST  table19<>+0(SB), Z2, Z5
+	VMULPD            Z5, Z2, Z2
+	VFMADD231PD       Z2, Z3, Z3
+	VSCALEFPD         Z4, Z3, Z2
+	VCMPPD.BCST       $0x15, table6<>+0(SB), Z1, K2
+	VMOVUPD.Z         Z2, K2, Z1
+	VBROADCASTSD      table3<>+0(SB), Z2
+	VCMPPD            $0x15, Z0, Z2, K2
+	VMOVUPD.Z         Z1, K2, Z1
+	VBROADCASTSD      table19<>+0(SB), Z2
+	VFMADD213PD.BCST  table19<>+0(SB), Z0, Z2
+	VMULPD            Z2, Z1, Z0
+	VMOVUPD           Z0, K1, (AX)(DX*8)
 
+done96:
 done84:
-done78:
 	VZEROUPPER
 	RET
 
@@ -2390,255 +2496,303 @@ TEXT ·matern52AVX512(SB), $0-72
 	MOVQ  s_base+48(FP), DX
 	MOVQ  slope_len+32(FP), BX
 	TESTQ BX, BX
-	JZ    alone85
+	JZ    alone97
 	MOVQ  s_len+56(FP), BX
 	XORQ  SI, SI
 	CMPQ  BX, $0x00000008
-	JL    done88
+	JL    done100
 
-each87:
-	VMOVUPD           (DX)(SI*8), Z0
-	VMULPD.BCST       table43<>+0(SB), Z0, Z0
-	VBROADCASTSD      table39<>+0(SB), Z1
-	VMAXPD            Z0, Z1, Z0
-	VBROADCASTSD      table38<>+0(SB), Z1
-	VMINPD            Z0, Z1, Z0
-	VRSQRT14PD        Z0, Z1
-	VMULPD            Z1, Z0, Z2
-	VMULPD.BCST       table18<>+0(SB), Z1, Z1
-	VBROADCASTSD      table18<>+0(SB), Z3
-	VFNMADD231PD      Z1, Z2, Z3
-	VFMADD231PD       Z3, Z2, Z2
-	VFMADD231PD       Z3, Z1, Z1
-	VFNMADD231PD      Z2, Z2, Z0
-	VFMADD231PD       Z1, Z0, Z2
-	VBROADCASTSD      table3<>+0(SB), Z0
-	VMINPD            Z2, Z0, Z0
-	VXORPD.BCST       table4<>+0(SB), Z0, Z0
-	VBROADCASTSD      table6<>+0(SB), Z1
-	VMAXPD            Z0, Z1, Z1
+each99:
+	VMOVUPD      (DX)(SI*8), Z0
+	VMULPD.BCST  table43<>+0(SB), Z0, Z0
+	VBROADCASTSD table39<>+0(SB), Z1
+	VMAXPD       Z0, Z1, Z0
+	VBROADCASTSD table38<>+0(SB), Z1
+	VMINPD       Z0, Z1, Z0
+	VRSQRT14PD   Z0, Z1
+	VMULPD       Z1, Z0, Z2
+	VMULPD.BCST  table18<>+0(SB), Z1, Z1
+	VBROADCASTSD table18<>+0(SB), Z3
+	VFNMADD231PD Z1, Z2, Z3
+	VFMADD231PD  Z3, Z2, Z2
+	VFMADD231PD  Z3, Z1, Z1
+	VFNMADD231PD Z2, Z2, Z0
+	VFMADD231PD  Z1, Z0, Z2
+	VMOVUPD      Z2, (AX)(SI*8)
+	ADDQ         $0x00000008, SI
+	SUBQ         $0x00000008, BX
+	CMPQ         BX, $0x00000008
+	JGE          each99
+
+done100:
+	TESTQ        BX, BX
+	JLE          done101
+	LEAQ         table0<>+0(SB), DI
+	NEGQ         BX
+	VMOVUPD      64(DI)(BX*8), Z0
+	VPMOVQ2M     Z0, K1
+	VMOVUPD.Z    (DX)(SI*8), K1, Z0
+	VMULPD.BCST  table43<>+0(SB), Z0, Z0
+	VBROADCASTSD table39<>+0(SB), Z1
+	VMAXPD       Z0, Z1, Z0
+	VBROADCASTSD table38<>+0(SB), Z1
+	VMINPD       Z0, Z1, Z0
+	VRSQRT14PD   Z0, Z1
+	VMULPD       Z1, Z0, Z2
+	VMULPD.BCST  table18<>+0(SB), Z1, Z1
+	VBROADCASTSD table18<>+0(SB), Z3
+	VFNMADD231PD Z1, Z2, Z3
+	VFMADD231PD  Z3, Z2, Z2
+	VFMADD231PD  Z3, Z1, Z1
+	VFNMADD231PD Z2, Z2, Z0
+	VFMADD231PD  Z1, Z0, Z2
+	VMOVUPD      Z2, K1, (AX)(SI*8)
+
+done101:
+	MOVQ s_len+56(FP), DX
+	XORQ BX, BX
+	CMPQ DX, $0x00000008
+	JL   done103
+
+each102:
+	VMOVUPD           (AX)(BX*8), Z0
+	VBROADCASTSD      table3<>+0(SB), Z1
+	VMINPD            Z0, Z1, Z1
+	VXORPD.BCST       table4<>+0(SB), Z1, Z1
+	VBROADCASTSD      table6<>+0(SB), Z2
+	VMAXPD            Z1, Z2, Z2
 	VBROADCASTSD      table5<>+0(SB), Z3
-	VMINPD            Z1, Z3, Z1
+	VMINPD            Z2, Z3, Z2
 	VBROADCASTSD      table8<>+0(SB), Z3
-	VFMADD231PD.BCST  table7<>+0(SB), Z1, Z3
+	VFMADD231PD.BCST  table7<>+0(SB), Z2, Z3
 	VSUBPD.BCST       table8<>+0(SB), Z3, Z4
-	VFNMADD231PD.BCST table9<>+0(SB), Z4, Z1
-	VFNMADD231PD.BCST table10<>+0(SB), Z4, Z1
+	VFNMADD231PD.BCST table9<>+0(SB), Z4, Z2
+	VFNMADD231PD.BCST table10<>+0(SB), Z4, Z2
 	VMOVUPD           table12<>+0(SB), Z5
 	VPERMI2PD         table11<>+0(SB), Z5, Z3
 	VBROADCASTSD      table13<>+0(SB), Z5
-	VFMADD213PD.BCST  table14<>+0(SB), Z1, Z5
-	VFMADD213PD.BCST  table15<>+0(SB), Z1, Z5
-	VFMADD213PD.BCST  table16<>+0(SB), Z1, Z5
-	VFMADD213PD.BCST  table17<>+0(SB), Z1, Z5
-	VFMADD213PD.BCST  table18<>+0(SB), Z1, Z5
-	VFMADD213PD.BCST  table19<>+0(SB), Z1, Z5
-	VMULPD            Z5, Z1, Z1
-	VFMADD231PD       Z1, Z3, Z3
-	VSCALEFPD         Z4, Z3, Z1
-	VCMPPD.BCST       $0x15, table6<>+0(SB), Z0, K1
-	VMOVUPD.Z         Z1, K1, Z0
-	VBROADCASTSD      table3<>+0(SB), Z1
-	VCMPPD            $0x15, Z2, Z1, K1
-	VMOVUPD.Z         Z0, K1, Z0
-	VBROADCASTSD      table44<>+0(SB), Z1
-	VFMADD213PD.BCST  table19<>+0(SB), Z2, Z1
-	VFMADD213PD.BCST  table19<>+0(SB), Z2, Z1
-	VMULPD            Z1, Z0, Z1
-	VMOVUPD           Z1, (AX)(SI*8)
-	VMOVUPD           Z0, Z1
-	VFMADD231PD       Z2, Z0, Z1
-	VMULPD.BCST       table45<>+0(SB), Z1, Z0
-	VMOVUPD           Z0, (CX)(SI*8)
-	ADDQ              $0x00000008, SI
-	SUBQ              $0x00000008, BX
-	CMPQ              BX, $0x00000008
-	JGE               each87
+	VFMADD213PD.BCST  table14<>+0(SB), Z2, Z5
+	VFMADD213PD.BCST  table15<>+0(SB), Z2, Z5
+	VFMADD213PD.BCST  table16<>+0(SB), Z2, Z5
+	VFMADD213PD.BCST  table17<>+0(SB), Z2, Z5
+	VFMADD213PD.BCST  table18<>+0(SB), Z2, Z5
+	VFMADD213PD.BCST  table19<>+0(SB), Z2, Z5
+	VMULPD            Z5, Z2, Z2
+	VFMADD231PD       Z2, Z3, Z3
+	VSCALEFPD         Z4, Z3, Z2
+	VCMPPD.BCST       $0x15, table6<>+0(SB), Z1, K1
+	VMOVUPD.Z         Z2, K1, Z1
+	VBROADCASTSD      table3<>+0(SB), Z2
+	VCMPPD            $0x15, Z0, Z2, K1
+	VMOVUPD.Z         Z1, K1, Z1
+	VBROADCASTSD      table44<>+0(SB), Z2
+	VFMADD213PD.BCST  table19<>+0(SB), Z0, Z2
+	VFMADD213PD.BCST  table19<>+0(SB), Z0, Z2
+	VMULPD            Z2, Z1, Z2
+	VMOVUPD           Z2, (AX)(BX*8)
+	VBROADCASTSD      table45<>+0(SB), Z2
+	VFMADD213PD.BCST  table45<>+0(SB), Z0, Z2
+	VMULPD            Z2, Z1, Z0
+	VMOVUPD           Z0, (CX)(BX*8)
+	ADDQ              $0x00000008, BX
+	SUBQ              $0x00000008, DX
+	CMPQ              DX, $0x00000008
+	JGE               each102
 
-done88:
-	TESTQ             BX, BX
-	JLE               done89
-	LEAQ              table0<>+0(SB), DI
-	NEGQ              BX
-	VMOVUPD           64(DI)(BX*8), Z0
+done103:
+	TESTQ             DX, DX
+	JLE               done104
+	LEAQ              table0<>+0(SB), SI
+	NEGQ              DX
+	VMOVUPD           64(SI)(DX*8), Z0
 	VPMOVQ2M          Z0, K1
-	VMOVUPD.Z         (DX)(SI*8), K1, Z0
-	VMULPD.BCST       table43<>+0(SB), Z0, Z0
-	VBROADCASTSD      table39<>+0(SB), Z1
-	VMAXPD            Z0, Z1, Z0
-	VBROADCASTSD      table38<>+0(SB), Z1
-	VMINPD            Z0, Z1, Z0
-	VRSQRT14PD        Z0, Z1
-	VMULPD            Z1, Z0, Z2
-	VMULPD.BCST       table18<>+0(SB), Z1, Z1
-	VBROADCASTSD      table18<>+0(SB), Z3
-	VFNMADD231PD      Z1, Z2, Z3
-	VFMADD231PD       Z3, Z2, Z2
-	VFMADD231PD       Z3, Z1, Z1
-	VFNMADD231PD      Z2, Z2, Z0
-	VFMADD231PD       Z1, Z0, Z2
-	VBROADCASTSD      table3<>+0(SB), Z0
-	VMINPD            Z2, Z0, Z0
-	VXORPD.BCST       table4<>+0(SB), Z0, Z0
-	VBROADCASTSD      table6<>+0(SB), Z1
-	VMAXPD            Z0, Z1, Z1
+	VMOVUPD.Z         (AX)(BX*8), K1, Z0
+	VBROADCASTSD      table3<>+0(SB), Z1
+	VMINPD            Z0, Z1, Z1
+	VXORPD.BCST       table4<>+0(SB), Z1, Z1
+	VBROADCASTSD      table6<>+0(SB), Z2
+	VMAXPD            Z1, Z2, Z2
 	VBROADCASTSD      table5<>+0(SB), Z3
-	VMINPD            Z1, Z3, Z1
+	VMINPD            Z2, Z3, Z2
 	VBROADCASTSD      table8<>+0(SB), Z3
-	VFMADD231PD.BCST  table7<>+0(SB), Z1, Z3
+	VFMADD231PD.BCST  table7<>+0(SB), Z2, Z3
 	VSUBPD.BCST       table8<>+0(SB), Z3, Z4
-	VFNMADD231PD.BCST table9<>+0(SB), Z4, Z1
-	VFNMADD231PD.BCST table10<>+0(SB), Z4, Z1
+	VFNMADD231PD.BCST table9<>+0(SB), Z4, Z2
+	VFNMADD231PD.BCST table10<>+0(SB), Z4, Z2
 	VMOVUPD           table12<>+0(SB), Z5
 	VPERMI2PD         table11<>+0(SB), Z5, Z3
 	VBROADCASTSD      table13<>+0(SB), Z5
-	VFMADD213PD.BCST  table14<>+0(SB), Z1, Z5
-	VFMADD213PD.BCST  table15<>+0(SB), Z1, Z5
-	VFMADD213PD.BCST  table16<>+0(SB), Z1, Z5
-	VFMADD213PD.BCST  table17<>+0(SB), Z1, Z5
-	VFMADD213PD.BCST  table18<>+0(SB), Z1, Z5
-	VFMADD213PD.BCST  table19<>+0(SB), Z1, Z5
-	VMULPD            Z5, Z1, Z1
-	VFMADD231PD       Z1, Z3, Z3
-	VSCALEFPD         Z4, Z3, Z1
-	VCMPPD.BCST       $0x15, table6<>+0(SB), Z0, K2
-	VMOVUPD.Z         Z1, K2, Z0
-	VBROADCASTSD      table3<>+0(SB), Z1
-	VCMPPD            $0x15, Z2, Z1, K2
-	VMOVUPD.Z         Z0, K2, Z0
-	VBROADCASTSD      table44<>+0(SB), Z1
-	VFMADD213PD.BCST  table19<>+0(SB), Z2, Z1
-	VFMADD213PD.BCST  table19<>+0(SB), Z2, Z1
-	VMULPD            Z1, Z0, Z1
-	VMOVUPD           Z1, K1, (AX)(SI*8)
-	VMOVUPD           Z0, Z1
-	VFMADD231PD       Z2, Z0, Z1
-	VMULPD.BCST       table45<>+0(SB), Z1, Z0
-	VMOVUPD           Z0, K1, (CX)(SI*8)
+	VFMADD213PD.BCST  table14<>+0(SB), Z2, Z5
+	VFMADD213PD.BCST  table15<>+0(SB), Z2, Z5
+	VFMADD213PD.BCST  table16<>+0(SB), Z2, Z5
+	VFMADD213PD.BCST  table17<>+0(SB), Z2, Z5
+	VFMADD213PD.BCST  table18<>+0(SB), Z2, Z5
+	VFMADD213PD.BCST  table19<>+0(SB), Z2, Z5
+	VMULPD            Z5, Z2, Z2
+	VFMADD231PD       Z2, Z3, Z3
+	VSCALEFPD         Z4, Z3, Z2
+	VCMPPD.BCST       $0x15, table6<>+0(SB), Z1, K2
+	VMOVUPD.Z         Z2, K2, Z1
+	VBROADCASTSD      table3<>+0(SB), Z2
+	VCMPPD            $0x15, Z0, Z2, K2
+	VMOVUPD.Z         Z1, K2, Z1
+	VBROADCASTSD      table44<>+0(SB), Z2
+	VFMADD213PD.BCST  table19<>+0(SB), Z0, Z2
+	VFMADD213PD.BCST  table19<>+0(SB), Z0, Z2
+	VMULPD            Z2, Z1, Z2
+	VMOVUPD           Z2, K1, (AX)(BX*8)
+	VBROADCASTSD      table45<>+0(SB), Z2
+	VFMADD213PD.BCST  table45<>+0(SB), Z0, Z2
+	VMULPD            Z2, Z1, Z0
+	VMOVUPD           Z0, K1, (CX)(BX*8)
 
-done89:
-	JMP done86
+done104:
+	JMP done98
 
-alone85:
+alone97:
 	MOVQ s_len+56(FP), CX
 	XORQ BX, BX
 	CMPQ CX, $0x00000008
-	JL   done91
+	JL   done106
 
-each90:
-	VMOVUPD           (DX)(BX*8), Z0
-	VMULPD.BCST       table43<>+0(SB), Z0, Z0
-	VBROADCASTSD      table39<>+0(SB), Z1
-	VMAXPD            Z0, Z1, Z0
-	VBROADCASTSD      table38<>+0(SB), Z1
-	VMINPD            Z0, Z1, Z0
-	VRSQRT14PD        Z0, Z1
-	VMULPD            Z1, Z0, Z2
-	VMULPD.BCST       table18<>+0(SB), Z1, Z1
-	VBROADCASTSD      table18<>+0(SB), Z3
-	VFNMADD231PD      Z1, Z2, Z3
-	VFMADD231PD       Z3, Z2, Z2
-	VFMADD231PD       Z3, Z1, Z1
-	VFNMADD231PD      Z2, Z2, Z0
-	VFMADD231PD       Z1, Z0, Z2
-	VBROADCASTSD      table3<>+0(SB), Z0
-	VMINPD            Z2, Z0, Z0
-	VXORPD.BCST       table4<>+0(SB), Z0, Z0
-	VBROADCASTSD      table6<>+0(SB), Z1
-	VMAXPD            Z0, Z1, Z1
+each105:
+	VMOVUPD      (DX)(BX*8), Z0
+	VMULPD.BCST  table43<>+0(SB), Z0, Z0
+	VBROADCASTSD table39<>+0(SB), Z1
+	VMAXPD       Z0, Z1, Z0
+	VBROADCASTSD table38<>+0(SB), Z1
+	VMINPD       Z0, Z1, Z0
+	VRSQRT14PD   Z0, Z1
+	VMULPD       Z1, Z0, Z2
+	VMULPD.BCST  table18<>+0(SB), Z1, Z1
+	VBROADCASTSD table18<>+0(SB), Z3
+	VFNMADD231PD Z1, Z2, Z3
+	VFMADD231PD  Z3, Z2, Z2
+	VFMADD231PD  Z3, Z1, Z1
+	VFNMADD231PD Z2, Z2, Z0
+	VFMADD231PD  Z1, Z0, Z2
+	VMOVUPD      Z2, (AX)(BX*8)
+	ADDQ         $0x00000008, BX
+	SUBQ         $0x00000008, CX
+	CMPQ         CX, $0x00000008
+	JGE          each105
+
+done106:
+	TESTQ        CX, CX
+	JLE          done107
+	LEAQ         table0<>+0(SB), SI
+	NEGQ         CX
+	VMOVUPD      64(SI)(CX*8), Z0
+	VPMOVQ2M     Z0, K1
+	VMOVUPD.Z    (DX)(BX*8), K1, Z0
+	VMULPD.BCST  table43<>+0(SB), Z0, Z0
+	VBROADCASTSD table39<>+0(SB), Z1
+	VMAXPD       Z0, Z1, Z0
+	VBROADCASTSD table38<>+0(SB), Z1
+	VMINPD       Z0, Z1, Z0
+	VRSQRT14PD   Z0, Z1
+	VMULPD       Z1, Z0, Z2
+	VMULPD.BCST  table18<>+0(SB), Z1, Z1
+	VBROADCASTSD table18<>+0(SB), Z3
+	VFNMADD231PD Z1, Z2, Z3
+	VFMADD231PD  Z3, Z2, Z2
+	VFMADD231PD  Z3, Z1, Z1
+	VFNMADD231PD Z2, Z2, Z0
+	VFMADD231PD  Z1, Z0, Z2
+	VMOVUPD      Z2, K1, (AX)(BX*8)
+
+done107:
+	MOVQ s_len+56(FP), CX
+	XORQ DX, DX
+	CMPQ CX, $0x00000008
+	JL   done109
+
+each108:
+	VMOVUPD           (AX)(DX*8), Z0
+	VBROADCASTSD      table3<>+0(SB), Z1
+	VMINPD            Z0, Z1, Z1
+	VXORPD.BCST       table4<>+0(SB), Z1, Z1
+	VBROADCASTSD      table6<>+0(SB), Z2
+	VMAXPD            Z1, Z2, Z2
 	VBROADCASTSD      table5<>+0(SB), Z3
-	VMINPD            Z1, Z3, Z1
+	VMINPD            Z2, Z3, Z2
 	VBROADCASTSD      table8<>+0(SB), Z3
-	VFMADD231PD.BCST  table7<>+0(SB), Z1, Z3
+	VFMADD231PD.BCST  table7<>+0(SB), Z2, Z3
 	VSUBPD.BCST       table8<>+0(SB), Z3, Z4
-	VFNMADD231PD.BCST table9<>+0(SB), Z4, Z1
-	VFNMADD231PD.BCST table10<>+0(SB), Z4, Z1
+	VFNMADD231PD.BCST table9<>+0(SB), Z4, Z2
+	VFNMADD231PD.BCST table10<>+0(SB), Z4, Z2
 	VMOVUPD           table12<>+0(SB), Z5
 	VPERMI2PD         table11<>+0(SB), Z5, Z3
 	VBROADCASTSD      table13<>+0(SB), Z5
-	VFMADD213PD.BCST  table14<>+0(SB), Z1, Z5
-	VFMADD213PD.BCST  table15<>+0(SB), Z1, Z5
-	VFMADD213PD.BCST  table16<>+0(SB), Z1, Z5
-	VFMADD213PD.BCST  table17<>+0(SB), Z1, Z5
-	VFMADD213PD.BCST  table18<>+0(SB), Z1, Z5
-	VFMADD213PD.BCST  table19<>+0(SB), Z1, Z5
-	VMULPD            Z5, Z1, Z1
-	VFMADD231PD       Z1, Z3, Z3
-	VSCALEFPD         Z4, Z3, Z1
-	VCMPPD.BCST       $0x15, table6<>+0(SB), Z0, K1
-	VMOVUPD.Z         Z1, K1, Z0
-	VBROADCASTSD      table3<>+0(SB), Z1
-	VCMPPD            $0x15, Z2, Z1, K1
-	VMOVUPD.Z         Z0, K1, Z0
-	VBROADCASTSD      table44<>+0(SB), Z1
-	VFMADD213PD.BCST  table19<>+0(SB), Z2, Z1
-	VFMADD213PD.BCST  table19<>+0(SB), Z2, Z1
-	VMULPD            Z1, Z0, Z0
-	VMOVUPD           Z0, (AX)(BX*8)
-	ADDQ              $0x00000008, BX
+	VFMADD213PD.BCST  table14<>+0(SB), Z2, Z5
+	VFMADD213PD.BCST  table15<>+0(SB), Z2, Z5
+	VFMADD213PD.BCST  table16<>+0(SB), Z2, Z5
+	VFMADD213PD.BCST  table17<>+0(SB), Z2, Z5
+	VFMADD213PD.BCST  table18<>+0(SB), Z2, Z5
+	VFMADD213PD.BCST  table19<>+0(SB), Z2, Z5
+	VMULPD            Z5, Z2, Z2
+	VFMADD231PD       Z2, Z3, Z3
+	VSCALEFPD         Z4, Z3, Z2
+	VCMPPD.BCST       $0x15, table6<>+0(SB), Z1, K1
+	VMOVUPD.Z         Z2, K1, Z1
+	VBROADCASTSD      table3<>+0(SB), Z2
+	VCMPPD            $0x15, Z0, Z2, K1
+	VMOVUPD.Z         Z1, K1, Z1
+	VBROADCASTSD      table44<>+0(SB), Z2
+	VFMADD213PD.BCST  table19<>+0(SB), Z0, Z2
+	VFMADD213PD.BCST  table19<>+0(SB), Z0, Z2
+	VMULPD            Z2, Z1, Z0
+	VMOVUPD           Z0, (AX)(DX*8)
+	ADDQ              $0x00000008, DX
 	SUBQ              $0x00000008, CX
 	CMPQ              CX, $0x00000008
-	JGE               each90
+	JGE               each108
 
-done91:
+done109:
 	TESTQ             CX, CX
-	JLE               done92
-	LEAQ              table0<>+0(SB), SI
+	JLE               done110
+	LEAQ              table0<>+0(SB), BX
 	NEGQ              CX
-	VMOVUPD           64(SI)(CX*8), Z0
+	VMOVUPD           64(BX)(CX*8), Z0
 	VPMOVQ2M          Z0, K1
-	VMOVUPD.Z         (DX)(BX*8), K1, Z0
-	VMULPD.BCST       table43<>+0(SB), Z0, Z0
-	VBROADCASTSD      table39<>+0(SB), Z1
-	VMAXPD            Z0, Z1, Z0
-	VBROADCASTSD      table38<>+0(SB), Z1
-	VMINPD            Z0, Z1, Z0
-	VRSQRT14PD        Z0, Z1
-	VMULPD            Z1, Z0, Z2
-	VMULPD.BCST       table18<>+0(SB), Z1, Z1
-	VBROADCASTSD      table18<>+0(SB), Z3
-	VFNMADD231PD      Z1, Z2, Z3
-	VFMADD231PD       Z3, Z2, Z2
-	VFMADD231PD       Z3, Z1, Z1
-	VFNMADD231PD      Z2, Z2, Z0
-	VFMADD231PD       Z1, Z0, Z2
-	VBROADCASTSD      table3<>+0(SB), Z0
-	VMINPD            Z2, Z0, Z0
-	VXORPD.BCST       table4<>+0(SB), Z0, Z0
-	VBROADCASTSD      table6<>+0(SB), Z1
-	VMAXPD            Z0, Z1, Z1
+	VMOVUPD.Z         (AX)(DX*8), K1, Z0
+	VBROADCASTSD      table3<>+0(SB), Z1
+	VMINPD            Z0, Z1, Z1
+	VXORPD.BCST       table4<>+0(SB), Z1, Z1
+	VBROADCASTSD      table6<>+0(SB), Z2
+	VMAXPD            Z1, Z2, Z2
 	VBROADCASTSD      table5<>+0(SB), Z3
-	VMINPD            Z1, Z3, Z1
+	VMINPD            Z2, Z3, Z2
 	VBROADCASTSD      table8<>+0(SB), Z3
-	VFMADD231PD.BCST  table7<>+0(SB), Z1, Z3
+	VFMADD231PD.BCST  table7<>+0(SB), Z2, Z3
 	VSUBPD.BCST       table8<>+0(SB), Z3, Z4
-	VFNMADD231PD.BCST table9<>+0(SB), Z4, Z1
-	VFNMADD231PD.BCST table10<>+0(SB), Z4, Z1
+	VFNMADD231PD.BCST table9<>+0(SB), Z4, Z2
+	VFNMADD231PD.BCST table10<>+0(SB), Z4, Z2
 	VMOVUPD           table12<>+0(SB), Z5
 	VPERMI2PD         table11<>+0(SB), Z5, Z3
 	VBROADCASTSD      table13<>+0(SB), Z5
-	VFMADD213PD.BCST  table14<>+0(SB), Z1, Z5
-	VFMADD213PD.BCST  table15<>+0(SB), Z1, Z5
-	VFMADD213PD.BCST  table16<>+0(SB), Z1, Z5
-	VFMADD213PD.BCST  table17<>+0(SB), Z1, Z5
-	VFMADD213PD.BCST  table18<>+0(SB), Z1, Z5
-	VFMADD213PD.BCST  table19<>+0(SB), Z1, Z5
-	VMULPD            Z5, Z1, Z1
-	VFMADD231PD       Z1, Z3, Z3
-	VSCALEFPD         Z4, Z3, Z1
-	VCMPPD.BCST       $0x15, table6<>+0(SB), Z0, K2
-	VMOVUPD.Z         Z1, K2, Z0
-	VBROADCASTSD      table3<>+0(SB), Z1
-	VCMPPD            $0x15, Z2, Z1, K2
-	VMOVUPD.Z         Z0, K2, Z0
-	VBROADCASTSD      table44<>+0(SB), Z1
-	VFMADD213PD.BCST  table19<>+0(SB), Z2, Z1
-	VFMADD213PD.BCST  table19<>+0(SB), Z2, Z1
-	VMULPD            Z1, Z0, Z0
-	VMOVUPD           Z0, K1, (AX)(BX*8)
+	VFMADD213PD.BCST  table14<>+0(SB), Z2, Z5
+	VFMADD213PD.BCST  table15<>+0(SB), Z2, Z5
+	VFMADD213PD.BCST  table16<>+0(SB), Z2, Z5
+	VFMADD213PD.BCST  table17<>+0(SB), Z2, Z5
+	VFMADD213PD.BCST  table18<>+0(SB), Z2, Z5
+	VFMADD213PD.BCST  table19<>+0(SB), Z2, Z5
+	VMULPD            Z5, Z2, Z2
+	VFMADD231PD       Z2, Z3, Z3
+	VSCALEFPD         Z4, Z3, Z2
+	VCMPPD.BCST       $0x15, table6<>+0(SB), Z1, K2
+	VMOVUPD.Z         Z2, K2, Z1
+	VBROADCASTSD      table3<>+0(SB), Z2
+	VCMPPD            $0x15, Z0, Z2, K2
+	VMOVUPD.Z         Z1, K2, Z1
+	VBROADCASTSD      table44<>+0(SB), Z2
+	VFMADD213PD.BCST  table19<>+0(SB), Z0, Z2
+	VFMADD213PD.BCST  table19<>+0(SB), Z0, Z2
+	VMULPD            Z2, Z1, Z0
+	VMOVUPD           Z0, K1, (AX)(DX*8)
 
-done92:
-done86:
+done110:
+done98:
 	VZEROUPPER
 	RET
 
@@ -2682,9 +2836,9 @@ TEXT ·scaledDifferenceAVX2(SB), $0-80
 	MOVQ         dst_len+8(FP), BX
 	XORQ         SI, SI
 	CMPQ         BX, $0x00000008
-	JL           done94
+	JL           done112
 
-each93:
+each111:
 	VMOVUPD (CX)(SI*8), Y1
 	VMOVUPD (DX)(SI*8), Y2
 	VSUBPD  Y2, Y1, Y1
@@ -2698,13 +2852,13 @@ each93:
 	ADDQ    $0x00000008, SI
 	SUBQ    $0x00000008, BX
 	CMPQ    BX, $0x00000008
-	JGE     each93
+	JGE     each111
 
-done94:
+done112:
 	CMPQ BX, $0x00000004
-	JL   done96
+	JL   done114
 
-each95:
+each113:
 	VMOVUPD (CX)(SI*8), Y1
 	VMOVUPD (DX)(SI*8), Y2
 	VSUBPD  Y2, Y1, Y1
@@ -2713,11 +2867,11 @@ each95:
 	ADDQ    $0x00000004, SI
 	SUBQ    $0x00000004, BX
 	CMPQ    BX, $0x00000004
-	JGE     each95
+	JGE     each113
 
-done96:
+done114:
 	TESTQ      BX, BX
-	JLE        done97
+	JLE        done115
 	LEAQ       table0<>+0(SB), DI
 	NEGQ       BX
 	VMOVUPD    64(DI)(BX*8), Y1
@@ -2727,7 +2881,7 @@ done96:
 	VMULPD     Y2, Y0, Y0
 	VMASKMOVPD Y0, Y1, (AX)(SI*8)
 
-done97:
+done115:
 	VZEROUPPER
 	RET
 
@@ -2741,9 +2895,9 @@ TEXT ·scaledOffsetAVX2(SB), $0-64
 	MOVQ         dst_len+8(FP), DX
 	XORQ         BX, BX
 	CMPQ         DX, $0x00000008
-	JL           done99
+	JL           done117
 
-each98:
+each116:
 	VMOVUPD (CX)(BX*8), Y2
 	VSUBPD  Y0, Y2, Y2
 	VMULPD  Y2, Y1, Y2
@@ -2755,13 +2909,13 @@ each98:
 	ADDQ    $0x00000008, BX
 	SUBQ    $0x00000008, DX
 	CMPQ    DX, $0x00000008
-	JGE     each98
+	JGE     each116
 
-done99:
+done117:
 	CMPQ DX, $0x00000004
-	JL   done101
+	JL   done119
 
-each100:
+each118:
 	VMOVUPD (CX)(BX*8), Y2
 	VSUBPD  Y0, Y2, Y2
 	VMULPD  Y2, Y1, Y2
@@ -2769,11 +2923,11 @@ each100:
 	ADDQ    $0x00000004, BX
 	SUBQ    $0x00000004, DX
 	CMPQ    DX, $0x00000004
-	JGE     each100
+	JGE     each118
 
-done101:
+done119:
 	TESTQ      DX, DX
-	JLE        done102
+	JLE        done120
 	LEAQ       table0<>+0(SB), SI
 	NEGQ       DX
 	VMOVUPD    64(SI)(DX*8), Y2
@@ -2782,7 +2936,7 @@ done101:
 	VMULPD     Y0, Y1, Y0
 	VMASKMOVPD Y0, Y2, (AX)(BX*8)
 
-done102:
+done120:
 	VZEROUPPER
 	RET
 
@@ -2795,9 +2949,9 @@ TEXT ·flushedProductAVX2(SB), $0-72
 	MOVQ dst_len+8(FP), BX
 	XORQ SI, SI
 	CMPQ BX, $0x00000008
-	JL   done104
+	JL   done122
 
-each103:
+each121:
 	VMOVUPD (CX)(SI*8), Y0
 	VMOVUPD (DX)(SI*8), Y1
 	VMULPD  Y1, Y0, Y0
@@ -2815,13 +2969,13 @@ each103:
 	ADDQ    $0x00000008, SI
 	SUBQ    $0x00000008, BX
 	CMPQ    BX, $0x00000008
-	JGE     each103
+	JGE     each121
 
-done104:
+done122:
 	CMPQ BX, $0x00000004
-	JL   done106
+	JL   done124
 
-each105:
+each123:
 	VMOVUPD (CX)(SI*8), Y0
 	VMOVUPD (DX)(SI*8), Y1
 	VMULPD  Y1, Y0, Y0
@@ -2832,11 +2986,11 @@ each105:
 	ADDQ    $0x00000004, SI
 	SUBQ    $0x00000004, BX
 	CMPQ    BX, $0x00000004
-	JGE     each105
+	JGE     each123
 
-done106:
+done124:
 	TESTQ      BX, BX
-	JLE        done107
+	JLE        done125
 	LEAQ       table0<>+0(SB), DI
 	NEGQ       BX
 	VMOVUPD    64(DI)(BX*8), Y0
@@ -2848,7 +3002,7 @@ done106:
 	VANDPD     Y1, Y2, Y1
 	VMASKMOVPD Y1, Y0, (AX)(SI*8)
 
-done107:
+done125:
 	VZEROUPPER
 	RET
 
@@ -2863,9 +3017,9 @@ TEXT ·dot3AVX2(SB), $0-80
 	MOVQ   x_len+8(FP), BX
 	XORQ   SI, SI
 	CMPQ   BX, $0x00000008
-	JL     done109
+	JL     done127
 
-each108:
+each126:
 	VMOVUPD     (AX)(SI*8), Y2
 	VMOVUPD     (CX)(SI*8), Y3
 	VMULPD      Y3, Y2, Y2
@@ -2879,13 +3033,13 @@ each108:
 	ADDQ        $0x00000008, SI
 	SUBQ        $0x00000008, BX
 	CMPQ        BX, $0x00000008
-	JGE         each108
+	JGE         each126
 
-done109:
+done127:
 	CMPQ BX, $0x00000004
-	JL   done111
+	JL   done129
 
-each110:
+each128:
 	VMOVUPD     (AX)(SI*8), Y2
 	VMOVUPD     (CX)(SI*8), Y3
 	VMULPD      Y3, Y2, Y2
@@ -2894,11 +3048,11 @@ each110:
 	ADDQ        $0x00000004, SI
 	SUBQ        $0x00000004, BX
 	CMPQ        BX, $0x00000004
-	JGE         each110
+	JGE         each128
 
-done111:
+done129:
 	TESTQ       BX, BX
-	JLE         done112
+	JLE         done130
 	LEAQ        table0<>+0(SB), DI
 	NEGQ        BX
 	VMOVUPD     64(DI)(BX*8), Y2
@@ -2908,7 +3062,7 @@ done111:
 	VMASKMOVPD  (DX)(SI*8), Y2, Y2
 	VFMADD231PD Y2, Y3, Y0
 
-done112:
+done130:
 	VADDPD       Y1, Y0, Y0
 	VEXTRACTF128 $0x01, Y0, X1
 	VADDPD       X0, X1, X1
@@ -2923,7 +3077,7 @@ done112:
 TEXT ·addSquaresAVX2(SB), $0-136
 	MOVQ         coords_len+104(FP), AX
 	CMPQ         AX, $0x04
-	JNE          fewer114
+	JNE          fewer132
 	MOVQ         coords_base+96(FP), AX
 	MOVQ         (AX), AX
 	LEAQ         (AX)(AX*2), AX
@@ -2992,9 +3146,9 @@ TEXT ·addSquaresAVX2(SB), $0-136
 	MOVQ         r2_len+8(FP), DI
 	XORQ         R8, R8
 	CMPQ         DI, $0x00000004
-	JL           done116
+	JL           done134
 
-each115:
+each133:
 	VMOVUPD     (SI)(R8*8), Y8
 	VMOVUPD     (AX)(R8*8), Y9
 	VSUBPD      Y9, Y0, Y9
@@ -3016,11 +3170,11 @@ each115:
 	ADDQ        $0x00000004, R8
 	SUBQ        $0x00000004, DI
 	CMPQ        DI, $0x00000004
-	JGE         each115
+	JGE         each133
 
-done116:
+done134:
 	TESTQ       DI, DI
-	JLE         done117
+	JLE         done135
 	LEAQ        table0<>+0(SB), R9
 	NEGQ        DI
 	VMOVUPD     64(R9)(DI*8), Y8
@@ -3043,13 +3197,13 @@ done116:
 	VFMADD231PD Y0, Y0, Y9
 	VMASKMOVPD  Y9, Y8, (SI)(R8*8)
 
-done117:
-	JMP done113
+done135:
+	JMP done131
 
-fewer114:
+fewer132:
 	MOVQ         coords_len+104(FP), AX
 	CMPQ         AX, $0x03
-	JNE          fewer118
+	JNE          fewer136
 	MOVQ         coords_base+96(FP), AX
 	MOVQ         (AX), AX
 	LEAQ         (AX)(AX*2), AX
@@ -3102,9 +3256,9 @@ fewer114:
 	MOVQ         r2_len+8(FP), SI
 	XORQ         DI, DI
 	CMPQ         SI, $0x00000004
-	JL           done120
+	JL           done138
 
-each119:
+each137:
 	VMOVUPD     (BX)(DI*8), Y6
 	VMOVUPD     (AX)(DI*8), Y7
 	VSUBPD      Y7, Y0, Y7
@@ -3122,11 +3276,11 @@ each119:
 	ADDQ        $0x00000004, DI
 	SUBQ        $0x00000004, SI
 	CMPQ        SI, $0x00000004
-	JGE         each119
+	JGE         each137
 
-done120:
+done138:
 	TESTQ       SI, SI
-	JLE         done121
+	JLE         done139
 	LEAQ        table0<>+0(SB), R8
 	NEGQ        SI
 	VMOVUPD     64(R8)(SI*8), Y6
@@ -3145,13 +3299,13 @@ done120:
 	VFMADD231PD Y0, Y0, Y7
 	VMASKMOVPD  Y7, Y6, (BX)(DI*8)
 
-done121:
-	JMP done113
+done139:
+	JMP done131
 
-fewer118:
+fewer136:
 	MOVQ         coords_len+104(FP), AX
 	CMPQ         AX, $0x02
-	JNE          fewer122
+	JNE          fewer140
 	MOVQ         coords_base+96(FP), AX
 	MOVQ         (AX), AX
 	LEAQ         (AX)(AX*2), AX
@@ -3188,9 +3342,9 @@ fewer118:
 	MOVQ         r2_len+8(FP), BX
 	XORQ         SI, SI
 	CMPQ         BX, $0x00000004
-	JL           done124
+	JL           done142
 
-each123:
+each141:
 	VMOVUPD     (DX)(SI*8), Y4
 	VMOVUPD     (AX)(SI*8), Y5
 	VSUBPD      Y5, Y0, Y5
@@ -3204,11 +3358,11 @@ each123:
 	ADDQ        $0x00000004, SI
 	SUBQ        $0x00000004, BX
 	CMPQ        BX, $0x00000004
-	JGE         each123
+	JGE         each141
 
-done124:
+done142:
 	TESTQ       BX, BX
-	JLE         done125
+	JLE         done143
 	LEAQ        table0<>+0(SB), DI
 	NEGQ        BX
 	VMOVUPD     64(DI)(BX*8), Y4
@@ -3223,13 +3377,13 @@ done124:
 	VFMADD231PD Y0, Y0, Y5
 	VMASKMOVPD  Y5, Y4, (DX)(SI*8)
 
-done125:
-	JMP done113
+done143:
+	JMP done131
 
-fewer122:
+fewer140:
 	MOVQ         coords_len+104(FP), AX
 	CMPQ         AX, $0x01
-	JNE          fewer126
+	JNE          fewer144
 	MOVQ         coords_base+96(FP), AX
 	MOVQ         (AX), AX
 	LEAQ         (AX)(AX*2), AX
@@ -3250,9 +3404,9 @@ fewer122:
 	MOVQ         r2_len+8(FP), DX
 	XORQ         BX, BX
 	CMPQ         DX, $0x00000004
-	JL           done128
+	JL           done146
 
-each127:
+each145:
 	VMOVUPD     (CX)(BX*8), Y2
 	VMOVUPD     (AX)(BX*8), Y3
 	VSUBPD      Y3, Y0, Y3
@@ -3262,11 +3416,11 @@ each127:
 	ADDQ        $0x00000004, BX
 	SUBQ        $0x00000004, DX
 	CMPQ        DX, $0x00000004
-	JGE         each127
+	JGE         each145
 
-done128:
+done146:
 	TESTQ       DX, DX
-	JLE         done129
+	JLE         done147
 	LEAQ        table0<>+0(SB), SI
 	NEGQ        DX
 	VMOVUPD     64(SI)(DX*8), Y2
@@ -3277,11 +3431,11 @@ done128:
 	VFMADD231PD Y0, Y0, Y3
 	VMASKMOVPD  Y3, Y2, (CX)(BX*8)
 
-done129:
-	JMP done113
+done147:
+	JMP done131
 
-fewer126:
-done113:
+fewer144:
+done131:
 	VZEROUPPER
 	RET
 
@@ -3290,7 +3444,7 @@ done113:
 TEXT ·addWeightedSquaresAVX2(SB), $0-136
 	MOVQ         coords_len+104(FP), AX
 	CMPQ         AX, $0x04
-	JNE          fewer131
+	JNE          fewer149
 	MOVQ         coords_base+96(FP), AX
 	MOVQ         (AX), AX
 	LEAQ         (AX)(AX*2), AX
@@ -3355,9 +3509,9 @@ TEXT ·addWeightedSquaresAVX2(SB), $0-136
 	MOVQ         w_len+32(FP), DI
 	XORQ         R8, R8
 	CMPQ         DI, $0x00000004
-	JL           done133
+	JL           done151
 
-each132:
+each150:
 	VMOVUPD     (SI)(R8*8), Y8
 	VMOVUPD     (AX)(R8*8), Y9
 	VSUBPD      Y9, Y0, Y9
@@ -3378,11 +3532,11 @@ each132:
 	ADDQ        $0x00000004, R8
 	SUBQ        $0x00000004, DI
 	CMPQ        DI, $0x00000004
-	JGE         each132
+	JGE         each150
 
-done133:
+done151:
 	TESTQ       DI, DI
-	JLE         done134
+	JLE         done152
 	LEAQ        table0<>+0(SB), R9
 	NEGQ        DI
 	VMOVUPD     64(R9)(DI*8), Y8
@@ -3404,7 +3558,7 @@ done133:
 	VMULPD      Y0, Y9, Y1
 	VFMADD231PD Y0, Y1, Y7
 
-done134:
+done152:
 	MOVQ         sums_base+0(FP), AX
 	VEXTRACTF128 $0x01, Y4, X0
 	VADDPD       X4, X0, X0
@@ -3430,12 +3584,12 @@ done134:
 	VADDPD       X1, X0, X0
 	VADDSD       24(AX), X0, X0
 	VMOVSD       X0, 24(AX)
-	JMP          done130
+	JMP          done148
 
-fewer131:
+fewer149:
 	MOVQ         coords_len+104(FP), AX
 	CMPQ         AX, $0x03
-	JNE          fewer135
+	JNE          fewer153
 	MOVQ         coords_base+96(FP), AX
 	MOVQ         (AX), AX
 	LEAQ         (AX)(AX*2), AX
@@ -3485,9 +3639,9 @@ fewer131:
 	MOVQ         w_len+32(FP), SI
 	XORQ         DI, DI
 	CMPQ         SI, $0x00000004
-	JL           done137
+	JL           done155
 
-each136:
+each154:
 	VMOVUPD     (BX)(DI*8), Y6
 	VMOVUPD     (AX)(DI*8), Y7
 	VSUBPD      Y7, Y0, Y7
@@ -3504,11 +3658,11 @@ each136:
 	ADDQ        $0x00000004, DI
 	SUBQ        $0x00000004, SI
 	CMPQ        SI, $0x00000004
-	JGE         each136
+	JGE         each154
 
-done137:
+done155:
 	TESTQ       SI, SI
-	JLE         done138
+	JLE         done156
 	LEAQ        table0<>+0(SB), R8
 	NEGQ        SI
 	VMOVUPD     64(R8)(SI*8), Y6
@@ -3526,7 +3680,7 @@ done137:
 	VMULPD      Y0, Y7, Y1
 	VFMADD231PD Y0, Y1, Y5
 
-done138:
+done156:
 	MOVQ         sums_base+0(FP), AX
 	VEXTRACTF128 $0x01, Y3, X0
 	VADDPD       X3, X0, X0
@@ -3546,12 +3700,12 @@ done138:
 	VADDPD       X1, X0, X0
 	VADDSD       16(AX), X0, X0
 	VMOVSD       X0, 16(AX)
-	JMP          done130
+	JMP          done148
 
-fewer135:
+fewer153:
 	MOVQ         coords_len+104(FP), AX
 	CMPQ         AX, $0x02
-	JNE          fewer139
+	JNE          fewer157
 	MOVQ         coords_base+96(FP), AX
 	MOVQ         (AX), AX
 	LEAQ         (AX)(AX*2), AX
@@ -3586,9 +3740,9 @@ fewer135:
 	MOVQ         w_len+32(FP), BX
 	XORQ         SI, SI
 	CMPQ         BX, $0x00000004
-	JL           done141
+	JL           done159
 
-each140:
+each158:
 	VMOVUPD     (DX)(SI*8), Y4
 	VMOVUPD     (AX)(SI*8), Y5
 	VSUBPD      Y5, Y0, Y5
@@ -3601,11 +3755,11 @@ each140:
 	ADDQ        $0x00000004, SI
 	SUBQ        $0x00000004, BX
 	CMPQ        BX, $0x00000004
-	JGE         each140
+	JGE         each158
 
-done141:
+done159:
 	TESTQ       BX, BX
-	JLE         done142
+	JLE         done160
 	LEAQ        table0<>+0(SB), DI
 	NEGQ        BX
 	VMOVUPD     64(DI)(BX*8), Y4
@@ -3619,7 +3773,7 @@ done141:
 	VMULPD      Y0, Y5, Y1
 	VFMADD231PD Y0, Y1, Y3
 
-done142:
+done160:
 	MOVQ         sums_base+0(FP), AX
 	VEXTRACTF128 $0x01, Y2, X0
 	VADDPD       X2, X0, X0
@@ -3633,12 +3787,12 @@ done142:
 	VADDPD       X1, X0, X0
 	VADDSD       8(AX), X0, X0
 	VMOVSD       X0, 8(AX)
-	JMP          done130
+	JMP          done148
 
-fewer139:
+fewer157:
 	MOVQ         coords_len+104(FP), AX
 	CMPQ         AX, $0x01
-	JNE          fewer143
+	JNE          fewer161
 	MOVQ         coords_base+96(FP), AX
 	MOVQ         (AX), AX
 	LEAQ         (AX)(AX*2), AX
@@ -3658,9 +3812,9 @@ fewer139:
 	MOVQ         w_len+32(FP), DX
 	XORQ         BX, BX
 	CMPQ         DX, $0x00000004
-	JL           done145
+	JL           done163
 
-each144:
+each162:
 	VMOVUPD     (CX)(BX*8), Y2
 	VMOVUPD     (AX)(BX*8), Y3
 	VSUBPD      Y3, Y0, Y3
@@ -3669,11 +3823,11 @@ each144:
 	ADDQ        $0x00000004, BX
 	SUBQ        $0x00000004, DX
 	CMPQ        DX, $0x00000004
-	JGE         each144
+	JGE         each162
 
-done145:
+done163:
 	TESTQ       DX, DX
-	JLE         done146
+	JLE         done164
 	LEAQ        table0<>+0(SB), SI
 	NEGQ        DX
 	VMOVUPD     64(SI)(DX*8), Y2
@@ -3683,7 +3837,7 @@ done145:
 	VMULPD      Y0, Y3, Y2
 	VFMADD231PD Y0, Y2, Y1
 
-done146:
+done164:
 	MOVQ         sums_base+0(FP), AX
 	VEXTRACTF128 $0x01, Y1, X0
 	VADDPD       X1, X0, X0
@@ -3691,10 +3845,10 @@ done146:
 	VADDPD       X1, X0, X0
 	VADDSD       (AX), X0, X0
 	VMOVSD       X0, (AX)
-	JMP          done130
+	JMP          done148
 
-fewer143:
-done130:
+fewer161:
+done148:
 	VZEROUPPER
 	RET
 
@@ -3707,9 +3861,9 @@ TEXT ·decayAVX2(SB), $0-56
 	MOVQ         dst_len+8(FP), DX
 	XORQ         BX, BX
 	CMPQ         DX, $0x00000004
-	JL           done148
+	JL           done166
 
-each147:
+each165:
 	VMOVUPD      (CX)(BX*8), Y1
 	VMULPD       Y1, Y0, Y1
 	VMOVUPD      table3<>+0(SB), Y2
@@ -3749,11 +3903,11 @@ each147:
 	ADDQ         $0x00000004, BX
 	SUBQ         $0x00000004, DX
 	CMPQ         DX, $0x00000004
-	JGE          each147
+	JGE          each165
 
-done148:
+done166:
 	TESTQ        DX, DX
-	JLE          done149
+	JLE          done167
 	LEAQ         table0<>+0(SB), SI
 	NEGQ         DX
 	VMOVUPD      64(SI)(DX*8), Y1
@@ -3794,7 +3948,7 @@ done148:
 	VANDPD       Y2, Y0, Y0
 	VMASKMOVPD   Y0, Y1, (AX)(BX*8)
 
-done149:
+done167:
 	VZEROUPPER
 	RET
 
@@ -3917,9 +4071,9 @@ TEXT ·logOnePlusAVX2(SB), $0-56
 	MOVQ         dst_len+8(FP), DX
 	XORQ         BX, BX
 	CMPQ         DX, $0x00000004
-	JL           done151
+	JL           done169
 
-each150:
+each168:
 	VMOVUPD      (CX)(BX*8), Y1
 	VMULPD       Y1, Y0, Y1
 	VMOVUPD      table20<>+0(SB), Y2
@@ -3958,11 +4112,11 @@ each150:
 	ADDQ         $0x00000004, BX
 	SUBQ         $0x00000004, DX
 	CMPQ         DX, $0x00000004
-	JGE          each150
+	JGE          each168
 
-done151:
+done169:
 	TESTQ        DX, DX
-	JLE          done152
+	JLE          done170
 	LEAQ         table0<>+0(SB), SI
 	NEGQ         DX
 	VMOVUPD      64(SI)(DX*8), Y1
@@ -4002,7 +4156,7 @@ done151:
 	VADDPD       Y0, Y2, Y0
 	VMASKMOVPD   Y0, Y1, (AX)(BX*8)
 
-done152:
+done170:
 	VZEROUPPER
 	RET
 
@@ -4014,13 +4168,13 @@ TEXT ·squaredExponentialAVX2(SB), $0-72
 	MOVQ  s_base+48(FP), DX
 	MOVQ  slope_len+32(FP), BX
 	TESTQ BX, BX
-	JZ    alone153
+	JZ    alone171
 	MOVQ  s_len+56(FP), BX
 	XORQ  SI, SI
 	CMPQ  BX, $0x00000004
-	JL    done156
+	JL    done174
 
-each155:
+each173:
 	VMOVUPD      (DX)(SI*8), Y0
 	VMULPD       table18<>+0(SB), Y0, Y0
 	VMOVUPD      table3<>+0(SB), Y1
@@ -4062,11 +4216,11 @@ each155:
 	ADDQ         $0x00000004, SI
 	SUBQ         $0x00000004, BX
 	CMPQ         BX, $0x00000004
-	JGE          each155
+	JGE          each173
 
-done156:
+done174:
 	TESTQ        BX, BX
-	JLE          done157
+	JLE          done175
 	LEAQ         table0<>+0(SB), DI
 	NEGQ         BX
 	VMOVUPD      64(DI)(BX*8), Y0
@@ -4109,16 +4263,16 @@ done156:
 	VMULPD       table37<>+0(SB), Y1, Y1
 	VMASKMOVPD   Y1, Y0, (CX)(SI*8)
 
-done157:
-	JMP done154
+done175:
+	JMP done172
 
-alone153:
+alone171:
 	MOVQ s_len+56(FP), CX
 	XORQ BX, BX
 	CMPQ CX, $0x00000004
-	JL   done159
+	JL   done177
 
-each158:
+each176:
 	VMOVUPD      (DX)(BX*8), Y0
 	VMULPD       table18<>+0(SB), Y0, Y0
 	VMOVUPD      table3<>+0(SB), Y1
@@ -4158,11 +4312,11 @@ each158:
 	ADDQ         $0x00000004, BX
 	SUBQ         $0x00000004, CX
 	CMPQ         CX, $0x00000004
-	JGE          each158
+	JGE          each176
 
-done159:
+done177:
 	TESTQ        CX, CX
-	JLE          done160
+	JLE          done178
 	LEAQ         table0<>+0(SB), SI
 	NEGQ         CX
 	VMOVUPD      64(SI)(CX*8), Y0
@@ -4203,8 +4357,8 @@ done159:
 	VANDPD       Y2, Y1, Y1
 	VMASKMOVPD   Y1, Y0, (AX)(BX*8)
 
-done160:
-done154:
+done178:
+done172:
 	VZEROUPPER
 	RET
 
@@ -4216,135 +4370,59 @@ TEXT ·matern12AVX2(SB), $0-72
 	MOVQ  s_base+48(FP), DX
 	MOVQ  slope_len+32(FP), BX
 	TESTQ BX, BX
-	JZ    alone161
+	JZ    alone179
 	MOVQ  s_len+56(FP), BX
 	XORQ  SI, SI
 	CMPQ  BX, $0x00000004
-	JL    done164
+	JL    done182
 
-each163:
-	VMOVUPD      (DX)(SI*8), Y0
-	VMOVUPD      table39<>+0(SB), Y1
-	VMAXPD       Y0, Y1, Y1
-	VMOVUPD      table38<>+0(SB), Y2
-	VMINPD       Y1, Y2, Y1
-	VSQRTPD      Y1, Y1
-	VMOVUPD      table3<>+0(SB), Y2
-	VMINPD       Y1, Y2, Y2
-	VXORPD       table4<>+0(SB), Y2, Y2
-	VMOVUPD      table6<>+0(SB), Y3
-	VMAXPD       Y2, Y3, Y3
-	VMOVUPD      table5<>+0(SB), Y4
-	VMINPD       Y3, Y4, Y3
-	VMOVUPD      table46<>+0(SB), Y4
-	VFMADD231PD  table7<>+0(SB), Y3, Y4
-	VSUBPD       table46<>+0(SB), Y4, Y5
-	VFNMADD231PD table9<>+0(SB), Y5, Y3
-	VFNMADD231PD table10<>+0(SB), Y5, Y3
-	VMOVUPD      table47<>+0(SB), Y5
-	VFMADD213PD  table48<>+0(SB), Y3, Y5
-	VFMADD213PD  table49<>+0(SB), Y3, Y5
-	VFMADD213PD  table50<>+0(SB), Y3, Y5
-	VFMADD213PD  table51<>+0(SB), Y3, Y5
-	VFMADD213PD  table52<>+0(SB), Y3, Y5
-	VFMADD213PD  table53<>+0(SB), Y3, Y5
-	VFMADD213PD  table54<>+0(SB), Y3, Y5
-	VFMADD213PD  table55<>+0(SB), Y3, Y5
-	VFMADD213PD  table56<>+0(SB), Y3, Y5
-	VFMADD213PD  table44<>+0(SB), Y3, Y5
-	VFMADD213PD  table19<>+0(SB), Y3, Y5
-	VFMADD213PD  table26<>+0(SB), Y3, Y5
-	VFMADD213PD  table26<>+0(SB), Y3, Y5
-	VPSLLQ       $0x34, Y4, Y3
-	VMULPD       Y3, Y5, Y3
-	VCMPPD       $0x15, table6<>+0(SB), Y2, Y2
-	VANDPD       Y3, Y2, Y2
-	VMOVUPD      table3<>+0(SB), Y3
-	VCMPPD       $0x15, Y1, Y3, Y3
-	VANDPD       Y2, Y3, Y2
-	VMOVUPD      Y2, (AX)(SI*8)
-	VCMPPD       $0x1e, table40<>+0(SB), Y0, Y0
-	VMOVUPD      table18<>+0(SB), Y3
-	VDIVPD       Y1, Y3, Y1
-	VMULPD       Y1, Y2, Y1
-	VXORPD       table4<>+0(SB), Y1, Y1
-	VANDPD       Y1, Y0, Y0
-	VMOVUPD      Y0, (CX)(SI*8)
-	ADDQ         $0x00000004, SI
-	SUBQ         $0x00000004, BX
-	CMPQ         BX, $0x00000004
-	JGE          each163
+each181:
+	VMOVUPD (DX)(SI*8), Y0
+	VMOVUPD table39<>+0(SB), Y1
+	VMAXPD  Y0, Y1, Y1
+	VMOVUPD table38<>+0(SB), Y2
+	VMINPD  Y1, Y2, Y1
+	VSQRTPD Y1, Y1
+	VMOVUPD Y1, (AX)(SI*8)
+	VCMPPD  $0x1e, table40<>+0(SB), Y0, Y0
+	VMOVUPD table18<>+0(SB), Y2
+	VDIVPD  Y1, Y2, Y1
+	VXORPD  table4<>+0(SB), Y1, Y1
+	VANDPD  Y1, Y0, Y0
+	VMOVUPD Y0, (CX)(SI*8)
+	ADDQ    $0x00000004, SI
+	SUBQ    $0x00000004, BX
+	CMPQ    BX, $0x00000004
+	JGE     each181
 
-done164:
-	TESTQ        BX, BX
-	JLE          done165
-	LEAQ         table0<>+0(SB), DI
-	NEGQ         BX
-	VMOVUPD      64(DI)(BX*8), Y0
-	VMASKMOVPD   (DX)(SI*8), Y0, Y1
-	VMOVUPD      table39<>+0(SB), Y2
-	VMAXPD       Y1, Y2, Y2
-	VMOVUPD      table38<>+0(SB), Y3
-	VMINPD       Y2, Y3, Y2
-	VSQRTPD      Y2, Y2
-	VMOVUPD      table3<>+0(SB), Y3
-	VMINPD       Y2, Y3, Y3
-	VXORPD       table4<>+0(SB), Y3, Y3
-	VMOVUPD      table6<>+0(SB), Y4
-	VMAXPD       Y3, Y4, Y4
-	VMOVUPD      table5<>+0(SB), Y5
-	VMINPD       Y4, Y5, Y4
-	VMOVUPD      table46<>+0(SB), Y5
-	VFMADD231PD  table7<>+0(SB), Y4, Y5
-	VSUBPD       table46<>+0(SB), Y5, Y6
-	VFNMADD231PD table9<>+0(SB), Y6, Y4
-	VFNMADD231PD table10<>+0(SB), Y6, Y4
-	VMOVUPD      table47<>+0(SB), Y6
-	VFMADD213PD  table48<>+0(SB), Y4, Y6
-	VFMADD213PD  table49<>+0(SB), Y4, Y6
-	VFMADD213PD  table50<>+0(SB), Y4, Y6
-	VFMADD213PD  table51<>+0(SB), Y4, Y6
-	VFMADD213PD  table52<>+0(SB), Y4, Y6
-	VFMADD213PD  table53<>+0(SB), Y4, Y6
-	VFMADD213PD  table54<>+0(SB), Y4, Y6
-	VFMADD213PD  table55<>+0(SB), Y4, Y6
-	VFMADD213PD  table56<>+0(SB), Y4, Y6
-	VFMADD213PD  table44<>+0(SB), Y4, Y6
-	VFMADD213PD  table19<>+0(SB), Y4, Y6
-	VFMADD213PD  table26<>+0(SB), Y4, Y6
-	VFMADD213PD  table26<>+0(SB), Y4, Y6
-	VPSLLQ       $0x34, Y5, Y4
-	VMULPD       Y4, Y6, Y4
-	VCMPPD       $0x15, table6<>+0(SB), Y3, Y3
-	VANDPD       Y4, Y3, Y3
-	VMOVUPD      table3<>+0(SB), Y4
-	VCMPPD       $0x15, Y2, Y4, Y4
-	VANDPD       Y3, Y4, Y3
-	VMASKMOVPD   Y3, Y0, (AX)(SI*8)
-	VCMPPD       $0x1e, table40<>+0(SB), Y1, Y1
-	VMOVUPD      table18<>+0(SB), Y4
-	VDIVPD       Y2, Y4, Y2
-	VMULPD       Y2, Y3, Y2
-	VXORPD       table4<>+0(SB), Y2, Y2
-	VANDPD       Y2, Y1, Y1
-	VMASKMOVPD   Y1, Y0, (CX)(SI*8)
+done182:
+	TESTQ      BX, BX
+	JLE        done183
+	LEAQ       table0<>+0(SB), DI
+	NEGQ       BX
+	VMOVUPD    64(DI)(BX*8), Y0
+	VMASKMOVPD (DX)(SI*8), Y0, Y1
+	VMOVUPD    table39<>+0(SB), Y2
+	VMAXPD     Y1, Y2, Y2
+	VMOVUPD    table38<>+0(SB), Y3
+	VMINPD     Y2, Y3, Y2
+	VSQRTPD    Y2, Y2
+	VMASKMOVPD Y2, Y0, (AX)(SI*8)
+	VCMPPD     $0x1e, table40<>+0(SB), Y1, Y1
+	VMOVUPD    table18<>+0(SB), Y3
+	VDIVPD     Y2, Y3, Y2
+	VXORPD     table4<>+0(SB), Y2, Y2
+	VANDPD     Y2, Y1, Y1
+	VMASKMOVPD Y1, Y0, (CX)(SI*8)
 
-done165:
-	JMP done162
-
-alone161:
-	MOVQ s_len+56(FP), CX
+done183:
+	MOVQ s_len+56(FP), DX
 	XORQ BX, BX
-	CMPQ CX, $0x00000004
-	JL   done167
+	CMPQ DX, $0x00000004
+	JL   done185
 
-each166:
-	VMOVUPD      (DX)(BX*8), Y0
-	VMOVUPD      table39<>+0(SB), Y1
-	VMAXPD       Y0, Y1, Y0
-	VMOVUPD      table38<>+0(SB), Y1
-	VMINPD       Y0, Y1, Y0
-	VSQRTPD      Y0, Y0
+each184:
+	VMOVUPD      (AX)(BX*8), Y0
 	VMOVUPD      table3<>+0(SB), Y1
 	VMINPD       Y0, Y1, Y1
 	VXORPD       table4<>+0(SB), Y1, Y1
@@ -4379,23 +4457,21 @@ each166:
 	VCMPPD       $0x15, Y0, Y2, Y0
 	VANDPD       Y1, Y0, Y0
 	VMOVUPD      Y0, (AX)(BX*8)
+	VMOVUPD      (CX)(BX*8), Y1
+	VMULPD       Y1, Y0, Y0
+	VMOVUPD      Y0, (CX)(BX*8)
 	ADDQ         $0x00000004, BX
-	SUBQ         $0x00000004, CX
-	CMPQ         CX, $0x00000004
-	JGE          each166
+	SUBQ         $0x00000004, DX
+	CMPQ         DX, $0x00000004
+	JGE          each184
 
-done167:
-	TESTQ        CX, CX
-	JLE          done168
+done185:
+	TESTQ        DX, DX
+	JLE          done186
 	LEAQ         table0<>+0(SB), SI
-	NEGQ         CX
-	VMOVUPD      64(SI)(CX*8), Y0
-	VMASKMOVPD   (DX)(BX*8), Y0, Y1
-	VMOVUPD      table39<>+0(SB), Y2
-	VMAXPD       Y1, Y2, Y1
-	VMOVUPD      table38<>+0(SB), Y2
-	VMINPD       Y1, Y2, Y1
-	VSQRTPD      Y1, Y1
+	NEGQ         DX
+	VMOVUPD      64(SI)(DX*8), Y0
+	VMASKMOVPD   (AX)(BX*8), Y0, Y1
 	VMOVUPD      table3<>+0(SB), Y2
 	VMINPD       Y1, Y2, Y2
 	VXORPD       table4<>+0(SB), Y2, Y2
@@ -4430,9 +4506,137 @@ done167:
 	VCMPPD       $0x15, Y1, Y3, Y1
 	VANDPD       Y2, Y1, Y1
 	VMASKMOVPD   Y1, Y0, (AX)(BX*8)
+	VMASKMOVPD   (CX)(BX*8), Y0, Y2
+	VMULPD       Y2, Y1, Y1
+	VMASKMOVPD   Y1, Y0, (CX)(BX*8)
 
-done168:
-done162:
+done186:
+	JMP done180
+
+alone179:
+	MOVQ s_len+56(FP), CX
+	XORQ BX, BX
+	CMPQ CX, $0x00000004
+	JL   done188
+
+each187:
+	VMOVUPD (DX)(BX*8), Y0
+	VMOVUPD table39<>+0(SB), Y1
+	VMAXPD  Y0, Y1, Y0
+	VMOVUPD table38<>+0(SB), Y1
+	VMINPD  Y0, Y1, Y0
+	VSQRTPD Y0, Y0
+	VMOVUPD Y0, (AX)(BX*8)
+	ADDQ    $0x00000004, BX
+	SUBQ    $0x00000004, CX
+	CMPQ    CX, $0x00000004
+	JGE     each187
+
+done188:
+	TESTQ      CX, CX
+	JLE        done189
+	LEAQ       table0<>+0(SB), SI
+	NEGQ       CX
+	VMOVUPD    64(SI)(CX*8), Y0
+	VMASKMOVPD (DX)(BX*8), Y0, Y1
+	VMOVUPD    table39<>+0(SB), Y2
+	VMAXPD     Y1, Y2, Y1
+	VMOVUPD    table38<>+0(SB), Y2
+	VMINPD     Y1, Y2, Y1
+	VSQRTPD    Y1, Y1
+	VMASKMOVPD Y1, Y0, (AX)(BX*8)
+
+done189:
+	MOVQ s_len+56(FP), CX
+	XORQ DX, DX
+	CMPQ CX, $0x00000004
+	JL   done191
+
+each190:
+	VMOVUPD      (AX)(DX*8), Y0
+	VMOVUPD      table3<>+0(SB), Y1
+	VMINPD       Y0, Y1, Y1
+	VXORPD       table4<>+0(SB), Y1, Y1
+	VMOVUPD      table6<>+0(SB), Y2
+	VMAXPD       Y1, Y2, Y2
+	VMOVUPD      table5<>+0(SB), Y3
+	VMINPD       Y2, Y3, Y2
+	VMOVUPD      table46<>+0(SB), Y3
+	VFMADD231PD  table7<>+0(SB), Y2, Y3
+	VSUBPD       table46<>+0(SB), Y3, Y4
+	VFNMADD231PD table9<>+0(SB), Y4, Y2
+	VFNMADD231PD table10<>+0(SB), Y4, Y2
+	VMOVUPD      table47<>+0(SB), Y4
+	VFMADD213PD  table48<>+0(SB), Y2, Y4
+	VFMADD213PD  table49<>+0(SB), Y2, Y4
+	VFMADD213PD  table50<>+0(SB), Y2, Y4
+	VFMADD213PD  table51<>+0(SB), Y2, Y4
+	VFMADD213PD  table52<>+0(SB), Y2, Y4
+	VFMADD213PD  table53<>+0(SB), Y2, Y4
+	VFMADD213PD  table54<>+0(SB), Y2, Y4
+	VFMADD213PD  table55<>+0(SB), Y2, Y4
+	VFMADD213PD  table56<>+0(SB), Y2, Y4
+	VFMADD213PD  table44<>+0(SB), Y2, Y4
+	VFMADD213PD  table19<>+0(SB), Y2, Y4
+	VFMADD213PD  table26<>+0(SB), Y2, Y4
+	VFMADD213PD  table26<>+0(SB), Y2, Y4
+	VPSLLQ       $0x34, Y3, Y2
+	VMULPD       Y2, Y4, Y2
+	VCMPPD       $0x15, table6<>+0(SB), Y1, Y1
+	VANDPD       Y2, Y1, Y1
+	VMOVUPD      table3<>+0(SB), Y2
+	VCMPPD       $0x15, Y0, Y2, Y0
+	VANDPD       Y1, Y0, Y0
+	VMOVUPD      Y0, (AX)(DX*8)
+	ADDQ         $0x00000004, DX
+	SUBQ         $0x00000004, CX
+	CMPQ         CX, $0x00000004
+	JGE          each190
+
+done191:
+	TESTQ        CX, CX
+	JLE          done192
+	LEAQ         table0<>+0(SB), BX
+	NEGQ         CX
+	VMOVUPD      64(BX)(CX*8), Y0
+	VMASKMOVPD   (AX)(DX*8), Y0, Y1
+	VMOVUPD      table3<>+0(SB), Y2
+	VMINPD       Y1, Y2, Y2
+	VXORPD       table4<>+0(SB), Y2, Y2
+	VMOVUPD      table6<>+0(SB), Y3
+	VMAXPD       Y2, Y3, Y3
+	VMOVUPD      table5<>+0(SB), Y4
+	VMINPD       Y3, Y4, Y3
+	VMOVUPD      table46<>+0(SB), Y4
+	VFMADD231PD  table7<>+0(SB), Y3, Y4
+	VSUBPD       table46<>+0(SB), Y4, Y5
+	VFNMADD231PD table9<>+0(SB), Y5, Y3
+	VFNMADD231PD table10<>+0(SB), Y5, Y3
+	VMOVUPD      table47<>+0(SB), Y5
+	VFMADD213PD  table48<>+0(SB), Y3, Y5
+	VFMADD213PD  table49<>+0(SB), Y3, Y5
+	VFMADD213PD  table50<>+0(SB), Y3, Y5
+	VFMADD213PD  table51<>+0(SB), Y3, Y5
+	VFMADD213PD  table52<>+0(SB), Y3, Y5
+	VFMADD213PD  table53<>+0(SB), Y3, Y5
+	VFMADD213PD  table54<>+0(SB), Y3, Y5
+	VFMADD213PD  table55<>+0(SB), Y3, Y5
+	VFMADD213PD  table56<>+0(SB), Y3, Y5
+	VFMADD213PD  table44<>+0(SB), Y3, Y5
+	VFMADD213PD  table19<>+0(SB), Y3, Y5
+	VFMADD213PD  table26<>+0(SB), Y3, Y5
+	VFMADD213PD  table26<>+0(SB), Y3, Y5
+	VPSLLQ       $0x34, Y4, Y3
+	VMULPD       Y3, Y5, Y3
+	VCMPPD       $0x15, table6<>+0(SB), Y2, Y2
+	VANDPD       Y3, Y2, Y2
+	VMOVUPD      table3<>+0(SB), Y3
+	VCMPPD       $0x15, Y1, Y3, Y1
+	VANDPD       Y2, Y1, Y1
+	VMASKMOVPD   Y1, Y0, (AX)(DX*8)
+
+done192:
+done180:
 	VZEROUPPER
 	RET
 
@@ -4444,20 +4648,49 @@ TEXT ·matern32AVX2(SB), $0-72
 	MOVQ  s_base+48(FP), DX
 	MOVQ  slope_len+32(FP), BX
 	TESTQ BX, BX
-	JZ    alone169
+	JZ    alone193
 	MOVQ  s_len+56(FP), BX
 	XORQ  SI, SI
 	CMPQ  BX, $0x00000004
-	JL    done172
+	JL    done196
 
-each171:
-	VMOVUPD      (DX)(SI*8), Y0
-	VMULPD       table41<>+0(SB), Y0, Y0
-	VMOVUPD      table39<>+0(SB), Y1
-	VMAXPD       Y0, Y1, Y0
-	VMOVUPD      table38<>+0(SB), Y1
-	VMINPD       Y0, Y1, Y0
-	VSQRTPD      Y0, Y0
+each195:
+	VMOVUPD (DX)(SI*8), Y0
+	VMULPD  table41<>+0(SB), Y0, Y0
+	VMOVUPD table39<>+0(SB), Y1
+	VMAXPD  Y0, Y1, Y0
+	VMOVUPD table38<>+0(SB), Y1
+	VMINPD  Y0, Y1, Y0
+	VSQRTPD Y0, Y0
+	VMOVUPD Y0, (AX)(SI*8)
+	ADDQ    $0x00000004, SI
+	SUBQ    $0x00000004, BX
+	CMPQ    BX, $0x00000004
+	JGE     each195
+
+done196:
+	TESTQ      BX, BX
+	JLE        done197
+	LEAQ       table0<>+0(SB), DI
+	NEGQ       BX
+	VMOVUPD    64(DI)(BX*8), Y0
+	VMASKMOVPD (DX)(SI*8), Y0, Y1
+	VMULPD     table41<>+0(SB), Y1, Y1
+	VMOVUPD    table39<>+0(SB), Y2
+	VMAXPD     Y1, Y2, Y1
+	VMOVUPD    table38<>+0(SB), Y2
+	VMINPD     Y1, Y2, Y1
+	VSQRTPD    Y1, Y1
+	VMASKMOVPD Y1, Y0, (AX)(SI*8)
+
+done197:
+	MOVQ s_len+56(FP), DX
+	XORQ BX, BX
+	CMPQ DX, $0x00000004
+	JL   done199
+
+each198:
+	VMOVUPD      (AX)(BX*8), Y0
 	VMOVUPD      table3<>+0(SB), Y1
 	VMINPD       Y0, Y1, Y1
 	VXORPD       table4<>+0(SB), Y1, Y1
@@ -4491,29 +4724,25 @@ each171:
 	VMOVUPD      table3<>+0(SB), Y2
 	VCMPPD       $0x15, Y0, Y2, Y2
 	VANDPD       Y1, Y2, Y1
-	VMOVUPD      Y1, Y2
-	VFMADD231PD  Y0, Y1, Y2
-	VMOVUPD      Y2, (AX)(SI*8)
-	VMULPD       table42<>+0(SB), Y1, Y0
-	VMOVUPD      Y0, (CX)(SI*8)
-	ADDQ         $0x00000004, SI
-	SUBQ         $0x00000004, BX
-	CMPQ         BX, $0x00000004
-	JGE          each171
+	VMOVUPD      table19<>+0(SB), Y2
+	VFMADD213PD  table19<>+0(SB), Y0, Y2
+	VMULPD       Y2, Y1, Y0
+	VMOVUPD      Y0, (AX)(BX*8)
+	VMOVUPD      table42<>+0(SB), Y0
+	VMULPD       Y0, Y1, Y0
+	VMOVUPD      Y0, (CX)(BX*8)
+	ADDQ         $0x00000004, BX
+	SUBQ         $0x00000004, DX
+	CMPQ         DX, $0x00000004
+	JGE          each198
 
-done172:
-	TESTQ        BX, BX
-	JLE          done173
-	LEAQ         table0<>+0(SB), DI
-	NEGQ         BX
-	VMOVUPD      64(DI)(BX*8), Y0
-	VMASKMOVPD   (DX)(SI*8), Y0, Y1
-	VMULPD       table41<>+0(SB), Y1, Y1
-	VMOVUPD      table39<>+0(SB), Y2
-	VMAXPD       Y1, Y2, Y1
-	VMOVUPD      table38<>+0(SB), Y2
-	VMINPD       Y1, Y2, Y1
-	VSQRTPD      Y1, Y1
+done199:
+	TESTQ        DX, DX
+	JLE          done200
+	LEAQ         table0<>+0(SB), SI
+	NEGQ         DX
+	VMOVUPD      64(SI)(DX*8), Y0
+	VMASKMOVPD   (AX)(BX*8), Y0, Y1
 	VMOVUPD      table3<>+0(SB), Y2
 	VMINPD       Y1, Y2, Y2
 	VXORPD       table4<>+0(SB), Y2, Y2
@@ -4547,29 +4776,60 @@ done172:
 	VMOVUPD      table3<>+0(SB), Y3
 	VCMPPD       $0x15, Y1, Y3, Y3
 	VANDPD       Y2, Y3, Y2
-	VMOVUPD      Y2, Y3
-	VFMADD231PD  Y1, Y2, Y3
-	VMASKMOVPD   Y3, Y0, (AX)(SI*8)
-	VMULPD       table42<>+0(SB), Y2, Y1
-	VMASKMOVPD   Y1, Y0, (CX)(SI*8)
+	VMOVUPD      table19<>+0(SB), Y3
+	VFMADD213PD  table19<>+0(SB), Y1, Y3
+	VMULPD       Y3, Y2, Y1
+	VMASKMOVPD   Y1, Y0, (AX)(BX*8)
+	VMOVUPD      table42<>+0(SB), Y1
+	VMULPD       Y1, Y2, Y1
+	VMASKMOVPD   Y1, Y0, (CX)(BX*8)
 
-done173:
-	JMP done170
+done200:
+	JMP done194
 
-alone169:
+alone193:
 	MOVQ s_len+56(FP), CX
 	XORQ BX, BX
 	CMPQ CX, $0x00000004
-	JL   done175
+	JL   done202
 
-each174:
-	VMOVUPD      (DX)(BX*8), Y0
-	VMULPD       table41<>+0(SB), Y0, Y0
-	VMOVUPD      table39<>+0(SB), Y1
-	VMAXPD       Y0, Y1, Y0
-	VMOVUPD      table38<>+0(SB), Y1
-	VMINPD       Y0, Y1, Y0
-	VSQRTPD      Y0, Y0
+each201:
+	VMOVUPD (DX)(BX*8), Y0
+	VMULPD  table41<>+0(SB), Y0, Y0
+	VMOVUPD table39<>+0(SB), Y1
+	VMAXPD  Y0, Y1, Y0
+	VMOVUPD table38<>+0(SB), Y1
+	VMINPD  Y0, Y1, Y0
+	VSQRTPD Y0, Y0
+	VMOVUPD Y0, (AX)(BX*8)
+	ADDQ    $0x00000004, BX
+	SUBQ    $0x00000004, CX
+	CMPQ    CX, $0x00000004
+	JGE     each201
+
+done202:
+	TESTQ      CX, CX
+	JLE        done203
+	LEAQ       table0<>+0(SB), SI
+	NEGQ       CX
+	VMOVUPD    64(SI)(CX*8), Y0
+	VMASKMOVPD (DX)(BX*8), Y0, Y1
+	VMULPD     table41<>+0(SB), Y1, Y1
+	VMOVUPD    table39<>+0(SB), Y2
+	VMAXPD     Y1, Y2, Y1
+	VMOVUPD    table38<>+0(SB), Y2
+	VMINPD     Y1, Y2, Y1
+	VSQRTPD    Y1, Y1
+	VMASKMOVPD Y1, Y0, (AX)(BX*8)
+
+done203:
+	MOVQ s_len+56(FP), CX
+	XORQ DX, DX
+	CMPQ CX, $0x00000004
+	JL   done205
+
+each204:
+	VMOVUPD      (AX)(DX*8), Y0
 	VMOVUPD      table3<>+0(SB), Y1
 	VMINPD       Y0, Y1, Y1
 	VXORPD       table4<>+0(SB), Y1, Y1
@@ -4603,27 +4863,22 @@ each174:
 	VMOVUPD      table3<>+0(SB), Y2
 	VCMPPD       $0x15, Y0, Y2, Y2
 	VANDPD       Y1, Y2, Y1
-	VMOVUPD      Y1, Y2
-	VFMADD231PD  Y0, Y1, Y2
-	VMOVUPD      Y2, (AX)(BX*8)
-	ADDQ         $0x00000004, BX
+	VMOVUPD      table19<>+0(SB), Y2
+	VFMADD213PD  table19<>+0(SB), Y0, Y2
+	VMULPD       Y2, Y1, Y0
+	VMOVUPD      Y0, (AX)(DX*8)
+	ADDQ         $0x00000004, DX
 	SUBQ         $0x00000004, CX
 	CMPQ         CX, $0x00000004
-	JGE          each174
+	JGE          each204
 
-done175:
+done205:
 	TESTQ        CX, CX
-	JLE          done176
-	LEAQ         table0<>+0(SB), SI
+	JLE          done206
+	LEAQ         table0<>+0(SB), BX
 	NEGQ         CX
-	VMOVUPD      64(SI)(CX*8), Y0
-	VMASKMOVPD   (DX)(BX*8), Y0, Y1
-	VMULPD       table41<>+0(SB), Y1, Y1
-	VMOVUPD      table39<>+0(SB), Y2
-	VMAXPD       Y1, Y2, Y1
-	VMOVUPD      table38<>+0(SB), Y2
-	VMINPD       Y1, Y2, Y1
-	VSQRTPD      Y1, Y1
+	VMOVUPD      64(BX)(CX*8), Y0
+	VMASKMOVPD   (AX)(DX*8), Y0, Y1
 	VMOVUPD      table3<>+0(SB), Y2
 	VMINPD       Y1, Y2, Y2
 	VXORPD       table4<>+0(SB), Y2, Y2
@@ -4657,12 +4912,13 @@ done175:
 	VMOVUPD      table3<>+0(SB), Y3
 	VCMPPD       $0x15, Y1, Y3, Y3
 	VANDPD       Y2, Y3, Y2
-	VMOVUPD      Y2, Y3
-	VFMADD231PD  Y1, Y2, Y3
-	VMASKMOVPD   Y3, Y0, (AX)(BX*8)
+	VMOVUPD      table19<>+0(SB), Y3
+	VFMADD213PD  table19<>+0(SB), Y1, Y3
+	VMULPD       Y3, Y2, Y1
+	VMASKMOVPD   Y1, Y0, (AX)(DX*8)
 
-done176:
-done170:
+done206:
+done194:
 	VZEROUPPER
 	RET
 
@@ -4674,20 +4930,49 @@ TEXT ·matern52AVX2(SB), $0-72
 	MOVQ  s_base+48(FP), DX
 	MOVQ  slope_len+32(FP), BX
 	TESTQ BX, BX
-	JZ    alone177
+	JZ    alone207
 	MOVQ  s_len+56(FP), BX
 	XORQ  SI, SI
 	CMPQ  BX, $0x00000004
-	JL    done180
+	JL    done210
 
-each179:
-	VMOVUPD      (DX)(SI*8), Y0
-	VMULPD       table43<>+0(SB), Y0, Y0
-	VMOVUPD      table39<>+0(SB), Y1
-	VMAXPD       Y0, Y1, Y0
-	VMOVUPD      table38<>+0(SB), Y1
-	VMINPD       Y0, Y1, Y0
-	VSQRTPD      Y0, Y0
+each209:
+	VMOVUPD (DX)(SI*8), Y0
+	VMULPD  table43<>+0(SB), Y0, Y0
+	VMOVUPD table39<>+0(SB), Y1
+	VMAXPD  Y0, Y1, Y0
+	VMOVUPD table38<>+0(SB), Y1
+	VMINPD  Y0, Y1, Y0
+	VSQRTPD Y0, Y0
+	VMOVUPD Y0, (AX)(SI*8)
+	ADDQ    $0x00000004, SI
+	SUBQ    $0x00000004, BX
+	CMPQ    BX, $0x00000004
+	JGE     each209
+
+done210:
+	TESTQ      BX, BX
+	JLE        done211
+	LEAQ       table0<>+0(SB), DI
+	NEGQ       BX
+	VMOVUPD    64(DI)(BX*8), Y0
+	VMASKMOVPD (DX)(SI*8), Y0, Y1
+	VMULPD     table43<>+0(SB), Y1, Y1
+	VMOVUPD    table39<>+0(SB), Y2
+	VMAXPD     Y1, Y2, Y1
+	VMOVUPD    table38<>+0(SB), Y2
+	VMINPD     Y1, Y2, Y1
+	VSQRTPD    Y1, Y1
+	VMASKMOVPD Y1, Y0, (AX)(SI*8)
+
+done211:
+	MOVQ s_len+56(FP), DX
+	XORQ BX, BX
+	CMPQ DX, $0x00000004
+	JL   done213
+
+each212:
+	VMOVUPD      (AX)(BX*8), Y0
 	VMOVUPD      table3<>+0(SB), Y1
 	VMINPD       Y0, Y1, Y1
 	VXORPD       table4<>+0(SB), Y1, Y1
@@ -4725,29 +5010,23 @@ each179:
 	VFMADD213PD  table19<>+0(SB), Y0, Y2
 	VFMADD213PD  table19<>+0(SB), Y0, Y2
 	VMULPD       Y2, Y1, Y2
-	VMOVUPD      Y2, (AX)(SI*8)
-	VMOVUPD      Y1, Y2
-	VFMADD231PD  Y0, Y1, Y2
-	VMULPD       table45<>+0(SB), Y2, Y0
-	VMOVUPD      Y0, (CX)(SI*8)
-	ADDQ         $0x00000004, SI
-	SUBQ         $0x00000004, BX
-	CMPQ         BX, $0x00000004
-	JGE          each179
+	VMOVUPD      Y2, (AX)(BX*8)
+	VMOVUPD      table45<>+0(SB), Y2
+	VFMADD213PD  table45<>+0(SB), Y0, Y2
+	VMULPD       Y2, Y1, Y0
+	VMOVUPD      Y0, (CX)(BX*8)
+	ADDQ         $0x00000004, BX
+	SUBQ         $0x00000004, DX
+	CMPQ         DX, $0x00000004
+	JGE          each212
 
-done180:
-	TESTQ        BX, BX
-	JLE          done181
-	LEAQ         table0<>+0(SB), DI
-	NEGQ         BX
-	VMOVUPD      64(DI)(BX*8), Y0
-	VMASKMOVPD   (DX)(SI*8), Y0, Y1
-	VMULPD       table43<>+0(SB), Y1, Y1
-	VMOVUPD      table39<>+0(SB), Y2
-	VMAXPD       Y1, Y2, Y1
-	VMOVUPD      table38<>+0(SB), Y2
-	VMINPD       Y1, Y2, Y1
-	VSQRTPD      Y1, Y1
+done213:
+	TESTQ        DX, DX
+	JLE          done214
+	LEAQ         table0<>+0(SB), SI
+	NEGQ         DX
+	VMOVUPD      64(SI)(DX*8), Y0
+	VMASKMOVPD   (AX)(BX*8), Y0, Y1
 	VMOVUPD      table3<>+0(SB), Y2
 	VMINPD       Y1, Y2, Y2
 	VXORPD       table4<>+0(SB), Y2, Y2
@@ -4785,29 +5064,58 @@ done180:
 	VFMADD213PD  table19<>+0(SB), Y1, Y3
 	VFMADD213PD  table19<>+0(SB), Y1, Y3
 	VMULPD       Y3, Y2, Y3
-	VMASKMOVPD   Y3, Y0, (AX)(SI*8)
-	VMOVUPD      Y2, Y3
-	VFMADD231PD  Y1, Y2, Y3
-	VMULPD       table45<>+0(SB), Y3, Y1
-	VMASKMOVPD   Y1, Y0, (CX)(SI*8)
+	VMASKMOVPD   Y3, Y0, (AX)(BX*8)
+	VMOVUPD      table45<>+0(SB), Y3
+	VFMADD213PD  table45<>+0(SB), Y1, Y3
+	VMULPD       Y3, Y2, Y1
+	VMASKMOVPD   Y1, Y0, (CX)(BX*8)
 
-done181:
-	JMP done178
+done214:
+	JMP done208
 
-alone177:
+alone207:
 	MOVQ s_len+56(FP), CX
 	XORQ BX, BX
 	CMPQ CX, $0x00000004
-	JL   done183
+	JL   done216
 
-each182:
-	VMOVUPD      (DX)(BX*8), Y0
-	VMULPD       table43<>+0(SB), Y0, Y0
-	VMOVUPD      table39<>+0(SB), Y1
-	VMAXPD       Y0, Y1, Y0
-	VMOVUPD      table38<>+0(SB), Y1
-	VMINPD       Y0, Y1, Y0
-	VSQRTPD      Y0, Y0
+each215:
+	VMOVUPD (DX)(BX*8), Y0
+	VMULPD  table43<>+0(SB), Y0, Y0
+	VMOVUPD table39<>+0(SB), Y1
+	VMAXPD  Y0, Y1, Y0
+	VMOVUPD table38<>+0(SB), Y1
+	VMINPD  Y0, Y1, Y0
+	VSQRTPD Y0, Y0
+	VMOVUPD Y0, (AX)(BX*8)
+	ADDQ    $0x00000004, BX
+	SUBQ    $0x00000004, CX
+	CMPQ    CX, $0x00000004
+	JGE     each215
+
+done216:
+	TESTQ      CX, CX
+	JLE        done217
+	LEAQ       table0<>+0(SB), SI
+	NEGQ       CX
+	VMOVUPD    64(SI)(CX*8), Y0
+	VMASKMOVPD (DX)(BX*8), Y0, Y1
+	VMULPD     table43<>+0(SB), Y1, Y1
+	VMOVUPD    table39<>+0(SB), Y2
+	VMAXPD     Y1, Y2, Y1
+	VMOVUPD    table38<>+0(SB), Y2
+	VMINPD     Y1, Y2, Y1
+	VSQRTPD    Y1, Y1
+	VMASKMOVPD Y1, Y0, (AX)(BX*8)
+
+done217:
+	MOVQ s_len+56(FP), CX
+	XORQ DX, DX
+	CMPQ CX, $0x00000004
+	JL   done219
+
+each218:
+	VMOVUPD      (AX)(DX*8), Y0
 	VMOVUPD      table3<>+0(SB), Y1
 	VMINPD       Y0, Y1, Y1
 	VXORPD       table4<>+0(SB), Y1, Y1
@@ -4845,25 +5153,19 @@ each182:
 	VFMADD213PD  table19<>+0(SB), Y0, Y2
 	VFMADD213PD  table19<>+0(SB), Y0, Y2
 	VMULPD       Y2, Y1, Y0
-	VMOVUPD      Y0, (AX)(BX*8)
-	ADDQ         $0x00000004, BX
+	VMOVUPD      Y0, (AX)(DX*8)
+	ADDQ         $0x00000004, DX
 	SUBQ         $0x00000004, CX
 	CMPQ         CX, $0x00000004
-	JGE          each182
+	JGE          each218
 
-done183:
+done219:
 	TESTQ        CX, CX
-	JLE          done184
-	LEAQ         table0<>+0(SB), SI
+	JLE          done220
+	LEAQ         table0<>+0(SB), BX
 	NEGQ         CX
-	VMOVUPD      64(SI)(CX*8), Y0
-	VMASKMOVPD   (DX)(BX*8), Y0, Y1
-	VMULPD       table43<>+0(SB), Y1, Y1
-	VMOVUPD      table39<>+0(SB), Y2
-	VMAXPD       Y1, Y2, Y1
-	VMOVUPD      table38<>+0(SB), Y2
-	VMINPD       Y1, Y2, Y1
-	VSQRTPD      Y1, Y1
+	VMOVUPD      64(BX)(CX*8), Y0
+	VMASKMOVPD   (AX)(DX*8), Y0, Y1
 	VMOVUPD      table3<>+0(SB), Y2
 	VMINPD       Y1, Y2, Y2
 	VXORPD       table4<>+0(SB), Y2, Y2
@@ -4901,9 +5203,9 @@ done183:
 	VFMADD213PD  table19<>+0(SB), Y1, Y3
 	VFMADD213PD  table19<>+0(SB), Y1, Y3
 	VMULPD       Y3, Y2, Y1
-	VMASKMOVPD   Y1, Y0, (AX)(BX*8)
+	VMASKMOVPD   Y1, Y0, (AX)(DX*8)
 
-done184:
-done178:
+done220:
+done208:
 	VZEROUPPER
 	RET

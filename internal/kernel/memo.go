@@ -1,6 +1,9 @@
 package kernel
 
-import "math"
+import (
+	"math"
+	"math/bits"
+)
 
 // memo maps a geometry to the numbers that were worked out for it. Calendars and grids repeat a
 // few geometries many times. It is a hash table with open addressing, emptied when it is full.
@@ -16,7 +19,7 @@ const memoSize = 1 << 20
 
 // reset empties the memo and keeps its memory.
 func (m *memo) reset(keySize, numbers int) {
-	if m.slots == nil || 16*m.count < len(m.slots) {
+	if m.slots == nil || 32*m.count < len(m.slots) {
 		m.slots = make([]int32, 256)
 	}
 	clear(m.slots)
@@ -27,9 +30,9 @@ func (m *memo) reset(keySize, numbers int) {
 func (m *memo) slot(key []float64) *int32 {
 	var hash uint64
 	for _, v := range key {
-		hash = hash*31 + math.Float64bits(v)
-		hash ^= hash >> 29
+		hash = bits.RotateLeft64(hash, 23) + math.Float64bits(v)
 	}
+	hash ^= hash >> 32
 probing:
 	for i := int(hash * 0x9e3779b97f4a7c15 >> 40); ; i++ {
 		slot := &m.slots[i&(len(m.slots)-1)]
@@ -61,8 +64,8 @@ func (m *memo) add(key []float64) []float64 {
 	if len(m.rows) > memoSize {
 		m.reset(m.keySize, m.rowSize-m.keySize)
 	}
-	if 3*m.count > len(m.slots) {
-		m.slots = make([]int32, 4*len(m.slots))
+	if 4*m.count > len(m.slots) {
+		m.slots = make([]int32, 2*len(m.slots))
 		for n := range m.count {
 			*m.slot(m.rows[n*m.rowSize:][:m.keySize]) = int32(n + 1)
 		}

@@ -1,10 +1,5 @@
 package kernel
 
-import (
-	"math"
-	"slices"
-)
-
 // request asks for weight·k between atom i of a and atom j of b, as part of entry out.
 type request struct {
 	i, j, out int
@@ -34,6 +29,10 @@ func (t *term) operatorBlock(grad, w, k []float64, stride int, a, b *Sites, ws *
 		somePoints = j.b.isPoint(col)
 	}
 	for row := range a.Len() {
+		if j.isSeries() && j.a.width(j.grains[0].coord, row) > 0 {
+			j.seriesRow(row, row*stride)
+			continue
+		}
 		fast := somePoints && j.a.isPoint(row)
 		for lo := 0; lo < b.Len(); lo += batchSize {
 			p := batch{a: a.X, b: b.X, i: row, j: lo, rows: 1, cols: min(batchSize, b.Len()-lo)}
@@ -85,6 +84,36 @@ func (j *job) run(p batch, out int, fast bool) {
 	}
 }
 
+// isSeries reports whether every site is a value or a mean, under a kernel of one coordinate.
+func (j *job) isSeries() bool {
+	return j.simple() && len(j.grains) == 1 && j.a.Along == nil && j.b.Along == nil
+}
+
+// seriesRow does a row of a series, whose entries begin at out. Most of them are in the memo, and
+// this is the short way there.
+func (j *job) seriesRow(row, out int) {
+	g := &j.grains[0]
+	from, width, upper := j.a.X[g.coord][row], j.a.width(g.coord, row), j.b.Upper(g.coord)
+	geometry := [placementSize + 2]float64{placementSize: -1, -1}
+	for col, x := range j.b.X[g.coord] {
+		g.place(geometry[:], from, width, x, upper[col]-x)
+		var k float64
+		if j.w != nil {
+			k = j.withGradient(j.grad, j.w[out+col], geometry[:])
+			j.sum += j.w[out+col] * k
+		} else if known := j.memo.find(geometry[:]); known != nil {
+			k = known[0]
+		} else {
+			j.k[out+col] = 0
+			j.ask(row, col, out+col)
+			continue
+		}
+		if j.k != nil {
+			j.k[out+col] = k
+		}
+	}
+}
+
 // ask requests every pair of atoms of two sites.
 func (j *job) ask(siteA, siteB, out int) {
 	if j.k == nil && j.w[out] == 0 {
@@ -110,21 +139,23 @@ func (j *job) serve() {
 	fresh := room[:0] // the requests whose answers the memo lacks
 	for n, r := range j.requests {
 		geometry := geometries[n*size:][:size]
-		wide := j.measure(geometry, j.a, j.b, r.i, r.j)
-		if j.w != nil && j.learned {
-			j.withGradient(&values[n], j.grad, r.weight*j.w[r.out], geometry, wide)
-			continue
-		}
-		if wide {
+		switch wide := j.measure(geometry, j.a, j.b, r.i, r.j); {
+		case !wide && j.w != nil:
+			values[n] = j.atPoints(j.grad, r.weight*j.w[r.out], j.a, j.b, r.i, r.j)
+		case !wide:
+			values[n] = j.atPoints(nil, 0, j.a, j.b, r.i, r.j)
+		case j.w != nil:
+			values[n] = j.withGradient(j.grad, r.weight*j.w[r.out], geometry)
+		default:
 			if known := j.memo.find(geometry); known != nil {
 				values[n] = known[0]
-				continue
+			} else {
+				fresh = append(fresh, int16(n))
+				j.integrate(&values[n], nil, geometry)
 			}
-			fresh = append(fresh, int16(n))
 		}
-		j.integrate(&values[n], nil, 0, geometry)
 	}
-	j.flush(nil, 0)
+	j.flush(nil)
 	for _, n := range fresh {
 		j.memo.add(geometries[int(n)*size:][:size])[0] = values[n]
 	}
@@ -137,50 +168,4 @@ func (j *job) serve() {
 		}
 	}
 	j.requests = j.requests[:0]
-}
-
-// differenced rewrites the mean of a derivative along its own interval as (f(to) − f(from))/width.
-// It leaves to quadrature the short intervals of a smooth kernel, where that would cancel.
-func (in *integrator) differenced(s *Sites) *Sites {
-	if s.To == nil || s.Along == nil {
-		return s
-	}
-	rewrite := func(a int) bool {
-		return s.Along[a] >= 0 && s.width(int(s.Along[a]), a) > in.shortInterval(int(s.Along[a]))
-	}
-	some := false
-	for a := range s.Along {
-		some = some || rewrite(a)
-	}
-	if !some {
-		return s
-	}
-	out, from := s.repeatAtoms(func(a int) int { return 1 + int(indicator(rewrite(a))) })
-	for n := 0; n < len(from); n++ {
-		if a := int(from[n]); rewrite(a) {
-			d := int(s.Along[a])
-			out.To[d][n], out.X[d][n+1] = s.X[d][a], s.To[d][a]
-			out.Weight[n], out.Weight[n+1] = -s.weight(a)/s.width(d, a), s.weight(a)/s.width(d, a)
-			out.Along[n], out.Along[n+1] = -1, -1
-			n++
-		}
-	}
-	return out
-}
-
-// shortInterval is the width along d up to which a derivative is better integrated than
-// differenced. It is zero if k has no derivative.
-func (in *integrator) shortInterval(d int) float64 {
-	c := slices.IndexFunc(in.grains, func(g grain) bool { return g.coord == d })
-	if c < 0 {
-		return math.Inf(1)
-	}
-	inverse := in.grains[c].frequency
-	for _, r := range in.grains[c].radials {
-		if r.roughness <= 2 {
-			return 0
-		}
-		inverse += 1 / (r.length * r.width)
-	}
-	return 0.1 / inverse
 }

@@ -112,6 +112,19 @@ func (p placement) centre() float64 { return p[3] }
 // halfRange is how far Δ strays from the offset.
 func (p placement) halfRange() float64 { return (p[1] + p[2]) / 2 }
 
+// place fills in p for two intervals, given by their lower ends and widths, and reports whether
+// either has a width.
+func (g *grain) place(p placement, a, widthA, b, widthB float64) bool {
+	p[3], p[0] = 0, (a-b)+(widthA-widthB)/2
+	if g.placed {
+		p[3] = b + widthB/2
+	} else if widthA < widthB { // the trapezoid is the same
+		widthA, widthB = widthB, widthA
+	}
+	p[1], p[2] = widthA, widthB
+	return widthA+widthB > 0
+}
+
 // abscissa is a node of a rule: a pair of positions along one coordinate, with its weight.
 type abscissa struct{ a, b, weight float64 }
 

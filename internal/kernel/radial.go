@@ -140,14 +140,16 @@ func (f *radial) backward(grad, w, _, kept []float64, p batch, ws *Workspace) {
 
 func (f *radial) jet(grad []float64, w jet, p *pair, ws *Workspace) jet {
 	dims := len(f.coords)
-	var room [16]jet
+	if len(ws.jets) < dims {
+		ws.jets = make([]jet, dims)
+	}
 	var s jet
-	u := room[:0]
+	u := ws.jets[:dims]
 	for c, d := range f.coords {
 		if f.full == nil {
-			u = append(u, p.delta(d).scale(f.scale[c]))
+			u[c] = p.delta(d).scale(f.scale[c])
 		} else {
-			u = append(u, jet{})
+			u[c] = jet{}
 			for e := c; e < dims; e++ {
 				u[c] = u[c].add(p.delta(f.coords[e]).scale(f.full[c*dims+e]))
 			}

@@ -4,6 +4,7 @@ package kernel
 type Workspace struct {
 	memory []float64
 	used   int
+	jets   []jet
 	// integrators holds, by summand, what operators need at the θ last seen.
 	integrators []*integrator
 }

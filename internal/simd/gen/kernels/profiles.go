@@ -2,6 +2,7 @@ package main
 
 import (
 	"github.com/mmcloughlin/avo/build"
+	"github.com/mmcloughlin/avo/reg"
 
 	"github.com/gpfit/gpfit/internal/simd/gen/vec"
 )
@@ -20,47 +21,71 @@ func profiles(v vec.ISA) {
 			at.Store(dst, v.Add(v.LogPositive(u), lost))
 		})
 	})
-	profile(v, "squaredExponential", func(s vec.Reg) (vec.Reg, func() vec.Reg) {
-		k := decay(v, v.Mul(s, v.Const(0.5)))
-		return k, func() vec.Reg { return v.Mul(k, v.Const(-0.5)) }
+	profile(v, "squaredExponential", func(l loop) {
+		l.each(func(at vec.Cursor) {
+			k := decay(v, v.Mul(at.Load(l.s), v.Const(0.5)))
+			l.store(at, k, func() vec.Reg { return v.Mul(k, v.Const(-0.5)) })
+		})
 	})
-	profile(v, "matern12", func(s vec.Reg) (vec.Reg, func() vec.Reg) {
-		z, halfInverse := root(v, s)
-		k := decay(v, z)
-		return k, func() vec.Reg {
-			return v.Keep(v.Compare(s, vec.Greater, v.Const(nearZero)), v.Neg(v.Mul(k, halfInverse())))
-		}
+	// A Matérn profile makes two passes, since one chain through the root and exp is too long for
+	// the processor to overlap with the next.
+	profile(v, "matern12", func(l loop) {
+		l.each(func(at vec.Cursor) {
+			s := at.Load(l.s)
+			z, halfInverse := root(v, s)
+			l.store(at, z, func() vec.Reg { return v.Keep(v.Compare(s, vec.Greater, v.Const(nearZero)), v.Neg(halfInverse())) })
+		})
+		l.each(func(at vec.Cursor) {
+			k := decay(v, at.Load(l.k))
+			l.store(at, k, func() vec.Reg { return v.Mul(k, at.Load(l.slope)) })
+		})
 	})
-	profile(v, "matern32", func(s vec.Reg) (vec.Reg, func() vec.Reg) {
-		z, _ := root(v, v.Mul(s, v.Const(3)))
-		e := decay(v, z)
-		return v.MulAdd(e, z, e), func() vec.Reg { return v.Mul(e, v.Const(-1.5)) }
-	})
-	profile(v, "matern52", func(s vec.Reg) (vec.Reg, func() vec.Reg) {
-		z, _ := root(v, v.Mul(s, v.Const(5)))
-		e := decay(v, z)
-		return v.Mul(e, v.Poly(z, 1, 1, 1.0/3)), func() vec.Reg { return v.Mul(v.MulAdd(e, z, e), v.Const(-5.0/6)) }
+	smoothMatern(v, "matern32", 3, []float64{1, 1}, []float64{-1.5})
+	smoothMatern(v, "matern52", 5, []float64{1, 1, 1.0 / 3}, []float64{-5.0 / 6, -5.0 / 6})
+}
+
+// smoothMatern emits φ and φ′ as polynomials in z = √(twiceNu·s) times exp(−z).
+func smoothMatern(v vec.ISA, name string, twiceNu float64, value, slope []float64) {
+	profile(v, name, func(l loop) {
+		l.each(func(at vec.Cursor) {
+			z, _ := root(v, v.Mul(at.Load(l.s), v.Const(twiceNu)))
+			at.Store(l.k, z)
+		})
+		l.each(func(at vec.Cursor) {
+			z := at.Load(l.k)
+			e := decay(v, z)
+			l.store(at, v.Mul(e, v.Poly(z, value...)), func() vec.Reg { return v.Mul(e, v.Poly(z, slope...)) })
+		})
 	})
 }
 
-// profile emits a routine with one loop that gives the slope too, and one for an empty slope.
-func profile(v vec.ISA, name string, phi func(s vec.Reg) (k vec.Reg, slope func() vec.Reg)) {
+// loop runs over the slices of a profile. slope is nil where the caller wants none.
+type loop struct {
+	v           vec.ISA
+	k, slope, s reg.Register
+}
+
+func (l loop) each(body func(at vec.Cursor)) { l.v.Each(vec.Len("s"), 1, body) }
+
+func (l loop) store(at vec.Cursor, k vec.Reg, slope func() vec.Reg) {
+	at.Store(l.k, k)
+	if l.slope != nil {
+		at.Store(l.slope, slope())
+	}
+}
+
+// profile emits body twice: with the slope, and for an empty slope.
+func profile(v vec.ISA, name string, body func(l loop)) {
 	v.Func(name, "func(k, slope, s []float64)", func() {
-		k, slope, s, wanted := vec.Base("k"), vec.Base("slope"), vec.Base("s"), vec.Len("slope")
+		l, wanted := loop{v, vec.Base("k"), vec.Base("slope"), vec.Base("s")}, vec.Len("slope")
 		alone, done := vec.NewLabel("alone"), vec.NewLabel("done")
 		build.TESTQ(wanted, wanted)
 		build.JZ(alone)
-		v.Each(vec.Len("s"), 1, func(at vec.Cursor) {
-			value, derivative := phi(at.Load(s))
-			at.Store(k, value)
-			at.Store(slope, derivative())
-		})
+		body(l)
 		build.JMP(done)
 		build.Label(string(alone))
-		v.Each(vec.Len("s"), 1, func(at vec.Cursor) {
-			value, _ := phi(at.Load(s))
-			at.Store(k, value)
-		})
+		l.slope = nil
+		body(l)
 		build.Label(string(done))
 	})
 }
