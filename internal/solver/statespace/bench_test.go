@@ -60,7 +60,13 @@ func BenchmarkPredict(b *testing.B) {
 	p := must(f.condition(b).Predictor(b.Context(), nil, nil))(b)
 	intervals := f.data.Sites.Slice(0, 1e4)
 	intervals.To = [][]float64{f.data.Sites.X[0][10:][:1e4]}
-	for name, at := range map[string]*kernel.Sites{"rows": f.data.Sites, "one": points(5e5), "intervals": intervals} {
+	b.Run("one", func(b *testing.B) {
+		rng := seeded()
+		for b.Loop() {
+			must(p.Predict(b.Context(), whole(points(1e6*rng.Float64()))))(b)
+		}
+	})
+	for name, at := range map[string]*kernel.Sites{"rows": f.data.Sites, "intervals": intervals} {
 		b.Run(name, func(b *testing.B) {
 			for b.Loop() {
 				must(p.Predict(b.Context(), whole(at)))(b)

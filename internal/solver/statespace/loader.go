@@ -15,7 +15,8 @@ import (
 type loader struct {
 	form    *form
 	program *loadingProgram
-	machine lanes.Machine
+	fastest float64 // pace
+	machine *lanes.Machine
 }
 
 // A loadingProgram sums, over weighted points, U·A(since) and A(until)·V.
@@ -33,8 +34,8 @@ type loadingSpec struct {
 
 var loadingPrograms cache[loadingSpec, *loadingProgram]
 
-func newLoader(f *form, summand int) loader {
-	return loader{form: f, program: loadingPrograms.get(loadingSpec{string(f.shape), summand}, func() *loadingProgram {
+func newLoader(f *form, summand int, m *lanes.Machine) loader {
+	return loader{form: f, machine: m, fastest: f.pace(0), program: loadingPrograms.get(loadingSpec{string(f.shape), summand}, func() *loadingProgram {
 		var s slots
 		p := &loadingProgram{place: s.place(), weight: s.scalar(lanes.Input)}
 		p.U, p.V = s.add(lanes.State, plain(f.q, f.d)), s.add(lanes.State, plain(f.d, f.q))
@@ -62,7 +63,7 @@ const (
 
 // add adds the part of an atom in the gap [from, to) to its site's rows of U and columns of V.
 func (l *loader) add(ctx context.Context, U, V *jet, a atom, from, to float64) error {
-	p, m := l.program, &l.machine
+	p, m := l.program, l.machine
 	m.Load(p.Program, l.form.values, 1)
 	// set places a lane at an offset from a time. Nothing lies beyond an infinite end, so any finite
 	// distance will do for it.
@@ -82,13 +83,19 @@ func (l *loader) add(ctx context.Context, U, V *jet, a atom, from, to float64) e
 	// Panels run from each end of the part to the middle of the gap, and widen as fast terms die out.
 	lo, hi := max(a.from, from), min(a.to, to)
 	middle := min(max(from/2+to/2, lo), hi)
+	if (hi-lo)*l.fastest <= panelWidth {
+		middle = hi // one panel will do
+	}
 	for _, side := range [2]struct{ start, direction, distance float64 }{{lo, 1, lo - from}, {hi, -1, to - hi}} {
 		length := math.Abs(middle - side.start)
 		for done, panels := 0.0, 0; done < length; panels++ {
 			if panels == maxPanels {
 				return errors.New("an interval spans millions of periods of the kernel")
 			}
-			end := min(length, done+panelWidth/l.form.pace(side.distance+done))
+			end := length
+			if (length-done)*l.fastest > panelWidth {
+				end = min(length, done+panelWidth/l.form.pace(side.distance+done))
+			}
 			for lane, x := range nodes {
 				set(lane, side.start, side.direction*(done+x*(end-done)), a.weight*nodeWeights[lane]*(end-done)/(a.to-a.from))
 			}

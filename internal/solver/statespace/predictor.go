@@ -25,8 +25,9 @@ type predictor struct {
 // An interior is what queries before the last row need. It is made for the first of them.
 type interior struct {
 	*sweep
-	links []link
-	end   belief
+	walking *sweep // on the same blocks
+	links   []link
+	end     belief
 }
 
 func (c *conditional) Predictor(_ context.Context, columns [][]float64, metrics []*solver.Noise) (solver.Predictor, error) {
@@ -50,8 +51,9 @@ func (p *predictor) inside(ctx context.Context) (*interior, error) {
 	if err := ch.run(ctx, s, joining{links: true}); err != nil {
 		return nil, err
 	}
-	p.interior = &interior{s, ch.links, ch.end}
-	return p.interior, nil
+	walking, err := newSweep(p.ask(p.columns, p.metrics), s.series, walking)
+	p.interior = &interior{s, walking, ch.links, ch.end}
+	return p.interior, err
 }
 
 // last returns the belief after the last row.
@@ -155,6 +157,10 @@ func (j *pointJob) locate(n int) []batch {
 			b.group.count++
 		}
 		b.hi = i + 1
+	}
+	// Spare lanes cost nothing, and a worker that has just smoothed the same group need not do it again.
+	if g := &b.group; g.blocks[0]/lanes.Width == g.blocks[g.count-1]/lanes.Width {
+		*g = j.in.group(g.blocks[0] / lanes.Width)
 	}
 	return batches
 }

@@ -10,6 +10,7 @@ import (
 func (s *sweep) load(w *worker, p *lanes.Program, g group) int {
 	steps := s.steps(g, 0)
 	w.Load(p, s.uniforms, steps)
+	w.smoothed = false
 	if w.sweep != s.id || w.group != g {
 		w.sweep, w.group = s.id, g
 		s.findRows(w, steps)

@@ -115,14 +115,19 @@ type worker struct {
 	side    lanes.Machine // for queries on the tape of the first
 	scratch arena
 	rows    [][lanes.Width]int32 // the row before each lane's block, and then its row at each step
-	sweep   uint64
-	group   group
+	// Input holds these rows, and the tape may hold what smooth made of them.
+	sweep    uint64
+	group    group
+	smoothed bool
 }
 
 var workers = sync.Pool{New: func() any { return new(worker) }}
 
 // smooth runs the filter and the smoother over a group, between the true states at its blocks' ends.
 func (s *sweep) smooth(ctx context.Context, w *worker, g group, links []link) error {
+	if w.smoothed && w.sweep == s.id && w.group == g {
+		return nil
+	}
 	w.scratch.reset()
 	steps := s.load(w, s.forward(), g)
 	for lane, block := range g.blocks[:g.count] {
@@ -137,7 +142,9 @@ func (s *sweep) smooth(ctx context.Context, w *worker, g group, links []link) er
 		s.N.write(w.State, lane, links[block].N)
 		s.r.write(w.State, lane, s.mixed(&w.scratch, links[block].r))
 	}
-	return w.Run(ctx, steps)
+	err := w.Run(ctx, steps)
+	w.smoothed = err == nil
+	return err
 }
 
 // mixed returns x, or for learning the mixture of its columns that goes with y − Hβ.

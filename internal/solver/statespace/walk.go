@@ -19,25 +19,21 @@ import (
 type walker struct {
 	*predictor
 	loader  loader
-	in      *interior // with a walking sweep; nil until a site lies before the last row
+	in      *interior // nil until a site lies before the last row
 	scratch arena
 	// Two neighbouring groups stay smoothed, since sites often straddle their border.
-	smoothed [2]struct {
-		*worker
-		index int
-	}
+	workers [2]*worker
 }
 
 func newWalker(p *predictor, summand int) *walker {
-	return &walker{predictor: p, loader: newLoader(p.form, summand)}
+	w := &walker{predictor: p, workers: [2]*worker{workers.Get().(*worker), workers.Get().(*worker)}}
+	w.loader = newLoader(p.form, summand, &w.workers[0].side)
+	return w
 }
 
 func (w *walker) release() {
-	for _, s := range w.smoothed {
-		if s.worker != nil {
-			workers.Put(s.worker)
-		}
-	}
+	workers.Put(w.workers[0])
+	workers.Put(w.workers[1])
 }
 
 func (p *predictor) predictOperators(ctx context.Context, query solver.Query, out *solver.Moments) error {
@@ -129,7 +125,7 @@ func (w *walker) explain(ctx context.Context, sites *kernel.Sites, lo, hi int) (
 	k := walk{newJet(cells, w.width(), 1), newJet(cells, cells, layers), newJet(d, cells, 1), newJet(d, cells, layers)}
 	waiting, gap := atomsOf(sites, lo, hi), w.data.Rows()
 	if len(waiting) > 0 && waiting[0].from < w.lastTime() {
-		if err := w.enter(ctx); err != nil {
+		if w.in, err = w.inside(ctx); err != nil {
 			return nil, nil, err
 		}
 		gap = w.in.series.gap(waiting[0].from, 0)
@@ -188,19 +184,6 @@ func (w *walker) skipBlock(k *walk, gap int, time float64) bool {
 	return true
 }
 
-func (w *walker) enter(ctx context.Context) error {
-	if w.in != nil {
-		return nil
-	}
-	in, err := w.inside(ctx)
-	if err != nil {
-		return err
-	}
-	s, err := newSweep(w.ask(w.columns, w.metrics), in.series, walking)
-	w.in = &interior{s, in.links, in.end}
-	return err
-}
-
 // A view is what the smoother knows of a gap.
 type view struct {
 	from, to float64
@@ -219,19 +202,12 @@ func (w *walker) view(ctx context.Context, gap int) (view, error) {
 		zero := m.zeros(w.form.d, w.form.d, 1)
 		return view{w.lastTime(), math.Inf(1), last.D, last.a, zero, zero, m.zeros(w.form.d, w.width(), 1), zero}, ctx.Err()
 	}
-	block := gap / w.in.length
+	s, block := w.in.walking, gap/w.in.length
 	index := block / lanes.Width
-	s := &w.smoothed[index%2]
-	if s.worker == nil {
-		s.worker, s.index = workers.Get().(*worker), -1
+	if err := s.smooth(ctx, w.workers[index%2], s.group(index), w.in.links); err != nil {
+		return view{}, err
 	}
-	if s.index != index {
-		if err := w.in.smooth(ctx, s.worker, w.in.group(index), w.in.links); err != nil {
-			return view{}, err
-		}
-		s.index = index
-	}
-	frame, tape := s.Tape[gap%w.in.length*w.in.slots[lanes.Tape]:], &w.in.tape
+	frame, tape := w.workers[index%2].Tape[gap%s.length*s.slots[lanes.Tape]:], &s.tape
 	read := func(f *field) *jet { return m.read(f, frame, block%lanes.Width) }
 	v := view{math.Inf(-1), w.in.series.time(gap), read(&tape.D), read(&tape.mean), read(&tape.A), read(&tape.N), read(&tape.r), read(&tape.L)}
 	if gap > 0 {
