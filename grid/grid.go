@@ -118,7 +118,7 @@ func defaultPoints(terms []term) int {
 	case ranges <= 1:
 		return 1001
 	case ranges == 2:
-		return min(max(int(math.Sqrt(float64(terms[0].data.Len()))), 101), 401)
+		return min(max(int(math.Sqrt(float64(terms[0].data.Len()))), 101), 251)
 	}
 	return max(int(math.Pow(10001, 1/float64(ranges))), 2)
 }

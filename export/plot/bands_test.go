@@ -4,9 +4,11 @@ import (
 	"bytes"
 	"encoding/xml"
 	"errors"
+	"image"
 	"image/png"
 	"io"
 	"math"
+	"os/exec"
 	"slices"
 	"strings"
 	"testing"
@@ -165,17 +167,46 @@ func TestAMapPutsValuesInTheirPlaces(t *testing.T) {
 	y := table.Numbers("y", []float64{0, 0, 0, 0, 0, 0, 0, 1})
 	bands := around(y)
 	bands.Outputs[0].Latent = nil
-	img, err := png.Decode(bytes.NewReader(encode(t, atOwnRows(t, observations(y, east, north), bands), PNG)))
-	if err != nil {
+	f := atOwnRows(t, observations(y, east, north), bands)
+	for format, render := range map[Format][]string{PNG: nil, PDF: {"pdftoppm", "-png", "-r", "50"}, SVG: {"rsvg-convert"}} {
+		t.Run(string(format), func(t *testing.T) {
+			img := rendered(t, encode(t, f, format), render)
+			for _, place := range []struct {
+				across, down float64
+				want         uint32
+			}{{0.7, 0.2, 0xfde725}, {0.25, 0.2, 0x440154}, {0.7, 0.75, 0x440154}, {0.48, 0.47, 0xffffff}} {
+				r, g, b, _ := img.At(int(place.across*float64(img.Bounds().Dx())), int(place.down*float64(img.Bounds().Dy()))).RGBA()
+				if got := r>>8<<16 | g>>8<<8 | b>>8; got != place.want {
+					t.Errorf("at %v the colour is %06x", place, got)
+				}
+			}
+		})
+	}
+}
+
+// rendered decodes a PNG, which a program first makes of any other format.
+func rendered(t *testing.T, file []byte, program []string) image.Image {
+	var err error
+	if program != nil {
+		cmd := exec.Command(program[0], program[1:]...)
+		cmd.Stdin = bytes.NewReader(file)
+		if file, err = cmd.Output(); errors.Is(err, exec.ErrNotFound) {
+			t.Skip(err)
+		}
+	}
+	img, errDecode := png.Decode(bytes.NewReader(file))
+	if err := errors.Join(err, errDecode); err != nil {
 		t.Fatal(err)
 	}
-	for _, place := range []struct {
-		across, down float64
-		want         uint32
-	}{{0.7, 0.2, 0xfde725}, {0.25, 0.2, 0x440154}, {0.7, 0.75, 0x440154}, {0.48, 0.47, 0xffffff}} {
-		r, g, b, _ := img.At(int(place.across*float64(img.Bounds().Dx())), int(place.down*float64(img.Bounds().Dy()))).RGBA()
-		if got := r>>8<<16 | g>>8<<8 | b>>8; got != place.want {
-			t.Errorf("at %v the colour is %06x", place, got)
+	return img
+}
+
+func TestFarLabelsGetTheirOwnPanels(t *testing.T) {
+	for offset, want := range map[float64]int{2: 1, 5000: 2} {
+		y := table.Numbers("y", []float64{0, 1, offset, offset + 1})
+		obs := observations(y, table.Numbers("x", []float64{0, 1, 0, 1}), table.Text("site", []string{"a", "a", "b", "b"}))
+		if got := len(atOwnRows(t, obs, around(y)).panels); got != want {
+			t.Errorf("curves %v apart have %d panels", offset, got)
 		}
 	}
 }

@@ -36,7 +36,7 @@ func (b *Bands) comparison() *Figure {
 			panels = append(panels, intervals(axis{label: "rank of the row"}, ranks(o.centre, b.sketch.stride), o, shown))
 		}
 	}
-	f.panels = tile(panels, 3)
+	f.panels = tile(panels, min(len(panels), 3))
 	return f
 }
 

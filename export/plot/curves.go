@@ -16,26 +16,27 @@ type curves struct {
 	x      axis
 	places []float64
 	// rows has the rows of each label's curve, in order.
-	rows [][]int
+	rows                 [][]int
+	withData, sideBySide bool
 }
 
 func (b *Bands) curves(input int) *Figure {
 	c := curves{Bands: b, x: b.inputs[input], rows: b.sketch.along(input)}
 	c.places, c.x.span = b.sketch.inputs[input], b.sketch.spans[input]
 	// The data belongs with the curve only if that is f itself, and no other input is held.
-	withData := b.opts.Derivative == "" && b.own == 1 && input == 0
-	if withData {
+	c.withData = b.opts.Derivative == "" && b.own == 1 && input == 0
+	if c.withData {
 		c.x.span = reach(c.x.span, spanOf(b.place(b.data, c.x.label)))
 	}
 	bands := b.outputs[0].bands
-	apart := len(bands) > 1 && bands[len(bands)-1].style == propagatedStyle
+	c.sideBySide = len(bands) > 1 && bands[len(bands)-1].style == propagatedStyle
 
-	f := &Figure{width: pageWidth, legend: c.legend(withData)}
+	f := &Figure{width: pageWidth, legend: c.legend()}
 	for j := range b.outputs {
-		f.panels = append(f.panels, c.outputRows(j, withData, apart)...)
+		f.panels = append(f.panels, c.outputRows(j)...)
 	}
 	f.height = rowHeight(len(f.panels))
-	if apart {
+	if c.sideBySide {
 		f.width, f.height = 3.2*vg.Inch, min(f.height, 2.6*vg.Inch)
 	}
 	labelOuterAxes(f.panels)
@@ -54,40 +55,71 @@ func reach(query, data span) span {
 	return x.padded(0.01)
 }
 
-// outputRows returns the panels of one output: its bands, together or side by side, then the rest.
-func (c curves) outputRows(j int, withData, apart bool) [][]*panel {
+// outputRows returns the panels of one output: its bands, then its components and chances.
+func (c curves) outputRows(j int) [][]*panel {
 	o := c.outputs[j]
-	var data scatter
-	if withData {
-		data = c.scatter(c.data, c.x, j)
-	}
-	y := axis{label: o.name, span: data.y.union(spanOf(o.centre))}
-	for _, b := range o.bands {
-		y.span = y.union(spanOf(b.lower, b.upper))
-	}
-	y.span = y.padded(0.05)
-
-	main := []*panel{c.bandPanel(y, o.centre, o.bands, data)}
-	if apart {
-		main = nil
-		for _, b := range o.bands {
-			p := c.bandPanel(y, o.centre, []*band{b}, data)
-			if main, y.label = append(main, p), ""; j == 0 {
-				p.title = b.name
-			}
-		}
+	var rows [][]*panel
+	for _, series := range c.sharingAxes(o) {
+		rows = append(rows, c.bandRow(j, series))
 	}
 	var more []*panel
 	for _, component := range o.components {
 		more = append(more, c.componentPanel(component))
 	}
 	if o.exceed != nil {
-		more = append(more, c.bandPanel(axis{label: c.exceedName(j), span: between(-0.04, 1.04)}, o.exceed, nil, scatter{}))
+		more = append(more, c.bandPanel(axis{label: c.exceedName(j), span: between(-0.04, 1.04)}, c.allSeries(), o.exceed, nil, scatter{}))
 	}
-	for len(more)%len(main) != 0 {
-		more = append(more, nil)
+	return append(rows, tile(more, len(rows[0]))...)
+}
+
+// sharingAxes groups the series that have a curve. They share one panel unless they lie so far apart
+// that each would be flat in it.
+func (c curves) sharingAxes(o *output) [][]int {
+	var (
+		present []int
+		tallest float64
+	)
+	for _, index := range c.allSeries() {
+		if len(c.rows[index]) > 0 {
+			present, tallest = append(present, index), max(tallest, c.extent(o, []int{index}).width())
+		}
 	}
-	return tile(append(main, more...), len(main))
+	if c.extent(o, present).width() > 2*float64(len(present))*tallest {
+		return slices.Collect(slices.Chunk(present, 1))
+	}
+	return [][]int{present}
+}
+
+// extent is the range of the centre and bands of some series.
+func (c curves) extent(o *output, series []int) (y span) {
+	for _, index := range series {
+		y = y.union(spanOf(pick(o.centre, c.rows[index])))
+		for _, b := range o.bands {
+			y = y.union(spanOf(pick(b.lower, c.rows[index]), pick(b.upper, c.rows[index])))
+		}
+	}
+	return y
+}
+
+// bandRow draws some series of output j, with the bands in one panel or side by side.
+func (c curves) bandRow(j int, series []int) (row []*panel) {
+	o := c.outputs[j]
+	var data scatter
+	if c.withData {
+		data = c.scatter(c.data, c.x, j, series)
+	}
+	y := axis{label: o.name, span: data.y.union(c.extent(o, series)).padded(0.05)}
+	if !c.sideBySide {
+		return []*panel{c.bandPanel(y, series, o.centre, o.bands, data)}
+	}
+	for _, b := range o.bands {
+		p := c.bandPanel(y, series, o.centre, []*band{b}, data)
+		if j == 0 {
+			p.title = b.name
+		}
+		row, y.label = append(row, p), ""
+	}
+	return row
 }
 
 func (c curves) componentPanel(component *gp.Component) *panel {
@@ -98,16 +130,14 @@ func (c curves) componentPanel(component *gp.Component) *panel {
 		upper: combine(component.Mean, component.SD, func(mean, sd float64) float64 { return mean + z*sd }),
 	}
 	y := axis{label: component.Name, span: spanOf(b.lower, b.upper).padded(0.05)}
-	return c.bandPanel(y, component.Mean, []*band{b}, scatter{})
+	return c.bandPanel(y, c.allSeries(), component.Mean, []*band{b}, scatter{})
 }
 
-func (c curves) bandPanel(y axis, centre []float64, bands []*band, data scatter) *panel {
+func (c curves) bandPanel(y axis, series []int, centre []float64, bands []*band, data scatter) *panel {
 	p := newPanel(c.x, y)
 	var front []layer
-	for index, rows := range c.rows {
-		if len(rows) == 0 {
-			continue
-		}
+	for _, index := range series {
+		rows := c.rows[index]
 		x := pick(c.places, rows)
 		for _, b := range slices.Backward(bands) {
 			lower, upper := pick(b.lower, rows), pick(b.upper, rows)
@@ -149,8 +179,8 @@ func (c curves) stroke(series int) color.NRGBA {
 	return meanColor
 }
 
-func (c curves) legend(withData bool) (keys []key) {
-	if withData || c.label != "" {
+func (c curves) legend() (keys []key) {
+	if c.withData || c.label != "" {
 		keys = c.dataKeys()
 	}
 	keys = append(keys, key{c.outputs[0].centreName, lineSymbol, c.stroke(0)})

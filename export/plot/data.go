@@ -159,18 +159,21 @@ type scatter struct {
 	y      span
 }
 
-// scatter draws the rows of t that lie within x, with one sd to each side, in their labels' colours.
-func (l layout) scatter(t table.Table, x axis, j int) (s scatter) {
+// allSeries lists the index of each label, or the one series of a model without labels.
+func (l layout) allSeries() []int { return spaced(max(len(l.labels), 1), 1) }
+
+// scatter draws the rows of some series that lie within x, with one sd to each side.
+func (l layout) scatter(t table.Table, x axis, j int, series []int) (s scatter) {
 	places, values := l.place(t, x.label), l.observed(t, l.columns.Y[j])
-	for i, v := range values {
-		if x.contains(places[i]) {
-			s.y = s.y.with(v)
-		}
-	}
-	for index := range max(len(l.labels), 1) {
+	for _, index := range series {
 		y, c := values, dataColor
 		if l.label != "" {
 			y, c = only(values, l.series(t), index), seriesColors[index]
+		}
+		for i, v := range y {
+			if x.contains(places[i]) {
+				s.y = s.y.with(v)
+			}
 		}
 		if t.Rows() <= maxMarks {
 			bar := faded(c, min(max(6/math.Sqrt(float64(t.Rows())), 0.15), 0.7))

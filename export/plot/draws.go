@@ -69,7 +69,7 @@ func (d drawn) curves(data table.Table, input int, derivative string) *Figure {
 	for j, name := range d.names {
 		var points scatter
 		if withData {
-			points = d.scatter(data, x, j)
+			points = d.scatter(data, x, j, d.allSeries())
 		}
 		p := newPanel(x, axis{label: quantity(name, derivative), span: points.y.union(spanOf(d.values[j]...)).padded(0.05)})
 		for _, values := range d.values[j] {

@@ -88,9 +88,9 @@ func (f *Figure) Write(w io.Writer, format Format) error {
 	case PNG:
 		canvas = vgimg.PngCanvas{Canvas: vgimg.NewWith(vgimg.UseWH(width, height), vgimg.UseDPI(dpi))}
 	case SVG:
-		canvas = vgsvg.New(width, height)
+		canvas = svgCanvas{vgsvg.New(width, height)}
 	case PDF:
-		canvas = outlinedText{vgpdf.New(width, height)}
+		canvas = pdfCanvas{vgpdf.New(width, height)}
 	default:
 		return fmt.Errorf("unknown plot format %q", format)
 	}
@@ -188,7 +188,6 @@ func outputsTitle(count int) string {
 
 // tile sets the panels in rows of the given length.
 func tile(panels []*panel, columns int) (rows [][]*panel) {
-	columns = min(columns, len(panels))
 	for lo := 0; lo < len(panels); lo += columns {
 		row := make([]*panel, columns)
 		copy(row, panels[lo:])

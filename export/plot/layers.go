@@ -124,7 +124,7 @@ func density(f frame, x, y []float64, c color.NRGBA) image.Image {
 	img := image.NewNRGBA(image.Rect(0, 0, width, height))
 	for p, n := range counts {
 		if n > 0 {
-			img.SetNRGBA(p%width, p/width, faded(c, 0.3+0.5*math.Log(float64(n))/math.Log(float64(most))))
+			img.SetNRGBA(p%width, p/width, faded(c, 0.25+0.25*math.Log(float64(n))/math.Log(float64(most))))
 		}
 	}
 	return img
