@@ -43,7 +43,7 @@ func (e *csvEncoder) Write(record arrow.RecordBatch) error {
 	arrays := slices.Clone(record.Columns())
 	cells := make([]cellFunc, len(arrays))
 	for j, a := range arrays {
-		if id := a.DataType().ID(); id == arrow.DICTIONARY || id == arrow.RUN_END_ENCODED {
+		if id := a.DataType().ID(); id == arrow.DICTIONARY || id == arrow.RUN_END_ENCODED || id == arrow.FLOAT16 {
 			var err error
 			if arrays[j], err = recast(a, denseType(a.DataType())); err != nil {
 				return err

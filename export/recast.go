@@ -31,7 +31,7 @@ func (r recaster) Write(record arrow.RecordBatch) error {
 			return err
 		}
 	}
-	return r.encoder.Write(array.NewRecordBatch(r.schema, arrays, record.NumRows()))
+	return writeArrays(r.encoder, r.schema, arrays, record.NumRows())
 }
 
 // plainType is the type of the values in a dictionary, a run-end encoding or a view of strings.
@@ -64,8 +64,7 @@ func recast(a arrow.Array, typ arrow.DataType) (arrow.Array, error) {
 		}
 		return b.NewArray(), nil
 	case a.DataType().ID() == arrow.DURATION:
-		data := a.Data()
-		return array.MakeFromData(array.NewData(typ, a.Len(), data.Buffers(), nil, a.NullN(), data.Offset())), nil
+		return arrowio.Retyped(a, typ), nil
 	}
 	c, err := new(arrowio.Decoder).Decode(a)
 	if err != nil {

@@ -143,7 +143,11 @@ func (w *Writer) write(inputs []string, arrays []arrow.Array, columns table.Tabl
 			for _, c := range columns.Slice(lo, hi) {
 				batch = append(batch, arrowio.Array(c))
 			}
-			if err := w.encode(names, batch, hi-lo); err != nil {
+			err := w.encode(names, batch, hi-lo)
+			for _, a := range batch {
+				a.Release()
+			}
+			if err != nil {
 				return err
 			}
 		}
@@ -192,7 +196,13 @@ func (w *Writer) encode(names []string, arrays []arrow.Array, rows int) (err err
 	if rows == 0 {
 		return nil
 	}
-	return w.encoder.Write(array.NewRecordBatch(w.schema, arrays, int64(rows)))
+	return writeArrays(w.encoder, w.schema, arrays, int64(rows))
+}
+
+func writeArrays(e encoder, schema *arrow.Schema, arrays []arrow.Array, rows int64) error {
+	record := array.NewRecordBatch(schema, arrays, rows)
+	defer record.Release()
+	return e.Write(record)
 }
 
 // step runs do and flushes. After a failure nothing more is written.

@@ -112,7 +112,7 @@ func (r *recordReader) advance() error {
 	}
 	r.faults = make([]error, record.NumCols())
 	for i, a := range record.Columns() {
-		if r.part.fields[i].column != nil {
+		if r.part.fields[i].column != nil && a.DataType().ID() != arrow.NULL {
 			r.faults[i] = arrowio.Decoding(func() error { return array.ValidateFull(a) })
 		}
 	}

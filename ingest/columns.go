@@ -39,6 +39,7 @@ type column struct {
 	feeds  map[*part]int // the field of each part
 
 	textual bool // a field of it is text to be surveyed
+	mended  bool // some of that text was not UTF-8
 	survey  *cell.Survey
 	reading cell.Reading
 	typ     arrow.DataType // that holds all its fields, or nil if there is none

@@ -22,16 +22,17 @@ import (
 const (
 	// maxRowBytes bounds a row, which an unclosed quote would stretch to the end of the file.
 	maxRowBytes = 16 << 20
-	// csvBatchBytes bounds the text of a batch, whatever the width of its rows.
-	csvBatchBytes = 4 << 20
+	// csvBlockBytes is about how much text is split into cells at a time.
+	csvBlockBytes = 1 << 19
 )
 
 type csvReader struct {
 	part  *part
 	lines *lineFeed
 	rows  *csv.Reader
-	width int        // of the header, less unnamed columns at its end
-	cells [][]string // by field
+	width int // of the header, less unnamed columns at its end
+
+	block, ahead csvBlock
 }
 
 func openCSV(p *part, content *io.SectionReader, s *scan) (reader, error) {
@@ -46,7 +47,7 @@ func openCSV(p *part, content *io.SectionReader, s *scan) (reader, error) {
 		}
 	}
 	r := &csvReader{part: p}
-	r.lines = &lineFeed{text: bufio.NewReaderSize(transform.NewReader(raw, unicode.BOMOverride(unicode.UTF8.NewDecoder())), 1<<16)}
+	r.lines = &lineFeed{text: bufio.NewReaderSize(transform.NewReader(raw, unicode.BOMOverride(transform.Nop)), 1<<16)}
 	var text io.Reader = r.lines
 	if p.csv == nil {
 		start, err := io.ReadAll(io.LimitReader(text, headerBytes))
@@ -65,7 +66,6 @@ func openCSV(p *part, content *io.SectionReader, s *scan) (reader, error) {
 		return nil, textError(err)
 	}
 	r.rows = newCSVReader(bufio.NewReaderSize(text, 1<<16), p.csv.separator)
-	r.cells = make([][]string, len(p.csv.names))
 	for r.width = len(p.csv.names); r.width > 0 && p.csv.names[r.width-1] == ""; {
 		r.width--
 	}
@@ -140,17 +140,17 @@ func (r *csvReader) row() (cells []string, line int, err error) {
 		}
 		line, _ = r.rows.FieldPos(0)
 		line += r.part.csv.line
-		fits := len(cells) >= r.width && blank(cells[min(len(cells), len(r.cells)):])
+		fits := len(cells) >= r.width && blank(cells[min(len(cells), len(r.part.csv.names)):])
 		switch {
 		case blank(cells), strings.HasPrefix(cells[0], "# ") || !fits && strings.HasPrefix(cells[0], "#"):
 			continue
 		case !fits:
 			return nil, 0, r.widthError(len(cells), line)
 		}
-		for len(cells) < len(r.cells) {
+		for len(cells) < len(r.part.csv.names) {
 			cells = append(cells, "")
 		}
-		return cells[:len(r.cells)], line, nil
+		return cells[:len(r.part.csv.names)], line, nil
 	}
 }
 
@@ -159,34 +159,63 @@ func (r *csvReader) widthError(cells, line int) error {
 	if cells > r.width && r.part.csv.separator == ',' {
 		advice = "; a cell with a comma in it must be quoted"
 	}
-	return fmt.Errorf("line %d has %d cells, and the header on line %d has %d%s", line, cells, r.part.csv.line+1, r.width, advice)
+	return fmt.Errorf("line %d does not have the %d cells of the header on line %d, but %d%s", line, r.width, r.part.csv.line+1, cells, advice)
 }
 
-func (r *csvReader) read(ctx context.Context, limit int) (*batch, error) {
-	b := newBatch(r.part, 0)
-	for i := range r.cells {
-		r.cells[i] = r.cells[i][:0]
+// csvBlock is rows that have been split into cells.
+type csvBlock struct {
+	cells [][]string // by field
+	lines []int
+	taken int
+	err   error // that ended the block
+}
+
+func (r *csvReader) split(block *csvBlock) {
+	if block.cells == nil {
+		block.cells = make([][]string, len(r.part.csv.names))
 	}
-	for end := r.rows.InputOffset() + csvBatchBytes; b.rows < limit && r.rows.InputOffset() < end; b.rows++ {
+	for i := range block.cells {
+		block.cells[i] = block.cells[i][:0]
+	}
+	block.lines, block.taken = block.lines[:0], 0
+	for end := r.rows.InputOffset() + csvBlockBytes; r.rows.InputOffset() < end; {
 		cells, line, err := r.row()
-		if err == io.EOF && b.rows > 0 {
-			break
+		if block.err = err; err != nil {
+			return
 		}
-		if err != nil {
-			return nil, err
-		}
-		b.places.add(run{b.rows, r.part, line})
+		block.lines = append(block.lines, line)
 		for i, text := range cells {
 			if r.part.fields[i].column != nil {
-				r.cells[i] = append(r.cells[i], text)
+				block.cells[i] = append(block.cells[i], text)
 			}
 		}
 	}
-	err := parallel.For(ctx, len(r.cells), func(_, i int) (err error) {
-		if c := r.part.fields[i].column; c != nil {
-			b.arrays[i], err = c.parse(r.cells[i])
+}
+
+// read parses the columns of one block side by side, while the next is being split.
+func (r *csvReader) read(ctx context.Context, limit int) (*batch, error) {
+	if r.block.cells == nil {
+		r.split(&r.block)
+	}
+	lo, hi := r.block.taken, min(r.block.taken+limit, len(r.block.lines))
+	if lo == hi {
+		return nil, r.block.err
+	}
+	b := newBatch(r.part, hi-lo)
+	for row, line := range r.block.lines[lo:hi] {
+		b.places.add(run{row, r.part, line})
+	}
+	advance := hi == len(r.block.lines) && r.block.err == nil
+	err := parallel.For(ctx, 1+len(r.block.cells), func(_, task int) (err error) {
+		if i := task - 1; i < 0 && advance {
+			r.split(&r.ahead)
+		} else if i >= 0 && r.part.fields[i].column != nil {
+			b.arrays[i], err = r.part.fields[i].column.parse(r.block.cells[i][lo:hi])
 		}
 		return err
 	})
+	if r.block.taken = hi; advance {
+		r.block, r.ahead = r.ahead, r.block
+	}
 	return b, b.places.locate(err)
 }

@@ -7,6 +7,8 @@ import (
 	"io"
 	"slices"
 	"strings"
+
+	"github.com/gpfit/gpfit/internal/spreadsheet"
 )
 
 const (
@@ -77,7 +79,7 @@ func (l *csvLayout) judge(start []byte, wants []want) (score []int, complete boo
 		return nil, false
 	}
 	for i, name := range names {
-		names[i] = cellText(strings.TrimSpace(name))
+		names[i] = spreadsheet.Unescape(strings.ToValidUTF8(strings.TrimSpace(name), "\uFFFD"))
 	}
 	if commented && !slices.ContainsFunc(wants, func(w want) bool { return sameName(w.name, names[0]) }) {
 		if names[0] = strings.TrimLeft(names[0], "# "); names[0] == "" && l.separator == ' ' {

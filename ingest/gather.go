@@ -30,6 +30,7 @@ type builder struct {
 	other    bool // the caller did not name it
 	failed   bool // it is a spare, and could not be read
 	room     int
+	limit    int64     // on memory
 	elements []*values // none while a list has shown no value
 	decoder  arrowio.Decoder
 }
@@ -37,7 +38,7 @@ type builder struct {
 func (s *scan) newGatherer(columns []*column, room int) *gatherer {
 	g := &gatherer{scan: s}
 	for _, c := range columns {
-		b := &builder{column: c, room: room, other: !s.wanted(c)}
+		b := &builder{column: c, room: room, limit: s.MaxMemory, other: !s.wanted(c)}
 		for p, i := range c.feeds {
 			b.list = b.list || isList(p.fields[i].typ)
 		}
@@ -129,7 +130,7 @@ func (g *gatherer) table() (t table.Table, expansions map[string][]string, err e
 				expansions[w.name] = append(expansions[w.name], v.Name)
 			}
 			c := v.Column
-			if !b.textual && !b.labels {
+			if surveyed := b.textual && b.reading.Form == cell.Text; !surveyed && !b.labels {
 				if c, err = interpret(c, b.use, g.scan.given()); err != nil {
 					return nil, nil, g.places.locate(err)
 				}

@@ -6,6 +6,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
 
+	"github.com/gpfit/gpfit/internal/memory"
 	"github.com/gpfit/gpfit/table"
 )
 
@@ -15,6 +16,7 @@ const maxListLength = 1 << 16
 // addList spreads each row's list over the elements. A null or empty list is missing throughout.
 func (b *builder) addList(a arrow.Array, before int) error {
 	items, spans := flatten(a)
+	defer items.Release()
 	for row, span := range spans {
 		switch length := span.end - span.start; {
 		case span == ragged:
@@ -22,6 +24,10 @@ func (b *builder) addList(a arrow.Array, before int) error {
 		case length > maxListLength:
 			return &table.CellError{Column: b.name, Row: row, Reason: fmt.Sprintf("the list has %d values, and the limit is %d", length, maxListLength)}
 		case length > 0 && b.elements == nil:
+			rows := max(b.room, before+len(spans))
+			if err := memory.Check(fmt.Sprintf("reading %d lists of %d values", rows, length), 8*float64(rows)*float64(length), b.limit); err != nil {
+				return err
+			}
 			for j := range length {
 				b.elements = append(b.elements, newValues(table.Column{Name: fmt.Sprintf("%s[%d]", b.name, j)}, b.room))
 			}
@@ -62,6 +68,7 @@ type span struct{ start, end int }
 var ragged = span{-1, -1}
 
 // flatten returns the innermost items of a list, or of a list of lists, and each row's range in them.
+// The caller releases the items.
 func flatten(a arrow.Array) (arrow.Array, []span) {
 	if extension, ok := a.(array.ExtensionArray); ok {
 		a = extension.Storage()
@@ -80,6 +87,7 @@ func flatten(a arrow.Array) (arrow.Array, []span) {
 	items := array.NewSlice(list.ListValues(), int64(first), int64(last))
 	var inner []span
 	if isList(items.DataType()) {
+		defer items.Release()
 		items, inner = flatten(items)
 	}
 	for i, s := range spans {

@@ -52,9 +52,11 @@ func openParquet(p *part, content *io.SectionReader, s *scan) (reader, error) {
 		err = r.describe()
 	}
 	for _, f := range fields {
-		// Each page may have its own dictionary or none, so the values are the safer form to read.
-		if dictionary, ok := f.Field.Type.(*arrow.DictionaryType); ok {
-			f.Field.Type = dictionary.ValueType
+		switch typ := f.Field.Type.(type) {
+		case *arrow.DictionaryType: // each page may have its own or none, so values are safer to read
+			f.Field.Type = typ.ValueType
+		case *arrow.DurationType: // Arrow names them, but cannot read them
+			f.Field.Type = arrow.PrimitiveTypes.Int64
 		}
 	}
 	return r, err
@@ -139,6 +141,9 @@ func (r *parquetReader) readColumn(ctx context.Context, i int, rows int64) (arro
 	}
 	if len(chunks.Chunks()) > 1 {
 		return array.Concatenate(chunks.Chunks(), r.allocator)
+	}
+	if typ := r.part.fields[i].typ; typ.ID() == arrow.DURATION {
+		return arrowio.Retyped(chunks.Chunk(0), typ), nil
 	}
 	chunks.Chunk(0).Retain()
 	return chunks.Chunk(0), nil

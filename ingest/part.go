@@ -32,6 +32,7 @@ type part struct {
 	live    reader            // of a stream that is being decoded as it arrives
 	pipe    *io.PipeReader    // through which a stream arrives, so that waiting for it can be cancelled
 	file    *os.File
+	info    os.FileInfo // of the file when it was first opened
 }
 
 // field is a column of a part.
@@ -107,6 +108,12 @@ func (p *part) open(ctx context.Context, s *scan) (r reader, err error) {
 	}
 	if !info.Mode().IsRegular() {
 		return p.openStream(ctx, p.file, s)
+	}
+	if p.info == nil {
+		p.info = info
+	}
+	if info.Size() != p.info.Size() || !info.ModTime().Equal(p.info.ModTime()) {
+		return nil, errors.New("it changed while it was being read")
 	}
 	return p.openContent(io.NewSectionReader(p.file, 0, info.Size()), s)
 }

@@ -135,6 +135,9 @@ func (q *Query) record(batches []*batch, rows int) arrow.RecordBatch {
 			q.warnDropped(c, "is left empty in part", err)
 			a, _ = conform(nil, c.typ, rows) // nulls never fail
 		}
+		if c.mended {
+			q.scan.warn("not-utf8", fmt.Sprintf("%s: column %q has bytes that are not UTF-8, which were replaced; save the file as UTF-8", q.scan.name, c.title))
+		}
 		kept, arrays = append(kept, c), append(arrays, a)
 		fields = append(fields, arrow.Field{Name: c.title, Type: c.typ, Nullable: true})
 	}

@@ -170,20 +170,19 @@ func (c *column) parse(cells []string) (arrow.Array, error) {
 	return arrowio.ArrayAs(values, c.textType()), nil
 }
 
-// cellText undoes what export does to keep text from being a formula.
-func cellText(text string) string { return spreadsheet.Unescape(text) }
-
 func (c *column) parseText(cells []string) (arrow.Array, error) {
 	b := array.NewStringBuilder(memory.DefaultAllocator)
 	b.Reserve(len(cells))
 	for i, text := range cells {
-		text = cellText(strings.TrimSpace(text))
+		text = spreadsheet.Unescape(strings.TrimSpace(text))
 		if c.use != cell.Unused {
 			text = cell.Label(text)
-			// Labels that differ only in such bytes would become one.
-			if strings.ContainsRune(text, utf8.RuneError) {
+		}
+		if !utf8.ValidString(text) {
+			if c.use != cell.Unused { // mending could make two labels one
 				return nil, &table.CellError{Column: c.name, Row: i, Reason: fmt.Sprintf("%.80q is not UTF-8; save the file as UTF-8", text)}
 			}
+			text, c.mended = strings.ToValidUTF8(text, "\uFFFD"), true
 		}
 		if text == "" {
 			b.AppendNull()

@@ -62,6 +62,13 @@ func ArrayAs(c table.Column, typ arrow.DataType) arrow.Array {
 	return flatArray(c, typ, arrow.GetBytes(c.Floats))
 }
 
+// Retyped returns a flat array under another type of the same width.
+func Retyped(a arrow.Array, typ arrow.DataType) arrow.Array {
+	data := array.NewData(typ, a.Len(), a.Data().Buffers(), nil, a.NullN(), a.Data().Offset())
+	defer data.Release()
+	return array.MakeFromData(data)
+}
+
 func scaled(ticks []int64, ratio time.Duration) []int64 {
 	if ratio == 1 {
 		return ticks

@@ -85,6 +85,8 @@ type Reading struct {
 	unpadded bool
 	// rounded drops nanoseconds, in a column with years that they cannot reach.
 	rounded bool
+	// shortYears allows years of two digits, whose order a survey must have settled.
+	shortYears bool
 }
 
 // Column returns an empty column for Append, with room for this many rows.
@@ -125,7 +127,7 @@ func (r Reading) count(s string) (int64, bool) {
 	if !ok || t.tick < r.Tick && !r.rounded {
 		return 0, false
 	}
-	at, _, ok := t.instant(r.Form)
+	at, shortYear, ok := t.instant(r.Form)
 	v, fits := ticks(at, r.Tick)
-	return v, ok && fits
+	return v, ok && fits && (r.shortYears || !shortYear)
 }

@@ -134,7 +134,8 @@ func (s *Survey) Evidence() Forms {
 
 // Doubtful reports whether more cells might still change the value of those seen so far.
 func (s *Survey) Doubtful() bool {
-	return s.cells == 0 || s.doubtful != nil && s.Evidence() == 0 && s.fitting() != 0
+	forms := s.fitting()
+	return s.cells == 0 || forms == Marks || s.doubtful != nil && forms != 0 && s.Evidence() == 0
 }
 
 // Hints settle a column that fits more than one form.
@@ -188,7 +189,7 @@ func (s *Survey) Settle(use Use, h Hints) (Reading, error) {
 	}
 	r := Reading{Form: Form(bits.TrailingZeros8(uint8(forms))), unpadded: use != Numbers}
 	if Orders.Has(r.Form) {
-		r.Tick, r.Zoned = s.tick, s.zoned
+		r.Tick, r.Zoned, r.shortYears = s.tick, s.zoned, s.ShortYear != nil
 		if r.rounded = s.far && s.tick == time.Nanosecond; r.rounded {
 			r.Tick = time.Microsecond
 		}

@@ -27,11 +27,14 @@ func parseStamp(s string) (t stamp, ok bool) {
 		s = s[:4] + "-" + s[4:6] + "-" + s[6:11] + ":" + s[11:13] + ":" + s[13:]
 	}
 	if colon := strings.IndexByte(s, ':'); colon >= 0 {
-		date := strings.TrimRight(s[:colon], "0123456789")
+		date := s[:colon]
+		for date != "" && date[len(date)-1]-'0' <= 9 {
+			date = date[:len(date)-1]
+		}
 		if !t.readClock(s[len(date):]) {
 			return t, false
 		}
-		s = strings.TrimRight(date, "Tt ,_")
+		s = strings.TrimSuffix(strings.TrimSuffix(date, "T"), "_")
 	}
 	return t, t.readDate(s)
 }
@@ -48,7 +51,7 @@ func number(s *string, least, most int) (v int, ok bool) {
 
 // cut cuts prefix off s, in any letter case.
 func cut(s *string, prefix string) bool {
-	found := len(*s) >= len(prefix) && strings.EqualFold((*s)[:len(prefix)], prefix)
+	found := len(*s) >= len(prefix) && (*s)[0]|0x20 == prefix[0]|0x20 && strings.EqualFold((*s)[:len(prefix)], prefix)
 	if found {
 		*s = (*s)[len(prefix):]
 	}
@@ -68,7 +71,7 @@ func (t *stamp) readClock(s string) bool {
 			t.clock = fraction(&s)
 		}
 	}
-	s = strings.TrimLeft(s, " \u00a0\u202f")
+	s = strings.TrimSpace(s)
 	if pm := cut(&s, "pm"); pm || cut(&s, "am") {
 		ok, hour = ok && hour >= 1 && hour <= 12, hour%12
 		if pm {
@@ -81,7 +84,7 @@ func (t *stamp) readClock(s string) bool {
 	}
 	t.clock += time.Duration(3600*hour+60*minute+second) * time.Second
 	valid := minute < 60 && second <= 60 && (hour < 24 || t.clock == table.Day)
-	return ok && valid && (s == "" || t.readZone(strings.TrimLeft(s, " ")))
+	return ok && valid && (s == "" || t.readZone(strings.TrimSpace(s)))
 }
 
 // fraction cuts the digits after a second's decimal mark.
@@ -151,7 +154,8 @@ func (t *stamp) readDate(s string) bool {
 				t.separator = s[0]
 			}
 		}
-		for s != "" && strings.IndexByte("-/., ", s[0]) >= 0 {
+		// A space, or one of , - . /
+		for s != "" && (s[0] >= ',' && s[0] <= '/' || s[0] == ' ') {
 			s = s[1:]
 		}
 	}
