@@ -58,9 +58,13 @@ func NewAllocator(limit int64) *Allocator { return &Allocator{limit: memory.Limi
 
 func sizeClass(size int) int { return max(smallestClass, bits.Len(uint(max(size, 1)-1))) }
 
+func (a *Allocator) check(size int64) error {
+	return memory.Check("a block that it claims to hold", float64(size), a.limit)
+}
+
 // Allocate returns size zeroed bytes.
 func (a *Allocator) Allocate(size int) []byte {
-	if err := memory.Check("a block that it claims to hold", float64(size), a.limit); err != nil {
+	if err := a.check(int64(size)); err != nil {
 		panic(err)
 	}
 	class := sizeClass(size)

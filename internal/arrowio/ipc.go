@@ -131,7 +131,7 @@ type Stream struct {
 
 // OpenStream reads the schema of a stream.
 func OpenStream(r io.Reader, a *Allocator) (*Stream, error) {
-	s := &Stream{messages: checkedMessages{body: io.LimitedReader{R: r}}}
+	s := &Stream{messages: checkedMessages{body: io.LimitedReader{R: r}, allocator: a}}
 	return s, Guard(func() (err error) {
 		if s.reader, err = ipc.NewReader(&s.messages, options(a)...); err != nil {
 			return err
@@ -162,13 +162,17 @@ func (s *Stream) Closed() bool { return s.messages.body.N < 0 }
 
 // checkedMessages passes on a stream, and checks each message before Arrow sees it.
 type checkedMessages struct {
-	head bytes.Reader
-	body io.LimitedReader
+	head      bytes.Reader
+	body      io.LimitedReader
+	allocator *Allocator
 }
 
 func (m *checkedMessages) Read(p []byte) (int, error) {
 	if m.head.Len() == 0 && m.body.N == 0 {
 		head, body, err := readMessage(m.body.R)
+		if err == nil {
+			err = m.allocator.check(body) // Arrow would reduce the allocator's panic to text
+		}
 		if err != nil {
 			return 0, err
 		}

@@ -34,7 +34,9 @@ func parseStamp(s string) (t stamp, ok bool) {
 		if !t.readClock(s[len(date):]) {
 			return t, false
 		}
-		s = strings.TrimSuffix(strings.TrimSuffix(date, "T"), "_")
+		if s = date; s != "" && (s[len(s)-1]|0x20 == 't' || s[len(s)-1] == '_') {
+			s = s[:len(s)-1]
+		}
 	}
 	return t, t.readDate(s)
 }
