@@ -1,0 +1,137 @@
+"""Runs the gpfit binary, with Arrow streams on its standard input and output."""
+
+import contextlib
+import csv
+import io
+import json
+import os
+import shutil
+import subprocess
+import tempfile
+import warnings
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import IO, Any, cast
+
+import pyarrow as pa
+
+FAILED = 1
+_SOME_GROUPS_FAILED = 3
+# A list for one of these is the flag given several times. For any other it is joined by commas.
+_REPEATED = frozenset({"interval", "season", "step"})
+
+
+class GpfitError(Exception):
+    """The command's own message. ``status`` is its exit status, or minus the signal that ended it."""
+
+    def __init__(self, message: str, status: int = FAILED) -> None:
+        super().__init__(message)
+        self.status = status
+
+
+class GpfitWarning(UserWarning):
+    """A warning of the command's."""
+
+
+def find_binary(binary: str | os.PathLike[str] | None = None) -> str:
+    """Return the given binary, else $GPFIT_BINARY, else gpfit on the PATH."""
+    name = os.fspath(binary or os.environ.get("GPFIT_BINARY") or "gpfit")
+    found = shutil.which(name)
+    if found is None:
+        raise FileNotFoundError(f"cannot run {name!r}: put gpfit on the PATH, or its path in GPFIT_BINARY")
+    return os.path.abspath(found)
+
+
+def as_list(value: object) -> list[Any]:
+    return list(value) if isinstance(value, Iterable) and not isinstance(value, str) else [value]
+
+
+def _flags(name: str, value: object) -> list[str]:
+    flag = "--" + name.rstrip("_").replace("_", "-")
+    if isinstance(value, bool):
+        return [f"{flag}={str(value).lower()}"]
+    if name in _REPEATED or isinstance(value, str):
+        return [f"{flag}={item}" for item in as_list(value)]
+    joined = io.StringIO()
+    csv.writer(joined, lineterminator="").writerow(as_list(value))
+    return [f"{flag}={joined.getvalue()}"]
+
+
+def _feed(pipe: IO[bytes], data: pa.RecordBatchReader | None, process: "subprocess.Popen[bytes]") -> None:
+    # A broken pipe means that the command has stopped, and its own message says why.
+    with contextlib.suppress(BrokenPipeError), pipe:
+        if data is None:
+            return
+        try:
+            writer = pa.ipc.new_stream(pipe, data.schema)
+            for batch in data:
+                writer.write_batch(batch)
+            writer.close()
+        except BrokenPipeError:
+            raise
+        except BaseException:
+            process.kill()  # or it would take the rows so far for all of them
+            raise
+
+
+def _report(log: IO[bytes], status: int) -> None:
+    log.seek(0)
+    errors = []
+    for line in log.read().decode(errors="replace").splitlines():
+        entry = (
+            json.loads(line) if line.startswith("{") else {"level": "error", "message": line.removeprefix("error: ")}
+        )
+        if entry["level"] == "error":
+            errors.append(entry["message"])
+        elif entry["level"] == "warn":
+            warnings.warn(entry["message"], GpfitWarning, stacklevel=2)
+    if status not in (0, _SOME_GROUPS_FAILED):
+        raise GpfitError("\n".join(errors) or f"gpfit ended with status {status}", status)
+    for message in errors:
+        warnings.warn(message, GpfitWarning, stacklevel=2)
+
+
+@contextlib.contextmanager
+def _running(
+    arguments: Sequence[str], options: Mapping[str, Any], data: pa.RecordBatchReader | None
+) -> Iterator[io.BufferedReader]:
+    """Yield the command's standard output, and afterwards raise its error or give its warnings."""
+    given = {name: value for name, value in options.items() if value is not None}
+    command = [find_binary(given.pop("binary", None)), *arguments, "--log-format=json", "--quiet"]
+    command += [flag for name, value in given.items() for flag in _flags(name, value)]
+    with (
+        tempfile.TemporaryFile() as log,
+        subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=log) as process,
+        ThreadPoolExecutor(1) as pool,
+    ):
+        feeding = pool.submit(_feed, cast(IO[bytes], process.stdin), data, process)
+        cut_short = None
+        try:
+            yield cast(io.BufferedReader, process.stdout)
+        except (pa.ArrowInvalid, OSError) as error:
+            cut_short = error  # most likely by a failure, which the command's message explains better
+            cast(IO[bytes], process.stdout).close()
+        except BaseException:
+            process.kill()
+            raise
+        feeding.result()
+        _report(log, process.wait())
+        if cut_short is not None:
+            raise cut_short
+
+
+def run_json(arguments: Sequence[str], options: Mapping[str, Any], data: pa.RecordBatchReader | None) -> dict[str, Any]:
+    """Run a command, and return its --json object."""
+    with _running([*arguments, "--json"], options, data) as output:
+        text = output.read()
+    return cast(dict[str, Any], json.loads(text))
+
+
+def run_batches(
+    arguments: Sequence[str], options: Mapping[str, Any], data: pa.RecordBatchReader | None
+) -> Iterator[pa.RecordBatch]:
+    """Run a command, and yield its table as it comes. The first batch is empty, and has the schema."""
+    with _running(arguments, options, data) as output:
+        reader = pa.ipc.open_stream(output)
+        yield pa.RecordBatch.from_pylist([], schema=reader.schema)
+        yield from reader

@@ -1,0 +1,117 @@
+import json
+import pickle
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pyarrow as pa
+import pytest
+
+import gpfit
+
+FIXED = {"kernel": "rbf(variance=1, length=2)", "noise_var": 0.01}
+
+
+def sine(n=40):
+    x = np.linspace(0, 10, n)
+    return {"x": x, "y": np.sin(x)}
+
+
+@pytest.mark.parametrize("table", [pd.DataFrame, pl.DataFrame, pa.table, dict])
+def test_every_kind_of_table_gives_the_reference_values(table, testdata):
+    reference = json.loads((testdata / "reference/scalar.json").read_text())
+    case, x, at = reference["cases"][0], np.array(reference["x"]), np.array(reference["at"])
+    data = table({"x1": x[:, 0].copy(), "x2": x[:, 1].copy(), "y": reference["y"]})
+    model = gpfit.fit(data, ["x1", "x2"], "y", kernel=case["kernel"], noise_var=0.04, mean="zero")
+    bands = model.predict(table({"x2": at[:, 1].copy(), "x1": at[:, 0].copy()}))
+    assert model.summary["log_evidence"] == pytest.approx(case["log_evidence"], abs=1e-8)
+    np.testing.assert_allclose(bands["y_mean"], case["mean"], atol=1e-8)
+    np.testing.assert_allclose(np.square(bands["y_sd"]), np.diag(case["latent"]), atol=1e-8)
+
+
+def test_a_date_index_is_an_input():
+    data = pd.DataFrame({"y": np.arange(30.0)}, index=pd.date_range("2020-01-01", periods=30, name="day", tz="UTC"))
+    model = gpfit.fit(data + np.sin(np.arange(30.0))[:, None] * 1e-6, "day", "y", mean="linear", **FIXED)
+    assert model.predict(grid="day=2020-02-01")["y_mean"][0].as_py() == pytest.approx(31, abs=1e-4)
+
+
+def test_names_reach_the_command_as_they_are(tmp_path):
+    x, y = f"a, b; touch {tmp_path}/ran", '--y "$(z)"'
+    model = gpfit.fit({x: sine()["x"], y: sine()["y"]}, [x], [y], **FIXED)
+    assert model.summary["inputs"] == [x] and model.summary["outputs"] == [y]
+    assert not (tmp_path / "ran").exists()
+
+
+def test_errors_and_warnings_are_the_commands_own():
+    with pytest.raises(gpfit.GpfitError, match='"height".*x.*y') as failure:
+        gpfit.fit(sine(100_000), "x", "height")
+    assert failure.value.status == 1
+    with pytest.raises(gpfit.GpfitError, match="unknown flag: --colour") as failure:
+        gpfit.fit(sine(), "x", "y", colour="red")
+    assert failure.value.status == 2
+    model = gpfit.fit(sine(), "x", "y", **FIXED)
+    with pytest.raises(gpfit.GpfitError, match='"x"'):
+        model.predict({"t": [1.0]})
+    with pytest.warns(gpfit.GpfitWarning, match="beyond the data"):
+        model.predict({"x": [1000.0]})
+
+
+def test_a_source_that_fails_midway_is_not_taken_for_all_the_rows():
+    rows = pa.table(sine())
+
+    def batches():
+        yield from rows.to_batches()
+        raise RuntimeError("the source broke")
+
+    model = gpfit.fit(rows, "x", "y", **FIXED)
+    for use in (model.predict, lambda data: gpfit.fit(data, "x", "y")):
+        with pytest.raises(RuntimeError, match="the source broke"):
+            use(pa.RecordBatchReader.from_batches(rows.schema, batches()))
+
+
+def test_a_large_query_streams_and_can_be_abandoned():
+    model = gpfit.fit(sine(), "x", "y", **FIXED)
+    at = pa.table({"x": np.linspace(0, 10, 400_000)})
+    np.testing.assert_allclose(model.predict(at, bands="none")["y_mean"], np.sin(at["x"]), atol=0.05)
+    batches = model.predict_batches(at)
+    assert next(batches).schema.names[:2] == ["x", "y_mean"]
+    batches.close()
+
+
+def test_update_save_load_and_pickle_keep_the_model(tmp_path):
+    rows = pa.table(sine())
+    want = gpfit.fit(rows, "x", "y", **FIXED).predict(grid="x=0..10/1")
+    gpfit.fit(rows[:25], "x", "y", **FIXED).update(rows[25:]).save(tmp_path / "m.gpfit")
+    model = pickle.loads(pickle.dumps(gpfit.load(tmp_path / "m.gpfit")))
+    assert model.summary["rows"] == 40
+    np.testing.assert_allclose(model.predict(grid="x=0..10/1")["y_sd"], want["y_sd"], atol=1e-9)
+
+
+def test_coefficients_solve_the_papers_system():
+    data = sine(12)
+    model = gpfit.fit(data, "x", "y", mean="zero", lambda_=0.5, **FIXED)
+    inverse = np.linalg.inv(np.exp(-(np.subtract.outer(data["x"], data["x"]) ** 2) / 8) + 0.5 * np.eye(12))
+    np.testing.assert_allclose(model.coefficients()["z_y"], inverse @ data["y"], atol=1e-10)
+    np.testing.assert_allclose(model.coefficient_covariance().to_pandas(), 0.01 * inverse @ inverse, atol=1e-10)
+
+
+def test_sample_and_check():
+    model = gpfit.fit(sine(), "x", "y", **FIXED)
+    draws = model.sample({"x": [3.0]}, draws=500, seed=1)
+    assert np.std(draws["y"]) == pytest.approx(model.predict({"x": [3.0]})["y_sd"][0].as_py(), rel=0.15)
+    assert model.check(sine(7))["outputs"]["y"]["count"] == 7
+
+
+def test_groups_keep_the_sound_ones_and_warn_of_the_rest():
+    data = pd.concat([pd.DataFrame(sine()).assign(id="good"), pd.DataFrame({"x": [1.0], "y": [np.inf], "id": "bad"})])
+    with pytest.warns(gpfit.GpfitWarning) as caught:
+        groups = gpfit.fit(data, "x", "y", by="id", **FIXED).groups()
+    assert any("bad" in str(w.message) for w in caught)
+    assert groups["rows"].to_pylist() == [0, 40]
+
+
+def test_learn_finds_the_one_feature_that_matters():
+    x = np.random.default_rng(1).normal(size=(60, 3))
+    data = {"a": x[:, 0].copy(), "b": x[:, 1].copy(), "c": x[:, 2].copy(), "y": 2 * x[:, 1]}
+    model = gpfit.learn(data, ["a", "b", "c"], "y", features="linear", penalty="l1", lambda_=1, intercept=False)
+    assert model.predict({"a": [5.0], "b": [1.0], "c": [5.0]})["y_mean"][0].as_py() == pytest.approx(2, abs=0.05)
