@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"time"
 
 	"github.com/gpfit/gpfit/covariance"
 	"github.com/gpfit/gpfit/internal/kernel"
@@ -46,6 +47,7 @@ type Summary struct {
 	Kernel   covariance.Kernel
 	Features string
 	Layers   []int
+	TimeUnit time.Duration
 	// Standardized says that the penalty is on each weight times the standard deviation of its feature.
 	Standardized bool
 	// Classes are in the order of their probabilities.

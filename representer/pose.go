@@ -2,7 +2,6 @@ package representer
 
 import (
 	"context"
-	"slices"
 
 	"gonum.org/v1/gonum/floats"
 
@@ -31,7 +30,8 @@ func pose(ctx context.Context, data Data, o Options) (*learner, error) {
 	}
 	l := &learner{opts: o, Model: &Model{data: data.selectRows(rows), summary: Summary{
 		Rows: len(rows), SkippedRows: data.Table.Rows() - len(rows),
-		Activation: o.Activation, Penalty: o.Penalty, Lambda: o.Lambda, Features: o.Features.String(), Layers: slices.Clone(o.Layers),
+		Activation: o.Activation, Penalty: o.Penalty, Lambda: o.Lambda, Features: o.Features.String(), 
+		Layers: append([]int(nil), o.Layers...), TimeUnit: o.TimeUnit,
 		Subspace: map[space.Map]string{space.Real: "S_R", space.Proj: "S_proj"}[penalties[o.Penalty].Map()],
 	}}}
 	if err := l.poseLoss(classify); err != nil {

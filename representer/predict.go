@@ -2,7 +2,6 @@ package representer
 
 import (
 	"context"
-	"errors"
 	"math"
 	"slices"
 
@@ -17,10 +16,20 @@ import (
 	"github.com/gpfit/gpfit/table"
 )
 
+// PredictOptions say what Predict computes. The zero value gives f.
+type PredictOptions struct {
+	// Derivative names an input x, to predict ∂f/∂x in place of f.
+	Derivative string
+}
+
 // Predict returns a row for each row of the query, whose columns are matched by name: <y>_mean for
 // each output or, for classes, the likeliest as <y>_class and then each probability as <y>_p_<label>.
 // A row with a missing input gets missing values. A network is evaluated by a forward pass.
-func (m *Model) Predict(ctx context.Context, at table.Table) (table.Table, error) {
+func (m *Model) Predict(ctx context.Context, at table.Table, opts PredictOptions) (table.Table, error) {
+	numeric := func(x input) bool { return x.Name == opts.Derivative && x.Labels == nil }
+	if opts.Derivative != "" && !slices.ContainsFunc(m.inputs, numeric) {
+		return nil, optionError("there is no derivative along %q, which is not a numeric input", opts.Derivative)
+	}
 	inputs, err := columns(at, m.data.X...)
 	if err != nil {
 		return nil, err
@@ -33,7 +42,9 @@ func (m *Model) Predict(ctx context.Context, at table.Table) (table.Table, error
 	if rows == nil {
 		return out, nil
 	}
-	if derivative, err := at.Column(m.data.Derivative); err == nil && m.data.Derivative != "" {
+	if opts.Derivative != "" {
+		inputs = append(inputs, table.Column{Ints: make([]int64, at.Rows()), Labels: []string{opts.Derivative}})
+	} else if derivative, err := at.Column(m.data.Derivative); err == nil && m.data.Derivative != "" {
 		inputs = append(inputs, derivative)
 	}
 	for chunk := range slices.Chunk(rows, m.chunkRows()) {
@@ -46,7 +57,7 @@ func (m *Model) Predict(ctx context.Context, at table.Table) (table.Table, error
 			return nil, inOriginalRows(err, chunk)
 		}
 		if !sites.Plain() && (m.summary.Classes != nil || m.summary.Activation != "") {
-			return nil, errors.New("only values can be predicted for classes, or through an activation")
+			return nil, optionError("only values can be predicted for classes, or through an activation")
 		}
 		F, err := m.forward(ctx, sites)
 		if err != nil {
@@ -93,7 +104,7 @@ func (m *Model) chunkRows() int {
 
 func (m *Model) forward(ctx context.Context, sites *kernel.Sites) ([]float64, error) {
 	if len(m.layers) > 1 && !sites.Plain() {
-		return nil, errors.New("a network is not linear, so only its values can be taken")
+		return nil, optionError("a network is not linear, so only its values can be taken")
 	}
 	l, err := m.operator(ctx, sites, len(m.layers[0].Intercept))
 	if err != nil {

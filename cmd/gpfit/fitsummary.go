@@ -131,14 +131,18 @@ func (f *fitSummary) text(p *page) {
 	}
 }
 
+func rowsText(used, skipped, missingCells int) string {
+	rows := strconv.Itoa(used)
+	if skipped > 0 {
+		rows += fmt.Sprintf(", and %d skipped", skipped)
+	}
+	if missingCells > 0 {
+		rows += "; " + counted(missingCells, "missing cell")
+	}
+	return rows
+}
+
 func (f *fitSummary) overview(p *page) {
-	rows := strconv.Itoa(f.Rows)
-	if f.SkippedRows > 0 {
-		rows += fmt.Sprintf(", and %d skipped", f.SkippedRows)
-	}
-	if f.MissingCells > 0 {
-		rows += "; " + counted(f.MissingCells, "missing cell")
-	}
 	solver := string(f.Solver) + ", approximate"
 	if f.Exact {
 		solver = string(f.Solver) + ", exact"
@@ -147,7 +151,7 @@ func (f *fitSummary) overview(p *page) {
 		solver += ": " + f.SolverNote
 	}
 	p.row("Model", strings.Join(f.Outputs, ", ")+" on "+strings.Join(f.Inputs, ", "))
-	p.row("Rows", rows)
+	p.row("Rows", rowsText(f.Rows, f.SkippedRows, f.MissingCells))
 	p.row("Solver", solver)
 	p.row("Kernel", f.Kernel)
 	p.row("Log evidence", fmt.Sprintf("%.3f after %s", f.LogEvidence, counted(f.Evaluations, "evaluation")))

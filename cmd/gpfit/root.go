@@ -59,7 +59,7 @@ func newRootCommand(a *app) *cobra.Command {
 
 	root.AddCommand(
 		newFitCommand(a), newPredictCommand(a), newSampleCommand(a), newCheckCommand(a),
-		newUpdateCommand(a), newInspectCommand(a),
+		newUpdateCommand(a), newInspectCommand(a), newLearnCommand(a),
 	)
 	return root
 }

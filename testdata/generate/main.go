@@ -12,12 +12,16 @@ import (
 	"path/filepath"
 	"strings"
 	"time"
+
+	"github.com/gpfit/gpfit/internal/shapes"
+	"github.com/gpfit/gpfit/table"
 )
 
 func main() {
 	for name, write := range map[string]func(*sheet){
 		"planar": planar, "instruments": instruments, "field": field,
-		"means": means, "slopes": slopes, "impact": impact, "process": process, "process_new": process,
+		"means": means, "slopes": slopes, "impact": impact, "process": process,
+		"rings": classes(shapes.Rings), "spirals": classes(shapes.Spirals), "sparse": sparse, "process_new": process,
 		"station":     func(s *sheet) { station(s, 0, 2192) },
 		"station_new": func(s *sheet) { station(s, 2192, 2282) },
 	} {
@@ -139,5 +143,27 @@ func process(s *sheet) {
 		heat, pressure, hours := s.uniform(150, 250), s.uniform(1, 5), s.uniform(1, 8)
 		yield := 80*math.Exp(-math.Pow((heat-205)/45, 2))*(1-math.Exp(-hours/2)) + 3*pressure
 		s.row("%.1f,%.2f,%.2f,%.2f", heat, pressure, hours, yield+1.5*s.NormFloat64())
+	}
+}
+
+func classes(draw func(int, *rand.Rand) table.Table) func(*sheet) {
+	return func(s *sheet) {
+		s.row("x,y,class")
+		t := draw(240, s.Rand)
+		for i := range t.Rows() {
+			s.row("%.3f,%.3f,%s", t[0].Floats[i], t[1].Floats[i], t[2].Cell(i))
+		}
+	}
+}
+
+func sparse(s *sheet) {
+	s.row("a,b,c,d,e,f,g,h,y")
+	for range 120 {
+		common, x := s.NormFloat64(), make([]float64, 8)
+		for j := range x {
+			x[j] = math.Round(1000*(0.6*common+0.8*s.NormFloat64())) / 1000
+			fmt.Fprintf(&s.text, "%g,", x[j])
+		}
+		s.row("%.3f", 5+3*x[0]-2*x[3]+x[6]+0.5*s.NormFloat64())
 	}
 }

@@ -1,0 +1,53 @@
+package modelfile
+
+import (
+	"io"
+
+	"github.com/gpfit/gpfit/internal/atomicfile"
+	"github.com/gpfit/gpfit/representer"
+)
+
+// Learner is the kind of a file with one representer.Model.
+const Learner Kind = "representer"
+
+// SaveLearner is Save for a model of package representer.
+func SaveLearner(path string, m *representer.Model) error {
+	return atomicfile.WriteFile(path, func(w io.Writer) error { return WriteLearner(w, m) })
+}
+
+// WriteLearner is Write for a model of package representer.
+func WriteLearner(w io.Writer, m *representer.Model) error {
+	rows, spec, err := m.Snapshot()
+	if err != nil {
+		return err
+	}
+	return writeContainer(w, Learner, []entry{{rows: rows, spec: spec}})
+}
+
+// LoadLearner is Load for a model of package representer.
+func LoadLearner(path string, r representer.Resources) (*representer.Model, error) {
+	c, err := openContainer(path, r.MaxMemory)
+	if err != nil {
+		return nil, err
+	}
+	defer c.close()
+	return restoreLearner(c)
+}
+
+// ReadLearner is Read for a model of package representer.
+func ReadLearner(src io.Reader, r representer.Resources) (*representer.Model, error) {
+	c, err := readContainer(src, r.MaxMemory)
+	if err != nil {
+		return nil, err
+	}
+	return restoreLearner(c)
+}
+
+func restoreLearner(c *container) (*representer.Model, error) {
+	e, err := c.only(Learner)
+	if err != nil {
+		return nil, err
+	}
+	m, err := representer.Restore(e.rows, e.spec)
+	return m, c.named(err)
+}
