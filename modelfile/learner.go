@@ -34,15 +34,6 @@ func LoadLearner(path string, r representer.Resources) (*representer.Model, erro
 	return restoreLearner(c)
 }
 
-// ReadLearner is Read for a model of package representer.
-func ReadLearner(src io.Reader, r representer.Resources) (*representer.Model, error) {
-	c, err := readContainer(src, r.MaxMemory)
-	if err != nil {
-		return nil, err
-	}
-	return restoreLearner(c)
-}
-
 func restoreLearner(c *container) (*representer.Model, error) {
 	e, err := c.only(Learner)
 	if err != nil {

@@ -30,7 +30,7 @@ func pose(ctx context.Context, data Data, o Options) (*learner, error) {
 	}
 	l := &learner{opts: o, Model: &Model{data: data.selectRows(rows), summary: Summary{
 		Rows: len(rows), SkippedRows: data.Table.Rows() - len(rows),
-		Activation: o.Activation, Penalty: o.Penalty, Lambda: o.Lambda, Features: o.Features.String(), 
+		Activation: o.Activation, Penalty: o.Penalty, Lambda: o.Lambda, Features: o.Features.String(),
 		Layers: append([]int(nil), o.Layers...), TimeUnit: o.TimeUnit,
 		Subspace: map[space.Map]string{space.Real: "S_R", space.Proj: "S_proj"}[penalties[o.Penalty].Map()],
 	}}}

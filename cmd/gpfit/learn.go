@@ -107,7 +107,7 @@ func (a *app) runLearn(ctx context.Context, path string, flags *learnFlags) erro
 func (a *app) learn(ctx context.Context, src ingest.Source, flags *learnFlags, o representer.Options) (learner, error) {
 	// A process's outputs must be numbers, and these may be labels, so they are read as covariates are.
 	columns := gp.Columns{X: flags.data.X, Covariates: flags.data.Y, Derivative: flags.data.Derivative}
-	file, err := a.read(ctx, src, columns, a.readOptions(flags.query.readFlags))
+	file, err := a.read(ctx, src, columns, a.readOptions(flags.query.readFlags, nil))
 	if err != nil {
 		return learner{}, err
 	}

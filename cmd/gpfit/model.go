@@ -9,6 +9,7 @@ import (
 	"github.com/gpfit/gpfit/export/plot"
 	"github.com/gpfit/gpfit/gp"
 	"github.com/gpfit/gpfit/modelfile"
+	"github.com/gpfit/gpfit/representer"
 	"github.com/gpfit/gpfit/table"
 )
 
@@ -43,16 +44,28 @@ type process interface {
 }
 
 func (a *app) loadModel(ctx context.Context, path string) (model, error) {
-	a.console.progress("loading", 0)
-	if path == stdio {
-		if err := a.files.claimStdin("MODEL"); err != nil {
-			return nil, err
-		}
-		p, err := modelfile.Read(ctx, os.Stdin, a.resources())
-		return posterior{p}, err
+	loaded, err := a.loadAny(ctx, path)
+	if err != nil {
+		return nil, err
 	}
-	p, err := modelfile.Load(ctx, path, a.resources())
-	return posterior{p}, err
+	switch m := loaded.(type) {
+	case *gp.Posterior:
+		return posterior{m}, nil
+	case *representer.Model:
+		return learner{m}, nil
+	}
+	return nil, usagef("%s holds a kind of model that this command does not take", path)
+}
+
+func (a *app) loadAny(ctx context.Context, path string) (any, error) {
+	a.console.progress("loading", 0)
+	if path != stdio {
+		return modelfile.LoadAny(ctx, path, a.resources())
+	}
+	if err := a.files.claimStdin("MODEL"); err != nil {
+		return nil, err
+	}
+	return modelfile.ReadAny(ctx, os.Stdin, a.resources())
 }
 
 func (a *app) loadProcess(ctx context.Context, path string) (process, error) {
