@@ -76,8 +76,8 @@ func (l *learner) descend(o *optimum, stage solver.Stage, d descent) error {
 			return value + l.tether(o, theta, grad, 1), err
 		}
 	}
-	futile := l.futility(o, d.known)
-	d.Stop = func(p *newton.Point) bool { return l.singular >= wallHits || futile(p) }
+	futile, wall := l.futility(o, d.known), wallHits
+	d.Stop = func(p *newton.Point) bool { return l.singular >= wall || futile(p) }
 	for {
 		l.singular = 0
 		p, err := newton.At(f, o.X)
@@ -92,19 +92,34 @@ func (l *learner) descend(o *optimum, stage solver.Stage, d descent) error {
 			if d.tethered {
 				p.Value += l.tether(o, p.X, p.Grad, -1)
 			}
-			o.Point = *p
-			if l.singular < wallHits {
+			if o.Point = *p; l.singular < wall {
 				return nil
 			}
 		}
-		next, ok := moreJitter(l.jitter)
-		if !ok && finite(p.Value) {
-			return nil
-		} else if !ok {
+		helped, err := l.raiseJitter(loss)
+		switch {
+		case err != nil:
+			return err
+		case !helped && !finite(p.Value):
 			return errJitter
+		case !helped:
+			wall = math.MaxInt
 		}
-		l.jitter = next
 	}
+}
+
+// raiseJitter finds the least further jitter under which the latest failure can be factored. If
+// there is none the jitter stays, since the cause was another.
+func (l *learner) raiseJitter(loss newton.Func) (helped bool, err error) {
+	before, theta := l.jitter, l.failed
+	for next, ok := moreJitter(before); ok; next, ok = moreJitter(next) {
+		l.jitter = next
+		if value, err := loss(theta, nil); err != nil || finite(value) {
+			return true, err
+		}
+	}
+	l.jitter = before
+	return false, nil
 }
 
 // futility returns a test of whether a tethered descent is heading for a known optimum, or is

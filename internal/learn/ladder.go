@@ -2,6 +2,7 @@ package learn
 
 import (
 	"cmp"
+	"errors"
 	"math"
 	"slices"
 
@@ -26,7 +27,13 @@ func (l *learner) learn() (*optimum, error) {
 	if err != nil {
 		return nil, err
 	}
-	found, err := l.explore(stage)
+	var found []*optimum
+	if l.Warm && stage.Last {
+		found = []*optimum{startingAt(l.start)}
+		found[0].stage = stage
+	} else {
+		found, err = l.explore(stage)
+	}
 	for level := 1; err == nil && !stage.Last; level++ {
 		if stage, err = l.solver.Stage(l.ctx, level, l.kernelAt(found[0].X)); err == nil {
 			found, err = l.climb(found, stage)
@@ -61,8 +68,10 @@ func (l *learner) explore(stage solver.Stage) ([]*optimum, error) {
 func (l *learner) enter(found []*optimum, o *optimum, stage solver.Stage) ([]*optimum, error) {
 	tolerance := max(roughTolerance/stage.Share, l.tolerance(stage))
 	err := l.descend(o, stage, descent{newton.Settings{Tolerance: tolerance, Evaluations: 60 + 5*len(l.vars)}, true, found})
-	if err != nil || o.status == newton.Stopped && len(found) > 0 {
-		return found, err
+	if len(found) > 0 && (errors.Is(err, errJitter) || err == nil && o.status == newton.Stopped) {
+		return found, nil
+	} else if err != nil {
+		return nil, err
 	}
 	return l.rank(append(found, o)), nil
 }
@@ -152,6 +161,8 @@ func (l *learner) measureCurvature(o *optimum, next solver.Stage) error {
 func (l *learner) finish(found []*optimum) (*optimum, error) {
 	stage := found[0].stage
 	l.progress.begin("learning", 1, 10)
+	// Jitter that some start or sample needed is not to stay unless the optimum needs it.
+	l.jitter = 0
 	contenders := 1
 	for contenders < min(len(found), 3) && found[contenders].Value < found[0].Value+1+0.1*float64(len(l.params)) {
 		contenders++

@@ -28,9 +28,10 @@ type learner struct {
 	twins  [][2][]int // see findTwins
 
 	weight []float64
-	// jitter is relative to the prior variance, and only grows.
+	// jitter is relative to the prior variance.
 	jitter      float64
-	singular    int // failed factorisations since it was last reset
+	singular    int       // failed factorisations since it was last reset
+	failed      []float64 // θ at the latest of them
 	evaluations int
 	gradient    solver.Gradient
 	progress    progress
@@ -102,7 +103,7 @@ func (l *learner) loss(stage solver.Stage) newton.Func {
 		l.progress.tick()
 		value, err := l.evaluate(stage, theta, grad)
 		if errors.Is(err, solver.ErrSingular) || err == nil && !finite(value+floats.Sum(grad)) {
-			l.singular++
+			l.singular, l.failed = l.singular+1, slices.Clone(theta)
 			return math.Inf(1), nil
 		}
 		return value, err
