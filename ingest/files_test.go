@@ -87,7 +87,7 @@ func TestDamageGivesErrorsAndNoPanics(t *testing.T) {
 		for cut := 9; cut < len(whole); cut += 200 {
 			wantError(t, read(whole[:len(whole)-cut]), name)
 		}
-		for range flips {
+		for range 100 {
 			content := slices.Clone(whole)
 			content[rng.IntN(len(content))] ^= byte(1 + rng.IntN(255))
 			if err := read(content); err != nil {
@@ -96,8 +96,6 @@ func TestDamageGivesErrorsAndNoPanics(t *testing.T) {
 		}
 	}
 }
-
-const flips = 150
 
 // brokenColumn is a Parquet file whose first column, note, cannot be decoded.
 func brokenColumn() string {

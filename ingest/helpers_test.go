@@ -61,18 +61,18 @@ func fileOf(tb testing.TB, name, content string) Source {
 func show(t table.Table) string {
 	var columns []string
 	for _, c := range t {
-		text := c.Name + ":"
+		cells := []string{c.Name + ":"}
 		for i := range c.Len() {
 			switch {
 			case c.Missing(i):
-				text += " _"
+				cells = append(cells, "_")
 			case c.Labels != nil:
-				text += ` "` + c.Cell(i) + `"`
+				cells = append(cells, `"`+c.Cell(i)+`"`)
 			default:
-				text += " " + c.Cell(i)
+				cells = append(cells, c.Cell(i))
 			}
 		}
-		columns = append(columns, text)
+		columns = append(columns, strings.Join(cells, " "))
 	}
 	return strings.Join(columns, "; ")
 }

@@ -25,7 +25,8 @@ var defaultLimit = sync.OnceValue(func() int64 {
 	return int64(share * float64(min(bytes, math.MaxInt)))
 })
 
-// Default is three quarters of the memory of the machine, or of its container if that is less.
+// Default is three quarters of the memory of the machine, or of what its container or ulimit -v
+// allows if that is less.
 func Default() int64 { return defaultLimit() }
 
 // Limit returns limit, or Default if it is zero.

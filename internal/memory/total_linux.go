@@ -1,6 +1,7 @@
 package memory
 
 import (
+	"fmt"
 	"io/fs"
 	"math"
 	"os"
@@ -17,7 +18,19 @@ func total() int64 {
 	if unix.Sysinfo(&info) != nil {
 		return 0
 	}
-	return min(int64(info.Totalram)*int64(info.Unit), cgroupLimit(os.DirFS("/")))
+	return min(int64(info.Totalram)*int64(info.Unit), cgroupLimit(os.DirFS("/")), addressSpaceLeft())
+}
+
+// addressSpaceLeft is what ulimit -v leaves after the runtime's own reservations.
+func addressSpaceLeft() int64 {
+	var limit unix.Rlimit
+	if unix.Getrlimit(unix.RLIMIT_AS, &limit) != nil || limit.Cur > math.MaxInt64 {
+		return math.MaxInt64
+	}
+	var pages int64
+	usage, _ := os.ReadFile("/proc/self/statm")
+	_, _ = fmt.Sscan(string(usage), &pages) // none are counted if it cannot be read
+	return int64(limit.Cur) - pages*int64(os.Getpagesize())
 }
 
 // cgroupLimit is the least limit on this process's control group and those above it, in version 1 or 2.
