@@ -17,6 +17,7 @@ import (
 
 	"github.com/gpfit/gpfit/internal/kernel"
 	"github.com/gpfit/gpfit/internal/solver"
+	"github.com/gpfit/gpfit/internal/solver/statespace/lanes"
 )
 
 // Method is the state-space solver.
@@ -60,9 +61,11 @@ func (f *form) operations(rows, columns int) float64 {
 		width = max(width, float64(t.size))
 	}
 	d, q, c := float64(f.d), float64(f.q), float64(columns)
-	perRow := 600*q + 40*d*d*(width+q) + 30*c*(d*(width+q)+c*q)
-	perBlock := 4e4 + 150*d*d*(d+c)
-	return 2e5 + float64(rows)*perRow + float64(ceilDiv(rows, blockLength(rows, f.d, columns, 1, learning)))*perBlock
+	length := blockLength(rows, f.d, columns, 1, learning)
+	blocks := ceilDiv(rows, length)
+	perStep := lanes.Width * (1000*q + 60*d*d*(width+q) + 45*c*(d*(width+q)+c*q))
+	perJoin := 6e4 + 150*d*d*(d+c)
+	return 2e5 + float64(ceilDiv(blocks, lanes.Width)*length)*perStep + float64(blocks)*perJoin
 }
 
 // A problem is the solver for one Data.

@@ -223,3 +223,39 @@ func TestRefusals(t *testing.T) {
 		t.Errorf("a search would not turn back from %v", err)
 	}
 }
+
+// A draw plus noise, filtered under its own model, has yᵀAy distributed as χ² with a degree of
+// freedom for each cell. With so little noise, any false roughness in the draw would show.
+func TestDrawsOverTinyStepsFollowTheModel(t *testing.T) {
+	const n, sd = 20_000, 1e-4
+	for _, text := range []string{"matern52(length=3000)", "sho(period=900, q=3) * matern32(length=5000) + cosine(period=70)"} {
+		f, rng := newFixture(t, text, n, 1, 0), seeded()
+		f.data.Y, f.noise = must(simulate(t.Context(), f.model, f.data.Sites, 1, rng))(t)[0], solver.Identity(1, sd*sd)
+		for i := range f.data.Y {
+			f.data.Y[i] += sd * rng.NormFloat64()
+		}
+		gram, _, err := f.condition(t).Gram(t.Context())
+		if z := (must(gram, err)(t).At(0, 0) - n) / math.Sqrt(2*n); !(math.Abs(z) < 4) {
+			t.Errorf("%s: yᵀAy is %g standard deviations from its mean", text, z)
+		}
+	}
+}
+
+func TestNothingButNoise(t *testing.T) {
+	f := newFixture(t, "matern32(variance=0)", 40, 1, 1)
+	f.agreesWithDense(t, points(-3, 20.5, 45), 1e-12)
+	if draw := must(simulate(t.Context(), f.model, points(1, 2), 1, seeded()))(t)[0]; !slices.Equal(draw, []float64{0, 0}) {
+		t.Errorf("the draw is %v", draw)
+	}
+}
+
+func TestEmptyQuestions(t *testing.T) {
+	f := newFixture(t, matern32, 40, 1, 1)
+	c, at := f.condition(t), points(20.5, 50)
+	ofData, ofNone := must(c.Predictor(t.Context(), nil, nil))(t), must(c.Predictor(t.Context(), [][]float64{}, nil))(t)
+	if m := must(ofData.Predict(t.Context(), whole(points())))(t); len(m.Means) != 2 || len(m.V) != 0 {
+		t.Errorf("no sites give %v", m)
+	}
+	want := must(ofData.Predict(t.Context(), whole(at)))(t).V
+	near(t, "V with no columns", must(ofNone.Predict(t.Context(), whole(at)))(t).V, want, 1e-13)
+}

@@ -75,10 +75,12 @@ func blockLength(n, d, columns, layers int, p purpose) int {
 	}
 	longest = min(longest, max(16, 32<<20/tapeBytes(d, columns, layers), int(math.Sqrt(float64(n))/2)))
 	groups := ceilDiv(n, lanes.Width*longest)
-	if n*d*d > 1e5 && n > 16*lanes.Width*d {
+	if n*d*d > 1e5 && n > 4*lanes.Width*d {
 		groups += groups % 2 // worth a second core
 	}
-	return max(ceilDiv(n, lanes.Width*groups), min(n, 2*d+8, longest))
+	// Shorter blocks than these would cost more in joins than their lanes save in steps.
+	shortest := int(math.Sqrt(float64(n) * float64(d+25) / 12))
+	return max(ceilDiv(n, lanes.Width*groups), min(n, shortest/groups, longest))
 }
 
 func ceilDiv(a, b int) int { return (a + b - 1) / b }
