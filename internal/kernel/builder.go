@@ -73,8 +73,9 @@ func (s *Sites) appendAtom(a Atom) {
 	s.Along, s.Weight = append(s.Along, int32(a.Along)), append(s.Weight, a.Weight)
 }
 
+// dropUnused sets to nil the columns that say nothing.
 func (s *Sites) dropUnused() {
-	for d := range s.X {
+	for d := range s.To {
 		if slices.Equal(s.X[d], s.To[d]) {
 			s.To[d] = nil
 		}
@@ -85,7 +86,7 @@ func (s *Sites) dropUnused() {
 	if !slices.ContainsFunc(s.Along, func(d int32) bool { return d >= 0 }) {
 		s.Along = nil
 	}
-	if len(s.Weight) == s.Len() && !slices.ContainsFunc(s.Weight, func(w float64) bool { return w != 1 }) {
+	if len(s.X[0]) == s.Len() && !slices.ContainsFunc(s.Weight, func(w float64) bool { return w != 1 }) {
 		s.First, s.Weight = nil, nil
 	}
 }

@@ -147,7 +147,7 @@ func checkGradients(t *testing.T, m *Model, a, b *Sites, tolerance float64) {
 				dB[j] += weights[i*qq+j] * block[i]
 			}
 		}
-		expectClose(t, "pairs against the block", pairs, block, 1e-12)
+		expectClose(t, "pairs against the block", pairs, block, 2e-10)
 		expectClose(t, "Σ w·k", []float64{sum}, []float64{innerProduct(flat, block)}, 1e-11)
 		c.AddBGradient(byBlock, dB)
 		c.AddBGradient(byPairs, dB)

@@ -1,9 +1,6 @@
 package kernel
 
-import (
-	"math"
-	"slices"
-)
+import "math"
 
 // integrator applies pairs of atoms to one summand at one θ, for one workspace.
 //
@@ -46,8 +43,7 @@ func (ws *Workspace) integrator(t *term, dimensions int) *integrator {
 	in.memo.reset(in.geometrySize(), 1+len(in.params))
 	if len(in.queueA) != dimensions {
 		in.rules, in.at = make([][]abscissa, dimensions), pair{a: make([]float64, dimensions), b: make([]float64, dimensions)}
-		columns := slices.Collect(slices.Chunk(make([]float64, 2*dimensions*batchSize), batchSize))
-		in.queueA, in.queueB = columns[:dimensions], columns[dimensions:]
+		in.queueA, in.queueB = newColumns(dimensions, batchSize), newColumns(dimensions, batchSize)
 	}
 	return in
 }

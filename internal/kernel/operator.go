@@ -16,7 +16,7 @@ type job struct {
 
 func (t *term) newJob(grad, w, k []float64, a, b *Sites, ws *Workspace) job {
 	in := ws.integrator(t, len(a.X))
-	return job{integrator: in, grad: grad, w: w, k: k, a: in.differenced(a), b: in.differenced(b)}
+	return job{integrator: in, grad: grad, w: w, k: k, a: in.simplified(a), b: in.simplified(b)}
 }
 
 // simple reports whether every site is one atom, so that points can go the fast way.
@@ -24,27 +24,38 @@ func (j *job) simple() bool { return j.a.First == nil && j.b.First == nil }
 
 func (t *term) operatorBlock(grad, w, k []float64, stride int, a, b *Sites, ws *Workspace) float64 {
 	j := t.newJob(grad, w, k, a, b, ws)
+	if j.a.Plain() && j.b.Plain() {
+		return t.pointBlock(grad, w, k, stride, j.a.X, j.b.X, ws)
+	}
+	if !j.seriesBlock(stride) {
+		j.rowByRow(stride)
+	}
+	j.serve()
+	return j.sum
+}
+
+func (j *job) rowByRow(stride int) {
+	a, b := j.a, j.b
 	somePoints := false
 	for col := 0; j.simple() && col < b.Len() && !somePoints; col++ {
 		somePoints = j.b.isPoint(col)
 	}
 	for row := range a.Len() {
-		if j.isSeries() && j.a.width(j.grains[0].coord, row) > 0 {
-			j.seriesRow(row, row*stride)
-			continue
-		}
 		fast := somePoints && j.a.isPoint(row)
 		for lo := 0; lo < b.Len(); lo += batchSize {
 			p := batch{a: a.X, b: b.X, i: row, j: lo, rows: 1, cols: min(batchSize, b.Len()-lo)}
 			j.run(p, row*stride+lo, fast)
 		}
 	}
-	j.serve()
-	return j.sum
 }
 
 func (t *term) operatorPairs(grad, w, k []float64, a, b *Sites, ws *Workspace) {
 	j := t.newJob(grad, w, k, a, b, ws)
+	a, b = j.a, j.b
+	if a.Plain() && b.Plain() {
+		t.pointPairs(grad, w, k, a.X, b.X, ws)
+		return
+	}
 	for lo := 0; lo < a.Len(); lo += batchSize {
 		j.run(batch{a: a.X, b: b.X, i: lo, j: lo, rows: 1, cols: min(batchSize, a.Len()-lo), paired: true}, lo, j.simple())
 	}
@@ -80,36 +91,6 @@ func (j *job) run(p batch, out int, fast bool) {
 			j.ask(i, col, out+n)
 		} else if j.w != nil {
 			j.sum += weights[n] * v
-		}
-	}
-}
-
-// isSeries reports whether every site is a value or a mean, under a kernel of one coordinate.
-func (j *job) isSeries() bool {
-	return j.simple() && len(j.grains) == 1 && j.a.Along == nil && j.b.Along == nil
-}
-
-// seriesRow does a row of a series, whose entries begin at out. Most of them are in the memo, and
-// this is the short way there.
-func (j *job) seriesRow(row, out int) {
-	g := &j.grains[0]
-	from, width, upper := j.a.X[g.coord][row], j.a.width(g.coord, row), j.b.Upper(g.coord)
-	geometry := [placementSize + 2]float64{placementSize: -1, -1}
-	for col, x := range j.b.X[g.coord] {
-		g.place(geometry[:], from, width, x, upper[col]-x)
-		var k float64
-		if j.w != nil {
-			k = j.withGradient(j.grad, j.w[out+col], geometry[:])
-			j.sum += j.w[out+col] * k
-		} else if known := j.memo.find(geometry[:]); known != nil {
-			k = known[0]
-		} else {
-			j.k[out+col] = 0
-			j.ask(row, col, out+col)
-			continue
-		}
-		if j.k != nil {
-			j.k[out+col] = k
 		}
 	}
 }

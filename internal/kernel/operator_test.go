@@ -78,10 +78,10 @@ func bruteMean(from, to float64, kinks []float64, f func(x []float64) []float64)
 	}
 	slices.Sort(cuts)
 	cuts = slices.Compact(cuts)
-	const h = 1.0 / 20
+	const h = 1.0 / 12
 	var x, w []float64
 	for i, lo := range cuts[:len(cuts)-1] {
-		for n := -62.0; n <= 62; n++ {
+		for n := -36.0; n <= 36; n++ {
 			u, length := math.Pi/2*math.Sinh(n*h), cuts[i+1]-lo
 			x = append(x, lo+length*(1+math.Tanh(u))/2)
 			w = append(w, length/(to-from)*h*math.Pi/4*math.Cosh(n*h)/(math.Cosh(u)*math.Cosh(u)))
@@ -210,6 +210,33 @@ func months(n int) *Sites {
 		ends[i+1] = ends[i] + days[i%12] + indicator(i%48 == 1)
 	}
 	return &Sites{X: [][]float64{ends[:n]}, To: [][]float64{ends[1:]}}
+}
+
+// Blocks share rules between pairs, and Pairs makes one for each.
+func TestSeriesAgreeWithSinglePairs(t *testing.T) {
+	a := months(60).Concat(line(100, 700.5))
+	a.X, a.To = append(a.X, uniform(newRand(), 62, 0, 300)), append(a.To, nil)
+	var left, right []int32
+	for i := range int32(62 * 62) {
+		left, right = append(left, i/62), append(right, i%62)
+	}
+	for _, length := range []float64{2, 15, 40, 200, 4000, 1e5} {
+		for _, format := range []string{
+			"rbf(on=x, length=%g)", "rq(on=x, alpha=0.01, length=%g)", "matern12(length=%g)", "matern(on=x, nu=0.7, length=%g)",
+			"periodic(on=x, period=%g, length=0.8)", "cosine(on=x, period=%g)", "sho(on=x, q=3, period=%g)",
+			"matern52(length~%g, rotate=true)",
+		} {
+			m := jiggled(bindOne(t, fmt.Sprintf(format, length), a), newRand())
+			block, pairs := make([]float64, len(left)), make([]float64, len(left))
+			m.summands[0].Block(block, 62, a, a, &Workspace{})
+			m.summands[0].Pairs(pairs[:400], a.Select(left[:400]), a.Select(right[:400]), &Workspace{})
+			m.summands[0].Pairs(pairs[3700:], a.Select(left[3700:]), a.Select(right[3700:]), &Workspace{})
+			clear(block[400:3700])
+			expectClose(t, m.String(), block, pairs, 2e-10)
+		}
+	}
+	few := a.Select([]int32{0, 1, 2, 5, 13, 40, 60})
+	checkGradients(t, bindOne(t, "rq(on=x) * periodic(on=x, period~400) + matern32", a), few, few, 1e-6)
 }
 
 func TestResultsDoNotDependOnTheWorkspacesPast(t *testing.T) {

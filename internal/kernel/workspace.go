@@ -7,6 +7,9 @@ type Workspace struct {
 	jets   []jet
 	// integrators holds, by summand, what operators need at the θ last seen.
 	integrators []*integrator
+	trapezoids  map[trapezoid][]abscissa
+	buckets     []bucket
+	nodePoint   [][]float64 // one point, zero except while a bucket is emptied
 }
 
 // take returns n numbers of no particular value, which are the caller's until release.

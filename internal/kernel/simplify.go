@@ -5,6 +5,34 @@ import (
 	"slices"
 )
 
+// simplified returns sites that give the same results under this summand, with the closed forms
+// taken, and without the columns that say nothing.
+func (in *integrator) simplified(s *Sites) *Sites {
+	if s.Plain() {
+		return s
+	}
+	out := *in.differenced(s)
+	out.X, out.To = slices.Clone(out.X), slices.Clone(out.To)
+	for d, to := range out.To {
+		if to == nil || !in.affineAlong(d) {
+			continue
+		}
+		centres := make([]float64, len(to))
+		for a, from := range out.X[d] {
+			centres[a] = from + (to[a]-from)/2
+		}
+		out.X[d], out.To[d] = centres, nil
+	}
+	out.dropUnused()
+	return &out
+}
+
+// affineAlong reports whether a mean along d is the value at the centre.
+func (in *integrator) affineAlong(d int) bool {
+	c := slices.IndexFunc(in.grains, func(g grain) bool { return g.coord == d })
+	return c < 0 || in.grains[c].degree == 1 && in.grains[c].frequency == 0 && in.grains[c].radials == nil
+}
+
 // differenced rewrites the mean of a derivative along its own interval as (f(to) − f(from))/width.
 // It leaves to quadrature the short intervals of a smooth kernel, where that would cancel.
 func (in *integrator) differenced(s *Sites) *Sites {
