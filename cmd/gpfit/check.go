@@ -39,6 +39,7 @@ The parameters are not learned again.`,
 	flags.results.register(cmd, "the held-out rows' predictions")
 	bandFlags(cmd.Flags(), &flags.options.Bands, &flags.options.Level)
 	flags.heldOut.readFlags.register(cmd)
+	a.byFlag(cmd)
 	return a.command(cmd, []string{"MODEL"}, func(ctx context.Context, args []string) error {
 		return a.runCheck(ctx, args[0], flags)
 	})
@@ -74,6 +75,7 @@ func (a *app) runCheck(ctx context.Context, path string, flags checkFlags) error
 	if err != nil {
 		return heldOut.locate(err)
 	}
+	a.warnOfFailures(p, heldOut.table, nil)
 	a.console.warn(report.Bands.Warnings...)
 	if heldOut.file == nil || heldOut.table.Rows() != report.Rows.Rows() {
 		heldOut = chunk{table: report.Rows}
@@ -101,11 +103,16 @@ func (a *app) holdOut(ctx context.Context, p process, flags *checkFlags) (heldOu
 		}
 		flags.options.Folds = &folds
 	}
-	if flags.heldOut.at != "" {
-		// These rows must bring their outputs, as any query must bring its covariates.
-		obs.Columns.Covariates = slices.Concat(obs.Columns.Covariates, obs.Columns.Y)
-		heldOut, err = a.wholeQuery(ctx, flags.heldOut, obs, p.timeUnit())
-		flags.options.HeldOut = heldOut.table
+	if flags.heldOut.at == "" {
+		return heldOut, nil
 	}
+	// These rows must bring their outputs, as any query must bring its covariates.
+	obs.Columns.Covariates = slices.Concat(obs.Columns.Covariates, obs.Columns.Y)
+	q, err := a.openFile(ctx, flags.heldOut, obs)
+	if err != nil {
+		return heldOut, err
+	}
+	heldOut, err = whole(ctx, q)
+	flags.options.HeldOut = heldOut.table
 	return heldOut, err
 }

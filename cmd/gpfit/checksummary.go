@@ -60,7 +60,7 @@ type surprise struct {
 
 func newCheckSummary(r *gp.Report, columns gp.Columns, level float64) *checkSummary {
 	c := &checkSummary{Method: r.Method, Rows: r.Rows.Rows(), Level: number(level), Outputs: map[string]scores{}}
-	inputs := withoutKept(r.Rows, gp.Columns{X: columns.X, Intervals: columns.Intervals})
+	inputs := withoutKept(r.Rows, gp.Columns{By: columns.By, X: columns.X, Intervals: columns.Intervals})
 	for j, s := range r.Outputs {
 		column, _ := r.Rows.Column(s.Name) // It was scored, so it is there, and holds numbers.
 		observed, _ := column.Reals()

@@ -3,7 +3,6 @@ package main
 import (
 	"fmt"
 	"os"
-	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -27,6 +26,8 @@ type console struct {
 	bar      *progressbar.ProgressBar
 	stage    string
 	warnings []string
+	// said has the texts and the codes of the warnings, and the groups that were named as failed.
+	said map[string]bool
 }
 
 func newConsole() *console {
@@ -42,7 +43,7 @@ func newConsole() *console {
 			return fmt.Sprint(level, ":")
 		},
 	}
-	return &console{log: zerolog.New(readable), started: time.Now()}
+	return &console{log: zerolog.New(readable), started: time.Now(), said: map[string]bool{}}
 }
 
 func (c *console) configure(json, quiet, verbose bool) {
@@ -98,12 +99,30 @@ func (c *console) warn(warnings ...gp.Warning) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	for _, w := range warnings {
-		if !slices.Contains(c.warnings, w.Text) {
+		if !c.said[w.Text] {
+			c.said[w.Text], c.said[w.Code] = true, true
 			c.warnings = append(c.warnings, w.Text)
 			c.hideBar()
 			c.log.Warn().Str("code", w.Code).Msg(printable(w.Text))
 		}
 	}
+}
+
+// warnOfGroup names a failed group, once.
+func (c *console) warnOfGroup(name string, cause error) {
+	c.mu.Lock()
+	named := c.said[name]
+	c.said[name] = true
+	c.mu.Unlock()
+	if !named {
+		c.warn(gp.Warning{Code: failedGroup, Text: fmt.Sprintf("group %s failed: %v", name, cause)})
+	}
+}
+
+func (c *console) missedGroups() bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.said[failedGroup] || c.said[uncheckedGroup]
 }
 
 // warned lists the warnings so far. It is never nil.

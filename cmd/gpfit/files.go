@@ -30,6 +30,8 @@ type files struct {
 type input struct {
 	role     string
 	includes func(path string) bool
+	// successor is the role of an output that may replace this input.
+	successor string
 }
 
 // source names a table to read. role is its flag or argument.
@@ -38,14 +40,16 @@ func (f *files) source(role, path string) (ingest.Source, error) {
 		return ingest.Stream("standard input", os.Stdin), f.claimStdin(role)
 	}
 	src := ingest.Path(path)
-	f.inputs = append(f.inputs, input{role, src.Includes})
+	f.inputs = append(f.inputs, input{role: role, includes: src.Includes})
 	return src, nil
 }
 
 // protect names a single file that is read.
-func (f *files) protect(role, path string) {
+func (f *files) protect(role, path string) { f.protectExceptFrom(role, path, "") }
+
+func (f *files) protectExceptFrom(role, path, successor string) {
 	if path != stdio {
-		f.inputs = append(f.inputs, input{role, func(other string) bool { return atomicfile.Same(path, other) }})
+		f.inputs = append(f.inputs, input{role, func(other string) bool { return atomicfile.Same(path, other) }, successor})
 	}
 }
 
@@ -83,7 +87,7 @@ func (f *files) create(role, path string) (*output, error) {
 		return o, f.claimStdout(role)
 	}
 	for _, in := range f.inputs {
-		if in.includes(path) {
+		if in.successor != role && in.includes(path) {
 			return nil, usagef("%s %s would overwrite the input %s; choose another name", role, path, in.role)
 		}
 	}

@@ -10,13 +10,10 @@ import (
 	"github.com/gpfit/gpfit/ingest"
 )
 
-// checkRows is the size of the chunks in which a query is checked before a fit.
-const checkRows = 1 << 18
-
 type fitFlags struct {
 	modelFlags
 	predictFlags
-	model string
+	save saveFlags
 }
 
 func newFitCommand(a *app) *cobra.Command {
@@ -31,11 +28,12 @@ COLS is a list of column names with commas between them.`,
 		Example: `  gpfit fit co2.csv --x date --y co2 --plot co2.png
   gpfit fit station.parquet --x date --y east,north --y-sd sig_e,sig_n --y-corr corr_en \
     --mean linear --season 1y --kernel matern12 --model station.gpfit --out bands.parquet
-  gpfit fit soil.csv --x x,y --y zinc --log --exceed 100 --plot map.png`,
+  gpfit fit soil.csv --x x,y --y zinc --log --exceed 100 --plot map.png
+  gpfit fit 'readings/*.parquet' --x time --y level --by sensor --model all.gpfit --groups sensors.csv`,
 	}
 	flags.registerColumns(cmd)
 	flags.registerModel(cmd)
-	fileFlag(cmd, &flags.model, "model", "save the model to `FILE`")
+	flags.save.register(cmd)
 	columnsFlag(cmd.Flags(), &flags.columns.Keep, "keep-columns",
 		"store `COLS` with the model for check --folds, or none (default: a small table's labels, integers and dates)")
 	flags.register(cmd)
@@ -55,8 +53,11 @@ func (a *app) runFit(ctx context.Context, path string, flags *fitFlags) error {
 	if err := flags.query.name(a.files); err != nil {
 		return err
 	}
-	saved, err := a.files.create("--model", flags.model)
+	saved, err := a.createModelFiles(flags.save)
 	if err != nil {
+		return err
+	}
+	if err := checkGroupsFlag(flags.columns, saved.groups); err != nil {
 		return err
 	}
 	out, err := a.createResults(flags.results)
@@ -73,15 +74,13 @@ func (a *app) runFit(ctx context.Context, path string, flags *fitFlags) error {
 	}
 
 	flags.options.Seed, flags.options.Resources = a.seed, a.resources()
-	fitted, err := gp.Fit(ctx, data.Observations, flags.options)
+	m, err := fit(ctx, data.Observations, flags.options)
 	if err != nil {
 		return data.Locate(err)
 	}
-	m := posterior{fitted}
-	summary, warnings := m.summary()
-	a.console.warn(warnings...)
 	// The model is saved first, so that no fault in the query can lose it.
-	if err := saved.save(m.write); err != nil {
+	summary, err := a.saveModel(m, data, saved)
+	if err != nil {
 		return err
 	}
 	if flags.results.given() {
@@ -92,9 +91,17 @@ func (a *app) runFit(ctx context.Context, path string, flags *fitFlags) error {
 	return a.printFit(summary)
 }
 
+func fit(ctx context.Context, obs gp.Observations, opts gp.Options) (process, error) {
+	if len(obs.Columns.By) > 0 {
+		return newFleet(gp.FitGroups(ctx, obs, opts))
+	}
+	p, err := gp.Fit(ctx, obs, opts)
+	return posterior{p}, err
+}
+
 func (a *app) readObservations(ctx context.Context, src ingest.Source, flags *fitFlags) (*ingest.Data, error) {
 	columns, opts := flags.columns, a.readOptions(flags.query.readFlags, nil)
-	opts.KeepOthers = flags.model != "" && columns.Keep == nil
+	opts.KeepOthers = flags.save.model != "" && columns.Keep == nil
 	if slices.Equal(columns.Keep, []string{"none"}) {
 		columns.Keep = nil
 	}
@@ -114,62 +121,10 @@ func (a *app) read(ctx context.Context, src ingest.Source, columns gp.Columns, o
 	return data, err
 }
 
-// checkQuery finds the faults of a query before the fit starts. Standard input can be read only
-// once, so only its first rows are checked, and it is returned for the prediction to go on with.
-func (a *app) checkQuery(ctx context.Context, data *ingest.Data, flags *fitFlags) (query, error) {
-	if !flags.results.given() {
-		if flags.query.at != "" || flags.query.grid != "" {
-			a.console.warn(gp.Warning{Code: "unused-query", Text: "no bands were computed, since neither --out nor --plot is given"})
-		}
-		return nil, nil
-	}
-	q, err := a.openQuery(ctx, flags.query, data.Observations, flags.options.TimeUnit)
-	if err != nil {
-		return nil, err
-	}
-	check := func(c chunk) error {
-		return c.locate(gp.CheckQuery(data.Observations, flags.options, c.table, flags.bands))
-	}
-	if flags.query.at != "" && flags.query.at != stdio {
-		a.console.progress("checking the query", 0)
-		defer q.close()
-		return nil, eachChunk(ctx, q, checkRows, check)
-	}
-	limit := checkRows
-	if flags.bands.Simultaneous {
-		limit = 0
-	}
-	first, err := q.next(ctx, limit)
-	switch {
-	case err != nil:
-		return nil, err
-	case flags.query.at == stdio:
-		return &resumedQuery{q, &first}, check(first)
-	case flags.query.grid == "":
-		// The default rows come from the data, which the fit itself checks, and may skip.
-		first.table = first.table.Slice(0, 0)
-	}
-	return nil, check(first)
-}
-
-// resumedQuery is a query whose first chunk has been read already.
-type resumedQuery struct {
-	query
-	first *chunk
-}
-
-func (q *resumedQuery) next(ctx context.Context, limit int) (chunk, error) {
-	if first := q.first; first != nil {
-		q.first = nil
-		return *first, nil
-	}
-	return q.query.next(ctx, limit)
-}
-
 // predictAfterFit does what predict would do with the saved model. q is nil unless it is open already.
 func (a *app) predictAfterFit(ctx context.Context, m model, q query, flags predictFlags, out results) (err error) {
 	if q == nil {
-		if q, err = a.openQuery(ctx, flags.query, m.Observations(), m.timeUnit()); err != nil {
+		if q, err = a.openQuery(ctx, flags.query, m); err != nil {
 			return err
 		}
 	}

@@ -142,11 +142,15 @@ func rowsText(used, skipped, missingCells int) string {
 	return rows
 }
 
-func (f *fitSummary) overview(p *page) {
-	solver := string(f.Solver) + ", approximate"
+func (f *fitSummary) solver() string {
 	if f.Exact {
-		solver = string(f.Solver) + ", exact"
+		return string(f.Solver) + ", exact"
 	}
+	return string(f.Solver) + ", approximate"
+}
+
+func (f *fitSummary) overview(p *page) {
+	solver := f.solver()
 	if f.SolverNote != "" {
 		solver += ": " + f.SolverNote
 	}

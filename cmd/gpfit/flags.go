@@ -86,7 +86,7 @@ func require(cmd *cobra.Command, names ...string) {
 	}
 }
 
-// must guards calls that fail only if a flag's name is misspelt in this program.
+// must guards calls that fail only through a mistake in this program.
 func must(err error) {
 	if err != nil {
 		panic(err)

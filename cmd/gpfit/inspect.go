@@ -12,7 +12,7 @@ import (
 	"github.com/gpfit/gpfit/table"
 )
 
-type inspectFlags struct{ coefficients, covariance string }
+type inspectFlags struct{ coefficients, covariance, groups string }
 
 // hasCoefficients is a model that can give z̄.
 type hasCoefficients interface {
@@ -34,6 +34,7 @@ func newInspectCommand(a *app) *cobra.Command {
 	}
 	fileFlag(cmd, &flags.coefficients, "coefficients", "write the mean of the coefficients z to `FILE`", tableExtensions...)
 	fileFlag(cmd, &flags.covariance, "coefficient-covariance", "write their joint covariance to `FILE`, as a square table", tableExtensions...)
+	groupsFlag(cmd, &flags.groups)
 	return a.command(cmd, []string{"MODEL"}, func(ctx context.Context, args []string) error {
 		return a.runInspect(ctx, args[0], flags)
 	})
@@ -49,8 +50,15 @@ func (a *app) runInspect(ctx context.Context, path string, flags inspectFlags) e
 	if err != nil {
 		return err
 	}
+	groups, err := a.createTable("--groups", flags.groups)
+	if err != nil {
+		return err
+	}
 	m, err := a.loadModel(ctx, path)
 	if err != nil {
+		return err
+	}
+	if err := checkGroupsFlag(m.Observations().Columns, groups); err != nil {
 		return err
 	}
 	summary, warnings := m.summary()
@@ -62,6 +70,9 @@ func (a *app) runInspect(ctx context.Context, path string, flags inspectFlags) e
 	if err := a.writeCoefficients(ctx, m, means); err != nil {
 		return err
 	}
+	if err := writeGroups(groups, m); err != nil {
+		return err
+	}
 	return a.print(summary)
 }
 
@@ -71,7 +82,7 @@ func (a *app) writeCoefficients(ctx context.Context, m model, out *tableOutput) 
 	}
 	source, ok := m.(hasCoefficients)
 	if !ok {
-		return usagef("--coefficients: this kind of model has none")
+		return usagef("--coefficients: this kind of model, or a model per group, cannot give it")
 	}
 	a.console.progress("solving for the coefficients", 0)
 	z, residual, err := source.Coefficients(ctx)
@@ -93,7 +104,7 @@ func (a *app) writeCoefficientCovariance(ctx context.Context, m model, out *tabl
 	}
 	source, ok := m.(hasRandomCoefficients)
 	if !ok {
-		return usagef("--coefficient-covariance: this kind of model has none")
+		return usagef("--coefficient-covariance: this kind of model, or a model per group, cannot give it")
 	}
 	a.console.progress("forming the coefficients' covariance", 0)
 	z, err := source.Z(ctx)

@@ -15,9 +15,10 @@ import (
 
 // The exit statuses.
 const (
-	statusDone   = 0
-	statusFailed = 1
-	statusUsage  = 2
+	statusDone       = 0
+	statusFailed     = 1
+	statusUsage      = 2
+	statusSomeGroups = 3
 	// statusSignal is added to the number of the signal that stopped the run, as shells do.
 	statusSignal = 128
 )
@@ -69,6 +70,8 @@ func (a *app) execute(ctx context.Context, args []string) (err error) {
 func (a *app) exit(err error) int {
 	var option *gp.OptionError
 	switch {
+	case err == nil && a.console.missedGroups():
+		return statusSomeGroups
 	case err == nil:
 		return statusDone
 	case errors.As(err, new(usageError)), errors.As(err, &option):

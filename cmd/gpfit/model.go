@@ -48,13 +48,18 @@ func (a *app) loadModel(ctx context.Context, path string) (model, error) {
 	if err != nil {
 		return nil, err
 	}
-	switch m := loaded.(type) {
-	case *gp.Posterior:
-		return posterior{m}, nil
+	var m model
+	switch loaded := loaded.(type) {
+	case *gp.Groups:
+		if m, err = newFleet(loaded, nil); err != nil {
+			return nil, err
+		}
 	case *representer.Model:
-		return learner{m}, nil
+		m = learner{loaded}
+	default:
+		m = posterior{loaded.(*gp.Posterior)}
 	}
-	return nil, usagef("%s holds a kind of model that this command does not take", path)
+	return m, a.checkByFlag(m.Observations().Columns)
 }
 
 func (a *app) loadAny(ctx context.Context, path string) (any, error) {
@@ -98,33 +103,41 @@ func (p posterior) summary() (result, []gp.Warning) {
 }
 
 func (p posterior) predictor(opts gp.BandOptions, plotted bool) (predictor, error) {
-	b := &bandPredictor{posterior: p.Posterior, opts: opts}
-	if plotted {
-		b.picture = plot.NewBands(p.Observations(), opts)
-	}
-	return b, nil
+	// The Vecchia solver shares work among the nearby rows of one call, and the state-space solver may
+	// pass over the whole series in each.
+	s := p.Summary()
+	rows := map[gp.Solver]int{gp.Dense: 1 << 14, gp.StateSpace: min(max(s.Rows/8, 1<<17), 1<<20), gp.Vecchia: 1 << 20}[s.Solver]
+	return newBandPredictor(p.Predict, p.Observations(), rows, opts, plotted), nil
 }
+
+type bandsFunc func(context.Context, table.Table, gp.BandOptions) (*gp.Bands, error)
 
 type bandPredictor struct {
-	posterior *gp.Posterior
-	opts      gp.BandOptions
-	picture   *plot.Bands
+	bands   bandsFunc
+	rows    int
+	opts    gp.BandOptions
+	picture *plot.Bands
 }
 
-func (b *bandPredictor) chunkRows() int {
-	if b.opts.Simultaneous {
-		return 0
+// newBandPredictor takes chunks of up to this many rows, and fewer where each has many covariances.
+func newBandPredictor(bands bandsFunc, obs gp.Observations, rows int, opts gp.BandOptions, plotted bool) *bandPredictor {
+	q := len(obs.Columns.Y)
+	b := &bandPredictor{bands: bands, rows: max(min(rows, (1<<22)/(q*q)), 1<<8), opts: opts}
+	if opts.Simultaneous {
+		b.rows = 0
 	}
-	// The Vecchia solver shares work among the nearby rows of one call, so it wants many.
-	rows := map[gp.Solver]int{gp.Dense: 1 << 14, gp.StateSpace: 1 << 17, gp.Vecchia: 1 << 20}[b.posterior.Summary().Solver]
-	q := len(b.posterior.Observations().Columns.Y)
-	return max(min(rows, (1<<22)/(q*q)), 1<<8)
+	if plotted {
+		b.picture = plot.NewBands(obs, opts)
+	}
+	return b
 }
+
+func (b *bandPredictor) chunkRows() int { return b.rows }
 
 func (b *bandPredictor) level() float64 { return b.opts.Level }
 
 func (b *bandPredictor) predict(ctx context.Context, at table.Table) (table.Table, []gp.Warning, error) {
-	bands, err := b.posterior.Predict(ctx, at, b.opts)
+	bands, err := b.bands(ctx, at, b.opts)
 	if err != nil {
 		return nil, nil, err
 	}

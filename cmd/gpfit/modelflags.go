@@ -30,6 +30,7 @@ func (m *modelFlags) registerColumns(cmd *cobra.Command) {
 	columnsFlag(flags, &c.X, "x", "the input `COLS`: numbers, dates, or labels for the category kernel")
 	columnsFlag(flags, &c.Y, "y", "the output `COLS`")
 	require(cmd, "x", "y")
+	columnsFlag(flags, &c.By, "by", "fit a model to each group of rows that agree in `COLS`")
 	columnsFlag(flags, &c.SD, "y-sd", "`COLS` with each row's own standard deviation, one per output")
 	columnsFlag(flags, &c.Var, "y-var", "`COLS` with each row's own variance, one per output")
 	columnsFlag(flags, &c.Corr, "y-corr", "`COLS` with the correlations of those errors, in the order 12, 13, 23")

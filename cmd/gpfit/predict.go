@@ -69,6 +69,7 @@ With neither --out nor --plot, they go to standard output as CSV.`,
   gpfit predict soil.gpfit --at sites.parquet --exceed 100 --out risk.parquet`,
 	}
 	flags.register(cmd)
+	a.byFlag(cmd)
 	return a.command(cmd, []string{"MODEL"}, func(ctx context.Context, args []string) error {
 		return a.runPredict(ctx, args[0], flags)
 	})
@@ -87,7 +88,7 @@ func (a *app) runPredict(ctx context.Context, path string, flags predictFlags) e
 	if err != nil {
 		return err
 	}
-	q, err := a.openQuery(ctx, flags.query, m.Observations(), m.timeUnit())
+	q, err := a.openQuery(ctx, flags.query, m)
 	if err != nil {
 		return err
 	}
@@ -130,6 +131,7 @@ func (a *app) predict(ctx context.Context, m model, q query, opts gp.BandOptions
 		if err != nil {
 			return c.locate(err)
 		}
+		a.warnOfFailures(m, c.table, nil)
 		a.warnOfNewKinds(warnings, warned)
 		rows += c.table.Rows()
 		a.console.progress("predicting", share(rows, q.rows()))

@@ -4,15 +4,11 @@ import (
 	"context"
 	"errors"
 	"io"
-	"slices"
-	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/gpfit/gpfit/gp"
-	"github.com/gpfit/gpfit/grid"
 	"github.com/gpfit/gpfit/ingest"
-	"github.com/gpfit/gpfit/internal/memory"
 	"github.com/gpfit/gpfit/table"
 )
 
@@ -101,91 +97,28 @@ func (c chunk) writeTo(out *tableOutput, results table.Table) error {
 	return out.WriteRecord(c.file.Record, results)
 }
 
-// openQuery returns the file, the grid or the default rows for a model of these observations.
-func (a *app) openQuery(ctx context.Context, q queryFlags, obs gp.Observations, timeUnit time.Duration) (query, error) {
+// openQuery returns the file, the grid or the default rows for a model.
+func (a *app) openQuery(ctx context.Context, q queryFlags, m model) (query, error) {
 	if q.at != "" {
-		file, err := ingest.OpenQuery(ctx, q.source, obs.Columns, a.readOptions(q.readFlags, obs.Table))
-		return &fileQuery{Query: file, console: a.console}, err
+		return a.openFile(ctx, q, m.Observations())
 	}
-	if q.grid != "" {
-		g, err := grid.Parse(q.grid, gridColumns(obs, obs.Columns.QueryNames()), timeUnit)
-		if err != nil {
-			return nil, usagef("--grid: %w", err)
-		}
-		return &madeQuery{count: g.Len(), slice: g.Rows, maxMemory: a.maxMemory}, nil
+	if f, grouped := m.(fleet); grouped {
+		rows, err := a.fleetRows(f, q.grid)
+		return &madeQuery{madeRows: rows, maxMemory: a.maxMemory}, err
 	}
-	if g := defaultGrid(obs); g != nil {
-		return &madeQuery{count: g.Len(), slice: g.Rows, maxMemory: a.maxMemory}, nil
-	}
-	rows := withoutKept(obs.Table, obs.Columns)
-	return &madeQuery{count: rows.Rows(), slice: rows.Slice, maxMemory: a.maxMemory}, nil
+	rows, err := makeRows(q.grid, m.Observations(), m.timeUnit())
+	return &madeQuery{madeRows: rows, maxMemory: a.maxMemory}, err
 }
 
-func (a *app) wholeQuery(ctx context.Context, flags queryFlags, obs gp.Observations, timeUnit time.Duration) (chunk, error) {
-	q, err := a.openQuery(ctx, flags, obs, timeUnit)
-	if err != nil {
-		return chunk{}, err
-	}
+func (a *app) openFile(ctx context.Context, q queryFlags, obs gp.Observations) (query, error) {
+	file, err := ingest.OpenQuery(ctx, q.source, obs.Columns, a.readOptions(q.readFlags, obs.Table))
+	return &fileQuery{Query: file, console: a.console}, err
+}
+
+// whole reads all of a query, and closes it.
+func whole(ctx context.Context, q query) (chunk, error) {
 	defer q.close()
 	return q.next(ctx, 0)
-}
-
-// withoutKept leaves out the columns that play no part in the model.
-func withoutKept(t table.Table, columns gp.Columns) table.Table {
-	columns.Keep = nil
-	used := columns.Names()
-	return slices.DeleteFunc(slices.Clone(t), func(c table.Column) bool { return !slices.Contains(used, c.Name) })
-}
-
-// gridColumns returns those of the named columns that the data has. An interval's input has both its ends.
-func gridColumns(obs gp.Observations, names []string) (columns table.Table) {
-	for _, name := range names {
-		c, err := obs.Table.Column(name)
-		for _, interval := range obs.Columns.Intervals {
-			if interval.Input == name {
-				c, err = bothEnds(obs.Table, interval)
-			}
-		}
-		if err == nil && !columns.Has(name) {
-			columns = append(columns, c)
-		}
-	}
-	return columns
-}
-
-func bothEnds(t table.Table, interval gp.Interval) (table.Column, error) {
-	from, errFrom := t.Column(interval.From)
-	to, errTo := t.Column(interval.To)
-	from.Name, to.Name = interval.Input, interval.Input
-	both, err := table.Table{from}.Concat(table.Table{to})
-	if err = errors.Join(errFrom, errTo, err); err != nil {
-		return table.Column{}, err
-	}
-	return both[0], nil
-}
-
-// maxDefaultCurves is the most labels for which the default grid has a curve each.
-const maxDefaultCurves = 8
-
-// defaultGrid spans one or two inputs, or one input for each of a few labels. It is nil where a
-// covariate or a further input would need values that only the user can choose.
-func defaultGrid(obs gp.Observations) *grid.Grid {
-	var labels, ranges table.Table
-	for _, c := range gridColumns(obs, slices.Concat(obs.Columns.X, obs.Columns.Covariates)) {
-		switch {
-		case c.Labels != nil && len(c.Labels) <= maxDefaultCurves:
-			labels = append(labels, c)
-		case c.Labels == nil && slices.Contains(obs.Columns.X, c.Name):
-			ranges = append(ranges, c)
-		default:
-			return nil
-		}
-	}
-	if len(labels) > 1 || len(labels)+len(ranges) > 2 {
-		return nil
-	}
-	g, _ := grid.Over(append(labels, ranges...)) // nil if the data has no finite range
-	return g
 }
 
 type fileQuery struct {
@@ -208,13 +141,10 @@ func (q *fileQuery) close() { _ = q.Close() } // It was only read.
 
 // madeQuery is a grid, or a table in memory.
 type madeQuery struct {
-	count, done int
-	slice       func(lo, hi int) table.Table
-	maxMemory   int64
+	madeRows
+	done      int
+	maxMemory int64
 }
-
-// wholeRowBytes is about the least that a row takes in a query that is answered in one piece.
-const wholeRowBytes = 128
 
 func (q *madeQuery) next(_ context.Context, limit int) (chunk, error) {
 	if q.done == q.count {
@@ -222,7 +152,7 @@ func (q *madeQuery) next(_ context.Context, limit int) (chunk, error) {
 	}
 	if limit == 0 {
 		limit = q.count
-		if err := memory.Check("answering at all of the query's rows at once", wholeRowBytes*float64(limit), q.maxMemory); err != nil {
+		if err := q.checkWhole(q.maxMemory); err != nil {
 			return chunk{}, err
 		}
 	}

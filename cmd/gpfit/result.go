@@ -107,8 +107,13 @@ func describe(out *tableOutput, m model, level float64) error {
 	if out == nil {
 		return nil
 	}
-	summary, _ := m.summary()
-	text, err := json.Marshal(summary)
+	var description any
+	if f, grouped := m.(fleet); grouped {
+		description = f.header() // thousands of groups' summaries would outweigh the table
+	} else {
+		description, _ = m.summary()
+	}
+	text, err := json.Marshal(description)
 	out.Describe(level, string(text))
 	return err
 }

@@ -24,6 +24,8 @@ type app struct {
 	threads              int
 	seed                 uint64
 	maxMemory            int64
+	// by is the --by of a command that reads a model.
+	by []string
 
 	started time.Time
 	// running is set once the command line has been accepted.

@@ -34,6 +34,7 @@ With neither --out nor --plot, they go to standard output as CSV.`,
 	derivativeFlag(cmd.Flags(), &flags.options.Derivative)
 	flags.results.register(cmd, "the draws")
 	flags.query.register(cmd)
+	a.byFlag(cmd)
 	return a.command(cmd, []string{"MODEL"}, func(ctx context.Context, args []string) error {
 		return a.runSample(ctx, args[0], flags)
 	})
@@ -60,7 +61,11 @@ func (a *app) runSample(ctx context.Context, path string, flags sampleFlags) err
 	if err != nil {
 		return err
 	}
-	at, err := a.wholeQuery(ctx, flags.query, p.Observations(), p.timeUnit())
+	q, err := a.openQuery(ctx, flags.query, p)
+	if err != nil {
+		return err
+	}
+	at, err := whole(ctx, q)
 	if err != nil {
 		return err
 	}
@@ -75,6 +80,7 @@ func (a *app) runSample(ctx context.Context, path string, flags sampleFlags) err
 	if err != nil {
 		return at.locate(err)
 	}
+	a.warnOfFailures(p, at.table, nil)
 	if err := a.writeDraws(out.table, p, at, draws); err != nil {
 		return err
 	}

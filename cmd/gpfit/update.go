@@ -12,7 +12,7 @@ import (
 
 type updateFlags struct {
 	read    readFlags
-	model   string
+	save    saveFlags
 	options gp.UpdateOptions
 }
 
@@ -27,7 +27,7 @@ with. --model may name MODEL itself, which is then replaced in one step.`,
   gpfit update station.gpfit 2024.parquet --model new.gpfit --relearn`,
 	}
 	set, o := cmd.Flags(), &flags.options
-	fileFlag(cmd, &flags.model, "model", "save the new model to `FILE`")
+	flags.save.register(cmd)
 	require(cmd, "model")
 	set.BoolVar(&o.Relearn, "relearn", false, "learn the parameters again, starting from the present ones")
 	parsedFlag(set, &o.Keep, "keep", "drop rows more than `D` before the end of the first input, as in 5y", parseSpan)
@@ -35,6 +35,7 @@ with. --model may name MODEL itself, which is then replaced in one step.`,
 		gp.RefuseDuplicate, gp.ReplaceDuplicate, gp.KeepDuplicate, gp.SkipDuplicate)
 	skipBadRowsFlag(set, &o.SkipBadRows)
 	flags.read.register(cmd)
+	a.byFlag(cmd)
 	return a.command(cmd, []string{"MODEL", "NEW_DATA"}, func(ctx context.Context, args []string) error {
 		return a.runUpdate(ctx, args[0], args[1], flags)
 	})
@@ -45,12 +46,16 @@ func (a *app) runUpdate(ctx context.Context, modelPath, dataPath string, flags u
 	if err != nil {
 		return err
 	}
-	saved, err := a.files.create("--model", flags.model)
+	a.files.protectExceptFrom("MODEL", modelPath, "--model")
+	saved, err := a.createModelFiles(flags.save)
 	if err != nil {
 		return err
 	}
 	old, err := a.loadProcess(ctx, modelPath)
 	if err != nil {
+		return err
+	}
+	if err := checkGroupsFlag(old.Observations().Columns, saved.groups); err != nil {
 		return err
 	}
 	opts := a.readOptions(flags.read, old.Observations().Table)
@@ -64,9 +69,8 @@ func (a *app) runUpdate(ctx context.Context, modelPath, dataPath string, flags u
 	if err != nil {
 		return data.Locate(err)
 	}
-	summary, warnings := updated.summary()
-	a.console.warn(warnings...)
-	if err := saved.save(updated.write); err != nil {
+	summary, err := a.saveModel(updated, data, saved)
+	if err != nil {
 		return err
 	}
 	return a.printFit(summary)

@@ -21,6 +21,10 @@ type Bands struct {
 	sketch  *sketch
 	level   float64
 	outputs []*output
+
+	// For a model per group, parts collects each group that is shown.
+	groups *grouping
+	parts  []*Bands
 }
 
 // output is what is drawn of one output, with an entry per row of the sketch.
@@ -52,12 +56,35 @@ var (
 
 // NewBands starts a figure of a model's observations, and of predictions made with these options.
 func NewBands(obs gp.Observations, opts gp.BandOptions) *Bands {
+	if len(obs.Columns.By) > 0 {
+		return &Bands{opts: opts, groups: newGrouping(obs)}
+	}
 	l := newLayout(obs)
 	return &Bands{layout: l, data: obs.Table, opts: opts, sketch: newSketch(len(l.inputs), l.own)}
 }
 
 // Add takes the predictions at one chunk of the query. It keeps neither.
 func (b *Bands) Add(at table.Table, bands *gp.Bands) {
+	if b.groups == nil {
+		b.sketch.add(b.sketchColumns(at, bands))
+		return
+	}
+	for k, rows := range b.groups.split(at) {
+		if k == len(b.parts) {
+			b.parts = append(b.parts, NewBands(b.groups.observations(k), b.opts))
+		}
+		if len(rows) > 0 {
+			columns := b.parts[k].sketchColumns(at, bands)
+			for j := range columns {
+				columns[j] = pick(columns[j], rows)
+			}
+			b.parts[k].sketch.add(columns)
+		}
+	}
+}
+
+// sketchColumns returns a chunk as the sketch takes it. The first chunk says what the sketch tracks.
+func (b *Bands) sketchColumns(at table.Table, bands *gp.Bands) [][]float64 {
 	columns := b.coordinates(at)
 	first := b.outputs == nil
 	b.level = bands.Level
@@ -72,7 +99,7 @@ func (b *Bands) Add(at table.Table, bands *gp.Bands) {
 			columns = append(columns, values)
 		})
 	}
-	b.sketch.add(columns)
+	return columns
 }
 
 func spreads(o gp.OutputBands) []*gp.Spread {
@@ -118,6 +145,9 @@ func (o *output) pair(from gp.OutputBands, observed []float64, visit func(*[]flo
 
 // Figure draws what was added. Nothing may be added afterwards.
 func (b *Bands) Figure() (*Figure, error) {
+	if b.groups != nil {
+		return b.groups.stack(func(k int) (*Figure, error) { return b.parts[k].Figure() })
+	}
 	if len(b.sketch.weight) == 0 {
 		return nil, errNoRows
 	}

@@ -211,6 +211,17 @@ func TestFarLabelsGetTheirOwnPanels(t *testing.T) {
 	}
 }
 
+func TestTheFirstGroupsGetTheirOwnPanels(t *testing.T) {
+	y := column("y", 10, func(i float64) float64 { return 100 * math.Mod(i, 5) })
+	obs := observations(y, column("x", 10, math.Sqrt))
+	obs.Table, obs.Columns.By = append(obs.Table, table.Numbers("id", []int{1, 2, 3, 4, 5, 1, 2, 3, 4, 5})), []string{"id"}
+	f := atOwnRows(t, obs, around(y))
+	wantTexts(t, f, "id = 1", "id = 4", "The query's first 4 groups")
+	if y := f.panels[2][0].y; len(f.panels) != MaxGroups || !y.contains(200) || y.width() > 3 {
+		t.Errorf("%d panels, and the third spans %v", len(f.panels), y.span)
+	}
+}
+
 func TestDrawsAndChecks(t *testing.T) {
 	y := column("y", 20, math.Sin)
 	a, b, c := column("a", 20, math.Sqrt), column("b", 20, math.Cos), column("c", 20, math.Cbrt)

@@ -20,6 +20,9 @@ const (
 // where one input varies, and as maps where two do. With no draws it only checks that the query can
 // be shown, and the figure is nil.
 func Draws(obs gp.Observations, at table.Table, draws []table.Table, opts gp.SampleOptions) (*Figure, error) {
+	if len(obs.Columns.By) > 0 {
+		return groupDraws(newGrouping(obs), at, draws[:min(len(draws), maxCurveDraws)], opts)
+	}
 	l := newLayout(obs)
 	d := drawn{layout: l, sketch: newSketch(len(l.inputs), l.own), names: obs.Columns.Y[:min(len(obs.Columns.Y), MaxOutputs)]}
 	columns := l.coordinates(at)
@@ -46,6 +49,17 @@ func Draws(obs gp.Observations, at table.Table, draws []table.Table, opts gp.Sam
 	}
 	f.title = outputsTitle(len(obs.Columns.Y))
 	return f, nil
+}
+
+func groupDraws(g *grouping, at table.Table, draws []table.Table, opts gp.SampleOptions) (*Figure, error) {
+	rows := g.split(at)
+	return g.stack(func(k int) (*Figure, error) {
+		own := make([]table.Table, len(draws))
+		for i, draw := range draws {
+			own[i] = draw.Select(rows[k])
+		}
+		return Draws(g.observations(k), at.Select(rows[k]), own, opts)
+	})
 }
 
 type drawn struct {

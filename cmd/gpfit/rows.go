@@ -1,0 +1,102 @@
+package main
+
+import (
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/gpfit/gpfit/gp"
+	"github.com/gpfit/gpfit/grid"
+	"github.com/gpfit/gpfit/internal/memory"
+	"github.com/gpfit/gpfit/table"
+)
+
+// madeRows are query rows that come from no file.
+type madeRows struct {
+	count int
+	slice func(lo, hi int) table.Table
+}
+
+// wholeRowBytes is about the least that a row takes in a query that is answered in one piece.
+const wholeRowBytes = 128
+
+func (r madeRows) checkWhole(maxMemory int64) error {
+	return memory.Check("answering at all of the query's rows at once", wholeRowBytes*float64(r.count), maxMemory)
+}
+
+// makeRows returns a --grid, or the default rows if spec is empty.
+func makeRows(spec string, obs gp.Observations, timeUnit time.Duration) (madeRows, error) {
+	if spec != "" {
+		g, err := grid.Parse(spec, gridColumns(obs, obs.Columns.QueryNames()), timeUnit)
+		if err != nil {
+			return madeRows{}, usagef("--grid: %w", err)
+		}
+		return madeRows{g.Len(), g.Rows}, nil
+	}
+	if g := defaultGrid(obs); g != nil {
+		return madeRows{g.Len(), g.Rows}, nil
+	}
+	return trainingRows(obs), nil
+}
+
+func trainingRows(obs gp.Observations) madeRows {
+	return madeRows{obs.Table.Rows(), withoutKept(obs.Table, obs.Columns).Slice}
+}
+
+// withoutKept leaves out the columns that play no part in the model.
+func withoutKept(t table.Table, columns gp.Columns) table.Table {
+	columns.Keep = nil
+	used := columns.Names()
+	return slices.DeleteFunc(slices.Clone(t), func(c table.Column) bool { return !slices.Contains(used, c.Name) })
+}
+
+// gridColumns returns those of the named columns that the data has. An interval's input has both its ends.
+func gridColumns(obs gp.Observations, names []string) (columns table.Table) {
+	for _, name := range names {
+		c, err := obs.Table.Column(name)
+		for _, interval := range obs.Columns.Intervals {
+			if interval.Input == name {
+				c, err = bothEnds(obs.Table, interval)
+			}
+		}
+		if err == nil && !columns.Has(name) {
+			columns = append(columns, c)
+		}
+	}
+	return columns
+}
+
+func bothEnds(t table.Table, interval gp.Interval) (table.Column, error) {
+	from, errFrom := t.Column(interval.From)
+	to, errTo := t.Column(interval.To)
+	from.Name, to.Name = interval.Input, interval.Input
+	both, err := table.Table{from}.Concat(table.Table{to})
+	if err = errors.Join(errFrom, errTo, err); err != nil {
+		return table.Column{}, err
+	}
+	return both[0], nil
+}
+
+// maxDefaultCurves is the most labels for which the default grid has a curve each.
+const maxDefaultCurves = 8
+
+// defaultGrid spans one or two inputs, or one input for each of a few labels. It is nil where a
+// covariate or a further input would need values that only the user can choose.
+func defaultGrid(obs gp.Observations) *grid.Grid {
+	var labels, ranges table.Table
+	for _, c := range gridColumns(obs, slices.Concat(obs.Columns.X, obs.Columns.Covariates)) {
+		switch {
+		case c.Labels != nil && len(c.Labels) <= maxDefaultCurves:
+			labels = append(labels, c)
+		case c.Labels == nil && slices.Contains(obs.Columns.X, c.Name):
+			ranges = append(ranges, c)
+		default:
+			return nil
+		}
+	}
+	if len(labels) > 1 || len(labels)+len(ranges) > 2 {
+		return nil
+	}
+	g, _ := grid.Over(append(labels, ranges...)) // nil if the data has no finite range
+	return g
+}
