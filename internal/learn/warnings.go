@@ -70,10 +70,10 @@ func (l *learner) allNoise(best *optimum, r *Result) string {
 	if !slices.ContainsFunc(l.params, func(p kernel.Param) bool { return p.Role == kernel.Variance }) {
 		return ""
 	}
-	const negligible = 1e-3
 	var names []string
+	white := r.Noise.Variances()
 	for o, variance := range l.probe.variances(r.Kernel) {
-		if variance < negligible*l.Setting.Variance[o] {
+		if variance < 1e-3*white[o] || variance < 1e-10*l.Setting.Variance[o] {
 			names = append(names, l.Setting.Outputs[o])
 		}
 	}
@@ -95,33 +95,37 @@ func (l *learner) whiteEvidence(learned *noise.Model) float64 {
 	}
 	q, scales, evidence := l.Data.Q, learned.ErrorScales(), 0.0
 	for o := range q {
-		own := func(i int) float64 {
-			if l.Rows.Own == nil {
-				return 0
+		var cells, squares, owns float64
+		for i := range l.Rows.N {
+			if y := l.Data.Y[i*q+o]; !math.IsNaN(y) {
+				cells, squares = cells+1, squares+y*y
+				if l.Rows.Own != nil {
+					owns += l.Rows.Own[(i*q+o)*q+o] * scales[o] * scales[o]
+				}
 			}
-			return l.Rows.Own[(i*q+o)*q+o] * scales[o] * scales[o]
 		}
-		rows := slices.DeleteFunc(evenly(l.Rows.N, 1<<16), func(i int32) bool { return math.IsNaN(l.Data.Y[int(i)*q+o]) })
-		excess := 0.0
-		for _, i := range rows {
-			y := l.Data.Y[int(i)*q+o]
-			excess += (y*y - own(int(i))) / float64(len(rows))
+		white := max((squares-owns)/cells, 1e-12*l.Setting.Variance[o])
+		if l.Rows.Own == nil {
+			evidence -= (squares/white + cells*math.Log(2*math.Pi*white)) / 2
+			continue
 		}
-		for _, i := range rows {
-			y, variance := l.Data.Y[int(i)*q+o], own(int(i))+max(excess, 1e-12*l.Setting.Variance[o])
-			evidence -= (y*y/variance + math.Log(2*math.Pi*variance)) / 2
+		for i := range l.Rows.N {
+			if y := l.Data.Y[i*q+o]; !math.IsNaN(y) {
+				variance := white + l.Rows.Own[(i*q+o)*q+o]*scales[o]*scales[o]
+				evidence -= (y*y/variance + math.Log(2*math.Pi*variance)) / 2
+			}
 		}
 	}
-	return evidence * float64(l.Rows.N) / float64(min(l.Rows.N, 1<<16))
+	return evidence
 }
 
 // shortLength warns if most rows are all but uncorrelated with every other.
 func (l *learner) shortLength(m *kernel.Model) string {
-	short := false
+	short, theta := false, m.Theta()
 	for i, p := range l.params {
 		if p.Role == kernel.Length && p.Span > 0 {
 			shortest, _ := l.lengthRange(p)
-			short = short || m.Theta()[i] < shortest+1
+			short = short || theta[i] < shortest+1
 		}
 	}
 	if !short {
