@@ -37,6 +37,7 @@ type predictor interface {
 // process is a model made of Gaussian processes, which the other commands need.
 type process interface {
 	model
+	Options() gp.Options
 	Sample(ctx context.Context, at table.Table, opts gp.SampleOptions) ([]table.Table, error)
 	Check(ctx context.Context, opts gp.CheckOptions) (*gp.Report, error)
 	update(ctx context.Context, obs gp.Observations, opts gp.UpdateOptions) (process, error)

@@ -29,7 +29,7 @@ func (p *predictFlags) register(cmd *cobra.Command) {
 	bandFlags(flags, &o.Bands, &o.Level)
 	flags.BoolVar(&o.Simultaneous, "simultaneous", false, "make the limits hold at all query rows at once, per output")
 	derivativeFlag(flags, &o.Derivative)
-	listFlag(flags, &o.Exceed, "exceed", "add the chance of being above `T[,T…]`: one threshold, or one per output", parseNumber)
+	listFlag(flags, &o.Exceed, "exceed", "add the chance of being above `T[,T...]`: one threshold, or one per output", parseNumber)
 	flags.BoolVar(&o.Components, "components", false, "add the mean and sd of the trend and of each summand of the kernel")
 }
 

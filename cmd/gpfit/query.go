@@ -102,6 +102,9 @@ func (a *app) openQuery(ctx context.Context, q queryFlags, m model) (query, erro
 	if q.at != "" {
 		return a.openFile(ctx, q, m.Observations())
 	}
+	if p, ok := m.(process); ok && q.grid == "" && hasNumberedCategories(p) {
+		return &madeQuery{madeRows: trainingRows(m.Observations()), maxMemory: a.maxMemory}, nil
+	}
 	if f, grouped := m.(fleet); grouped {
 		rows, err := a.fleetRows(f, q.grid)
 		return &madeQuery{madeRows: rows, maxMemory: a.maxMemory}, err

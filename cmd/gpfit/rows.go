@@ -3,6 +3,7 @@ package main
 import (
 	"errors"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/gpfit/gpfit/gp"
@@ -75,6 +76,14 @@ func bothEnds(t table.Table, interval gp.Interval) (table.Column, error) {
 		return table.Column{}, err
 	}
 	return both[0], nil
+}
+
+// hasNumberedCategories reports whether the kernel takes an input of numbers as labels, between
+// which a grid's points would mean nothing.
+func hasNumberedCategories(p process) bool {
+	obs := p.Observations()
+	return strings.Contains(p.Options().Kernel.String(), "category") &&
+		!slices.ContainsFunc(gridColumns(obs, obs.Columns.X), func(c table.Column) bool { return c.Labels != nil })
 }
 
 // maxDefaultCurves is the most labels for which the default grid has a curve each.
