@@ -19,8 +19,8 @@ import (
 // Posterior is a fitted model. It is immutable and safe for concurrent use.
 type Posterior struct {
 	*problem
-	found *learned
-	solution
+	found  *learned
+	solved solution
 	model  *kernel.Model
 	system *kriging.System
 	shape  noiseShape
@@ -69,14 +69,14 @@ func (c *chooser) condition(ctx context.Context, found *learned, saved *solution
 	noise := found.Noise.For(c.rows)
 	post.shape = shapeOf(noise)
 	if saved != nil {
-		post.solution, c.layout = *saved, saved.Layout
+		post.solved, c.layout = *saved, saved.Layout
 		if _, err = c.cost(saved.Solver, model, post.shape); err == nil {
 			err = c.solve(ctx, post, noise, true)
 		}
-	} else if post.Solver, err = c.choose(model, post.shape, denseFinalCells); err == nil {
-		c.opts.report("solving ("+string(post.Solver)+")", 0)
+	} else if post.solved.Solver, err = c.choose(model, post.shape, denseFinalCells); err == nil {
+		c.opts.report("solving ("+string(post.solved.Solver)+")", 0)
 		_, err = learn.WithJitter(model, c.data, found.RelativeJitter, func(jitter []float64) error {
-			post.Jitter = slices.Clone(jitter)
+			post.solved.Jitter = slices.Clone(jitter)
 			return c.solve(ctx, post, noise, false)
 		})
 	}
@@ -99,7 +99,7 @@ func (c *chooser) solve(ctx context.Context, post *Posterior, noise *solver.Nois
 	conditionOn := func(ridge *solver.Noise) (solver.Conditional, error) {
 		// Under a ridge, N still enters the variances, so its correlations keep the outputs together.
 		shape := noiseShape{diagonal: post.shape.diagonal, equal: shapeOf(ridge).equal}
-		return c.solver(c.plan(post.Solver, post.model, shape)).Condition(ctx, post.model, ridge)
+		return c.solver(c.plan(post.solved.Solver, post.model, shape)).Condition(ctx, post.model, ridge)
 	}
 	var err error
 	if parts.Ridge != nil && !known {
@@ -121,12 +121,12 @@ func (p *Posterior) assemble(ctx context.Context, parts kriging.Parts, known boo
 			return err
 		}
 		_, evidence := solver.Profile(gram, logDet, p.cells)
-		if p.LogEvidence = p.logEvidence(evidence); !finite(evidence) {
+		if p.solved.LogEvidence = p.logEvidence(evidence); !finite(evidence) {
 			return errors.New("the evidence is not finite: the fixed parameters are too far from the data's scale")
 		}
 	}
-	if size := 1 + len(parts.Data.H); len(p.Gram) == size*size {
-		parts.Gram = mat.NewSymDense(size, p.Gram)
+	if size := 1 + len(parts.Data.H); len(p.solved.Gram) == size*size {
+		parts.Gram = mat.NewSymDense(size, p.solved.Gram)
 	} else if parts.Gram, _, err = parts.Conditional.Gram(ctx); err != nil {
 		return err
 	}
@@ -135,8 +135,8 @@ func (p *Posterior) assemble(ctx context.Context, parts kriging.Parts, known boo
 }
 
 func (p *Posterior) jittered(n *solver.Noise) *solver.Noise {
-	if slices.ContainsFunc(p.Jitter, func(v float64) bool { return v > 0 }) {
-		return n.PlusDiagonal(p.Jitter)
+	if slices.ContainsFunc(p.solved.Jitter, func(v float64) bool { return v > 0 }) {
+		return n.PlusDiagonal(p.solved.Jitter)
 	}
 	return n
 }

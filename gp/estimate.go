@@ -52,7 +52,7 @@ func (p *Posterior) Z(ctx context.Context) (randvec.Vector, error) {
 		return randvec.Vector{}, err
 	}
 	exact := p
-	if !p.Solver.method().Exact {
+	if !p.solved.Solver.method().Exact {
 		opts := p.opts
 		opts.Solver = Dense
 		var err error

@@ -69,7 +69,7 @@ func (a appender) noiseRows(old, more *noise.Rows) *noise.Rows {
 // extensible reports whether the solver's state and the trend's columns can serve for more rows.
 func (p *Posterior) extensible(added dataset) bool {
 	_, ok := p.system.Conditional.(solver.Extender)
-	outgrown := p.Solver == Dense && p.opts.Solver == Auto && len(p.data.Y)+added.Table.Rows()*p.data.Q > denseFinalCells
+	outgrown := p.solved.Solver == Dense && p.opts.Solver == Auto && len(p.data.Y)+added.Table.Rows()*p.data.Q > denseFinalCells
 	return ok && !outgrown && p.data.Rows() > 1 && added.Table.Rows() > 0 &&
 		(p.system.Ridge == nil || p.underNoise != nil) && len(p.dropped)+len(p.flat) == 0 &&
 		p.set.between == nil && p.set.Vectors == nil && added.Vectors == nil
@@ -99,7 +99,7 @@ func (p *Posterior) extend(ctx context.Context, added dataset, settings Options)
 	rows.Weight = added.weight
 	moreNoise := p.jittered(p.found.Noise.For(rows))
 	if shape, old := shapeOf(moreNoise), p.shape; (rows.Along == nil) != (p.rows.Along == nil) ||
-		old.diagonal && !shape.diagonal || !data.Sites.Plain() && p.Solver.method().Check(data, p.model) != nil {
+		old.diagonal && !shape.diagonal || !data.Sites.Plain() && p.solved.Solver.method().Check(data, p.model) != nil {
 		return nil, p.model.Check(data.Sites)
 	}
 	a := appender{inPlace: p.spare.Swap(false)}
@@ -107,7 +107,7 @@ func (p *Posterior) extend(ctx context.Context, added dataset, settings Options)
 		return nil, err
 	}
 	grown.data, grown.rows = a.data(p.data, data), a.noiseRows(p.rows, rows)
-	next := &Posterior{problem: &grown, found: p.found, solution: p.solution, model: p.model, shape: p.shape, appended: true}
+	next := &Posterior{problem: &grown, found: p.found, solved: p.solved, model: p.model, shape: p.shape, appended: true}
 	for d, more := range extentOf(data.Sites) {
 		next.extent = append(next.extent, [2]float64{min(p.extent[d][0], more[0]), max(p.extent[d][1], more[1])})
 	}
@@ -125,7 +125,7 @@ func (p *Posterior) extend(ctx context.Context, added dataset, settings Options)
 }
 
 func (p *Posterior) extendSystem(ctx context.Context, old *Posterior, noise *solver.Noise) (err error) {
-	if p.Solver == Dense {
+	if p.solved.Solver == Dense {
 		if _, err := (&chooser{problem: p.problem}).cost(Dense, p.model, shapeOf(noise)); err != nil {
 			return err
 		}

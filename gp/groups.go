@@ -245,7 +245,7 @@ func (b *groupBudget) add(model *Posterior) error {
 	if model == nil {
 		return nil
 	}
-	if b.bytes += model.bytes(); model.Solver == Dense {
+	if b.bytes += model.bytes(); model.solved.Solver == Dense {
 		b.bytes += 4 * float64(model.cells) * float64(model.cells)
 	}
 	if err := memory.Check(fmt.Sprintf("keeping the first %d of %d groups' models", b.done, b.total), b.bytes, b.MaxMemory); err != nil {

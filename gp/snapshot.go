@@ -43,7 +43,7 @@ const (
 func (p *Posterior) Snapshot() (rows table.Table, description []byte, err error) {
 	s := spec{
 		Columns: p.set.Columns, Options: p.opts, Kernel: p.opts.Kernel.String(), Learned: p.found,
-		Solution: p.solution, Skipped: p.skipped, Operators: p.set.Operators,
+		Solution: p.solved, Skipped: p.skipped, Operators: p.set.Operators,
 	}
 	rows = p.Observations().Table
 	if p.set.weight != nil {

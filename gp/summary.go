@@ -76,7 +76,7 @@ const discountedWeight = 0.25
 func (p *Posterior) Summary() Summary {
 	s := Summary{
 		Rows: p.data.Rows(), SkippedRows: p.skipped.Incomplete + p.skipped.Unsound, MissingCells: len(p.data.Y) - p.cells,
-		Solver: p.Solver, Exact: p.Solver.method().Exact, SolverNote: p.solverNote(), LogEvidence: p.LogEvidence,
+		Solver: p.solved.Solver, Exact: p.solved.Solver.method().Exact, SolverNote: p.solverNote(), LogEvidence: p.solved.LogEvidence,
 		Kernel: covariance.MustParse(p.found.Kernel), NoiseVar: p.found.Noise.Variances(), ErrorScale: p.found.Noise.ErrorScales(),
 		Jitter: p.largestJitter(), Evaluations: p.found.Evaluations, Parameters: slices.Clone(p.found.Parameters),
 		Warnings: p.fitWarnings(),
@@ -102,7 +102,7 @@ func (p *Posterior) sourceRow(i int) int {
 }
 
 func (p *Posterior) largestJitter() float64 {
-	return slices.Max(append([]float64{0}, p.Jitter...)) * p.unit * p.unit
+	return slices.Max(append([]float64{0}, p.solved.Jitter...)) * p.unit * p.unit
 }
 
 func (p *Posterior) solverNote() string {
@@ -111,9 +111,9 @@ func (p *Posterior) solverNote() string {
 		note = map[Solver]string{
 			Dense: "the rows are few enough", StateSpace: "one input, in time proportional to the rows",
 			Vecchia: "too large for an exact solver",
-		}[p.Solver]
+		}[p.solved.Solver]
 	}
-	if p.found.LearnedWith != "" && p.found.LearnedWith != p.Solver {
+	if p.found.LearnedWith != "" && p.found.LearnedWith != p.solved.Solver {
 		note += "; parameters learned with " + string(p.found.LearnedWith)
 	}
 	if layout := p.layout(); layout != nil {
@@ -127,10 +127,10 @@ func (p *Posterior) solverNote() string {
 
 // layout returns the choices behind an approximate solver, or nil for an exact one.
 func (p *Posterior) layout() *solver.Layout {
-	if refiner, ok := p.system.Conditional.(solver.Refiner); ok && p.Layout == nil {
+	if refiner, ok := p.system.Conditional.(solver.Refiner); ok && p.solved.Layout == nil {
 		return refiner.Layout()
 	}
-	return p.Layout
+	return p.solved.Layout
 }
 
 // trendCov returns Cov β. With no context it cannot fail: it repeats a solve that the fit made.

@@ -1,4 +1,4 @@
-// Package testenv finds the data that tests and benchmarks use but the project may not ship.
+// Package testenv holds what tests share: data that the project may not ship, and records of its API.
 package testenv
 
 import (
