@@ -5,8 +5,13 @@ import (
 	"slices"
 )
 
-// maxPanels limits the quadrature of one interval or box, counted in swings of the kernel.
-const maxPanels = 1e5
+// The limits of quadrature over one interval or box. Its nodes multiply with each side of a box,
+// and are many where the kernel has a cone at zero.
+const (
+	maxSwings     = 1e5
+	maxSides      = 4
+	maxConedSides = 3
+)
 
 // Check says why the model cannot be applied to these sites, such as a derivative of matern12.
 func (m *Model) Check(s *Sites) error {
@@ -25,12 +30,28 @@ func (m *Model) Check(s *Sites) error {
 				}
 			}
 		}
-		panels := 1.0
-		for _, g := range c.grains() {
-			if panels *= max(1, g.swings(uses[g.coord].widest)); panels > maxPanels {
-				return fmt.Errorf("an interval of %q spans more than %g swings of kernel %s; split it, or lengthen the period",
-					m.space.coordinateName(g.coord), maxPanels, c.Name)
-			}
+		if err := m.checkQuadrature(c, uses); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (m *Model) checkQuadrature(c Summand, uses []use) error {
+	swings, sides, limit := 1.0, 0, maxSides
+	for _, g := range c.grains() {
+		if uses[g.coord].widest == 0 || g.affine() {
+			continue
+		}
+		if slices.ContainsFunc(g.radials, func(r radialGrain) bool { return r.coned }) {
+			limit = maxConedSides
+		}
+		if sides++; sides > limit {
+			return fmt.Errorf("kernel %s takes means along at most %d inputs; average its values at points instead", c.Name, limit)
+		}
+		if swings *= max(1, g.swings(uses[g.coord].widest)); swings > maxSwings {
+			return fmt.Errorf("an interval of %q spans more than %g swings of kernel %s; split it, or lengthen the period",
+				m.space.coordinateName(g.coord), maxSwings, c.Name)
 		}
 	}
 	return nil

@@ -274,3 +274,18 @@ func TestCheck(t *testing.T) {
 		}
 	}
 }
+
+func TestBoxesOfManySides(t *testing.T) {
+	cube := sitesOf(t, []Atom{{Weight: 1, X: []float64{0, 0, 0, 0}, To: []float64{1, 1, 1, 1}}})
+	s := settingFor(cube, 1, Correlated)
+	s.Space.Inputs = append(s.Space.Inputs, Input{Name: "w"})
+	if err := mustBind(t, "matern32", s).Check(cube); err == nil || !strings.Contains(err.Error(), "at most 3 inputs") {
+		t.Errorf("matern32: got %v", err)
+	}
+	m := mustBind(t, "rbf(variance=1, length=1)", s)
+	if err := m.Check(cube); err != nil {
+		t.Fatal(err)
+	}
+	side := math.Sqrt(2*math.Pi)*math.Erf(1/math.Sqrt2) + 2*math.Expm1(-0.5)
+	expectClose(t, "rbf", covariance(m, cube, cube), []float64{math.Pow(side, 4)}, 1e-10)
+}

@@ -126,6 +126,13 @@ func (s *series) classify(offset float64) (order int, least, most float64) {
 		}
 		from := s.nearest * float64(uint64(1)<<level)
 		order, least, most = int(s.orders[level]), half+from, half+2*from
+		// Longer runs are cheaper.
+		for n := level + 1; n < len(s.orders) && s.orders[n] == s.orders[level]; n++ {
+			most += most - half
+		}
+		for n := level - 1; n >= 0 && s.orders[n] == s.orders[level]; n-- {
+			least -= (least - half) / 2
+		}
 	}
 	if offset < 0 {
 		return order, -most, -least
@@ -139,5 +146,9 @@ func (s *series) orderAt(level int) int8 {
 	if h == 0 {
 		return vanishedOrder
 	}
-	return int8(min(trapezoidOrder(length/h), compositeOrder))
+	order := int8(vanishedOrder + 1)
+	for order < compositeOrder && length > h*longestBase[order] {
+		order++
+	}
+	return order
 }

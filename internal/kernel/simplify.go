@@ -30,8 +30,10 @@ func (in *integrator) simplified(s *Sites) *Sites {
 // affineAlong reports whether a mean along d is the value at the centre.
 func (in *integrator) affineAlong(d int) bool {
 	c := slices.IndexFunc(in.grains, func(g grain) bool { return g.coord == d })
-	return c < 0 || in.grains[c].degree == 1 && in.grains[c].frequency == 0 && in.grains[c].radials == nil
+	return c < 0 || in.grains[c].affine()
 }
+
+func (g *grain) affine() bool { return g.degree == 1 && g.frequency == 0 && g.radials == nil }
 
 // differenced rewrites the mean of a derivative along its own interval as (f(to) − f(from))/width.
 // It leaves to quadrature the short intervals of a smooth kernel, where that would cancel.

@@ -11,11 +11,14 @@ import (
 
 const highestTrapezoidOrder = 16
 
-// trapezoidOrder is the order for a trapezoid whose base is this many times h. The error falls as
-// ρ^−2·order, for the ellipse ρ through h.
-func trapezoidOrder(base float64) float64 {
-	return max(2, math.Ceil(-math.Log(panelTolerance)/(2*math.Asinh(2/base))))
-}
+// longestBase gives, by order, the longest base in units of h. The error falls as ρ^−2·order, for
+// the ellipse ρ through h.
+var longestBase = func() (bases [highestTrapezoidOrder + 1]float64) {
+	for order := 2; order < len(bases); order++ {
+		bases[order] = 2 / math.Sinh(-math.Log(panelTolerance)/float64(2*order))
+	}
+	return bases
+}()
 
 type trapezoid struct {
 	top   float64 // the half-width of its flat top, on a base from −1 to 1
