@@ -94,7 +94,7 @@ func Bind(e *Expr, s Setting) (*Model, error) {
 		b.sections = append(b.sections, section)
 	}
 	b.locateParams()
-	return b.plan.model(b.theta, -1), nil
+	return b.model(b.theta, -1), nil
 }
 
 // sectionsByOutput returns one section for all outputs, or one for each in their order.

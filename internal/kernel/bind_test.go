@@ -180,6 +180,19 @@ func TestDegenerateDataBinds(t *testing.T) {
 	}
 }
 
+func TestExtremeScales(t *testing.T) {
+	near := line(0, 1, 3)
+	want := covariance(bindOne(t, "matern52", near), near, near)
+	for _, scale := range []float64{1e-200, 1e-120, 1e120, 1e200} {
+		s := settingFor(line(0, scale, 3*scale), 1, Correlated)
+		if m, err := tryBind("matern52", s); math.Abs(math.Log10(scale)) < 150 && err == nil {
+			expectClose(t, fmt.Sprint(scale), covariance(mustBind(t, m.String(), s), s.Sites, s.Sites), want, 1e-12)
+		} else if math.Abs(math.Log10(scale)) < 150 || err == nil || !strings.Contains(err.Error(), "too extreme") {
+			t.Errorf("scale %g: got %v", scale, err)
+		}
+	}
+}
+
 func TestGlobe(t *testing.T) {
 	s := settingFor(&Sites{X: make([][]float64, 2)}, 1, Correlated)
 	s.Space.LonLat = []int{0, 1}

@@ -40,6 +40,9 @@ func (b *leafBinder) entry(k *key, a *argument, s slot) entry {
 		return e
 	}
 	g := s.guess()
+	if !k.allows(g.lower) || !k.allows(g.upper) {
+		b.fail(b.node.pos, "the data's scale is too extreme to learn %s; change the units of that column", s.name)
+	}
 	if s.given != nil {
 		g.startAt(b.inUnits(*s.given, s.axes), k)
 	}
