@@ -68,10 +68,6 @@ func (l *learner) search(stage string) tune.Search {
 		Memory: memory.Limit(l.opts.MaxMemory), Progress: l.opts.stage(stage)}
 }
 
-// leastNetworkLambda bounds the search for a network of classes. One layer needs a tiny λ to make
-// separable classes sure; further layers do that themselves, and a tiny λ only makes them stiff.
-const leastNetworkLambda = 0.05
-
 // choose settles λ and the kernel's lengths. For a network they are those of its first layer alone.
 func (l *learner) choose(ctx context.Context) error {
 	stretches, at := []float64{1}, func(float64) convex.Problem { return l.problem }
@@ -93,19 +89,35 @@ func (l *learner) choose(ctx context.Context) error {
 	}
 	search := l.search("cross-validating")
 	search.At, search.Stretches = at, stretches
-	if len(l.opts.Layers) > 0 && l.summary.Classes != nil {
-		search.LeastLambda = leastNetworkLambda
-	}
-	choice, err := tune.Choose(ctx, search)
+	choice, err := l.chooseWithFloor(ctx, search)
 	if err != nil {
 		return err
 	}
 	l.problem = at(choice.Stretch)
 	l.summary.Lambda, l.summary.CrossValidated, l.summary.HeldOutLoss = choice.Lambda, true, choice.Score
-	if choice.AtEnd && l.summary.Classes == nil {
+	if choice.AtEnd && l.summary.Classes == nil && len(l.opts.Layers) == 0 {
 		l.warn("lambda-at-bound", "lambda is the least that was tried, %.3g; the data seem to have little noise", choice.Lambda)
 	}
 	return nil
+}
+
+// chooseWithFloor keeps a network from the tiny λ that one layer may need to make classes sure, or
+// to bend a long kernel. Further layers do that themselves, and such a λ only makes them stiff.
+func (l *learner) chooseWithFloor(ctx context.Context, search tune.Search) (tune.Choice, error) {
+	const floor = 0.05
+	deep := len(l.opts.Layers) > 0 && search.Lambda == 0
+	if deep && search.Classes {
+		search.LeastLambda = floor
+	}
+	choice, err := tune.Choose(ctx, search)
+	if _, squared := l.problem.Loss.(convex.Squared); err == nil && deep && squared {
+		// The share of the outputs' variance that one layer cannot predict.
+		unit := l.network().Unit
+		if search.LeastLambda = choice.Score / (unit * unit * float64(len(l.data.Y))); choice.Lambda < search.LeastLambda {
+			return tune.Choose(ctx, search)
+		}
+	}
+	return choice, err
 }
 
 func (l *learner) stop() convex.Stop {

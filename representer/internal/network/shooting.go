@@ -72,7 +72,7 @@ func Train(ctx context.Context, p Problem, F []float64, stop convex.Stop) (*Resu
 		if err != nil {
 			return nil, err
 		}
-		residual = promise / math.Abs(point.objective)
+		residual = promise / max(1, math.Abs(point.objective))
 		agreed := point.consensus() <= stop.Tolerance || point.epsilon < 2*lastEpsilon
 		// Loose stages only lead the way, and need not be finished.
 		settled := residual <= stop.Tolerance || !agreed && residual <= 100*stop.Tolerance
