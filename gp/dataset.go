@@ -8,7 +8,6 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
-	"github.com/gpfit/gpfit/covariance"
 	"github.com/gpfit/gpfit/internal/memory"
 	"github.com/gpfit/gpfit/internal/operators"
 	"github.com/gpfit/gpfit/randvec"
@@ -146,7 +145,7 @@ func (d *dataset) correlateRows(maxMemory int64) error {
 // selected returns the given rows, in that order.
 func (d dataset) selected(rows []int) dataset {
 	d.Table = d.Table.Select(rows)
-	d.Operators = pick[covariance.Operator](d.Operators, rows, 1)
+	d.Operators = pick(d.Operators, rows, 1)
 	d.Vectors, d.weight = pick(d.Vectors, rows, 1), pick(d.weight, rows, 1)
 	if d.between != nil && len(rows) > 0 {
 		q, all := len(d.Columns.Y), d.between

@@ -146,7 +146,7 @@ func CheckQuery(obs Observations, opts Options, at table.Table, bands BandOption
 	}
 	s, err := newSchema(set.Table, set.Columns, opts)
 	if err != nil {
-		return nil //nolint:nilerr // a fault of the observations, which Fit reports
+		return nil // a fault of the observations, which Fit reports
 	}
 	if err := checkQueryKeys(set, at); err != nil {
 		return err

@@ -12,7 +12,7 @@ import (
 	"github.com/gpfit/gpfit/table"
 )
 
-// Scores judge one output's predictive bands.
+// Scores judge one output's predictive bands. They are NaN if Count is zero.
 type Scores struct {
 	Name                 string
 	Count                int
@@ -89,7 +89,7 @@ func (t *trial) scores(o int, log bool) Scores {
 		s.RMSE += (y - out.Mean[i]) * (y - out.Mean[i])
 		s.NLL += z*z/2 + math.Log(sd*math.Sqrt(2*math.Pi)) + jacobian
 	}
-	n := float64(max(s.Count, 1))
+	n := float64(s.Count)
 	s.MAE, s.RMSE, s.NLL, s.CRPS = s.MAE/n, math.Sqrt(s.RMSE/n), s.NLL/n, s.CRPS/n
 	return s
 }
@@ -111,7 +111,7 @@ func coverage(z []float64, level float64) (share float64, count int) {
 			inside++
 		}
 	}
-	return float64(inside) / float64(max(count, 1)), count
+	return float64(inside) / float64(count), count
 }
 
 // judge sets all that follows from the z-scores.

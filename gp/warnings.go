@@ -46,7 +46,7 @@ func (p *Posterior) fitWarnings() (warnings []Warning) {
 		"of its scale, and the width of its bands means little", listed(p.flat))
 	jitter := p.largestJitter()
 	add(jitter > 0, "jitter", "the covariance was singular, so jitter of %.3g was added to the noise variance", jitter)
-	if jitter > 0 || slices.Contains(p.opts.NoiseVar, 0) {
+	if jitter > 0 {
 		a, b, found := p.conflictingRows()
 		add(found, "conflicting-rows", "rows %d and %d have the same inputs and no noise, but their outputs disagree; "+
 			"the fit takes their mean, and its bands are too narrow: leave out --noise-var", p.sourceRow(a)+1, p.sourceRow(b)+1)
