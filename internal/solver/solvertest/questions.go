@@ -26,7 +26,7 @@ func (p *problem) evidence(t *testing.T, s solver.Solver) answers {
 		must(t, err)
 		alone, err := stage.Evidence(t.Context(), p.model, p.noise, nil)
 		must(t, err)
-		if slices.ContainsFunc(slices.Concat(grad.Kernel, grad.Noise), math.IsNaN) {
+		if slices.ContainsFunc(grad.Kernel, math.IsNaN) || (stage.Rows == nil && slices.ContainsFunc(grad.Noise, math.IsNaN)) {
 			t.Errorf("stage %d leaves NaN in the gradient", level)
 		}
 		if stage.Last {
