@@ -102,13 +102,7 @@ func (c *chooser) learn(ctx context.Context, earlier *learned) (*learned, error)
 			return nil, err
 		}
 	}
-	task.Choose = func(m *kernel.Model) (solver.Solver, error) {
-		s, err := c.choose(m, shape, denseLearningCells)
-		if err != nil {
-			return nil, err
-		}
-		return c.solver(c.plan(s, m, shape)), nil
-	}
+	task.Choose = func(m *kernel.Model) (solver.Solver, error) { return c.learner(m, shape) }
 	result, err := learn.Fit(ctx, task)
 	if err != nil {
 		return nil, err
@@ -117,6 +111,9 @@ func (c *chooser) learn(ctx context.Context, earlier *learned) (*learned, error)
 	found := c.record(result)
 	if result.Evaluations > 0 {
 		found.LearnedWith, _ = c.choose(result.Kernel, shape, denseLearningCells)
+		if found.LearnedWith == StateSpace {
+			found.Warnings = append(found.Warnings, c.stateLimitWarnings(result.Kernel, shape)...)
+		}
 	}
 	return found, nil
 }
