@@ -82,6 +82,10 @@ func TestIntervalMeanIsTheMeanOfValues(t *testing.T) {
 		}
 		got, want := ok(post.Apply(t.Context(), covariance.Mean([]float64{3}, []float64{6})))(t), ok(post.Apply(t.Context(), midpoints))(t)
 		closeTo(t, "mean and sd", append(got.Mean(), got.SD()...), append(want.Mean(), want.SD()...), 1e-4)
+
+		ask := gp.BandOptions{Intervals: []gp.Interval{{Input: "x", From: "a", To: "b"}}}
+		out := ok(post.Predict(t.Context(), table.Table{col("x", 0), col("a", 3), col("b", 6)}, ask))(t).Outputs[0]
+		closeTo(t, "from a table", append(out.Mean, out.Latent.SD...), append(want.Mean(), want.SD()...), 1e-4)
 	})
 }
 

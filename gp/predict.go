@@ -30,6 +30,8 @@ type BandOptions struct {
 	Simultaneous bool
 	// Derivative names an input x, to predict ∂f/∂x in place of f.
 	Derivative string
+	// Intervals ask for f's mean between two columns of the query, whatever the training rows were.
+	Intervals []Interval
 	// Exceed has a threshold for all outputs, or for each.
 	Exceed []float64
 	// Components adds the mean and sd of the trend and of each summand.
@@ -70,7 +72,7 @@ func (p *Posterior) Predict(ctx context.Context, at table.Table, opts BandOption
 	if err != nil {
 		return nil, err
 	}
-	q, err := p.schema.readQuery(at, p.opts, opts.Derivative, opts.needsNoise(p.opts.Log))
+	q, err := p.schema.readQuery(at, p.opts, opts.Intervals, opts.Derivative, opts.needsNoise(p.opts.Log))
 	if err != nil {
 		return nil, err
 	}

@@ -24,8 +24,26 @@ type query struct {
 	warnings []Warning
 }
 
+// withIntervals returns the schema for a query that gives some inputs by interval columns of its own.
+func (s *schema) withIntervals(intervals []Interval, at table.Table) (*schema, error) {
+	for _, v := range intervals {
+		_, fromErr := at.Column(v.From)
+		_, toErr := at.Column(v.To)
+		if err := cmp.Or(s.requireInput("--interval", v.Input), fromErr, toErr); err != nil {
+			return nil, err
+		}
+	}
+	own := *s
+	own.Intervals = slices.Concat(intervals, s.Intervals)
+	return &own, nil
+}
+
 // readQuery reads a table. If derivative names an input, every row is a derivative along it.
-func (s *schema) readQuery(at table.Table, opts Options, derivative string, withNoise bool) (*query, error) {
+func (s *schema) readQuery(at table.Table, opts Options, intervals []Interval, derivative string, withNoise bool) (*query, error) {
+	s, err := s.withIntervals(intervals, at)
+	if err != nil {
+		return nil, err
+	}
 	if derivative != "" {
 		if err := s.requireInput("--derivative", derivative); err != nil {
 			return nil, err
@@ -151,7 +169,7 @@ func CheckQuery(obs Observations, opts Options, at table.Table, bands BandOption
 	if err := checkQueryKeys(set, at); err != nil {
 		return err
 	}
-	q, err := s.readQuery(at, opts, bands.Derivative, bands.needsNoise(opts.Log))
+	q, err := s.readQuery(at, opts, bands.Intervals, bands.Derivative, bands.needsNoise(opts.Log))
 	if err != nil || q.sites.Len() == 0 || q.sites.Plain() || opts.Kernel.String() == covariance.Auto().String() {
 		return err
 	}

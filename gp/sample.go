@@ -21,6 +21,8 @@ type SampleOptions struct {
 	Noise bool
 	// Derivative names an input x, to draw ∂f/∂x in place of f.
 	Derivative string
+	// Intervals ask for f's mean between two columns of the query.
+	Intervals []Interval
 }
 
 // MaxDraws is the most draws that one call makes.
@@ -70,7 +72,7 @@ func (p *Posterior) Sample(ctx context.Context, at table.Table, opts SampleOptio
 	if err := opts.validate(at.Rows(), p.data.Q, p.opts.MaxMemory); err != nil {
 		return nil, err
 	}
-	q, err := p.schema.readQuery(at, p.opts, opts.Derivative, opts.Noise)
+	q, err := p.schema.readQuery(at, p.opts, opts.Intervals, opts.Derivative, opts.Noise)
 	if err != nil {
 		return nil, err
 	}

@@ -39,7 +39,7 @@ func (p *Posterior) Apply(ctx context.Context, ops ...covariance.Operator) (rand
 
 // Joint returns f given the data at all the rows of a query, stacked row by row.
 func (p *Posterior) Joint(ctx context.Context, at table.Table) (randvec.Vector, error) {
-	q, err := p.schema.readQuery(at, p.opts, "", false)
+	q, err := p.schema.readQuery(at, p.opts, nil, "", false)
 	if err != nil {
 		return randvec.Vector{}, err
 	}
