@@ -33,7 +33,9 @@ func (b *Bands) comparison() *Figure {
 			p.add(guide(p.x.lo, p.x.lo, p.x.hi, p.x.hi))
 			panels = append(panels, p)
 		} else {
-			panels = append(panels, intervals(axis{label: "rank of the row"}, ranks(o.centre, b.sketch.stride), o, shown))
+			p := intervals(axis{label: "rank of the row"}, ranks(o.centre, b.sketch.stride), o, shown)
+			p.x.span = p.x.with(0).with(float64(b.sketch.seen + 1))
+			panels = append(panels, p)
 		}
 	}
 	f.panels = tile(panels, min(len(panels), 3))

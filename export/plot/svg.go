@@ -7,7 +7,8 @@ import (
 	"gonum.org/v1/plot/vg"
 )
 
-// svgCanvas corrects the encoder's name for its PNG images, without which only browsers show them.
+// svgCanvas corrects the encoder's images: it calls them JPEG, so that only browsers show them, and
+// does not stretch them to their rectangles.
 type svgCanvas struct{ vg.CanvasWriterTo }
 
 func (c svgCanvas) WriteTo(w io.Writer) (int64, error) {
@@ -15,6 +16,7 @@ func (c svgCanvas) WriteTo(w io.Writer) (int64, error) {
 	if _, err := c.CanvasWriterTo.WriteTo(&text); err != nil {
 		return 0, err
 	}
-	n, err := w.Write(bytes.ReplaceAll(text.Bytes(), []byte(`href="data:image/jpg;`), []byte(`href="data:image/png;`)))
+	const wrong, right = `xlink:href="data:image/jpg;`, `preserveAspectRatio="none" xlink:href="data:image/png;`
+	n, err := w.Write(bytes.ReplaceAll(text.Bytes(), []byte(wrong), []byte(right)))
 	return int64(n), err
 }
