@@ -21,6 +21,9 @@ type atlas struct {
 	lo, hi []float64      // the box; nil if queries share nothing
 }
 
+// partMargin is how many times as wide as a part's diagonal the ball of nearest rows must be.
+const partMargin = 1.5
+
 func newAtlas(ctx context.Context, o *ordering, r reach) (*atlas, error) {
 	a := &atlas{ordering: o, reach: r, levels: make([]*nearby.Tree, 1)}
 	if 2*r.near >= len(o.rows) {
@@ -94,8 +97,6 @@ func (d *divider) emit(anchor []float64, members []int32) {
 
 // divide sorts the members of a box. Those outside the first box go with its nearest part.
 func (d *divider) divide(ctx context.Context, lo, hi []float64, members []int32, depth int) {
-	// The ball of nearest rows must be this many times as wide as a part's diagonal.
-	margin := knob("MARGIN", 1.5)
 	if len(members) == 0 || ctx.Err() != nil {
 		return
 	}
@@ -108,7 +109,7 @@ func (d *divider) divide(ctx context.Context, lo, hi []float64, members []int32,
 		}
 	}
 	// Only rows that repeat one place can crowd a part of every size.
-	if depth >= 44*len(lo) || !d.Crowded(d.levels[0], centre, margin*margin*r2, d.near) {
+	if depth >= 44*len(lo) || !d.Crowded(d.levels[0], centre, partMargin*partMargin*r2, d.near) {
 		d.emit(centre, members)
 		return
 	}
@@ -128,15 +129,19 @@ func (d *divider) divide(ctx context.Context, lo, hi []float64, members []int32,
 }
 
 // neighbourhood returns the rows for an anchor, from coarse to fine, with the given ranks among
-// them. Inside a wide gap the nearest rows all lie on one edge; the coarse levels reach the others.
+// them. In or beside a gap the nearest rows all lie on one edge; the coarse levels reach the others.
 func (a *atlas) neighbourhood(s *nearby.Searcher, anchor []float64, with []int32) []int32 {
 	if a.takesAllRows() {
 		return a.rows
 	}
-	ranks, k := slices.Clone(with), a.near
-	for _, t := range a.levels {
-		ranks, _ = s.Nearest(ranks, t, nearby.Query{Point: anchor, K: min(k, t.Len()), Below: int32(t.Len())})
-		k = a.coarse
+	ranks, r2 := nearest(s, slices.Clone(with), a.levels[0], anchor, a.near)
+	if len(a.levels) > 1 && r2 > 0 && a.seesGap(s, anchor, r2) {
+		// Deep in a gap the nearest rows span a thin shell. There distant rows matter most, and
+		// parts are so wide that few are needed.
+		_, inner := nearest(s, nil, a.levels[0], anchor, 1)
+		for _, t := range a.levels[1:] {
+			ranks, _ = nearest(s, ranks, t, anchor, a.coarse+int(3*float64(a.coarse)*inner/r2))
+		}
 	}
 	slices.Sort(ranks)
 	rows := slices.Compact(ranks)
@@ -144,4 +149,24 @@ func (a *atlas) neighbourhood(s *nearby.Searcher, anchor []float64, with []int32
 		rows[i] = a.rows[rank]
 	}
 	return rows
+}
+
+func nearest(s *nearby.Searcher, dst []int32, t *nearby.Tree, point []float64, k int) ([]int32, float64) {
+	return s.Nearest(dst, t, nearby.Query{Point: point, K: min(k, t.Len()), Below: int32(t.Len())})
+}
+
+// seesGap looks, at the anchor and around it, for an empty ball in the ball of its nearest rows
+// that would hold a dozen of them if they were spread evenly.
+func (a *atlas) seesGap(s *nearby.Searcher, anchor []float64, r2 float64) bool {
+	hole := r2 * math.Pow(12/float64(a.near), 2/a.intrinsicDimension())
+	point := slices.Clone(anchor)
+	empty := !s.Crowded(a.levels[0], point, hole, 0)
+	for d, x := range anchor {
+		for _, side := range []float64{-1, 1} {
+			point[d] = x + side*math.Sqrt(r2)/partMargin
+			empty = empty || !s.Crowded(a.levels[0], point, hole, 0)
+		}
+		point[d] = x
+	}
+	return empty
 }

@@ -62,7 +62,11 @@ func (c *conditional) arrange(ctx context.Context, e *engine) (err error) {
 	r := min(max(e.options.Inducing, 0), c.data.Rows())
 	c.layout = solver.Layout{Neighbors: e.neighbours(c.order), Order: c.order.rows}
 	if e.options.Inducing == 0 && c.layout.Neighbors < c.data.Rows()-1 {
-		r, err = defaultInducing(ctx, c.data, c.prior, c.ridge, c.order)
+		// A smaller rest than this is below what all rows together could tell.
+		enough := func(r int) float64 { return float64(r) / float64(c.data.Rows()) / 10 }
+		if r, err = defaultInducing(ctx, c.data, c.prior, c.ridge, c.order, enough); r > 0 && e.options.Neighbors <= 0 {
+			c.layout.Neighbors = min(c.layout.Neighbors, restNeighbours)
+		}
 	}
 	c.layout.Inducing = c.order.rows[:r:r]
 	return err

@@ -15,7 +15,7 @@ func TestConformance(t *testing.T) {
 			"matern52(length~2)", "matern12(rotate=true)", "rq(on=[x0]) * matern32(on=[x1]) + linear",
 			"rbf(length~3) + periodic(period~3) * matern32",
 		},
-		Problems: 5, ThreadRows: 700,
+		Observed: solvertest.AllOperators, Queried: solvertest.AllOperators, Problems: 5, ThreadRows: 700,
 	}
 	t.Run("plain", suite.Run)
 	suite.Options.Inducing, suite.Problems = 6, 3

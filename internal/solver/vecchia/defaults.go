@@ -16,6 +16,12 @@ const maxCells = 4096
 // nearby queries have few of them in common.
 const manyDimensions = 3.75
 
+// manyRows is the size above which some defaults give up a little accuracy for time and memory.
+const manyRows = 250000
+
+// restNeighbours is m where inducing points leave a rest that is far below the noise.
+const restNeighbours = 11
+
 // neighbours is the m of the last stage.
 func (e *engine) neighbours(o *ordering) int {
 	if e.options.Neighbors > 0 {
@@ -28,60 +34,41 @@ func (e *engine) neighbours(o *ordering) int {
 func defaultNeighbours(d *solver.Data, dimension float64) int {
 	rows := 32.0
 	if dimension > manyDimensions {
-		rows = knob("HM", 64)
+		rows = 64
 	}
 	rows = min(rows, 1.6*rows/math.Sqrt(float64(d.Q)))
 	return min(lanes.Padded(max(int(rows)-2, 8))-1, d.Rows()-1)
 }
 
-// A rung conditions about sample rows on this many neighbours each.
-type rung struct{ neighbours, sample int }
-
-// ladder ends with m neighbours and all rows. Each rung costs about eight times the one before it.
-func ladder(d *solver.Data, m int) []rung {
-	n := d.Rows()
-	var rungs []rung
-	for _, r := range []rung{{max(m/3, 11), 1000}, {max(2*m/3, 19), 4000}, {m, 16000}, {m, 120000}} {
-		r = rung{min(lanes.Padded(r.neighbours+1)-1, m, 31<<len(rungs)), min(r.sample, n)}
-		if 3*r.work() <= (rung{m, n}).work() {
-			rungs = append(rungs, r)
-		}
-	}
-	return append(rungs, rung{m, n})
-}
-
-func (r rung) work() float64 { return float64(r.sample) * math.Pow(float64(r.neighbours+1), 2) }
-
-// operations estimates one evidence and gradient with r inducing points, in a product's flops.
-func operations(d *solver.Data, m *kernel.Model, at rung, r int) float64 {
-	size, q, rank := float64(at.neighbours+1), float64(d.Q), float64(r*d.Q)
+// operations estimates one evidence and gradient, in a product's flops.
+func operations(d *solver.Data, m *kernel.Model, at rung) float64 {
+	size, q, rank := float64(at.neighbours+1), float64(d.Q), float64(at.inducing*d.Q)
 	perPair := 0.0
 	for _, t := range newPrior(m, solver.All).terms {
-		if perPair += 20 * q * q; len(t.radials) == 0 || !d.Sites.Plain() {
+		if perPair += 12 * q * q; len(t.radials) == 0 || !d.Sites.Plain() {
 			perPair += 1000
 		}
 		for _, f := range t.radials {
-			perPair += 200 + 15*float64(len(f.Coords))
+			perPair += 110 + 8*float64(len(f.Coords))
 		}
 	}
 	cells := size * q
-	each := size*size/2*perPair + cells*cells*cells + rank*(30*rank*q+10*cells*cells)
+	each := size*size/2*perPair + cells*cells*cells + rank*q*(20*rank+4000) + 10*rank*cells*cells
 	return each * (float64(max(at.sample-at.neighbours-1, 0)) + 2*lanes.Width)
 }
 
 func cost(d *solver.Data, m *kernel.Model, o solver.Options) (bytes, flops float64) {
 	n, dims := d.Rows(), len(m.Metric())
-	at := rung{defaultNeighbours(d, float64(dims)), n}
+	at := rung{neighbours: defaultNeighbours(d, float64(dims)), sample: n, inducing: min(max(o.Inducing, 0), n)}
 	if o.Neighbors > 0 {
 		at.neighbours = min(o.Neighbors, n-1)
 	}
-	r := min(max(o.Inducing, 0), n)
 	// Two orderings with their trees and two plans are alive at once, and z̄ needs U.
-	perRow := 100 + 64*dims + (at.neighbours+1)*(8+8*d.Q*d.Q) + 8*r*d.Q*d.Q
+	perRow := 100 + 64*dims + (at.neighbours+1)*(8+8*d.Q*d.Q) + 8*at.inducing*d.Q*d.Q
 	triangles := 4 + 3*len(m.Summands())
 	workers := float64(min(parallel.Workers(stripes), n/(at.neighbours+1)))
 	scratch := workers * float64(8*triangles*lanes.Row((at.neighbours+1)*d.Q))
-	return float64(n)*float64(perRow) + scratch + 32<<20, operations(d, m, at, r)
+	return float64(n)*float64(perRow) + scratch + 32<<20, operations(d, m, at)
 }
 
 // reach says which rows a query is kriged from.
@@ -91,10 +78,13 @@ type reach struct {
 }
 
 func defaultReach(d *solver.Data, m int, dimension float64, fullScale bool) reach {
-	r := reach{int(knob("NEAR", 256)), int(knob("COARSE", 96))}
+	r := reach{near: 256, coarse: 128}
+	if d.Rows() > manyRows || dimension > 2.5 {
+		r.coarse /= 2
+	}
 	switch {
 	case dimension > manyDimensions:
-		r = reach{near: int(knob("HNEAR", 768))}
+		r = reach{near: 512}
 	case fullScale:
 		r = reach{near: 192}
 	}

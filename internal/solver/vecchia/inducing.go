@@ -2,7 +2,6 @@ package vecchia
 
 import (
 	"context"
-	"math"
 
 	"gonum.org/v1/gonum/mat"
 
@@ -167,45 +166,4 @@ func (b *batch) finishLowRank() {
 	addProduct(b.sums.spread, 1, b.low.v.T(), b.low.dV)
 	b.global.l.backward(b.low.dV)
 	b.prior.addGradient(b.sums.kernel, b.low.dV, b.low.at, b.global.cells, &b.ws)
-}
-
-// defaultInducing returns how many of the first rows should be inducing points.
-//
-// They pay where f is so smooth beside the noise that more rows inform a place than a neighbourhood
-// holds. Then few of them leave a rest far below the noise, which is the test.
-func defaultInducing(ctx context.Context, d *solver.Data, k *prior, noise *solver.Noise, o *ordering) (int, error) {
-	const probeRows, fewest = 128, 32
-	n, q := d.Rows(), d.Q
-	most := min(512, 1<<27/(n*q)) / q
-	if most < fewest || n < 4*most {
-		return 0, nil
-	}
-	g, err := newInducing(ctx, d, k, o.rows[:most])
-	if err != nil {
-		return 0, err
-	}
-	rows := make([]int32, probeRows)
-	for i := range rows {
-		rows[i] = o.rows[most+i*(n-most)/probeRows]
-	}
-	at, variances := observedCells(d, rows), make([]float64, probeRows*q*q)
-	k.variances(variances, at.sites, new(workspace))
-	v := g.basis(nil, k, at.cells, new(workspace))
-	restToNoise := func(r int) (mean float64) {
-		for i, site := range at.site {
-			diagonal, vi := int(at.output[i])*(q+1), v.RawRowView(i)[:r*q]
-			rest := variances[int(site)*q*q+diagonal] - simd.Dot(vi, vi)
-			mean += math.Abs(rest) / noise.Row(int(rows[site]))[diagonal] / float64(at.len())
-		}
-		return mean
-	}
-	if !(restToNoise(most) < knob("FSA", 0.1)) {
-		return 0, nil
-	}
-	// Beyond this, the rest is below what all rows together could tell.
-	r := fewest
-	for r < most && restToNoise(r) > float64(r)/float64(n)/10 {
-		r *= 2
-	}
-	return min(r, most), nil
 }

@@ -34,6 +34,7 @@ type pass struct {
 type adjoint struct {
 	mix        []float64 // the residual is R·mix
 	parameters int
+	scale      float64 // of the noise gradient
 	// In the full-scale form: the mean and covariance of the whitened inducing values.
 	eta        []float64
 	covariance *mat.Dense
@@ -111,7 +112,7 @@ func (p *pass) run(ctx context.Context, workers *[]*batch, noiseGradient []float
 
 func (p *pass) mergeNoise(dst, shared []float64, byRow [][]float64) {
 	if p.noise.Uniform() {
-		copy(dst, shared)
+		floats.ScaleTo(dst, p.adjoint.scale, shared)
 		return
 	}
 	size := len(shared)
@@ -123,7 +124,7 @@ func (p *pass) mergeNoise(dst, shared []float64, byRow [][]float64) {
 	for i, c := range p.plan {
 		for place, row := range c.rows {
 			for op, v := range byRow[i][place*size:][:size] {
-				dst[int(row)*size+op] += v
+				dst[int(row)*size+op] += p.adjoint.scale * v
 			}
 		}
 	}

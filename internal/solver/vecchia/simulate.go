@@ -120,7 +120,11 @@ func newSampler(ctx context.Context, d *solver.Data, t term, f *frame) (*sampler
 	if err != nil || n <= exactSites || s.headFixesAll() {
 		return s, err
 	}
-	p, err := s.order.plan(ctx, int(knob("SM", 63)), n)
+	m := 63
+	if n > manyRows {
+		m = 31
+	}
+	p, err := s.order.plan(ctx, m, n)
 	if err != nil {
 		return nil, err
 	}
@@ -130,7 +134,7 @@ func newSampler(ctx context.Context, d *solver.Data, t term, f *frame) (*sampler
 			s.where[c.rows[c.neighbourhood(j)[c.size-1]]] = [2]int32{int32(i + 1), int32(j)}
 		}
 	}
-	rest := system{data: d, prior: s.prior, noise: solver.Identity(1, 0), plan: p, nugget: knob("SN", drawNugget)}
+	rest := system{data: d, prior: s.prior, noise: solver.Identity(1, 0), plan: p, nugget: drawNugget}
 	s.rest, err = rest.sparseFactor(ctx)
 	return s, err
 }

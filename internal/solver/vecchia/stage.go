@@ -7,6 +7,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/gpfit/gpfit/internal/kernel"
+	"github.com/gpfit/gpfit/internal/simd"
 	"github.com/gpfit/gpfit/internal/solver"
 )
 
@@ -18,20 +19,26 @@ func (e *engine) Stage(ctx context.Context, level int, m *kernel.Model) (solver.
 	if err != nil {
 		return solver.Stage{}, err
 	}
-	rungs := ladder(e.data, e.neighbours(o))
-	level = min(level, len(rungs)-1)
-	p, err := o.plan(ctx, rungs[level].neighbours, rungs[level].sample)
+	rungs, err := e.ladder(ctx, o, m, level)
 	if err != nil {
 		return solver.Stage{}, err
 	}
-	objective, last := &objective{engine: e, plan: p}, level == len(rungs)-1
-	if last {
-		objective.inducing = o.rows[:min(max(e.options.Inducing, 0), len(o.rows))]
+	level = min(level, len(rungs)-1)
+	at, n := rungs[level], e.data.Rows()
+	objective := &objective{engine: e, inducing: o.rows[:at.inducing], scale: 1}
+	if at.inducing > 0 && at.sample < n {
+		// Weighted rows would let the inducing values fit the sample's noise, so take a prefix.
+		o, objective.scale = newOrdering(o.frame, o.rows[:at.sample], o.points.Prefix(at.sample)), float64(n)/float64(at.sample)
 	}
-	stage := solver.Stage{Objective: objective, Share: p.share(), Last: last}
-	stage.Cost = operations(e.data, m, rungs[level], len(objective.inducing))
-	if n := e.data.Rows(); rungs[level].sample < n {
-		stage.Rows = p.rows(n)
+	if objective.plan, err = o.plan(ctx, at.neighbours, at.sample); err != nil {
+		return solver.Stage{}, err
+	}
+	stage := solver.Stage{
+		Objective: objective, Share: objective.plan.share() / objective.scale,
+		Cost: operations(e.data, m, at), Last: level == len(rungs)-1,
+	}
+	if at.sample < n {
+		stage.Rows = objective.plan.rows(n)
 	}
 	return stage, nil
 }
@@ -40,6 +47,7 @@ type objective struct {
 	*engine
 	plan     plan
 	inducing []int32
+	scale    float64 // from the plan's evidence to that of all rows
 	workers  []*batch
 	beta     []float64 // from the latest call
 }
@@ -48,6 +56,7 @@ func (o *objective) Evidence(ctx context.Context, m *kernel.Model, noise *solver
 	if err := o.check(noise); err != nil {
 		return 0, err
 	}
+	o.typicalNoise.Store(meanNoise(noise, o.plan[0].rows))
 	s := &system{data: o.data, prior: newPrior(m, solver.All), noise: noise, plan: o.plan}
 	var err error
 	if s.global, err = newInducing(ctx, o.data, s.prior, o.inducing); err != nil {
@@ -68,7 +77,7 @@ func (o *objective) Evidence(ctx context.Context, m *kernel.Model, noise *solver
 	if grad != nil && (!guessed || trendDistance(found.gram, guess, o.beta) > trendTolerance) {
 		_, err = o.differentiate(ctx, s, found, grad)
 	}
-	return evidence - found.cells*math.Log(2*math.Pi)/2, err
+	return o.scale * (evidence - found.cells*math.Log(2*math.Pi)/2), err
 }
 
 // The gradient needs β, which is known only after a pass. On large plans the last call's β stands
@@ -98,7 +107,7 @@ func trendDistance(gram *mat.SymDense, a, b []float64) float64 {
 // differentiate overwrites grad, at the objective's β. The full-scale form needs the summary at
 // these parameters; the plain form finds it on the way.
 func (o *objective) differentiate(ctx context.Context, s *system, known *summary, grad *solver.Gradient) (*summary, error) {
-	a := &adjoint{mix: []float64{1}, parameters: len(grad.Kernel)}
+	a := &adjoint{mix: []float64{1}, parameters: len(grad.Kernel), scale: o.scale}
 	for _, b := range o.beta {
 		a.mix = append(a.mix, -b)
 	}
@@ -110,10 +119,11 @@ func (o *objective) differentiate(ctx context.Context, s *system, known *summary
 	if err != nil {
 		return nil, err
 	}
-	copy(grad.Kernel, t.kernel)
 	if s.global != nil {
-		s.global.addGradient(grad.Kernel, s.prior, t.spread)
-		return known, nil
+		s.global.addGradient(t.kernel, s.prior, t.spread)
+	} else {
+		known, err = t.summarise(ctx, len(a.mix))
 	}
-	return t.summarise(ctx, len(a.mix))
+	simd.Scale(grad.Kernel, o.scale, t.kernel)
+	return known, err
 }

@@ -8,8 +8,10 @@ package vecchia
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"sync"
+	"sync/atomic"
 
 	"github.com/gpfit/gpfit/internal/kernel"
 	"github.com/gpfit/gpfit/internal/solver"
@@ -28,6 +30,8 @@ type engine struct {
 	data    *solver.Data
 	options solver.Options
 	grid    lazy[*grid]
+	// typicalNoise comes from the latest evidence. It tells which ladder the next stage is on.
+	typicalNoise atomic.Pointer[solver.Noise]
 
 	mu     sync.Mutex
 	latest *ordering
@@ -67,7 +71,7 @@ func (e *engine) check(noise *solver.Noise) error {
 	d, most := e.data, maxCells/e.data.Q
 	switch {
 	case noise != nil && noise.Full != nil:
-		return fmt.Errorf("the vecchia solver takes no errors that are correlated between rows; use the dense solver")
+		return errors.New("the vecchia solver takes no errors that are correlated between rows; use the dense solver")
 	case min(e.options.Neighbors, d.Rows()-1) >= most:
 		return fmt.Errorf("%d neighbors are too many: the vecchia solver takes at most %d here", e.options.Neighbors, most-1)
 	case min(e.options.Inducing, d.Rows()) > most:

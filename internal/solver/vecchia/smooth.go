@@ -1,0 +1,91 @@
+package vecchia
+
+import (
+	"context"
+	"math"
+	"slices"
+
+	"github.com/gpfit/gpfit/internal/nearby"
+	"github.com/gpfit/gpfit/internal/simd"
+	"github.com/gpfit/gpfit/internal/solver"
+)
+
+const fewestInducing = 32
+
+// mostInducing bounds the default, so that Z takes at most 1 GB. It is zero where none would help.
+func mostInducing(d *solver.Data) int {
+	n := d.Rows()
+	if most := min(512, 1<<27/(n*d.Q)) / d.Q; most >= fewestInducing && n >= 4*most {
+		return most
+	}
+	return 0
+}
+
+// defaultInducing returns how many of the first rows should be inducing points: the least power of
+// two, r, at which the variance of the rest is below enough(r) times that of the noise.
+//
+// They pay where f is so smooth beside the noise that more rows inform a place than a neighbourhood
+// holds. Then few of them leave a rest far below the noise, which is the test.
+func defaultInducing(ctx context.Context, d *solver.Data, k *prior, noise *solver.Noise, o *ordering, enough func(r int) float64) (int, error) {
+	const probeRows = 128
+	n, q, most := d.Rows(), d.Q, mostInducing(d)
+	g, err := newInducing(ctx, d, k, o.rows[:most])
+	if g == nil || err != nil {
+		return 0, err
+	}
+	rows := make([]int32, probeRows)
+	for i := range rows {
+		rows[i] = o.rows[most+i*(n-most)/probeRows]
+	}
+	at, variances := observedCells(d, rows), make([]float64, probeRows*q*q)
+	k.variances(variances, at.sites, new(workspace))
+	v := g.basis(nil, k, at.cells, new(workspace))
+	restToNoise := func(r int) (mean float64) {
+		for i, site := range at.site {
+			diagonal, vi := int(at.output[i])*(q+1), v.RawRowView(i)[:r*q]
+			rest := variances[int(site)*q*q+diagonal] - simd.Dot(vi, vi)
+			mean += math.Abs(rest) / noise.Row(int(rows[site]))[diagonal] / float64(at.len())
+		}
+		return mean
+	}
+	worthwhile := 0.02
+	if o.intrinsicDimension() > manyDimensions {
+		worthwhile = 0.15 // a neighbourhood does less there
+	}
+	if !(restToNoise(most) < worthwhile) {
+		return 0, nil
+	}
+	r := fewestInducing
+	for r < most && restToNoise(r) > enough(r) {
+		r *= 2
+	}
+	return min(r, most), nil
+}
+
+// looksNoisy reports whether, in some output, rows differ from their nearest neighbours nearly as
+// much as from the nearest of the first few dozen rows, which are far away.
+func looksNoisy(d *solver.Data, o *ordering) bool {
+	const probeRows, coarseRows, share = 1000, 32, 0.6
+	n, coarse := d.Rows(), nearby.NewTree(o.points.Prefix(coarseRows))
+	near, far := make([]float64, d.Q), make([]float64, d.Q)
+	var s nearby.Searcher
+	for i := range probeRows {
+		rank := int32(coarseRows + i*(n-coarseRows)/probeRows)
+		others, _ := nearest(&s, nil, o.tree(0), o.points.At(rank), 2)
+		others = slices.DeleteFunc(others, func(other int32) bool { return other == rank })[:1]
+		others, _ = nearest(&s, others, coarse, o.points.At(rank), 1)
+		for output := range d.Q {
+			y := func(rank int32) float64 { return d.Y[int(o.rows[rank])*d.Q+output] }
+			if a, b := y(rank)-y(others[0]), y(rank)-y(others[1]); !math.IsNaN(a + b) {
+				near[output] += a * a
+				far[output] += b * b
+			}
+		}
+	}
+	for output, sum := range near {
+		if sum > share*far[output] {
+			return true
+		}
+	}
+	return false
+}
