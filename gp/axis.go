@@ -7,6 +7,8 @@ import (
 	"slices"
 	"time"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/gpfit/gpfit/table"
 )
 
@@ -20,6 +22,8 @@ type axis struct {
 	originInt  int64
 	// labels is not nil for text. It is sorted, and a label's coordinate is its index.
 	labels []string
+	// meridian is not nil for longitudes, which are taken to within 180° of it.
+	meridian *float64
 }
 
 // newAxis returns the axis that suits a training column.
@@ -84,6 +88,9 @@ func (a axis) coordinates(c table.Column) ([]float64, error) {
 		return a.elapsed(c)
 	}
 	values, err := c.Reals()
+	if a.meridian != nil {
+		return a.wrapped(values), err
+	}
 	if err != nil || a.originInt == 0 {
 		return values, err
 	}
@@ -95,6 +102,15 @@ func (a axis) coordinates(c table.Column) ([]float64, error) {
 		}
 	}
 	return shifted, nil
+}
+
+// fromAbsolute returns the coordinates of values that count from zero, or from 1970. It takes them over.
+func (a axis) fromAbsolute(values []float64) []float64 {
+	if a.meridian != nil {
+		return a.wrapped(values)
+	}
+	floats.AddConst(-a.origin(), values)
+	return values
 }
 
 func (a axis) codes(c table.Column) []float64 {

@@ -31,7 +31,7 @@ func (s *schema) trendTerms(opts Options, at places) ([]trend.Term, error) {
 		}
 		terms = append(terms, harmonics...)
 	}
-	terms = append(terms, s.covariateTerms(opts.Mean != ZeroMean, at.covariates)...)
+	terms = append(terms, s.covariateTerms(opts.Mean != ZeroMean, at)...)
 	if columns := len(terms) * len(s.Y); columns > maxTrendColumns {
 		return nil, fmt.Errorf("the trend has %d coefficients, past the limit of %d; use a simpler --mean, "+
 			"or put a covariate with many labels in a category kernel", columns, maxTrendColumns)
@@ -48,9 +48,7 @@ func (s *schema) polynomialTerms(mean Mean, sites *kernel.Sites) (terms []trend.
 	}
 	for d, a := range s.inputs {
 		if a.labels == nil {
-			f := trend.Factor{Shape: trend.Linear, Input: d, Wrap: s.isLongitude(d)}
-			f.Centre, f.Scale = s.centre(sites, d)
-			terms = append(terms, trend.Term{Name: a.name, Per: a.unitName(), Factors: []trend.Factor{f}})
+			terms = append(terms, a.slopeTerm(sites, d))
 		}
 	}
 	if mean == LinearMean {
@@ -68,18 +66,14 @@ func (s *schema) polynomialTerms(mean Mean, sites *kernel.Sites) (terms []trend.
 	return terms
 }
 
-func (s *schema) isLongitude(d int) bool { return s.space.LonLat != nil && s.space.LonLat[0] == d }
+func (a axis) slopeTerm(sites *kernel.Sites, d int) trend.Term {
+	f := trend.Factor{Shape: trend.Linear, Input: d}
+	f.Centre, f.Scale = inputCentre(sites, d)
+	return trend.Term{Name: a.name, Per: a.unitName(), Factors: []trend.Factor{f}}
+}
 
-// centre returns the mean of an input, and a scale for it. Longitudes are averaged on the circle.
-func (s *schema) centre(sites *kernel.Sites, d int) (centre, scale float64) {
-	if s.isLongitude(d) {
-		var east, north float64
-		for _, degrees := range sites.X[d] {
-			sin, cos := math.Sincos(degrees * math.Pi / 180)
-			east, north = east+sin, north+cos
-		}
-		return math.Atan2(east, north) * 180 / math.Pi, 180
-	}
+// inputCentre returns the mean of an input, and a scale for it.
+func inputCentre(sites *kernel.Sites, d int) (centre, scale float64) {
 	from, scale := centreAndScale(sites.X[d])
 	to, _ := centreAndScale(sites.Upper(d))
 	return from + (to-from)/2, scale
@@ -134,12 +128,21 @@ func (s *schema) seasonTerms(season Season) (terms []trend.Term, err error) {
 }
 
 // covariateTerms leaves out a covariate's first label once the trend spans the constant.
-func (s *schema) covariateTerms(hasConstant bool, values [][]float64) (terms []trend.Term) {
+func (s *schema) covariateTerms(hasConstant bool, at places) (terms []trend.Term) {
 	spansConstant := hasConstant
 	for j, a := range s.covariates {
+		// A covariate that is also an input has a slope along it.
+		if d := slices.Index(s.X, a.name); d >= 0 && s.inputs[d].labels == nil {
+			term := s.inputs[d].slopeTerm(at.sites, d)
+			if !hasConstant {
+				term.Factors[0].Centre = -s.inputs[d].origin()
+			}
+			terms = append(terms, term)
+			continue
+		}
 		if a.labels == nil {
 			c := &trend.Covariate{Column: j}
-			if c.Centre, c.Scale = centreAndScale(values[j]); !hasConstant {
+			if c.Centre, c.Scale = centreAndScale(at.covariates[j]); !hasConstant {
 				c.Centre = -a.origin()
 			}
 			terms = append(terms, trend.Term{Name: a.name, Per: a.unitName(), Covariate: c})

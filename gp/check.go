@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 	"time"
 
@@ -85,7 +86,7 @@ func (p *Posterior) trial(ctx context.Context, opts CheckOptions) (*trial, error
 	case err != nil:
 		return nil, err
 	case opts.HeldOut != nil:
-		return p.tryRows(ctx, dataset{Observations: Observations{Table: opts.HeldOut}}, bands)
+		return p.tryRows(ctx, p.schema, dataset{Observations: Observations{Table: opts.HeldOut}}, bands)
 	case opts.Last != Span{}:
 		return p.tryLast(ctx, opts.Last, bands)
 	case opts.Folds != nil:
@@ -144,8 +145,8 @@ func (p *Posterior) tryEach(ctx context.Context, opts BandOptions) (*trial, erro
 }
 
 // tryRows predicts other rows. Those that cannot be used get NaN.
-func (p *Posterior) tryRows(ctx context.Context, set dataset, opts BandOptions) (*trial, error) {
-	m, verdicts, err := p.schema.measure(set, p.opts)
+func (p *Posterior) tryRows(ctx context.Context, s *schema, set dataset, opts BandOptions) (*trial, error) {
+	m, verdicts, err := s.measure(set, p.opts)
 	if err != nil {
 		return nil, err
 	}
@@ -158,9 +159,6 @@ func (p *Posterior) tryRows(ctx context.Context, set dataset, opts BandOptions) 
 	t := p.emptyTrial("held-out rows", set.Table, opts)
 	t.scatter(p.newTrial("", nil, q.y, law, opts), kept)
 	t.bands.Warnings = append(p.schema.queryNoiseWarnings(m.own == nil, m.label == nil), p.farWarnings(f.Sites)...)
-	if lost := set.Table.Rows() - len(kept); lost > 0 {
-		t.bands.Warnings = append(t.bands.Warnings, Warning{"skipped-rows", fmt.Sprintf("%d held-out row(s) could not be used, and are not scored", lost)})
-	}
 	return t, nil
 }
 
@@ -174,8 +172,17 @@ func (p *Posterior) tryWithout(ctx context.Context, held func(row int) bool, opt
 	if err != nil {
 		return nil, nil, err
 	}
-	t, err := model.tryRows(ctx, p.set.selected(rows), opts)
-	return t, rows, inSourceRows(err, rows)
+	t, err := model.tryRows(ctx, model.schema.skippingUnseen(), p.set.selected(rows), opts)
+	if err != nil {
+		return nil, nil, inSourceRows(err, rows)
+	}
+	known := p.droppedTerms()
+	for _, text := range model.droppedTerms() {
+		if !slices.Contains(known, text) {
+			t.bands.Warnings = withNew(t.bands.Warnings, []Warning{{"dropped-term", "with some rows held out, the check " + text}})
+		}
+	}
+	return t, rows, nil
 }
 
 func (p *Posterior) tryLast(ctx context.Context, last Span, opts BandOptions) (*trial, error) {
@@ -198,7 +205,9 @@ func (s *schema) withinLast(flag string, span Span, set dataset) (func(row int) 
 	}
 	r := s.read(set.Table)
 	ends := r.sites().Upper(0)
+	// A row exactly one span back is outside, whatever the rounding of the unit.
 	from := slices.Max(ends) - length
+	from += min(0x1p-50*(math.Abs(from)+length), length/2)
 	return func(row int) bool { return ends[row] > from }, r.failure
 }
 

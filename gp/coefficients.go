@@ -105,7 +105,7 @@ func (p *Posterior) presentCentre() places {
 	sites, _ := p.schema.operatorSites(p.set) // they were valid before
 	all, centre := p.schema.read(p.set.Table).places(sites, false), places{sites: &kernel.Sites{}}
 	for d := range all.sites.X {
-		mean, _ := p.schema.centre(all.sites, d)
+		mean, _ := inputCentre(all.sites, d)
 		centre.sites.X = append(centre.sites.X, []float64{mean})
 	}
 	for _, values := range all.covariates {

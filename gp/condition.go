@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"math"
 	"slices"
 	"sync/atomic"
 
@@ -48,6 +49,8 @@ type solution struct {
 	// Jitter is by output, in the model's units.
 	Jitter      []float64
 	LogEvidence float64
+	// Misfit is rᵀ(K+N)⁻¹r for the trend's residuals r, which under the model is χ² in the cells.
+	Misfit float64
 	// Gram and Layout are kept for an approximate solver, which need not then pass over the rows.
 	Gram   []float64      `json:",omitempty"`
 	Layout *solver.Layout `json:",omitempty"`
@@ -121,6 +124,7 @@ func (p *Posterior) assemble(ctx context.Context, parts kriging.Parts, known boo
 			return err
 		}
 		_, evidence := solver.Profile(gram, logDet, p.cells)
+		p.solved.Misfit = -2*evidence - logDet - float64(p.cells)*math.Log(2*math.Pi)
 		if p.solved.LogEvidence = p.logEvidence(evidence); !finite(evidence) {
 			return errors.New("the evidence is not finite: the fixed parameters are too far from the data's scale")
 		}

@@ -148,11 +148,10 @@ func (p *Posterior) robustWeights(ctx context.Context, added dataset) ([]float64
 	if p.set.weight == nil {
 		return nil, nil
 	}
-	weights, q := slices.Repeat([]float64{1}, added.Table.Rows()), p.data.Q
-	t, err := p.tryRows(ctx, added, BandOptions{Bands: Predictive, Level: 0.5})
-	if label := (*unseenLabel)(nil); errors.As(err, &label) {
-		return weights, nil // there is no prediction to judge by
-	} else if err != nil {
+	weights, q := make([]float64, added.Table.Rows()), p.data.Q
+	// A row with a new label has no prediction to judge it by, and keeps its whole weight.
+	t, err := p.tryRows(ctx, p.schema.skippingUnseen(), added, BandOptions{Bands: Predictive, Level: 0.5})
+	if err != nil {
 		return nil, err
 	}
 	for i := range weights {

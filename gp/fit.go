@@ -21,6 +21,9 @@ type learned struct {
 	Unit          float64
 	Noise         *noise.Model
 	NoiseLabels   []string
+	Meridian      float64 `json:",omitempty"`
+	// Rows is the number that the parameters were learned from.
+	Rows int
 	// RelativeJitter is what learning needed.
 	RelativeJitter float64
 	LearnedWith    Solver
@@ -132,7 +135,7 @@ func (p *problem) noiseSpec() noise.Spec {
 func (p *problem) record(result *learn.Result) *learned {
 	found := &learned{
 		Kernel: result.Kernel.String(), Start: result.Kernel.StartText(), Unit: p.unit,
-		Noise: result.Noise, NoiseLabels: p.schema.noiseBy.labels,
+		Noise: result.Noise, NoiseLabels: p.schema.noiseBy.labels, Meridian: p.schema.meridian, Rows: p.data.Rows(),
 		RelativeJitter: result.Jitter, Evaluations: result.Evaluations,
 	}
 	for _, e := range result.Estimates {
@@ -157,7 +160,7 @@ func refit(ctx context.Context, set dataset, opts Options, found *learned, saved
 	if err != nil {
 		return nil, err
 	}
-	s.noiseBy.labels = found.NoiseLabels
+	s.noiseBy.labels, s.meridian = found.NoiseLabels, found.Meridian
 	m, verdicts, err := s.measure(set, opts)
 	if err != nil {
 		return nil, err

@@ -72,8 +72,8 @@ func (r *reader) errorEntries() (entries []errorEntry) {
 }
 
 // errors returns each row's own covariance, or nil if the table has none. In training, y tells
-// which cells need an error. A query has no y, and a row of it whose errors are missing or unsound
-// gets none; such rows are counted.
+// which cells need an error. A query has no y: an error that it lacks is zero, and so are all of a row
+// that has an unsound one. Such rows are counted.
 func (r *reader) errors(y []float64) (own []float64, without int) {
 	if !r.hasErrors() {
 		return nil, r.rows
@@ -84,8 +84,11 @@ func (r *reader) errors(y []float64) (own []float64, without int) {
 	for i := range r.rows {
 		block := own[i*q*q : (i+1)*q*q]
 		var column, reason string
+		partial := false
 		for _, e := range entries {
-			if y == nil || observed(y[i*q+e.o]) && observed(y[i*q+e.p]) {
+			if y == nil && !observed(e.values[i]) {
+				partial = true
+			} else if y == nil || observed(y[i*q+e.o]) && observed(y[i*q+e.p]) {
 				if column, reason = e.name, r.enter(block, e, e.values[i]); reason != "" {
 					break
 				}
@@ -98,6 +101,8 @@ func (r *reader) errors(y []float64) (own []float64, without int) {
 			r.refuse(column, i, because(reason))
 		} else if reason != "" {
 			clear(block)
+			without++
+		} else if partial {
 			without++
 		}
 	}

@@ -9,6 +9,7 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/gpfit/gpfit/covariance"
 	"github.com/gpfit/gpfit/internal/kernel"
 	"github.com/gpfit/gpfit/internal/memory"
 	"github.com/gpfit/gpfit/internal/noise"
@@ -63,7 +64,22 @@ func (s *schema) operatorSites(set dataset) (*kernel.Sites, error) {
 	if set.Operators == nil {
 		return nil, nil
 	}
-	return operators.Sites(set.Operators, len(s.X))
+	return s.sitesOf(set.Operators)
+}
+
+// sitesOf takes operators whose coordinates count from zero, or from 1970.
+func (s *schema) sitesOf(ops []covariance.Operator) (*kernel.Sites, error) {
+	sites, err := operators.Sites(ops, len(s.X))
+	if err != nil {
+		return nil, err
+	}
+	for d, a := range s.inputs {
+		sites.X[d] = a.fromAbsolute(sites.X[d])
+		if sites.To != nil && sites.To[d] != nil {
+			sites.To[d] = a.fromAbsolute(sites.To[d])
+		}
+	}
+	return sites, nil
 }
 
 // skipped counts the rows that a fit left out.
@@ -174,6 +190,10 @@ func (p *problem) measureSpread(m measured, size []float64) error {
 			return fmt.Errorf("column %q varies by %.3g, outside the range %g to %g; give it in other units", name, sd[o], 1/maxScale, maxScale)
 		}
 		meanLog += math.Log2(sd[o]) / float64(q)
+	}
+	if lowest, highest := slices.Min(sd), slices.Max(sd); highest > maxScaleRatio*lowest {
+		return fmt.Errorf("columns %q and %q differ in scale by more than %g times; give one in other units",
+			p.schema.Y[slices.Index(sd, lowest)], p.schema.Y[slices.Index(sd, highest)], maxScaleRatio)
 	}
 	if p.unit == 0 {
 		p.unit = math.Exp2(math.Round(meanLog))

@@ -8,7 +8,6 @@ import (
 	"github.com/gpfit/gpfit/covariance"
 	"github.com/gpfit/gpfit/internal/kernel"
 	"github.com/gpfit/gpfit/internal/kriging"
-	"github.com/gpfit/gpfit/internal/operators"
 	"github.com/gpfit/gpfit/internal/solver"
 	"github.com/gpfit/gpfit/table"
 )
@@ -68,24 +67,12 @@ func (s *schema) readQuery(at table.Table, opts Options, intervals []Interval, d
 	return q, nil
 }
 
-// operatorQuery takes operators whose coordinates count from zero, or from 1970.
 func (p *Posterior) operatorQuery(ops []covariance.Operator) (*query, error) {
 	if len(p.schema.covariates) > 0 {
 		return nil, optionErrorf("this model needs its covariates at each point, so ask it with a table")
 	}
-	sites, err := operators.Sites(ops, len(p.schema.X))
-	if err != nil {
-		return nil, err
-	}
-	for d, input := range p.schema.space.Inputs {
-		for a := range sites.X[d] {
-			sites.X[d][a] -= input.Origin
-			if sites.To != nil && sites.To[d] != nil {
-				sites.To[d][a] -= input.Origin
-			}
-		}
-	}
-	return &query{places: places{sites: sites}, rows: len(ops)}, nil
+	sites, err := p.schema.sitesOf(ops)
+	return &query{places: places{sites: sites}, rows: len(ops)}, err
 }
 
 // functionals returns the rows as the system takes them.

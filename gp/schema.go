@@ -17,6 +17,9 @@ type schema struct {
 	inputs, covariates, varies []axis
 	noiseBy                    axis
 	space                      kernel.Space
+	meridian                   float64 // of the longitudes' axes
+	// skipsUnseen leaves out a row whose label is new, which is otherwise a failure.
+	skipsUnseen bool
 }
 
 func newSchema(t table.Table, c Columns, opts Options) (*schema, error) {
@@ -43,13 +46,6 @@ func newSchema(t table.Table, c Columns, opts Options) (*schema, error) {
 		s.inputs = append(s.inputs, a)
 		s.space.Inputs = append(s.space.Inputs, kernel.Input{Name: name, Unit: a.unit, Origin: a.origin(), Label: a.labels != nil})
 	}
-	for _, name := range opts.LonLat {
-		d := slices.Index(c.X, name)
-		if s.inputs[d].unit > 0 || s.inputs[d].labels != nil {
-			return nil, fmt.Errorf("column %q must hold degrees, for --lonlat", name)
-		}
-		s.space.LonLat = append(s.space.LonLat, d)
-	}
 	for _, name := range c.Covariates {
 		s.covariates = append(s.covariates, newAxis(column(name), opts.TimeUnit))
 	}
@@ -60,6 +56,9 @@ func newSchema(t table.Table, c Columns, opts Options) (*schema, error) {
 	}
 	if c.NoiseBy != "" {
 		s.noiseBy = labelAxis(column(c.NoiseBy))
+	}
+	if len(opts.LonLat) > 0 {
+		return s, s.setGlobe(t, opts.LonLat)
 	}
 	return s, nil
 }
@@ -127,12 +126,24 @@ func (r *reader) required(name string, a axis) []float64 {
 // known is like required, but a label that training did not have is a failure.
 func (r *reader) known(a axis) []float64 {
 	values := r.required(a.name, a)
-	if i := slices.IndexFunc(values, func(code float64) bool { return code < 0 }); a.labels != nil && i >= 0 {
-		c, _ := r.table.Column(a.name)
-		r.failure = cmp.Or[error](r.failure, &unseenLabel{table.CellError{Column: a.name, Row: i,
-			Reason: fmt.Sprintf("the label %q was not in the training rows, which have %s", c.Cell(i), listed(a.labels))}})
+	for i, code := range values {
+		switch {
+		case a.labels == nil || !(code < 0):
+		case r.skipsUnseen:
+			r.mark(i, incomplete)
+		case r.failure == nil:
+			c, _ := r.table.Column(a.name)
+			r.failure = &unseenLabel{table.CellError{Column: a.name, Row: i,
+				Reason: fmt.Sprintf("the label %q was not in the training rows, which have %s", c.Cell(i), listed(a.labels))}}
+		}
 	}
 	return values
+}
+
+// skippingUnseen returns the schema for rows that the user did not pick, and so cannot mend.
+func (s schema) skippingUnseen() *schema {
+	s.skipsUnseen = true
+	return &s
 }
 
 // unseenLabel is the one fault in a cell that more training rows can mend.

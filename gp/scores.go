@@ -62,6 +62,16 @@ func (t *trial) report(s *schema, log bool) (*Report, error) {
 	if total == 0 {
 		return nil, errors.New("no row could be predicted from the others, so there is nothing to score")
 	}
+	lost := 0
+	for row := range slices.Chunk(t.mean, len(s.Y)) {
+		if !slices.ContainsFunc(row, observed) {
+			lost++
+		}
+	}
+	if lost > 0 {
+		r.Bands.Warnings = append(r.Bands.Warnings, Warning{"skipped-rows", fmt.Sprintf("%d row(s) are not scored: "+
+			"they lack a value or a fold, or need a label or trend term that only they have", lost)})
+	}
 	return r, nil
 }
 

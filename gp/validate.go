@@ -21,6 +21,8 @@ const (
 
 	// maxScale bounds an output's sd, and its inverse, so that variances can be written down.
 	maxScale = 1e140
+	// maxScaleRatio bounds the ratio of two outputs' sds, which share one unit in the solvers.
+	maxScaleRatio = 1e60
 )
 
 func optionErrorf(format string, args ...any) error {

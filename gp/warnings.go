@@ -51,7 +51,7 @@ func (p *Posterior) fitWarnings() (warnings []Warning) {
 		add(found, "conflicting-rows", "rows %d and %d have the same inputs and no noise, but their outputs disagree; "+
 			"the fit takes their mean, and its bands are too narrow: leave out --noise-var", p.sourceRow(a)+1, p.sourceRow(b)+1)
 	}
-	return append(warnings, p.found.Warnings...)
+	return slices.Concat(warnings, p.extremeValues(), p.unsuitedParameters(), p.found.Warnings)
 }
 
 // droppedTerms describes each term that some outputs could not identify.
@@ -119,7 +119,7 @@ func (p *Posterior) farWarnings(sites *kernel.Sites) []Warning {
 		case a.labels != nil && asked[d][0] < min(0, p.extent[d][0]):
 			warnings = withNew(warnings, []Warning{{"unseen-label", fmt.Sprintf(
 				"the query has a label in %q that the training rows lack; it is taken for a new category", a.name)}})
-		case a.labels == nil && !p.schema.isLongitude(d) && beyond > farLengths*reach[d]:
+		case a.labels == nil && beyond*p.stretch(d) > farLengths*reach[d]:
 			warnings = withNew(warnings, []Warning{{"far-query", fmt.Sprintf(
 				"some queries lie more than %d learned lengths beyond the data in %s, where the fit falls back to its trend; "+
 					"for forecasts, try --kernel auto", farLengths, a.name)}})

@@ -35,8 +35,6 @@ type Factor struct {
 	Shape         Shape
 	Input         int
 	Centre, Scale float64
-	// Wrap takes x − Centre into ±180, for a longitude.
-	Wrap bool
 }
 
 // Covariate is a value that comes with each row: (v − Centre)/Scale, or whether v is Centre.
@@ -105,9 +103,6 @@ func combine(sites *kernel.Sites, atoms []float64) []float64 {
 // apply returns the mean over [from, to] of the factor, or of its derivative.
 func (f Factor) apply(from, to float64, derivative bool) float64 {
 	offset := from - f.Centre
-	if f.Wrap {
-		offset = math.Remainder(offset, 360)
-	}
 	half := (to - from) / (2 * f.Scale)
 	u := offset/f.Scale + half
 	var mean, slope float64
