@@ -88,7 +88,7 @@ func TestCrashTestNoiseVaries(t *testing.T) {
 func TestSearchForecastsCO2(t *testing.T) {
 	onlyIfLong(t)
 	var found, built float64
-	for _, cut := range []float64{1980, 1990, 2000, 2010, 2020} {
+	for _, cut := range []float64{1975, 1985, 1995, 2005, 2010, 2015} {
 		train, test := maunaLoa(t, cut)
 		forecast := func(k covariance.Kernel) (float64, gp.Summary) {
 			post := fitted(t, train, gp.Options{Kernel: k})

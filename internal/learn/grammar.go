@@ -16,6 +16,7 @@ type piece struct {
 	family string
 	on     string  // quoted input names, or empty for all
 	period float64 // the start, for a periodic kernel
+	long   bool    // its length starts near the span
 }
 
 func (p piece) String() string {
@@ -147,6 +148,7 @@ func seasons(p Problem, inputs []int) []piece {
 	type found struct {
 		spectrum.Peak
 		input int
+		span  float64
 	}
 	var peaks []found
 	for _, d := range inputs {
@@ -155,18 +157,24 @@ func seasons(p Problem, inputs []int) []piece {
 			spacing, span := gapAndSpan(t)
 			for _, peak := range spectrum.Peaks(t, y, shortestPeriod(t, spacing), span/2.5, 4) {
 				// Among m frequencies of pure noise, the highest is about log₂ m times the median.
-				striking := peak.Contrast > math.Log2(float64(len(t)))+4
-				known := func(f found) bool { return f.input == d && math.Abs(1/f.Period-1/peak.Period)*span < 1 }
-				if striking && !slices.ContainsFunc(peaks, known) {
+				if peak.Contrast > math.Log2(float64(len(t)))+4 {
 					peak.Variance /= p.Setting.Variance[o]
-					peaks = append(peaks, found{peak, d})
+					peaks = append(peaks, found{peak, d, span})
 				}
 			}
 		}
 	}
 	slices.SortStableFunc(peaks, func(a, b found) int { return cmp.Compare(b.Variance, a.Variance) })
 	var pieces []piece
-	for _, peak := range peaks[:min(len(peaks), most)] {
+	for k, peak := range peaks {
+		// A periodic kernel has its harmonics, and finds its way from a sidelobe.
+		covers := func(stronger found) bool {
+			harmonic := max(math.Round(stronger.Period/peak.Period), 1)
+			return stronger.input == peak.input && harmonic <= 4 && math.Abs(harmonic/stronger.Period-1/peak.Period)*peak.span < 3
+		}
+		if len(pieces) == most || slices.ContainsFunc(peaks[:k], covers) {
+			continue
+		}
 		season := piece{family: "periodic", period: peak.Period}
 		if len(p.Setting.Space.Inputs) > 1 {
 			season.on = kernel.QuoteName(p.Setting.Space.Inputs[peak.input].Name)
@@ -213,10 +221,12 @@ func (g grammar) moves(s sum) []sum {
 			out = append(out, slices.Delete(slices.Clone(s), t, t+1))
 		}
 		first := term.pieces[0]
-		if !slices.Contains(g.families, first.family) {
-			continue
+		if first.family == "linear" {
+			// A line that was the best trend beside other terms may be bettered by a curve.
+			out = append(out, s.with(t, piece{family: g.families[0], long: true}))
 		}
-		if len(term.pieces) > 1 && term.pieces[1].family == "periodic" {
+		seasonal := len(term.pieces) > 1 && term.pieces[1].family == "periodic"
+		if seasonal || !slices.Contains(g.families, first.family) {
 			continue
 		}
 		for _, family := range g.neighbours(first.family) {
@@ -246,7 +256,9 @@ func (g grammar) openings() []sum {
 		out = append(out, sum{}.plus(piece{family: family}))
 	}
 	for _, season := range g.seasons {
-		out = append(out, sum{}.plus(season), g.plain().plus(piece{family: g.families[0]}, season))
+		slow := piece{family: g.families[0], long: true}
+		level := sum{}.plus(slow).plus(slow, season)
+		out = append(out, sum{}.plus(season), level, level.plus(piece{family: "matern12"}))
 	}
 	if g.axes != nil {
 		var additive sum
@@ -264,7 +276,7 @@ func (g grammar) openings() []sum {
 }
 
 func (g grammar) newTerms(s sum) [][]piece {
-	smooth := piece{family: g.families[0]}
+	smooth, slow := piece{family: g.families[0]}, piece{family: g.families[0], long: true}
 	terms := [][]piece{{{family: g.families[1]}}, {{family: "matern12"}}}
 	has := func(p piece) bool {
 		return slices.ContainsFunc(s, func(term product) bool { return slices.Contains(term.pieces, p) })
@@ -274,7 +286,7 @@ func (g grammar) newTerms(s sum) [][]piece {
 	}
 	for _, season := range g.seasons {
 		if !has(season) {
-			terms = append(terms, []piece{smooth, season})
+			terms = append(terms, []piece{slow, season})
 		}
 	}
 	for _, axis := range g.axes {

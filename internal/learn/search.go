@@ -17,7 +17,7 @@ import (
 
 // The bounds of the search for a kernel.
 const (
-	searchRounds     = 6
+	searchRounds     = 8
 	searchCandidates = 60
 	// draws is the number of starts screened for the new part of a candidate.
 	draws = 10
@@ -157,7 +157,7 @@ func (s *searcher) try(terms sum, m *kernel.Model, parent *candidate) (*candidat
 			return nil, err
 		}
 	}
-	start, err := s.screen(l, stage, inherited)
+	start, err := s.screen(l, stage, terms, inherited)
 	if err != nil {
 		return nil, err
 	}
@@ -175,11 +175,11 @@ func price(cells int, m *kernel.Model) float64 {
 }
 
 // screen returns the best of some starts that differ in the lengths and variances not inherited.
-func (s *searcher) screen(l *learner, stage solver.Stage, inherited []bool) ([]float64, error) {
+func (s *searcher) screen(l *learner, stage solver.Stage, terms sum, inherited []bool) ([]float64, error) {
 	best, least, loss := l.start, math.Inf(1), l.loss(stage)
 	for draw := range draws {
 		theta, reach := slices.Clone(l.start), map[factor]float64{}
-		size := math.Log(1e-4) * s.rng.Float64()
+		size := map[int]float64{}
 		for i, p := range l.params {
 			f := factor{p.Summand, p.Factor}
 			switch {
@@ -187,11 +187,17 @@ func (s *searcher) screen(l *learner, stage solver.Stage, inherited []bool) ([]f
 			case p.Role == kernel.Length:
 				if _, drawn := reach[f]; !drawn {
 					reach[f] = 1.2 * (float64((draw+3*len(reach))%draws) + s.rng.Float64()) / draws
+					if terms[p.Summand%len(terms)].pieces[p.Factor].long {
+						reach[f] = 0.9 + reach[f]/4
+					}
 				}
 				shortest, longest := l.lengthRange(p)
 				theta[i] = shortest + reach[f]*(longest-shortest)
-			case p.Role == kernel.Variance && (l.Warm || p.Summand > 0):
-				theta[i] += size
+			case p.Role == kernel.Variance && (l.Warm || p.Summand%len(terms) > 0):
+				if _, drawn := size[p.Summand]; !drawn {
+					size[p.Summand] = math.Log(1e-4) * s.rng.Float64()
+				}
+				theta[i] += size[p.Summand]
 			}
 		}
 		value, err := loss(l.clamped(theta), nil)
