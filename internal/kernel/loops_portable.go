@@ -1,6 +1,10 @@
 package kernel
 
-import "math"
+import (
+	"math"
+
+	"github.com/gpfit/gpfit/internal/simd"
+)
 
 // These are the portable twins of the generated loops, which check no bounds. The first slice
 // gives the length, except as noted, and a destination may be a source.
@@ -20,11 +24,13 @@ func flushed(v float64) float64 {
 }
 
 // decayed is exp(−z), or zero where that is negligible.
-func decayed(z float64) float64 {
+func decayed(z float64) float64 { return math.Exp(decayExponent(z)) }
+
+func decayExponent(z float64) float64 {
 	if z > 230 {
-		return 0
+		return math.Inf(-1)
 	}
-	return math.Exp(-z)
+	return -z
 }
 
 func scaledDifferenceGo(dst, x, y []float64, scale float64) {
@@ -74,10 +80,12 @@ func addWeightedSquaresGo(sums, w []float64, a, b [][]float64, coords []int, i, 
 	}
 }
 
+// decayGo and the profiles go through simd.Exp, which arm64 has in assembly.
 func decayGo(dst, x []float64, rate float64) {
 	for i := range dst {
-		dst[i] = decayed(rate * x[i])
+		dst[i] = decayExponent(rate * x[i])
 	}
+	simd.Exp(dst, dst)
 }
 
 func logOnePlusGo(dst, x []float64, scale float64) {
@@ -93,34 +101,58 @@ func squaredExponentialGo(k, slope, s []float64) {
 	scaledOffsetGo(slope, k, 0, -0.5)
 }
 
+// roots is scratch for the Matérn profiles, which take s a batch at a time.
+type roots struct{ z, e [rootBatch]float64 }
+
+const rootBatch = 64
+
+// of returns z = √(scale·s) and exp(−z) for the first batch of s.
+func (r *roots) of(s []float64, scale float64) (z, e []float64) {
+	n := min(len(s), rootBatch)
+	z, e = r.z[:n], r.e[:n]
+	for i := range z {
+		z[i] = math.Sqrt(min(scale*s[i], 1e8))
+	}
+	decayGo(e, z, 1)
+	return z, e
+}
+
 func matern12Go(k, slope, s []float64) {
-	for i, v := range s {
-		z := math.Sqrt(v)
-		if k[i] = decayed(z); len(slope) == 0 {
-			continue
-		}
-		if slope[i] = 0; v > nearZero {
-			slope[i] = -0.5 * k[i] / z
+	var r roots
+	for lo := 0; lo < len(s); lo += rootBatch {
+		z, e := r.of(s[lo:], 1)
+		for i, z := range z {
+			apart := s[lo+i] > nearZero
+			if k[lo+i] = e[i]; len(slope) == 0 {
+				continue
+			}
+			if slope[lo+i] = 0; apart {
+				slope[lo+i] = -0.5 * e[i] / z
+			}
 		}
 	}
 }
 
 func matern32Go(k, slope, s []float64) {
-	for i, v := range s {
-		z := math.Sqrt(min(3*v, 1e8))
-		e := decayed(z)
-		if k[i] = e * (1 + z); len(slope) > 0 {
-			slope[i] = -1.5 * e
+	var r roots
+	for lo := 0; lo < len(s); lo += rootBatch {
+		z, e := r.of(s[lo:], 3)
+		for i, z := range z {
+			if k[lo+i] = e[i] * (1 + z); len(slope) > 0 {
+				slope[lo+i] = -1.5 * e[i]
+			}
 		}
 	}
 }
 
 func matern52Go(k, slope, s []float64) {
-	for i, v := range s {
-		z := math.Sqrt(min(5*v, 1e8))
-		e := decayed(z)
-		if k[i] = e * (1 + z*(1+z*(1.0/3))); len(slope) > 0 {
-			slope[i] = -5.0 / 6 * e * (1 + z)
+	var r roots
+	for lo := 0; lo < len(s); lo += rootBatch {
+		z, e := r.of(s[lo:], 5)
+		for i, z := range z {
+			if k[lo+i] = e[i] * (1 + z*(1+z*(1.0/3))); len(slope) > 0 {
+				slope[lo+i] = -5.0 / 6 * e[i] * (1 + z)
+			}
 		}
 	}
 }

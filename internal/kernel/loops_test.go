@@ -31,7 +31,7 @@ func TestLoopsMatchTheirTwins(t *testing.T) {
 	simdtest.EachPath(t, func(t *testing.T) {
 		rng := newRand()
 		for name, twin := range twins {
-			for n := range 35 {
+			for n := range rootBatch + 10 {
 				x, y := uniform(rng, n, 0, 9), uniform(rng, n, 0, 9)
 				copy(x, []float64{0, 1e-120, 1e-20, 1e7})
 				var results [2][]float64

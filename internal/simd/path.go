@@ -19,10 +19,11 @@ const (
 	Portable Path = iota
 	AVX2
 	AVX512
+	NEON // for TileSub and Exp; the other routines run their twins
 )
 
 // String is the path's name, as GPFIT_CPU spells it.
-func (p Path) String() string { return [...]string{"portable", "avx2", "avx512"}[p] }
+func (p Path) String() string { return [...]string{"portable", "avx2", "avx512", "neon"}[p] }
 
 var (
 	available = upTo(os.Getenv("GPFIT_CPU"), supported())

@@ -27,12 +27,6 @@ func Exp(dst, x []float64) {
 	inSpans(len(x), func(lo, hi int) { exp(dst[lo:], x[lo:hi]) })
 }
 
-// Log sets dst = ln x.
-func Log(dst, x []float64) {
-	checkLen(x, dst)
-	inSpans(len(x), func(lo, hi int) { log(dst[lo:], x[lo:hi]) })
-}
-
 // Sqrt sets dst = √x.
 func Sqrt(dst, x []float64) {
 	checkLen(x, dst)

@@ -21,23 +21,6 @@ func expAVX512(dst, x []float64)
 //go:noescape
 func expAVX2(dst, x []float64)
 
-func log(dst, x []float64) {
-	switch Active() {
-	case AVX512:
-		logAVX512(dst, x)
-	case AVX2:
-		logAVX2(dst, x)
-	default:
-		logGo(dst, x)
-	}
-}
-
-//go:noescape
-func logAVX512(dst, x []float64)
-
-//go:noescape
-func logAVX2(dst, x []float64)
-
 func sqrt(dst, x []float64) {
 	switch Active() {
 	case AVX512:

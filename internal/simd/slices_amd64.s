@@ -250,342 +250,6 @@ DATA table15<>+112(SB)/8, $0x0000000000000000
 DATA table15<>+120(SB)/8, $0x0000000000000000
 GLOBL table15<>(SB), RODATA|NOPTR, $128
 
-// func logAVX512(dst []float64, x []float64)
-// Requires: AVX, AVX512DQ, AVX512F
-TEXT ·logAVX512(SB), $0-48
-	MOVQ dst_base+0(FP), AX
-	MOVQ x_base+24(FP), CX
-	MOVQ x_len+32(FP), DX
-	XORQ BX, BX
-	CMPQ DX, $0x00000008
-	JL   done5
-
-each4:
-	VMOVUPD          (CX)(BX*8), Z0
-	VCMPPD.BCST      $0x11, table16<>+0(SB), Z0, K1
-	VBROADCASTSD     table14<>+0(SB), Z2
-	VBLENDMPD        table17<>+0(SB), Z2, K1, Z1
-	VMULPD           Z1, Z0, Z2
-	VPADDQ.BCST      table18<>+0(SB), Z2, Z2
-	VPSRLQ           $0x34, Z2, Z10
-	VORPD.BCST       table19<>+0(SB), Z10, Z10
-	VSUBPD.BCST      table20<>+0(SB), Z10, Z10
-	VANDPD.BCST      table21<>+0(SB), Z2, Z2
-	VPADDQ.BCST      table22<>+0(SB), Z2, Z2
-	VSUBPD.BCST      table14<>+0(SB), Z2, Z2
-	VADDPD.BCST      table23<>+0(SB), Z2, Z11
-	VDIVPD           Z11, Z2, Z11
-	VMULPD           Z11, Z11, Z12
-	VMOVUPD          Z2, Z13
-	VBROADCASTSD     table24<>+0(SB), Z14
-	VFMADD213PD.BCST table25<>+0(SB), Z12, Z14
-	VFMADD213PD.BCST table26<>+0(SB), Z12, Z14
-	VFMADD213PD.BCST table27<>+0(SB), Z12, Z14
-	VFMADD213PD.BCST table28<>+0(SB), Z12, Z14
-	VFMADD213PD.BCST table29<>+0(SB), Z12, Z14
-	VFMADD213PD.BCST table30<>+0(SB), Z12, Z14
-	VFMADD213PD.BCST table31<>+0(SB), Z12, Z14
-	VFMADD213PD.BCST table32<>+0(SB), Z12, Z14
-	VFMADD213PD.BCST table33<>+0(SB), Z12, Z14
-	VFNMADD231PD     Z14, Z12, Z13
-	VFNMADD231PD     Z13, Z11, Z2
-	VFMADD231PD.BCST table5<>+0(SB), Z10, Z2
-	VFMADD231PD.BCST table4<>+0(SB), Z10, Z2
-	VMOVUPD.Z        table34<>+0(SB), K1, Z10
-	VSUBPD           Z10, Z2, Z2
-	VCMPPD.BCST      $0x15, table35<>+0(SB), Z0, K1
-	VBLENDMPD        Z0, Z2, K1, Z3
-	VCMPPD.BCST      $0x00, table36<>+0(SB), Z0, K1
-	VBLENDMPD        table37<>+0(SB), Z3, K1, Z4
-	VCMPPD.BCST      $0x11, table36<>+0(SB), Z0, K1
-	VBLENDMPD        table38<>+0(SB), Z4, K1, Z5
-	VMOVUPD          Z5, (AX)(BX*8)
-	ADDQ             $0x00000008, BX
-	SUBQ             $0x00000008, DX
-	CMPQ             DX, $0x00000008
-	JGE              each4
-
-done5:
-	TESTQ            DX, DX
-	JLE              done6
-	LEAQ             table15<>+0(SB), SI
-	NEGQ             DX
-	VMOVUPD          64(SI)(DX*8), Z0
-	VPMOVQ2M         Z0, K1
-	VMOVUPD.Z        (CX)(BX*8), K1, Z0
-	VCMPPD.BCST      $0x11, table16<>+0(SB), Z0, K2
-	VBROADCASTSD     table14<>+0(SB), Z1
-	VBLENDMPD        table17<>+0(SB), Z1, K2, Z6
-	VMULPD           Z6, Z0, Z1
-	VPADDQ.BCST      table18<>+0(SB), Z1, Z1
-	VPSRLQ           $0x34, Z1, Z2
-	VORPD.BCST       table19<>+0(SB), Z2, Z2
-	VSUBPD.BCST      table20<>+0(SB), Z2, Z2
-	VANDPD.BCST      table21<>+0(SB), Z1, Z1
-	VPADDQ.BCST      table22<>+0(SB), Z1, Z1
-	VSUBPD.BCST      table14<>+0(SB), Z1, Z1
-	VADDPD.BCST      table23<>+0(SB), Z1, Z3
-	VDIVPD           Z3, Z1, Z3
-	VMULPD           Z3, Z3, Z4
-	VMOVUPD          Z1, Z5
-	VBROADCASTSD     table24<>+0(SB), Z6
-	VFMADD213PD.BCST table25<>+0(SB), Z4, Z6
-	VFMADD213PD.BCST table26<>+0(SB), Z4, Z6
-	VFMADD213PD.BCST table27<>+0(SB), Z4, Z6
-	VFMADD213PD.BCST table28<>+0(SB), Z4, Z6
-	VFMADD213PD.BCST table29<>+0(SB), Z4, Z6
-	VFMADD213PD.BCST table30<>+0(SB), Z4, Z6
-	VFMADD213PD.BCST table31<>+0(SB), Z4, Z6
-	VFMADD213PD.BCST table32<>+0(SB), Z4, Z6
-	VFMADD213PD.BCST table33<>+0(SB), Z4, Z6
-	VFNMADD231PD     Z6, Z4, Z5
-	VFNMADD231PD     Z5, Z3, Z1
-	VFMADD231PD.BCST table5<>+0(SB), Z2, Z1
-	VFMADD231PD.BCST table4<>+0(SB), Z2, Z1
-	VMOVUPD.Z        table34<>+0(SB), K2, Z2
-	VSUBPD           Z2, Z1, Z1
-	VCMPPD.BCST      $0x15, table35<>+0(SB), Z0, K2
-	VBLENDMPD        Z0, Z1, K2, Z7
-	VCMPPD.BCST      $0x00, table36<>+0(SB), Z0, K2
-	VBLENDMPD        table37<>+0(SB), Z7, K2, Z8
-	VCMPPD.BCST      $0x11, table36<>+0(SB), Z0, K2
-	VBLENDMPD        table38<>+0(SB), Z8, K2, Z9
-	VMOVUPD          Z9, K1, (AX)(BX*8)
-
-done6:
-	VZEROUPPER
-	RET
-
-DATA table16<>+0(SB)/8, $0x0010000000000000
-DATA table16<>+8(SB)/8, $0x0010000000000000
-DATA table16<>+16(SB)/8, $0x0010000000000000
-DATA table16<>+24(SB)/8, $0x0010000000000000
-DATA table16<>+32(SB)/8, $0x0010000000000000
-DATA table16<>+40(SB)/8, $0x0010000000000000
-DATA table16<>+48(SB)/8, $0x0010000000000000
-DATA table16<>+56(SB)/8, $0x0010000000000000
-GLOBL table16<>(SB), RODATA|NOPTR, $64
-
-DATA table17<>+0(SB)/8, $0x4350000000000000
-DATA table17<>+8(SB)/8, $0x4350000000000000
-DATA table17<>+16(SB)/8, $0x4350000000000000
-DATA table17<>+24(SB)/8, $0x4350000000000000
-DATA table17<>+32(SB)/8, $0x4350000000000000
-DATA table17<>+40(SB)/8, $0x4350000000000000
-DATA table17<>+48(SB)/8, $0x4350000000000000
-DATA table17<>+56(SB)/8, $0x4350000000000000
-GLOBL table17<>(SB), RODATA|NOPTR, $64
-
-DATA table18<>+0(SB)/8, $0x00095f619980c433
-DATA table18<>+8(SB)/8, $0x00095f619980c433
-DATA table18<>+16(SB)/8, $0x00095f619980c433
-DATA table18<>+24(SB)/8, $0x00095f619980c433
-DATA table18<>+32(SB)/8, $0x00095f619980c433
-DATA table18<>+40(SB)/8, $0x00095f619980c433
-DATA table18<>+48(SB)/8, $0x00095f619980c433
-DATA table18<>+56(SB)/8, $0x00095f619980c433
-GLOBL table18<>(SB), RODATA|NOPTR, $64
-
-DATA table19<>+0(SB)/8, $0x4330000000000000
-DATA table19<>+8(SB)/8, $0x4330000000000000
-DATA table19<>+16(SB)/8, $0x4330000000000000
-DATA table19<>+24(SB)/8, $0x4330000000000000
-DATA table19<>+32(SB)/8, $0x4330000000000000
-DATA table19<>+40(SB)/8, $0x4330000000000000
-DATA table19<>+48(SB)/8, $0x4330000000000000
-DATA table19<>+56(SB)/8, $0x4330000000000000
-GLOBL table19<>(SB), RODATA|NOPTR, $64
-
-DATA table20<>+0(SB)/8, $0x43300000000003ff
-DATA table20<>+8(SB)/8, $0x43300000000003ff
-DATA table20<>+16(SB)/8, $0x43300000000003ff
-DATA table20<>+24(SB)/8, $0x43300000000003ff
-DATA table20<>+32(SB)/8, $0x43300000000003ff
-DATA table20<>+40(SB)/8, $0x43300000000003ff
-DATA table20<>+48(SB)/8, $0x43300000000003ff
-DATA table20<>+56(SB)/8, $0x43300000000003ff
-GLOBL table20<>(SB), RODATA|NOPTR, $64
-
-DATA table21<>+0(SB)/8, $0x000fffffffffffff
-DATA table21<>+8(SB)/8, $0x000fffffffffffff
-DATA table21<>+16(SB)/8, $0x000fffffffffffff
-DATA table21<>+24(SB)/8, $0x000fffffffffffff
-DATA table21<>+32(SB)/8, $0x000fffffffffffff
-DATA table21<>+40(SB)/8, $0x000fffffffffffff
-DATA table21<>+48(SB)/8, $0x000fffffffffffff
-DATA table21<>+56(SB)/8, $0x000fffffffffffff
-GLOBL table21<>(SB), RODATA|NOPTR, $64
-
-DATA table22<>+0(SB)/8, $0x3fe6a09e667f3bcd
-DATA table22<>+8(SB)/8, $0x3fe6a09e667f3bcd
-DATA table22<>+16(SB)/8, $0x3fe6a09e667f3bcd
-DATA table22<>+24(SB)/8, $0x3fe6a09e667f3bcd
-DATA table22<>+32(SB)/8, $0x3fe6a09e667f3bcd
-DATA table22<>+40(SB)/8, $0x3fe6a09e667f3bcd
-DATA table22<>+48(SB)/8, $0x3fe6a09e667f3bcd
-DATA table22<>+56(SB)/8, $0x3fe6a09e667f3bcd
-GLOBL table22<>(SB), RODATA|NOPTR, $64
-
-DATA table23<>+0(SB)/8, $0x4000000000000000
-DATA table23<>+8(SB)/8, $0x4000000000000000
-DATA table23<>+16(SB)/8, $0x4000000000000000
-DATA table23<>+24(SB)/8, $0x4000000000000000
-DATA table23<>+32(SB)/8, $0x4000000000000000
-DATA table23<>+40(SB)/8, $0x4000000000000000
-DATA table23<>+48(SB)/8, $0x4000000000000000
-DATA table23<>+56(SB)/8, $0x4000000000000000
-GLOBL table23<>(SB), RODATA|NOPTR, $64
-
-DATA table24<>+0(SB)/8, $0x3fb8618618618618
-DATA table24<>+8(SB)/8, $0x3fb8618618618618
-DATA table24<>+16(SB)/8, $0x3fb8618618618618
-DATA table24<>+24(SB)/8, $0x3fb8618618618618
-DATA table24<>+32(SB)/8, $0x3fb8618618618618
-DATA table24<>+40(SB)/8, $0x3fb8618618618618
-DATA table24<>+48(SB)/8, $0x3fb8618618618618
-DATA table24<>+56(SB)/8, $0x3fb8618618618618
-GLOBL table24<>(SB), RODATA|NOPTR, $64
-
-DATA table25<>+0(SB)/8, $0x3fbaf286bca1af28
-DATA table25<>+8(SB)/8, $0x3fbaf286bca1af28
-DATA table25<>+16(SB)/8, $0x3fbaf286bca1af28
-DATA table25<>+24(SB)/8, $0x3fbaf286bca1af28
-DATA table25<>+32(SB)/8, $0x3fbaf286bca1af28
-DATA table25<>+40(SB)/8, $0x3fbaf286bca1af28
-DATA table25<>+48(SB)/8, $0x3fbaf286bca1af28
-DATA table25<>+56(SB)/8, $0x3fbaf286bca1af28
-GLOBL table25<>(SB), RODATA|NOPTR, $64
-
-DATA table26<>+0(SB)/8, $0x3fbe1e1e1e1e1e1e
-DATA table26<>+8(SB)/8, $0x3fbe1e1e1e1e1e1e
-DATA table26<>+16(SB)/8, $0x3fbe1e1e1e1e1e1e
-DATA table26<>+24(SB)/8, $0x3fbe1e1e1e1e1e1e
-DATA table26<>+32(SB)/8, $0x3fbe1e1e1e1e1e1e
-DATA table26<>+40(SB)/8, $0x3fbe1e1e1e1e1e1e
-DATA table26<>+48(SB)/8, $0x3fbe1e1e1e1e1e1e
-DATA table26<>+56(SB)/8, $0x3fbe1e1e1e1e1e1e
-GLOBL table26<>(SB), RODATA|NOPTR, $64
-
-DATA table27<>+0(SB)/8, $0x3fc1111111111111
-DATA table27<>+8(SB)/8, $0x3fc1111111111111
-DATA table27<>+16(SB)/8, $0x3fc1111111111111
-DATA table27<>+24(SB)/8, $0x3fc1111111111111
-DATA table27<>+32(SB)/8, $0x3fc1111111111111
-DATA table27<>+40(SB)/8, $0x3fc1111111111111
-DATA table27<>+48(SB)/8, $0x3fc1111111111111
-DATA table27<>+56(SB)/8, $0x3fc1111111111111
-GLOBL table27<>(SB), RODATA|NOPTR, $64
-
-DATA table28<>+0(SB)/8, $0x3fc3b13b13b13b14
-DATA table28<>+8(SB)/8, $0x3fc3b13b13b13b14
-DATA table28<>+16(SB)/8, $0x3fc3b13b13b13b14
-DATA table28<>+24(SB)/8, $0x3fc3b13b13b13b14
-DATA table28<>+32(SB)/8, $0x3fc3b13b13b13b14
-DATA table28<>+40(SB)/8, $0x3fc3b13b13b13b14
-DATA table28<>+48(SB)/8, $0x3fc3b13b13b13b14
-DATA table28<>+56(SB)/8, $0x3fc3b13b13b13b14
-GLOBL table28<>(SB), RODATA|NOPTR, $64
-
-DATA table29<>+0(SB)/8, $0x3fc745d1745d1746
-DATA table29<>+8(SB)/8, $0x3fc745d1745d1746
-DATA table29<>+16(SB)/8, $0x3fc745d1745d1746
-DATA table29<>+24(SB)/8, $0x3fc745d1745d1746
-DATA table29<>+32(SB)/8, $0x3fc745d1745d1746
-DATA table29<>+40(SB)/8, $0x3fc745d1745d1746
-DATA table29<>+48(SB)/8, $0x3fc745d1745d1746
-DATA table29<>+56(SB)/8, $0x3fc745d1745d1746
-GLOBL table29<>(SB), RODATA|NOPTR, $64
-
-DATA table30<>+0(SB)/8, $0x3fcc71c71c71c71c
-DATA table30<>+8(SB)/8, $0x3fcc71c71c71c71c
-DATA table30<>+16(SB)/8, $0x3fcc71c71c71c71c
-DATA table30<>+24(SB)/8, $0x3fcc71c71c71c71c
-DATA table30<>+32(SB)/8, $0x3fcc71c71c71c71c
-DATA table30<>+40(SB)/8, $0x3fcc71c71c71c71c
-DATA table30<>+48(SB)/8, $0x3fcc71c71c71c71c
-DATA table30<>+56(SB)/8, $0x3fcc71c71c71c71c
-GLOBL table30<>(SB), RODATA|NOPTR, $64
-
-DATA table31<>+0(SB)/8, $0x3fd2492492492492
-DATA table31<>+8(SB)/8, $0x3fd2492492492492
-DATA table31<>+16(SB)/8, $0x3fd2492492492492
-DATA table31<>+24(SB)/8, $0x3fd2492492492492
-DATA table31<>+32(SB)/8, $0x3fd2492492492492
-DATA table31<>+40(SB)/8, $0x3fd2492492492492
-DATA table31<>+48(SB)/8, $0x3fd2492492492492
-DATA table31<>+56(SB)/8, $0x3fd2492492492492
-GLOBL table31<>(SB), RODATA|NOPTR, $64
-
-DATA table32<>+0(SB)/8, $0x3fd999999999999a
-DATA table32<>+8(SB)/8, $0x3fd999999999999a
-DATA table32<>+16(SB)/8, $0x3fd999999999999a
-DATA table32<>+24(SB)/8, $0x3fd999999999999a
-DATA table32<>+32(SB)/8, $0x3fd999999999999a
-DATA table32<>+40(SB)/8, $0x3fd999999999999a
-DATA table32<>+48(SB)/8, $0x3fd999999999999a
-DATA table32<>+56(SB)/8, $0x3fd999999999999a
-GLOBL table32<>(SB), RODATA|NOPTR, $64
-
-DATA table33<>+0(SB)/8, $0x3fe5555555555555
-DATA table33<>+8(SB)/8, $0x3fe5555555555555
-DATA table33<>+16(SB)/8, $0x3fe5555555555555
-DATA table33<>+24(SB)/8, $0x3fe5555555555555
-DATA table33<>+32(SB)/8, $0x3fe5555555555555
-DATA table33<>+40(SB)/8, $0x3fe5555555555555
-DATA table33<>+48(SB)/8, $0x3fe5555555555555
-DATA table33<>+56(SB)/8, $0x3fe5555555555555
-GLOBL table33<>(SB), RODATA|NOPTR, $64
-
-DATA table34<>+0(SB)/8, $0x4042b708872320e2
-DATA table34<>+8(SB)/8, $0x4042b708872320e2
-DATA table34<>+16(SB)/8, $0x4042b708872320e2
-DATA table34<>+24(SB)/8, $0x4042b708872320e2
-DATA table34<>+32(SB)/8, $0x4042b708872320e2
-DATA table34<>+40(SB)/8, $0x4042b708872320e2
-DATA table34<>+48(SB)/8, $0x4042b708872320e2
-DATA table34<>+56(SB)/8, $0x4042b708872320e2
-GLOBL table34<>(SB), RODATA|NOPTR, $64
-
-DATA table35<>+0(SB)/8, $0x7ff0000000000000
-DATA table35<>+8(SB)/8, $0x7ff0000000000000
-DATA table35<>+16(SB)/8, $0x7ff0000000000000
-DATA table35<>+24(SB)/8, $0x7ff0000000000000
-DATA table35<>+32(SB)/8, $0x7ff0000000000000
-DATA table35<>+40(SB)/8, $0x7ff0000000000000
-DATA table35<>+48(SB)/8, $0x7ff0000000000000
-DATA table35<>+56(SB)/8, $0x7ff0000000000000
-GLOBL table35<>(SB), RODATA|NOPTR, $64
-
-DATA table36<>+0(SB)/8, $0x0000000000000000
-DATA table36<>+8(SB)/8, $0x0000000000000000
-DATA table36<>+16(SB)/8, $0x0000000000000000
-DATA table36<>+24(SB)/8, $0x0000000000000000
-DATA table36<>+32(SB)/8, $0x0000000000000000
-DATA table36<>+40(SB)/8, $0x0000000000000000
-DATA table36<>+48(SB)/8, $0x0000000000000000
-DATA table36<>+56(SB)/8, $0x0000000000000000
-GLOBL table36<>(SB), RODATA|NOPTR, $64
-
-DATA table37<>+0(SB)/8, $0xfff0000000000000
-DATA table37<>+8(SB)/8, $0xfff0000000000000
-DATA table37<>+16(SB)/8, $0xfff0000000000000
-DATA table37<>+24(SB)/8, $0xfff0000000000000
-DATA table37<>+32(SB)/8, $0xfff0000000000000
-DATA table37<>+40(SB)/8, $0xfff0000000000000
-DATA table37<>+48(SB)/8, $0xfff0000000000000
-DATA table37<>+56(SB)/8, $0xfff0000000000000
-GLOBL table37<>(SB), RODATA|NOPTR, $64
-
-DATA table38<>+0(SB)/8, $0x7ff8000000000001
-DATA table38<>+8(SB)/8, $0x7ff8000000000001
-DATA table38<>+16(SB)/8, $0x7ff8000000000001
-DATA table38<>+24(SB)/8, $0x7ff8000000000001
-DATA table38<>+32(SB)/8, $0x7ff8000000000001
-DATA table38<>+40(SB)/8, $0x7ff8000000000001
-DATA table38<>+48(SB)/8, $0x7ff8000000000001
-DATA table38<>+56(SB)/8, $0x7ff8000000000001
-GLOBL table38<>(SB), RODATA|NOPTR, $64
-
 // func sqrtAVX512(dst []float64, x []float64)
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·sqrtAVX512(SB), $0-48
@@ -594,20 +258,20 @@ TEXT ·sqrtAVX512(SB), $0-48
 	MOVQ x_len+32(FP), DX
 	XORQ BX, BX
 	CMPQ DX, $0x00000008
-	JL   done8
+	JL   done5
 
-each7:
+each4:
 	VMOVUPD (CX)(BX*8), Z0
 	VSQRTPD Z0, Z0
 	VMOVUPD Z0, (AX)(BX*8)
 	ADDQ    $0x00000008, BX
 	SUBQ    $0x00000008, DX
 	CMPQ    DX, $0x00000008
-	JGE     each7
+	JGE     each4
 
-done8:
+done5:
 	TESTQ     DX, DX
-	JLE       done9
+	JLE       done6
 	LEAQ      table15<>+0(SB), SI
 	NEGQ      DX
 	VMOVUPD   64(SI)(DX*8), Z0
@@ -616,7 +280,7 @@ done8:
 	VSQRTPD   Z0, Z0
 	VMOVUPD   Z0, K1, (AX)(BX*8)
 
-done9:
+done6:
 	VZEROUPPER
 	RET
 
@@ -629,295 +293,295 @@ TEXT ·sinCosAVX512(SB), $0-72
 	MOVQ x_len+56(FP), BX
 	XORQ SI, SI
 	CMPQ BX, $0x00000008
-	JL   done11
+	JL   done8
 
-each10:
+each7:
 	VMOVUPD           (DX)(SI*8), Z0
-	VBROADCASTSD      table40<>+0(SB), Z1
-	VFMADD231PD.BCST  table39<>+0(SB), Z0, Z1
-	VSUBPD.BCST       table40<>+0(SB), Z1, Z2
+	VBROADCASTSD      table17<>+0(SB), Z1
+	VFMADD231PD.BCST  table16<>+0(SB), Z0, Z1
+	VSUBPD.BCST       table17<>+0(SB), Z1, Z2
 	VMOVUPD           Z0, Z0
-	VFNMADD231PD.BCST table41<>+0(SB), Z2, Z0
-	VFNMADD231PD.BCST table42<>+0(SB), Z2, Z0
+	VFNMADD231PD.BCST table18<>+0(SB), Z2, Z0
+	VFNMADD231PD.BCST table19<>+0(SB), Z2, Z0
 	VMULPD            Z0, Z0, Z2
 	VMULPD            Z2, Z0, Z7
-	VBROADCASTSD      table43<>+0(SB), Z8
-	VFMADD213PD.BCST  table44<>+0(SB), Z2, Z8
-	VFMADD213PD.BCST  table45<>+0(SB), Z2, Z8
-	VFMADD213PD.BCST  table46<>+0(SB), Z2, Z8
-	VFMADD213PD.BCST  table47<>+0(SB), Z2, Z8
+	VBROADCASTSD      table20<>+0(SB), Z8
+	VFMADD213PD.BCST  table21<>+0(SB), Z2, Z8
+	VFMADD213PD.BCST  table22<>+0(SB), Z2, Z8
+	VFMADD213PD.BCST  table23<>+0(SB), Z2, Z8
+	VFMADD213PD.BCST  table24<>+0(SB), Z2, Z8
 	VFMADD213PD.BCST  table8<>+0(SB), Z2, Z8
-	VFMADD213PD.BCST  table48<>+0(SB), Z2, Z8
+	VFMADD213PD.BCST  table25<>+0(SB), Z2, Z8
 	VFMADD213PD.BCST  table12<>+0(SB), Z2, Z8
 	VFNMADD231PD      Z8, Z7, Z0
-	VBROADCASTSD      table49<>+0(SB), Z7
-	VFMADD213PD.BCST  table50<>+0(SB), Z2, Z7
-	VFMADD213PD.BCST  table51<>+0(SB), Z2, Z7
-	VFMADD213PD.BCST  table52<>+0(SB), Z2, Z7
-	VFMADD213PD.BCST  table53<>+0(SB), Z2, Z7
-	VFMADD213PD.BCST  table54<>+0(SB), Z2, Z7
+	VBROADCASTSD      table26<>+0(SB), Z7
+	VFMADD213PD.BCST  table27<>+0(SB), Z2, Z7
+	VFMADD213PD.BCST  table28<>+0(SB), Z2, Z7
+	VFMADD213PD.BCST  table29<>+0(SB), Z2, Z7
+	VFMADD213PD.BCST  table30<>+0(SB), Z2, Z7
+	VFMADD213PD.BCST  table31<>+0(SB), Z2, Z7
 	VFMADD213PD.BCST  table11<>+0(SB), Z2, Z7
-	VFMADD213PD.BCST  table55<>+0(SB), Z2, Z7
+	VFMADD213PD.BCST  table32<>+0(SB), Z2, Z7
 	VFMADD213PD.BCST  table14<>+0(SB), Z2, Z7
 	VPSLLQ            $0x3f, Z1, Z2
 	VPMOVQ2M          Z2, K1
 	VBLENDMPD         Z7, Z0, K1, Z3
 	VPSLLQ            $0x3e, Z1, Z2
-	VANDPD.BCST       table56<>+0(SB), Z2, Z2
+	VANDPD.BCST       table33<>+0(SB), Z2, Z2
 	VXORPD            Z2, Z3, Z2
 	VBLENDMPD         Z0, Z7, K1, Z4
-	VPADDQ.BCST       table57<>+0(SB), Z1, Z0
+	VPADDQ.BCST       table34<>+0(SB), Z1, Z0
 	VPSLLQ            $0x3e, Z0, Z0
-	VANDPD.BCST       table56<>+0(SB), Z0, Z0
+	VANDPD.BCST       table33<>+0(SB), Z0, Z0
 	VXORPD            Z0, Z4, Z0
 	VMOVUPD           Z2, (AX)(SI*8)
 	VMOVUPD           Z0, (CX)(SI*8)
 	ADDQ              $0x00000008, SI
 	SUBQ              $0x00000008, BX
 	CMPQ              BX, $0x00000008
-	JGE               each10
+	JGE               each7
 
-done11:
+done8:
 	TESTQ             BX, BX
-	JLE               done12
+	JLE               done9
 	LEAQ              table15<>+0(SB), DI
 	NEGQ              BX
 	VMOVUPD           64(DI)(BX*8), Z0
 	VPMOVQ2M          Z0, K1
 	VMOVUPD.Z         (DX)(SI*8), K1, Z0
-	VBROADCASTSD      table40<>+0(SB), Z1
-	VFMADD231PD.BCST  table39<>+0(SB), Z0, Z1
-	VSUBPD.BCST       table40<>+0(SB), Z1, Z2
+	VBROADCASTSD      table17<>+0(SB), Z1
+	VFMADD231PD.BCST  table16<>+0(SB), Z0, Z1
+	VSUBPD.BCST       table17<>+0(SB), Z1, Z2
 	VMOVUPD           Z0, Z0
-	VFNMADD231PD.BCST table41<>+0(SB), Z2, Z0
-	VFNMADD231PD.BCST table42<>+0(SB), Z2, Z0
+	VFNMADD231PD.BCST table18<>+0(SB), Z2, Z0
+	VFNMADD231PD.BCST table19<>+0(SB), Z2, Z0
 	VMULPD            Z0, Z0, Z2
 	VMULPD            Z2, Z0, Z3
-	VBROADCASTSD      table43<>+0(SB), Z4
-	VFMADD213PD.BCST  table44<>+0(SB), Z2, Z4
-	VFMADD213PD.BCST  table45<>+0(SB), Z2, Z4
-	VFMADD213PD.BCST  table46<>+0(SB), Z2, Z4
-	VFMADD213PD.BCST  table47<>+0(SB), Z2, Z4
+	VBROADCASTSD      table20<>+0(SB), Z4
+	VFMADD213PD.BCST  table21<>+0(SB), Z2, Z4
+	VFMADD213PD.BCST  table22<>+0(SB), Z2, Z4
+	VFMADD213PD.BCST  table23<>+0(SB), Z2, Z4
+	VFMADD213PD.BCST  table24<>+0(SB), Z2, Z4
 	VFMADD213PD.BCST  table8<>+0(SB), Z2, Z4
-	VFMADD213PD.BCST  table48<>+0(SB), Z2, Z4
+	VFMADD213PD.BCST  table25<>+0(SB), Z2, Z4
 	VFMADD213PD.BCST  table12<>+0(SB), Z2, Z4
 	VFNMADD231PD      Z4, Z3, Z0
-	VBROADCASTSD      table49<>+0(SB), Z3
-	VFMADD213PD.BCST  table50<>+0(SB), Z2, Z3
-	VFMADD213PD.BCST  table51<>+0(SB), Z2, Z3
-	VFMADD213PD.BCST  table52<>+0(SB), Z2, Z3
-	VFMADD213PD.BCST  table53<>+0(SB), Z2, Z3
-	VFMADD213PD.BCST  table54<>+0(SB), Z2, Z3
+	VBROADCASTSD      table26<>+0(SB), Z3
+	VFMADD213PD.BCST  table27<>+0(SB), Z2, Z3
+	VFMADD213PD.BCST  table28<>+0(SB), Z2, Z3
+	VFMADD213PD.BCST  table29<>+0(SB), Z2, Z3
+	VFMADD213PD.BCST  table30<>+0(SB), Z2, Z3
+	VFMADD213PD.BCST  table31<>+0(SB), Z2, Z3
 	VFMADD213PD.BCST  table11<>+0(SB), Z2, Z3
-	VFMADD213PD.BCST  table55<>+0(SB), Z2, Z3
+	VFMADD213PD.BCST  table32<>+0(SB), Z2, Z3
 	VFMADD213PD.BCST  table14<>+0(SB), Z2, Z3
 	VPSLLQ            $0x3f, Z1, Z2
 	VPMOVQ2M          Z2, K2
 	VBLENDMPD         Z3, Z0, K2, Z5
 	VPSLLQ            $0x3e, Z1, Z2
-	VANDPD.BCST       table56<>+0(SB), Z2, Z2
+	VANDPD.BCST       table33<>+0(SB), Z2, Z2
 	VXORPD            Z2, Z5, Z2
 	VBLENDMPD         Z0, Z3, K2, Z6
-	VPADDQ.BCST       table57<>+0(SB), Z1, Z0
+	VPADDQ.BCST       table34<>+0(SB), Z1, Z0
 	VPSLLQ            $0x3e, Z0, Z0
-	VANDPD.BCST       table56<>+0(SB), Z0, Z0
+	VANDPD.BCST       table33<>+0(SB), Z0, Z0
 	VXORPD            Z0, Z6, Z0
 	VMOVUPD           Z2, K1, (AX)(SI*8)
 	VMOVUPD           Z0, K1, (CX)(SI*8)
 
-done12:
+done9:
 	VZEROUPPER
 	RET
 
-DATA table39<>+0(SB)/8, $0x3fe45f306dc9c883
-DATA table39<>+8(SB)/8, $0x3fe45f306dc9c883
-DATA table39<>+16(SB)/8, $0x3fe45f306dc9c883
-DATA table39<>+24(SB)/8, $0x3fe45f306dc9c883
-DATA table39<>+32(SB)/8, $0x3fe45f306dc9c883
-DATA table39<>+40(SB)/8, $0x3fe45f306dc9c883
-DATA table39<>+48(SB)/8, $0x3fe45f306dc9c883
-DATA table39<>+56(SB)/8, $0x3fe45f306dc9c883
-GLOBL table39<>(SB), RODATA|NOPTR, $64
+DATA table16<>+0(SB)/8, $0x3fe45f306dc9c883
+DATA table16<>+8(SB)/8, $0x3fe45f306dc9c883
+DATA table16<>+16(SB)/8, $0x3fe45f306dc9c883
+DATA table16<>+24(SB)/8, $0x3fe45f306dc9c883
+DATA table16<>+32(SB)/8, $0x3fe45f306dc9c883
+DATA table16<>+40(SB)/8, $0x3fe45f306dc9c883
+DATA table16<>+48(SB)/8, $0x3fe45f306dc9c883
+DATA table16<>+56(SB)/8, $0x3fe45f306dc9c883
+GLOBL table16<>(SB), RODATA|NOPTR, $64
 
-DATA table40<>+0(SB)/8, $0x4338000000000000
-DATA table40<>+8(SB)/8, $0x4338000000000000
-DATA table40<>+16(SB)/8, $0x4338000000000000
-DATA table40<>+24(SB)/8, $0x4338000000000000
-DATA table40<>+32(SB)/8, $0x4338000000000000
-DATA table40<>+40(SB)/8, $0x4338000000000000
-DATA table40<>+48(SB)/8, $0x4338000000000000
-DATA table40<>+56(SB)/8, $0x4338000000000000
-GLOBL table40<>(SB), RODATA|NOPTR, $64
+DATA table17<>+0(SB)/8, $0x4338000000000000
+DATA table17<>+8(SB)/8, $0x4338000000000000
+DATA table17<>+16(SB)/8, $0x4338000000000000
+DATA table17<>+24(SB)/8, $0x4338000000000000
+DATA table17<>+32(SB)/8, $0x4338000000000000
+DATA table17<>+40(SB)/8, $0x4338000000000000
+DATA table17<>+48(SB)/8, $0x4338000000000000
+DATA table17<>+56(SB)/8, $0x4338000000000000
+GLOBL table17<>(SB), RODATA|NOPTR, $64
 
-DATA table41<>+0(SB)/8, $0x3ff921fb54442d18
-DATA table41<>+8(SB)/8, $0x3ff921fb54442d18
-DATA table41<>+16(SB)/8, $0x3ff921fb54442d18
-DATA table41<>+24(SB)/8, $0x3ff921fb54442d18
-DATA table41<>+32(SB)/8, $0x3ff921fb54442d18
-DATA table41<>+40(SB)/8, $0x3ff921fb54442d18
-DATA table41<>+48(SB)/8, $0x3ff921fb54442d18
-DATA table41<>+56(SB)/8, $0x3ff921fb54442d18
-GLOBL table41<>(SB), RODATA|NOPTR, $64
+DATA table18<>+0(SB)/8, $0x3ff921fb54442d18
+DATA table18<>+8(SB)/8, $0x3ff921fb54442d18
+DATA table18<>+16(SB)/8, $0x3ff921fb54442d18
+DATA table18<>+24(SB)/8, $0x3ff921fb54442d18
+DATA table18<>+32(SB)/8, $0x3ff921fb54442d18
+DATA table18<>+40(SB)/8, $0x3ff921fb54442d18
+DATA table18<>+48(SB)/8, $0x3ff921fb54442d18
+DATA table18<>+56(SB)/8, $0x3ff921fb54442d18
+GLOBL table18<>(SB), RODATA|NOPTR, $64
 
-DATA table42<>+0(SB)/8, $0x3c91a62633145c07
-DATA table42<>+8(SB)/8, $0x3c91a62633145c07
-DATA table42<>+16(SB)/8, $0x3c91a62633145c07
-DATA table42<>+24(SB)/8, $0x3c91a62633145c07
-DATA table42<>+32(SB)/8, $0x3c91a62633145c07
-DATA table42<>+40(SB)/8, $0x3c91a62633145c07
-DATA table42<>+48(SB)/8, $0x3c91a62633145c07
-DATA table42<>+56(SB)/8, $0x3c91a62633145c07
-GLOBL table42<>(SB), RODATA|NOPTR, $64
+DATA table19<>+0(SB)/8, $0x3c91a62633145c07
+DATA table19<>+8(SB)/8, $0x3c91a62633145c07
+DATA table19<>+16(SB)/8, $0x3c91a62633145c07
+DATA table19<>+24(SB)/8, $0x3c91a62633145c07
+DATA table19<>+32(SB)/8, $0x3c91a62633145c07
+DATA table19<>+40(SB)/8, $0x3c91a62633145c07
+DATA table19<>+48(SB)/8, $0x3c91a62633145c07
+DATA table19<>+56(SB)/8, $0x3c91a62633145c07
+GLOBL table19<>(SB), RODATA|NOPTR, $64
 
-DATA table43<>+0(SB)/8, $0xbce952c77030ad4a
-DATA table43<>+8(SB)/8, $0xbce952c77030ad4a
-DATA table43<>+16(SB)/8, $0xbce952c77030ad4a
-DATA table43<>+24(SB)/8, $0xbce952c77030ad4a
-DATA table43<>+32(SB)/8, $0xbce952c77030ad4a
-DATA table43<>+40(SB)/8, $0xbce952c77030ad4a
-DATA table43<>+48(SB)/8, $0xbce952c77030ad4a
-DATA table43<>+56(SB)/8, $0xbce952c77030ad4a
-GLOBL table43<>(SB), RODATA|NOPTR, $64
+DATA table20<>+0(SB)/8, $0xbce952c77030ad4a
+DATA table20<>+8(SB)/8, $0xbce952c77030ad4a
+DATA table20<>+16(SB)/8, $0xbce952c77030ad4a
+DATA table20<>+24(SB)/8, $0xbce952c77030ad4a
+DATA table20<>+32(SB)/8, $0xbce952c77030ad4a
+DATA table20<>+40(SB)/8, $0xbce952c77030ad4a
+DATA table20<>+48(SB)/8, $0xbce952c77030ad4a
+DATA table20<>+56(SB)/8, $0xbce952c77030ad4a
+GLOBL table20<>(SB), RODATA|NOPTR, $64
 
-DATA table44<>+0(SB)/8, $0x3d6ae7f3e733b81f
-DATA table44<>+8(SB)/8, $0x3d6ae7f3e733b81f
-DATA table44<>+16(SB)/8, $0x3d6ae7f3e733b81f
-DATA table44<>+24(SB)/8, $0x3d6ae7f3e733b81f
-DATA table44<>+32(SB)/8, $0x3d6ae7f3e733b81f
-DATA table44<>+40(SB)/8, $0x3d6ae7f3e733b81f
-DATA table44<>+48(SB)/8, $0x3d6ae7f3e733b81f
-DATA table44<>+56(SB)/8, $0x3d6ae7f3e733b81f
-GLOBL table44<>(SB), RODATA|NOPTR, $64
+DATA table21<>+0(SB)/8, $0x3d6ae7f3e733b81f
+DATA table21<>+8(SB)/8, $0x3d6ae7f3e733b81f
+DATA table21<>+16(SB)/8, $0x3d6ae7f3e733b81f
+DATA table21<>+24(SB)/8, $0x3d6ae7f3e733b81f
+DATA table21<>+32(SB)/8, $0x3d6ae7f3e733b81f
+DATA table21<>+40(SB)/8, $0x3d6ae7f3e733b81f
+DATA table21<>+48(SB)/8, $0x3d6ae7f3e733b81f
+DATA table21<>+56(SB)/8, $0x3d6ae7f3e733b81f
+GLOBL table21<>(SB), RODATA|NOPTR, $64
 
-DATA table45<>+0(SB)/8, $0xbde6124613a86d09
-DATA table45<>+8(SB)/8, $0xbde6124613a86d09
-DATA table45<>+16(SB)/8, $0xbde6124613a86d09
-DATA table45<>+24(SB)/8, $0xbde6124613a86d09
-DATA table45<>+32(SB)/8, $0xbde6124613a86d09
-DATA table45<>+40(SB)/8, $0xbde6124613a86d09
-DATA table45<>+48(SB)/8, $0xbde6124613a86d09
-DATA table45<>+56(SB)/8, $0xbde6124613a86d09
-GLOBL table45<>(SB), RODATA|NOPTR, $64
+DATA table22<>+0(SB)/8, $0xbde6124613a86d09
+DATA table22<>+8(SB)/8, $0xbde6124613a86d09
+DATA table22<>+16(SB)/8, $0xbde6124613a86d09
+DATA table22<>+24(SB)/8, $0xbde6124613a86d09
+DATA table22<>+32(SB)/8, $0xbde6124613a86d09
+DATA table22<>+40(SB)/8, $0xbde6124613a86d09
+DATA table22<>+48(SB)/8, $0xbde6124613a86d09
+DATA table22<>+56(SB)/8, $0xbde6124613a86d09
+GLOBL table22<>(SB), RODATA|NOPTR, $64
 
-DATA table46<>+0(SB)/8, $0x3e5ae64567f544e4
-DATA table46<>+8(SB)/8, $0x3e5ae64567f544e4
-DATA table46<>+16(SB)/8, $0x3e5ae64567f544e4
-DATA table46<>+24(SB)/8, $0x3e5ae64567f544e4
-DATA table46<>+32(SB)/8, $0x3e5ae64567f544e4
-DATA table46<>+40(SB)/8, $0x3e5ae64567f544e4
-DATA table46<>+48(SB)/8, $0x3e5ae64567f544e4
-DATA table46<>+56(SB)/8, $0x3e5ae64567f544e4
-GLOBL table46<>(SB), RODATA|NOPTR, $64
+DATA table23<>+0(SB)/8, $0x3e5ae64567f544e4
+DATA table23<>+8(SB)/8, $0x3e5ae64567f544e4
+DATA table23<>+16(SB)/8, $0x3e5ae64567f544e4
+DATA table23<>+24(SB)/8, $0x3e5ae64567f544e4
+DATA table23<>+32(SB)/8, $0x3e5ae64567f544e4
+DATA table23<>+40(SB)/8, $0x3e5ae64567f544e4
+DATA table23<>+48(SB)/8, $0x3e5ae64567f544e4
+DATA table23<>+56(SB)/8, $0x3e5ae64567f544e4
+GLOBL table23<>(SB), RODATA|NOPTR, $64
 
-DATA table47<>+0(SB)/8, $0xbec71de3a556c734
-DATA table47<>+8(SB)/8, $0xbec71de3a556c734
-DATA table47<>+16(SB)/8, $0xbec71de3a556c734
-DATA table47<>+24(SB)/8, $0xbec71de3a556c734
-DATA table47<>+32(SB)/8, $0xbec71de3a556c734
-DATA table47<>+40(SB)/8, $0xbec71de3a556c734
-DATA table47<>+48(SB)/8, $0xbec71de3a556c734
-DATA table47<>+56(SB)/8, $0xbec71de3a556c734
-GLOBL table47<>(SB), RODATA|NOPTR, $64
+DATA table24<>+0(SB)/8, $0xbec71de3a556c734
+DATA table24<>+8(SB)/8, $0xbec71de3a556c734
+DATA table24<>+16(SB)/8, $0xbec71de3a556c734
+DATA table24<>+24(SB)/8, $0xbec71de3a556c734
+DATA table24<>+32(SB)/8, $0xbec71de3a556c734
+DATA table24<>+40(SB)/8, $0xbec71de3a556c734
+DATA table24<>+48(SB)/8, $0xbec71de3a556c734
+DATA table24<>+56(SB)/8, $0xbec71de3a556c734
+GLOBL table24<>(SB), RODATA|NOPTR, $64
 
-DATA table48<>+0(SB)/8, $0xbf81111111111111
-DATA table48<>+8(SB)/8, $0xbf81111111111111
-DATA table48<>+16(SB)/8, $0xbf81111111111111
-DATA table48<>+24(SB)/8, $0xbf81111111111111
-DATA table48<>+32(SB)/8, $0xbf81111111111111
-DATA table48<>+40(SB)/8, $0xbf81111111111111
-DATA table48<>+48(SB)/8, $0xbf81111111111111
-DATA table48<>+56(SB)/8, $0xbf81111111111111
-GLOBL table48<>(SB), RODATA|NOPTR, $64
+DATA table25<>+0(SB)/8, $0xbf81111111111111
+DATA table25<>+8(SB)/8, $0xbf81111111111111
+DATA table25<>+16(SB)/8, $0xbf81111111111111
+DATA table25<>+24(SB)/8, $0xbf81111111111111
+DATA table25<>+32(SB)/8, $0xbf81111111111111
+DATA table25<>+40(SB)/8, $0xbf81111111111111
+DATA table25<>+48(SB)/8, $0xbf81111111111111
+DATA table25<>+56(SB)/8, $0xbf81111111111111
+GLOBL table25<>(SB), RODATA|NOPTR, $64
 
-DATA table49<>+0(SB)/8, $0x3d2ae7f3e733b81f
-DATA table49<>+8(SB)/8, $0x3d2ae7f3e733b81f
-DATA table49<>+16(SB)/8, $0x3d2ae7f3e733b81f
-DATA table49<>+24(SB)/8, $0x3d2ae7f3e733b81f
-DATA table49<>+32(SB)/8, $0x3d2ae7f3e733b81f
-DATA table49<>+40(SB)/8, $0x3d2ae7f3e733b81f
-DATA table49<>+48(SB)/8, $0x3d2ae7f3e733b81f
-DATA table49<>+56(SB)/8, $0x3d2ae7f3e733b81f
-GLOBL table49<>(SB), RODATA|NOPTR, $64
+DATA table26<>+0(SB)/8, $0x3d2ae7f3e733b81f
+DATA table26<>+8(SB)/8, $0x3d2ae7f3e733b81f
+DATA table26<>+16(SB)/8, $0x3d2ae7f3e733b81f
+DATA table26<>+24(SB)/8, $0x3d2ae7f3e733b81f
+DATA table26<>+32(SB)/8, $0x3d2ae7f3e733b81f
+DATA table26<>+40(SB)/8, $0x3d2ae7f3e733b81f
+DATA table26<>+48(SB)/8, $0x3d2ae7f3e733b81f
+DATA table26<>+56(SB)/8, $0x3d2ae7f3e733b81f
+GLOBL table26<>(SB), RODATA|NOPTR, $64
 
-DATA table50<>+0(SB)/8, $0xbda93974a8c07c9d
-DATA table50<>+8(SB)/8, $0xbda93974a8c07c9d
-DATA table50<>+16(SB)/8, $0xbda93974a8c07c9d
-DATA table50<>+24(SB)/8, $0xbda93974a8c07c9d
-DATA table50<>+32(SB)/8, $0xbda93974a8c07c9d
-DATA table50<>+40(SB)/8, $0xbda93974a8c07c9d
-DATA table50<>+48(SB)/8, $0xbda93974a8c07c9d
-DATA table50<>+56(SB)/8, $0xbda93974a8c07c9d
-GLOBL table50<>(SB), RODATA|NOPTR, $64
+DATA table27<>+0(SB)/8, $0xbda93974a8c07c9d
+DATA table27<>+8(SB)/8, $0xbda93974a8c07c9d
+DATA table27<>+16(SB)/8, $0xbda93974a8c07c9d
+DATA table27<>+24(SB)/8, $0xbda93974a8c07c9d
+DATA table27<>+32(SB)/8, $0xbda93974a8c07c9d
+DATA table27<>+40(SB)/8, $0xbda93974a8c07c9d
+DATA table27<>+48(SB)/8, $0xbda93974a8c07c9d
+DATA table27<>+56(SB)/8, $0xbda93974a8c07c9d
+GLOBL table27<>(SB), RODATA|NOPTR, $64
 
-DATA table51<>+0(SB)/8, $0x3e21eed8eff8d898
-DATA table51<>+8(SB)/8, $0x3e21eed8eff8d898
-DATA table51<>+16(SB)/8, $0x3e21eed8eff8d898
-DATA table51<>+24(SB)/8, $0x3e21eed8eff8d898
-DATA table51<>+32(SB)/8, $0x3e21eed8eff8d898
-DATA table51<>+40(SB)/8, $0x3e21eed8eff8d898
-DATA table51<>+48(SB)/8, $0x3e21eed8eff8d898
-DATA table51<>+56(SB)/8, $0x3e21eed8eff8d898
-GLOBL table51<>(SB), RODATA|NOPTR, $64
+DATA table28<>+0(SB)/8, $0x3e21eed8eff8d898
+DATA table28<>+8(SB)/8, $0x3e21eed8eff8d898
+DATA table28<>+16(SB)/8, $0x3e21eed8eff8d898
+DATA table28<>+24(SB)/8, $0x3e21eed8eff8d898
+DATA table28<>+32(SB)/8, $0x3e21eed8eff8d898
+DATA table28<>+40(SB)/8, $0x3e21eed8eff8d898
+DATA table28<>+48(SB)/8, $0x3e21eed8eff8d898
+DATA table28<>+56(SB)/8, $0x3e21eed8eff8d898
+GLOBL table28<>(SB), RODATA|NOPTR, $64
 
-DATA table52<>+0(SB)/8, $0xbe927e4fb7789f5c
-DATA table52<>+8(SB)/8, $0xbe927e4fb7789f5c
-DATA table52<>+16(SB)/8, $0xbe927e4fb7789f5c
-DATA table52<>+24(SB)/8, $0xbe927e4fb7789f5c
-DATA table52<>+32(SB)/8, $0xbe927e4fb7789f5c
-DATA table52<>+40(SB)/8, $0xbe927e4fb7789f5c
-DATA table52<>+48(SB)/8, $0xbe927e4fb7789f5c
-DATA table52<>+56(SB)/8, $0xbe927e4fb7789f5c
-GLOBL table52<>(SB), RODATA|NOPTR, $64
+DATA table29<>+0(SB)/8, $0xbe927e4fb7789f5c
+DATA table29<>+8(SB)/8, $0xbe927e4fb7789f5c
+DATA table29<>+16(SB)/8, $0xbe927e4fb7789f5c
+DATA table29<>+24(SB)/8, $0xbe927e4fb7789f5c
+DATA table29<>+32(SB)/8, $0xbe927e4fb7789f5c
+DATA table29<>+40(SB)/8, $0xbe927e4fb7789f5c
+DATA table29<>+48(SB)/8, $0xbe927e4fb7789f5c
+DATA table29<>+56(SB)/8, $0xbe927e4fb7789f5c
+GLOBL table29<>(SB), RODATA|NOPTR, $64
 
-DATA table53<>+0(SB)/8, $0x3efa01a01a01a01a
-DATA table53<>+8(SB)/8, $0x3efa01a01a01a01a
-DATA table53<>+16(SB)/8, $0x3efa01a01a01a01a
-DATA table53<>+24(SB)/8, $0x3efa01a01a01a01a
-DATA table53<>+32(SB)/8, $0x3efa01a01a01a01a
-DATA table53<>+40(SB)/8, $0x3efa01a01a01a01a
-DATA table53<>+48(SB)/8, $0x3efa01a01a01a01a
-DATA table53<>+56(SB)/8, $0x3efa01a01a01a01a
-GLOBL table53<>(SB), RODATA|NOPTR, $64
+DATA table30<>+0(SB)/8, $0x3efa01a01a01a01a
+DATA table30<>+8(SB)/8, $0x3efa01a01a01a01a
+DATA table30<>+16(SB)/8, $0x3efa01a01a01a01a
+DATA table30<>+24(SB)/8, $0x3efa01a01a01a01a
+DATA table30<>+32(SB)/8, $0x3efa01a01a01a01a
+DATA table30<>+40(SB)/8, $0x3efa01a01a01a01a
+DATA table30<>+48(SB)/8, $0x3efa01a01a01a01a
+DATA table30<>+56(SB)/8, $0x3efa01a01a01a01a
+GLOBL table30<>(SB), RODATA|NOPTR, $64
 
-DATA table54<>+0(SB)/8, $0xbf56c16c16c16c17
-DATA table54<>+8(SB)/8, $0xbf56c16c16c16c17
-DATA table54<>+16(SB)/8, $0xbf56c16c16c16c17
-DATA table54<>+24(SB)/8, $0xbf56c16c16c16c17
-DATA table54<>+32(SB)/8, $0xbf56c16c16c16c17
-DATA table54<>+40(SB)/8, $0xbf56c16c16c16c17
-DATA table54<>+48(SB)/8, $0xbf56c16c16c16c17
-DATA table54<>+56(SB)/8, $0xbf56c16c16c16c17
-GLOBL table54<>(SB), RODATA|NOPTR, $64
+DATA table31<>+0(SB)/8, $0xbf56c16c16c16c17
+DATA table31<>+8(SB)/8, $0xbf56c16c16c16c17
+DATA table31<>+16(SB)/8, $0xbf56c16c16c16c17
+DATA table31<>+24(SB)/8, $0xbf56c16c16c16c17
+DATA table31<>+32(SB)/8, $0xbf56c16c16c16c17
+DATA table31<>+40(SB)/8, $0xbf56c16c16c16c17
+DATA table31<>+48(SB)/8, $0xbf56c16c16c16c17
+DATA table31<>+56(SB)/8, $0xbf56c16c16c16c17
+GLOBL table31<>(SB), RODATA|NOPTR, $64
 
-DATA table55<>+0(SB)/8, $0xbfe0000000000000
-DATA table55<>+8(SB)/8, $0xbfe0000000000000
-DATA table55<>+16(SB)/8, $0xbfe0000000000000
-DATA table55<>+24(SB)/8, $0xbfe0000000000000
-DATA table55<>+32(SB)/8, $0xbfe0000000000000
-DATA table55<>+40(SB)/8, $0xbfe0000000000000
-DATA table55<>+48(SB)/8, $0xbfe0000000000000
-DATA table55<>+56(SB)/8, $0xbfe0000000000000
-GLOBL table55<>(SB), RODATA|NOPTR, $64
+DATA table32<>+0(SB)/8, $0xbfe0000000000000
+DATA table32<>+8(SB)/8, $0xbfe0000000000000
+DATA table32<>+16(SB)/8, $0xbfe0000000000000
+DATA table32<>+24(SB)/8, $0xbfe0000000000000
+DATA table32<>+32(SB)/8, $0xbfe0000000000000
+DATA table32<>+40(SB)/8, $0xbfe0000000000000
+DATA table32<>+48(SB)/8, $0xbfe0000000000000
+DATA table32<>+56(SB)/8, $0xbfe0000000000000
+GLOBL table32<>(SB), RODATA|NOPTR, $64
 
-DATA table56<>+0(SB)/8, $0x8000000000000000
-DATA table56<>+8(SB)/8, $0x8000000000000000
-DATA table56<>+16(SB)/8, $0x8000000000000000
-DATA table56<>+24(SB)/8, $0x8000000000000000
-DATA table56<>+32(SB)/8, $0x8000000000000000
-DATA table56<>+40(SB)/8, $0x8000000000000000
-DATA table56<>+48(SB)/8, $0x8000000000000000
-DATA table56<>+56(SB)/8, $0x8000000000000000
-GLOBL table56<>(SB), RODATA|NOPTR, $64
+DATA table33<>+0(SB)/8, $0x8000000000000000
+DATA table33<>+8(SB)/8, $0x8000000000000000
+DATA table33<>+16(SB)/8, $0x8000000000000000
+DATA table33<>+24(SB)/8, $0x8000000000000000
+DATA table33<>+32(SB)/8, $0x8000000000000000
+DATA table33<>+40(SB)/8, $0x8000000000000000
+DATA table33<>+48(SB)/8, $0x8000000000000000
+DATA table33<>+56(SB)/8, $0x8000000000000000
+GLOBL table33<>(SB), RODATA|NOPTR, $64
 
-DATA table57<>+0(SB)/8, $0x0000000000000001
-DATA table57<>+8(SB)/8, $0x0000000000000001
-DATA table57<>+16(SB)/8, $0x0000000000000001
-DATA table57<>+24(SB)/8, $0x0000000000000001
-DATA table57<>+32(SB)/8, $0x0000000000000001
-DATA table57<>+40(SB)/8, $0x0000000000000001
-DATA table57<>+48(SB)/8, $0x0000000000000001
-DATA table57<>+56(SB)/8, $0x0000000000000001
-GLOBL table57<>(SB), RODATA|NOPTR, $64
+DATA table34<>+0(SB)/8, $0x0000000000000001
+DATA table34<>+8(SB)/8, $0x0000000000000001
+DATA table34<>+16(SB)/8, $0x0000000000000001
+DATA table34<>+24(SB)/8, $0x0000000000000001
+DATA table34<>+32(SB)/8, $0x0000000000000001
+DATA table34<>+40(SB)/8, $0x0000000000000001
+DATA table34<>+48(SB)/8, $0x0000000000000001
+DATA table34<>+56(SB)/8, $0x0000000000000001
+GLOBL table34<>(SB), RODATA|NOPTR, $64
 
 // func scaleAVX512(dst []float64, a float64, x []float64)
 // Requires: AVX, AVX512DQ, AVX512F
@@ -928,9 +592,9 @@ TEXT ·scaleAVX512(SB), $0-56
 	MOVQ         x_len+40(FP), DX
 	XORQ         BX, BX
 	CMPQ         DX, $0x00000020
-	JL           done14
+	JL           done11
 
-each13:
+each10:
 	VMOVUPD (CX)(BX*8), Z1
 	VMULPD  Z1, Z0, Z1
 	VMOVUPD Z1, (AX)(BX*8)
@@ -946,24 +610,24 @@ each13:
 	ADDQ    $0x00000020, BX
 	SUBQ    $0x00000020, DX
 	CMPQ    DX, $0x00000020
-	JGE     each13
+	JGE     each10
 
-done14:
+done11:
 	CMPQ DX, $0x00000008
-	JL   done16
+	JL   done13
 
-each15:
+each12:
 	VMOVUPD (CX)(BX*8), Z1
 	VMULPD  Z1, Z0, Z1
 	VMOVUPD Z1, (AX)(BX*8)
 	ADDQ    $0x00000008, BX
 	SUBQ    $0x00000008, DX
 	CMPQ    DX, $0x00000008
-	JGE     each15
+	JGE     each12
 
-done16:
+done13:
 	TESTQ     DX, DX
-	JLE       done17
+	JLE       done14
 	LEAQ      table15<>+0(SB), SI
 	NEGQ      DX
 	VMOVUPD   64(SI)(DX*8), Z1
@@ -972,7 +636,7 @@ done16:
 	VMULPD    Z1, Z0, Z0
 	VMOVUPD   Z0, K1, (AX)(BX*8)
 
-done17:
+done14:
 	VZEROUPPER
 	RET
 
@@ -985,9 +649,9 @@ TEXT ·axpyAVX512(SB), $0-56
 	MOVQ         x_len+40(FP), DX
 	XORQ         BX, BX
 	CMPQ         DX, $0x00000020
-	JL           done19
+	JL           done16
 
-each18:
+each15:
 	VMOVUPD     (AX)(BX*8), Z1
 	VMOVUPD     (CX)(BX*8), Z2
 	VFMADD231PD Z2, Z0, Z1
@@ -1007,13 +671,13 @@ each18:
 	ADDQ        $0x00000020, BX
 	SUBQ        $0x00000020, DX
 	CMPQ        DX, $0x00000020
-	JGE         each18
+	JGE         each15
 
-done19:
+done16:
 	CMPQ DX, $0x00000008
-	JL   done21
+	JL   done18
 
-each20:
+each17:
 	VMOVUPD     (AX)(BX*8), Z1
 	VMOVUPD     (CX)(BX*8), Z2
 	VFMADD231PD Z2, Z0, Z1
@@ -1021,11 +685,11 @@ each20:
 	ADDQ        $0x00000008, BX
 	SUBQ        $0x00000008, DX
 	CMPQ        DX, $0x00000008
-	JGE         each20
+	JGE         each17
 
-done21:
+done18:
 	TESTQ       DX, DX
-	JLE         done22
+	JLE         done19
 	LEAQ        table15<>+0(SB), SI
 	NEGQ        DX
 	VMOVUPD     64(SI)(DX*8), Z1
@@ -1035,7 +699,7 @@ done21:
 	VFMADD231PD Z2, Z0, Z1
 	VMOVUPD     Z1, K1, (AX)(BX*8)
 
-done22:
+done19:
 	VZEROUPPER
 	RET
 
@@ -1048,9 +712,9 @@ TEXT ·mulAVX512(SB), $0-72
 	MOVQ x_len+32(FP), BX
 	XORQ SI, SI
 	CMPQ BX, $0x00000020
-	JL   done24
+	JL   done21
 
-each23:
+each20:
 	VMOVUPD (CX)(SI*8), Z0
 	VMOVUPD (DX)(SI*8), Z1
 	VMULPD  Z1, Z0, Z0
@@ -1070,13 +734,13 @@ each23:
 	ADDQ    $0x00000020, SI
 	SUBQ    $0x00000020, BX
 	CMPQ    BX, $0x00000020
-	JGE     each23
+	JGE     each20
 
-done24:
+done21:
 	CMPQ BX, $0x00000008
-	JL   done26
+	JL   done23
 
-each25:
+each22:
 	VMOVUPD (CX)(SI*8), Z0
 	VMOVUPD (DX)(SI*8), Z1
 	VMULPD  Z1, Z0, Z0
@@ -1084,11 +748,11 @@ each25:
 	ADDQ    $0x00000008, SI
 	SUBQ    $0x00000008, BX
 	CMPQ    BX, $0x00000008
-	JGE     each25
+	JGE     each22
 
-done26:
+done23:
 	TESTQ     BX, BX
-	JLE       done27
+	JLE       done24
 	LEAQ      table15<>+0(SB), DI
 	NEGQ      BX
 	VMOVUPD   64(DI)(BX*8), Z0
@@ -1098,7 +762,7 @@ done26:
 	VMULPD    Z1, Z0, Z0
 	VMOVUPD   Z0, K1, (AX)(SI*8)
 
-done27:
+done24:
 	VZEROUPPER
 	RET
 
@@ -1111,9 +775,9 @@ TEXT ·mulAddAVX512(SB), $0-72
 	MOVQ x_len+32(FP), BX
 	XORQ SI, SI
 	CMPQ BX, $0x00000020
-	JL   done29
+	JL   done26
 
-each28:
+each25:
 	VMOVUPD     (AX)(SI*8), Z0
 	VMOVUPD     (CX)(SI*8), Z1
 	VMOVUPD     (DX)(SI*8), Z2
@@ -1137,13 +801,13 @@ each28:
 	ADDQ        $0x00000020, SI
 	SUBQ        $0x00000020, BX
 	CMPQ        BX, $0x00000020
-	JGE         each28
+	JGE         each25
 
-done29:
+done26:
 	CMPQ BX, $0x00000008
-	JL   done31
+	JL   done28
 
-each30:
+each27:
 	VMOVUPD     (AX)(SI*8), Z0
 	VMOVUPD     (CX)(SI*8), Z1
 	VMOVUPD     (DX)(SI*8), Z2
@@ -1152,11 +816,11 @@ each30:
 	ADDQ        $0x00000008, SI
 	SUBQ        $0x00000008, BX
 	CMPQ        BX, $0x00000008
-	JGE         each30
+	JGE         each27
 
-done31:
+done28:
 	TESTQ       BX, BX
-	JLE         done32
+	JLE         done29
 	LEAQ        table15<>+0(SB), DI
 	NEGQ        BX
 	VMOVUPD     64(DI)(BX*8), Z0
@@ -1167,7 +831,7 @@ done31:
 	VFMADD231PD Z2, Z1, Z0
 	VMOVUPD     Z0, K1, (AX)(SI*8)
 
-done32:
+done29:
 	VZEROUPPER
 	RET
 
@@ -1183,9 +847,9 @@ TEXT ·dotAVX512(SB), $0-56
 	MOVQ   x_len+8(FP), DX
 	XORQ   BX, BX
 	CMPQ   DX, $0x00000020
-	JL     done34
+	JL     done31
 
-each33:
+each30:
 	VMOVUPD     (AX)(BX*8), Z4
 	VMOVUPD     (CX)(BX*8), Z5
 	VFMADD231PD Z5, Z4, Z0
@@ -1201,24 +865,24 @@ each33:
 	ADDQ        $0x00000020, BX
 	SUBQ        $0x00000020, DX
 	CMPQ        DX, $0x00000020
-	JGE         each33
+	JGE         each30
 
-done34:
+done31:
 	CMPQ DX, $0x00000008
-	JL   done36
+	JL   done33
 
-each35:
+each32:
 	VMOVUPD     (AX)(BX*8), Z4
 	VMOVUPD     (CX)(BX*8), Z5
 	VFMADD231PD Z5, Z4, Z0
 	ADDQ        $0x00000008, BX
 	SUBQ        $0x00000008, DX
 	CMPQ        DX, $0x00000008
-	JGE         each35
+	JGE         each32
 
-done36:
+done33:
 	TESTQ       DX, DX
-	JLE         done37
+	JLE         done34
 	LEAQ        table15<>+0(SB), SI
 	NEGQ        DX
 	VMOVUPD     64(SI)(DX*8), Z4
@@ -1227,7 +891,7 @@ done36:
 	VMOVUPD.Z   (CX)(BX*8), K1, Z5
 	VFMADD231PD Z5, Z4, Z0
 
-done37:
+done34:
 	VADDPD        Z1, Z0, Z0
 	VADDPD        Z3, Z2, Z1
 	VADDPD        Z1, Z0, Z0
@@ -1252,9 +916,9 @@ TEXT ·sumAVX512(SB), $0-32
 	MOVQ   x_len+8(FP), CX
 	XORQ   DX, DX
 	CMPQ   CX, $0x00000020
-	JL     done39
+	JL     done36
 
-each38:
+each35:
 	VMOVUPD (AX)(DX*8), Z4
 	VADDPD  Z4, Z0, Z0
 	VMOVUPD 64(AX)(DX*8), Z4
@@ -1266,23 +930,23 @@ each38:
 	ADDQ    $0x00000020, DX
 	SUBQ    $0x00000020, CX
 	CMPQ    CX, $0x00000020
-	JGE     each38
+	JGE     each35
 
-done39:
+done36:
 	CMPQ CX, $0x00000008
-	JL   done41
+	JL   done38
 
-each40:
+each37:
 	VMOVUPD (AX)(DX*8), Z4
 	VADDPD  Z4, Z0, Z0
 	ADDQ    $0x00000008, DX
 	SUBQ    $0x00000008, CX
 	CMPQ    CX, $0x00000008
-	JGE     each40
+	JGE     each37
 
-done41:
+done38:
 	TESTQ     CX, CX
-	JLE       done42
+	JLE       done39
 	LEAQ      table15<>+0(SB), BX
 	NEGQ      CX
 	VMOVUPD   64(BX)(CX*8), Z4
@@ -1290,7 +954,7 @@ done41:
 	VMOVUPD.Z (AX)(DX*8), K1, Z4
 	VADDPD    Z4, Z0, Z0
 
-done42:
+done39:
 	VADDPD        Z1, Z0, Z0
 	VADDPD        Z3, Z2, Z1
 	VADDPD        Z1, Z0, Z0
@@ -1312,29 +976,29 @@ TEXT ·maxAbsAVX512(SB), $0-32
 	MOVQ   x_len+8(FP), CX
 	XORQ   DX, DX
 	CMPQ   CX, $0x00000008
-	JL     done44
+	JL     done41
 
-each43:
+each40:
 	VMOVUPD     (AX)(DX*8), Z1
-	VANDPD.BCST table58<>+0(SB), Z1, Z1
+	VANDPD.BCST table35<>+0(SB), Z1, Z1
 	VMAXPD      Z0, Z1, Z0
 	ADDQ        $0x00000008, DX
 	SUBQ        $0x00000008, CX
 	CMPQ        CX, $0x00000008
-	JGE         each43
+	JGE         each40
 
-done44:
+done41:
 	TESTQ       CX, CX
-	JLE         done45
+	JLE         done42
 	LEAQ        table15<>+0(SB), BX
 	NEGQ        CX
 	VMOVUPD     64(BX)(CX*8), Z1
 	VPMOVQ2M    Z1, K1
 	VMOVUPD.Z   (AX)(DX*8), K1, Z1
-	VANDPD.BCST table58<>+0(SB), Z1, Z1
+	VANDPD.BCST table35<>+0(SB), Z1, Z1
 	VMAXPD      Z0, Z1, Z0
 
-done45:
+done42:
 	VEXTRACTF64X4 $0x01, Z0, Y1
 	VMAXPD        Y0, Y1, Y1
 	VEXTRACTF128  $0x01, Y1, X0
@@ -1345,15 +1009,15 @@ done45:
 	VZEROUPPER
 	RET
 
-DATA table58<>+0(SB)/8, $0x7fffffffffffffff
-DATA table58<>+8(SB)/8, $0x7fffffffffffffff
-DATA table58<>+16(SB)/8, $0x7fffffffffffffff
-DATA table58<>+24(SB)/8, $0x7fffffffffffffff
-DATA table58<>+32(SB)/8, $0x7fffffffffffffff
-DATA table58<>+40(SB)/8, $0x7fffffffffffffff
-DATA table58<>+48(SB)/8, $0x7fffffffffffffff
-DATA table58<>+56(SB)/8, $0x7fffffffffffffff
-GLOBL table58<>(SB), RODATA|NOPTR, $64
+DATA table35<>+0(SB)/8, $0x7fffffffffffffff
+DATA table35<>+8(SB)/8, $0x7fffffffffffffff
+DATA table35<>+16(SB)/8, $0x7fffffffffffffff
+DATA table35<>+24(SB)/8, $0x7fffffffffffffff
+DATA table35<>+32(SB)/8, $0x7fffffffffffffff
+DATA table35<>+40(SB)/8, $0x7fffffffffffffff
+DATA table35<>+48(SB)/8, $0x7fffffffffffffff
+DATA table35<>+56(SB)/8, $0x7fffffffffffffff
+GLOBL table35<>(SB), RODATA|NOPTR, $64
 
 // func expAVX2(dst []float64, x []float64)
 // Requires: AVX, AVX2, FMA3
@@ -1363,33 +1027,33 @@ TEXT ·expAVX2(SB), $0-48
 	MOVQ x_len+32(FP), DX
 	XORQ BX, BX
 	CMPQ DX, $0x00000004
-	JL   done47
+	JL   done44
 
-each46:
+each43:
 	VMOVUPD      (CX)(BX*8), Y0
 	VMOVUPD      table1<>+0(SB), Y1
 	VMAXPD       Y0, Y1, Y1
 	VMOVUPD      table0<>+0(SB), Y2
 	VMINPD       Y1, Y2, Y1
-	VMOVUPD      table59<>+0(SB), Y2
+	VMOVUPD      table36<>+0(SB), Y2
 	VFMADD231PD  table2<>+0(SB), Y1, Y2
-	VSUBPD       table59<>+0(SB), Y2, Y3
+	VSUBPD       table36<>+0(SB), Y2, Y3
 	VFNMADD231PD table4<>+0(SB), Y3, Y1
 	VFNMADD231PD table5<>+0(SB), Y3, Y1
-	VMOVUPD      table60<>+0(SB), Y3
-	VFMADD213PD  table61<>+0(SB), Y1, Y3
-	VFMADD213PD  table62<>+0(SB), Y1, Y3
-	VFMADD213PD  table63<>+0(SB), Y1, Y3
-	VFMADD213PD  table64<>+0(SB), Y1, Y3
-	VFMADD213PD  table65<>+0(SB), Y1, Y3
-	VFMADD213PD  table66<>+0(SB), Y1, Y3
-	VFMADD213PD  table67<>+0(SB), Y1, Y3
-	VFMADD213PD  table68<>+0(SB), Y1, Y3
-	VFMADD213PD  table69<>+0(SB), Y1, Y3
-	VFMADD213PD  table70<>+0(SB), Y1, Y3
+	VMOVUPD      table37<>+0(SB), Y3
+	VFMADD213PD  table38<>+0(SB), Y1, Y3
+	VFMADD213PD  table39<>+0(SB), Y1, Y3
+	VFMADD213PD  table40<>+0(SB), Y1, Y3
+	VFMADD213PD  table41<>+0(SB), Y1, Y3
+	VFMADD213PD  table42<>+0(SB), Y1, Y3
+	VFMADD213PD  table43<>+0(SB), Y1, Y3
+	VFMADD213PD  table44<>+0(SB), Y1, Y3
+	VFMADD213PD  table45<>+0(SB), Y1, Y3
+	VFMADD213PD  table46<>+0(SB), Y1, Y3
+	VFMADD213PD  table47<>+0(SB), Y1, Y3
 	VFMADD213PD  table14<>+0(SB), Y1, Y3
-	VFMADD213PD  table23<>+0(SB), Y1, Y3
-	VFMADD213PD  table23<>+0(SB), Y1, Y3
+	VFMADD213PD  table48<>+0(SB), Y1, Y3
+	VFMADD213PD  table48<>+0(SB), Y1, Y3
 	VPSLLQ       $0x34, Y2, Y1
 	VMULPD       Y1, Y3, Y1
 	VCMPPD       $0x15, table1<>+0(SB), Y0, Y0
@@ -1398,11 +1062,11 @@ each46:
 	ADDQ         $0x00000004, BX
 	SUBQ         $0x00000004, DX
 	CMPQ         DX, $0x00000004
-	JGE          each46
+	JGE          each43
 
-done47:
+done44:
 	TESTQ        DX, DX
-	JLE          done48
+	JLE          done45
 	LEAQ         table15<>+0(SB), SI
 	NEGQ         DX
 	VMOVUPD      64(SI)(DX*8), Y0
@@ -1411,259 +1075,164 @@ done47:
 	VMAXPD       Y1, Y2, Y2
 	VMOVUPD      table0<>+0(SB), Y3
 	VMINPD       Y2, Y3, Y2
-	VMOVUPD      table59<>+0(SB), Y3
+	VMOVUPD      table36<>+0(SB), Y3
 	VFMADD231PD  table2<>+0(SB), Y2, Y3
-	VSUBPD       table59<>+0(SB), Y3, Y4
+	VSUBPD       table36<>+0(SB), Y3, Y4
 	VFNMADD231PD table4<>+0(SB), Y4, Y2
 	VFNMADD231PD table5<>+0(SB), Y4, Y2
-	VMOVUPD      table60<>+0(SB), Y4
-	VFMADD213PD  table61<>+0(SB), Y2, Y4
-	VFMADD213PD  table62<>+0(SB), Y2, Y4
-	VFMADD213PD  table63<>+0(SB), Y2, Y4
-	VFMADD213PD  table64<>+0(SB), Y2, Y4
-	VFMADD213PD  table65<>+0(SB), Y2, Y4
-	VFMADD213PD  table66<>+0(SB), Y2, Y4
-	VFMADD213PD  table67<>+0(SB), Y2, Y4
-	VFMADD213PD  table68<>+0(SB), Y2, Y4
-	VFMADD213PD  table69<>+0(SB), Y2, Y4
-	VFMADD213PD  table70<>+0(SB), Y2, Y4
+	VMOVUPD      table37<>+0(SB), Y4
+	VFMADD213PD  table38<>+0(SB), Y2, Y4
+	VFMADD213PD  table39<>+0(SB), Y2, Y4
+	VFMADD213PD  table40<>+0(SB), Y2, Y4
+	VFMADD213PD  table41<>+0(SB), Y2, Y4
+	VFMADD213PD  table42<>+0(SB), Y2, Y4
+	VFMADD213PD  table43<>+0(SB), Y2, Y4
+	VFMADD213PD  table44<>+0(SB), Y2, Y4
+	VFMADD213PD  table45<>+0(SB), Y2, Y4
+	VFMADD213PD  table46<>+0(SB), Y2, Y4
+	VFMADD213PD  table47<>+0(SB), Y2, Y4
 	VFMADD213PD  table14<>+0(SB), Y2, Y4
-	VFMADD213PD  table23<>+0(SB), Y2, Y4
-	VFMADD213PD  table23<>+0(SB), Y2, Y4
+	VFMADD213PD  table48<>+0(SB), Y2, Y4
+	VFMADD213PD  table48<>+0(SB), Y2, Y4
 	VPSLLQ       $0x34, Y3, Y2
 	VMULPD       Y2, Y4, Y2
 	VCMPPD       $0x15, table1<>+0(SB), Y1, Y1
 	VANDPD       Y2, Y1, Y1
 	VMASKMOVPD   Y1, Y0, (AX)(BX*8)
 
-done48:
+done45:
 	VZEROUPPER
 	RET
 
-DATA table59<>+0(SB)/8, $0x43380000000003fe
-DATA table59<>+8(SB)/8, $0x43380000000003fe
-DATA table59<>+16(SB)/8, $0x43380000000003fe
-DATA table59<>+24(SB)/8, $0x43380000000003fe
-DATA table59<>+32(SB)/8, $0x43380000000003fe
-DATA table59<>+40(SB)/8, $0x43380000000003fe
-DATA table59<>+48(SB)/8, $0x43380000000003fe
-DATA table59<>+56(SB)/8, $0x43380000000003fe
-GLOBL table59<>(SB), RODATA|NOPTR, $64
+DATA table36<>+0(SB)/8, $0x43380000000003fe
+DATA table36<>+8(SB)/8, $0x43380000000003fe
+DATA table36<>+16(SB)/8, $0x43380000000003fe
+DATA table36<>+24(SB)/8, $0x43380000000003fe
+DATA table36<>+32(SB)/8, $0x43380000000003fe
+DATA table36<>+40(SB)/8, $0x43380000000003fe
+DATA table36<>+48(SB)/8, $0x43380000000003fe
+DATA table36<>+56(SB)/8, $0x43380000000003fe
+GLOBL table36<>(SB), RODATA|NOPTR, $64
 
-DATA table60<>+0(SB)/8, $0x3df6124613a86d09
-DATA table60<>+8(SB)/8, $0x3df6124613a86d09
-DATA table60<>+16(SB)/8, $0x3df6124613a86d09
-DATA table60<>+24(SB)/8, $0x3df6124613a86d09
-DATA table60<>+32(SB)/8, $0x3df6124613a86d09
-DATA table60<>+40(SB)/8, $0x3df6124613a86d09
-DATA table60<>+48(SB)/8, $0x3df6124613a86d09
-DATA table60<>+56(SB)/8, $0x3df6124613a86d09
-GLOBL table60<>(SB), RODATA|NOPTR, $64
+DATA table37<>+0(SB)/8, $0x3df6124613a86d09
+DATA table37<>+8(SB)/8, $0x3df6124613a86d09
+DATA table37<>+16(SB)/8, $0x3df6124613a86d09
+DATA table37<>+24(SB)/8, $0x3df6124613a86d09
+DATA table37<>+32(SB)/8, $0x3df6124613a86d09
+DATA table37<>+40(SB)/8, $0x3df6124613a86d09
+DATA table37<>+48(SB)/8, $0x3df6124613a86d09
+DATA table37<>+56(SB)/8, $0x3df6124613a86d09
+GLOBL table37<>(SB), RODATA|NOPTR, $64
 
-DATA table61<>+0(SB)/8, $0x3e31eed8eff8d898
-DATA table61<>+8(SB)/8, $0x3e31eed8eff8d898
-DATA table61<>+16(SB)/8, $0x3e31eed8eff8d898
-DATA table61<>+24(SB)/8, $0x3e31eed8eff8d898
-DATA table61<>+32(SB)/8, $0x3e31eed8eff8d898
-DATA table61<>+40(SB)/8, $0x3e31eed8eff8d898
-DATA table61<>+48(SB)/8, $0x3e31eed8eff8d898
-DATA table61<>+56(SB)/8, $0x3e31eed8eff8d898
-GLOBL table61<>(SB), RODATA|NOPTR, $64
+DATA table38<>+0(SB)/8, $0x3e31eed8eff8d898
+DATA table38<>+8(SB)/8, $0x3e31eed8eff8d898
+DATA table38<>+16(SB)/8, $0x3e31eed8eff8d898
+DATA table38<>+24(SB)/8, $0x3e31eed8eff8d898
+DATA table38<>+32(SB)/8, $0x3e31eed8eff8d898
+DATA table38<>+40(SB)/8, $0x3e31eed8eff8d898
+DATA table38<>+48(SB)/8, $0x3e31eed8eff8d898
+DATA table38<>+56(SB)/8, $0x3e31eed8eff8d898
+GLOBL table38<>(SB), RODATA|NOPTR, $64
 
-DATA table62<>+0(SB)/8, $0x3e6ae64567f544e4
-DATA table62<>+8(SB)/8, $0x3e6ae64567f544e4
-DATA table62<>+16(SB)/8, $0x3e6ae64567f544e4
-DATA table62<>+24(SB)/8, $0x3e6ae64567f544e4
-DATA table62<>+32(SB)/8, $0x3e6ae64567f544e4
-DATA table62<>+40(SB)/8, $0x3e6ae64567f544e4
-DATA table62<>+48(SB)/8, $0x3e6ae64567f544e4
-DATA table62<>+56(SB)/8, $0x3e6ae64567f544e4
-GLOBL table62<>(SB), RODATA|NOPTR, $64
+DATA table39<>+0(SB)/8, $0x3e6ae64567f544e4
+DATA table39<>+8(SB)/8, $0x3e6ae64567f544e4
+DATA table39<>+16(SB)/8, $0x3e6ae64567f544e4
+DATA table39<>+24(SB)/8, $0x3e6ae64567f544e4
+DATA table39<>+32(SB)/8, $0x3e6ae64567f544e4
+DATA table39<>+40(SB)/8, $0x3e6ae64567f544e4
+DATA table39<>+48(SB)/8, $0x3e6ae64567f544e4
+DATA table39<>+56(SB)/8, $0x3e6ae64567f544e4
+GLOBL table39<>(SB), RODATA|NOPTR, $64
 
-DATA table63<>+0(SB)/8, $0x3ea27e4fb7789f5c
-DATA table63<>+8(SB)/8, $0x3ea27e4fb7789f5c
-DATA table63<>+16(SB)/8, $0x3ea27e4fb7789f5c
-DATA table63<>+24(SB)/8, $0x3ea27e4fb7789f5c
-DATA table63<>+32(SB)/8, $0x3ea27e4fb7789f5c
-DATA table63<>+40(SB)/8, $0x3ea27e4fb7789f5c
-DATA table63<>+48(SB)/8, $0x3ea27e4fb7789f5c
-DATA table63<>+56(SB)/8, $0x3ea27e4fb7789f5c
-GLOBL table63<>(SB), RODATA|NOPTR, $64
+DATA table40<>+0(SB)/8, $0x3ea27e4fb7789f5c
+DATA table40<>+8(SB)/8, $0x3ea27e4fb7789f5c
+DATA table40<>+16(SB)/8, $0x3ea27e4fb7789f5c
+DATA table40<>+24(SB)/8, $0x3ea27e4fb7789f5c
+DATA table40<>+32(SB)/8, $0x3ea27e4fb7789f5c
+DATA table40<>+40(SB)/8, $0x3ea27e4fb7789f5c
+DATA table40<>+48(SB)/8, $0x3ea27e4fb7789f5c
+DATA table40<>+56(SB)/8, $0x3ea27e4fb7789f5c
+GLOBL table40<>(SB), RODATA|NOPTR, $64
 
-DATA table64<>+0(SB)/8, $0x3ed71de3a556c734
-DATA table64<>+8(SB)/8, $0x3ed71de3a556c734
-DATA table64<>+16(SB)/8, $0x3ed71de3a556c734
-DATA table64<>+24(SB)/8, $0x3ed71de3a556c734
-DATA table64<>+32(SB)/8, $0x3ed71de3a556c734
-DATA table64<>+40(SB)/8, $0x3ed71de3a556c734
-DATA table64<>+48(SB)/8, $0x3ed71de3a556c734
-DATA table64<>+56(SB)/8, $0x3ed71de3a556c734
-GLOBL table64<>(SB), RODATA|NOPTR, $64
+DATA table41<>+0(SB)/8, $0x3ed71de3a556c734
+DATA table41<>+8(SB)/8, $0x3ed71de3a556c734
+DATA table41<>+16(SB)/8, $0x3ed71de3a556c734
+DATA table41<>+24(SB)/8, $0x3ed71de3a556c734
+DATA table41<>+32(SB)/8, $0x3ed71de3a556c734
+DATA table41<>+40(SB)/8, $0x3ed71de3a556c734
+DATA table41<>+48(SB)/8, $0x3ed71de3a556c734
+DATA table41<>+56(SB)/8, $0x3ed71de3a556c734
+GLOBL table41<>(SB), RODATA|NOPTR, $64
 
-DATA table65<>+0(SB)/8, $0x3f0a01a01a01a01a
-DATA table65<>+8(SB)/8, $0x3f0a01a01a01a01a
-DATA table65<>+16(SB)/8, $0x3f0a01a01a01a01a
-DATA table65<>+24(SB)/8, $0x3f0a01a01a01a01a
-DATA table65<>+32(SB)/8, $0x3f0a01a01a01a01a
-DATA table65<>+40(SB)/8, $0x3f0a01a01a01a01a
-DATA table65<>+48(SB)/8, $0x3f0a01a01a01a01a
-DATA table65<>+56(SB)/8, $0x3f0a01a01a01a01a
-GLOBL table65<>(SB), RODATA|NOPTR, $64
+DATA table42<>+0(SB)/8, $0x3f0a01a01a01a01a
+DATA table42<>+8(SB)/8, $0x3f0a01a01a01a01a
+DATA table42<>+16(SB)/8, $0x3f0a01a01a01a01a
+DATA table42<>+24(SB)/8, $0x3f0a01a01a01a01a
+DATA table42<>+32(SB)/8, $0x3f0a01a01a01a01a
+DATA table42<>+40(SB)/8, $0x3f0a01a01a01a01a
+DATA table42<>+48(SB)/8, $0x3f0a01a01a01a01a
+DATA table42<>+56(SB)/8, $0x3f0a01a01a01a01a
+GLOBL table42<>(SB), RODATA|NOPTR, $64
 
-DATA table66<>+0(SB)/8, $0x3f3a01a01a01a01a
-DATA table66<>+8(SB)/8, $0x3f3a01a01a01a01a
-DATA table66<>+16(SB)/8, $0x3f3a01a01a01a01a
-DATA table66<>+24(SB)/8, $0x3f3a01a01a01a01a
-DATA table66<>+32(SB)/8, $0x3f3a01a01a01a01a
-DATA table66<>+40(SB)/8, $0x3f3a01a01a01a01a
-DATA table66<>+48(SB)/8, $0x3f3a01a01a01a01a
-DATA table66<>+56(SB)/8, $0x3f3a01a01a01a01a
-GLOBL table66<>(SB), RODATA|NOPTR, $64
+DATA table43<>+0(SB)/8, $0x3f3a01a01a01a01a
+DATA table43<>+8(SB)/8, $0x3f3a01a01a01a01a
+DATA table43<>+16(SB)/8, $0x3f3a01a01a01a01a
+DATA table43<>+24(SB)/8, $0x3f3a01a01a01a01a
+DATA table43<>+32(SB)/8, $0x3f3a01a01a01a01a
+DATA table43<>+40(SB)/8, $0x3f3a01a01a01a01a
+DATA table43<>+48(SB)/8, $0x3f3a01a01a01a01a
+DATA table43<>+56(SB)/8, $0x3f3a01a01a01a01a
+GLOBL table43<>(SB), RODATA|NOPTR, $64
 
-DATA table67<>+0(SB)/8, $0x3f66c16c16c16c17
-DATA table67<>+8(SB)/8, $0x3f66c16c16c16c17
-DATA table67<>+16(SB)/8, $0x3f66c16c16c16c17
-DATA table67<>+24(SB)/8, $0x3f66c16c16c16c17
-DATA table67<>+32(SB)/8, $0x3f66c16c16c16c17
-DATA table67<>+40(SB)/8, $0x3f66c16c16c16c17
-DATA table67<>+48(SB)/8, $0x3f66c16c16c16c17
-DATA table67<>+56(SB)/8, $0x3f66c16c16c16c17
-GLOBL table67<>(SB), RODATA|NOPTR, $64
+DATA table44<>+0(SB)/8, $0x3f66c16c16c16c17
+DATA table44<>+8(SB)/8, $0x3f66c16c16c16c17
+DATA table44<>+16(SB)/8, $0x3f66c16c16c16c17
+DATA table44<>+24(SB)/8, $0x3f66c16c16c16c17
+DATA table44<>+32(SB)/8, $0x3f66c16c16c16c17
+DATA table44<>+40(SB)/8, $0x3f66c16c16c16c17
+DATA table44<>+48(SB)/8, $0x3f66c16c16c16c17
+DATA table44<>+56(SB)/8, $0x3f66c16c16c16c17
+GLOBL table44<>(SB), RODATA|NOPTR, $64
 
-DATA table68<>+0(SB)/8, $0x3f91111111111111
-DATA table68<>+8(SB)/8, $0x3f91111111111111
-DATA table68<>+16(SB)/8, $0x3f91111111111111
-DATA table68<>+24(SB)/8, $0x3f91111111111111
-DATA table68<>+32(SB)/8, $0x3f91111111111111
-DATA table68<>+40(SB)/8, $0x3f91111111111111
-DATA table68<>+48(SB)/8, $0x3f91111111111111
-DATA table68<>+56(SB)/8, $0x3f91111111111111
-GLOBL table68<>(SB), RODATA|NOPTR, $64
+DATA table45<>+0(SB)/8, $0x3f91111111111111
+DATA table45<>+8(SB)/8, $0x3f91111111111111
+DATA table45<>+16(SB)/8, $0x3f91111111111111
+DATA table45<>+24(SB)/8, $0x3f91111111111111
+DATA table45<>+32(SB)/8, $0x3f91111111111111
+DATA table45<>+40(SB)/8, $0x3f91111111111111
+DATA table45<>+48(SB)/8, $0x3f91111111111111
+DATA table45<>+56(SB)/8, $0x3f91111111111111
+GLOBL table45<>(SB), RODATA|NOPTR, $64
 
-DATA table69<>+0(SB)/8, $0x3fb5555555555555
-DATA table69<>+8(SB)/8, $0x3fb5555555555555
-DATA table69<>+16(SB)/8, $0x3fb5555555555555
-DATA table69<>+24(SB)/8, $0x3fb5555555555555
-DATA table69<>+32(SB)/8, $0x3fb5555555555555
-DATA table69<>+40(SB)/8, $0x3fb5555555555555
-DATA table69<>+48(SB)/8, $0x3fb5555555555555
-DATA table69<>+56(SB)/8, $0x3fb5555555555555
-GLOBL table69<>(SB), RODATA|NOPTR, $64
+DATA table46<>+0(SB)/8, $0x3fb5555555555555
+DATA table46<>+8(SB)/8, $0x3fb5555555555555
+DATA table46<>+16(SB)/8, $0x3fb5555555555555
+DATA table46<>+24(SB)/8, $0x3fb5555555555555
+DATA table46<>+32(SB)/8, $0x3fb5555555555555
+DATA table46<>+40(SB)/8, $0x3fb5555555555555
+DATA table46<>+48(SB)/8, $0x3fb5555555555555
+DATA table46<>+56(SB)/8, $0x3fb5555555555555
+GLOBL table46<>(SB), RODATA|NOPTR, $64
 
-DATA table70<>+0(SB)/8, $0x3fd5555555555555
-DATA table70<>+8(SB)/8, $0x3fd5555555555555
-DATA table70<>+16(SB)/8, $0x3fd5555555555555
-DATA table70<>+24(SB)/8, $0x3fd5555555555555
-DATA table70<>+32(SB)/8, $0x3fd5555555555555
-DATA table70<>+40(SB)/8, $0x3fd5555555555555
-DATA table70<>+48(SB)/8, $0x3fd5555555555555
-DATA table70<>+56(SB)/8, $0x3fd5555555555555
-GLOBL table70<>(SB), RODATA|NOPTR, $64
+DATA table47<>+0(SB)/8, $0x3fd5555555555555
+DATA table47<>+8(SB)/8, $0x3fd5555555555555
+DATA table47<>+16(SB)/8, $0x3fd5555555555555
+DATA table47<>+24(SB)/8, $0x3fd5555555555555
+DATA table47<>+32(SB)/8, $0x3fd5555555555555
+DATA table47<>+40(SB)/8, $0x3fd5555555555555
+DATA table47<>+48(SB)/8, $0x3fd5555555555555
+DATA table47<>+56(SB)/8, $0x3fd5555555555555
+GLOBL table47<>(SB), RODATA|NOPTR, $64
 
-// func logAVX2(dst []float64, x []float64)
-// Requires: AVX, AVX2, FMA3
-TEXT ·logAVX2(SB), $0-48
-	MOVQ dst_base+0(FP), AX
-	MOVQ x_base+24(FP), CX
-	MOVQ x_len+32(FP), DX
-	XORQ BX, BX
-	CMPQ DX, $0x00000004
-	JL   done50
-
-each49:
-	VMOVUPD      (CX)(BX*8), Y0
-	VCMPPD       $0x11, table16<>+0(SB), Y0, Y1
-	VMOVUPD      table14<>+0(SB), Y2
-	VBLENDVPD    Y1, table17<>+0(SB), Y2, Y2
-	VMULPD       Y2, Y0, Y2
-	VPADDQ       table18<>+0(SB), Y2, Y2
-	VPSRLQ       $0x34, Y2, Y3
-	VORPD        table19<>+0(SB), Y3, Y3
-	VSUBPD       table20<>+0(SB), Y3, Y3
-	VANDPD       table21<>+0(SB), Y2, Y2
-	VPADDQ       table22<>+0(SB), Y2, Y2
-	VSUBPD       table14<>+0(SB), Y2, Y2
-	VADDPD       table23<>+0(SB), Y2, Y4
-	VDIVPD       Y4, Y2, Y4
-	VMULPD       Y4, Y4, Y5
-	VMOVUPD      Y2, Y6
-	VMOVUPD      table24<>+0(SB), Y7
-	VFMADD213PD  table25<>+0(SB), Y5, Y7
-	VFMADD213PD  table26<>+0(SB), Y5, Y7
-	VFMADD213PD  table27<>+0(SB), Y5, Y7
-	VFMADD213PD  table28<>+0(SB), Y5, Y7
-	VFMADD213PD  table29<>+0(SB), Y5, Y7
-	VFMADD213PD  table30<>+0(SB), Y5, Y7
-	VFMADD213PD  table31<>+0(SB), Y5, Y7
-	VFMADD213PD  table32<>+0(SB), Y5, Y7
-	VFMADD213PD  table33<>+0(SB), Y5, Y7
-	VFNMADD231PD Y7, Y5, Y6
-	VFNMADD231PD Y6, Y4, Y2
-	VFMADD231PD  table5<>+0(SB), Y3, Y2
-	VFMADD231PD  table4<>+0(SB), Y3, Y2
-	VANDPD       table34<>+0(SB), Y1, Y1
-	VSUBPD       Y1, Y2, Y1
-	VCMPPD       $0x15, table35<>+0(SB), Y0, Y2
-	VBLENDVPD    Y2, Y0, Y1, Y1
-	VCMPPD       $0x00, table36<>+0(SB), Y0, Y2
-	VBLENDVPD    Y2, table37<>+0(SB), Y1, Y1
-	VCMPPD       $0x11, table36<>+0(SB), Y0, Y0
-	VBLENDVPD    Y0, table38<>+0(SB), Y1, Y0
-	VMOVUPD      Y0, (AX)(BX*8)
-	ADDQ         $0x00000004, BX
-	SUBQ         $0x00000004, DX
-	CMPQ         DX, $0x00000004
-	JGE          each49
-
-done50:
-	TESTQ        DX, DX
-	JLE          done51
-	LEAQ         table15<>+0(SB), SI
-	NEGQ         DX
-	VMOVUPD      64(SI)(DX*8), Y0
-	VMASKMOVPD   (CX)(BX*8), Y0, Y1
-	VCMPPD       $0x11, table16<>+0(SB), Y1, Y2
-	VMOVUPD      table14<>+0(SB), Y3
-	VBLENDVPD    Y2, table17<>+0(SB), Y3, Y3
-	VMULPD       Y3, Y1, Y3
-	VPADDQ       table18<>+0(SB), Y3, Y3
-	VPSRLQ       $0x34, Y3, Y4
-	VORPD        table19<>+0(SB), Y4, Y4
-	VSUBPD       table20<>+0(SB), Y4, Y4
-	VANDPD       table21<>+0(SB), Y3, Y3
-	VPADDQ       table22<>+0(SB), Y3, Y3
-	VSUBPD       table14<>+0(SB), Y3, Y3
-	VADDPD       table23<>+0(SB), Y3, Y5
-	VDIVPD       Y5, Y3, Y5
-	VMULPD       Y5, Y5, Y6
-	VMOVUPD      Y3, Y7
-	VMOVUPD      table24<>+0(SB), Y8
-	VFMADD213PD  table25<>+0(SB), Y6, Y8
-	VFMADD213PD  table26<>+0(SB), Y6, Y8
-	VFMADD213PD  table27<>+0(SB), Y6, Y8
-	VFMADD213PD  table28<>+0(SB), Y6, Y8
-	VFMADD213PD  table29<>+0(SB), Y6, Y8
-	VFMADD213PD  table30<>+0(SB), Y6, Y8
-	VFMADD213PD  table31<>+0(SB), Y6, Y8
-	VFMADD213PD  table32<>+0(SB), Y6, Y8
-	VFMADD213PD  table33<>+0(SB), Y6, Y8
-	VFNMADD231PD Y8, Y6, Y7
-	VFNMADD231PD Y7, Y5, Y3
-	VFMADD231PD  table5<>+0(SB), Y4, Y3
-	VFMADD231PD  table4<>+0(SB), Y4, Y3
-	VANDPD       table34<>+0(SB), Y2, Y2
-	VSUBPD       Y2, Y3, Y2
-	VCMPPD       $0x15, table35<>+0(SB), Y1, Y3
-	VBLENDVPD    Y3, Y1, Y2, Y2
-	VCMPPD       $0x00, table36<>+0(SB), Y1, Y3
-	VBLENDVPD    Y3, table37<>+0(SB), Y2, Y2
-	VCMPPD       $0x11, table36<>+0(SB), Y1, Y1
-	VBLENDVPD    Y1, table38<>+0(SB), Y2, Y1
-	VMASKMOVPD   Y1, Y0, (AX)(BX*8)
-
-done51:
-	VZEROUPPER
-	RET
+DATA table48<>+0(SB)/8, $0x4000000000000000
+DATA table48<>+8(SB)/8, $0x4000000000000000
+DATA table48<>+16(SB)/8, $0x4000000000000000
+DATA table48<>+24(SB)/8, $0x4000000000000000
+DATA table48<>+32(SB)/8, $0x4000000000000000
+DATA table48<>+40(SB)/8, $0x4000000000000000
+DATA table48<>+48(SB)/8, $0x4000000000000000
+DATA table48<>+56(SB)/8, $0x4000000000000000
+GLOBL table48<>(SB), RODATA|NOPTR, $64
 
 // func sqrtAVX2(dst []float64, x []float64)
 // Requires: AVX
@@ -1673,20 +1242,20 @@ TEXT ·sqrtAVX2(SB), $0-48
 	MOVQ x_len+32(FP), DX
 	XORQ BX, BX
 	CMPQ DX, $0x00000004
-	JL   done53
+	JL   done47
 
-each52:
+each46:
 	VMOVUPD (CX)(BX*8), Y0
 	VSQRTPD Y0, Y0
 	VMOVUPD Y0, (AX)(BX*8)
 	ADDQ    $0x00000004, BX
 	SUBQ    $0x00000004, DX
 	CMPQ    DX, $0x00000004
-	JGE     each52
+	JGE     each46
 
-done53:
+done47:
 	TESTQ      DX, DX
-	JLE        done54
+	JLE        done48
 	LEAQ       table15<>+0(SB), SI
 	NEGQ       DX
 	VMOVUPD    64(SI)(DX*8), Y0
@@ -1694,7 +1263,7 @@ done53:
 	VSQRTPD    Y1, Y1
 	VMASKMOVPD Y1, Y0, (AX)(BX*8)
 
-done54:
+done48:
 	VZEROUPPER
 	RET
 
@@ -1707,100 +1276,100 @@ TEXT ·sinCosAVX2(SB), $0-72
 	MOVQ x_len+56(FP), BX
 	XORQ SI, SI
 	CMPQ BX, $0x00000004
-	JL   done56
+	JL   done50
 
-each55:
+each49:
 	VMOVUPD      (DX)(SI*8), Y0
-	VMOVUPD      table40<>+0(SB), Y1
-	VFMADD231PD  table39<>+0(SB), Y0, Y1
-	VSUBPD       table40<>+0(SB), Y1, Y2
+	VMOVUPD      table17<>+0(SB), Y1
+	VFMADD231PD  table16<>+0(SB), Y0, Y1
+	VSUBPD       table17<>+0(SB), Y1, Y2
 	VMOVUPD      Y0, Y0
-	VFNMADD231PD table41<>+0(SB), Y2, Y0
-	VFNMADD231PD table42<>+0(SB), Y2, Y0
+	VFNMADD231PD table18<>+0(SB), Y2, Y0
+	VFNMADD231PD table19<>+0(SB), Y2, Y0
 	VMULPD       Y0, Y0, Y2
 	VMULPD       Y2, Y0, Y3
-	VMOVUPD      table43<>+0(SB), Y4
-	VFMADD213PD  table44<>+0(SB), Y2, Y4
-	VFMADD213PD  table45<>+0(SB), Y2, Y4
-	VFMADD213PD  table46<>+0(SB), Y2, Y4
-	VFMADD213PD  table47<>+0(SB), Y2, Y4
+	VMOVUPD      table20<>+0(SB), Y4
+	VFMADD213PD  table21<>+0(SB), Y2, Y4
+	VFMADD213PD  table22<>+0(SB), Y2, Y4
+	VFMADD213PD  table23<>+0(SB), Y2, Y4
+	VFMADD213PD  table24<>+0(SB), Y2, Y4
 	VFMADD213PD  table8<>+0(SB), Y2, Y4
-	VFMADD213PD  table48<>+0(SB), Y2, Y4
+	VFMADD213PD  table25<>+0(SB), Y2, Y4
 	VFMADD213PD  table12<>+0(SB), Y2, Y4
 	VFNMADD231PD Y4, Y3, Y0
-	VMOVUPD      table49<>+0(SB), Y3
-	VFMADD213PD  table50<>+0(SB), Y2, Y3
-	VFMADD213PD  table51<>+0(SB), Y2, Y3
-	VFMADD213PD  table52<>+0(SB), Y2, Y3
-	VFMADD213PD  table53<>+0(SB), Y2, Y3
-	VFMADD213PD  table54<>+0(SB), Y2, Y3
+	VMOVUPD      table26<>+0(SB), Y3
+	VFMADD213PD  table27<>+0(SB), Y2, Y3
+	VFMADD213PD  table28<>+0(SB), Y2, Y3
+	VFMADD213PD  table29<>+0(SB), Y2, Y3
+	VFMADD213PD  table30<>+0(SB), Y2, Y3
+	VFMADD213PD  table31<>+0(SB), Y2, Y3
 	VFMADD213PD  table11<>+0(SB), Y2, Y3
-	VFMADD213PD  table55<>+0(SB), Y2, Y3
+	VFMADD213PD  table32<>+0(SB), Y2, Y3
 	VFMADD213PD  table14<>+0(SB), Y2, Y3
 	VPSLLQ       $0x3f, Y1, Y2
 	VBLENDVPD    Y2, Y3, Y0, Y4
 	VPSLLQ       $0x3e, Y1, Y5
-	VANDPD       table56<>+0(SB), Y5, Y5
+	VANDPD       table33<>+0(SB), Y5, Y5
 	VXORPD       Y5, Y4, Y4
 	VBLENDVPD    Y2, Y0, Y3, Y0
-	VPADDQ       table57<>+0(SB), Y1, Y1
+	VPADDQ       table34<>+0(SB), Y1, Y1
 	VPSLLQ       $0x3e, Y1, Y1
-	VANDPD       table56<>+0(SB), Y1, Y1
+	VANDPD       table33<>+0(SB), Y1, Y1
 	VXORPD       Y1, Y0, Y0
 	VMOVUPD      Y4, (AX)(SI*8)
 	VMOVUPD      Y0, (CX)(SI*8)
 	ADDQ         $0x00000004, SI
 	SUBQ         $0x00000004, BX
 	CMPQ         BX, $0x00000004
-	JGE          each55
+	JGE          each49
 
-done56:
+done50:
 	TESTQ        BX, BX
-	JLE          done57
+	JLE          done51
 	LEAQ         table15<>+0(SB), DI
 	NEGQ         BX
 	VMOVUPD      64(DI)(BX*8), Y0
 	VMASKMOVPD   (DX)(SI*8), Y0, Y1
-	VMOVUPD      table40<>+0(SB), Y2
-	VFMADD231PD  table39<>+0(SB), Y1, Y2
-	VSUBPD       table40<>+0(SB), Y2, Y3
+	VMOVUPD      table17<>+0(SB), Y2
+	VFMADD231PD  table16<>+0(SB), Y1, Y2
+	VSUBPD       table17<>+0(SB), Y2, Y3
 	VMOVUPD      Y1, Y1
-	VFNMADD231PD table41<>+0(SB), Y3, Y1
-	VFNMADD231PD table42<>+0(SB), Y3, Y1
+	VFNMADD231PD table18<>+0(SB), Y3, Y1
+	VFNMADD231PD table19<>+0(SB), Y3, Y1
 	VMULPD       Y1, Y1, Y3
 	VMULPD       Y3, Y1, Y4
-	VMOVUPD      table43<>+0(SB), Y5
-	VFMADD213PD  table44<>+0(SB), Y3, Y5
-	VFMADD213PD  table45<>+0(SB), Y3, Y5
-	VFMADD213PD  table46<>+0(SB), Y3, Y5
-	VFMADD213PD  table47<>+0(SB), Y3, Y5
+	VMOVUPD      table20<>+0(SB), Y5
+	VFMADD213PD  table21<>+0(SB), Y3, Y5
+	VFMADD213PD  table22<>+0(SB), Y3, Y5
+	VFMADD213PD  table23<>+0(SB), Y3, Y5
+	VFMADD213PD  table24<>+0(SB), Y3, Y5
 	VFMADD213PD  table8<>+0(SB), Y3, Y5
-	VFMADD213PD  table48<>+0(SB), Y3, Y5
+	VFMADD213PD  table25<>+0(SB), Y3, Y5
 	VFMADD213PD  table12<>+0(SB), Y3, Y5
 	VFNMADD231PD Y5, Y4, Y1
-	VMOVUPD      table49<>+0(SB), Y4
-	VFMADD213PD  table50<>+0(SB), Y3, Y4
-	VFMADD213PD  table51<>+0(SB), Y3, Y4
-	VFMADD213PD  table52<>+0(SB), Y3, Y4
-	VFMADD213PD  table53<>+0(SB), Y3, Y4
-	VFMADD213PD  table54<>+0(SB), Y3, Y4
+	VMOVUPD      table26<>+0(SB), Y4
+	VFMADD213PD  table27<>+0(SB), Y3, Y4
+	VFMADD213PD  table28<>+0(SB), Y3, Y4
+	VFMADD213PD  table29<>+0(SB), Y3, Y4
+	VFMADD213PD  table30<>+0(SB), Y3, Y4
+	VFMADD213PD  table31<>+0(SB), Y3, Y4
 	VFMADD213PD  table11<>+0(SB), Y3, Y4
-	VFMADD213PD  table55<>+0(SB), Y3, Y4
+	VFMADD213PD  table32<>+0(SB), Y3, Y4
 	VFMADD213PD  table14<>+0(SB), Y3, Y4
 	VPSLLQ       $0x3f, Y2, Y3
 	VBLENDVPD    Y3, Y4, Y1, Y5
 	VPSLLQ       $0x3e, Y2, Y6
-	VANDPD       table56<>+0(SB), Y6, Y6
+	VANDPD       table33<>+0(SB), Y6, Y6
 	VXORPD       Y6, Y5, Y5
 	VBLENDVPD    Y3, Y1, Y4, Y1
-	VPADDQ       table57<>+0(SB), Y2, Y2
+	VPADDQ       table34<>+0(SB), Y2, Y2
 	VPSLLQ       $0x3e, Y2, Y2
-	VANDPD       table56<>+0(SB), Y2, Y2
+	VANDPD       table33<>+0(SB), Y2, Y2
 	VXORPD       Y2, Y1, Y1
 	VMASKMOVPD   Y5, Y0, (AX)(SI*8)
 	VMASKMOVPD   Y1, Y0, (CX)(SI*8)
 
-done57:
+done51:
 	VZEROUPPER
 	RET
 
@@ -1813,9 +1382,9 @@ TEXT ·scaleAVX2(SB), $0-56
 	MOVQ         x_len+40(FP), DX
 	XORQ         BX, BX
 	CMPQ         DX, $0x00000010
-	JL           done59
+	JL           done53
 
-each58:
+each52:
 	VMOVUPD (CX)(BX*8), Y1
 	VMULPD  Y1, Y0, Y1
 	VMOVUPD Y1, (AX)(BX*8)
@@ -1831,24 +1400,24 @@ each58:
 	ADDQ    $0x00000010, BX
 	SUBQ    $0x00000010, DX
 	CMPQ    DX, $0x00000010
-	JGE     each58
+	JGE     each52
 
-done59:
+done53:
 	CMPQ DX, $0x00000004
-	JL   done61
+	JL   done55
 
-each60:
+each54:
 	VMOVUPD (CX)(BX*8), Y1
 	VMULPD  Y1, Y0, Y1
 	VMOVUPD Y1, (AX)(BX*8)
 	ADDQ    $0x00000004, BX
 	SUBQ    $0x00000004, DX
 	CMPQ    DX, $0x00000004
-	JGE     each60
+	JGE     each54
 
-done61:
+done55:
 	TESTQ      DX, DX
-	JLE        done62
+	JLE        done56
 	LEAQ       table15<>+0(SB), SI
 	NEGQ       DX
 	VMOVUPD    64(SI)(DX*8), Y1
@@ -1856,7 +1425,7 @@ done61:
 	VMULPD     Y2, Y0, Y0
 	VMASKMOVPD Y0, Y1, (AX)(BX*8)
 
-done62:
+done56:
 	VZEROUPPER
 	RET
 
@@ -1869,9 +1438,9 @@ TEXT ·axpyAVX2(SB), $0-56
 	MOVQ         x_len+40(FP), DX
 	XORQ         BX, BX
 	CMPQ         DX, $0x00000010
-	JL           done64
+	JL           done58
 
-each63:
+each57:
 	VMOVUPD     (AX)(BX*8), Y1
 	VMOVUPD     (CX)(BX*8), Y2
 	VFMADD231PD Y2, Y0, Y1
@@ -1891,13 +1460,13 @@ each63:
 	ADDQ        $0x00000010, BX
 	SUBQ        $0x00000010, DX
 	CMPQ        DX, $0x00000010
-	JGE         each63
+	JGE         each57
 
-done64:
+done58:
 	CMPQ DX, $0x00000004
-	JL   done66
+	JL   done60
 
-each65:
+each59:
 	VMOVUPD     (AX)(BX*8), Y1
 	VMOVUPD     (CX)(BX*8), Y2
 	VFMADD231PD Y2, Y0, Y1
@@ -1905,11 +1474,11 @@ each65:
 	ADDQ        $0x00000004, BX
 	SUBQ        $0x00000004, DX
 	CMPQ        DX, $0x00000004
-	JGE         each65
+	JGE         each59
 
-done66:
+done60:
 	TESTQ       DX, DX
-	JLE         done67
+	JLE         done61
 	LEAQ        table15<>+0(SB), SI
 	NEGQ        DX
 	VMOVUPD     64(SI)(DX*8), Y1
@@ -1918,7 +1487,7 @@ done66:
 	VFMADD231PD Y3, Y0, Y2
 	VMASKMOVPD  Y2, Y1, (AX)(BX*8)
 
-done67:
+done61:
 	VZEROUPPER
 	RET
 
@@ -1931,9 +1500,9 @@ TEXT ·mulAVX2(SB), $0-72
 	MOVQ x_len+32(FP), BX
 	XORQ SI, SI
 	CMPQ BX, $0x00000010
-	JL   done69
+	JL   done63
 
-each68:
+each62:
 	VMOVUPD (CX)(SI*8), Y0
 	VMOVUPD (DX)(SI*8), Y1
 	VMULPD  Y1, Y0, Y0
@@ -1953,13 +1522,13 @@ each68:
 	ADDQ    $0x00000010, SI
 	SUBQ    $0x00000010, BX
 	CMPQ    BX, $0x00000010
-	JGE     each68
+	JGE     each62
 
-done69:
+done63:
 	CMPQ BX, $0x00000004
-	JL   done71
+	JL   done65
 
-each70:
+each64:
 	VMOVUPD (CX)(SI*8), Y0
 	VMOVUPD (DX)(SI*8), Y1
 	VMULPD  Y1, Y0, Y0
@@ -1967,11 +1536,11 @@ each70:
 	ADDQ    $0x00000004, SI
 	SUBQ    $0x00000004, BX
 	CMPQ    BX, $0x00000004
-	JGE     each70
+	JGE     each64
 
-done71:
+done65:
 	TESTQ      BX, BX
-	JLE        done72
+	JLE        done66
 	LEAQ       table15<>+0(SB), DI
 	NEGQ       BX
 	VMOVUPD    64(DI)(BX*8), Y0
@@ -1980,7 +1549,7 @@ done71:
 	VMULPD     Y2, Y1, Y1
 	VMASKMOVPD Y1, Y0, (AX)(SI*8)
 
-done72:
+done66:
 	VZEROUPPER
 	RET
 
@@ -1993,9 +1562,9 @@ TEXT ·mulAddAVX2(SB), $0-72
 	MOVQ x_len+32(FP), BX
 	XORQ SI, SI
 	CMPQ BX, $0x00000010
-	JL   done74
+	JL   done68
 
-each73:
+each67:
 	VMOVUPD     (AX)(SI*8), Y0
 	VMOVUPD     (CX)(SI*8), Y1
 	VMOVUPD     (DX)(SI*8), Y2
@@ -2019,13 +1588,13 @@ each73:
 	ADDQ        $0x00000010, SI
 	SUBQ        $0x00000010, BX
 	CMPQ        BX, $0x00000010
-	JGE         each73
+	JGE         each67
 
-done74:
+done68:
 	CMPQ BX, $0x00000004
-	JL   done76
+	JL   done70
 
-each75:
+each69:
 	VMOVUPD     (AX)(SI*8), Y0
 	VMOVUPD     (CX)(SI*8), Y1
 	VMOVUPD     (DX)(SI*8), Y2
@@ -2034,11 +1603,11 @@ each75:
 	ADDQ        $0x00000004, SI
 	SUBQ        $0x00000004, BX
 	CMPQ        BX, $0x00000004
-	JGE         each75
+	JGE         each69
 
-done76:
+done70:
 	TESTQ       BX, BX
-	JLE         done77
+	JLE         done71
 	LEAQ        table15<>+0(SB), DI
 	NEGQ        BX
 	VMOVUPD     64(DI)(BX*8), Y0
@@ -2048,7 +1617,7 @@ done76:
 	VFMADD231PD Y3, Y2, Y1
 	VMASKMOVPD  Y1, Y0, (AX)(SI*8)
 
-done77:
+done71:
 	VZEROUPPER
 	RET
 
@@ -2064,9 +1633,9 @@ TEXT ·dotAVX2(SB), $0-56
 	MOVQ   x_len+8(FP), DX
 	XORQ   BX, BX
 	CMPQ   DX, $0x00000010
-	JL     done79
+	JL     done73
 
-each78:
+each72:
 	VMOVUPD     (AX)(BX*8), Y4
 	VMOVUPD     (CX)(BX*8), Y5
 	VFMADD231PD Y5, Y4, Y0
@@ -2082,24 +1651,24 @@ each78:
 	ADDQ        $0x00000010, BX
 	SUBQ        $0x00000010, DX
 	CMPQ        DX, $0x00000010
-	JGE         each78
+	JGE         each72
 
-done79:
+done73:
 	CMPQ DX, $0x00000004
-	JL   done81
+	JL   done75
 
-each80:
+each74:
 	VMOVUPD     (AX)(BX*8), Y4
 	VMOVUPD     (CX)(BX*8), Y5
 	VFMADD231PD Y5, Y4, Y0
 	ADDQ        $0x00000004, BX
 	SUBQ        $0x00000004, DX
 	CMPQ        DX, $0x00000004
-	JGE         each80
+	JGE         each74
 
-done81:
+done75:
 	TESTQ       DX, DX
-	JLE         done82
+	JLE         done76
 	LEAQ        table15<>+0(SB), SI
 	NEGQ        DX
 	VMOVUPD     64(SI)(DX*8), Y4
@@ -2107,7 +1676,7 @@ done81:
 	VMASKMOVPD  (CX)(BX*8), Y4, Y4
 	VFMADD231PD Y4, Y5, Y0
 
-done82:
+done76:
 	VADDPD       Y1, Y0, Y0
 	VADDPD       Y3, Y2, Y1
 	VADDPD       Y1, Y0, Y0
@@ -2130,9 +1699,9 @@ TEXT ·sumAVX2(SB), $0-32
 	MOVQ   x_len+8(FP), CX
 	XORQ   DX, DX
 	CMPQ   CX, $0x00000010
-	JL     done84
+	JL     done78
 
-each83:
+each77:
 	VMOVUPD (AX)(DX*8), Y4
 	VADDPD  Y4, Y0, Y0
 	VMOVUPD 32(AX)(DX*8), Y4
@@ -2144,30 +1713,30 @@ each83:
 	ADDQ    $0x00000010, DX
 	SUBQ    $0x00000010, CX
 	CMPQ    CX, $0x00000010
-	JGE     each83
+	JGE     each77
 
-done84:
+done78:
 	CMPQ CX, $0x00000004
-	JL   done86
+	JL   done80
 
-each85:
+each79:
 	VMOVUPD (AX)(DX*8), Y4
 	VADDPD  Y4, Y0, Y0
 	ADDQ    $0x00000004, DX
 	SUBQ    $0x00000004, CX
 	CMPQ    CX, $0x00000004
-	JGE     each85
+	JGE     each79
 
-done86:
+done80:
 	TESTQ      CX, CX
-	JLE        done87
+	JLE        done81
 	LEAQ       table15<>+0(SB), BX
 	NEGQ       CX
 	VMOVUPD    64(BX)(CX*8), Y4
 	VMASKMOVPD (AX)(DX*8), Y4, Y4
 	VADDPD     Y4, Y0, Y0
 
-done87:
+done81:
 	VADDPD       Y1, Y0, Y0
 	VADDPD       Y3, Y2, Y1
 	VADDPD       Y1, Y0, Y0
@@ -2187,28 +1756,28 @@ TEXT ·maxAbsAVX2(SB), $0-32
 	MOVQ   x_len+8(FP), CX
 	XORQ   DX, DX
 	CMPQ   CX, $0x00000004
-	JL     done89
+	JL     done83
 
-each88:
+each82:
 	VMOVUPD (AX)(DX*8), Y1
-	VANDPD  table58<>+0(SB), Y1, Y1
+	VANDPD  table35<>+0(SB), Y1, Y1
 	VMAXPD  Y0, Y1, Y0
 	ADDQ    $0x00000004, DX
 	SUBQ    $0x00000004, CX
 	CMPQ    CX, $0x00000004
-	JGE     each88
+	JGE     each82
 
-done89:
+done83:
 	TESTQ      CX, CX
-	JLE        done90
+	JLE        done84
 	LEAQ       table15<>+0(SB), BX
 	NEGQ       CX
 	VMOVUPD    64(BX)(CX*8), Y1
 	VMASKMOVPD (AX)(DX*8), Y1, Y1
-	VANDPD     table58<>+0(SB), Y1, Y1
+	VANDPD     table35<>+0(SB), Y1, Y1
 	VMAXPD     Y0, Y1, Y0
 
-done90:
+done84:
 	VEXTRACTF128 $0x01, Y0, X1
 	VMAXPD       X0, X1, X1
 	VUNPCKHPD    X1, X1, X0

@@ -12,12 +12,6 @@ func expGo(dst, x []float64) {
 	}
 }
 
-func logGo(dst, x []float64) {
-	for i, v := range x {
-		dst[i] = math.Log(v)
-	}
-}
-
 func sqrtGo(dst, x []float64) {
 	for i, v := range x {
 		dst[i] = math.Sqrt(v)

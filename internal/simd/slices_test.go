@@ -48,8 +48,6 @@ func TestFunctionsMatchPackageMath(t *testing.T) {
 	}{
 		{"exp", simd.Exp, math.Exp, -708, 709, 0, []float64{0, -708, 709.4, 710, 1e300, -1e300, inf, -inf, nan}},
 		{"exp near 0", simd.Exp, math.Exp, -1, 1, 0, nil},
-		{"log", simd.Log, math.Log, 0, 1e6, 0, []float64{0, 1, -1, 0x1p-1022, math.MaxFloat64, inf, -inf, nan}},
-		{"log near 1", simd.Log, math.Log, 0.5, 2, 0, nil},
 		{"sqrt", simd.Sqrt, math.Sqrt, 0, 1e6, 0, []float64{0, -1, inf, nan}},
 		{"sin", sine, math.Sin, -10, 10, 1, []float64{0, nan, 1e18, inf}},
 		{"cos", cosine, math.Cos, -10, 10, 1, []float64{0, nan, math.Pi}},

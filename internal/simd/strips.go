@@ -25,6 +25,7 @@ var tuning = [...]struct {
 	Portable: {Blocking{Rows: 96, Depth: 128}, 1},
 	AVX2:     {Blocking{Rows: 96, Depth: 128}, 4},
 	AVX512:   {Blocking{Rows: 192, Depth: 256}, 1},
+	NEON:     {Blocking{Rows: 96, Depth: 256}, 2},
 }
 
 // Blocks returns the block sizes of the active path.

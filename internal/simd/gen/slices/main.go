@@ -12,13 +12,12 @@ import (
 func main() {
 	vec.Generate("../../slices", func(v vec.ISA) {
 		unary(v, "exp", v.Exp)
-		unary(v, "log", v.Log)
 		unary(v, "sqrt", func(x vec.Reg) vec.Reg { return v.Sqrt(x) })
 		sinCos(v)
 		scalings(v)
 		products(v)
 		reductions(v)
-	})
+	}, "exp")
 }
 
 func unary(v vec.ISA, name string, f func(vec.Reg) vec.Reg) {

@@ -25,7 +25,7 @@ func main() {
 		stripsSubVec(v)
 		stripsAddScaled(v)
 		transpose(v)
-	})
+	}, "tileSub")
 }
 
 func at(base reg.Register, offset int) operand.Mem { return operand.Mem{Base: base, Disp: offset} }
