@@ -15,12 +15,16 @@ import (
 	"github.com/gpfit/gpfit/internal/solver/vecchia"
 )
 
-// Auto takes the dense solver up to the work of this many cells: for learning, which factors and
-// inverts a dozen times or more, and for the one factorisation that ends a fit.
+// purpose is what a solver is chosen for.
+type purpose int
+
 const (
-	denseLearningCells = 8000
-	denseFinalCells    = 25000
+	learning   purpose = iota // factors and inverts a dozen times or more
+	finalSolve                // the one factorisation that ends a fit
 )
+
+// denseCells is the most cells' worth of work for which Auto takes the dense solver.
+var denseCells = [...]int{learning: 8000, finalSolve: 25000}
 
 func (s Solver) method() solver.Method {
 	return map[Solver]solver.Method{Dense: dense.Method, StateSpace: statespace.Method, Vecchia: vecchia.Method}[s]
@@ -90,7 +94,7 @@ func (c *chooser) solver(p plan) solver.Solver {
 }
 
 // cost returns the operations of one evaluation, or why the solver cannot be used.
-func (c *chooser) cost(s Solver, m *kernel.Model, shape noiseShape) (float64, error) {
+func (c *chooser) cost(s Solver, m *kernel.Model, shape noiseShape, use purpose) (float64, error) {
 	if c.rows.Full != nil && s != Dense {
 		return 0, fmt.Errorf("the %s solver takes no correlated observations; the dense solver does", s)
 	}
@@ -98,8 +102,10 @@ func (c *chooser) cost(s Solver, m *kernel.Model, shape noiseShape) (float64, er
 	if err := method.Check(c.data, m); err != nil {
 		return 0, fmt.Errorf("%w; --solver auto takes another", err)
 	}
-	bytes, operations := method.Cost(c.data, m, c.options())
-	if c.opts.Lambda > 0 {
+	options := c.options()
+	options.Final, options.EqualNoise = use == finalSolve, shape.diagonal && shape.equal
+	bytes, operations := method.Cost(c.data, m, options)
+	if c.opts.Lambda > 0 && options.Final {
 		bytes *= 2 // the evidence is under N, and the fit under Λ
 	}
 	err := memory.Check(fmt.Sprintf("the %s solver on %d rows", s, c.data.Rows()), bytes+c.bytes(), c.opts.MaxMemory)
@@ -114,25 +120,25 @@ func (p *problem) bytes() float64 {
 	return 8 * float64(p.data.Rows()*len(p.set.Table)+len(p.data.Y)*(1+len(p.data.H))+2*len(p.rows.Own))
 }
 
-// choose returns the solver to use, given the most cells' worth of work for the dense one.
-func (c *chooser) choose(m *kernel.Model, shape noiseShape, denseCells float64) (Solver, error) {
+// choose returns the solver to use.
+func (c *chooser) choose(m *kernel.Model, shape noiseShape, use purpose) (Solver, error) {
 	if c.opts.Solver != Auto {
-		_, err := c.cost(c.opts.Solver, m, shape)
+		_, err := c.cost(c.opts.Solver, m, shape, use)
 		return c.opts.Solver, err
 	}
-	denseCost, denseErr := c.cost(Dense, m, shape)
+	denseCost, denseErr := c.cost(Dense, m, shape, use)
 	if c.rows.Full != nil {
 		return Dense, denseErr
 	}
 	// The allowance is for the part of the cost that is not the n³.
-	denseSuits := denseErr == nil && denseCost <= 1.1*math.Pow(denseCells, 3)
-	if cost, err := c.cost(StateSpace, m, shape); err == nil && (!denseSuits || cost < denseCost) {
+	denseSuits := denseErr == nil && denseCost <= 1.1*math.Pow(float64(denseCells[use]), 3)
+	if cost, err := c.cost(StateSpace, m, shape, use); err == nil && (!denseSuits || cost < denseCost) {
 		return StateSpace, nil
 	}
 	if denseSuits {
 		return Dense, nil
 	}
-	_, err := c.cost(Vecchia, m, shape)
+	_, err := c.cost(Vecchia, m, shape, use)
 	if limit := (*memory.LimitError)(nil); errors.As(err, &limit) && denseErr == nil {
 		return Dense, nil
 	}
@@ -141,11 +147,11 @@ func (c *chooser) choose(m *kernel.Model, shape noiseShape, denseCells float64) 
 
 // simulator returns the method that draws from the prior at the given sites.
 func simulator(m *kernel.Model, at *kernel.Sites) solver.Method {
-	const denseCells = 3000
+	const mostDense = 3000
 	switch {
 	case statespace.Method.Check(&solver.Data{Sites: at, Q: m.Q()}, m) == nil:
 		return statespace.Method
-	case at.Len()*m.Q() <= denseCells:
+	case at.Len()*m.Q() <= mostDense:
 		return dense.Method
 	}
 	return vecchia.Method

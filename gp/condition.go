@@ -73,10 +73,10 @@ func (c *chooser) condition(ctx context.Context, found *learned, saved *solution
 	post.shape = shapeOf(noise)
 	if saved != nil {
 		post.solved, c.layout = *saved, saved.Layout
-		if _, err = c.cost(saved.Solver, model, post.shape); err == nil {
+		if _, err = c.cost(saved.Solver, model, post.shape, finalSolve); err == nil {
 			err = c.solve(ctx, post, noise, true)
 		}
-	} else if post.solved.Solver, err = c.choose(model, post.shape, denseFinalCells); err == nil {
+	} else if post.solved.Solver, err = c.choose(model, post.shape, finalSolve); err == nil {
 		c.opts.report("solving ("+string(post.solved.Solver)+")", 0)
 		_, err = learn.WithJitter(model, c.data, found.RelativeJitter, func(jitter []float64) error {
 			post.solved.Jitter = slices.Clone(jitter)

@@ -69,7 +69,7 @@ func (a appender) noiseRows(old, more *noise.Rows) *noise.Rows {
 // extensible reports whether the solver's state and the trend's columns can serve for more rows.
 func (p *Posterior) extensible(added dataset) bool {
 	_, ok := p.system.Conditional.(solver.Extender)
-	outgrown := p.solved.Solver == Dense && p.opts.Solver == Auto && len(p.data.Y)+added.Table.Rows()*p.data.Q > denseFinalCells
+	outgrown := p.solved.Solver == Dense && p.opts.Solver == Auto && len(p.data.Y)+added.Table.Rows()*p.data.Q > denseCells[finalSolve]
 	return ok && !outgrown && p.data.Rows() > 1 && added.Table.Rows() > 0 &&
 		(p.system.Ridge == nil || p.underNoise != nil) && len(p.dropped)+len(p.flat) == 0 &&
 		p.set.between == nil && p.set.Vectors == nil && added.Vectors == nil
@@ -126,7 +126,8 @@ func (p *Posterior) extend(ctx context.Context, added dataset, settings Options)
 
 func (p *Posterior) extendSystem(ctx context.Context, old *Posterior, noise *solver.Noise) (err error) {
 	if p.solved.Solver == Dense {
-		if _, err := (&chooser{problem: p.problem}).cost(Dense, p.model, shapeOf(noise)); err != nil {
+		// The old factor lives beside the new one, so this takes as much memory as learning does.
+		if _, err := (&chooser{problem: p.problem}).cost(Dense, p.model, shapeOf(noise), learning); err != nil {
 			return err
 		}
 	}

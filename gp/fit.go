@@ -101,7 +101,7 @@ func (c *chooser) learn(ctx context.Context, earlier *learned) (*learned, error)
 	shape.equal = shape.equal && c.opts.NoiseVar != nil && !c.opts.LearnErrorScale
 	if task.Kernel != nil {
 		// Learning may be long, so a problem that cannot be finished is refused first.
-		if _, err := c.choose(task.Kernel, shape, denseFinalCells); err != nil {
+		if _, err := c.choose(task.Kernel, shape, finalSolve); err != nil {
 			return nil, err
 		}
 	}
@@ -113,7 +113,7 @@ func (c *chooser) learn(ctx context.Context, earlier *learned) (*learned, error)
 	c.rows.Weight, c.set.weight = result.Weight, result.Weight
 	found := c.record(result)
 	if result.Evaluations > 0 {
-		found.LearnedWith, _ = c.choose(result.Kernel, shape, denseLearningCells)
+		found.LearnedWith, _ = c.choose(result.Kernel, shape, learning)
 		if found.LearnedWith == StateSpace {
 			found.Warnings = append(found.Warnings, c.stateLimitWarnings(result.Kernel, shape)...)
 		}

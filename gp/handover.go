@@ -19,7 +19,7 @@ type handover struct {
 
 // learner returns the solver to learn with, which is equal for kernels that suit the same method.
 func (c *chooser) learner(m *kernel.Model, shape noiseShape) (solver.Solver, error) {
-	s, err := c.choose(m, shape, denseLearningCells)
+	s, err := c.choose(m, shape, learning)
 	if err != nil {
 		return nil, err
 	}
@@ -48,7 +48,7 @@ type eitherObjective struct {
 
 func (e *eitherObjective) Evidence(ctx context.Context, m *kernel.Model, noise *solver.Noise, grad *solver.Gradient) (float64, error) {
 	c := e.chooser
-	if s, err := c.choose(m, e.shape, denseLearningCells); err != nil || s != Dense {
+	if s, err := c.choose(m, e.shape, learning); err != nil || s != Dense {
 		return e.stateSpace.Evidence(ctx, m, noise, grad)
 	}
 	for level := 0; !e.dense.Last; level++ {
@@ -69,7 +69,7 @@ func (c *chooser) stateLimitWarnings(m *kernel.Model, shape noiseShape) []Warnin
 			theta[i] = max(theta[i]-0.1, p.Lower)
 		}
 	}
-	if _, err := c.cost(StateSpace, m.With(theta), shape); !errors.Is(err, solver.ErrSingular) {
+	if _, err := c.cost(StateSpace, m.With(theta), shape, learning); !errors.Is(err, solver.ErrSingular) {
 		return nil
 	}
 	return []Warning{{"at-bound", "a periodic kernel's length is the shortest that the statespace solver takes, " +

@@ -121,6 +121,9 @@ type Options struct {
 	Neighbors int
 	Inducing  int // negative for none
 	Layout    *Layout
+	// Final and EqualNoise are promises that may lower a Cost: that there will be no Stage, and that
+	// each row's noise is a multiple of the identity.
+	Final, EqualNoise bool
 }
 
 // Method is a way to solve. Each solver package exports one, as the variable Method.

@@ -28,20 +28,29 @@ var Method = solver.Method{
 	Simulate: simulate,
 }
 
-func cost(d *solver.Data, m *kernel.Model, _ solver.Options) (bytes, operations float64) {
+func cost(d *solver.Data, m *kernel.Model, o solver.Options) (bytes, operations float64) {
 	cells := observedCells(d)
+	size := cells
+	if o.EqualNoise && sharesMatrix(d, m, solver.Identity(d.Q, 1)) {
+		size /= d.Q
+	}
+	triangles := 2 * packed.Bytes(size)
+	if o.Final {
+		triangles /= 2 // only a gradient needs the inverse
+	}
 	// Each thread has a panel of right-hand sides, and blocks for the kernel.
-	perThread := float64(8*simd.Blocks().Rows*cells) + 1<<20
+	perThread := float64(8*simd.Blocks().Rows*size) + 1<<20
 	vectors := float64(8 * cells * (2*len(d.H) + 4 + 2*d.Q))
-	return 2*packed.Bytes(cells) + float64(runtime.GOMAXPROCS(0))*perThread + vectors, gradientCost(d, m)
+	return triangles + float64(runtime.GOMAXPROCS(0))*perThread + vectors, gradientCost(d, m, size)
 }
 
-// gradientCost counts the factor, its inverse and their product at n³/3 each, and two passes of the kernel.
-func gradientCost(d *solver.Data, m *kernel.Model) float64 {
+// gradientCost counts a factor of this size, its inverse and their product at n³/3 each, and two passes
+// of the kernel.
+func gradientCost(d *solver.Data, m *kernel.Model, size int) float64 {
 	const perCall = 2e5
-	cells, rows := float64(observedCells(d)), float64(d.Sites.Len())
+	n, rows := float64(size), float64(d.Sites.Len())
 	perPair := float64(len(m.Summands()) * (80 + 10*len(d.Sites.X)))
-	return cells*cells*(cells+50) + rows*rows*perPair + perCall
+	return n*n*(n+50) + rows*rows*perPair + perCall
 }
 
 func observedCells(d *solver.Data) int {
@@ -79,7 +88,8 @@ func (s *exact) Stage(_ context.Context, level int, m *kernel.Model) (solver.Sta
 		o.data = subset(s.data, o.rows)
 		o.scale = float64(observedCells(s.data)) / float64(observedCells(o.data))
 	}
-	return solver.Stage{Objective: o, Share: 1 / o.scale, Cost: gradientCost(o.data, m), Rows: o.rows, Last: size == n}, nil
+	work := gradientCost(o.data, m, observedCells(o.data))
+	return solver.Stage{Objective: o, Share: 1 / o.scale, Cost: work, Rows: o.rows, Last: size == n}, nil
 }
 
 // rungSize rises by equal factors to all n rows. Each rung costs about a tenth of the next, so the

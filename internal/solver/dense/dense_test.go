@@ -239,6 +239,17 @@ func TestMemoryIsEstimatedAndReused(t *testing.T) {
 	}
 }
 
+func TestConditioningAloneIsEstimatedAtOneTriangle(t *testing.T) {
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
+	for _, q := range []int{1, 3} {
+		d, m := problem(t, 1500, 2, q, kernel.Shared)
+		used := allocated(func() { condition(t, Method.New(d, solver.Options{}), m, solver.Identity(q, 0.1)) })
+		if estimate, _ := Method.Cost(d, m, solver.Options{Final: true, EqualNoise: true}); estimate < used || estimate > 1.5*used {
+			t.Errorf("%d outputs: %.0f bytes estimated, %.0f allocated", q, estimate, used)
+		}
+	}
+}
+
 func TestConcurrentSingleQueries(t *testing.T) {
 	d, m := problem(t, 1100, 2, 1, kernel.Correlated)
 	noise, at := solver.Identity(1, 0.1), points(16, 2)
