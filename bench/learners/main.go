@@ -22,12 +22,14 @@ import (
 	"github.com/gpfit/gpfit/table"
 )
 
+var size = flag.Int("size", 10000, "the number of rows, or for lasso of features")
+
 func main() {
 	repeat := flag.Int("repeat", 1, "the number of runs")
 	flag.Parse()
 	job := map[string]func() (representer.Data, representer.Options){"ridge": ridge, "svm": svm, "lasso": lasso}[flag.Arg(0)]
 	if job == nil || *repeat < 1 {
-		log.Fatal("usage: learners [-repeat N] ridge|svm|lasso")
+		log.Fatal("usage: learners [-repeat N] [-size N] ridge|svm|lasso")
 	}
 	data, opts := job()
 	best := math.Inf(1)
@@ -68,9 +70,10 @@ func dataOf(x [][]float64, y []float64) representer.Data {
 	return representer.Data{Table: append(t, table.Column{Name: "y", Floats: y}), X: t.Names(), Y: []string{"y"}}
 }
 
-// surface is a smooth function of eight inputs, with noise, at 10,000 rows.
+// surface is a smooth function of eight inputs, with noise.
 func surface() (x [][]float64, y []float64) {
-	const rows, inputs = 10000, 8
+	const inputs = 8
+	rows := *size
 	for j := range inputs {
 		x = append(x, column(j, rows))
 	}
@@ -94,9 +97,9 @@ func svm() (representer.Data, representer.Options) {
 	return dataOf(x, y), representer.Options{Kernel: covariance.MustParse("rbf(length=1)"), Loss: representer.Hinge, Lambda: 0.5, Tolerance: 1e-3}
 }
 
-// lasso has 10,000 features, each correlated with the one before, of which every hundredth matters.
+// lasso has five features to a row, each correlated with the one before, of which every hundredth matters.
 func lasso() (representer.Data, representer.Options) {
-	const rows, features = 2000, 10000
+	rows, features := *size/5, *size
 	x, y := make([][]float64, features), column(features, rows)
 	for j := range x {
 		x[j] = column(j, rows)

@@ -31,8 +31,8 @@ def columns(count: int, rows: int) -> Array:
     return np.asarray(bits / 2.0**52 - 1).reshape(count, rows).T
 
 
-def surface() -> tuple[Array, Array]:
-    x = columns(9, 10_000)
+def surface(rows: int) -> tuple[Array, Array]:
+    x = columns(9, rows)
     y = np.sin(3 * x[:, 0]) + 2 * x[:, 1] * x[:, 2] + x[:, 3] + 0.5 * x[:, 8]
     return np.ascontiguousarray(x[:, :8]), y
 
@@ -47,8 +47,8 @@ def fit(model: Any, x: Array, y: Array, repeat: int) -> float:
     return min(times)
 
 
-def ridge(repeat: int) -> Result:
-    (x, y), lam = surface(), 0.1
+def ridge(size: int, repeat: int) -> Result:
+    (x, y), lam = surface(size), 0.1
     model = KernelRidge(alpha=lam, kernel="rbf", gamma=0.5)
     seconds = fit(model, x, y, repeat)
     z, f = model.dual_coef_, model.predict(x)
@@ -60,8 +60,8 @@ def ridge(repeat: int) -> Result:
     }
 
 
-def svm(repeat: int) -> Result:
-    (x, y), lam = surface(), 0.5
+def svm(size: int, repeat: int) -> Result:
+    (x, y), lam = surface(size), 0.5
     y, c = np.copysign(1, y), 1 / (2 * lam)
     model = SVC(C=c, gamma=0.5, tol=1e-3, cache_size=1000)
     seconds = fit(model, x, y, repeat)
@@ -76,8 +76,8 @@ def svm(repeat: int) -> Result:
     }
 
 
-def lasso(repeat: int) -> Result:
-    rows, features, lam = 2000, 10_000, 60.0
+def lasso(size: int, repeat: int) -> Result:
+    rows, features, lam = size // 5, size, 60.0
     numbers = columns(features + 1, rows)
     x = np.asfortranarray(numbers[:, :features])
     for j in range(1, features):
@@ -96,12 +96,13 @@ def lasso(repeat: int) -> Result:
 
 
 def main() -> None:
-    jobs: dict[str, Callable[[int], Result]] = {"ridge": ridge, "svm": svm, "lasso": lasso}
+    jobs: dict[str, Callable[[int, int], Result]] = {"ridge": ridge, "svm": svm, "lasso": lasso}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("job", choices=jobs)
     parser.add_argument("--repeat", type=int, default=1, help="the number of runs")
+    parser.add_argument("--size", type=int, default=10_000, help="the number of rows, or for lasso of features")
     args = parser.parse_args()
-    print(json.dumps({"job": args.job, **jobs[args.job](args.repeat)}))
+    print(json.dumps({"job": args.job, **jobs[args.job](args.size, args.repeat)}))
 
 
 if __name__ == "__main__":
