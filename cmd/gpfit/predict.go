@@ -69,6 +69,7 @@ With neither --out nor --plot, they go to standard output as CSV.`,
   gpfit predict soil.gpfit --at sites.parquet --exceed 100 --out risk.parquet`,
 	}
 	flags.register(cmd)
+	flags.query.registerIntervals(cmd)
 	a.byFlag(cmd)
 	return a.command(cmd, []string{"MODEL"}, func(ctx context.Context, args []string) error {
 		return a.runPredict(ctx, args[0], flags)
@@ -76,17 +77,17 @@ With neither --out nor --plot, they go to standard output as CSV.`,
 }
 
 func (a *app) runPredict(ctx context.Context, path string, flags predictFlags) error {
-	a.files.protect("MODEL", path)
-	if err := flags.query.name(a.files); err != nil {
-		return err
-	}
-	out, err := a.createResultsOrPrint(flags.results)
+	flags.bands.Intervals = flags.query.intervals
+	out, err := a.nameFiles(path, &flags.query, flags.results)
 	if err != nil {
 		return err
 	}
 	m, err := a.loadModel(ctx, path)
 	if err != nil {
 		return err
+	}
+	if _, ok := m.(process); !ok && flags.bands.Intervals != nil {
+		return usagef("--interval needs a model that gpfit fit has made")
 	}
 	q, err := a.openQuery(ctx, flags.query, m)
 	if err != nil {
@@ -98,6 +99,15 @@ func (a *app) runPredict(ctx context.Context, path string, flags predictFlags) e
 		return err
 	}
 	return a.printCounts(counts{Rows: rows})
+}
+
+// nameFiles names the inputs of predict or sample, and creates the outputs.
+func (a *app) nameFiles(modelPath string, q *queryFlags, out resultFlags) (results, error) {
+	a.files.protect("MODEL", modelPath)
+	if err := q.name(a.files); err != nil {
+		return results{}, err
+	}
+	return a.createResultsOrPrint(out)
 }
 
 // predict answers the whole query, writing each chunk while the next is computed, and counts its rows.

@@ -45,6 +45,8 @@ func (a *app) readOptions(r readFlags, rows table.Table) ingest.Options {
 type queryFlags struct {
 	readFlags
 	at, grid string
+	// intervals stand in for those of the model.
+	intervals []gp.Interval
 	// source is that of at, once name has been called.
 	source ingest.Source
 }
@@ -56,8 +58,16 @@ func (q *queryFlags) register(cmd *cobra.Command) {
 	q.readFlags.register(cmd)
 }
 
+// registerIntervals is for commands in which --interval does not describe the training rows.
+func (q *queryFlags) registerIntervals(cmd *cobra.Command) {
+	listFlag(cmd.Flags(), &q.intervals, "interval", "`X=FROM:TO` asks for the mean of f between two columns of --at", parseInterval)
+}
+
 // name makes the query file one of the run's inputs.
 func (q *queryFlags) name(f *files) (err error) {
+	if q.at == "" && q.intervals != nil {
+		return usagef("--interval names columns of a query file, so it needs --at")
+	}
 	if q.at != "" {
 		q.source, err = f.source("--at", q.at)
 	}
@@ -114,6 +124,9 @@ func (a *app) openQuery(ctx context.Context, q queryFlags, m model) (query, erro
 }
 
 func (a *app) openFile(ctx context.Context, q queryFlags, obs gp.Observations) (query, error) {
+	if q.intervals != nil {
+		obs.Columns.Intervals = q.intervals
+	}
 	file, err := ingest.OpenQuery(ctx, q.source, obs.Columns, a.readOptions(q.readFlags, obs.Table))
 	return &fileQuery{Query: file, console: a.console}, err
 }

@@ -34,6 +34,7 @@ With neither --out nor --plot, they go to standard output as CSV.`,
 	derivativeFlag(cmd.Flags(), &flags.options.Derivative)
 	flags.results.register(cmd, "the draws")
 	flags.query.register(cmd)
+	flags.query.registerIntervals(cmd)
 	a.byFlag(cmd)
 	return a.command(cmd, []string{"MODEL"}, func(ctx context.Context, args []string) error {
 		return a.runSample(ctx, args[0], flags)
@@ -49,11 +50,8 @@ func parseDraws(text string) (int, error) {
 }
 
 func (a *app) runSample(ctx context.Context, path string, flags sampleFlags) error {
-	a.files.protect("MODEL", path)
-	if err := flags.query.name(a.files); err != nil {
-		return err
-	}
-	out, err := a.createResultsOrPrint(flags.results)
+	flags.options.Intervals = flags.query.intervals
+	out, err := a.nameFiles(path, &flags.query, flags.results)
 	if err != nil {
 		return err
 	}

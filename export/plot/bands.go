@@ -59,7 +59,7 @@ func NewBands(obs gp.Observations, opts gp.BandOptions) *Bands {
 	if len(obs.Columns.By) > 0 {
 		return &Bands{opts: opts, groups: newGrouping(obs)}
 	}
-	l := newLayout(obs)
+	l := newLayout(obs, opts.Intervals...)
 	return &Bands{layout: l, data: obs.Table, opts: opts, sketch: newSketch(len(l.inputs), l.own)}
 }
 

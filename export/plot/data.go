@@ -19,8 +19,10 @@ type layout struct {
 	labels []string
 }
 
-func newLayout(obs gp.Observations) layout {
+// newLayout takes any intervals that the query has of its own.
+func newLayout(obs gp.Observations, queried ...gp.Interval) layout {
 	l := layout{columns: obs.Columns}
+	l.columns.Intervals = slices.Concat(obs.Columns.Intervals, queried)
 	for i, name := range slices.Concat(obs.Columns.X, obs.Columns.Covariates) {
 		c, _ := l.ends(obs.Table, name)
 		switch {

@@ -23,7 +23,7 @@ func Draws(obs gp.Observations, at table.Table, draws []table.Table, opts gp.Sam
 	if len(obs.Columns.By) > 0 {
 		return groupDraws(newGrouping(obs), at, draws[:min(len(draws), maxCurveDraws)], opts)
 	}
-	l := newLayout(obs)
+	l := newLayout(obs, opts.Intervals...)
 	d := drawn{layout: l, sketch: newSketch(len(l.inputs), l.own), names: obs.Columns.Y[:min(len(obs.Columns.Y), MaxOutputs)]}
 	columns := l.coordinates(at)
 	d.values = make([][][]float64, len(d.names))
