@@ -17,9 +17,25 @@ import (
 // rowGroupCells bounds a row group, which is held in memory until it is full.
 const rowGroupCells = 1 << 21
 
-type parquetEncoder struct{ *pqarrow.FileWriter }
+type parquetEncoder struct {
+	*pqarrow.FileWriter
+	gathering bool // the open row group is in memory
+}
 
-func (p parquetEncoder) Write(record arrow.RecordBatch) error { return p.WriteBuffered(record) }
+// Write gives a large record a row group of its own, which saves a copy, and gathers small ones.
+func (p *parquetEncoder) Write(record arrow.RecordBatch) error {
+	if record.NumRows() >= batchRows/2 {
+		p.gathering = false
+		return p.FileWriter.Write(record)
+	}
+	if !p.gathering {
+		if err := p.NewBufferedRowGroupChecked(); err != nil {
+			return err
+		}
+		p.gathering = true
+	}
+	return p.WriteBuffered(record)
+}
 
 func newParquet(w io.Writer, schema *arrow.Schema) (encoder, error) {
 	stored := recastSchema(schema, parquetType)
@@ -44,7 +60,7 @@ func newParquet(w io.Writer, schema *arrow.Schema) (encoder, error) {
 	if err != nil {
 		return nil, err
 	}
-	return recaster{parquetEncoder{file}, stored}, noteArrowTypes(file, schema)
+	return recaster{&parquetEncoder{FileWriter: file}, stored}, noteArrowTypes(file, schema)
 }
 
 // parquetType is the type in which a column is stored. What Parquet cannot hold becomes text.
