@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"gonum.org/v1/gonum/stat/distuv"
 
@@ -78,6 +79,40 @@ func TestVerdictAndSurprises(t *testing.T) {
 		}
 		if len(s.Along) != 5 || s.Along[0].Count != 60 {
 			t.Errorf("coverage along x: %v", s.Along)
+		}
+	}
+}
+
+func TestRowsThatNeedWhatOnlyTheyHave(t *testing.T) {
+	x := evenly(0, 11, 12)
+	obs, opts := gp.Series(x, mapped(x, math.Sin)), fixed(gp.Options{}, "matern52(variance=1, length=2)", 0.01)
+	folds := col("fold", mapped(x, func(x float64) float64 { return math.Floor(x / 4) })...)
+	stepped := opts
+	stepped.Steps = []gp.Step{{Input: "x", At: 9}}
+	wantWarning(t, ok(fitted(t, obs, stepped).Check(t.Context(), gp.CheckOptions{Folds: &folds}))(t).Bands.Warnings, "dropped-term")
+
+	obs.Table, obs.Columns.Covariates = append(obs.Table, table.Text("lab", strings.Split("abababababac", ""))), []string{"lab"}
+	for want, how := range map[int][]gp.CheckOptions{11: {{}, {Folds: &folds}}, 2: {{Last: gp.Span{Length: 3}}}} {
+		for _, with := range how {
+			report := ok(fitted(t, obs, opts).Check(t.Context(), with))(t)
+			if wantWarning(t, report.Bands.Warnings, "skipped-rows"); report.Outputs[0].Count != want {
+				t.Errorf("%s scored %d rows, want %d", report.Method, report.Outputs[0].Count, want)
+			}
+		}
+	}
+}
+
+func TestHoldoutIsTheSameInAnyTimeUnit(t *testing.T) {
+	obs := gp.Series(noisySine(1, 40))
+	obs.Table[0] = table.Column{Name: "x", Tick: table.Day, Ints: make([]int64, 40)}
+	for i := range obs.Table[0].Ints {
+		obs.Table[0].Ints[i] = int64(18000 + i)
+	}
+	post := fitted(t, obs, fixed(gp.Options{TimeUnit: 8766 * time.Hour}, "matern12(variance=1, length=3d)", 0.01))
+	for days := 1; days < 39; days++ {
+		report := ok(post.Check(t.Context(), gp.CheckOptions{Last: gp.Span{Duration: time.Duration(days) * table.Day}}))(t)
+		if report.Rows.Rows() != days {
+			t.Errorf("the last %d days hold %d rows", days, report.Rows.Rows())
 		}
 	}
 }

@@ -28,7 +28,7 @@ func (p *Posterior) unsuitedParameters() []Warning {
 // row's own error, copes with more, but the parameters' bounds still follow the values' variance.
 const (
 	extremeOutput     = 100
-	extremeDiscounted = 1e5
+	extremeDiscounted = 1e6
 	extremeInput      = 1e5
 )
 
@@ -40,7 +40,7 @@ func (p *Posterior) extremeValues() []Warning {
 	note := func(name string, row int, widths float64) {
 		c, _ := p.set.Table.Column(name) // a dataset has all its columns
 		warnings = withNew(warnings, []Warning{{"extreme-value", fmt.Sprintf("%s is %s in row %d, beyond the other rows by %.2g times "+
-			"their spread, which distorts the fit; if it marks a missing value, leave the cell empty", name, c.Cell(row), p.sourceRow(row)+1, widths)}})
+			"their spread, which may distort the fit; if it marks a missing value, leave the cell empty", name, c.Cell(row), p.sourceRow(row)+1, widths)}})
 	}
 	for o, name := range p.schema.Y {
 		y := r.values(name, axis{})

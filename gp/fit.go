@@ -94,6 +94,9 @@ func (c *chooser) learn(ctx context.Context, earlier *learned) (*learned, error)
 			return nil, err
 		}
 	}
+	if err := c.withinLimits(task.Kernel); err != nil {
+		return nil, err
+	}
 	if task.Noise, err = noise.New(c.noiseSpec(), c.rows, c.data.Y); err != nil {
 		return nil, err
 	}
@@ -119,6 +122,23 @@ func (c *chooser) learn(ctx context.Context, earlier *learned) (*learned, error)
 		}
 	}
 	return found, nil
+}
+
+// withinLimits refuses what learning could not hold or the variances not resolve. m may be nil.
+func (p *problem) withinLimits(m *kernel.Model) error {
+	labels, least := len(p.schema.noiseBy.labels), slices.Index(p.variance, slices.Min(p.variance))
+	switch {
+	case labels*p.data.Q > maxNoiseLevels:
+		return fmt.Errorf("--noise-by %s would learn %d noise variances, past the limit of %d; for a number, use --noise-varies",
+			p.schema.NoiseBy, labels*p.data.Q, maxNoiseLevels)
+	case m != nil && len(m.Params()) > maxParameters:
+		return fmt.Errorf("the kernel has %d parameters to learn, past the limit of %d; fix some, leave out rotate, or use --outputs independent",
+			len(m.Params()), maxParameters)
+	case p.opts.Lambda/p.unit/p.unit > maxRidge*p.variance[least]:
+		return fmt.Errorf("--lambda is more than %g times the variance of %q, which would leave only the trend; it has the units of a variance",
+			maxRidge, p.schema.Y[least])
+	}
+	return nil
 }
 
 func (p *problem) noiseSpec() noise.Spec {

@@ -126,3 +126,15 @@ func TestExceedIsTheVectorsProbability(t *testing.T) {
 	sd := math.Hypot(f.SD()[0], 0.2)
 	closeTo(t, "chances", []float64{out.Exceed[0], out.PredictiveExceed[0]}, []float64{f.ProbAbove(1), math.Erfc((1-f.Mean()[0])/sd/math.Sqrt2) / 2}, 1e-12)
 }
+
+func TestACovariateThatIsAnInputHasASlope(t *testing.T) {
+	x, y := noisySine(1, 30)
+	obs, opts := gp.Series(x, tabulate(30, func(i int) float64 { return 10*x[i] + y[i] })), fixed(gp.Options{}, "rbf(variance=1, length=2)", 0.01)
+	slopes := func() table.Table {
+		return ok(fitted(t, obs, opts).Predict(t.Context(), xs(3, 50), gp.BandOptions{Derivative: "x"}))(t).Table()
+	}
+	opts.Mean = gp.LinearMean
+	want := slopes()
+	opts.Mean, obs.Columns.Covariates = gp.ConstantMean, []string{"x"}
+	sameTables(t, slopes(), want, 1e-10)
+}

@@ -123,3 +123,11 @@ func TestRobustUpdateDiscountsAnOutlier(t *testing.T) {
 		t.Errorf("discounted %v", d)
 	}
 }
+
+func TestANewLabelDoesNotShieldAnotherRowsOutlier(t *testing.T) {
+	obs := gp.Series(noisySine(4, 60))
+	obs.Table, obs.Columns.Covariates = append(obs.Table, table.Text("lab", slices.Repeat([]string{"a", "b"}, 30))), []string{"lab"}
+	more := gp.Observations{Table: table.Table{col("x", 4, 5), col("y", 7, 20), table.Text("lab", []string{"c", "a"})}}
+	updated := ok(fitted(t, obs, gp.Options{Robust: true}).Update(t.Context(), more, gp.UpdateOptions{}))(t)
+	nearly(t, "f(5)", bandsAt(t, updated, more.Table).Outputs[0].Mean[1], math.Sin(5), 0.1)
+}

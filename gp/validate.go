@@ -15,6 +15,8 @@ const (
 	maxInputs       = 1000
 	maxOutputs      = 100
 	maxTrendColumns = 2000
+	maxNoiseLevels  = 1000
+	maxParameters   = 6000
 	maxHarmonics    = 100
 	maxNeighbors    = 1000
 	maxInducing     = 10000
@@ -23,6 +25,8 @@ const (
 	maxScale = 1e140
 	// maxScaleRatio bounds the ratio of two outputs' sds, which share one unit in the solvers.
 	maxScaleRatio = 1e60
+	// maxRidge bounds λ over an output's variance, which V + wᵀ(N − Λ)w then loses to rounding.
+	maxRidge = 1e10
 )
 
 func optionErrorf(format string, args ...any) error {
