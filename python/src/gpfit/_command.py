@@ -74,6 +74,11 @@ def _feed(pipe: IO[bytes], data: pa.RecordBatchReader | None, process: "subproce
             raise
 
 
+def _warn(message: str) -> None:
+    # The warning is about the data, so it points to no line of Python.
+    warnings.warn_explicit(message, GpfitWarning, "gpfit", 0)
+
+
 def _report(log: IO[bytes], status: int) -> None:
     log.seek(0)
     errors = []
@@ -84,11 +89,11 @@ def _report(log: IO[bytes], status: int) -> None:
         if entry["level"] == "error":
             errors.append(entry["message"])
         elif entry["level"] == "warn":
-            warnings.warn(entry["message"], GpfitWarning, stacklevel=2)
+            _warn(entry["message"])
     if status not in (0, _SOME_GROUPS_FAILED):
         raise GpfitError("\n".join(errors) or f"gpfit ended with status {status}", status)
     for message in errors:
-        warnings.warn(message, GpfitWarning, stacklevel=2)
+        _warn(message)
 
 
 @contextlib.contextmanager
