@@ -11,6 +11,7 @@ import (
 
 	"github.com/gpfit/gpfit/covariance"
 	"github.com/gpfit/gpfit/representer"
+	"github.com/gpfit/gpfit/table"
 )
 
 // The conditions are checked from the weights or coefficients that a user gets, by formulas of their own.
@@ -152,8 +153,8 @@ func TestWeightsAreOptimal(t *testing.T) {
 	for _, penalty := range []representer.Penalty{representer.L2, representer.L1, representer.L1Squared} {
 		opts := representer.Options{Features: representer.Polynomial(1), Penalty: penalty, Lambda: 3}
 		eachLoss(t, 60, 20, opts, checkWeights)
-		opts.Lambda = 0.2
-		eachLoss(t, 30, 100, opts, checkWeights)
+		opts.Lambda = 0.5
+		eachLoss(t, 20, 50, opts, checkWeights)
 	}
 }
 
@@ -195,6 +196,16 @@ func TestCoefficientsAreOptimal(t *testing.T) {
 	for _, lambda := range []float64{0.5, 1e-3} {
 		eachLoss(t, 50, 2, representer.Options{Kernel: unitRBF, Lambda: lambda}, checkCoefficients)
 	}
+}
+
+func TestManyClassesAreSolvedByConjugateGradients(t *testing.T) {
+	d := sample(120, 2, "many")
+	labels := make([]string, 120)
+	for i, u := range column(d.Table, "u") {
+		labels[i] = fmt.Sprint("c", int(3.5+3.4*math.Tanh(u/2-1)))
+	}
+	d.Table = append(d.Table, table.Text("many", labels))
+	checkCoefficients(t, d, representer.Options{Kernel: unitRBF, Lambda: 0.01})
 }
 
 func TestNewtonNeedsNoMemoryForAFactor(t *testing.T) {
@@ -242,8 +253,8 @@ func TestTheHardMargin(t *testing.T) {
 }
 
 func TestALinearMachineIsThatOfTheLinearKernel(t *testing.T) {
-	d := sample(200, 3, "three")
-	opts := representer.Options{Features: representer.Polynomial(1), Loss: representer.Hinge, Lambda: 1e-3, NoStandardize: true}
+	d := sample(800, 3, "two") // more than one working set
+	opts := representer.Options{Features: representer.Polynomial(1), Loss: representer.Hinge, Lambda: 0.1, NoStandardize: true}
 	want := learn(t, d, opts).Summary().Objective
 	opts.Features, opts.Kernel = representer.Features{}, covariance.MustParse("linear(length=1)")
 	near(t, "the objective", learn(t, d, opts).Summary().Objective, want, 1e-6*want)

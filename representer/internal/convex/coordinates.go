@@ -74,7 +74,7 @@ func (s *coordinates) Solve(ctx context.Context, lambda float64, stop Stop) (*So
 			return nil, err
 		}
 		tolerance := stop.Tolerance / 10
-		if grown {
+		if _, exact := s.Loss.(Squared); grown || !exact {
 			tolerance = max(tolerance, min(residual, 1)/100)
 		}
 		model := all.restrict(set, s.hessian)

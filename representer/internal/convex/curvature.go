@@ -25,20 +25,16 @@ func (p Problem) Curvature(F []float64) Root {
 		S[a] = make([]float64, len(F))
 	}
 	loss := p.Loss.(Smooth)
-	f, W := make([]float64, q), make([]float64, q*q)
-	for i, y := range p.Y {
-		for o := range f {
-			f[o] = F[o*n+i]
-		}
+	p.eachRow(F, func(i int, f, W []float64) {
 		clear(W)
-		loss.Curvature(y, f, W)
+		loss.Curvature(p.Y[i], f, W)
 		for a := range S {
 			eliminate(f, W)
 			for o, v := range f {
 				S[a][o*n+i] = v
 			}
 		}
-	}
+	})
 	return S
 }
 
@@ -104,12 +100,14 @@ func (S Root) Reduce(v []float64, n int, rows []int) []float64 {
 func (S Root) Expand(u []float64, n int, rows []int) []float64 {
 	m := len(rows)
 	q := len(S[0]) / m
-	v := make([]float64, n*q)
-	for a, s := range S {
-		for o := range q {
-			for k, i := range rows {
-				v[o*n+i] += s[o*m+k] * u[a*m+k]
-			}
+	v, part := make([]float64, n*q), make([]float64, m)
+	for o := range q {
+		clear(part)
+		for a, s := range S {
+			simd.MulAdd(part, space.Part(s, o, m), space.Part(u, a, m))
+		}
+		for k, i := range rows {
+			v[o*n+i] = part[k]
 		}
 	}
 	return v

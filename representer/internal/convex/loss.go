@@ -17,6 +17,7 @@ type Loss interface {
 type Smooth interface {
 	Loss
 	// Curvature sets the zeroed q×q matrix W to the Hessian in f, or to a stand-in for it.
+	// It may overwrite f.
 	Curvature(y, f, W []float64)
 }
 
@@ -88,8 +89,7 @@ func (Logistic) Curvature(_, f, W []float64) {
 		W[0] = Sigmoid(f[0]) * Sigmoid(-f[0])
 		return
 	}
-	q := len(f)
-	p := make([]float64, q)
+	q, p := len(f), f
 	Probabilities(p, f)
 	for a := range q {
 		for b := range q {
@@ -151,18 +151,18 @@ func (l Func) Eval(y, f, grad []float64) float64 { return l(y, f, grad) }
 // concave, a little curvature is put in, which keeps Newton's step finite.
 func (l Func) Curvature(y, f, W []float64) {
 	q := len(f)
-	moved, up, down := slices.Clone(f), make([]float64, q), make([]float64, q)
+	up, down := make([]float64, q), make([]float64, q)
 	size := largest(f) + largest(y)
 	if size == 0 {
 		size = 1
 	}
 	for a := range q {
-		above, below := f[a]+1e-8*size, f[a]-1e-8*size
-		moved[a] = above
-		l(y, moved, up)
-		moved[a] = below
-		l(y, moved, down)
-		moved[a] = f[a]
+		at, above, below := f[a], f[a]+1e-8*size, f[a]-1e-8*size
+		f[a] = above
+		l(y, f, up)
+		f[a] = below
+		l(y, f, down)
+		f[a] = at
 		for b := range q {
 			W[a*q+b] = (up[b] - down[b]) / (above - below)
 		}

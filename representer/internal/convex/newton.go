@@ -2,12 +2,12 @@ package convex
 
 import (
 	"context"
+	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
-	"github.com/gpfit/gpfit/internal/packed"
 	"github.com/gpfit/gpfit/internal/simd"
 	"github.com/gpfit/gpfit/representer/internal/space"
 )
@@ -54,147 +54,98 @@ func (s *newton) Solve(ctx context.Context, lambda float64, stop Stop) (*Solutio
 			return nil, err
 		}
 	}
-	for iteration, stuck := 0, false; ; iteration++ {
+	// Where a factorisation is dear, cheap steps come first, until they gain too little.
+	cheap, enough := s.productsPerFactor(len(s.z)) >= leastProducts, 1e-7
+	if stop.Rough {
+		enough = 0.03 * stop.Tolerance
+	}
+	for iteration, done := 0, false; ; iteration++ {
 		F := slices.Clone(s.Gz)
 		s.addIntercept(F, s.b)
 		loss, g, err := s.gradient(F)
 		if err != nil {
 			return nil, err
 		}
-		r := floats.AddScaledTo(make([]float64, len(g)), g, 2*lambda, s.z)
+		r, norm := floats.AddScaledTo(make([]float64, len(g)), g, 2*lambda, s.z), simd.Dot(s.z, s.Gz)
 		residual := ratio(max(largest(r), largest(s.interceptGradient(g))), largest(g)+s.floor)
-		if residual <= stop.Tolerance || iteration >= stop.Iterations || stuck {
-			f := s.l.Adjoint(slices.Clone(s.z))
-			return &Solution{f, slices.Clone(s.b), loss, simd.Dot(s.z, s.Gz), residual, iteration, len(s.z)}, nil
+		if residual <= stop.Tolerance || iteration >= stop.Iterations || done {
+			return &Solution{s.l.Adjoint(slices.Clone(s.z)), slices.Clone(s.b), loss, norm, residual, iteration, len(s.z)}, nil
 		}
-		dz, db, err := s.direction(ctx, lambda, F, g, r)
+		direction := s.direction
+		if cheap {
+			direction = s.truncatedDirection
+		}
+		dz, db, err := direction(ctx, lambda, F, g, r)
 		if err != nil {
 			return nil, err
 		}
-		Gdz, err := s.gram.Mul(ctx, dz)
+		t, slope, err := s.step(ctx, lambda, dz, db, F, g, loss)
 		if err != nil {
 			return nil, err
 		}
-		dF := slices.Clone(Gdz)
-		s.addIntercept(dF, db)
-		linear, quadratic := 2*lambda*simd.Dot(s.z, Gdz), lambda*simd.Dot(dz, Gdz)
-		t := s.backtrack(F, dF, loss, simd.Dot(g, dF)+linear, func(t float64) float64 { return t * (linear + t*quadratic) })
-		simd.Axpy(s.z, t, dz)
-		simd.Axpy(s.Gz, t, Gdz)
-		simd.Axpy(s.b, t, db)
-		stuck = t == 0
+		settled := t == 0 || -slope/2 <= enough*math.Abs(loss+lambda*norm)
+		done, cheap = settled && stop.Rough || t == 0 && !cheap, cheap && !settled
 	}
 }
 
-// direction returns Newton's step. With W = S Sᵀ and u = SᵀΔF, it is
-//
-//	(2λI + Sᵀ(G + c·hhᵀ)S)u = −Sᵀ(G r + c·hhᵀg),  Δz = −(r + S u)/2λ,  Δb = −c·hᵀ(g + S u)/2λ.
-//
-// A finite c damps the step in b alone. That keeps one definite system, also where b is not unique.
-func (s *newton) direction(ctx context.Context, lambda float64, F, g, r []float64) (dz, db []float64, err error) {
-	n := len(s.Y)
-	S := s.Curvature(F)
-	traces := S.Traces(n)
-	c := 100 * (s.variance + 2*lambda/max(floats.Sum(traces), lambda*1e-8))
-	// Rows that are fitted with room to spare have no curvature to speak of.
-	var rows []int
-	for i, trace := range traces {
-		if trace*c*float64(n) > lambda {
-			rows = append(rows, i)
-		}
-	}
-	Su := make([]float64, len(r))
-	if len(rows) > 0 {
-		system := newtonSystem{s, S.Select(n, rows), rows, 2 * lambda, c}
-		rhs, err := system.reduce(ctx, r, g)
-		if err != nil {
-			return nil, nil, err
-		}
-		floats.Scale(-1, rhs)
-		u, err := system.solve(ctx, rhs, 0.02*lambda*floats.Norm(r, 2)/(1+floats.Norm(traces, 2)))
-		if err != nil {
-			return nil, nil, err
-		}
-		Su = system.S.Expand(u, n, rows)
-	}
-	dz = floats.AddTo(make([]float64, len(r)), r, Su)
-	floats.Scale(-0.5/lambda, dz)
-	floats.Add(Su, g)
-	db = s.interceptGradient(Su)
-	floats.Scale(-0.5*c/lambda, db)
-	return dz, db, nil
-}
-
-// newtonSystem is the matrix shift·I + Sᵀ(G + c·hhᵀ)S, on the rows that have curvature.
-type newtonSystem struct {
-	*newton
-	S        Root
-	rows     []int
-	shift, c float64
-}
-
-// reduce returns Sᵀ(G v + c·hhᵀw).
-func (s newtonSystem) reduce(ctx context.Context, v, w []float64) ([]float64, error) {
-	out, err := s.gram.Mul(ctx, v)
+// step moves by t·(dz, db). It returns t, and the slope of J along that direction.
+func (s *newton) step(ctx context.Context, lambda float64, dz, db, F, g []float64, loss float64) (t, slope float64, err error) {
+	Gdz, err := s.gram.Mul(ctx, dz)
 	if err != nil {
-		return nil, err
+		return 0, 0, err
 	}
-	b := s.interceptGradient(w)
-	floats.Scale(s.c, b)
-	s.addIntercept(out, b)
-	return s.S.Reduce(out, len(s.Y), s.rows), nil
+	dF := slices.Clone(Gdz)
+	s.addIntercept(dF, db)
+	linear, quadratic := 2*lambda*simd.Dot(s.z, Gdz), lambda*simd.Dot(dz, Gdz)
+	slope = simd.Dot(g, dF) + linear
+	t = s.backtrack(F, dF, loss, slope, func(t float64) float64 { return t * (linear + t*quadratic) })
+	simd.Axpy(s.z, t, dz)
+	simd.Axpy(s.Gz, t, Gdz)
+	simd.Axpy(s.b, t, db)
+	return t, slope, nil
 }
 
-// solve tries conjugate gradients for as long as a factorisation would take, and then factors.
-func (s newtonSystem) solve(ctx context.Context, rhs []float64, tolerance float64) ([]float64, error) {
-	size := float64(len(rhs))
-	// A product with G is bound by memory, and runs at about a fifteenth of Cholesky's rate.
-	budget := int(size * size * size / 3 / (30 * float64(len(s.Y)) * float64(len(s.z))))
-	fits := packed.Bytes(len(rhs)) <= s.spare
-	if !fits {
-		budget = 10 * len(rhs)
-	}
-	if !fits || !s.direct && budget >= 30 {
-		u, solved, err := s.conjugateGradients(ctx, rhs, tolerance, budget)
-		if solved || !fits || err != nil {
-			return u, err
-		}
-		s.direct = true
-	}
-	terms := make([]Sandwich, len(s.gram))
-	for i, term := range s.gram {
-		terms[i] = Sandwich{Term: term, S: s.S}
-	}
-	if s.l.Separable() {
-		terms[0].H, terms[0].Offset = s.H, s.c
-	} else {
-		terms = append(terms, Sandwich{Term: space.Term{B: []float64{1}}, S: s.S, H: s.H, Offset: s.c})
-	}
-	if err := FactorSandwiches(ctx, &s.factor, s.shift, s.rows, terms); err != nil {
-		return nil, err
-	}
-	u := make([]float64, len(rhs))
-	s.factor.SolveVecTo(u, rhs)
-	return u, nil
+// leastProducts is about the fewest products with G that give a useful step.
+const leastProducts = 30
+
+// productsPerFactor is the number of products with G that take as long as factoring a matrix of
+// that size. A product is bound by memory, and runs at about a fifteenth of Cholesky's rate.
+func (s *newton) productsPerFactor(size int) int {
+	return int(math.Pow(float64(size), 3) / 3 / (30 * float64(len(s.Y)) * float64(len(s.z))))
 }
 
-func (s newtonSystem) conjugateGradients(ctx context.Context, rhs []float64, tolerance float64, limit int) (u []float64, solved bool, err error) {
-	u = make([]float64, len(rhs))
-	r, p := slices.Clone(rhs), slices.Clone(rhs)
-	rr := simd.Dot(r, r)
-	tolerance = min(tolerance*tolerance, 1e-4*rr)
-	for ; rr > tolerance && limit > 0; limit-- {
-		Sp := s.S.Expand(p, len(s.Y), s.rows)
-		Ap, err := s.reduce(ctx, Sp, Sp)
+// truncatedDirection returns an approximate Newton step, by conjugate gradients in the inner product
+// of H. Every iterate lowers the quadratic model, but parts of z that do not change f are left alone.
+func (s *newton) truncatedDirection(ctx context.Context, lambda float64, F, g, r []float64) (dz, db []float64, err error) {
+	n, size := len(s.Y), len(r)
+	S, rows, c := s.Curvature(F), indices(n), s.variance+lambda
+	// Vectors hold z and then b, whose inner product is weighted by 1/c.
+	gradient := func(v, byF []float64) []float64 {
+		return slices.Concat(v, floats.ScaleTo(make([]float64, len(s.b)), c, s.interceptGradient(byF)))
+	}
+	rest := gradient(r, g)
+	d, p, Gp := make([]float64, len(rest)), make([]float64, len(rest)), make([]float64, size)
+	for k, before, gain := 1, math.Inf(1), 0.0; k <= 10*leastProducts; k++ {
+		Grest, err := s.gram.Mul(ctx, rest[:size])
 		if err != nil {
-			return nil, false, err
+			return nil, nil, err
 		}
-		simd.Axpy(Ap, s.shift, p)
-		step, before := rr/simd.Dot(p, Ap), rr
-		simd.Axpy(u, step, p)
-		simd.Axpy(r, -step, Ap)
-		rr = simd.Dot(r, r)
-		floats.AddScaledTo(p, r, rr/before, p)
+		squares := simd.Dot(rest[:size], Grest) + simd.Dot(rest[size:], rest[size:])/c
+		floats.AddScaledTo(p, rest, squares/before, p)
+		floats.AddScaledTo(Gp, Grest, squares/before, Gp)
+		dF := slices.Clone(Gp)
+		s.addIntercept(dF, p[size:])
+		WdF := S.Expand(S.Reduce(dF, n, rows), n, rows)
+		step := squares / (2*lambda*simd.Dot(p[:size], Gp) + simd.Dot(dF, WdF))
+		if !(step > 0 && squares > 0) || math.IsInf(step, 0) {
+			break
+		}
+		simd.Axpy(d, -step, p)
+		simd.Axpy(rest, -step, gradient(WdF, WdF))
+		simd.Axpy(rest[:size], -2*lambda*step, p[:size])
+		if before, gain = squares, gain+step*squares; k >= 5 && float64(k)*step*squares < 0.05*gain {
+			break
+		}
 	}
-	return u, rr <= tolerance, nil
+	return d[:size], d[size:], nil
 }

@@ -11,6 +11,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/gpfit/gpfit/internal/parallel"
 	"github.com/gpfit/gpfit/internal/simd"
 	"github.com/gpfit/gpfit/representer/internal/space"
 )
@@ -37,6 +38,9 @@ type Problem struct {
 type Stop struct {
 	Tolerance  float64
 	Iterations int
+	// Rough says that only the predictions matter, so that a solver may also stop once the
+	// objective no longer falls by a small share of the tolerance.
+	Rough bool
 }
 
 // Solution is a minimiser, or the best point found.
@@ -56,6 +60,9 @@ type Solution struct {
 type Solver interface {
 	Solve(ctx context.Context, lambda float64, stop Stop) (*Solution, error)
 }
+
+// Newton names the dearest solver, which works on z for any smooth loss.
+const Newton = "newton"
 
 // Plan is a choice of reduction and solver.
 type Plan struct {
@@ -91,7 +98,7 @@ func (p Problem) Plan() Plan {
 	if _, ok := p.Loss.(Squared); ok && l.Separable() && p.complete() {
 		return Plan{"cholesky", factor, func(int64) Solver { return &ridge{p, l} }}
 	}
-	return Plan{"newton", span, func(memory int64) Solver { return newNewton(p, l, float64(memory)-span) }}
+	return Plan{Newton, span, func(memory int64) Solver { return newNewton(p, l, float64(memory)-span) }}
 }
 
 func (p Problem) complete() bool {
@@ -135,21 +142,39 @@ func (p Problem) interceptGradient(g []float64) []float64 {
 }
 
 // SumLoss returns the loss of the predictions F, and sets its gradient g unless that is nil.
-func (p Problem) SumLoss(F, g []float64) (sum float64) {
+func (p Problem) SumLoss(F, g []float64) float64 {
 	n := len(p.Y)
-	f, grad := make([]float64, len(F)/n), make([]float64, len(F)/n)
-	for i, y := range p.Y {
-		for o := range f {
-			f[o] = F[o*n+i]
+	losses := make([]float64, n)
+	p.eachRow(F, func(i int, f, scratch []float64) {
+		grad := scratch[:len(f)]
+		losses[i] = p.Loss.Eval(p.Y[i], f, grad)
+		for o := 0; g != nil && o < len(f); o++ {
+			g[o*n+i] = grad[o]
 		}
-		sum += p.Loss.Eval(y, f, grad)
-		if g != nil {
-			for o, v := range grad {
-				g[o*n+i] = v
-			}
-		}
+	})
+	return simd.Sum(losses)
+}
+
+// eachRow calls visit concurrently with each row's q predictions, and scratch space for a
+// gradient or, if the loss is smooth, a Hessian.
+func (p Problem) eachRow(F []float64, visit func(i int, f, scratch []float64)) {
+	n := len(p.Y)
+	q := len(F) / n
+	scratch := q
+	if _, smooth := p.Loss.(Smooth); smooth {
+		scratch = q * q
 	}
-	return sum
+	// One pass over the rows is too short to need cancelling, and its tasks cannot fail.
+	_ = parallel.Chunks(context.Background(), n, 4096, func(_, lo, hi int) error {
+		buffer := make([]float64, q+scratch)
+		for i := lo; i < hi; i++ {
+			for o := range q {
+				buffer[o] = F[o*n+i]
+			}
+			visit(i, buffer[:q:q], buffer[q:])
+		}
+		return nil
+	})
 }
 
 // gradient returns the loss of F and its gradient, which must be finite.

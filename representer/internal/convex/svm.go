@@ -83,6 +83,23 @@ func (s *machines) Solve(ctx context.Context, lambda float64, stop Stop) (*Solut
 }
 
 func (m *machine) solve(ctx context.Context, C float64, stop Stop) (rounds int, err error) {
+	// With few features, a working set can turn w only a little once C is large. Raising C by
+	// stages lets most rows reach their bounds while that is still cheap.
+	if l, ok := m.l.(*space.Basis); ok && m.C == 0 && len(m.y) > 3*offenders {
+		squares := 0.0
+		for _, phi := range l.Phi {
+			squares += simd.Dot(phi, phi)
+		}
+		for stage := 10 / squares; stage < C/2; stage *= 2 {
+			if _, err := m.solveAt(ctx, stage, Stop{Tolerance: 0.1, Iterations: 1}); err != nil {
+				return 0, err
+			}
+		}
+	}
+	return m.solveAt(ctx, C, stop)
+}
+
+func (m *machine) solveAt(ctx context.Context, C float64, stop Stop) (rounds int, err error) {
 	m.rescale(C)
 	// A round takes in a bounded number of rows, so the limit counts passes over all of them.
 	for limit := stop.Iterations * (1 + len(m.y)/(2*offenders)); rounds < limit; rounds++ {

@@ -91,7 +91,7 @@ func TestL1IsNotOrthomonotoneForTheRealMap(t *testing.T) {
 
 func solve(t *testing.T, p Problem, lambda float64) *Solution {
 	t.Helper()
-	s, err := p.Plan().Start(1<<30).Solve(t.Context(), lambda, Stop{1e-9, 100})
+	s, err := p.Plan().Start(1<<30).Solve(t.Context(), lambda, Stop{Tolerance: 1e-9, Iterations: 100})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -158,7 +158,7 @@ func TestWarmStartsChangeNoAnswer(t *testing.T) {
 		p.L, p.Y, p.H = l, Y, slices.Repeat([]float64{1}, l.N)
 		solver := p.Plan().Start(1 << 30)
 		for _, lambda := range []float64{100, 10, 1, 0.1, 3} {
-			warm, err := solver.Solve(t.Context(), lambda, Stop{1e-9, 100})
+			warm, err := solver.Solve(t.Context(), lambda, Stop{Tolerance: 1e-9, Iterations: 100})
 			if err != nil {
 				t.Fatal(err)
 			}

@@ -16,8 +16,8 @@ import (
 const (
 	// Folds is the number of parts into which the rows are dealt.
 	Folds = 5
-	// enoughHeldOut rows give a steady score, so that further folds are not fitted.
-	enoughHeldOut = 2000
+	// No further folds are fitted once these many rows are held out, for cheap fits and for dear ones.
+	enoughHeldOut, barelyEnoughHeldOut = 2000, 600
 )
 
 // effort says how well fits are solved to be scored, and how many λ in a row may be worse than the best.
@@ -40,8 +40,12 @@ func (s Search) split(p convex.Problem, order []int) []fold {
 		order = slices.Clone(order)
 		slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(p.Y[a][0], p.Y[b][0]) })
 	}
+	enough := enoughHeldOut
+	if p.Plan().Name == convex.Newton {
+		enough = barelyEnoughHeldOut
+	}
 	var folds []fold
-	for k, heldOut := 0, 0; k < min(Folds, len(order)) && heldOut < enoughHeldOut; k++ {
+	for k, heldOut := 0, 0; k < min(Folds, len(order)) && heldOut < enough; k++ {
 		var f fold
 		for place, row := range order {
 			if place%Folds == k {
@@ -94,7 +98,7 @@ func (s Search) start(p convex.Problem, folds []fold) (trials, error) {
 // score returns the mean loss of the held-out rows.
 func (t trials) score(ctx context.Context, lambda, tolerance float64) (float64, error) {
 	err := parallel.For(ctx, len(t), func(_, k int) error {
-		solution, err := t[k].solver.Solve(ctx, lambda*t[k].share, convex.Stop{Tolerance: tolerance, Iterations: maxIterations})
+		solution, err := t[k].solver.Solve(ctx, lambda*t[k].share, convex.Stop{Tolerance: tolerance, Iterations: maxIterations, Rough: true})
 		if err == nil {
 			t[k].F, err = t[k].test.Predict(ctx, solution.F, solution.Intercept)
 		}
