@@ -89,7 +89,7 @@ func (l *learner) choose(ctx context.Context) error {
 	}
 	search := l.search("cross-validating")
 	search.At, search.Stretches = at, stretches
-	choice, err := l.chooseWithFloor(ctx, search)
+	choice, err := l.chooseForDepth(ctx, search)
 	if err != nil {
 		return err
 	}
@@ -101,23 +101,24 @@ func (l *learner) choose(ctx context.Context) error {
 	return nil
 }
 
-// chooseWithFloor keeps a network from the tiny λ that one layer may need to make classes sure, or
-// to bend a long kernel. Further layers do that themselves, and such a λ only makes them stiff.
-func (l *learner) chooseWithFloor(ctx context.Context, search tune.Search) (tune.Choice, error) {
-	const floor = 0.05
-	deep := len(l.opts.Layers) > 0 && search.Lambda == 0
-	if deep && search.Classes {
-		search.LeastLambda = floor
+// chooseForDepth keeps a network from the small λ that one layer may need to make classes sure, or
+// to bend a long kernel. Further layers do that themselves, and would spend such a λ on the noise.
+// The floor therefore grows with the loss that one layer leaves.
+func (l *learner) chooseForDepth(ctx context.Context, search tune.Search) (tune.Choice, error) {
+	if len(l.opts.Layers) == 0 || search.Lambda > 0 {
+		return tune.Choose(ctx, search)
+	}
+	perLoss := 0.0
+	if _, squared := l.problem.Loss.(convex.Squared); squared {
+		perLoss = 1 / (math.Pow(l.network().Unit, 2) * float64(len(l.data.Y)))
+	} else if search.Classes {
+		search.LeastLambda, perLoss = 0.05, 3
 	}
 	choice, err := tune.Choose(ctx, search)
-	if _, squared := l.problem.Loss.(convex.Squared); err == nil && deep && squared {
-		// The share of the outputs' variance that one layer cannot predict.
-		unit := l.network().Unit
-		if search.LeastLambda = choice.Score / (unit * unit * float64(len(l.data.Y))); choice.Lambda < search.LeastLambda {
-			return tune.Choose(ctx, search)
-		}
+	if search.LeastLambda = perLoss * choice.Score; err != nil || choice.Lambda >= search.LeastLambda {
+		return choice, err
 	}
-	return choice, err
+	return tune.Choose(ctx, search)
 }
 
 func (l *learner) stop() convex.Stop {

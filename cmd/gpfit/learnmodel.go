@@ -19,6 +19,12 @@ func (l learner) Observations() gp.Observations {
 	return gp.Observations{Table: d.Table, Columns: gp.Columns{X: d.X, Y: d.Y, Derivative: d.Derivative}}
 }
 
+// onIntegers reports whether the model has no values between whole numbers, and so no default grid.
+func onIntegers(m model) bool {
+	l, ok := m.(learner)
+	return ok && l.Summary().Features == representer.Integers().String()
+}
+
 func (l learner) timeUnit() time.Duration { return l.Summary().TimeUnit }
 
 func (l learner) summary() (result, []gp.Warning) {

@@ -112,7 +112,7 @@ func (a *app) openQuery(ctx context.Context, q queryFlags, m model) (query, erro
 	if q.at != "" {
 		return a.openFile(ctx, q, m.Observations())
 	}
-	if p, ok := m.(process); ok && q.grid == "" && hasNumberedCategories(p) {
+	if p, ok := m.(process); q.grid == "" && (ok && hasNumberedCategories(p) || onIntegers(m)) {
 		return &madeQuery{madeRows: trainingRows(m.Observations()), maxMemory: a.maxMemory}, nil
 	}
 	if f, grouped := m.(fleet); grouped {
