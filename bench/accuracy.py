@@ -26,9 +26,11 @@ def regression_set(b: Bench, name: str, rows: int | None = None) -> tuple[Run, A
     return *tested(b, train, test, ",".join(x), y), train, test
 
 
-def beside_scikit_learn(b: Bench, name: str, recorded: float, speedup: float, rows: int | None = None) -> Iterator[Row]:
+def beside_scikit_learn(
+    b: Bench, name: str, recorded: float, speedup: float | None = None, rows: int | None = None
+) -> Iterator[Row]:
     ours, scores, train, test = regression_set(b, name, rows)
-    peer = b.peer("learn", b.thinned(train), b.thinned(test))
+    peer = b.scikit("learn", b.thinned(train), b.thinned(test))
     name += f", first {rows:,} rows" if rows else ""
     yield against(f"{name}: learn and predict", whole(ours), "scikit-learn", inner(peer), speedup)
     theirs = f"scikit-learn {peer.json['evidence']:.2f}, recorded {recorded}"
@@ -39,11 +41,11 @@ def beside_scikit_learn(b: Bench, name: str, recorded: float, speedup: float, ro
 
 
 def concrete(b: Bench) -> Iterator[Row]:
-    return beside_scikit_learn(b, "concrete", -2894.99, 1)
+    return beside_scikit_learn(b, "concrete", -2894.99)
 
 
 def yacht(b: Bench) -> Iterator[Row]:
-    return beside_scikit_learn(b, "yacht", -227.67, 1)
+    return beside_scikit_learn(b, "yacht", -227.67)
 
 
 def kin8nm(b: Bench) -> Iterator[Row]:

@@ -67,7 +67,7 @@ class Bench:
 
     def size(self, full: int) -> int:
         """The number of rows or runs at this scale."""
-        return max(full // 20 if full <= 10_000 else full // 100, 1) if self.small else full
+        return max(full // 20 if full <= 10_000 else full // 400, 1) if self.small else full
 
     def run(self, program: str, *args: object, may_fail: bool = False) -> Run:
         """Run one of PROGRAMS, or a Python file of this folder."""
@@ -97,6 +97,9 @@ class Bench:
 
     def peer(self, task: str, *args: object) -> Run:
         return self.once("peers.py", task, json.dumps(args))
+
+    def scikit(self, task: str, *args: object) -> Run:
+        return self.once("scikit.py", task, json.dumps(args))
 
     def data(self, task: str, *args: object) -> Any:
         return self.once("datasets.py", task, json.dumps(args)).json

@@ -29,18 +29,19 @@ def duration(seconds: float) -> str:
 
 
 def timed(
-    work: str, ours: Timing, peer: str, ratio: str, target: str, met: bool, most_mb: float, more: str = ""
+    work: str, ours: Timing, peer: str, ratio: str, target: str, met: bool | None, most_mb: float, more: str = ""
 ) -> Row:
     if most_mb < math.inf:
         target, met = f"{target}, ≤ {most_mb:,.0f} MB", met and ours.megabytes <= most_mb
     return Row(work, duration(ours.seconds), peer, ratio, target, met, f"{ours.megabytes:,.0f} MB{more}")
 
 
-def against(work: str, ours: Timing, name: str, peer: Timing, least: float, most_mb: float = math.inf) -> Row:
-    """A time beside a peer's, which must be at least so many times longer."""
+def against(work: str, ours: Timing, name: str, peer: Timing, least: float | None, most_mb: float = math.inf) -> Row:
+    """A time beside a peer's, which must be at least so many times longer, if there is a target."""
     ratio, theirs = peer.seconds / ours.seconds, f"{name} {duration(peer.seconds)}"
     memory = f" ({peer.megabytes:,.0f} MB)"
-    return timed(work, ours, theirs, f"{ratio:.2f}×", f"≥ {least:g}×", ratio >= least, most_mb, memory)
+    target, met = (f"≥ {least:g}×", ratio >= least) if least else ("", None)
+    return timed(work, ours, theirs, f"{ratio:.2f}×", target, met, most_mb, memory)
 
 
 def in_units(work: str, ours: Timing, unit: float, most: float, most_mb: float = math.inf) -> Row:

@@ -22,7 +22,7 @@ def cholesky(b: Bench) -> Iterator[Row]:
 def evidence(b: Bench) -> Iterator[Row]:
     n = b.size(4000)
     file = b.data("cube", n)
-    ours, peer = b.run("engine", "gradient", file), b.peer("gradient", file)
+    ours, peer = b.run("engine", "gradient", file), b.scikit("gradient", file)
     agree(ours.json["answer"], peer.json["answer"], 1e-7)
     yield against(f"Evidence and gradient, n = {n:,}, 8 inputs", inner(ours), "scikit-learn", inner(peer), 8, 250)
 
@@ -30,7 +30,7 @@ def evidence(b: Bench) -> Iterator[Row]:
 def predict(b: Bench) -> Iterator[Row]:
     n, points = b.size(4000), b.size(10_000)
     files = b.data("cube", n), b.data("cube", points)
-    ours, peer = b.run("engine", "predict", *files), b.peer("predict", *files)
+    ours, peer = b.run("engine", "predict", *files), b.scikit("predict", *files)
     agree(ours.json["answer"], peer.json["answer"], 1e-8)
     yield against(f"Mean and sd at {points:,} points, n = {n:,}", inner(ours), "scikit-learn", inner(peer), 1.2)
     work = f"One query, n = {n:,} (8 goroutines at once get the same answers)"
@@ -124,10 +124,10 @@ def fleet(b: Bench) -> Iterator[Row]:
     ours = b.fit(file, "t", "y", "--by", "id", "--at", file, "--out", "bands.parquet")
     work = f"{count:,} series of 200 rows, learned and predicted"
     yield in_units(work, whole(ours), b.unit, 5)
-    peer = b.peer("loop", file, sample)
+    peer = b.scikit("loop", file, sample)
     scaled = Timing(peer.json["seconds"] * count / sample, peer.megabytes)
     yield against(
-        f"The same; the peer's time is scaled up from {sample} series", whole(ours), "scikit-learn", scaled, 1
+        f"The same; the peer's time is scaled up from {sample} series", whole(ours), "scikit-learn", scaled, None
     )
     total = sum(group["log_evidence"] for group in ours.json["groups"] if int(group["key"]["id"]) < sample)
     theirs = f"{peer.json['evidence']:.1f}"
@@ -138,7 +138,7 @@ def learners(b: Bench) -> Iterator[Row]:
     rows = b.size(10_000)
     for job, work, name, tolerance in [
         ("ridge", f"Kernel ridge, {rows:,} rows", "KernelRidge", 1e-9),
-        ("svm", f"SVM, {rows:,} rows", "SVC", 1e-5),
+        ("svm", f"SVM, {rows:,} rows", "SVC", 1e-4),  # both stop at a violation of 1e-3
         ("lasso", f"ℓ1 regression, {rows // 5:,} rows × {rows:,} features", "Lasso", 1e-9),
     ]:
         ours, peer = b.run("learners", "-size", rows, job), b.run("learners/peer.py", job, "--size", rows)

@@ -1,5 +1,5 @@
 // Engine times the parts of gpfit that no whole command isolates, and prints a line of JSON.
-// bench/run sets it beside peers.py, which has the same models and repeats.
+// bench/run sets it beside peers.py and scikit.py, which have the same models and repeats.
 //
 //	engine cholesky N | gradient FILE | evidence FILE | predict FILE QUERY
 package main
