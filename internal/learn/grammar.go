@@ -84,7 +84,11 @@ func (s sum) places(m *kernel.Model) []place {
 	var out []place
 	for _, p := range m.Params() {
 		// Independent outputs have the terms once each, in turn.
-		at := place{s[p.Summand%len(s)].id, p.Factor, p.Input, p.Output, 0, p.Role}
+		term := s[p.Summand%len(s)]
+		at := place{term.id, p.Factor, p.Input, p.Output, 0, p.Role}
+		if p.Factor >= 0 && term.pieces[p.Factor].family == "periodic" {
+			at.factor = 1 // with an envelope before it or without
+		}
 		for slices.Contains(out, at) {
 			at.repeat++
 		}
@@ -98,10 +102,11 @@ type grammar struct {
 	// families are the stationary kernels, from the default on.
 	families []string
 	// axes are the numeric inputs, where there are a few: each can have a term of its own.
-	axes   []string
-	labels []string
+	axes []string
 	// seasons are periodic pieces, one for each clear peak of a periodogram.
 	seasons []piece
+	// envelope lets a season change slowly.
+	envelope piece
 }
 
 const (
@@ -114,19 +119,19 @@ const (
 
 func newGrammar(p Problem) grammar {
 	g := grammar{families: []string{"matern52", "rbf", "matern32", "matern12"}}
+	g.envelope = piece{family: "matern52", long: true}
 	space := p.Setting.Space
 	if len(space.Inputs) == 1 && len(p.Data.Y) > longSeries {
 		g.families = []string{"matern52", "matern32", "matern12"}
+		// A product's states multiply, and the work grows as their cube.
+		g.envelope.family = "matern12"
 	}
 	var numeric []int
 	var globe []string
 	for d, in := range space.Inputs {
-		switch name := kernel.QuoteName(in.Name); {
-		case in.Label:
-			g.labels = append(g.labels, name)
-		case slices.Contains(space.LonLat, d):
+		if name := kernel.QuoteName(in.Name); slices.Contains(space.LonLat, d) {
 			globe = append(globe, name)
-		default:
+		} else {
 			numeric, g.axes = append(numeric, d), append(g.axes, name)
 		}
 	}
@@ -205,7 +210,7 @@ func (g grammar) plain() sum { return sum{}.plus(piece{family: g.families[0]}) }
 func (g grammar) finer(s sum) sum { return s.plus(piece{family: "matern32"}) }
 
 // moves returns the kernels one move away: with a term more or less, with a term's family
-// exchanged, or with a further factor.
+// exchanged, or with a factor more or less.
 func (g grammar) moves(s sum) []sum {
 	if s == nil {
 		return g.openings()
@@ -226,6 +231,9 @@ func (g grammar) moves(s sum) []sum {
 			out = append(out, s.with(t, piece{family: g.families[0], long: true}))
 		}
 		seasonal := len(term.pieces) > 1 && term.pieces[1].family == "periodic"
+		if seasonal {
+			out = append(out, s.with(t, term.pieces[1]))
+		}
 		if seasonal || !slices.Contains(g.families, first.family) {
 			continue
 		}
@@ -256,8 +264,7 @@ func (g grammar) openings() []sum {
 		out = append(out, sum{}.plus(piece{family: family}))
 	}
 	for _, season := range g.seasons {
-		slow := piece{family: g.families[0], long: true}
-		level := sum{}.plus(slow).plus(slow, season)
+		level := sum{}.plus(piece{family: g.families[0], long: true}).plus(g.envelope, season)
 		out = append(out, sum{}.plus(season), level, level.plus(piece{family: "matern12"}))
 	}
 	if g.axes != nil {
@@ -269,14 +276,10 @@ func (g grammar) openings() []sum {
 		}
 		out = append(out, additive, sum{}.plus(separable...))
 	}
-	for _, label := range g.labels {
-		out = append(out, sum{}.plus(piece{family: "category", on: label}))
-	}
 	return out
 }
 
 func (g grammar) newTerms(s sum) [][]piece {
-	smooth, slow := piece{family: g.families[0]}, piece{family: g.families[0], long: true}
 	terms := [][]piece{{{family: g.families[1]}}, {{family: "matern12"}}}
 	has := func(p piece) bool {
 		return slices.ContainsFunc(s, func(term product) bool { return slices.Contains(term.pieces, p) })
@@ -286,15 +289,11 @@ func (g grammar) newTerms(s sum) [][]piece {
 	}
 	for _, season := range g.seasons {
 		if !has(season) {
-			terms = append(terms, []piece{slow, season})
+			terms = append(terms, []piece{g.envelope, season}, []piece{season})
 		}
 	}
 	for _, axis := range g.axes {
-		terms = append(terms, []piece{{family: smooth.family, on: axis}})
-	}
-	for _, label := range g.labels {
-		category := piece{family: "category", on: label}
-		terms = append(terms, []piece{category}, []piece{smooth, category})
+		terms = append(terms, []piece{{family: g.families[0], on: axis}})
 	}
 	return terms
 }
