@@ -65,7 +65,7 @@ func (c *console) progress(stage string, fraction float64) {
 	if stage != c.stage {
 		c.stage = stage
 		c.hideBar()
-		c.log.Info().Float64("seconds", time.Since(c.started).Round(time.Millisecond).Seconds()).Msg(printable(stage))
+		c.log.Info().Float64("seconds", secondsSince(c.started)).Msg(printable(stage))
 	}
 	if !c.showBar {
 		return

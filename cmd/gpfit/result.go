@@ -27,9 +27,10 @@ type runFields struct {
 }
 
 func (a *app) runFields() runFields {
-	seconds := time.Since(a.started).Round(time.Millisecond).Seconds()
-	return runFields{a.console.warned(), simd.Active().String(), runtime.GOMAXPROCS(0), seconds}
+	return runFields{a.console.warned(), simd.Active().String(), runtime.GOMAXPROCS(0), secondsSince(a.started)}
 }
+
+func secondsSince(start time.Time) float64 { return float64(time.Since(start).Milliseconds()) / 1000 }
 
 // print writes a result to standard output, or to standard error if a table has taken that.
 func (a *app) print(r result) error {
