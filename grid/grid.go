@@ -26,7 +26,7 @@ import (
 // The limits of a grid.
 const (
 	MaxPoints     = 100_000_000
-	MaxSpecLength = 1 << 16 // bytes
+	maxSpecLength = 1 << 16 // bytes
 )
 
 var errTooLarge = fmt.Errorf("a grid may have at most %d points; take a larger step or a shorter range", MaxPoints)
@@ -50,8 +50,8 @@ type axis struct {
 // Parse reads a description. data has the columns that it may name, and gives their types, ends and
 // labels. A step or offset on a time column that names no unit is in timeUnit; zero means a day.
 func Parse(spec string, data table.Table, timeUnit time.Duration) (*Grid, error) {
-	if len(spec) > MaxSpecLength {
-		return nil, fmt.Errorf("a grid's description may be at most %d bytes long; use a query file", MaxSpecLength)
+	if len(spec) > maxSpecLength {
+		return nil, fmt.Errorf("a grid's description may be at most %d bytes long; use a query file", maxSpecLength)
 	}
 	if timeUnit == 0 {
 		timeUnit = table.Day

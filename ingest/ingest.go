@@ -67,7 +67,8 @@ func (d *Data) Place(row int) string { return d.places.name(row) }
 // Locate rewrites a *table.CellError to name the file and the row or line. Other errors pass.
 func (d *Data) Locate(err error) error { return d.places.locate(err) }
 
-// ReadFile reads observations from a file, folder or glob.
+// ReadFile reads observations from a file, folder or glob. A program that runs unattended should
+// call Read, which also returns warnings.
 func ReadFile(path string, cols Columns) (gp.Observations, error) {
 	data, err := Read(context.Background(), Path(path), cols, Options{})
 	if err != nil {

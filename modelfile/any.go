@@ -28,9 +28,9 @@ func ReadAny(ctx context.Context, src io.Reader, r gp.Resources) (any, error) {
 
 func restoreAny(ctx context.Context, c *container, r gp.Resources) (any, error) {
 	switch c.kind {
-	case Grouped:
+	case groupsKind:
 		return restoreGroups(ctx, c, r)
-	case Learner:
+	case learnerKind:
 		return restoreLearner(c)
 	}
 	return restore(ctx, c, r)

@@ -13,9 +13,9 @@ import (
 	"github.com/gpfit/gpfit/internal/atomicfile"
 )
 
-// Grouped is the kind of a file with gp.Groups. Its first entry has the keys, and each group's
+// groupsKind is the kind of a file with gp.Groups. Its first entry has the keys, and each group's
 // model is an entry of its own.
-const Grouped Kind = "groups"
+const groupsKind modelKind = "groups"
 
 // entryKey spells a group's key as each value's length in bytes, a colon, and the value.
 func entryKey(key []string) string {
@@ -48,7 +48,7 @@ func WriteGroups(w io.Writer, g *gp.Groups) error {
 		}
 		entries = append(entries, entry{entryKey(member.Key), rows, spec})
 	}
-	return writeContainer(w, Grouped, entries)
+	return writeContainer(w, groupsKind, entries)
 }
 
 // LoadGroups reads all the groups at path.
@@ -61,15 +61,6 @@ func LoadGroups(ctx context.Context, path string, r gp.Resources) (*gp.Groups, e
 	return restoreGroups(ctx, c, r)
 }
 
-// ReadGroups reads all the groups from src, to its end.
-func ReadGroups(ctx context.Context, src io.Reader, r gp.Resources) (*gp.Groups, error) {
-	c, err := readContainer(src, r.MaxMemory)
-	if err != nil {
-		return nil, err
-	}
-	return restoreGroups(ctx, c, r)
-}
-
 // LoadGroup reads one group's model from path, and none of the others.
 func LoadGroup(ctx context.Context, path string, r gp.Resources, key ...string) (*gp.Posterior, error) {
 	c, err := openContainer(path, r.MaxMemory)
@@ -77,7 +68,7 @@ func LoadGroup(ctx context.Context, path string, r gp.Resources, key ...string) 
 		return nil, err
 	}
 	defer c.close()
-	if err := c.expect(Grouped); err != nil {
+	if err := c.expect(groupsKind); err != nil {
 		return nil, err
 	}
 	wanted := entryKey(key)
@@ -98,7 +89,7 @@ func restoreMember(ctx context.Context, c *container, place int, r gp.Resources)
 }
 
 func restoreGroups(ctx context.Context, c *container, r gp.Resources) (*gp.Groups, error) {
-	if err := c.expect(Grouped); err != nil {
+	if err := c.expect(groupsKind); err != nil {
 		return nil, err
 	}
 	if len(c.index) == 0 {

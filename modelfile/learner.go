@@ -7,8 +7,8 @@ import (
 	"github.com/gpfit/gpfit/representer"
 )
 
-// Learner is the kind of a file with one representer.Model.
-const Learner Kind = "representer"
+// learnerKind is the kind of a file with one representer.Model.
+const learnerKind modelKind = "representer"
 
 // SaveLearner is Save for a model of package representer.
 func SaveLearner(path string, m *representer.Model) error {
@@ -21,7 +21,7 @@ func WriteLearner(w io.Writer, m *representer.Model) error {
 	if err != nil {
 		return err
 	}
-	return writeContainer(w, Learner, []entry{{rows: rows, spec: spec}})
+	return writeContainer(w, learnerKind, []entry{{rows: rows, spec: spec}})
 }
 
 // LoadLearner is Load for a model of package representer.
@@ -35,7 +35,7 @@ func LoadLearner(path string, r representer.Resources) (*representer.Model, erro
 }
 
 func restoreLearner(c *container) (*representer.Model, error) {
-	e, err := c.only(Learner)
+	e, err := c.only(learnerKind)
 	if err != nil {
 		return nil, err
 	}

@@ -13,11 +13,11 @@ import (
 	"github.com/gpfit/gpfit/internal/atomicfile"
 )
 
-// Kind says what sort of model a file holds.
-type Kind string
+// modelKind says what sort of model a file holds.
+type modelKind string
 
-// Process is the kind of a file with one gp.Posterior.
-const Process Kind = "gp"
+// processKind is the kind of a file with one gp.Posterior.
+const processKind modelKind = "gp"
 
 // The causes for which a file is refused, for errors.Is.
 var (
@@ -25,16 +25,6 @@ var (
 	ErrNewer    = errors.New("written by a newer gpfit")
 	ErrDamaged  = errors.New("the model file is damaged")
 )
-
-// KindOf returns the kind of the model file at path, without reading its rows.
-func KindOf(path string) (Kind, error) {
-	c, err := openContainer(path, 0)
-	if err != nil {
-		return "", err
-	}
-	defer c.close()
-	return c.kind, nil
-}
 
 // Save writes the model to path, which holds the old file or the whole new one at every moment.
 func Save(path string, p *gp.Posterior) error {
@@ -47,7 +37,7 @@ func Write(w io.Writer, p *gp.Posterior) error {
 	if err != nil {
 		return err
 	}
-	return writeContainer(w, Process, []entry{{rows: rows, spec: spec}})
+	return writeContainer(w, processKind, []entry{{rows: rows, spec: spec}})
 }
 
 // Load reads the model at path.
@@ -70,7 +60,7 @@ func Read(ctx context.Context, src io.Reader, r gp.Resources) (*gp.Posterior, er
 }
 
 func restore(ctx context.Context, c *container, r gp.Resources) (*gp.Posterior, error) {
-	e, err := c.only(Process)
+	e, err := c.only(processKind)
 	if err != nil {
 		return nil, err
 	}

@@ -41,8 +41,8 @@ func TestLoadedModelPredictsTheSame(t *testing.T) {
 		t.Fatal(err)
 	}
 	loaded, err := Load(t.Context(), path, gp.Resources{})
-	if kind, errKind := KindOf(path); err != nil || kind != Process {
-		t.Fatal(kind, err, errKind)
+	if err != nil {
+		t.Fatal(err)
 	}
 	at := table.Table{{Name: "t", Tick: time.Second, Ints: []int64{18003*86400 + 5, 18030 * 86400}}, table.Text("site", []string{"b", "a"})}
 	predict := func(p *gp.Posterior) string {
@@ -77,7 +77,7 @@ func TestOtherFilesAreRefusedByName(t *testing.T) {
 func FuzzMetadata(f *testing.F) {
 	rows, spec, err := smallFit(f).Snapshot()
 	var whole bytes.Buffer
-	if err = errors.Join(err, writeContainer(&whole, Process, []entry{{rows: rows, spec: spec}})); err != nil {
+	if err = errors.Join(err, writeContainer(&whole, processKind, []entry{{rows: rows, spec: spec}})); err != nil {
 		f.Fatal(err)
 	}
 	c, err := readContainer(&whole, 0)
@@ -90,7 +90,7 @@ func FuzzMetadata(f *testing.F) {
 	}
 	f.Add(jsonText(c.index), jsonText(placeColumns(new([]arrow.Field), rows)), string(spec))
 	f.Fuzz(func(t *testing.T, indexText, notes, spec string) {
-		_, index, err := parseHeader(*headerMetadata(Process, indexText))
+		_, index, err := parseHeader(*headerMetadata(processKind, indexText))
 		if err != nil || len(index) == 0 {
 			return
 		}

@@ -21,7 +21,7 @@ import (
 // container is an open model file, of which only the index has been read.
 // Its entries may be read from many goroutines.
 type container struct {
-	kind  Kind
+	kind  modelKind
 	index []indexItem
 
 	file   *os.File // nil if the content is in memory
@@ -102,7 +102,7 @@ func (c *container) readIndex(content *io.SectionReader) (err error) {
 	return nil
 }
 
-func parseHeader(metadata arrow.Metadata) (Kind, []indexItem, error) {
+func parseHeader(metadata arrow.Metadata) (modelKind, []indexItem, error) {
 	header := metadata.ToMap()
 	format, kind, indexText := header[formatKey], header[kindKey], header[indexKey]
 	if format == "" && kind == "" {
@@ -119,11 +119,11 @@ func parseHeader(metadata arrow.Metadata) (Kind, []indexItem, error) {
 	if err := json.Unmarshal([]byte(indexText), &index); err != nil {
 		return "", nil, damaged(err)
 	}
-	return Kind(kind), index, nil
+	return modelKind(kind), index, nil
 }
 
 // expect refuses a file of another kind.
-func (c *container) expect(kind Kind) error {
+func (c *container) expect(kind modelKind) error {
 	if c.kind != kind {
 		return c.named(fmt.Errorf("the file holds a model of kind %q, not %q", c.kind, kind))
 	}
@@ -131,7 +131,7 @@ func (c *container) expect(kind Kind) error {
 }
 
 // only returns the one entry of a file of the given kind.
-func (c *container) only(kind Kind) (entry, error) {
+func (c *container) only(kind modelKind) (entry, error) {
 	if err := c.expect(kind); err != nil {
 		return entry{}, err
 	}

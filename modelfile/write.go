@@ -20,7 +20,7 @@ import (
 )
 
 // writeContainer writes a file of entries, whose keys must differ.
-func writeContainer(w io.Writer, kind Kind, entries []entry) error {
+func writeContainer(w io.Writer, kind modelKind, entries []entry) error {
 	var fields []arrow.Field
 	notes := make([][]columnNote, len(entries))
 	index := make([]indexItem, len(entries))
@@ -64,7 +64,7 @@ func jsonText[T indexItem | columnNote](items []T) string {
 	return string(text)
 }
 
-func headerMetadata(kind Kind, index string) *arrow.Metadata {
+func headerMetadata(kind modelKind, index string) *arrow.Metadata {
 	format := strconv.Itoa(formatVersion)
 	sum := fmt.Sprint(headerChecksum(format, string(kind), index))
 	metadata := arrow.NewMetadata([]string{formatKey, kindKey, indexKey, checksumKey}, []string{format, string(kind), index, sum})

@@ -88,7 +88,7 @@ func (b *Bands) sketchColumns(at table.Table, bands *gp.Bands) [][]float64 {
 	columns := b.coordinates(at)
 	first := b.outputs == nil
 	b.level = bands.Level
-	for j, from := range bands.Outputs[:min(len(bands.Outputs), MaxOutputs)] {
+	for j, from := range bands.Outputs[:min(len(bands.Outputs), maxOutputs)] {
 		if first {
 			b.outputs = append(b.outputs, b.newOutput(from))
 		}

@@ -217,7 +217,7 @@ func TestTheFirstGroupsGetTheirOwnPanels(t *testing.T) {
 	obs.Table, obs.Columns.By = append(obs.Table, table.Numbers("id", []int{1, 2, 3, 4, 5, 1, 2, 3, 4, 5})), []string{"id"}
 	f := atOwnRows(t, obs, around(y))
 	wantTexts(t, f, "id = 1", "id = 4", "The query's first 4 groups")
-	if y := f.panels[2][0].y; len(f.panels) != MaxGroups || !y.contains(200) || y.width() > 3 {
+	if y := f.panels[2][0].y; len(f.panels) != maxGroups || !y.contains(200) || y.width() > 3 {
 		t.Errorf("%d panels, and the third spans %v", len(f.panels), y.span)
 	}
 }

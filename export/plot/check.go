@@ -22,7 +22,7 @@ func Check(obs gp.Observations, report *gp.Report) *Figure {
 		width: 3.2 * vg.Inch, height: 2.7 * vg.Inch, title: outputsTitle(len(report.Outputs)),
 		legend: []key{{"held-out rows", lineSymbol, meanColor}, {"expected of right bands", lineSymbol, gray}},
 	}
-	for _, scores := range report.Outputs[:min(len(report.Outputs), MaxOutputs)] {
+	for _, scores := range report.Outputs[:min(len(report.Outputs), maxOutputs)] {
 		f.panels = append(f.panels, []*panel{
 			calibration(scores), residuals(x, places, scores, report.Bands.Level), histogram(scores),
 		})

@@ -24,7 +24,7 @@ func Draws(obs gp.Observations, at table.Table, draws []table.Table, opts gp.Sam
 		return groupDraws(newGrouping(obs), at, draws[:min(len(draws), maxCurveDraws)], opts)
 	}
 	l := newLayout(obs, opts.Intervals...)
-	d := drawn{layout: l, sketch: newSketch(len(l.inputs), l.own), names: obs.Columns.Y[:min(len(obs.Columns.Y), MaxOutputs)]}
+	d := drawn{layout: l, sketch: newSketch(len(l.inputs), l.own), names: obs.Columns.Y[:min(len(obs.Columns.Y), maxOutputs)]}
 	columns := l.coordinates(at)
 	d.values = make([][][]float64, len(d.names))
 	for j, name := range d.names {

@@ -19,8 +19,8 @@ import (
 	"gonum.org/v1/plot/vg/vgsvg"
 )
 
-// MaxOutputs is the number of outputs that a figure shows. Its title says so when there are more.
-const MaxOutputs = 8
+// maxOutputs is the number of outputs that a figure shows. Its title says so when there are more.
+const maxOutputs = 8
 
 const (
 	dpi       = 200
@@ -180,10 +180,10 @@ func (k key) draw(c draw.Canvas, x, y vg.Length) {
 
 // outputsTitle says that some outputs are left out, if they are.
 func outputsTitle(count int) string {
-	if count <= MaxOutputs {
+	if count <= maxOutputs {
 		return ""
 	}
-	return fmt.Sprintf("The first %d of %d outputs", MaxOutputs, count)
+	return fmt.Sprintf("The first %d of %d outputs", maxOutputs, count)
 }
 
 // tile sets the panels in rows of the given length.

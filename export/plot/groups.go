@@ -9,8 +9,8 @@ import (
 	"github.com/gpfit/gpfit/table"
 )
 
-// MaxGroups is the number of groups that a figure of a model per group shows: the query's first.
-const MaxGroups = 4
+// maxGroups is the number of groups that a figure of a model per group shows: the query's first.
+const maxGroups = 4
 
 // grouping follows the first groups of a query that have training rows.
 type grouping struct {
@@ -52,7 +52,7 @@ func (g *grouping) split(t table.Table) (shown [][]int) {
 	for _, name := range names {
 		switch {
 		case g.known[name] == nil || slices.Contains(g.names, name):
-		case len(g.names) < MaxGroups:
+		case len(g.names) < maxGroups:
 			g.names = append(g.names, name)
 		default:
 			g.more = true
@@ -97,7 +97,7 @@ func (g *grouping) stack(figure func(k int) (*Figure, error)) (*Figure, error) {
 		all.height = rowHeight(len(all.panels)) + headRow
 	}
 	if g.more {
-		all.title = strings.TrimSuffix(fmt.Sprintf("The query's first %d groups. %s", MaxGroups, all.title), ". ")
+		all.title = strings.TrimSuffix(fmt.Sprintf("The query's first %d groups. %s", maxGroups, all.title), ". ")
 	}
 	return &all, nil
 }
