@@ -114,7 +114,8 @@ func medianScale(surprises []surprise) float64 {
 	ratios := make([]float64, len(surprises))
 	for i, s := range surprises {
 		d := float64(s.cells)
-		ratios[i] = s.square / (d * math.Pow(1-2/(9*d), 3))
+		root := 1 - 2/(9*d) // Wilson and Hilferty's approximation
+		ratios[i] = s.square / (d * root * root * root)
 	}
 	slices.Sort(ratios)
 	return max(ratios[len(ratios)/2], leastWeight)
