@@ -24,22 +24,9 @@ func (g *Groups) Rows() (table.Table, error) {
 			owner = append(owner, slices.Repeat([]int{k}, member.Model.data.Rows())...)
 		}
 	}
-	rows, err := concatAll(tables)
+	rows, err := tables[0].Concat(tables[1:]...)
 	keys := slices.DeleteFunc(g.keys.Select(owner), func(c table.Column) bool { return rows.Has(c.Name) })
 	return append(keys, rows...), err
-}
-
-// concatAll joins halves, so that each row is copied only a logarithmic number of times.
-func concatAll(tables []table.Table) (table.Table, error) {
-	if len(tables) == 1 {
-		return tables[0], nil
-	}
-	left, leftErr := concatAll(tables[:len(tables)/2])
-	right, rightErr := concatAll(tables[len(tables)/2:])
-	if err := errors.Join(leftErr, rightErr); err != nil {
-		return nil, err
-	}
-	return left.Concat(right)
 }
 
 // Warnings returns those that concern no one group. A group's own are in its model's Summary.

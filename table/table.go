@@ -5,6 +5,7 @@
 package table
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -69,9 +70,23 @@ func (t Table) Select(rows []int) Table {
 	return out
 }
 
-// Concat returns a copy of t followed by the rows of u, whose columns are matched by name.
+// Concat returns t followed by the rows of the others, whose columns are matched by name.
 // Labels keep their codes in t, times take the finer tick, and integers widen to floats.
-func (t Table) Concat(u Table) (Table, error) {
+func (t Table) Concat(others ...Table) (Table, error) {
+	if len(others) == 0 {
+		return t, nil
+	}
+	// Joining halves copies each row only a logarithmic number of times.
+	half := len(others) / 2
+	left, leftErr := t.Concat(others[:half]...)
+	right, rightErr := others[half].Concat(others[half+1:]...)
+	if err := cmp.Or(leftErr, rightErr); err != nil {
+		return nil, err
+	}
+	return left.join(right)
+}
+
+func (t Table) join(u Table) (Table, error) {
 	out := make(Table, len(t))
 	for i, c := range t {
 		next, err := u.Column(c.Name)

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"errors"
 	"maps"
 	"slices"
@@ -65,7 +64,8 @@ func (a *app) fleetRows(f fleet, spec string) (rows madeRows, err error) {
 		}
 		r.parts, r.starts = append(r.parts, part), append(r.starts, rows.count)
 	}
-	firsts, err := concatAll(each(r.parts, func(part madeRows) table.Table { return part.slice(0, 1) }))
+	tables := each(r.parts, func(part madeRows) table.Table { return part.slice(0, 1) })
+	firsts, err := tables[0].Concat(tables[1:]...)
 	r.like, rows.slice = firsts.Slice(0, 0), r.slice
 	return rows, err
 }
@@ -115,21 +115,8 @@ func (r *fleetRows) slice(lo, hi int) table.Table {
 		tables = append(tables, r.parts[k].slice(from-r.starts[k], to-r.starts[k]))
 		owners = append(owners, slices.Repeat(r.members[k:k+1], to-from)...)
 	}
-	rows, err := concatAll(tables)
+	rows, err := tables[0].Concat(tables[1:]...)
 	must(err) // like was made of these parts
 	keys := slices.DeleteFunc(r.keys.Select(owners), func(c table.Column) bool { return rows.Has(c.Name) })
 	return append(keys, rows...)
-}
-
-// concatAll joins halves, so that a row is copied only a logarithmic number of times.
-func concatAll(tables []table.Table) (table.Table, error) {
-	if len(tables) == 1 {
-		return tables[0], nil
-	}
-	left, errLeft := concatAll(tables[:len(tables)/2])
-	right, errRight := concatAll(tables[len(tables)/2:])
-	if err := cmp.Or(errLeft, errRight); err != nil {
-		return nil, err
-	}
-	return left.Concat(right)
 }

@@ -7,6 +7,7 @@ float64, with one NaN for all that are missing. A column of integers or times ha
 of exact int64 values (microseconds for times), with the least int64 for missing.
 """
 
+import math
 import pathlib
 import struct
 import sys
@@ -25,7 +26,7 @@ def digests(column):
     elif pa.types.is_date32(column.type):
         column = column.cast(pa.timestamp("us")).cast(pa.int64())
     values = column.to_pylist()
-    reals = b"".join(NAN if v is None or v != v else struct.pack("<d", float(v)) for v in values)
+    reals = b"".join(NAN if v is None or math.isnan(v) else struct.pack("<d", float(v)) for v in values)
     if not pa.types.is_integer(column.type) or any(v is not None and abs(v) >= 2**63 for v in values):
         return zlib.crc32(reals), "-"
     return zlib.crc32(reals), zlib.crc32(b"".join(struct.pack("<q", NULL if v is None else v) for v in values))
