@@ -101,7 +101,7 @@ func (g *Groups) addComponentColumns(bands *Bands) {
 
 // Sample is [Posterior.Sample] for each row's own group. Each group's seed is mixed with its key,
 // so that groups are drawn independently.
-func (g *Groups) Sample(ctx context.Context, at table.Table, opts SampleOptions) ([]table.Table, error) {
+func (g *Groups) Sample(ctx context.Context, at table.Table, opts SampleOptions) (*Draws, error) {
 	if err := opts.validate(2*at.Rows(), len(g.columns.Y), g.opts.MaxMemory); err != nil {
 		return nil, err
 	}
@@ -109,7 +109,7 @@ func (g *Groups) Sample(ctx context.Context, at table.Table, opts SampleOptions)
 	if err != nil {
 		return nil, err
 	}
-	answers, err := answer(ctx, g, a, func(model *Posterior, p part) ([]table.Table, error) {
+	answers, err := answer(ctx, g, a, func(model *Posterior, p part) (*Draws, error) {
 		own, hash := opts, fnv.New64a()
 		hash.Write([]byte(joinKey(p.key)))
 		own.Seed ^= hash.Sum64()
@@ -119,11 +119,13 @@ func (g *Groups) Sample(ctx context.Context, at table.Table, opts SampleOptions)
 		return nil, err
 	}
 	draws := emptyDraws(opts.Draws, at.Rows(), g.columns.Y)
+	draws.Warnings = a.warnings
 	for k, own := range answers {
-		for d, draw := range own {
+		draws.Warnings = withNew(draws.Warnings, own.Warnings)
+		for d, draw := range own.Tables {
 			for o, c := range draw {
 				for i, row := range a.parts[k].rows {
-					draws[d][o].Floats[row] = c.Floats[i]
+					draws.Tables[d][o].Floats[row] = c.Floats[i]
 				}
 			}
 		}

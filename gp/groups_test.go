@@ -97,7 +97,7 @@ func TestGroupsAreDrawnIndependently(t *testing.T) {
 	groups := ok(gp.FitGroups(t.Context(), obs, fixed(gp.Options{Mean: gp.ZeroMean}, "rbf(variance=1, length=1)", 0.1)))(t)
 	at := table.Table{col("x", 50, 50, 50), table.Text("id", []string{"1", "2", "1"})}
 	var across, within float64
-	for _, draw := range ok(groups.Sample(t.Context(), at, gp.SampleOptions{Draws: 2000}))(t) {
+	for _, draw := range ok(groups.Sample(t.Context(), at, gp.SampleOptions{Draws: 2000}))(t).Tables {
 		y := draw[0].Floats
 		across, within = across+y[0]*y[1]/2000, within+y[0]*y[2]/2000
 	}

@@ -25,6 +25,13 @@ type SampleOptions struct {
 	Intervals []Interval
 }
 
+// Draws are joint draws at the rows of a query.
+type Draws struct {
+	// Tables has one for each draw, with a column per output. A row with a missing input has NaN.
+	Tables   []table.Table
+	Warnings []Warning
+}
+
 // MaxDraws is the most draws that one call makes.
 const MaxDraws = 1000000
 
@@ -56,19 +63,19 @@ func (o SampleOptions) validate(rows, q int, maxMemory int64) error {
 }
 
 // emptyDraws returns draws that are NaN throughout.
-func emptyDraws(draws, rows int, outputs []string) []table.Table {
+func emptyDraws(draws, rows int, outputs []string) *Draws {
 	out := make([]table.Table, draws)
 	for k := range out {
 		for _, name := range outputs {
 			out[k] = append(out[k], table.Column{Name: name, Floats: nans(rows)})
 		}
 	}
-	return out
+	return &Draws{Tables: out}
 }
 
-// Sample returns joint draws of f at the rows of the query. Each is a table with a column per
-// output. The cost is linear in the rows, beyond a couple of thousand.
-func (p *Posterior) Sample(ctx context.Context, at table.Table, opts SampleOptions) ([]table.Table, error) {
+// Sample returns joint draws of f at the rows of the query. The cost is linear in the rows, beyond
+// a couple of thousand.
+func (p *Posterior) Sample(ctx context.Context, at table.Table, opts SampleOptions) (*Draws, error) {
 	if err := opts.validate(at.Rows(), p.data.Q, p.opts.MaxMemory); err != nil {
 		return nil, err
 	}
@@ -78,8 +85,11 @@ func (p *Posterior) Sample(ctx context.Context, at table.Table, opts SampleOptio
 	}
 	draws := emptyDraws(opts.Draws, q.rows, p.schema.Y)
 	f, err := p.functionals(q.places)
-	if err != nil || f.Sites.Len() == 0 {
-		return draws, err
+	if err != nil {
+		return nil, err
+	}
+	if draws.Warnings = append(q.warnings, p.farWarnings(f.Sites)...); f.Sites.Len() == 0 {
+		return draws, nil
 	}
 	moments, err := p.system.Moments(ctx, f, false, false)
 	if err != nil {
@@ -94,7 +104,7 @@ func (p *Posterior) Sample(ctx context.Context, at table.Table, opts SampleOptio
 	next := 0
 	err = p.sampler(f, opts.Seed).Each(ctx, opts.Draws, func(draw []float64) {
 		addNoise(draw)
-		p.writeDraw(draws[next], mean, draw, q.kept)
+		p.writeDraw(draws.Tables[next], mean, draw, q.kept)
 		next++
 	})
 	if err != nil {

@@ -14,7 +14,7 @@ import (
 // checkDraws compares the draws at some rows with the joint law, to 5 standard errors.
 func checkDraws(t *testing.T, post *gp.Posterior, at table.Table, rows []int, count int) {
 	t.Helper()
-	draws, want := ok(post.Sample(t.Context(), at, gp.SampleOptions{Draws: count, Seed: 1}))(t), ok(post.Joint(t.Context(), at.Select(rows)))(t)
+	draws, want := ok(post.Sample(t.Context(), at, gp.SampleOptions{Draws: count, Seed: 1}))(t).Tables, ok(post.Joint(t.Context(), at.Select(rows)))(t)
 	q := len(draws[0])
 	values := mat.NewDense(count, want.Len(), nil)
 	values.Apply(func(k, cell int, _ float64) float64 { return draws[k][cell%q].Floats[rows[cell/q]] }, values)
@@ -54,7 +54,7 @@ func TestDrawsFollowTheirSeed(t *testing.T) {
 	post := fitted(t, gp.Series(noisySine(1, 10)), fixed(gp.Options{}, "rbf(variance=1, length=1)", 4))
 	draw := func(o gp.SampleOptions) []float64 {
 		o.Draws = 1
-		return ok(post.Sample(t.Context(), xs(evenly(0, 10, 500)...), o))(t)[0][0].Floats
+		return ok(post.Sample(t.Context(), xs(evenly(0, 10, 500)...), o))(t).Tables[0][0].Floats
 	}
 	first, noisy := draw(gp.SampleOptions{Seed: 1}), draw(gp.SampleOptions{Seed: 1, Noise: true})
 	closeTo(t, "the same seed", draw(gp.SampleOptions{Seed: 1}), first, 0)
@@ -72,7 +72,7 @@ func TestSimultaneousBandsHoldWholeDraws(t *testing.T) {
 		for noise, band := range map[bool]*gp.Spread{false: out.Latent, true: out.Predictive} {
 			const draws = 600
 			inside := 0
-			for _, draw := range ok(post.Sample(t.Context(), at, gp.SampleOptions{Draws: draws, Seed: 7, Noise: noise}))(t) {
+			for _, draw := range ok(post.Sample(t.Context(), at, gp.SampleOptions{Draws: draws, Seed: 7, Noise: noise}))(t).Tables {
 				held := 1
 				for i, v := range draw[0].Floats {
 					if v < band.Lower[i] || v > band.Upper[i] {
@@ -85,5 +85,13 @@ func TestSimultaneousBandsHoldWholeDraws(t *testing.T) {
 				t.Errorf("at %d rows, with noise %v, the 90%% band holds %.3f of the draws", rows, noise, share)
 			}
 		}
+	}
+}
+
+func TestDrawsCarryTheQuerysWarnings(t *testing.T) {
+	post := fitted(t, planar(1, 20), fixed(gp.Options{}, planarKernel, 0.01))
+	draws := ok(post.Sample(t.Context(), xs(1, math.NaN(), 1000), gp.SampleOptions{Draws: 1, Noise: true}))(t)
+	for _, code := range []string{"far-query", "skipped-queries", "no-query-errors"} {
+		wantWarning(t, draws.Warnings, code)
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/binary"
 	"errors"
+	"fmt"
 	"math"
 	"slices"
 
@@ -101,11 +102,15 @@ func (p *Posterior) update(ctx context.Context, added dataset, opts UpdateOption
 	if err != nil {
 		return nil, err
 	}
+	found := p.found
 	if !opts.Relearn {
+		if found, err = p.withNoiseOf(added); err != nil {
+			return nil, err
+		}
 		if added.weight, err = p.robustWeights(ctx, added); err != nil {
 			return nil, err
 		}
-		if opts.Keep == (Span{}) && old.Table.Rows() == p.data.Rows() {
+		if opts.Keep == (Span{}) && old.Table.Rows() == p.data.Rows() && found == p.found {
 			if extended, err := p.extend(ctx, added, settings); extended != nil || err != nil {
 				return extended, err
 			}
@@ -125,23 +130,35 @@ func (p *Posterior) update(ctx context.Context, added dataset, opts UpdateOption
 	if opts.Relearn {
 		return fit(ctx, all, settings, p.found)
 	}
-	if err := p.requireKnownNoise(added); err != nil {
-		return nil, err
-	}
-	return refit(ctx, all, settings, p.found, nil)
+	return refit(ctx, all, settings, found, nil)
 }
 
-// requireKnownNoise refuses a label whose σ² was never learned.
-func (p *Posterior) requireKnownNoise(added dataset) error {
-	if p.schema.NoiseBy == "" {
-		return nil
+// withNoiseOf returns what was learned, with a σ² for each new row. It refuses a label or a
+// direction whose σ² was never learned.
+func (p *Posterior) withNoiseOf(added dataset) (*learned, error) {
+	const advice = "; --relearn learns its noise"
+	if p.schema.NoiseBy != "" {
+		r := p.schema.read(added.Table)
+		r.known(p.schema.noiseBy)
+		if label := (*unseenLabel)(nil); errors.As(r.failure, &label) {
+			label.Reason += advice
+			return nil, r.failure
+		}
 	}
-	r := p.schema.read(added.Table)
-	r.known(p.schema.noiseBy)
-	if label := (*unseenLabel)(nil); errors.As(r.failure, &label) {
-		label.Reason += "; --relearn learns its noise"
+	m, _, err := p.schema.skippingUnseen().measure(added, p.opts)
+	if err != nil {
+		return nil, err
 	}
-	return r.failure
+	noise, err := p.found.Noise.Admit(m.noiseRows(nil), m.y)
+	if err != nil {
+		return nil, fmt.Errorf("%w"+advice, err)
+	}
+	if noise == p.found.Noise {
+		return p.found, nil
+	}
+	found := *p.found
+	found.Noise = noise
+	return &found, nil
 }
 
 // withoutDuplicates returns the old and the new rows that stay.

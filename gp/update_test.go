@@ -131,3 +131,16 @@ func TestANewLabelDoesNotShieldAnotherRowsOutlier(t *testing.T) {
 	updated := ok(fitted(t, obs, gp.Options{Robust: true}).Update(t.Context(), more, gp.UpdateOptions{}))(t)
 	nearly(t, "f(5)", bandsAt(t, updated, more.Table).Outputs[0].Mean[1], math.Sin(5), 0.1)
 }
+
+func TestUpdateWithTheFirstSlopes(t *testing.T) {
+	obs := gp.Series(noisySine(4, 30))
+	along := slices.Concat(make([]string, 28), []string{"x", "x"})
+	obs.Table, obs.Columns.Derivative = append(obs.Table, table.Text("d", along)), "d"
+	eachSolver(t, func(t *testing.T, with gp.Options) {
+		opts := fixed(with, "matern52(variance=1, length=2)", 0.01)
+		updated := ok(fitted(t, rowsOf(obs, 0, 28), opts).Update(t.Context(), rowsOf(obs, 28, 30), gp.UpdateOptions{}))(t)
+		sameModels(t, restored(t, updated), fitted(t, obs, opts), 1e-9)
+	})
+	_, err := fitted(t, rowsOf(obs, 0, 28), gp.Options{}).Update(t.Context(), rowsOf(obs, 28, 30), gp.UpdateOptions{})
+	wantMessage(t, err, "d/dx", "--relearn")
+}

@@ -38,7 +38,7 @@ type predictor interface {
 type process interface {
 	model
 	Options() gp.Options
-	Sample(ctx context.Context, at table.Table, opts gp.SampleOptions) ([]table.Table, error)
+	Sample(ctx context.Context, at table.Table, opts gp.SampleOptions) (*gp.Draws, error)
 	Check(ctx context.Context, opts gp.CheckOptions) (*gp.Report, error)
 	update(ctx context.Context, obs gp.Observations, opts gp.UpdateOptions) (process, error)
 	write(w io.Writer) error

@@ -74,11 +74,13 @@ func (a *app) runSample(ctx context.Context, path string, flags sampleFlags) err
 	}
 	a.console.progress("sampling", 0)
 	flags.options.Seed = a.seed
-	draws, err := p.Sample(ctx, at.table, flags.options)
+	sampled, err := p.Sample(ctx, at.table, flags.options)
 	if err != nil {
 		return at.locate(err)
 	}
 	a.warnOfFailures(p, at.table, nil)
+	a.console.warn(sampled.Warnings...)
+	draws := sampled.Tables
 	if err := a.writeDraws(out.table, p, at, draws); err != nil {
 		return err
 	}
