@@ -64,7 +64,7 @@ const (
 	maxRadius     = 6
 	maxRejections = 7
 	// rounding is a change of value that may be rounding error alone. A descent ends after
-	// maxIdle steps that promise no more, unless the promise keeps halving.
+	// maxIdle steps that promise no more, unless the promise keeps halving or doubling.
 	rounding = 1e-6
 	maxIdle  = 5
 )
@@ -88,15 +88,12 @@ func Descend(f Func, vars []Variable, p *Point, s Settings) (Status, error) {
 	if p.Curvature == nil {
 		d.guessCurvature()
 	}
-	lastGain, rejections := 0.0, 0
-	least, idle := math.Inf(1), 0
+	trusted, rejections := true, 0
+	var idle idleness
 	for evaluations := 0; ; evaluations++ {
 		expected, confined := d.propose()
-		if idle++; expected > rounding || expected < least/2 {
-			least, idle = expected, 0
-		}
 		switch {
-		case expected <= 0, idle > maxIdle, expected < s.Tolerance && lastGain < 30*s.Tolerance && !confined && !d.fresh:
+		case expected <= 0, idle.after(expected), expected < s.Tolerance && trusted && !confined && !d.fresh:
 			return Converged, nil
 		case rejections >= maxRejections:
 			return Stalled, nil
@@ -112,7 +109,10 @@ func Descend(f Func, vars []Variable, p *Point, s Settings) (Status, error) {
 			d.judgeLeap()
 			continue
 		}
-		if lastGain = d.judge(expected); lastGain > 0 {
+		gain := d.judge(expected)
+		// A gain of twice the promise means that the slope did not change: the curvature is far too high.
+		trusted = max(gain, expected) < 30*s.Tolerance && gain < 1.9*expected
+		if gain > 0 {
 			rejections = 0
 		} else {
 			rejections++
@@ -121,6 +121,27 @@ func Descend(f Func, vars []Variable, p *Point, s Settings) (Status, error) {
 			return Stopped, nil
 		}
 	}
+}
+
+// idleness counts the steps in a row whose promise was within rounding and set no record.
+type idleness struct {
+	steps       int
+	least, most float64
+}
+
+// after reports whether, with this promise, the descent has idled long enough.
+func (i *idleness) after(expected float64) bool {
+	switch i.steps++; {
+	case expected > rounding:
+		*i = idleness{}
+	case i.most == 0:
+		*i = idleness{least: expected, most: expected}
+	case expected < i.least/2:
+		i.steps, i.least = 0, expected
+	case expected > 2*i.most:
+		i.steps, i.most = 0, expected
+	}
+	return i.steps > maxIdle
 }
 
 // guessCurvature sets a diagonal for which the steepest variable moves by one Step.

@@ -58,6 +58,11 @@ func TestBacksAwayFromWhereTheFunctionDoesNotExist(t *testing.T) {
 	if p, _ := minimum(t, barrier, box(1, -9, 9), 3); math.Abs(p.X[0]-0.01) > 1e-8 {
 		t.Errorf("minimum at %v, want 0.01", p.X)
 	}
+	// A trial at the very edge gives a huge curvature, which must not pass for convergence.
+	p, _ := At(barrier, []float64{3})
+	if _, err := Descend(barrier, box(1, -9, 9), p, Settings{Tolerance: 1e-3, Evaluations: 200}); err != nil || math.Abs(p.X[0]-0.01) > 1e-3 {
+		t.Errorf("rough minimum at %v, want 0.01", p.X)
+	}
 }
 
 func TestLeapsOntoPlateausButNotOverMinima(t *testing.T) {
