@@ -79,7 +79,7 @@ func TestAQueryKeepsTheErrorsThatItHas(t *testing.T) {
 	b := bandsAt(t, post, table.Table{col("x", 4), col("sa", 3), col("sb", math.NaN()), col("r", math.NaN())})
 	for o, own := range []float64{9, 0} {
 		out := b.Outputs[o]
-		nearly(t, "noise", math.Pow(out.Predictive.SD[0], 2)-math.Pow(out.Latent.SD[0], 2), own+0.01, 1e-12)
+		nearly(t, "noise", square(out.Predictive.SD[0])-square(out.Latent.SD[0]), own+0.01, 1e-12)
 	}
 	wantWarning(t, b.Warnings, "no-query-errors")
 }

@@ -140,7 +140,7 @@ func TestQueryErrorsAreNeverMatchedByPosition(t *testing.T) {
 	post := fitted(t, obs, fixed(gp.Options{}, planarKernel, 0.01))
 	excess := func(b *gp.Bands) []float64 {
 		a := b.Outputs[0]
-		return tabulate(20, func(i int) float64 { return math.Pow(a.Predictive.SD[i], 2) - math.Pow(a.Latent.SD[i], 2) })
+		return tabulate(20, func(i int) float64 { return square(a.Predictive.SD[i]) - square(a.Latent.SD[i]) })
 	}
 	bare := bandsAt(t, post, obs.Table[:1])
 	wantWarning(t, bare.Warnings, "no-query-errors")

@@ -70,6 +70,8 @@ func mapped(x []float64, f func(float64) float64) []float64 {
 	return tabulate(len(x), func(i int) float64 { return f(x[i]) })
 }
 
+func square(v float64) float64 { return v * v }
+
 func evenly(from, to float64, n int) []float64 {
 	return tabulate(n, func(i int) float64 { return from + (to-from)*float64(i)/float64(n-1) })
 }
