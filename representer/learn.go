@@ -6,14 +6,11 @@ import (
 	"math"
 	"slices"
 
-	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
 
-	"github.com/gpfit/gpfit/covariance"
 	"github.com/gpfit/gpfit/internal/memory"
 	"github.com/gpfit/gpfit/representer/internal/convex"
 	"github.com/gpfit/gpfit/representer/internal/network"
-	"github.com/gpfit/gpfit/representer/internal/space"
 	"github.com/gpfit/gpfit/representer/internal/tune"
 )
 
@@ -61,64 +58,6 @@ func (l *learner) checkMemory(context.Context) error {
 		return fmt.Errorf("%w; use fewer rows, or explicit features and no layers", err)
 	}
 	return err
-}
-
-func (l *learner) search(stage string) tune.Search {
-	return tune.Search{Lambda: l.summary.Lambda, Classes: l.summary.Classes != nil, Seed: l.opts.Seed,
-		Memory: memory.Limit(l.opts.MaxMemory), Progress: l.opts.stage(stage)}
-}
-
-// choose settles λ and the kernel's lengths. For a network they are those of its first layer alone.
-func (l *learner) choose(ctx context.Context) error {
-	stretches, at := []float64{1}, func(float64) convex.Problem { return l.problem }
-	if operator, ok := l.problem.L.(*space.Kernel); ok {
-		stretches, at = l.family.stretches(operator.Sites), func(stretch float64) convex.Problem {
-			p := l.problem
-			p.L = &space.Kernel{Model: l.family.at(stretch), Sites: operator.Sites, Q: operator.Q}
-			return p
-		}
-	}
-	if l.summary.Lambda > 0 && len(stretches) == 1 {
-		return nil
-	}
-	if l.summary.Rows < tune.Folds {
-		return fmt.Errorf("cross-validation needs %d rows, and there are %d; give lambda and any kernel's lengths", tune.Folds, l.summary.Rows)
-	}
-	if points, ok := l.problem.L.(*space.Integers); ok && len(points.Project()) == l.summary.Rows {
-		return fmt.Errorf("no value of %q is repeated, so cross-validation cannot judge a function on the integers; give lambda", l.data.X[0])
-	}
-	search := l.search("cross-validating")
-	search.At, search.Stretches = at, stretches
-	choice, err := l.chooseForDepth(ctx, search)
-	if err != nil {
-		return err
-	}
-	l.problem = at(choice.Stretch)
-	l.summary.Lambda, l.summary.CrossValidated, l.summary.HeldOutLoss = choice.Lambda, true, choice.Score
-	if choice.AtEnd && l.summary.Classes == nil && len(l.opts.Layers) == 0 {
-		l.warn("lambda-at-bound", "lambda is the least that was tried, %.3g; the data seem to have little noise", choice.Lambda)
-	}
-	return nil
-}
-
-// chooseForDepth keeps a network from the small λ that one layer may need to make classes sure, or
-// to bend a long kernel. Further layers do that themselves, and would spend such a λ on the noise.
-// The floor therefore grows with the loss that one layer leaves.
-func (l *learner) chooseForDepth(ctx context.Context, search tune.Search) (tune.Choice, error) {
-	if len(l.opts.Layers) == 0 || search.Lambda > 0 {
-		return tune.Choose(ctx, search)
-	}
-	perLoss := 0.0
-	if _, squared := l.problem.Loss.(convex.Squared); squared {
-		perLoss = 1 / (math.Pow(l.network().Unit, 2) * float64(len(l.data.Y)))
-	} else if search.Classes {
-		search.LeastLambda, perLoss = 0.05, 3
-	}
-	choice, err := tune.Choose(ctx, search)
-	if search.LeastLambda = perLoss * choice.Score; err != nil || choice.Lambda >= search.LeastLambda {
-		return choice, err
-	}
-	return tune.Choose(ctx, search)
 }
 
 func (l *learner) stop() convex.Stop {
@@ -212,74 +151,5 @@ func (l *learner) followPath(ctx context.Context) error {
 		l.path.Weights = append(l.path.Weights, solution.F.C)
 	}
 	l.path.Lambdas = lambdas
-	return nil
-}
-
-// describe completes the summary.
-func (l *learner) describe(ctx context.Context) error {
-	s := &l.summary
-	s.Objective = s.LossSum + s.Lambda*s.PenaltyValue
-	if math.IsNaN(s.Objective+s.Residual) || math.IsInf(s.Objective+s.Residual, 0) {
-		return fmt.Errorf("the objective overflowed at lambda %g; rescale the data", s.Lambda)
-	}
-	if s.Converged = max(s.Residual, s.Consensus) <= l.opts.Tolerance; !s.Converged {
-		l.warn("not-converged", "the solver did not converge: after %d iterations the residual is %.2g, and the tolerance %.2g",
-			s.Iterations, max(s.Residual, s.Consensus), l.opts.Tolerance)
-	}
-	for _, layer := range l.layers {
-		s.NonZero += floats.Count(func(c float64) bool { return c != 0 }, layer.F.C)
-	}
-	s.Intercept = slices.Clone(l.layers[len(l.layers)-1].Intercept)
-	for k, weight := range l.Weights() {
-		if l.basis != nil {
-			features := len(l.basis.Centre)
-			s.Intercept[k/features] -= weight.Value * l.basis.Centre[k%features]
-		}
-	}
-	if operator, ok := l.problem.L.(*space.Kernel); ok {
-		if err := l.describeKernel(ctx, operator); err != nil {
-			return err
-		}
-	}
-	if s.Classes == nil {
-		return nil
-	}
-	return l.measureAccuracy(ctx)
-}
-
-func (l *learner) describeKernel(ctx context.Context, operator *space.Kernel) (err error) {
-	l.kernel = operator.Model
-	if l.summary.Kernel, err = covariance.Parse(l.kernel.String()); err != nil {
-		return err
-	}
-	alone, err := isolated(ctx, operator)
-	if alone {
-		l.warn("short-length", "under this kernel most rows are unrelated to all others, so new points get little but the intercept; "+
-			"lengths are in the data's own units")
-	}
-	return err
-}
-
-func (l *learner) measureAccuracy(ctx context.Context) error {
-	sites, err := l.trainingSites()
-	if err != nil {
-		return err
-	}
-	F, err := l.forward(ctx, sites)
-	if err != nil {
-		return err
-	}
-	rows := make([]int, sites.Len())
-	for i := range rows {
-		rows[i] = i
-	}
-	predicted, right := l.blankPrediction(len(rows)), 0
-	l.fill(predicted, rows, F)
-	for i, class := range predicted[0].Ints {
-		if float64(class) == l.problem.Y[i][0] {
-			right++
-		}
-	}
-	l.summary.Accuracy = float64(right) / float64(len(rows))
 	return nil
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -112,8 +113,27 @@ func (a *app) learn(ctx context.Context, src ingest.Source, flags *learnFlags, o
 		return learner{}, err
 	}
 	data := representer.Data{Table: file.Table, X: file.Columns.X, Y: file.Columns.Covariates, Derivative: columns.Derivative}
+	if err := a.checkLearnedQuery(ctx, flags.query, data, o.TimeUnit); err != nil {
+		return learner{}, err
+	}
 	m, err := representer.Learn(ctx, data, o)
 	return learner{m}, file.Locate(asUsage(err))
+}
+
+// checkLearnedQuery finds a bad grid, or a query file without the inputs, before the learning starts.
+func (a *app) checkLearnedQuery(ctx context.Context, flags queryFlags, data representer.Data, timeUnit time.Duration) error {
+	if flags.grid != "" {
+		_, err := makeRows(flags.grid, asObservations(data), timeUnit)
+		return err
+	}
+	if flags.at == "" || flags.at == stdio {
+		return nil
+	}
+	q, err := a.openFile(ctx, flags, asObservations(data))
+	if err == nil {
+		q.close()
+	}
+	return err
 }
 
 // asUsage marks a fault in the options as one in the command line.

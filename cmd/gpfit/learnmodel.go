@@ -14,8 +14,9 @@ import (
 // learner is a model that learn made.
 type learner struct{ *representer.Model }
 
-func (l learner) Observations() gp.Observations {
-	d := l.Data()
+func (l learner) Observations() gp.Observations { return asObservations(l.Data()) }
+
+func asObservations(d representer.Data) gp.Observations {
 	return gp.Observations{Table: d.Table, Columns: gp.Columns{X: d.X, Y: d.Y, Derivative: d.Derivative}}
 }
 
