@@ -83,11 +83,11 @@ func (s *System) krige(ctx context.Context, query Query, variance, forms bool) (
 	var predictor solver.Predictor
 	var err error
 	if !forms {
-		predictor, err = s.plain.get(func() (solver.Predictor, error) {
+		predictor, err = s.plain.Get(func() (solver.Predictor, error) {
 			return s.Conditional.Predictor(ctx, nil, nil)
 		})
 	} else if l, err = s.lift(ctx); err == nil {
-		predictor, err = s.withForm.get(func() (solver.Predictor, error) {
+		predictor, err = s.withForm.Get(func() (solver.Predictor, error) {
 			return s.Conditional.Predictor(ctx, l.columns, s.metrics())
 		})
 	}

@@ -17,6 +17,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/gpfit/gpfit/internal/kernel"
+	"github.com/gpfit/gpfit/internal/lazy"
 	"github.com/gpfit/gpfit/internal/solver"
 )
 
@@ -41,9 +42,9 @@ type System struct {
 	Beta []float64
 	g    []float64
 
-	gain            lazy[[][]float64]
-	lifted          lazy[*lifted]
-	plain, withForm lazy[solver.Predictor]
+	gain            lazy.Value[[][]float64]
+	lifted          lazy.Value[*lifted]
+	plain, withForm lazy.Value[solver.Predictor]
 }
 
 // New estimates the trend. It returns solver.ErrSingular if HᵀAH is singular.
@@ -78,7 +79,7 @@ func (s *System) metrics() []*solver.Noise {
 
 // gainColumns returns AHG, which gives the trend of any column y as β = (AHG)ᵀy.
 func (s *System) gainColumns(ctx context.Context) ([][]float64, error) {
-	return s.gain.get(func() ([][]float64, error) {
+	return s.gain.Get(func() ([][]float64, error) {
 		p := len(s.Beta)
 		if p == 0 {
 			return nil, nil
@@ -105,7 +106,7 @@ type lifted struct {
 }
 
 func (s *System) lift(ctx context.Context) (*lifted, error) {
-	return s.lifted.get(func() (*lifted, error) {
+	return s.lifted.Get(func() (*lifted, error) {
 		gain, err := s.gainColumns(ctx)
 		if err != nil {
 			return nil, err

@@ -10,6 +10,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/gpfit/gpfit/internal/kernel"
+	"github.com/gpfit/gpfit/internal/lazy"
 	"github.com/gpfit/gpfit/internal/parallel"
 	"github.com/gpfit/gpfit/internal/simd"
 	"github.com/gpfit/gpfit/internal/solver"
@@ -25,11 +26,11 @@ type conditional struct {
 	layout solver.Layout
 	global *inducing
 
-	system  lazy[*system]
-	summary lazy[*summary] // of the data's columns
-	factor  lazy[*sparse]
-	spread  lazy[[][]float64] // the columns of Z = UᵀUV
-	atlas   lazy[*atlas]
+	system  lazy.Value[*system]
+	summary lazy.Value[*summary] // of the data's columns
+	factor  lazy.Value[*sparse]
+	spread  lazy.Value[[][]float64] // the columns of Z = UᵀUV
+	atlas   lazy.Value[*atlas]
 	patches sync.Pool
 }
 
@@ -102,20 +103,20 @@ func (c *conditional) Layout() *solver.Layout {
 }
 
 func (c *conditional) getSystem(ctx context.Context) (*system, error) {
-	return c.system.get(func() (*system, error) {
+	return c.system.Get(func() (*system, error) {
 		p, err := c.order.plan(ctx, c.layout.Neighbors, c.data.Rows())
 		return &system{data: c.data, prior: c.prior, noise: c.ridge, plan: p, global: c.global}, err
 	})
 }
 
 func (c *conditional) getAtlas(ctx context.Context) (*atlas, error) {
-	return c.atlas.get(func() (*atlas, error) {
+	return c.atlas.Get(func() (*atlas, error) {
 		return newAtlas(ctx, c.order, defaultReach(c.data, c.layout.Neighbors, c.order.intrinsicDimension(), c.global != nil))
 	})
 }
 
 func (c *conditional) getFactor(ctx context.Context) (*sparse, error) {
-	return c.factor.get(func() (*sparse, error) {
+	return c.factor.Get(func() (*sparse, error) {
 		s, err := c.getSystem(ctx)
 		if err != nil {
 			return nil, err
@@ -127,7 +128,7 @@ func (c *conditional) getFactor(ctx context.Context) (*sparse, error) {
 // summarise makes a pass over the columns, or over the data's if they are nil.
 func (c *conditional) summarise(ctx context.Context, columns [][]float64) (*summary, error) {
 	if columns == nil {
-		return c.summary.get(func() (*summary, error) { return c.summarise(ctx, c.data.Columns()) })
+		return c.summary.Get(func() (*summary, error) { return c.summarise(ctx, c.data.Columns()) })
 	}
 	s, err := c.getSystem(ctx)
 	if err != nil {
@@ -165,7 +166,7 @@ func (c *conditional) getSpread(ctx context.Context) ([][]float64, *cholesky, er
 	if err != nil {
 		return nil, nil, err
 	}
-	z, err := c.spread.get(func() ([][]float64, error) {
+	z, err := c.spread.Get(func() ([][]float64, error) {
 		z := newColumns(c.global.rank(), len(c.data.Y))
 		err := c.eachStretch(ctx, func(_ int, at observed, ws *workspace) {
 			for i, row := range rowsOf(c.global.basis(nil, c.prior, at.cells, ws)) {

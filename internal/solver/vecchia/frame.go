@@ -9,6 +9,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/gpfit/gpfit/internal/kernel"
+	"github.com/gpfit/gpfit/internal/lazy"
 	"github.com/gpfit/gpfit/internal/nearby"
 	"github.com/gpfit/gpfit/internal/parallel"
 	"github.com/gpfit/gpfit/internal/solver"
@@ -20,7 +21,7 @@ import (
 type grid struct {
 	axes []axis
 	// canonical lists the rows in an order that depends on their contents alone.
-	canonical lazy[[]int32]
+	canonical lazy.Value[[]int32]
 }
 
 type axis struct {

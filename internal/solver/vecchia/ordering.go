@@ -7,6 +7,7 @@ import (
 	"math/bits"
 	"slices"
 
+	"github.com/gpfit/gpfit/internal/lazy"
 	"github.com/gpfit/gpfit/internal/nearby"
 	"github.com/gpfit/gpfit/internal/solver"
 )
@@ -16,16 +17,21 @@ type ordering struct {
 	*frame
 	rows      []int32 // by rank
 	points    nearby.Points
-	trees     []lazy[*nearby.Tree] // by level
-	dimension lazy[float64]
+	trees     []lazy.Value[*nearby.Tree] // by level
+	dimension lazy.Value[float64]
+}
+
+func (f *frame) canonicalRows(d *solver.Data) []int32 {
+	rows, _ := f.canonical.Get(func() ([]int32, error) { return f.sortRows(d), nil })
+	return rows
 }
 
 func newOrdering(f *frame, rows []int32, points nearby.Points) *ordering {
-	return &ordering{frame: f, rows: rows, points: points, trees: make([]lazy[*nearby.Tree], bits.Len(uint(len(rows))))}
+	return &ordering{frame: f, rows: rows, points: points, trees: make([]lazy.Value[*nearby.Tree], bits.Len(uint(len(rows))))}
 }
 
 func maxMinOrdering(ctx context.Context, f *frame, d *solver.Data, seed uint64) (*ordering, error) {
-	canonical, _ := f.canonical.get(func() ([]int32, error) { return f.sortRows(d), nil })
+	canonical := f.canonicalRows(d)
 	points := f.place(d.Sites, canonical)
 	rows, err := nearby.MaxMin(ctx, nearby.NewTree(points), seed)
 	if err != nil {
@@ -74,7 +80,7 @@ func (g *grid) sortRows(d *solver.Data) []int32 {
 
 // tree holds the first n/2^level ranks.
 func (o *ordering) tree(level int) *nearby.Tree {
-	t, _ := o.trees[level].get(func() (*nearby.Tree, error) {
+	t, _ := o.trees[level].Get(func() (*nearby.Tree, error) {
 		return nearby.NewTree(o.points.Prefix(len(o.rows) >> level)), nil
 	})
 	return t
@@ -87,7 +93,7 @@ func (o *ordering) levelOf(rank int32) int { return bits.Len(uint(len(o.rows)/in
 // It ignores inputs that the metric shrinks away or that follow from others.
 func (o *ordering) intrinsicDimension() float64 {
 	const probes, few, many = 48, 32, 256
-	dimension, _ := o.dimension.get(func() (float64, error) {
+	dimension, _ := o.dimension.Get(func() (float64, error) {
 		n, dims := len(o.rows), float64(o.points.Dims)
 		if n <= many || dims <= 3 {
 			return dims, nil

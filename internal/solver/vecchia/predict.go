@@ -7,6 +7,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/gpfit/gpfit/internal/kernel"
+	"github.com/gpfit/gpfit/internal/lazy"
 	"github.com/gpfit/gpfit/internal/parallel"
 	"github.com/gpfit/gpfit/internal/simd"
 	"github.com/gpfit/gpfit/internal/solver"
@@ -26,7 +27,7 @@ type predictor struct {
 	metrics []*solver.Noise
 	// In the full-scale form: the columns' summary, and ZᵀMZ for each metric M.
 	summary *summary
-	forms   lazy[[]*mat.Dense]
+	forms   lazy.Value[[]*mat.Dense]
 }
 
 func (c *conditional) Predictor(ctx context.Context, columns [][]float64, metrics []*solver.Noise) (solver.Predictor, error) {
@@ -157,7 +158,7 @@ func (p *predictor) newJob(ctx context.Context, sites int, variance bool) (*job,
 	}
 	var err error
 	if j.z, _, err = p.getSpread(ctx); err == nil {
-		j.overall, err = p.forms.get(func() ([]*mat.Dense, error) { return p.overallForms(ctx, j.z) })
+		j.overall, err = p.forms.Get(func() ([]*mat.Dense, error) { return p.overallForms(ctx, j.z) })
 	}
 	return j, err
 }

@@ -94,17 +94,18 @@ func (t term) metric(m *kernel.Model, coords int) [][]float64 {
 // A sampler draws scalar paths. After the head, each site is drawn given its neighbours, unless
 // the head fixes all of them, as it does under periodic, linear and very smooth kernels.
 type sampler struct {
-	sites *kernel.Sites
-	prior *prior
-	order *ordering
-	head  inducing
-	rest  *sparse    // nil if the head fixes all
-	where [][2]int32 // by site, its chunk of rest and its number there
+	sites  *kernel.Sites
+	prior  *prior
+	order  *ordering
+	sorted []int32 // equal sites are adjacent
+	head   inducing
+	rest   *sparse    // nil if the head fixes all
+	where  [][2]int32 // by site, its chunk of rest and its number there
 }
 
 func newSampler(ctx context.Context, d *solver.Data, t term, f *frame) (*sampler, error) {
 	t.b = []float64{1}
-	s := &sampler{sites: d.Sites, prior: &prior{q: 1, terms: []term{t}}}
+	s := &sampler{sites: d.Sites, prior: &prior{q: 1, terms: []term{t}}, sorted: f.canonicalRows(d)}
 	var err error
 	if s.order, err = maxMinOrdering(ctx, f, d, 0); err != nil {
 		return nil, err
@@ -219,7 +220,7 @@ func (s *sampler) descend(ctx context.Context, paths, white *mat.Dense, rng *ran
 
 // equateRepeats takes away the nugget's noise between values at one and the same point.
 func (s *sampler) equateRepeats(paths *mat.Dense) {
-	sorted := s.order.canonical.value
+	sorted := s.sorted
 	for i := 1; i < len(sorted) && s.sites.Plain(); i++ {
 		a, b := sorted[i-1], sorted[i]
 		if !slices.ContainsFunc(s.sites.X, func(x []float64) bool { return x[a] != x[b] }) {

@@ -14,6 +14,7 @@ import (
 	"sync/atomic"
 
 	"github.com/gpfit/gpfit/internal/kernel"
+	"github.com/gpfit/gpfit/internal/lazy"
 	"github.com/gpfit/gpfit/internal/solver"
 )
 
@@ -29,7 +30,7 @@ var Method = solver.Method{
 type engine struct {
 	data    *solver.Data
 	options solver.Options
-	grid    lazy[*grid]
+	grid    lazy.Value[*grid]
 	// typicalNoise comes from the latest evidence. It tells which ladder the next stage is on.
 	typicalNoise atomic.Pointer[solver.Noise]
 
@@ -45,7 +46,7 @@ func newEngine(d *solver.Data, o solver.Options) *engine {
 }
 
 func (e *engine) frame(ctx context.Context, m *kernel.Model) (*frame, error) {
-	g, err := e.grid.get(func() (*grid, error) { return newGrid(ctx, e.data) })
+	g, err := e.grid.Get(func() (*grid, error) { return newGrid(ctx, e.data) })
 	if err != nil {
 		return nil, err
 	}
@@ -78,24 +79,6 @@ func (e *engine) check(noise *solver.Noise) error {
 		return fmt.Errorf("%d inducing points are too many: the vecchia solver takes at most %d here", e.options.Inducing, most)
 	}
 	return nil
-}
-
-// lazy holds a value that is made on first use. A failure, such as a cancellation, is not kept.
-type lazy[T any] struct {
-	mu    sync.Mutex
-	value T
-	made  bool
-}
-
-func (l *lazy[T]) get(build func() (T, error)) (T, error) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	var err error
-	if !l.made {
-		l.value, err = build()
-		l.made = err == nil
-	}
-	return l.value, err
 }
 
 // sized returns a slice of n elements with undefined contents, in x's memory if that has room.
