@@ -143,10 +143,10 @@ func (s *scan) surveyPart(ctx context.Context, p *part, where int64, lines int, 
 
 // textType is the type in which the column's surveyed text is read.
 func (c *column) textType() arrow.DataType {
-	switch r := c.reading; {
-	case r.Form == cell.Text:
+	switch c.reading.Form {
+	case cell.Text:
 		return arrow.BinaryTypes.String
-	case r.Form == cell.Boolean:
+	case cell.Boolean:
 		return arrow.FixedWidthTypes.Boolean
 	}
 	typ := arrowio.TypeOf(c.reading.Column(0))

@@ -50,7 +50,8 @@ func lossAt(d representer.Data, s representer.Summary, i int, f []float64) (loss
 			value, slope = math.Tanh(f[o]), 1-math.Pow(math.Tanh(f[o]), 2)
 		}
 		if !math.IsNaN(y[o]) {
-			loss, grad[o] = loss+math.Pow(value-y[o], 2), 2*(value-y[o])*slope
+			miss := value - y[o]
+			loss, grad[o] = loss+miss*miss, 2*miss*slope
 		}
 	}
 	return loss, grad

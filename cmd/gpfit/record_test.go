@@ -3,6 +3,7 @@ package main
 import (
 	"fmt"
 	"path/filepath"
+	"slices"
 	"testing"
 
 	"github.com/spf13/pflag"
@@ -19,7 +20,7 @@ func TestFlagsMatchTheirRecord(t *testing.T) {
 				line += " VALUE"
 			}
 			lines = append(lines, line)
-			if f.DefValue != "" {
+			if !slices.Contains([]string{"", "0", "false"}, f.DefValue) {
 				lines = append(lines, fmt.Sprintf("%s --%s defaults to %s", cmd.Name(), f.Name, f.DefValue))
 			}
 			if f.Shorthand != "" {

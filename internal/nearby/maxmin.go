@@ -95,7 +95,7 @@ func (m *maxMin) sweep(ctx context.Context, lo, hi int, least float64) error {
 		return m.sweep(ctx, mid, hi, least)
 	}
 	for *widest >= least {
-		m.pick(lo*leafSize+slices.Index(m.gaps[lo*leafSize:], *widest))
+		m.pick(lo*leafSize + slices.Index(m.gaps[lo*leafSize:], *widest))
 	}
 	return ctx.Err()
 }

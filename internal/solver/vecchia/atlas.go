@@ -103,7 +103,7 @@ func (d *divider) divide(ctx context.Context, lo, hi []float64, members []int32,
 	centre, longest, r2 := make([]float64, len(lo)), 0, 0.0
 	for c := range lo {
 		centre[c] = (lo[c] + hi[c]) / 2
-		r2 += math.Pow(hi[c]-centre[c], 2)
+		r2 += (hi[c] - centre[c]) * (hi[c] - centre[c])
 		if hi[c]-lo[c] > hi[longest]-lo[longest] {
 			longest = c
 		}

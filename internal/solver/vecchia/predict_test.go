@@ -65,7 +65,8 @@ func TestCompanionsAndLoadingChangeNothing(t *testing.T) {
 func shortfall(got, exact *solver.Moments) (excess, squares float64) {
 	for i, v := range exact.V {
 		excess += got.V[i]/v - 1
-		squares += math.Pow(got.Means[0][i]-exact.Means[0][i], 2) / v
+		miss := got.Means[0][i] - exact.Means[0][i]
+		squares += miss * miss / v
 	}
 	return excess / float64(len(exact.V)), squares / float64(len(exact.V))
 }

@@ -17,7 +17,8 @@ func variogramRatio(m *kernel.Model, at *kernel.Sites, draws [][]float64, lag in
 	for i := range n {
 		ratio := 0.0
 		for _, f := range draws {
-			ratio += math.Pow(f[i]-f[i+lag], 2) / (2*(1-k[i]) + 1e-10) / float64(len(draws))
+			step := f[i] - f[i+lag]
+			ratio += step * step / (2*(1-k[i]) + 1e-10) / float64(len(draws))
 		}
 		mean, worst = mean+ratio/float64(n), max(worst, ratio)
 	}

@@ -30,7 +30,7 @@ func (s *ridge) Solve(ctx context.Context, lambda float64, stop Stop) (*Solution
 	n, q := s.l.Dims()
 	system := NewBordered(factor, s.H)
 	z, b := make([]float64, n*q), make([]float64, q)
-	loss, g, err := s.gradient(z)
+	_, g, err := s.gradient(z)
 	if err != nil {
 		return nil, err
 	}
@@ -46,7 +46,7 @@ func (s *ridge) Solve(ctx context.Context, lambda float64, stop Stop) (*Solution
 		}
 		norm := simd.Dot(z, F)
 		s.addIntercept(F, b)
-		loss = s.SumLoss(F, g)
+		loss := s.SumLoss(F, g)
 		r = floats.AddScaledTo(make([]float64, len(g)), g, 2*lambda, z)
 		residual := ratio(largest(r), largest(g)+floor)
 		if residual <= stop.Tolerance || pass == refinements {
