@@ -27,7 +27,7 @@ func write(path string, routine func(*code)) {
 // code is assembly text. Vector registers go by their numbers, and each holds two float64 values.
 type code struct{ strings.Builder }
 
-func (c *code) line(format string, args ...any) { fmt.Fprintf(c, format+"\n", args...) }
+func (c *code) line(format string, args ...any) { fmt.Fprintf(&c.Builder, format+"\n", args...) }
 func (c *code) op(format string, args ...any)   { c.line("\t"+format, args...) }
 func (c *code) label(name string)               { c.line("\n%s:", name) }
 
