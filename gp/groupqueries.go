@@ -2,6 +2,7 @@ package gp
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"hash/fnv"
 	"slices"
@@ -209,4 +210,10 @@ func (p *Posterior) selectedTrial(t *trial, rows []int, opts BandOptions) *trial
 		copy(c.Floats, pick(columns[j].Floats, rows, 1))
 	}
 	return out
+}
+
+// isFatal reports whether a query's error is no fault of one group's rows.
+func isFatal(ctx context.Context, err error) bool {
+	usage := (*OptionError)(nil)
+	return err != nil && (ctx.Err() != nil || errors.As(err, &usage))
 }

@@ -71,10 +71,9 @@ func (g *Groups) with(ctx context.Context, obs Observations, opts UpdateOptions)
 	}
 	outcomes, budget := make([]Group, len(parts)), &groupBudget{Resources: opts.Resources, stage: "fitting groups", total: len(parts)}
 	err = forEachPart(ctx, parts, func(k int) error {
-		if outcomes[k] = g.take(ctx, parts[k], obs, opts); isFatal(ctx, outcomes[k].Err) {
-			return outcomes[k].Err
-		}
-		return budget.add(outcomes[k].Model)
+		// Even a fault of usage may be one group's alone, such as a bound that its rows rule out.
+		outcomes[k] = g.take(ctx, parts[k], obs, opts)
+		return cmp.Or(ctx.Err(), budget.add(outcomes[k].Model))
 	})
 	if err != nil {
 		return nil, err
@@ -83,12 +82,6 @@ func (g *Groups) with(ctx context.Context, obs Observations, opts UpdateOptions)
 		return nil, fmt.Errorf("every group failed; %s: %w", g.name(outcomes[0].Key), outcomes[0].Err)
 	}
 	return g.merged(outcomes, keys, len(keyless))
-}
-
-// isFatal reports whether an error is no fault of one group's rows.
-func isFatal(ctx context.Context, err error) bool {
-	usage := (*OptionError)(nil)
-	return err != nil && (ctx.Err() != nil || errors.As(err, &usage))
 }
 
 // take fits or updates one group.

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/gpfit/gpfit/covariance"
 	"github.com/gpfit/gpfit/gp"
 	"github.com/gpfit/gpfit/table"
 )
@@ -73,6 +74,23 @@ func TestAFailedGroupIsNamedAndTheRestKept(t *testing.T) {
 	_, err = groups.Predict(t.Context(), stranger, gp.BandOptions{})
 	wantMessage(t, err, "sensor=z", "row 2")
 	wantMessage(t, gp.CheckQuery(obs, gp.Options{}, stranger, gp.BandOptions{}), "sensor=z")
+}
+
+func TestAKernelThatOneGroupRulesOutFailsThatGroupAlone(t *testing.T) {
+	obs := fleet(10, "a", "b")
+	for _, row := range rowsLabelled(obs.Table, "b") {
+		obs.Table[0].Floats[row] *= 1000
+	}
+	// Left out, min_period is twice the spacing.
+	all := ok(gp.FitGroups(t.Context(), obs, gp.Options{Kernel: covariance.MustParse("powerlaw(max_period=20)")}))(t).All()
+	if all[0].Err != nil {
+		t.Error(all[0].Err)
+	}
+	wantMessage(t, all[1].Err, "max_period")
+	_, err := gp.FitGroups(t.Context(), obs, gp.Options{Kernel: covariance.MustParse("rbf(on=[z])")})
+	if _, usage := errors.AsType[*gp.OptionError](err); !usage {
+		t.Errorf("a kernel that suits no group gave %v", err)
+	}
 }
 
 func TestUpdateGrowsOldGroupsAndFitsNewOnes(t *testing.T) {

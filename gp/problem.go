@@ -297,6 +297,9 @@ func bindKernel(text string, setting kernel.Setting) (*kernel.Model, error) {
 		return nil, &OptionError{Reason: err.Error()}
 	}
 	model, err := kernel.Bind(expr, setting)
+	if errors.Is(err, kernel.ErrScale) {
+		return nil, err
+	}
 	if err != nil {
 		return nil, &OptionError{Reason: err.Error()}
 	}

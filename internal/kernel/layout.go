@@ -1,6 +1,8 @@
 package kernel
 
 import (
+	"errors"
+	"fmt"
 	"math"
 	"slices"
 )
@@ -29,6 +31,9 @@ type entry struct {
 	lower, upper float64 // the user's bounds, if any
 }
 
+// ErrScale is the one fault in binding that lies in the data, and not in the kernel's text.
+var ErrScale = errors.New("the data's scale is too extreme")
+
 // entry fixes a slot at its given value, or appends it to θ.
 func (b *leafBinder) entry(k *key, a *argument, s slot) entry {
 	e := entry{name: s.name, per: s.per, lower: k.min, upper: k.max}
@@ -40,8 +45,8 @@ func (b *leafBinder) entry(k *key, a *argument, s slot) entry {
 		return e
 	}
 	g := s.guess()
-	if !k.allows(g.lower) || !k.allows(g.upper) {
-		b.fail(b.node.pos, "the data's scale is too extreme to learn %s; change the units of that column", s.name)
+	if b.err == nil && (!k.allows(g.lower) || !k.allows(g.upper)) {
+		b.err = fmt.Errorf("%w to learn %s; change the units of that column", ErrScale, s.name)
 	}
 	if s.given != nil {
 		g.startAt(b.inUnits(*s.given, s.axes), k)
