@@ -66,6 +66,16 @@ def plane(n: int, seed: int = 0) -> str:
     return write(f"plane{n}-{seed}", {"u": u, "v": v, "y": y})
 
 
+def terrain(n: int, seed: int = 0) -> str:
+    """Scattered, nearly exact values of one rough surface, whose variogram rises in proportion to the distance."""
+    waves, rng = np.random.default_rng(0), np.random.default_rng([n, seed])
+    (u, v), y = rng.random((2, n)), rng.normal(0, 0.01, n)
+    for frequency in np.geomspace(0.5, 500, 600):
+        angle, phase = waves.uniform(0, 2 * np.pi, 2)
+        y += 0.1 / np.sqrt(frequency) * np.cos(2 * np.pi * frequency * (u * np.cos(angle) + v * np.sin(angle)) + phase)
+    return write(f"terrain{n}-{seed}", {"u": u, "v": v, "y": y})
+
+
 def first(path: str, rows: int) -> str:
     return write(f"first-{Path(path).stem}", read(path), slice(rows))
 
@@ -130,10 +140,17 @@ def scores(bands_path: str, truth_path: str, name: str) -> dict[str, float]:
     }
 
 
+def departure(bands_path: str, exact_path: str) -> dict[str, float]:
+    """How far latent bands lie from the exact ones: the RMS error of the mean in exact sds, and the sds' ratio."""
+    bands, exact = read(bands_path), read(exact_path)
+    miss = (bands["y_mean"] - exact["y_mean"]) / exact["y_sd"]
+    return {"mean": np.sqrt(np.mean(miss**2)), "sd": np.mean(bands["y_sd"] / exact["y_sd"])}
+
+
 def serve(*tasks: Callable[..., object]) -> None:
     """Do the task that the command line names."""
     print(json.dumps({task.__name__: task for task in tasks}[sys.argv[1]](*json.loads(sys.argv[2]))))
 
 
 if __name__ == "__main__":
-    serve(cube, series, fleet, plane, first, thinned, describe, centred_co2, jura, cut_gaps, scores)
+    serve(cube, series, fleet, plane, terrain, first, thinned, describe, centred_co2, jura, cut_gaps, scores, departure)

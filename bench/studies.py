@@ -1,10 +1,11 @@
-"""Simulation studies of whether stated intervals hold."""
+"""Simulation studies of whether stated intervals hold, and of what the Vecchia approximation loses."""
 
 import json
 from collections.abc import Iterator
 
 from harness import Bench
 from rows import Row, score
+from speed import CUBE_INPUTS
 
 
 def calibration(b: Bench) -> Iterator[Row]:
@@ -32,4 +33,24 @@ def velocity(b: Bench) -> Iterator[Row]:
             yield score(f"{work}, coverage of its 95% interval", float(coverage), low="0.900", high="0.980")
 
 
-JOBS = [calibration, velocity]
+def neighbours(b: Bench) -> Iterator[Row]:
+    """Hold the parameters at those that the dense solver learned, and compare with its evidence and bands."""
+    for kind, x, kernel in (
+        ("terrain", "u,v", "matern12"),
+        ("plane", "u,v", "matern52"),
+        ("cube", CUBE_INPUTS, "matern52"),
+    ):
+        file, at = b.data(kind, b.size(4000)), b.data(kind, b.size(1000))
+        exact = b.fit(
+            file, x, "y", "--kernel", kernel, "--solver", "dense", "--at", at, "--out", f"{kind}.parquet"
+        ).json
+        fixed = ["--kernel", exact["kernel"], "--noise-var", exact["noise_var"][0], "--solver", "vecchia"]
+        for m in 5, 10, 20, 40, 80, 160, None:
+            out, flags = f"{kind}-{m}.parquet", ["--neighbors", m, "--inducing", 0] if m else []
+            found = b.fit(file, x, "y", *fixed, *flags, "--at", at, "--out", out).json
+            off, lost = b.data("departure", out, f"{kind}.parquet"), exact["log_evidence"] - found["log_evidence"]
+            work = f"Vecchia on {kind}, {'' if m else 'default: '}{found['solver_note'].rpartition('; ')[2]}"
+            yield Row(work, f"evidence {-lost:+.2f}, mean off by {off['mean']:.2g} sd, sd × {off['sd']:.4f}", "dense")
+
+
+JOBS = [neighbours, calibration, velocity]
