@@ -16,6 +16,7 @@ import (
 	"github.com/gpfit/gpfit/internal/packed"
 	"github.com/gpfit/gpfit/internal/solver"
 	"github.com/gpfit/gpfit/internal/solver/solvertest"
+	"github.com/gpfit/gpfit/internal/testenv"
 )
 
 func must(t testing.TB, err error) {
@@ -225,6 +226,7 @@ func allocated(run func()) float64 {
 }
 
 func TestMemoryIsEstimatedAndReused(t *testing.T) {
+	testenv.CountsAllocations(t)
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
 	d, m := problem(t, 1000, 2, 1, kernel.Correlated)
 	noise := solver.Identity(1, 0.1)
@@ -240,6 +242,7 @@ func TestMemoryIsEstimatedAndReused(t *testing.T) {
 }
 
 func TestConditioningAloneIsEstimatedAtOneTriangle(t *testing.T) {
+	testenv.CountsAllocations(t)
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
 	for _, q := range []int{1, 3} {
 		d, m := problem(t, 1500, 2, q, kernel.Shared)
