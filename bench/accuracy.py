@@ -17,19 +17,19 @@ def tested(b: Bench, train: str, test: str, x: str, y: str, *flags: str) -> tupl
     return run, b.data("scores", out, test, y.split(",")[0])
 
 
-def regression_set(b: Bench, name: str, rows: int | None = None) -> tuple[Run, Any, str, str]:
-    """Fit with default settings. The last column is the output."""
+def regression_set(b: Bench, name: str, *flags: str, rows: int | None = None) -> tuple[Run, Any, str, str]:
+    """Fit with default settings but for the flags. The last column is the output."""
     train, test = b.shared(f"{name}_train.parquet"), b.shared(f"{name}_test.parquet")
     if rows:
         train = b.data("first", train, rows)
     *x, y = b.data("describe", train)["columns"]
-    return *tested(b, train, test, ",".join(x), y), train, test
+    return *tested(b, train, test, ",".join(x), y, *flags), train, test
 
 
 def beside_scikit_learn(
     b: Bench, name: str, recorded: float, speedup: float | None = None, rows: int | None = None
 ) -> Iterator[Row]:
-    ours, scores, train, test = regression_set(b, name, rows)
+    ours, scores, train, test = regression_set(b, name, rows=rows)
     peer = b.scikit("learn", b.thinned(train), b.thinned(test))
     name += f", first {rows:,} rows" if rows else ""
     yield against(f"{name}: learn and predict", whole(ours), "scikit-learn", inner(peer), speedup)
@@ -66,10 +66,11 @@ def jura(b: Bench) -> Iterator[Row]:
 
 
 def large_set(b: Bench, name: str, published: str) -> Iterator[Row]:
-    run, scores, train, _ = regression_set(b, name)
-    yield in_units(f"{name}: learn and predict", whole(run), b.unit, 100)
-    error = scores["rmse"] / b.data("describe", train)["sd"]
-    yield score(f"{name}: test RMSE ÷ sd of y", error, f"published: Wang et al. 2019 {published}", high=published)
+    for kernel in "matern52", "auto":
+        run, scores, train, _ = regression_set(b, name, "--kernel", kernel)
+        work, error = f"{name}, `--kernel {kernel}`", scores["rmse"] / b.data("describe", train)["sd"]
+        yield in_units(f"{work}: learn and predict", whole(run), b.unit, 100)
+        yield score(f"{work}: test RMSE ÷ sd of y", error, f"published: Wang et al. 2019 {published}", high=published)
 
 
 def kin40k(b: Bench) -> Iterator[Row]:
