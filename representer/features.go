@@ -145,28 +145,31 @@ func power(m []int, d int) (p int) {
 
 // operator applies the sites to the features. If fit is not nil, it sets each feature's centre and scale first.
 func (b *basis) operator(ctx context.Context, s *kernel.Sites, q int, fit *Options) (*space.Basis, error) {
-	l := &space.Basis{Phi: make([][]float64, len(b.Monomials)), N: s.Len(), Q: q, Shared: b.shared}
+	l := &space.Basis{N: s.Len(), Q: q, Shared: b.shared}
 	if b.kind == custom {
 		if !s.Plain() {
 			return nil, optionError("only values of a basis of your own can be taken, not derivatives or means")
 		}
 		l.Phi = b.customColumns(s, q)
+	} else {
+		l.Phi = slices.Collect(slices.Chunk(memory.Floats(len(b.Monomials)*l.N), l.N))
 	}
 	if fit != nil {
 		b.Centre, b.Scale = make([]float64, len(l.Phi)), make([]float64, len(l.Phi))
 	}
 	h := constantResponse(s)
-	return l, parallel.Chunks(ctx, len(l.Phi), 1+(1<<16)/l.N, func(_, lo, hi int) error {
+	scratch := make([]float64, parallel.Workers(len(l.Phi))*l.N)
+	return l, parallel.Chunks(ctx, len(l.Phi), 1+(1<<18)/l.N, func(worker, lo, hi int) error {
 		for j := lo; j < hi; j++ {
 			if b.kind == polynomial {
-				l.Phi[j] = monomial(s, b.Monomials[j])
+				monomial(l.Phi[j], s, b.Monomials[j])
 			}
 			phi := l.Phi[j]
 			if fit != nil {
 				if squares := simd.Dot(phi, phi); math.IsNaN(squares) || math.IsInf(squares, 0) {
 					return fmt.Errorf("feature %d is not finite, or too large to square", j+1)
 				}
-				b.Centre[j], b.Scale[j] = b.moments(phi, h, fit)
+				b.Centre[j], b.Scale[j] = b.moments(phi, h, space.Part(scratch, worker, l.N), fit)
 			}
 			simd.Axpy(phi[:l.N], -b.Centre[j], h)
 			simd.Scale(phi, 1/b.Scale[j], phi)
@@ -177,10 +180,9 @@ func (b *basis) operator(ctx context.Context, s *kernel.Sites, q int, fit *Optio
 
 // moments returns what to subtract from a feature, which only moves the intercept, and what to
 // divide it by: its standard deviation or, if it is constant or shared, its root mean square.
-func (b *basis) moments(phi, h []float64, o *Options) (centre, scale float64) {
+func (b *basis) moments(phi, h, rest []float64, o *Options) (centre, scale float64) {
 	squares := simd.Dot(phi, phi)
 	if hh := simd.Dot(h, h); !b.shared && hh > 0 {
-		rest := make([]float64, len(phi))
 		for range 2 { // the second pass makes a constant's mean exact
 			centre += simd.Dot(h, floats.AddScaledTo(rest, phi, -centre, h)) / hh
 		}
@@ -217,16 +219,16 @@ func (b *basis) customColumns(s *kernel.Sites, q int) [][]float64 {
 	return slices.Collect(slices.Chunk(flat, q*n))
 }
 
-// monomial returns L_i of the product of the coordinates m, for each site.
-func monomial(s *kernel.Sites, m []int) []float64 {
+// monomial sets out, which is zero, to L_i of the product of the coordinates m for each site.
+func monomial(out []float64, s *kernel.Sites, m []int) {
 	if s.Plain() && len(m) > 0 {
-		out := slices.Clone(s.X[m[0]])
+		copy(out, s.X[m[0]])
 		for _, d := range m[1:] {
 			simd.Mul(out, out, s.X[d])
 		}
-		return out
+		return
 	}
-	out, distinct := make([]float64, s.Len()), slices.Compact(slices.Clone(m))
+	distinct := slices.Compact(slices.Clone(m))
 	for i := range out {
 		for a, end := s.Atoms(i); a < end; a++ {
 			value, along := 1.0, -1
@@ -249,7 +251,6 @@ func monomial(s *kernel.Sites, m []int) []float64 {
 			out[i] += value
 		}
 	}
-	return out
 }
 
 // meanPower is the mean of x^p between lo and hi: Σ lo^k·hi^(p−k)/(p+1), which also holds at a point.

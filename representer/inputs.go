@@ -135,7 +135,11 @@ func (x input) values(c table.Column) ([]float64, error) {
 }
 
 // constantResponse returns h_i = L_i 1.
-func constantResponse(s *kernel.Sites) []float64 { return monomial(s, nil) }
+func constantResponse(s *kernel.Sites) []float64 {
+	h := make([]float64, s.Len())
+	monomial(h, s, nil)
+	return h
+}
 
 // wholeNumbers returns the points of sites on the integers.
 func wholeNumbers(s *kernel.Sites, name string) ([]int64, error) {

@@ -98,3 +98,10 @@ func Parse(text string) (int64, error) {
 	}
 	return 0, fmt.Errorf("%q is not a size such as 500MB or 2GB", text)
 }
+
+// Floats returns n zeros, for an array that will be written all over.
+func Floats(n int) []float64 {
+	x := make([]float64, n)
+	preferHugePages(x)
+	return x
+}

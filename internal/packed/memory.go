@@ -5,6 +5,7 @@ import (
 	"sync"
 	"unsafe"
 
+	"github.com/gpfit/gpfit/internal/memory"
 	"github.com/gpfit/gpfit/internal/parallel"
 	"github.com/gpfit/gpfit/internal/simd"
 )
@@ -27,8 +28,7 @@ func resize(store []float64, n int) []float64 {
 	if n <= cap(store) {
 		return store[:n]
 	}
-	store = make([]float64, n+strip)
-	preferHugePages(store)
+	store = memory.Floats(n + strip)
 	return store[-uintptr(unsafe.Pointer(&store[0]))/8%strip:][:n]
 }
 

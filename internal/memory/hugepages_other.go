@@ -1,5 +1,5 @@
 //go:build !linux
 
-package packed
+package memory
 
 func preferHugePages([]float64) {}
