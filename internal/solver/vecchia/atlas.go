@@ -5,6 +5,8 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/gpfit/gpfit/internal/nearby"
 	"github.com/gpfit/gpfit/internal/parallel"
 )
@@ -17,8 +19,9 @@ import (
 type atlas struct {
 	*ordering
 	reach
-	levels []*nearby.Tree // of all rows, then of a quarter of them, and so on
-	lo, hi []float64      // the box; nil if queries share nothing
+	levels  []*nearby.Tree // of all rows, then of a quarter of them, and so on
+	lo, hi  []float64      // the box; nil if queries share nothing
+	horizon float64        // rows further apart than this are as good as independent
 }
 
 // partMargin is how many times as wide as a part's diagonal the ball of nearest rows must be.
@@ -139,16 +142,17 @@ func (a *atlas) neighbourhood(s *nearby.Searcher, anchor []float64, with []int32
 		// Deep in a gap the nearest rows span a thin shell. There distant rows matter most, and
 		// parts are so wide that few are needed.
 		_, inner := nearest(s, nil, a.levels[0], anchor, 1)
+		var coarse []int32
 		for _, t := range a.levels[1:] {
-			ranks, _ = nearest(s, ranks, t, anchor, a.coarse+int(3*float64(a.coarse)*inner/r2))
+			coarse, _ = nearest(s, coarse, t, anchor, a.coarse+int(3*float64(a.coarse)*inner/r2))
 		}
+		sight := a.horizon + math.Sqrt(r2)/partMargin // from anywhere in the part
+		ranks = append(ranks, slices.DeleteFunc(coarse, func(rank int32) bool {
+			return floats.Distance(anchor, a.points.At(rank), 2) > sight
+		})...)
 	}
 	slices.Sort(ranks)
-	rows := slices.Compact(ranks)
-	for i, rank := range rows {
-		rows[i] = a.rows[rank]
-	}
-	return rows
+	return a.rowsAt(slices.Compact(ranks))
 }
 
 func nearest(s *nearby.Searcher, dst []int32, t *nearby.Tree, point []float64, k int) ([]int32, float64) {

@@ -111,7 +111,11 @@ func (c *conditional) getSystem(ctx context.Context) (*system, error) {
 
 func (c *conditional) getAtlas(ctx context.Context) (*atlas, error) {
 	return c.atlas.Get(func() (*atlas, error) {
-		return newAtlas(ctx, c.order, defaultReach(c.data, c.layout.Neighbors, c.order.intrinsicDimension(), c.global != nil))
+		a, err := newAtlas(ctx, c.order, defaultReach(c.data, c.layout.Neighbors, c.order.intrinsicDimension(), c.global != nil))
+		if err == nil && len(a.levels) > 1 {
+			a.horizon = a.findHorizon(c.data.Sites, c.prior)
+		}
+		return a, err
 	})
 }
 

@@ -78,6 +78,14 @@ func (g *grid) sortRows(d *solver.Data) []int32 {
 	return rows
 }
 
+func (o *ordering) rowsAt(ranks []int32) []int32 {
+	rows := make([]int32, len(ranks))
+	for i, rank := range ranks {
+		rows[i] = o.rows[rank]
+	}
+	return rows
+}
+
 // tree holds the first n/2^level ranks.
 func (o *ordering) tree(level int) *nearby.Tree {
 	t, _ := o.trees[level].Get(func() (*nearby.Tree, error) {

@@ -128,10 +128,7 @@ func (p *planner) chunk(o *ordering, ranks []int32, m int, weights []float64) *c
 		}
 		c.members = append(c.members, p.place(rank))
 	}
-	c.rows = make([]int32, len(p.ranks))
-	for i, rank := range p.ranks {
-		c.rows[i] = o.rows[rank]
-	}
+	c.rows = o.rowsAt(p.ranks)
 	return c
 }
 

@@ -113,11 +113,7 @@ func (c *conditional) LeaveOneOut(ctx context.Context, columns [][]float64, metr
 		if err := local.moveTo(ctx, p.atlas, groups[i].anchor, ranks); err != nil {
 			return err
 		}
-		rows := make([]int32, len(ranks))
-		for m, rank := range ranks {
-			rows[m] = c.order.rows[rank]
-		}
-		return j.answer(ctx, local, rows, func(rows []int32, _ []float64) probes { return local.unitProbes(rows) })
+		return j.answer(ctx, local, c.order.rowsAt(ranks), func(rows []int32, _ []float64) probes { return local.unitProbes(rows) })
 	})
 	simd.Scale(j.out.V, -1, j.out.V)
 	return &solver.Diagonal{A: j.out.V, Solved: j.out.Means, Forms: j.out.Forms}, err
