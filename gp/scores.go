@@ -60,7 +60,7 @@ func (t *trial) report(s *schema, log bool) (*Report, error) {
 		r.Outputs = append(r.Outputs, scores)
 	}
 	if total == 0 {
-		return nil, errors.New("no row could be predicted from the others, so there is nothing to score")
+		return nil, errors.New("there is nothing to score: no row has both a measurement and a prediction")
 	}
 	lost := 0
 	for row := range slices.Chunk(t.mean, len(s.Y)) {
