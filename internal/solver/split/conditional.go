@@ -28,7 +28,7 @@ func assemble(d *solver.Data, output []int, parts []*part, condition func(o int)
 	}
 	switch c.own[0].(type) {
 	case solver.Extender:
-		return extender{c}, nil
+		return &extender{conditional: c}, nil
 	case solver.Refiner:
 		return refiner{c}, nil
 	}
@@ -180,18 +180,6 @@ func (p *predictor) Predict(ctx context.Context, query solver.Query) (*solver.Mo
 		}
 	}
 	return out, nil
-}
-
-type extender struct{ *conditional }
-
-func (c extender) Extend(ctx context.Context, data *solver.Data, ridge *solver.Noise) (solver.Conditional, error) {
-	parts := newParts(data, c.output)
-	return assemble(data, c.output, parts, func(o int) (solver.Conditional, error) {
-		if len(parts[o].rows) == len(c.parts[o].rows) {
-			return c.own[o], nil
-		}
-		return c.own[o].(solver.Extender).Extend(ctx, parts[o].data, parts[o].noise(ridge))
-	})
 }
 
 type refiner struct{ *conditional }
