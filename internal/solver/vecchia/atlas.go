@@ -60,16 +60,16 @@ func (a *atlas) enclose() {
 
 func (a *atlas) takesAllRows() bool { return a.near == len(a.rows) }
 
-// A group is queries that share the neighbourhood of an anchor.
+// A group is queries that share the neighbourhood of an anchor, or one wide query and its pieces.
 type group struct {
 	anchor  []float64
+	pieces  []piece
 	members []int32
 }
 
-// groups sorts points into groups of at most limit.
-func (a *atlas) groups(ctx context.Context, points nearby.Points, limit int) ([]group, error) {
+// groups sorts the listed points into groups of at most limit. It reorders the list.
+func (a *atlas) groups(ctx context.Context, points nearby.Points, all []int32, limit int) ([]group, error) {
 	d := divider{atlas: a, queries: points, limit: limit}
-	all := sequence(points.Len())
 	switch {
 	case len(all) == 0:
 	case a.takesAllRows():
@@ -94,7 +94,7 @@ type divider struct {
 
 func (d *divider) emit(anchor []float64, members []int32) {
 	for part := range slices.Chunk(members, d.limit) {
-		d.found = append(d.found, group{anchor, part})
+		d.found = append(d.found, group{anchor: anchor, members: part})
 	}
 }
 
@@ -131,13 +131,26 @@ func (d *divider) divide(ctx context.Context, lo, hi []float64, members []int32,
 	lo[longest] = start
 }
 
-// neighbourhood returns the rows for an anchor, from coarse to fine, with the given ranks among
-// them. In or beside a gap the nearest rows all lie on one edge; the coarse levels reach the others.
-func (a *atlas) neighbourhood(s *nearby.Searcher, anchor []float64, with []int32) []int32 {
-	if a.takesAllRows() {
+// neighbourhood returns the rows for a group, from coarse to fine, with the given ranks among them.
+func (a *atlas) neighbourhood(s *nearby.Searcher, g group, with []int32) []int32 {
+	var ranks []int32
+	switch {
+	case a.takesAllRows():
 		return a.rows
+	case g.pieces != nil:
+		ranks = a.cover(s, g.pieces)
+	default:
+		ranks = a.around(s, g.anchor)
 	}
-	ranks, r2 := nearest(s, slices.Clone(with), a.levels[0], anchor, a.near)
+	ranks = append(ranks, with...)
+	slices.Sort(ranks)
+	return a.rowsAt(slices.Compact(ranks))
+}
+
+// around returns the ranks for an anchor, some of them twice. In or beside a gap the nearest rows
+// all lie on one edge; the coarse levels reach the others.
+func (a *atlas) around(s *nearby.Searcher, anchor []float64) []int32 {
+	ranks, r2 := nearest(s, nil, a.levels[0], anchor, a.near)
 	if len(a.levels) > 1 && r2 > 0 && a.seesGap(s, anchor, r2) {
 		// Deep in a gap the nearest rows span a thin shell. There distant rows matter most, and
 		// parts are so wide that few are needed.
@@ -151,8 +164,7 @@ func (a *atlas) neighbourhood(s *nearby.Searcher, anchor []float64, with []int32
 			return floats.Distance(anchor, a.points.At(rank), 2) > sight
 		})...)
 	}
-	slices.Sort(ranks)
-	return a.rowsAt(slices.Compact(ranks))
+	return ranks
 }
 
 func nearest(s *nearby.Searcher, dst []int32, t *nearby.Tree, point []float64, k int) ([]int32, float64) {

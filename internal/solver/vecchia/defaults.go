@@ -75,6 +75,7 @@ func cost(d *solver.Data, m *kernel.Model, o solver.Options) (bytes, flops float
 type reach struct {
 	near   int // the nearest rows
 	coarse int // the nearest of the first n/4, n/16, … in the order
+	most   int // the limit for a wide query
 }
 
 func defaultReach(d *solver.Data, m int, dimension float64, fullScale bool) reach {
@@ -91,5 +92,6 @@ func defaultReach(d *solver.Data, m int, dimension float64, fullScale bool) reac
 	scale := math.Pow(float64(d.Q), -0.6)
 	r.near, r.coarse = int(scale*float64(r.near)), int(scale*float64(r.coarse))
 	r.near = min(max(r.near, min(4*m, maxCells/d.Q), m+1), d.Rows())
+	r.most = max(maxCells/d.Q, r.near)
 	return r
 }

@@ -59,13 +59,15 @@ func newAxis(x []float64) axis {
 	return a
 }
 
+// farthest bounds a distance along an axis, in extents.
+const farthest = 1e9
+
 // unit maps the range to [0, 1].
 func (a axis) unit(x float64) float64 {
 	if a.extent == 0 {
 		return 0
 	}
-	const far = 1e9
-	return math.RoundToEven(min(max((x-a.origin)/a.extent, -far), far)*a.steps) / a.steps
+	return math.RoundToEven(min(max((x-a.origin)/a.extent, -farthest), farthest)*a.steps) / a.steps
 }
 
 // centres returns coordinate c of the middle of each site. The caller must not change it.

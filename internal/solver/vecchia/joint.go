@@ -37,7 +37,7 @@ func (c *conditional) krige(ctx context.Context, sites *kernel.Sites) ([]kriged,
 	}
 	out := make([]kriged, len(groups))
 	return out, p.eachGroup(ctx, groups, func(i int, local *patch) error {
-		if err := local.moveTo(ctx, p.atlas, groups[i].anchor, nil); err != nil {
+		if err := local.moveTo(ctx, p.atlas, groups[i], nil); err != nil {
 			return err
 		}
 		k := &out[i]

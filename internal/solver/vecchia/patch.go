@@ -29,12 +29,12 @@ type patch struct {
 	k, v, t  *mat.Dense
 }
 
-// moveTo factors the neighbourhood of an anchor, with the given ranks added to it.
+// moveTo factors the neighbourhood of a group, with the given ranks added to it.
 //
 // Many rows of a smooth kernel may be singular where the few of a conditional were not. Then the
 // least share of each variance that cures it is added, from about the size of rounding errors up.
-func (p *patch) moveTo(ctx context.Context, a *atlas, anchor []float64, with []int32) error {
-	p.observed = observedCells(p.data, a.neighbourhood(&p.searcher, anchor, with))
+func (p *patch) moveTo(ctx context.Context, a *atlas, g group, with []int32) error {
+	p.observed = observedCells(p.data, a.neighbourhood(&p.searcher, g, with))
 	p.ws = sized(p.ws, parallel.Workers(p.len()))
 	if p.global != nil {
 		p.basis = p.global.basis(p.basis, p.prior, p.cells, &p.ws[0])

@@ -57,7 +57,10 @@ func (p *predictor) capacitance() *cholesky {
 }
 
 func (p *predictor) groupSites(ctx context.Context, sites *kernel.Sites) ([]group, error) {
-	return p.atlas.groups(ctx, p.order.place(sites, sequence(sites.Len())), groupLimit)
+	centres := p.order.place(sites, sequence(sites.Len()))
+	wide, narrow := p.atlas.setApartWide(sites, centres)
+	shared, err := p.atlas.groups(ctx, centres, narrow, groupLimit)
+	return append(wide, shared...), err
 }
 
 // eachGroup gives each group a patch, which it has yet to move.
@@ -80,7 +83,7 @@ func (p *predictor) Predict(ctx context.Context, query solver.Query) (*solver.Mo
 	}
 	part, q := newPrior(p.model, query.Summand), p.data.Q
 	return j.out, p.eachGroup(ctx, groups, func(i int, local *patch) error {
-		if err := local.moveTo(ctx, p.atlas, groups[i].anchor, nil); err != nil {
+		if err := local.moveTo(ctx, p.atlas, groups[i], nil); err != nil {
 			return err
 		}
 		return j.answer(ctx, local, groups[i].members, func(members []int32, variances []float64) probes {
@@ -104,13 +107,13 @@ func (c *conditional) LeaveOneOut(ctx context.Context, columns [][]float64, metr
 	if err != nil {
 		return nil, err
 	}
-	groups, err := p.atlas.groups(ctx, c.order.points, p.atlas.near)
+	groups, err := p.atlas.groups(ctx, c.order.points, sequence(c.data.Rows()), p.atlas.near)
 	if err != nil {
 		return nil, err
 	}
 	err = p.eachGroup(ctx, groups, func(i int, local *patch) error {
 		ranks := groups[i].members
-		if err := local.moveTo(ctx, p.atlas, groups[i].anchor, ranks); err != nil {
+		if err := local.moveTo(ctx, p.atlas, groups[i], ranks); err != nil {
 			return err
 		}
 		return j.answer(ctx, local, c.order.rowsAt(ranks), func(rows []int32, _ []float64) probes { return local.unitProbes(rows) })

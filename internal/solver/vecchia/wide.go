@@ -1,0 +1,142 @@
+package vecchia
+
+import (
+	"maps"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/gpfit/gpfit/internal/kernel"
+	"github.com/gpfit/gpfit/internal/nearby"
+)
+
+// A mean over a large box, or a sum over places far apart, is wide: the rows nearest to its centre
+// say little about it. Such a query gets rows of its own, from everywhere that it looks.
+
+// wideMargin is how many times as wide as a query the ball of its nearest rows must be, to serve it.
+const wideMargin = 2.5
+
+// A piece is the image of a box in a frame: the centre, plus or minus any share of each arm.
+type piece struct {
+	centre []float64
+	arms   [][]float64
+}
+
+func (p piece) radius() (r float64) {
+	for _, arm := range p.arms {
+		r += floats.Norm(arm, 2)
+	}
+	return r
+}
+
+// ends returns the two pieces at share times arm i from the centre, with what is left of that arm.
+func (p piece) ends(i int, share float64) []piece {
+	arms := slices.Clone(p.arms)
+	arms[i] = floats.ScaleTo(make([]float64, len(p.centre)), 1-share, arms[i])
+	at := func(side float64) piece {
+		return piece{floats.AddScaledTo(make([]float64, len(p.centre)), p.centre, side*share, p.arms[i]), arms}
+	}
+	return []piece{at(-1), at(1)}
+}
+
+// pieces returns the places that the one site looks at.
+func (f *frame) pieces(site *kernel.Sites) (all []piece) {
+	atoms := &kernel.Sites{X: site.X, To: site.To}
+	centres := f.place(atoms, sequence(atoms.Len()))
+	for atom := range int32(atoms.Len()) {
+		p, along := piece{centre: centres.At(atom)}, -1
+		for c, a := range f.axes {
+			width := atoms.Upper(c)[atom] - atoms.X[c][atom]
+			if width == 0 || a.extent == 0 {
+				continue
+			}
+			arm := make([]float64, len(f.t))
+			for d, row := range f.t {
+				arm[d] = row[c] * min(width/a.extent, farthest) / 2
+			}
+			if p.arms = append(p.arms, arm); site.Along != nil && int(site.Along[atom]) == c {
+				along = len(p.arms) - 1
+			}
+		}
+		if along < 0 {
+			all = append(all, p)
+		} else {
+			all = append(all, p.ends(along, 1)...) // the mean of a slope depends on the ends alone
+		}
+	}
+	return all
+}
+
+// setApartWide returns a group for each wide site, and the numbers of the others.
+func (a *atlas) setApartWide(sites *kernel.Sites, centres nearby.Points) (wide []group, narrow []int32) {
+	narrow = sequence(sites.Len())
+	if a.takesAllRows() || sites.To == nil && sites.First == nil {
+		return nil, narrow
+	}
+	var s nearby.Searcher
+	narrow = slices.DeleteFunc(narrow, func(i int32) bool {
+		pieces, radius := a.pieces(sites.Slice(int(i), int(i)+1)), 0.0
+		for _, p := range pieces {
+			radius = max(radius, floats.Distance(p.centre, centres.At(i), 2)+p.radius())
+		}
+		isWide := radius > 0 && s.Crowded(a.levels[0], centres.At(i), wideMargin*wideMargin*radius*radius, a.near)
+		if isWide {
+			wide = append(wide, group{members: []int32{i}, pieces: pieces})
+		}
+		return isWide
+	})
+	return wide, narrow
+}
+
+// cover returns the ranks in and around the pieces. Where those are more than a patch holds, it
+// takes the finest level of the order that fits, which thins them evenly.
+func (a *atlas) cover(s *nearby.Searcher, pieces []piece) []int32 {
+	const fewest = 16
+	near := min(a.near, max(a.most/len(pieces), fewest))
+	if near == a.near {
+		if ranks := a.coverWith(s, pieces, a.levels[0], near, func(at []float64) []int32 { return a.around(s, at) }); ranks != nil {
+			return ranks
+		}
+	}
+	for level := 0; ; level++ {
+		t := a.tree(level)
+		ranks := a.coverWith(s, pieces, t, near, func(at []float64) []int32 {
+			found, _ := nearest(s, nil, t, at, near)
+			return found
+		})
+		if ranks != nil {
+			return ranks
+		}
+	}
+}
+
+// coverWith halves the pieces until each is small beside the ball of its near rows in t, and unites
+// the ranks around them all. It returns nil if those are too many.
+func (a *atlas) coverWith(s *nearby.Searcher, pieces []piece, t *nearby.Tree, near int, around func([]float64) []int32) []int32 {
+	// Boxes of many dimensions, and rows that repeat one place, would be halved almost without end.
+	const mostHalves = 2048
+	taken, queue := map[int32]bool{}, slices.Clone(pieces)
+	for i := 0; i < len(queue) && len(taken) <= a.most; i++ {
+		p := queue[i]
+		if r := partMargin * p.radius(); r > 0 && len(queue) < len(pieces)+mostHalves && s.Crowded(t, p.centre, r*r, near) {
+			queue = append(queue, p.ends(p.longestArm(), 0.5)...)
+			continue
+		}
+		for _, rank := range around(p.centre) {
+			taken[rank] = true
+		}
+	}
+	if len(taken) > a.most {
+		return nil
+	}
+	return slices.Collect(maps.Keys(taken))
+}
+
+func (p piece) longestArm() (longest int) {
+	for i, arm := range p.arms {
+		if floats.Norm(arm, 2) > floats.Norm(p.arms[longest], 2) {
+			longest = i
+		}
+	}
+	return longest
+}
