@@ -41,8 +41,9 @@ func bindCategory(b *leafBinder) maker {
 
 func (f *category) coordinates() []int { return f.coords }
 
+// closeness puts labels one length apart, and no further, since another summand may span them.
 func (f *category) closeness() []float64 {
-	return diagonalMatrix(len(f.coords), func(int) float64 { return 3 })
+	return diagonalMatrix(len(f.coords), func(int) float64 { return 1 })
 }
 
 func (f *category) forward(k []float64, p batch, _ bool, ws *Workspace) []float64 {

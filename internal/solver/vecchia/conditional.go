@@ -68,6 +68,9 @@ func (c *conditional) arrange(ctx context.Context, e *engine) (err error) {
 		if r, err = defaultInducing(ctx, c.data, c.prior, c.ridge, c.order, enough); r > 0 && e.options.Neighbors <= 0 {
 			c.layout.Neighbors = min(c.layout.Neighbors, restNeighbours)
 		}
+		if r == 0 && len(c.prior.terms) > 1 {
+			r = min(sumInducing, mostInducing(c.data))
+		}
 	}
 	c.layout.Inducing = c.order.rows[:r:r]
 	return err

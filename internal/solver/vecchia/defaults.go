@@ -22,6 +22,10 @@ const manyRows = 250000
 // restNeighbours is m where inducing points leave a rest that is far below the noise.
 const restNeighbours = 11
 
+// sumInducing is the least number of inducing points under a sum of kernels. Near rows cannot tell a
+// long summand from the trend, and without these the errors of both come out too small.
+const sumInducing = 64
+
 // neighbours is the m of the last stage.
 func (e *engine) neighbours(o *ordering) int {
 	if e.options.Neighbors > 0 {
@@ -86,7 +90,7 @@ func defaultReach(d *solver.Data, m int, dimension float64, fullScale bool) reac
 	switch {
 	case dimension > manyDimensions:
 		r = reach{near: 512}
-	case fullScale:
+	case fullScale && m <= restNeighbours:
 		r = reach{near: 192}
 	}
 	scale := math.Pow(float64(d.Q), -0.6)

@@ -101,6 +101,16 @@ func TestDefaultsStayCloseToExact(t *testing.T) {
 	}
 }
 
+func TestALongSummandLeavesTheTrendItsError(t *testing.T) {
+	sites := uniformSites(rand.New(rand.NewPCG(2, 6)), 2500, 2)
+	p := newProblem(t, "matern52(variance=1, length=0.05) + periodic(variance=1, on=[x0], period=0.1, length=1)", sites, 1, 0.04)
+	precision := func(method solver.Method) []float64 {
+		gram, _, err := p.condition(t, method, solver.Options{}).Gram(t.Context())
+		return []float64{must(gram, err).At(1, 1)}
+	}
+	agree(t, "HᵀAH", precision(Method), precision(dense.Method), 0.1) // 5% in the sd
+}
+
 func TestHorizonIsWhereEverySummandHasDiedOut(t *testing.T) {
 	sites := uniformSites(rand.New(rand.NewPCG(2, 5)), 4000, 2)
 	const short = "matern12(variance=1, length=0.02)"
