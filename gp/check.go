@@ -9,6 +9,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/gpfit/gpfit/internal/arrays"
 	"github.com/gpfit/gpfit/table"
 )
 
@@ -151,7 +152,7 @@ func (p *Posterior) tryRows(ctx context.Context, s *schema, set dataset, opts Ba
 		return nil, err
 	}
 	size, kept := p.data.Q, rowsWhere(set.Table.Rows(), verdicts.sound)
-	q := &query{places: m.selected(kept), own: pick(m.own, kept, size*size), y: pick(m.y, kept, size)}
+	q := &query{places: m.selected(kept), own: arrays.GatherRows(m.own, kept, size*size), y: arrays.GatherRows(m.y, kept, size)}
 	f, law, err := p.predict(ctx, q, opts)
 	if err != nil {
 		return nil, err

@@ -8,6 +8,7 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/gpfit/gpfit/internal/arrays"
 	"github.com/gpfit/gpfit/internal/memory"
 	"github.com/gpfit/gpfit/internal/operators"
 	"github.com/gpfit/gpfit/randvec"
@@ -145,26 +146,14 @@ func (d *dataset) correlateRows(maxMemory int64) error {
 // selected returns the given rows, in that order.
 func (d dataset) selected(rows []int) dataset {
 	d.Table = d.Table.Select(rows)
-	d.Operators = pick(d.Operators, rows, 1)
-	d.Vectors, d.weight = pick(d.Vectors, rows, 1), pick(d.weight, rows, 1)
+	d.Operators = arrays.GatherRows(d.Operators, rows, 1)
+	d.Vectors, d.weight = arrays.GatherRows(d.Vectors, rows, 1), arrays.GatherRows(d.weight, rows, 1)
 	if d.between != nil && len(rows) > 0 {
 		q, all := len(d.Columns.Y), d.between
 		d.between = &mat.SymDense{}
-		d.between.SubsetSym(all, pick(sequence(all.SymmetricDim()), rows, q))
+		d.between.SubsetSym(all, arrays.GatherRows(sequence(all.SymmetricDim()), rows, q))
 	}
 	return d
-}
-
-// pick returns the given rows of values, which has width entries to a row. Nil stays nil.
-func pick[T any](values []T, rows []int, width int) []T {
-	if values == nil {
-		return nil
-	}
-	out := make([]T, 0, len(rows)*width)
-	for _, i := range rows {
-		out = append(out, values[i*width:(i+1)*width]...)
-	}
-	return out
 }
 
 func sequence(n int) []int { return rowsWhere(n, func(int) bool { return true }) }

@@ -7,6 +7,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/gpfit/gpfit/internal/arrays"
 	"github.com/gpfit/gpfit/internal/kernel"
 	"github.com/gpfit/gpfit/internal/learn"
 	"github.com/gpfit/gpfit/internal/noise"
@@ -19,21 +20,6 @@ import (
 // capacity, which makes a chain of updates O(1) each; any other must copy.
 type appender struct{ inPlace bool }
 
-func appended[T any](a appender, old, more []T) []T {
-	if !a.inPlace {
-		old = slices.Clip(old)
-	}
-	return append(old, more...)
-}
-
-func (a appender) columns(old, more [][]float64) [][]float64 {
-	out := slices.Clone(old)
-	for j := range out {
-		out[j] = appended(a, old[j], more[j])
-	}
-	return out
-}
-
 func (a appender) dataset(old, more dataset) (dataset, error) {
 	old.Table = slices.Clone(old.Table)
 	for j := range old.Table {
@@ -41,17 +27,17 @@ func (a appender) dataset(old, more dataset) (dataset, error) {
 		if err != nil {
 			return old, err
 		}
-		c.Ints, c.Floats = appended(a, c.Ints, next.Ints), appended(a, c.Floats, next.Floats)
+		c.Ints, c.Floats = arrays.Append(c.Ints, next.Ints, a.inPlace), arrays.Append(c.Floats, next.Floats, a.inPlace)
 		old.Table[j] = c
 	}
-	old.Operators, old.weight = appended(a, old.Operators, more.Operators), appended(a, old.weight, more.weight)
+	old.Operators, old.weight = arrays.Append(old.Operators, more.Operators, a.inPlace), arrays.Append(old.weight, more.weight, a.inPlace)
 	return old, nil
 }
 
 func (a appender) data(old, more *solver.Data) *solver.Data {
-	out := &solver.Data{Q: old.Q, Y: appended(a, old.Y, more.Y), H: a.columns(old.H, more.H)}
+	out := &solver.Data{Q: old.Q, Y: arrays.Append(old.Y, more.Y, a.inPlace), H: arrays.AppendEach(old.H, more.H, a.inPlace)}
 	if old.Sites.Plain() && more.Sites.Plain() {
-		out.Sites = &kernel.Sites{X: a.columns(old.Sites.X, more.Sites.X)}
+		out.Sites = &kernel.Sites{X: arrays.AppendEach(old.Sites.X, more.Sites.X, a.inPlace)}
 	} else {
 		out.Sites = old.Sites.Concat(more.Sites)
 	}
@@ -60,9 +46,9 @@ func (a appender) data(old, more *solver.Data) *solver.Data {
 
 func (a appender) noiseRows(old, more *noise.Rows) *noise.Rows {
 	return &noise.Rows{
-		N: old.N + more.N, Own: appended(a, old.Own, more.Own), Label: appended(a, old.Label, more.Label),
-		Varies: a.columns(old.Varies, more.Varies), Weight: appended(a, old.Weight, more.Weight),
-		Along: appended(a, old.Along, more.Along),
+		N: old.N + more.N, Own: arrays.Append(old.Own, more.Own, a.inPlace), Label: arrays.Append(old.Label, more.Label, a.inPlace),
+		Varies: arrays.AppendEach(old.Varies, more.Varies, a.inPlace), Weight: arrays.Append(old.Weight, more.Weight, a.inPlace),
+		Along: arrays.Append(old.Along, more.Along, a.inPlace),
 	}
 }
 
@@ -113,7 +99,7 @@ func (p *Posterior) extend(ctx context.Context, added dataset, settings Options)
 	}
 	allNoise := p.system.Noise
 	if !allNoise.Uniform() {
-		allNoise = &solver.Noise{Q: allNoise.Q, Blocks: appended(a, allNoise.Blocks, moreNoise.Blocks)}
+		allNoise = &solver.Noise{Q: allNoise.Q, Blocks: arrays.Append(allNoise.Blocks, moreNoise.Blocks, a.inPlace)}
 	}
 	if err := next.extendSystem(ctx, p, allNoise); errors.Is(err, solver.ErrSingular) {
 		return nil, nil

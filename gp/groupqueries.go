@@ -7,6 +7,7 @@ import (
 	"hash/fnv"
 	"slices"
 
+	"github.com/gpfit/gpfit/internal/arrays"
 	"github.com/gpfit/gpfit/table"
 )
 
@@ -195,7 +196,7 @@ func tryGroup(ctx context.Context, model *Posterior, p part, opts CheckOptions) 
 	case err != nil:
 		return groupTrial{err: err}, nil
 	case t.held != nil:
-		return groupTrial{trial: t, places: pick(p.rows, t.held, 1)}, nil
+		return groupTrial{trial: t, places: arrays.GatherRows(p.rows, t.held, 1)}, nil
 	}
 	return groupTrial{trial: t, places: p.rows}, nil
 }
@@ -204,10 +205,10 @@ func tryGroup(ctx context.Context, model *Posterior, p part, opts CheckOptions) 
 func (p *Posterior) selectedTrial(t *trial, rows []int, opts BandOptions) *trial {
 	q, columns := p.data.Q, t.bands.Table()
 	out := &trial{method: t.method, rows: t.rows.Select(rows), bands: p.emptyBands(len(rows), opts),
-		y: pick(t.y, rows, q), mean: pick(t.mean, rows, q), sd: pick(t.sd, rows, q)}
+		y: arrays.GatherRows(t.y, rows, q), mean: arrays.GatherRows(t.mean, rows, q), sd: arrays.GatherRows(t.sd, rows, q)}
 	out.bands.Warnings = t.bands.Warnings
 	for j, c := range out.bands.Table() {
-		copy(c.Floats, pick(columns[j].Floats, rows, 1))
+		copy(c.Floats, arrays.GatherRows(columns[j].Floats, rows, 1))
 	}
 	return out
 }

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/gpfit/gpfit/internal/arrays"
 	"github.com/gpfit/gpfit/internal/memory"
 	"github.com/gpfit/gpfit/internal/parallel"
 	"github.com/gpfit/gpfit/table"
@@ -88,7 +89,7 @@ func (g *Groups) with(ctx context.Context, obs Observations, opts UpdateOptions)
 func (g *Groups) take(ctx context.Context, p part, all Observations, opts UpdateOptions) Group {
 	obs := Observations{
 		Table: compacted(all.Table.Select(p.rows)), Columns: g.memberColumns(),
-		Operators: pick(all.Operators, p.rows, 1), Vectors: pick(all.Vectors, p.rows, 1),
+		Operators: arrays.GatherRows(all.Operators, p.rows, 1), Vectors: arrays.GatherRows(all.Vectors, p.rows, 1),
 	}
 	opts.Progress = nil
 	member := Group{Key: p.key}
@@ -153,7 +154,7 @@ func (g *Groups) merged(changed []Group, keys table.Table, keyless int) (_ *Grou
 	}
 	order := sequence(len(members))
 	slices.SortFunc(order, func(a, b int) int { return compareRows(keys, a, b) })
-	out := &Groups{columns: g.columns, opts: g.opts, keys: compacted(keys.Select(order)), members: pick(members, order, 1), keyless: keyless}
+	out := &Groups{columns: g.columns, opts: g.opts, keys: compacted(keys.Select(order)), members: arrays.GatherRows(members, order, 1), keyless: keyless}
 	return out.indexed(), nil
 }
 

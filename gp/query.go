@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/gpfit/gpfit/covariance"
+	"github.com/gpfit/gpfit/internal/arrays"
 	"github.com/gpfit/gpfit/internal/kernel"
 	"github.com/gpfit/gpfit/internal/kriging"
 	"github.com/gpfit/gpfit/internal/solver"
@@ -61,7 +62,7 @@ func (s *schema) readQuery(at table.Table, opts Options, intervals []Interval, d
 		return nil, err
 	}
 	if q.kept = r.kept(); q.kept != nil {
-		q.places, q.own = q.selected(q.kept), pick(q.own, q.kept, len(s.Y)*len(s.Y))
+		q.places, q.own = q.selected(q.kept), arrays.GatherRows(q.own, q.kept, len(s.Y)*len(s.Y))
 		q.warnings = append(q.warnings, skippedQueries)
 	}
 	return q, nil

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/gpfit/gpfit/internal/arrays"
 	"github.com/gpfit/gpfit/internal/kernel"
 	"github.com/gpfit/gpfit/table"
 )
@@ -78,11 +79,11 @@ func (p places) selected(rows []int) places {
 	}
 	each := func(columns [][]float64) (out [][]float64) {
 		for _, column := range columns {
-			out = append(out, pick(column, rows, 1))
+			out = append(out, arrays.GatherRows(column, rows, 1))
 		}
 		return out
 	}
-	return places{p.sites.Select(index), each(p.covariates), each(p.varies), pick(p.label, rows, 1)}
+	return places{p.sites.Select(index), each(p.covariates), each(p.varies), arrays.GatherRows(p.label, rows, 1)}
 }
 
 // reader reads the columns of one table, and keeps the first error.

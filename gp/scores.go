@@ -9,6 +9,7 @@ import (
 
 	"gonum.org/v1/gonum/stat/distuv"
 
+	"github.com/gpfit/gpfit/internal/arrays"
 	"github.com/gpfit/gpfit/table"
 )
 
@@ -185,7 +186,7 @@ func (s *schema) coverageAlong(input string, rows table.Table, z []float64, leve
 		if hi-lo < len(order)/(2*stretches) && hi < len(order) {
 			continue
 		}
-		share, count := coverage(pick(z, order[lo:hi], 1), level)
+		share, count := coverage(arrays.GatherRows(z, order[lo:hi], 1), level)
 		out, lo = append(out, StretchCoverage{input, c.Cell(order[lo]), c.Cell(order[hi-1]), count, share}), hi
 	}
 	return out

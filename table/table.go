@@ -9,6 +9,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/gpfit/gpfit/internal/arrays"
 )
 
 // Table is a list of columns of one length.
@@ -62,9 +64,9 @@ func (t Table) Select(rows []int) Table {
 	out := slices.Clone(t)
 	for i, c := range out {
 		if c.Ints != nil {
-			out[i].Ints = gather(c.Ints, rows)
+			out[i].Ints = arrays.Gather(c.Ints, rows)
 		} else {
-			out[i].Floats = gather(c.Floats, rows)
+			out[i].Floats = arrays.Gather(c.Floats, rows)
 		}
 	}
 	return out
@@ -104,14 +106,6 @@ func (t Table) join(u Table) (Table, error) {
 		out[i] = c
 	}
 	return out, nil
-}
-
-func gather[T any](values []T, rows []int) []T {
-	out := make([]T, len(rows))
-	for i, row := range rows {
-		out[i] = values[row]
-	}
-	return out
 }
 
 // CellError is a fault in one cell. Package ingest can turn its row into a place in a file.

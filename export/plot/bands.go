@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/gpfit/gpfit/gp"
+	"github.com/gpfit/gpfit/internal/arrays"
 	"github.com/gpfit/gpfit/table"
 )
 
@@ -76,7 +77,7 @@ func (b *Bands) Add(at table.Table, bands *gp.Bands) {
 		if len(rows) > 0 {
 			columns := b.parts[k].sketchColumns(at, bands)
 			for j := range columns {
-				columns[j] = pick(columns[j], rows)
+				columns[j] = arrays.Gather(columns[j], rows)
 			}
 			b.parts[k].sketch.add(columns)
 		}

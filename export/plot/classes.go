@@ -9,6 +9,7 @@ import (
 	"gonum.org/v1/plot/vg"
 
 	"github.com/gpfit/gpfit/gp"
+	"github.com/gpfit/gpfit/internal/arrays"
 	"github.com/gpfit/gpfit/representer"
 	"github.com/gpfit/gpfit/table"
 )
@@ -133,7 +134,7 @@ func (c *Classes) curves(input int) *Figure {
 			p.title = c.labels[index]
 		}
 		for k := range c.classes {
-			p.add(line(pick(c.sketch.inputs[input], rows), pick(c.p[k], rows), c.colors[k], 1.2))
+			p.add(line(arrays.Gather(c.sketch.inputs[input], rows), arrays.Gather(c.p[k], rows), c.colors[k], 1.2))
 		}
 		panels = append(panels, p)
 	}

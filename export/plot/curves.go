@@ -8,6 +8,7 @@ import (
 	"gonum.org/v1/plot/vg"
 
 	"github.com/gpfit/gpfit/gp"
+	"github.com/gpfit/gpfit/internal/arrays"
 )
 
 // curves draws predictions along one input.
@@ -93,9 +94,9 @@ func (c curves) sharingAxes(o *output) [][]int {
 // extent is the range of the centre and bands of some series.
 func (c curves) extent(o *output, series []int) (y span) {
 	for _, index := range series {
-		y = y.union(spanOf(pick(o.centre, c.rows[index])))
+		y = y.union(spanOf(arrays.Gather(o.centre, c.rows[index])))
 		for _, b := range o.bands {
-			y = y.union(spanOf(pick(b.lower, c.rows[index]), pick(b.upper, c.rows[index])))
+			y = y.union(spanOf(arrays.Gather(b.lower, c.rows[index]), arrays.Gather(b.upper, c.rows[index])))
 		}
 	}
 	return y
@@ -138,15 +139,15 @@ func (c curves) bandPanel(y axis, series []int, centre []float64, bands []*band,
 	var front []layer
 	for _, index := range series {
 		rows := c.rows[index]
-		x := pick(c.places, rows)
+		x := arrays.Gather(c.places, rows)
 		for _, b := range slices.Backward(bands) {
-			lower, upper := pick(b.lower, rows), pick(b.upper, rows)
+			lower, upper := arrays.Gather(b.lower, rows), arrays.Gather(b.upper, rows)
 			p.add(ribbon(x, lower, upper, c.fill(b.style, index)))
 			if c.data.Rows() > maxMarks && data.layers != nil { // so many points hide the fill
 				front = append(front, line(x, lower, b.color, 0.5), line(x, upper, b.color, 0.5))
 			}
 		}
-		front = append(front, line(x, pick(centre, rows), c.stroke(index), strokeWidth(centre, rows, y)))
+		front = append(front, line(x, arrays.Gather(centre, rows), c.stroke(index), strokeWidth(centre, rows, y)))
 	}
 	p.add(data.layers...)
 	p.add(front...)

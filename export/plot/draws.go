@@ -7,6 +7,7 @@ import (
 	"gonum.org/v1/plot/vg"
 
 	"github.com/gpfit/gpfit/gp"
+	"github.com/gpfit/gpfit/internal/arrays"
 	"github.com/gpfit/gpfit/table"
 )
 
@@ -89,7 +90,7 @@ func (d drawn) curves(data table.Table, input int, derivative string) *Figure {
 		for _, values := range d.values[j] {
 			for index, rows := range series {
 				c := faded(seriesColors[index], min(0.25+2/float64(len(d.values[j])), 1))
-				p.add(line(pick(d.sketch.inputs[input], rows), pick(values, rows), c, 0.6))
+				p.add(line(arrays.Gather(d.sketch.inputs[input], rows), arrays.Gather(values, rows), c, 0.6))
 			}
 		}
 		p.add(points.layers...)

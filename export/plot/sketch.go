@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"math"
 	"slices"
+
+	"github.com/gpfit/gpfit/internal/arrays"
 )
 
 // The cells into which a sketch merges its rows: finer than the pixels of a curve, and of a map.
@@ -141,7 +143,7 @@ func (s *sketch) merge(inputs []int, cells int) {
 // keep leaves the given rows, in that order.
 func (s *sketch) keep(rows []int) {
 	for _, column := range append(slices.Clip(s.columns), &s.weight) {
-		kept := pick(*column, rows)
+		kept := arrays.Gather(*column, rows)
 		*column = append((*column)[:0], kept...)
 	}
 }
@@ -163,12 +165,4 @@ func order(values []float64) []int {
 	rows := spaced(len(values), 1)
 	slices.SortStableFunc(rows, func(a, b int) int { return cmp.Compare(values[a], values[b]) })
 	return rows
-}
-
-func pick(values []float64, rows []int) []float64 {
-	out := make([]float64, len(rows))
-	for i, row := range rows {
-		out[i] = values[row]
-	}
-	return out
 }

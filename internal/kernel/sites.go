@@ -1,6 +1,10 @@
 package kernel
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/gpfit/gpfit/internal/arrays"
+)
 
 // Sites are linear functionals L_i of f, held in columns. Each is a weighted sum of atoms, and an
 // atom is a value, a first derivative, or a mean over a box. Sites are never changed once built.
@@ -66,10 +70,10 @@ func (s *Sites) Select(sites []int32) *Sites {
 			first = append(first, int32(len(atoms)))
 		}
 	}
-	out := s.mapColumns(func(column []float64) []float64 { return gather(column, atoms) })
+	out := s.mapColumns(func(column []float64) []float64 { return arrays.Gather(column, atoms) })
 	out.First = first
 	if s.Along != nil {
-		out.Along = gather(s.Along, atoms)
+		out.Along = arrays.Gather(s.Along, atoms)
 	}
 	return out
 }
@@ -131,14 +135,6 @@ func (s *Sites) mapColumns(f func([]float64) []float64) *Sites {
 	return out
 }
 
-func gather[T any](column []T, index []int32) []T {
-	out := make([]T, len(index))
-	for i, j := range index {
-		out[i] = column[j]
-	}
-	return out
-}
-
 func orFilled[T any](column []T, n int, value T) []T {
 	if column != nil {
 		return column
@@ -188,7 +184,7 @@ func (s *Sites) repeatAtoms(copies func(atom int) int) (out *Sites, from []int32
 		}
 		first = append(first, int32(len(from)))
 	}
-	out = s.mapColumns(func(column []float64) []float64 { return gather(column, from) })
-	out.First, out.Along, out.Weight = first, gather(s.Along, from), orFilled(out.Weight, len(from), 1)
+	out = s.mapColumns(func(column []float64) []float64 { return arrays.Gather(column, from) })
+	out.First, out.Along, out.Weight = first, arrays.Gather(s.Along, from), orFilled(out.Weight, len(from), 1)
 	return out, from
 }

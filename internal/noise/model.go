@@ -13,6 +13,7 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/gpfit/gpfit/internal/arrays"
 	"github.com/gpfit/gpfit/internal/kernel"
 )
 
@@ -231,21 +232,10 @@ func (m *Model) name(base string, o int, class string) string {
 
 // Select returns a copy of the given rows. It is for rows that are independent, without Full.
 func (r *Rows) Select(index []int32) *Rows {
-	out := &Rows{N: len(index), Label: gather(r.Label, index, 1), Along: gather(r.Along, index, 1),
-		Weight: gather(r.Weight, index, 1), Own: gather(r.Own, index, len(r.Own)/r.N)}
+	out := &Rows{N: len(index), Label: arrays.GatherRows(r.Label, index, 1), Along: arrays.GatherRows(r.Along, index, 1),
+		Weight: arrays.GatherRows(r.Weight, index, 1), Own: arrays.GatherRows(r.Own, index, len(r.Own)/r.N)}
 	for _, column := range r.Varies {
-		out.Varies = append(out.Varies, gather(column, index, 1))
-	}
-	return out
-}
-
-func gather[T any](column []T, index []int32, width int) []T {
-	if column == nil {
-		return nil
-	}
-	out := make([]T, 0, len(index)*width)
-	for _, i := range index {
-		out = append(out, column[int(i)*width:][:width]...)
+		out.Varies = append(out.Varies, arrays.GatherRows(column, index, 1))
 	}
 	return out
 }

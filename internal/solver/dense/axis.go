@@ -130,15 +130,6 @@ func multiplesOfIdentity(blocks []float64, q int) bool {
 	return true
 }
 
-// newColumns returns count columns of zeros.
-func newColumns(count, size int) [][]float64 {
-	columns := make([][]float64, count)
-	for j := range columns {
-		columns[j] = make([]float64, size)
-	}
-	return columns
-}
-
 // resized returns n elements of undefined value, in the memory of s if it has room.
 func resized[T any](s []T, n int) []T { return slices.Grow(s[:0], n)[:n] }
 

@@ -5,6 +5,7 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/gpfit/gpfit/internal/arrays"
 	"github.com/gpfit/gpfit/internal/kernel"
 	"github.com/gpfit/gpfit/internal/packed"
 	"github.com/gpfit/gpfit/internal/solver"
@@ -22,7 +23,7 @@ func (c *conditional) Solve(ctx context.Context, columns [][]float64) ([][]float
 	if err != nil || c.outputs() == 1 {
 		return vectors, err
 	}
-	solved := newColumns(len(columns), len(c.data.Y))
+	solved := arrays.Zeros(len(columns), len(c.data.Y))
 	for v, vector := range vectors {
 		c.scatter(solved[v/c.copies], vector, v%c.copies)
 	}
@@ -31,7 +32,7 @@ func (c *conditional) Solve(ctx context.Context, columns [][]float64) ([][]float
 
 // solveVectors returns A·R as a vector for each copy of each column.
 func (c *conditional) solveVectors(ctx context.Context, columns [][]float64) ([][]float64, error) {
-	vectors := newColumns(len(columns)*c.copies, c.size)
+	vectors := arrays.Zeros(len(columns)*c.copies, c.size)
 	c.gather(vectors, columns)
 	return vectors, c.factor.Solve(ctx, packed.BothSteps, vectors)
 }
@@ -96,7 +97,7 @@ func (c *conditional) whitenedCovariance(ctx context.Context, cells axis) (*pack
 }
 
 func (c *conditional) Weights(ctx context.Context, at *kernel.Sites) ([][]float64, error) {
-	weights := newColumns(at.Len()*c.outputs(), len(c.data.Y))
+	weights := arrays.Zeros(at.Len()*c.outputs(), len(c.data.Y))
 	cells := allCells(at, c.q)
 	err := c.project(ctx, projection{
 		sites: at.Len(),
@@ -127,7 +128,7 @@ func (c *conditional) LeaveOneOut(ctx context.Context, columns [][]float64, metr
 		return nil, err
 	}
 	size := len(c.data.Y) * c.outputs()
-	d := &solver.Diagonal{A: make([]float64, size), Solved: solved, Forms: newColumns(len(metrics), size)}
+	d := &solver.Diagonal{A: make([]float64, size), Solved: solved, Forms: arrays.Zeros(len(metrics), size)}
 	p := projection{
 		sites:    c.data.Rows(),
 		zeros:    c.firstPlace,

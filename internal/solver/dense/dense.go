@@ -12,6 +12,7 @@ import (
 	"slices"
 	"sync/atomic"
 
+	"github.com/gpfit/gpfit/internal/arrays"
 	"github.com/gpfit/gpfit/internal/kernel"
 	"github.com/gpfit/gpfit/internal/packed"
 	"github.com/gpfit/gpfit/internal/simd"
@@ -163,7 +164,7 @@ func simulate(ctx context.Context, m *kernel.Model, at *kernel.Sites, draws int,
 	if err != nil {
 		return nil, err
 	}
-	columns := newColumns(draws, cells.size)
+	columns := arrays.Zeros(draws, cells.size)
 	for _, draw := range columns {
 		if err := ctx.Err(); err != nil {
 			return nil, err

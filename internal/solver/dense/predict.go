@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/gpfit/gpfit/internal/arrays"
 	"github.com/gpfit/gpfit/internal/kernel"
 	"github.com/gpfit/gpfit/internal/packed"
 	"github.com/gpfit/gpfit/internal/simd"
@@ -40,7 +41,7 @@ func (p *predictor) Predict(ctx context.Context, q solver.Query) (*solver.Moment
 		summands = p.model.Summands()[q.Summand:][:1]
 	}
 	sites, cells := q.Sites.Len(), allCells(q.Sites, p.q)
-	m := &solver.Moments{Means: newColumns(len(p.solved)/p.copies, sites*p.outputs())}
+	m := &solver.Moments{Means: arrays.Zeros(len(p.solved)/p.copies, sites*p.outputs())}
 	fill := func(e *evaluator, b packed.Block) {
 		e.covariance(b, summands, cells, p.axis)
 		p.addMeans(m.Means, b)
@@ -48,7 +49,7 @@ func (p *predictor) Predict(ctx context.Context, q solver.Query) (*solver.Moment
 	var err error
 	if q.Variance {
 		m.V = make([]float64, sites*p.outputs()*p.outputs())
-		m.Forms = newColumns(len(p.metrics), len(m.V))
+		m.Forms = arrays.Zeros(len(p.metrics), len(m.V))
 		p.addPrior(m.V, summands, q.Sites)
 		err = p.project(ctx, projection{
 			sites:    sites,

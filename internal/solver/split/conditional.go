@@ -6,6 +6,7 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/gpfit/gpfit/internal/arrays"
 	"github.com/gpfit/gpfit/internal/kernel"
 	"github.com/gpfit/gpfit/internal/solver"
 )
@@ -35,14 +36,6 @@ func assemble(d *solver.Data, output []int, parts []*part, condition func(o int)
 	return c, nil
 }
 
-func zeros(count, length int) [][]float64 {
-	columns := make([][]float64, count)
-	for j := range columns {
-		columns[j] = make([]float64, length)
-	}
-	return columns
-}
-
 func (c *conditional) Gram(ctx context.Context) (*mat.SymDense, float64, error) {
 	gram, total := mat.NewSymDense(1+len(c.data.H), nil), 0.0
 	for o, part := range c.parts {
@@ -61,7 +54,7 @@ func (c *conditional) Gram(ctx context.Context) (*mat.SymDense, float64, error) 
 }
 
 func (c *conditional) Solve(ctx context.Context, columns [][]float64) ([][]float64, error) {
-	out := zeros(len(columns), len(c.data.Y))
+	out := arrays.Zeros(len(columns), len(c.data.Y))
 	for o, part := range c.parts {
 		solved, err := c.own[o].Solve(ctx, part.gatherAll(columns))
 		if err != nil {
@@ -92,7 +85,7 @@ func (c *conditional) Joint(ctx context.Context, a, b *kernel.Sites) (*mat.Dense
 }
 
 func (c *conditional) Weights(ctx context.Context, at *kernel.Sites) ([][]float64, error) {
-	out := zeros(at.Len()*c.data.Q, len(c.data.Y))
+	out := arrays.Zeros(at.Len()*c.data.Q, len(c.data.Y))
 	for o, part := range c.parts {
 		weights, err := c.own[o].Weights(ctx, at)
 		if err != nil {
@@ -107,7 +100,7 @@ func (c *conditional) Weights(ctx context.Context, at *kernel.Sites) ([][]float6
 
 func (c *conditional) LeaveOneOut(ctx context.Context, columns [][]float64, metrics []*solver.Noise) (*solver.Diagonal, error) {
 	cells, entries := len(c.data.Y), len(c.data.Y)*c.data.Q
-	out := &solver.Diagonal{A: make([]float64, entries), Solved: zeros(len(columns), cells), Forms: zeros(len(metrics), entries)}
+	out := &solver.Diagonal{A: make([]float64, entries), Solved: arrays.Zeros(len(columns), cells), Forms: arrays.Zeros(len(metrics), entries)}
 	for o, part := range c.parts {
 		own, err := c.own[o].LeaveOneOut(ctx, part.gatherAll(columns), part.noises(metrics))
 		if err != nil {
@@ -157,9 +150,9 @@ func (c *conditional) Predictor(ctx context.Context, columns [][]float64, metric
 
 func (p *predictor) Predict(ctx context.Context, query solver.Query) (*solver.Moments, error) {
 	q, sites := len(p.own), query.Sites.Len()
-	out := &solver.Moments{Means: zeros(p.columns, sites*q)}
+	out := &solver.Moments{Means: arrays.Zeros(p.columns, sites*q)}
 	if query.Variance {
-		out.V, out.Forms = make([]float64, sites*q*q), zeros(p.metrics, sites*q*q)
+		out.V, out.Forms = make([]float64, sites*q*q), arrays.Zeros(p.metrics, sites*q*q)
 	}
 	spread := func(dst, values []float64, stride, offset int) {
 		for i, v := range values {

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"sync/atomic"
 
+	"github.com/gpfit/gpfit/internal/arrays"
 	"github.com/gpfit/gpfit/internal/kernel"
 	"github.com/gpfit/gpfit/internal/solver"
 )
@@ -36,7 +37,7 @@ func (c *extender) Extend(ctx context.Context, data *solver.Data, ridge *solver.
 			grown.data.Sites = data.Sites
 		case data.Sites.Plain():
 			// A part that had every row shares the whole problem's sites.
-			grown.data.Sites = &kernel.Sites{X: joinAll(before.X, more.data.Sites.X, inPlace && len(old.rows) < first)}
+			grown.data.Sites = &kernel.Sites{X: arrays.AppendEach(before.X, more.data.Sites.X, inPlace && len(old.rows) < first)}
 		default:
 			grown.data.Sites = data.Sites.Select(grown.rows)
 		}
@@ -44,7 +45,7 @@ func (c *extender) Extend(ctx context.Context, data *solver.Data, ridge *solver.
 		if ridge.Uniform() || c.ridges == nil || c.ridges[o].Uniform() {
 			own = grown.noise(ridge)
 		} else {
-			own = &solver.Noise{Q: 1, Blocks: join(c.ridges[o].Blocks, more.noise(ridge).Blocks, inPlace)}
+			own = &solver.Noise{Q: 1, Blocks: arrays.Append(c.ridges[o].Blocks, more.noise(ridge).Blocks, inPlace)}
 		}
 		next.parts, next.ridges = append(next.parts, grown), append(next.ridges, own)
 		if len(more.rows) > 0 {
@@ -61,23 +62,7 @@ func (c *extender) Extend(ctx context.Context, data *solver.Data, ridge *solver.
 // with returns the part with more rows, but no sites.
 func (p *part) with(more *part, inPlace bool) *part {
 	grown := *p
-	grown.rows = join(p.rows, more.rows, inPlace)
-	grown.data = &solver.Data{Q: 1, Y: join(p.data.Y, more.data.Y, inPlace), H: joinAll(p.data.H, more.data.H, inPlace)}
+	grown.rows = arrays.Append(p.rows, more.rows, inPlace)
+	grown.data = &solver.Data{Q: 1, Y: arrays.Append(p.data.Y, more.data.Y, inPlace), H: arrays.AppendEach(p.data.H, more.data.H, inPlace)}
 	return &grown
-}
-
-// join never returns spare capacity of old unless inPlace is set, even if there is nothing to add.
-func join[T any](old, more []T, inPlace bool) []T {
-	if !inPlace {
-		old = slices.Clip(old)
-	}
-	return append(old, more...)
-}
-
-func joinAll(old, more [][]float64, inPlace bool) [][]float64 {
-	out := slices.Clone(old)
-	for j := range out {
-		out[j] = join(old[j], more[j], inPlace)
-	}
-	return out
 }

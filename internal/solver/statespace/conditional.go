@@ -8,6 +8,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/gpfit/gpfit/internal/arrays"
 	"github.com/gpfit/gpfit/internal/kernel"
 	"github.com/gpfit/gpfit/internal/parallel"
 	"github.com/gpfit/gpfit/internal/solver"
@@ -100,14 +101,6 @@ func (c *conditional) rememberEnd(metrics []*solver.Noise, end *belief) {
 	}
 }
 
-func newColumns(count, length int) [][]float64 {
-	columns := make([][]float64, count)
-	for j := range columns {
-		columns[j] = make([]float64, length)
-	}
-	return columns
-}
-
 // solve fills the parts of out that are not nil.
 func (c *conditional) solve(ctx context.Context, out *solver.Diagonal, columns [][]float64, metrics []*solver.Noise) error {
 	s, err := newSweep(c.ask(append([][]float64{}, columns...), metrics), c.series(), solving)
@@ -135,7 +128,7 @@ func (c *conditional) solve(ctx context.Context, out *solver.Diagonal, columns [
 
 func (c *conditional) Solve(ctx context.Context, columns [][]float64) ([][]float64, error) {
 	const batch = 32 // columns, which bounds the tape
-	solved := newColumns(len(columns), len(c.data.Y))
+	solved := arrays.Zeros(len(columns), len(c.data.Y))
 	for lo := 0; lo < len(columns); lo += batch {
 		hi := min(lo+batch, len(columns))
 		if err := c.solve(ctx, &solver.Diagonal{Solved: solved[lo:hi]}, columns[lo:hi], nil); err != nil {
@@ -150,7 +143,7 @@ func (c *conditional) LeaveOneOut(ctx context.Context, columns [][]float64, metr
 		columns = c.data.Columns()
 	}
 	cells, q := len(c.data.Y), c.form.q
-	out := &solver.Diagonal{A: make([]float64, cells*q), Solved: newColumns(len(columns), cells), Forms: newColumns(len(metrics), cells*q)}
+	out := &solver.Diagonal{A: make([]float64, cells*q), Solved: arrays.Zeros(len(columns), cells), Forms: arrays.Zeros(len(metrics), cells*q)}
 	if err := c.solve(ctx, out, columns, metrics); err != nil {
 		return nil, err
 	}
@@ -173,7 +166,7 @@ func (f *form) addPrior(rows [][]float64, at int, a, b *kernel.Sites) {
 }
 
 func (c *conditional) Weights(ctx context.Context, at *kernel.Sites) ([][]float64, error) {
-	k := newColumns(at.Len()*c.form.q, len(c.data.Y))
+	k := arrays.Zeros(at.Len()*c.form.q, len(c.data.Y))
 	err := parallel.Chunks(ctx, c.data.Rows(), 4096, func(_, lo, hi int) error {
 		c.form.addPrior(k, lo*c.form.q, at, c.data.Sites.Slice(lo, hi))
 		return nil

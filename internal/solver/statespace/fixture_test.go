@@ -6,6 +6,7 @@ import (
 	"math/rand/v2"
 	"testing"
 
+	"github.com/gpfit/gpfit/internal/arrays"
 	"github.com/gpfit/gpfit/internal/kernel"
 	"github.com/gpfit/gpfit/internal/solver"
 )
@@ -20,7 +21,7 @@ type fixture struct {
 func newFixture(tb testing.TB, text string, n, q, trends int) fixture {
 	rng := seeded()
 	times := make([]float64, n)
-	d := &solver.Data{Sites: &kernel.Sites{X: [][]float64{times}}, Q: q, H: newColumns(trends, n*q), Y: make([]float64, n*q)}
+	d := &solver.Data{Sites: &kernel.Sites{X: [][]float64{times}}, Q: q, H: arrays.Zeros(trends, n*q), Y: make([]float64, n*q)}
 	for i := range times {
 		times[i] = float64(i) + 0.9*rng.Float64()
 		for o := range q {

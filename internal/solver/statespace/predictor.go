@@ -6,6 +6,7 @@ import (
 	"sort"
 	"sync"
 
+	"github.com/gpfit/gpfit/internal/arrays"
 	"github.com/gpfit/gpfit/internal/parallel"
 	"github.com/gpfit/gpfit/internal/solver"
 	"github.com/gpfit/gpfit/internal/solver/statespace/lanes"
@@ -92,9 +93,9 @@ func (p *predictor) width() int {
 
 func (p *predictor) Predict(ctx context.Context, q solver.Query) (*solver.Moments, error) {
 	cells := q.Sites.Len() * p.form.q
-	out := &solver.Moments{Means: newColumns(p.width(), cells)}
+	out := &solver.Moments{Means: arrays.Zeros(p.width(), cells)}
 	if q.Variance {
-		out.V, out.Forms = make([]float64, cells*p.form.q), newColumns(len(p.metrics), cells*p.form.q)
+		out.V, out.Forms = make([]float64, cells*p.form.q), arrays.Zeros(len(p.metrics), cells*p.form.q)
 	}
 	predict := p.predictPoints
 	if q.Sites.To != nil || q.Sites.First != nil {

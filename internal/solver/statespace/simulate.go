@@ -5,6 +5,7 @@ import (
 	"math"
 	"math/rand/v2"
 
+	"github.com/gpfit/gpfit/internal/arrays"
 	"github.com/gpfit/gpfit/internal/kernel"
 	"github.com/gpfit/gpfit/internal/solver"
 	"github.com/gpfit/gpfit/internal/solver/statespace/lanes"
@@ -108,7 +109,7 @@ func simulate(ctx context.Context, model *kernel.Model, at *kernel.Sites, draws 
 		m        arena
 		previous float64 // the last step in time
 	)
-	program, atoms, out := motionProgramFor(f), atomsOf(at, 0, at.Len()), newColumns(draws, at.Len()*f.q)
+	program, atoms, out := motionProgramFor(f), atomsOf(at, 0, at.Len()), arrays.Zeros(draws, at.Len()*f.q)
 	machine.Load(program.Program, f.values, 1)
 	for i, a := range atoms {
 		lane := i % lanes.Width

@@ -9,6 +9,7 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/gpfit/gpfit/internal/arrays"
 	"github.com/gpfit/gpfit/internal/kernel"
 	"github.com/gpfit/gpfit/internal/lazy"
 	"github.com/gpfit/gpfit/internal/parallel"
@@ -174,7 +175,7 @@ func (c *conditional) getSpread(ctx context.Context) ([][]float64, *cholesky, er
 		return nil, nil, err
 	}
 	z, err := c.spread.Get(func() ([][]float64, error) {
-		z := newColumns(c.global.rank(), len(c.data.Y))
+		z := arrays.Zeros(c.global.rank(), len(c.data.Y))
 		err := c.eachStretch(ctx, func(_ int, at observed, ws *workspace) {
 			for i, row := range rowsOf(c.global.basis(nil, c.prior, at.cells, ws)) {
 				for j, v := range row {

@@ -8,6 +8,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/gpfit/gpfit/internal/arrays"
 	"github.com/gpfit/gpfit/internal/kernel"
 	"github.com/gpfit/gpfit/internal/lazy"
 	"github.com/gpfit/gpfit/internal/nearby"
@@ -119,7 +120,7 @@ func (g *grid) frame(metric [][]float64) *frame {
 		}
 	}
 	if f.t == nil {
-		f.t = newColumns(1, len(g.axes))
+		f.t = arrays.Zeros(1, len(g.axes))
 	}
 	return f
 }

@@ -10,6 +10,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/gpfit/gpfit/internal/arrays"
 	"github.com/gpfit/gpfit/internal/kernel"
 	"github.com/gpfit/gpfit/internal/solver"
 )
@@ -33,7 +34,7 @@ func agree(t *testing.T, what string, got, want []float64, tolerance float64) {
 }
 
 func uniformSites(rng *rand.Rand, n, dims int) *kernel.Sites {
-	s := &kernel.Sites{X: newColumns(dims, n)}
+	s := &kernel.Sites{X: arrays.Zeros(dims, n)}
 	for _, x := range s.X {
 		for i := range x {
 			x[i] = rng.Float64()
@@ -44,7 +45,7 @@ func uniformSites(rng *rand.Rand, n, dims int) *kernel.Sites {
 
 // gridSites are side×side points in the unit square.
 func gridSites(side int) *kernel.Sites {
-	s := &kernel.Sites{X: newColumns(2, side*side)}
+	s := &kernel.Sites{X: arrays.Zeros(2, side*side)}
 	for i := range side * side {
 		s.X[0][i], s.X[1][i] = float64(i/side)/float64(side-1), float64(i%side)/float64(side-1)
 	}

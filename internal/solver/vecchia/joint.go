@@ -7,6 +7,7 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/gpfit/gpfit/internal/arrays"
 	"github.com/gpfit/gpfit/internal/kernel"
 	"github.com/gpfit/gpfit/internal/parallel"
 	"github.com/gpfit/gpfit/internal/simd"
@@ -61,7 +62,7 @@ func (c *conditional) Weights(ctx context.Context, at *kernel.Sites) ([][]float6
 	if err != nil {
 		return nil, err
 	}
-	out := newColumns(at.Len()*c.data.Q, len(c.data.Y))
+	out := arrays.Zeros(at.Len()*c.data.Q, len(c.data.Y))
 	for _, k := range groups {
 		for i, w := range rowsOf(k.w) {
 			for j, v := range w {

@@ -6,6 +6,7 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/gpfit/gpfit/internal/arrays"
 	"github.com/gpfit/gpfit/internal/nearby"
 	"github.com/gpfit/gpfit/internal/packed"
 	"github.com/gpfit/gpfit/internal/parallel"
@@ -108,7 +109,7 @@ func (c observed) times(reuse *mat.Dense, m *solver.Noise, x *mat.Dense) *mat.De
 	rows, _ := x.Dims()
 	out := reshape(reuse, rows, c.len())
 	// M is banded: diagonal d holds the entries (i, i+d).
-	bands := newColumns(c.q, c.len())
+	bands := arrays.Zeros(c.q, c.len())
 	for i := range c.len() {
 		c.eachNoise(m, i, func(j int, value float64) {
 			if j >= i {

@@ -6,6 +6,7 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/gpfit/gpfit/internal/arrays"
 	"github.com/gpfit/gpfit/internal/kernel"
 	"github.com/gpfit/gpfit/internal/lazy"
 	"github.com/gpfit/gpfit/internal/parallel"
@@ -147,11 +148,11 @@ type job struct {
 
 func (p *predictor) newJob(ctx context.Context, sites int, variance bool) (*job, error) {
 	q := p.data.Q
-	j := &job{predictor: p, out: &solver.Moments{Means: newColumns(len(p.columns), sites*q)}}
+	j := &job{predictor: p, out: &solver.Moments{Means: arrays.Zeros(len(p.columns), sites*q)}}
 	if !variance {
 		return j, nil
 	}
-	j.out.V, j.out.Forms = make([]float64, sites*q*q), newColumns(len(p.metrics), sites*q*q)
+	j.out.V, j.out.Forms = make([]float64, sites*q*q), arrays.Zeros(len(p.metrics), sites*q*q)
 	if p.global == nil || len(p.metrics) == 0 {
 		return j, nil
 	}

@@ -8,6 +8,7 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/gpfit/gpfit/internal/arrays"
 	"github.com/gpfit/gpfit/internal/parallel"
 	"github.com/gpfit/gpfit/internal/simd"
 )
@@ -64,7 +65,7 @@ func (c *conditional) Refine(ctx context.Context, column []float64) ([]float64, 
 func (c *conditional) multiply(ctx context.Context, x []float64) ([]float64, error) {
 	const height, length = 64, 512
 	all := allCells(c.data.Sites, c.data.Q)
-	parts := newColumns(min(stripes, len(x)/height+1), len(x))
+	parts := arrays.Zeros(min(stripes, len(x)/height+1), len(x))
 	err := parallel.For(ctx, len(parts), func(_, part int) error {
 		var block *mat.Dense
 		out, ws := parts[part], new(workspace)

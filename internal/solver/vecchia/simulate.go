@@ -8,6 +8,7 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/gpfit/gpfit/internal/arrays"
 	"github.com/gpfit/gpfit/internal/kernel"
 	"github.com/gpfit/gpfit/internal/parallel"
 	"github.com/gpfit/gpfit/internal/simd"
@@ -26,7 +27,7 @@ const (
 // simulate draws each summand on its own, in its own metric, as B^½ times q scalar paths.
 func simulate(ctx context.Context, m *kernel.Model, at *kernel.Sites, draws int, rng *rand.Rand) ([][]float64, error) {
 	n, q := at.Len(), m.Q()
-	out := newColumns(draws, n*q)
+	out := arrays.Zeros(draws, n*q)
 	if n == 0 {
 		return out, nil
 	}
@@ -76,7 +77,7 @@ func (t term) metric(m *kernel.Model, coords int) [][]float64 {
 	}
 	var metric [][]float64
 	for _, f := range t.radials {
-		rows := newColumns(len(f.Coords), coords)
+		rows := arrays.Zeros(len(f.Coords), coords)
 		for d, row := range rows {
 			if f.Full == nil {
 				row[f.Coords[d]] = f.Scale[d]

@@ -5,6 +5,7 @@ import (
 	"math/rand/v2"
 	"testing"
 
+	"github.com/gpfit/gpfit/internal/arrays"
 	"github.com/gpfit/gpfit/internal/kernel"
 )
 
@@ -26,7 +27,7 @@ func variogramRatio(m *kernel.Model, at *kernel.Sites, draws [][]float64, lag in
 }
 
 func lineSites(n int) *kernel.Sites {
-	s := &kernel.Sites{X: newColumns(1, n)}
+	s := &kernel.Sites{X: arrays.Zeros(1, n)}
 	for i := range n {
 		s.X[0][i] = float64(i) / float64(n)
 	}

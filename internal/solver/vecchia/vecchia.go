@@ -95,14 +95,6 @@ func zeroed[T any](x []T, n int) []T {
 	return x
 }
 
-func newColumns(count, length int) [][]float64 {
-	columns := make([][]float64, count)
-	for j := range columns {
-		columns[j] = make([]float64, length)
-	}
-	return columns
-}
-
 func sequence(n int) []int32 {
 	s := make([]int32, n)
 	for i := range s {
