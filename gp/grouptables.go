@@ -101,9 +101,9 @@ type groupsSpec struct {
 	Failures map[int]string `json:",omitempty"`
 }
 
-// Snapshot returns all that fixes the groups but their models, each of which has a Snapshot of its
+// snapshot returns all that fixes the groups but their models, each of which has a snapshot of its
 // own. Package modelfile stores them.
-func (g *Groups) Snapshot() (keys table.Table, description []byte, err error) {
+func (g *Groups) snapshot() (keys table.Table, description []byte, err error) {
 	s := groupsSpec{g.columns, g.opts, g.opts.Kernel.String(), g.keyless, map[int]string{}}
 	for k, member := range g.members {
 		if member.Model == nil {
@@ -114,9 +114,9 @@ func (g *Groups) Snapshot() (keys table.Table, description []byte, err error) {
 	return slices.Clone(g.keys), description, err
 }
 
-// RestoreGroups rebuilds groups from their Snapshot. It calls load, from several goroutines, for
+// restoreGroups rebuilds groups from their snapshot. It calls load, from several goroutines, for
 // the model of each key that has one.
-func RestoreGroups(ctx context.Context, keys table.Table, description []byte, r Resources, load func(key []string) (*Posterior, error)) (*Groups, error) {
+func restoreGroups(ctx context.Context, keys table.Table, description []byte, r Resources, load func(key []string) (*Posterior, error)) (*Groups, error) {
 	var s groupsSpec
 	if err := json.Unmarshal(description, &s); err != nil {
 		return nil, fmt.Errorf("the groups' description cannot be read: %w", err)

@@ -11,9 +11,15 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/gpfit/gpfit/covariance"
+	"github.com/gpfit/gpfit/internal/persist"
 	"github.com/gpfit/gpfit/internal/solver"
 	"github.com/gpfit/gpfit/table"
 )
+
+func init() {
+	persist.Process = persist.New((*Posterior).snapshot, restore)
+	persist.Groups = persist.New((*Groups).snapshot, restoreGroups)
+}
 
 // spec is all of a model that is not a column. Its JSON form is part of the model file, so a field
 // here, or in a type that it holds, may be added but never renamed.
@@ -37,10 +43,10 @@ const (
 	orderColumn  = "gpfit:order:%d"
 )
 
-// Snapshot returns everything that fixes the model: columns of one length, and a description that
-// only Restore reads. Package modelfile stores them. Of observations given as random vectors it
+// snapshot returns everything that fixes the model: columns of one length, and a description that
+// only restore reads. Package modelfile stores them. Of observations given as random vectors it
 // keeps the joint law, but not the identity of their sources.
-func (p *Posterior) Snapshot() (rows table.Table, description []byte, err error) {
+func (p *Posterior) snapshot() (rows table.Table, description []byte, err error) {
 	s := spec{
 		Columns: p.set.Columns, Options: p.opts, Kernel: p.opts.Kernel.String(), Learned: p.found,
 		Solution: p.solved, Skipped: p.skipped, Operators: p.set.Operators,
@@ -84,8 +90,8 @@ func layoutParts(l *solver.Layout) []*solver.Layout {
 
 var errBadSnapshot = errors.New("the model's description does not agree with itself or its rows")
 
-// Restore rebuilds a model from its Snapshot. A user's own kernel must be registered first.
-func Restore(ctx context.Context, rows table.Table, description []byte, r Resources) (*Posterior, error) {
+// restore rebuilds a model from its snapshot. A user's own kernel must be registered first.
+func restore(ctx context.Context, rows table.Table, description []byte, r Resources) (*Posterior, error) {
 	var s spec
 	if err := json.Unmarshal(description, &s); err != nil {
 		return nil, fmt.Errorf("the model's description cannot be read: %w", err)

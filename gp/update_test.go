@@ -11,7 +11,7 @@ import (
 
 func restored(tb testing.TB, post *gp.Posterior) *gp.Posterior {
 	tb.Helper()
-	rows, description, err := post.Snapshot()
+	rows, description, err := gp.Snapshot(post)
 	return ok(gp.Restore(tb.Context(), ok(rows, err)(tb), description, gp.Resources{}))(tb)
 }
 

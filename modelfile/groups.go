@@ -33,7 +33,7 @@ func SaveGroups(path string, g *gp.Groups) error {
 
 // WriteGroups is Write for a model per group.
 func WriteGroups(w io.Writer, g *gp.Groups) error {
-	keys, spec, err := g.Snapshot()
+	keys, spec, err := groupsCodec.Snapshot(g)
 	if err != nil {
 		return err
 	}
@@ -42,7 +42,7 @@ func WriteGroups(w io.Writer, g *gp.Groups) error {
 		if member.Model == nil {
 			continue
 		}
-		rows, spec, err := member.Model.Snapshot()
+		rows, spec, err := processCodec.Snapshot(member.Model)
 		if err != nil {
 			return err
 		}
@@ -84,7 +84,7 @@ func restoreMember(ctx context.Context, c *container, place int, r gp.Resources)
 	if err != nil {
 		return nil, err
 	}
-	p, err := gp.Restore(ctx, e.rows, e.spec, r)
+	p, err := processCodec.Restore(ctx, e.rows, e.spec, r)
 	return p, c.named(err)
 }
 
@@ -103,7 +103,7 @@ func restoreGroups(ctx context.Context, c *container, r gp.Resources) (*gp.Group
 	for place, item := range c.index {
 		places[item.Key] = place
 	}
-	return gp.RestoreGroups(ctx, header.rows, header.spec, r, func(key []string) (*gp.Posterior, error) {
+	return groupsCodec.Restore(ctx, header.rows, header.spec, r, func(key []string) (*gp.Posterior, error) {
 		place := places[entryKey(key)]
 		if place == 0 {
 			return nil, c.named(damaged(errors.New("the group's entry is missing")))

@@ -17,7 +17,7 @@ func SaveLearner(path string, m *representer.Model) error {
 
 // WriteLearner is Write for a model of package representer.
 func WriteLearner(w io.Writer, m *representer.Model) error {
-	rows, spec, err := m.Snapshot()
+	rows, spec, err := learnerCodec.Snapshot(m)
 	if err != nil {
 		return err
 	}
@@ -39,6 +39,6 @@ func restoreLearner(c *container) (*representer.Model, error) {
 	if err != nil {
 		return nil, err
 	}
-	m, err := representer.Restore(e.rows, e.spec)
+	m, err := learnerCodec.Restore(e.rows, e.spec)
 	return m, c.named(err)
 }

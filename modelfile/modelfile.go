@@ -2,6 +2,9 @@
 //
 // A model file is one Arrow IPC file that holds the observations and everything else that fixes the
 // predictions. A damaged file, or one of a newer format, is refused.
+//
+// Of observations given as random vectors a file keeps the joint law, but not the identity of their
+// sources. A kernel of your own must be registered before its model is loaded.
 package modelfile
 
 import (
@@ -33,7 +36,7 @@ func Save(path string, p *gp.Posterior) error {
 
 // Write writes the model to w.
 func Write(w io.Writer, p *gp.Posterior) error {
-	rows, spec, err := p.Snapshot()
+	rows, spec, err := processCodec.Snapshot(p)
 	if err != nil {
 		return err
 	}
@@ -64,6 +67,6 @@ func restore(ctx context.Context, c *container, r gp.Resources) (*gp.Posterior, 
 	if err != nil {
 		return nil, err
 	}
-	p, err := gp.Restore(ctx, e.rows, e.spec, r)
+	p, err := processCodec.Restore(ctx, e.rows, e.spec, r)
 	return p, c.named(err)
 }

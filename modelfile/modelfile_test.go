@@ -75,7 +75,7 @@ func TestOtherFilesAreRefusedByName(t *testing.T) {
 
 // FuzzMetadata gives its texts right checksums, so that they reach the code that parses them.
 func FuzzMetadata(f *testing.F) {
-	rows, spec, err := smallFit(f).Snapshot()
+	rows, spec, err := processCodec.Snapshot(smallFit(f))
 	var whole bytes.Buffer
 	if err = errors.Join(err, writeContainer(&whole, processKind, []entry{{rows: rows, spec: spec}})); err != nil {
 		f.Fatal(err)
@@ -102,7 +102,7 @@ func FuzzMetadata(f *testing.F) {
 		}
 		ctx, cancel := context.WithTimeout(t.Context(), time.Second)
 		defer cancel()
-		if p, err := gp.Restore(ctx, got, []byte(spec), gp.Resources{MaxMemory: 1 << 26}); err == nil {
+		if p, err := processCodec.Restore(ctx, got, []byte(spec), gp.Resources{MaxMemory: 1 << 26}); err == nil {
 			if bands, err := p.Predict(ctx, p.Observations().Table, gp.BandOptions{}); err == nil && bands.Table().Rows() != p.Observations().Table.Rows() {
 				t.Error("the restored model does not predict its own rows")
 			}

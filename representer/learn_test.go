@@ -42,7 +42,7 @@ func TestModelsSurviveThreadsAndSnapshots(t *testing.T) {
 			runtime.GOMAXPROCS(1)
 			m := learn(t, sample(70, 2, kind.y...), kind.opts)
 			runtime.GOMAXPROCS(3)
-			rows, spec, err := m.Snapshot()
+			rows, spec, err := representer.Snapshot(m)
 			if err != nil {
 				t.Fatal(err)
 			}

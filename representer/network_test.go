@@ -61,7 +61,7 @@ func TestANetworkReportsItsForwardPass(t *testing.T) {
 		d := sample(45, 2, "three")
 		m := must(representer.Learn(t.Context(), d, representer.Options{Kernel: unitRBF, Layers: []int{2, 3}, Lambda: 0.1,
 			NoIntercept: true, MaxIterations: iterations}))
-		rows, _, err := m.Snapshot()
+		rows, _, err := representer.Snapshot(m)
 		if err != nil {
 			t.Fatal(err)
 		}

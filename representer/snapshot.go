@@ -10,10 +10,13 @@ import (
 
 	"github.com/gpfit/gpfit/covariance"
 	"github.com/gpfit/gpfit/internal/kernel"
+	"github.com/gpfit/gpfit/internal/persist"
 	"github.com/gpfit/gpfit/representer/internal/network"
 	"github.com/gpfit/gpfit/representer/internal/space"
 	"github.com/gpfit/gpfit/table"
 )
+
+func init() { persist.Learner = persist.New((*Model).snapshot, restore) }
 
 const specVersion = 1
 
@@ -34,9 +37,9 @@ type spec struct {
 	Slopes     []float64 `json:",omitempty"`
 }
 
-// Snapshot returns everything that fixes the model: columns of one length, and a description that
-// only Restore reads. Package modelfile stores them.
-func (m *Model) Snapshot() (rows table.Table, description []byte, err error) {
+// snapshot returns everything that fixes the model: columns of one length, and a description that
+// only restore reads. Package modelfile stores them.
+func (m *Model) snapshot() (rows table.Table, description []byte, err error) {
 	if m.basis != nil && m.basis.kind == custom {
 		return nil, nil, errors.New("a model with a basis of your own cannot be saved; keep its Weights")
 	}
@@ -67,8 +70,8 @@ func (m *Model) Snapshot() (rows table.Table, description []byte, err error) {
 
 var errDamaged = errors.New("the model's description does not match its columns")
 
-// Restore rebuilds a model from its Snapshot.
-func Restore(rows table.Table, description []byte) (*Model, error) {
+// restore rebuilds a model from its snapshot.
+func restore(rows table.Table, description []byte) (*Model, error) {
 	var s spec
 	if err := json.Unmarshal(description, &s); err != nil {
 		return nil, fmt.Errorf("reading the model's description: %w", err)

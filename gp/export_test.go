@@ -1,0 +1,3 @@
+package gp
+
+var Snapshot, Restore = (*Posterior).snapshot, restore

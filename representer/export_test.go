@@ -1,0 +1,3 @@
+package representer
+
+var Snapshot, Restore = (*Model).snapshot, restore
