@@ -19,7 +19,7 @@ import (
 	"github.com/apache/arrow-go/v18/parquet/file"
 
 	"github.com/gpfit/gpfit/ingest"
-	"github.com/gpfit/gpfit/internal/arrowio"
+	"github.com/gpfit/gpfit/internal/data/arrowio"
 	"github.com/gpfit/gpfit/table"
 )
 

@@ -10,7 +10,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/gpfit/gpfit/internal/kernel"
-	"github.com/gpfit/gpfit/internal/trend"
+	"github.com/gpfit/gpfit/internal/model/trend"
 	"github.com/gpfit/gpfit/table"
 )
 

@@ -9,7 +9,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/gpfit/gpfit/internal/arrays"
+	"github.com/gpfit/gpfit/internal/base/arrays"
 	"github.com/gpfit/gpfit/table"
 )
 

@@ -6,8 +6,8 @@ import (
 	"math"
 	"slices"
 
+	"github.com/gpfit/gpfit/internal/base/memory"
 	"github.com/gpfit/gpfit/internal/kernel"
-	"github.com/gpfit/gpfit/internal/memory"
 	"github.com/gpfit/gpfit/internal/solver"
 	"github.com/gpfit/gpfit/internal/solver/dense"
 	"github.com/gpfit/gpfit/internal/solver/split"

@@ -7,7 +7,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/gpfit/gpfit/internal/kernel"
-	"github.com/gpfit/gpfit/internal/trend"
+	"github.com/gpfit/gpfit/internal/model/trend"
 	"github.com/gpfit/gpfit/randvec"
 )
 

@@ -4,7 +4,7 @@ import (
 	"context"
 	"math"
 
-	"github.com/gpfit/gpfit/internal/kriging"
+	"github.com/gpfit/gpfit/internal/inference/kriging"
 )
 
 // trendComponent names the trend among an output's components.

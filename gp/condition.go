@@ -10,9 +10,9 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/gpfit/gpfit/internal/inference/kriging"
+	"github.com/gpfit/gpfit/internal/inference/learn"
 	"github.com/gpfit/gpfit/internal/kernel"
-	"github.com/gpfit/gpfit/internal/kriging"
-	"github.com/gpfit/gpfit/internal/learn"
 	"github.com/gpfit/gpfit/internal/solver"
 	"github.com/gpfit/gpfit/randvec"
 )

@@ -7,12 +7,12 @@ import (
 	"math"
 	"slices"
 
-	"github.com/gpfit/gpfit/internal/arrays"
+	"github.com/gpfit/gpfit/internal/base/arrays"
+	"github.com/gpfit/gpfit/internal/inference/learn"
 	"github.com/gpfit/gpfit/internal/kernel"
-	"github.com/gpfit/gpfit/internal/learn"
-	"github.com/gpfit/gpfit/internal/noise"
+	"github.com/gpfit/gpfit/internal/model/noise"
+	"github.com/gpfit/gpfit/internal/model/trend"
 	"github.com/gpfit/gpfit/internal/solver"
-	"github.com/gpfit/gpfit/internal/trend"
 	"github.com/gpfit/gpfit/table"
 )
 

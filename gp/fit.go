@@ -7,9 +7,9 @@ import (
 	"slices"
 
 	"github.com/gpfit/gpfit/covariance"
+	"github.com/gpfit/gpfit/internal/inference/learn"
 	"github.com/gpfit/gpfit/internal/kernel"
-	"github.com/gpfit/gpfit/internal/learn"
-	"github.com/gpfit/gpfit/internal/noise"
+	"github.com/gpfit/gpfit/internal/model/noise"
 	"github.com/gpfit/gpfit/internal/solver"
 )
 

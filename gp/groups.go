@@ -9,9 +9,9 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/gpfit/gpfit/internal/arrays"
-	"github.com/gpfit/gpfit/internal/memory"
-	"github.com/gpfit/gpfit/internal/parallel"
+	"github.com/gpfit/gpfit/internal/base/arrays"
+	"github.com/gpfit/gpfit/internal/base/memory"
+	"github.com/gpfit/gpfit/internal/base/parallel"
 	"github.com/gpfit/gpfit/table"
 )
 

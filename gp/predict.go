@@ -6,7 +6,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/gpfit/gpfit/internal/kriging"
+	"github.com/gpfit/gpfit/internal/inference/kriging"
 	"github.com/gpfit/gpfit/internal/solver"
 	"github.com/gpfit/gpfit/table"
 )

@@ -10,12 +10,12 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/gpfit/gpfit/covariance"
+	"github.com/gpfit/gpfit/internal/base/memory"
+	"github.com/gpfit/gpfit/internal/data/operators"
 	"github.com/gpfit/gpfit/internal/kernel"
-	"github.com/gpfit/gpfit/internal/memory"
-	"github.com/gpfit/gpfit/internal/noise"
-	"github.com/gpfit/gpfit/internal/operators"
+	"github.com/gpfit/gpfit/internal/model/noise"
+	"github.com/gpfit/gpfit/internal/model/trend"
 	"github.com/gpfit/gpfit/internal/solver"
-	"github.com/gpfit/gpfit/internal/trend"
 )
 
 // problem is a dataset as the solvers take it: less its least-squares trend, in the model's units.

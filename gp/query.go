@@ -6,9 +6,9 @@ import (
 	"slices"
 
 	"github.com/gpfit/gpfit/covariance"
-	"github.com/gpfit/gpfit/internal/arrays"
+	"github.com/gpfit/gpfit/internal/base/arrays"
+	"github.com/gpfit/gpfit/internal/inference/kriging"
 	"github.com/gpfit/gpfit/internal/kernel"
-	"github.com/gpfit/gpfit/internal/kriging"
 	"github.com/gpfit/gpfit/internal/solver"
 	"github.com/gpfit/gpfit/table"
 )

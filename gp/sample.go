@@ -7,9 +7,9 @@ import (
 	"math"
 	"math/rand/v2"
 
+	"github.com/gpfit/gpfit/internal/base/memory"
+	"github.com/gpfit/gpfit/internal/inference/kriging"
 	"github.com/gpfit/gpfit/internal/kernel"
-	"github.com/gpfit/gpfit/internal/kriging"
-	"github.com/gpfit/gpfit/internal/memory"
 	"github.com/gpfit/gpfit/table"
 )
 

@@ -7,7 +7,7 @@ import (
 
 	"gonum.org/v1/gonum/stat/distuv"
 
-	"github.com/gpfit/gpfit/internal/kriging"
+	"github.com/gpfit/gpfit/internal/inference/kriging"
 )
 
 // The draws behind a simultaneous band. Its coverage at 95% then has an sd of 0.2%, or of 0.7%

@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/gpfit/gpfit/internal/kernel"
-	"github.com/gpfit/gpfit/internal/trend"
+	"github.com/gpfit/gpfit/internal/model/trend"
 )
 
 // Warning is something that a user should know about a result. Code is stable; Text is for people.

@@ -7,7 +7,7 @@ import (
 	"regexp"
 	"time"
 
-	"github.com/gpfit/gpfit/internal/timetext"
+	"github.com/gpfit/gpfit/internal/data/timetext"
 	"github.com/gpfit/gpfit/table"
 )
 

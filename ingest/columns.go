@@ -9,7 +9,7 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 
-	"github.com/gpfit/gpfit/internal/cell"
+	"github.com/gpfit/gpfit/internal/data/cell"
 )
 
 // want is a column that the caller asks for.

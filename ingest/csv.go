@@ -15,8 +15,8 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
-	"github.com/gpfit/gpfit/internal/memory"
-	"github.com/gpfit/gpfit/internal/parallel"
+	"github.com/gpfit/gpfit/internal/base/memory"
+	"github.com/gpfit/gpfit/internal/base/parallel"
 )
 
 const (

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/gpfit/gpfit/internal/spreadsheet"
+	"github.com/gpfit/gpfit/internal/data/spreadsheet"
 )
 
 const (

@@ -16,7 +16,7 @@ import (
 
 	"github.com/apache/arrow-go/v18/parquet"
 
-	"github.com/gpfit/gpfit/internal/memory"
+	"github.com/gpfit/gpfit/internal/base/memory"
 	"github.com/gpfit/gpfit/table"
 )
 

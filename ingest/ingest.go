@@ -12,7 +12,7 @@ import (
 	"slices"
 
 	"github.com/gpfit/gpfit/gp"
-	"github.com/gpfit/gpfit/internal/cell"
+	"github.com/gpfit/gpfit/internal/data/cell"
 )
 
 // Columns names the columns of a table by their part in the model.

@@ -12,8 +12,8 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 
-	"github.com/gpfit/gpfit/internal/arrowio"
-	"github.com/gpfit/gpfit/internal/memory"
+	"github.com/gpfit/gpfit/internal/base/memory"
+	"github.com/gpfit/gpfit/internal/data/arrowio"
 )
 
 // part is one piece of a table: a file, a stream, or records of one schema.

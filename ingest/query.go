@@ -12,8 +12,8 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
 	"github.com/gpfit/gpfit/gp"
-	"github.com/gpfit/gpfit/internal/arrowio"
-	"github.com/gpfit/gpfit/internal/cell"
+	"github.com/gpfit/gpfit/internal/data/arrowio"
+	"github.com/gpfit/gpfit/internal/data/cell"
 	"github.com/gpfit/gpfit/table"
 )
 

@@ -7,9 +7,9 @@ import (
 	"slices"
 
 	"github.com/gpfit/gpfit/gp"
-	"github.com/gpfit/gpfit/internal/arrowio"
-	"github.com/gpfit/gpfit/internal/cell"
-	"github.com/gpfit/gpfit/internal/memory"
+	"github.com/gpfit/gpfit/internal/base/memory"
+	"github.com/gpfit/gpfit/internal/data/arrowio"
+	"github.com/gpfit/gpfit/internal/data/cell"
 )
 
 // scan reads the parts of a source as one table: first their columns, then a survey of any text,

@@ -13,7 +13,7 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 
-	"github.com/gpfit/gpfit/internal/atomicfile"
+	"github.com/gpfit/gpfit/internal/data/atomicfile"
 )
 
 // Source is where a table comes from.

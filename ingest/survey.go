@@ -14,9 +14,9 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/array"
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
-	"github.com/gpfit/gpfit/internal/arrowio"
-	"github.com/gpfit/gpfit/internal/cell"
-	"github.com/gpfit/gpfit/internal/spreadsheet"
+	"github.com/gpfit/gpfit/internal/data/arrowio"
+	"github.com/gpfit/gpfit/internal/data/cell"
+	"github.com/gpfit/gpfit/internal/data/spreadsheet"
 	"github.com/gpfit/gpfit/table"
 )
 

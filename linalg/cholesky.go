@@ -7,7 +7,7 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
-	"github.com/gpfit/gpfit/internal/packed"
+	"github.com/gpfit/gpfit/internal/numeric/packed"
 )
 
 // ErrNotPositiveDefinite reports a matrix that is singular or indefinite to working precision, or not finite.

@@ -3,8 +3,8 @@ package linalg
 import (
 	"gonum.org/v1/gonum/mat"
 
-	"github.com/gpfit/gpfit/internal/packed"
-	"github.com/gpfit/gpfit/internal/simd"
+	"github.com/gpfit/gpfit/internal/numeric/packed"
+	"github.com/gpfit/gpfit/internal/numeric/simd"
 )
 
 func sizeDense(dst *mat.Dense, rows, cols int) {

@@ -10,7 +10,7 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
-	"github.com/gpfit/gpfit/internal/simd/simdtest"
+	"github.com/gpfit/gpfit/internal/numeric/simd/simdtest"
 	"github.com/gpfit/gpfit/linalg"
 )
 

@@ -4,7 +4,7 @@ import (
 	"context"
 
 	"github.com/gpfit/gpfit/gp"
-	"github.com/gpfit/gpfit/internal/persist"
+	"github.com/gpfit/gpfit/internal/data/persist"
 	"github.com/gpfit/gpfit/representer"
 	"github.com/gpfit/gpfit/table"
 )

@@ -10,7 +10,7 @@ import (
 	"strings"
 
 	"github.com/gpfit/gpfit/gp"
-	"github.com/gpfit/gpfit/internal/atomicfile"
+	"github.com/gpfit/gpfit/internal/data/atomicfile"
 )
 
 // groupsKind is the kind of a file with gp.Groups. Its first entry has the keys, and each group's

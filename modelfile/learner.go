@@ -3,7 +3,7 @@ package modelfile
 import (
 	"io"
 
-	"github.com/gpfit/gpfit/internal/atomicfile"
+	"github.com/gpfit/gpfit/internal/data/atomicfile"
 	"github.com/gpfit/gpfit/representer"
 )
 

@@ -13,7 +13,7 @@ import (
 	"io"
 
 	"github.com/gpfit/gpfit/gp"
-	"github.com/gpfit/gpfit/internal/atomicfile"
+	"github.com/gpfit/gpfit/internal/data/atomicfile"
 )
 
 // modelKind says what sort of model a file holds.

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/gpfit/gpfit/internal/base/memory"
 	"github.com/gpfit/gpfit/internal/kernel"
-	"github.com/gpfit/gpfit/internal/memory"
 	"github.com/gpfit/gpfit/table"
 )
 

@@ -7,7 +7,7 @@ import (
 	"sync"
 
 	"github.com/gpfit/gpfit/ingest"
-	"github.com/gpfit/gpfit/internal/atomicfile"
+	"github.com/gpfit/gpfit/internal/data/atomicfile"
 )
 
 // stdio is the path that means standard input or output.

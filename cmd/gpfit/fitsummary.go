@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/gpfit/gpfit/gp"
-	"github.com/gpfit/gpfit/internal/timetext"
+	"github.com/gpfit/gpfit/internal/data/timetext"
 )
 
 // maxListed is the most discounted or surprising rows that are shown as text.

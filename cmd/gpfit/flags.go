@@ -13,7 +13,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/gpfit/gpfit/gp"
-	"github.com/gpfit/gpfit/internal/timetext"
+	"github.com/gpfit/gpfit/internal/data/timetext"
 )
 
 // parsedFlag adds a flag whose text parse turns into *value.

@@ -8,7 +8,7 @@ import (
 	"gonum.org/v1/plot/vg"
 
 	"github.com/gpfit/gpfit/gp"
-	"github.com/gpfit/gpfit/internal/arrays"
+	"github.com/gpfit/gpfit/internal/base/arrays"
 )
 
 // curves draws predictions along one input.

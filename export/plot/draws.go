@@ -7,7 +7,7 @@ import (
 	"gonum.org/v1/plot/vg"
 
 	"github.com/gpfit/gpfit/gp"
-	"github.com/gpfit/gpfit/internal/arrays"
+	"github.com/gpfit/gpfit/internal/base/arrays"
 	"github.com/gpfit/gpfit/table"
 )
 

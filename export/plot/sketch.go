@@ -5,7 +5,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/gpfit/gpfit/internal/arrays"
+	"github.com/gpfit/gpfit/internal/base/arrays"
 )
 
 // The cells into which a sketch merges its rows: finer than the pixels of a curve, and of a map.

@@ -11,7 +11,7 @@ import (
 	"github.com/apache/arrow/go/v15/arrow/ipc"
 
 	"github.com/gpfit/gpfit/ingest"
-	"github.com/gpfit/gpfit/internal/arrowio"
+	"github.com/gpfit/gpfit/internal/data/arrowio"
 )
 
 // Records is like ingest.Records, for records of one schema. It copies them into an IPC stream, so

@@ -1,6 +1,6 @@
 package kernel
 
-import "github.com/gpfit/gpfit/internal/simd"
+import "github.com/gpfit/gpfit/internal/numeric/simd"
 
 // batchSize is the most pairs in a batch, chosen so that its scratch stays in the nearest cache.
 const batchSize = 512

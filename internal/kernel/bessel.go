@@ -6,7 +6,7 @@ import (
 
 	"gonum.org/v1/gonum/mathext"
 
-	"github.com/gpfit/gpfit/internal/simd"
+	"github.com/gpfit/gpfit/internal/numeric/simd"
 )
 
 // besselMatern is the Matérn profile of any ν: φ = 2^(1−ν)/Γ(ν)·z^ν·K_ν(z) with z = √(2νs).

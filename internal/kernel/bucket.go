@@ -4,7 +4,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/gpfit/gpfit/internal/simd"
+	"github.com/gpfit/gpfit/internal/numeric/simd"
 )
 
 // bucket holds pairs of sites that wait for the same rule.

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"testing"
 
-	"github.com/gpfit/gpfit/internal/simd/simdtest"
+	"github.com/gpfit/gpfit/internal/numeric/simd/simdtest"
 )
 
 // smoothKernels have a derivative, and with roughKernels they cover the language.

@@ -3,7 +3,7 @@ package kernel
 import (
 	"slices"
 
-	"github.com/gpfit/gpfit/internal/simd"
+	"github.com/gpfit/gpfit/internal/numeric/simd"
 )
 
 // linear is Σ_d (x_d − centre_d)(x′_d − centre_d)/length_d².

@@ -3,7 +3,7 @@ package kernel
 import (
 	"math"
 
-	"github.com/gpfit/gpfit/internal/simd"
+	"github.com/gpfit/gpfit/internal/numeric/simd"
 )
 
 // These are the portable twins of the generated loops, which check no bounds. The first slice

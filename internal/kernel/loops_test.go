@@ -6,7 +6,7 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/gpfit/gpfit/internal/simd/simdtest"
+	"github.com/gpfit/gpfit/internal/numeric/simd/simdtest"
 )
 
 func TestLoopsMatchTheirTwins(t *testing.T) {

@@ -3,7 +3,7 @@ package kernel
 import (
 	"math"
 
-	"github.com/gpfit/gpfit/internal/simd"
+	"github.com/gpfit/gpfit/internal/numeric/simd"
 )
 
 // periodic is exp(−2 Σ_d sin²(x_d)/length_d²) with x_d = π·Δ_d/period_d.

@@ -3,7 +3,7 @@ package kernel
 import (
 	"math"
 
-	"github.com/gpfit/gpfit/internal/simd"
+	"github.com/gpfit/gpfit/internal/numeric/simd"
 )
 
 // powerLaw is Σ weights_j·exp(−rates_j·r) with r = |Δ|/max_period: matern12 kernels whose spectra

@@ -1,7 +1,7 @@
 package kernel
 
 import (
-	"github.com/gpfit/gpfit/internal/simd"
+	"github.com/gpfit/gpfit/internal/numeric/simd"
 )
 
 // radial is a profile of a scaled distance: k = φ(s) with s = r² = |T·Δ|².

@@ -3,7 +3,7 @@ package kernel
 import (
 	"math"
 
-	"github.com/gpfit/gpfit/internal/simd"
+	"github.com/gpfit/gpfit/internal/numeric/simd"
 )
 
 // sho is the autocorrelation g of a noise-driven oscillator, as a profile of r = |Δ|/period.

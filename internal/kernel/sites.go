@@ -3,7 +3,7 @@ package kernel
 import (
 	"slices"
 
-	"github.com/gpfit/gpfit/internal/arrays"
+	"github.com/gpfit/gpfit/internal/base/arrays"
 )
 
 // Sites are linear functionals L_i of f, held in columns. Each is a weighted sum of atoms, and an

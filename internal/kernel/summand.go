@@ -3,7 +3,7 @@ package kernel
 import (
 	"slices"
 
-	"github.com/gpfit/gpfit/internal/simd"
+	"github.com/gpfit/gpfit/internal/numeric/simd"
 )
 
 // factor is a leaf at one θ, with unit variance.

@@ -5,7 +5,7 @@ import (
 	"math"
 	"testing"
 
-	"github.com/gpfit/gpfit/internal/simd/simdtest"
+	"github.com/gpfit/gpfit/internal/numeric/simd/simdtest"
 )
 
 func TestKernelsMatchTheirFormulas(t *testing.T) {

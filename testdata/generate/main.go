@@ -13,7 +13,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/gpfit/gpfit/internal/shapes"
+	"github.com/gpfit/gpfit/internal/testenv/shapes"
 	"github.com/gpfit/gpfit/table"
 )
 

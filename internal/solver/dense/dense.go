@@ -12,10 +12,10 @@ import (
 	"slices"
 	"sync/atomic"
 
-	"github.com/gpfit/gpfit/internal/arrays"
+	"github.com/gpfit/gpfit/internal/base/arrays"
 	"github.com/gpfit/gpfit/internal/kernel"
-	"github.com/gpfit/gpfit/internal/packed"
-	"github.com/gpfit/gpfit/internal/simd"
+	"github.com/gpfit/gpfit/internal/numeric/packed"
+	"github.com/gpfit/gpfit/internal/numeric/simd"
 	"github.com/gpfit/gpfit/internal/solver"
 )
 

@@ -4,8 +4,8 @@ import (
 	"sync"
 
 	"github.com/gpfit/gpfit/internal/kernel"
-	"github.com/gpfit/gpfit/internal/packed"
-	"github.com/gpfit/gpfit/internal/simd"
+	"github.com/gpfit/gpfit/internal/numeric/packed"
+	"github.com/gpfit/gpfit/internal/numeric/simd"
 )
 
 // evaluator turns the kernel's blocks over sites into blocks over cells, and weights on cells back into

@@ -4,7 +4,7 @@ import (
 	"context"
 	"math"
 
-	"github.com/gpfit/gpfit/internal/parallel"
+	"github.com/gpfit/gpfit/internal/base/parallel"
 	"github.com/gpfit/gpfit/internal/solver"
 	"github.com/gpfit/gpfit/internal/solver/statespace/lanes"
 )

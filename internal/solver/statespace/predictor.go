@@ -6,8 +6,8 @@ import (
 	"sort"
 	"sync"
 
-	"github.com/gpfit/gpfit/internal/arrays"
-	"github.com/gpfit/gpfit/internal/parallel"
+	"github.com/gpfit/gpfit/internal/base/arrays"
+	"github.com/gpfit/gpfit/internal/base/parallel"
 	"github.com/gpfit/gpfit/internal/solver"
 	"github.com/gpfit/gpfit/internal/solver/statespace/lanes"
 )

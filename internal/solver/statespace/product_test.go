@@ -4,7 +4,7 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/gpfit/gpfit/internal/simd/simdtest"
+	"github.com/gpfit/gpfit/internal/numeric/simd/simdtest"
 )
 
 // Small whole numbers make every path exact.

@@ -7,8 +7,8 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
-	"github.com/gpfit/gpfit/internal/nearby"
-	"github.com/gpfit/gpfit/internal/parallel"
+	"github.com/gpfit/gpfit/internal/base/parallel"
+	"github.com/gpfit/gpfit/internal/numeric/nearby"
 )
 
 // An atlas says which rows each place is kriged from. That depends on the training sites alone.

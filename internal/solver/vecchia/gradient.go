@@ -1,8 +1,8 @@
 package vecchia
 
 import (
-	"github.com/gpfit/gpfit/internal/lanes"
-	"github.com/gpfit/gpfit/internal/simd"
+	"github.com/gpfit/gpfit/internal/numeric/lanes"
+	"github.com/gpfit/gpfit/internal/numeric/simd"
 )
 
 // differentiate adds the gradient of the batch's log densities, in reverse mode.

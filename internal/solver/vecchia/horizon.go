@@ -6,7 +6,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/gpfit/gpfit/internal/kernel"
-	"github.com/gpfit/gpfit/internal/nearby"
+	"github.com/gpfit/gpfit/internal/numeric/nearby"
 )
 
 // negligible is the correlation below which a distant row tells a query nothing worth its cost.

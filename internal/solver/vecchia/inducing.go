@@ -5,8 +5,8 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
-	"github.com/gpfit/gpfit/internal/lanes"
-	"github.com/gpfit/gpfit/internal/simd"
+	"github.com/gpfit/gpfit/internal/numeric/lanes"
+	"github.com/gpfit/gpfit/internal/numeric/simd"
 	"github.com/gpfit/gpfit/internal/solver"
 )
 

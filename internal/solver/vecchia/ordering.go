@@ -7,8 +7,8 @@ import (
 	"math/bits"
 	"slices"
 
-	"github.com/gpfit/gpfit/internal/lazy"
-	"github.com/gpfit/gpfit/internal/nearby"
+	"github.com/gpfit/gpfit/internal/base/lazy"
+	"github.com/gpfit/gpfit/internal/numeric/nearby"
 	"github.com/gpfit/gpfit/internal/solver"
 )
 

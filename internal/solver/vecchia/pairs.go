@@ -2,8 +2,8 @@ package vecchia
 
 import (
 	"github.com/gpfit/gpfit/internal/kernel"
-	"github.com/gpfit/gpfit/internal/lanes"
-	"github.com/gpfit/gpfit/internal/simd"
+	"github.com/gpfit/gpfit/internal/numeric/lanes"
+	"github.com/gpfit/gpfit/internal/numeric/simd"
 )
 
 const width = lanes.Width

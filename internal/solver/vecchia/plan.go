@@ -6,9 +6,9 @@ import (
 	"math/bits"
 	"slices"
 
-	"github.com/gpfit/gpfit/internal/lanes"
-	"github.com/gpfit/gpfit/internal/nearby"
-	"github.com/gpfit/gpfit/internal/parallel"
+	"github.com/gpfit/gpfit/internal/base/parallel"
+	"github.com/gpfit/gpfit/internal/numeric/lanes"
+	"github.com/gpfit/gpfit/internal/numeric/nearby"
 )
 
 // A plan lists neighbourhoods, in chunks. The first chunk is the head of the order: the rows that

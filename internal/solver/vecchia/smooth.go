@@ -5,8 +5,8 @@ import (
 	"math"
 	"slices"
 
-	"github.com/gpfit/gpfit/internal/nearby"
-	"github.com/gpfit/gpfit/internal/simd"
+	"github.com/gpfit/gpfit/internal/numeric/nearby"
+	"github.com/gpfit/gpfit/internal/numeric/simd"
 	"github.com/gpfit/gpfit/internal/solver"
 )
 

@@ -3,7 +3,7 @@ package vecchia
 import (
 	"context"
 
-	"github.com/gpfit/gpfit/internal/simd"
+	"github.com/gpfit/gpfit/internal/numeric/simd"
 )
 
 // sparse is the factor U of a plan over all rows.

@@ -7,7 +7,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/gpfit/gpfit/internal/kernel"
-	"github.com/gpfit/gpfit/internal/nearby"
+	"github.com/gpfit/gpfit/internal/numeric/nearby"
 )
 
 // A mean over a large box, or a sum over places far apart, is wide: the rows nearest to its centre

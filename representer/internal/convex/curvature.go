@@ -3,7 +3,7 @@ package convex
 import (
 	"math"
 
-	"github.com/gpfit/gpfit/internal/simd"
+	"github.com/gpfit/gpfit/internal/numeric/simd"
 	"github.com/gpfit/gpfit/representer/internal/space"
 )
 

@@ -3,9 +3,9 @@ package convex
 import (
 	"context"
 
-	"github.com/gpfit/gpfit/internal/packed"
-	"github.com/gpfit/gpfit/internal/parallel"
-	"github.com/gpfit/gpfit/internal/simd"
+	"github.com/gpfit/gpfit/internal/base/parallel"
+	"github.com/gpfit/gpfit/internal/numeric/packed"
+	"github.com/gpfit/gpfit/internal/numeric/simd"
 	"github.com/gpfit/gpfit/representer/internal/space"
 )
 

@@ -10,9 +10,9 @@ import (
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/stat"
 
-	"github.com/gpfit/gpfit/internal/packed"
-	"github.com/gpfit/gpfit/internal/parallel"
-	"github.com/gpfit/gpfit/internal/simd"
+	"github.com/gpfit/gpfit/internal/base/parallel"
+	"github.com/gpfit/gpfit/internal/numeric/packed"
+	"github.com/gpfit/gpfit/internal/numeric/simd"
 	"github.com/gpfit/gpfit/representer/internal/convex"
 	"github.com/gpfit/gpfit/representer/internal/space"
 )

@@ -6,8 +6,8 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
-	"github.com/gpfit/gpfit/internal/parallel"
-	"github.com/gpfit/gpfit/internal/simd"
+	"github.com/gpfit/gpfit/internal/base/parallel"
+	"github.com/gpfit/gpfit/internal/numeric/simd"
 )
 
 // Map is a subspace-valued map S. By Theorem 28, if the penalty is orthomonotone for S then a

@@ -4,7 +4,7 @@ import (
 	"context"
 	"errors"
 
-	"github.com/gpfit/gpfit/internal/packed"
+	"github.com/gpfit/gpfit/internal/numeric/packed"
 	"github.com/gpfit/gpfit/internal/solver"
 	"github.com/gpfit/gpfit/linalg"
 )

@@ -5,7 +5,7 @@ import (
 	"math/rand/v2"
 	"testing"
 
-	"github.com/gpfit/gpfit/internal/simd/simdtest"
+	"github.com/gpfit/gpfit/internal/numeric/simd/simdtest"
 )
 
 // run applies a program to random inputs in (0.1, 2.1). The tape has a spare frame that must stay untouched.

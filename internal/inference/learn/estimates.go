@@ -1,0 +1,104 @@
+package learn
+
+import (
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/gpfit/gpfit/internal/inference/learn/newton"
+	"github.com/gpfit/gpfit/internal/kernel"
+)
+
+const (
+	// errorBudget is what standard errors may cost unasked.
+	errorBudget = 1e10
+	// leastCurvature is that of a direction which the data does not determine: an sd of 30 steps.
+	leastCurvature = 1e-3
+)
+
+func (l *learner) values(theta []float64) []kernel.Value {
+	k, n := l.models(theta)
+	return slices.Concat(k.Values(), n.Values())
+}
+
+// estimates returns the result's values, with standard errors by the delta method: J·H⁻¹·Jᵀ, where
+// H is the Hessian of the loss in the parameters that are not at a bound.
+func (l *learner) estimates(best *optimum, r *Result) ([]Estimate, error) {
+	var out []Estimate
+	for _, v := range slices.Concat(r.Kernel.Values(), r.Noise.Values()) {
+		out = append(out, Estimate{v, math.NaN()})
+	}
+	if len(best.Grad) == 0 || !l.StandardErrors && float64(len(l.vars))*best.stage.Cost > errorBudget {
+		return out, nil
+	}
+	l.progress.begin("standard errors", 1, len(l.vars))
+	vars := l.variables(best.X)
+	h, err := newton.Hessian(l.loss(best.stage), vars, &best.Point)
+	if h == nil {
+		return out, err
+	}
+	n := len(vars)
+	jacobian := l.jacobian(best.X, vars)
+	for i := range vars {
+		if l.bound(best.X, i) != 0 {
+			for j := range n {
+				h[i*n+j], h[j*n+i] = 0, 0
+			}
+			jacobian.SetCol(i, make([]float64, len(out)))
+		}
+	}
+	curvatures, directions := newton.Eigen(h, vars)
+	var loadings mat.Dense
+	loadings.Mul(jacobian, directions)
+	for k := range out {
+		if !out[k].Fixed {
+			out[k].SD = standardError(loadings.RawRowView(k), curvatures)
+		}
+	}
+	return out, nil
+}
+
+// standardError is NaN for a value that moves with no direction, or with an undetermined one.
+func standardError(loadings, curvatures []float64) float64 {
+	var variance, total, undetermined float64
+	for j, loading := range loadings {
+		total += loading * loading
+		if curvatures[j] > leastCurvature {
+			variance += loading * loading / curvatures[j]
+		} else {
+			undetermined += loading * loading
+		}
+	}
+	if undetermined >= 1e-3*total {
+		return math.NaN()
+	}
+	return math.Sqrt(variance)
+}
+
+// jacobian returns the derivatives of the values by θ, measured in steps.
+func (l *learner) jacobian(theta []float64, vars []newton.Variable) *mat.Dense {
+	const delta = 1e-5
+	here := l.values(theta)
+	out := mat.NewDense(len(here), len(vars), nil)
+	for i, v := range vars {
+		moved := slices.Clone(theta)
+		moved[i] += delta * v.Step
+		for k, there := range l.values(moved) {
+			out.Set(k, i, (there.Value-here[k].Value)/delta)
+		}
+	}
+	return out
+}
+
+// bound returns -1 or 1 if element i is at its lower or upper bound, and otherwise 0.
+func (l *learner) bound(theta []float64, i int) int {
+	const slack = 1e-9
+	switch v := l.vars[i]; {
+	case theta[i] <= v.Lower+slack:
+		return -1
+	case theta[i] >= v.Upper-slack:
+		return 1
+	}
+	return 0
+}

@@ -1,0 +1,193 @@
+// Command interpreter generates the loop that runs the programs of package statespace/lanes.
+package main
+
+import (
+	"github.com/mmcloughlin/avo/build"
+	"github.com/mmcloughlin/avo/operand"
+	"github.com/mmcloughlin/avo/reg"
+
+	"github.com/gpfit/gpfit/internal/numeric/simd/gen/vec"
+)
+
+//go:generate go run .
+
+// width is lanes.Width.
+const width = 8
+
+func main() {
+	const signature = "func(code []uint32, registers, input, tape []float64, inputAt, inputStride, tapeAt, tapeStride, steps int)"
+	vec.Generate("../../../../solver/statespace/lanes/interpret", func(v vec.ISA) {
+		v.Func("interpret", signature, func() { flushingToZero(func() { interpret(v) }) })
+	})
+}
+
+// flushingToZero runs body with subnormals read and written as zero. A filter's memory of its start
+// decays through them, and each would cost a hundred cycles.
+func flushingToZero(body func()) {
+	const flushToZero, denormalsAreZero = 1 << 15, 1 << 6
+	saved, changed, bits := build.AllocLocal(8), build.AllocLocal(8), build.GP32()
+	build.VSTMXCSR(saved)
+	build.MOVL(saved, bits)
+	build.ORL(operand.U32(flushToZero|denormalsAreZero), bits)
+	build.MOVL(bits, changed)
+	build.VLDMXCSR(changed)
+	body()
+	build.VLDMXCSR(saved)
+}
+
+// machine holds the interpreter's general registers.
+type machine struct {
+	vec.ISA
+	pc, registers, input, tape reg.Register
+	count                      reg.GPVirtual // instructions left in the run
+}
+
+func interpret(v vec.ISA) {
+	m := machine{v, build.GP64(), vec.Base("registers"), vec.Base("input"), vec.Base("tape"), build.GP64()}
+	advance := func(frame reg.Register, by string) {
+		build.LEAQ(operand.Mem{Base: frame, Index: vec.Word(by), Scale: 8}, frame)
+	}
+	advance(m.input, "inputAt")
+	advance(m.tape, "tapeAt")
+	vec.Repeat(vec.Word("steps"), func() {
+		build.Load(build.Param("code").Base(), m.pc)
+		m.step()
+		advance(m.input, "inputStride")
+		advance(m.tape, "tapeStride")
+	})
+}
+
+// step runs the code once. The handlers are in the order of the opcodes.
+func (m machine) step() {
+	next, end := vec.NewLabel("next"), vec.NewLabel("end")
+	handlers := []func(){func() { build.JMP(end) }}
+	for _, accumulate := range []func(vec.Reg, vec.Op, vec.Op){m.MulAddTo, m.MulSubTo} {
+		for terms := 1; terms <= 3; terms++ {
+			handlers = append(handlers, func() { m.shortSums(terms, accumulate) })
+		}
+		handlers = append(handlers, func() { m.longSums(accumulate) })
+	}
+	same := func(x vec.Reg) vec.Reg { return x }
+	for _, h := range []struct {
+		to, from reg.Register
+		f        func(vec.Reg) vec.Reg
+	}{
+		{m.registers, m.input, same},
+		{m.registers, m.tape, same},
+		{m.tape, m.registers, same},
+		{m.registers, m.registers, func(x vec.Reg) vec.Reg { return m.Div(m.Const(1), x) }},
+		{m.registers, m.registers, func(x vec.Reg) vec.Reg { return m.Sqrt(x) }},
+		{m.registers, m.registers, m.Exp},
+		{m.registers, m.registers, m.Log},
+		{m.registers, m.registers, func(x vec.Reg) vec.Reg { sin, _ := m.SinCos(x); return sin }},
+		{m.registers, m.registers, func(x vec.Reg) vec.Reg { _, cos := m.SinCos(x); return cos }},
+	} {
+		handlers = append(handlers, func() { m.unary(h.to, h.from, h.f) })
+	}
+	handlers = append(handlers, m.gates)
+
+	build.Label(string(next))
+	opcode := build.GP32()
+	build.MOVL(operand.Mem{Base: m.pc}, opcode)
+	build.MOVL(operand.Mem{Base: m.pc, Disp: 4}, m.count.As32())
+	build.ADDQ(operand.U8(8), m.pc)
+	dispatch(opcode, 0, handlers, next)
+	build.Label(string(end))
+}
+
+// dispatch finds the handler by bisection, and goes on to next after it.
+func dispatch(opcode reg.Register, first int, handlers []func(), next operand.LabelRef) {
+	if len(handlers) == 1 {
+		handlers[0]()
+		if first > 0 {
+			build.JMP(next)
+		}
+		return
+	}
+	half, upper := len(handlers)/2, vec.NewLabel("upper")
+	build.CMPL(opcode, operand.U8(first+half))
+	build.JAE(upper)
+	dispatch(opcode, first, handlers[:half], next)
+	build.Label(string(upper))
+	dispatch(opcode, first+half, handlers[half:], next)
+}
+
+// loop repeats body, which reads this many words of code, until count reaches zero.
+func (m machine) loop(count reg.Register, words int, body func()) {
+	top := vec.NewLabel("loop")
+	build.Label(string(top))
+	body()
+	if words > 0 {
+		build.ADDQ(operand.U8(4*words), m.pc)
+	}
+	build.DECQ(count)
+	build.JNZ(top)
+}
+
+// vector returns the parts, one for each register, of the vector that a word of code addresses.
+func (m machine) vector(base reg.Register, word int) (parts []operand.Mem) {
+	offset := build.GP64()
+	build.MOVL(operand.Mem{Base: m.pc, Disp: 4 * word}, offset.As32())
+	for i := range width / m.Lanes {
+		parts = append(parts, operand.Mem{Base: base, Index: offset, Scale: 1, Disp: i * m.Bytes()})
+	}
+	return parts
+}
+
+func (m machine) load(base reg.Register, word int) (values []vec.Reg) {
+	for _, part := range m.vector(base, word) {
+		values = append(values, m.Load(part))
+	}
+	return values
+}
+
+func (m machine) store(parts []operand.Mem, values []vec.Reg) {
+	for i, part := range parts {
+		m.Store(part, values[i])
+	}
+}
+
+func (m machine) term(sums []vec.Reg, word int, accumulate func(vec.Reg, vec.Op, vec.Op)) {
+	a, b := m.vector(m.registers, word), m.vector(m.registers, word+1)
+	for i, sum := range sums {
+		accumulate(sum, a[i], b[i])
+	}
+}
+
+func (m machine) shortSums(terms int, accumulate func(vec.Reg, vec.Op, vec.Op)) {
+	m.loop(m.count, 2+2*terms, func() {
+		sums := m.load(m.registers, 1)
+		for i := range terms {
+			m.term(sums, 2+2*i, accumulate)
+		}
+		m.store(m.vector(m.registers, 0), sums)
+	})
+}
+
+func (m machine) longSums(accumulate func(vec.Reg, vec.Op, vec.Op)) {
+	m.loop(m.count, 0, func() {
+		dst, sums, terms := m.vector(m.registers, 0), m.load(m.registers, 1), build.GP64()
+		build.MOVL(operand.Mem{Base: m.pc, Disp: 8}, terms.As32())
+		build.ADDQ(operand.U8(12), m.pc)
+		m.loop(terms, 2, func() { m.term(sums, 0, accumulate) })
+		m.store(dst, sums)
+	})
+}
+
+func (m machine) unary(to, from reg.Register, f func(vec.Reg) vec.Reg) {
+	m.loop(m.count, 2, func() {
+		dst := m.vector(to, 0)
+		for i, part := range m.vector(from, 1) {
+			m.Store(dst[i], f(m.Load(part)))
+		}
+	})
+}
+
+func (m machine) gates() {
+	m.loop(m.count, 4, func() {
+		dst, c, a, b := m.vector(m.registers, 0), m.vector(m.registers, 1), m.vector(m.registers, 2), m.vector(m.registers, 3)
+		for i := range dst {
+			m.Store(dst[i], m.Keep(m.Compare(a[i], vec.Greater, b[i]), c[i]))
+		}
+	})
+}
