@@ -180,7 +180,7 @@ func (p *Posterior) tryWithout(ctx context.Context, held func(row int) bool, opt
 	known := p.droppedTerms()
 	for _, text := range model.droppedTerms() {
 		if !slices.Contains(known, text) {
-			t.bands.Warnings = withNew(t.bands.Warnings, []Warning{{"dropped-term", "with some rows held out, the check " + text}})
+			t.bands.Warnings = withNew(t.bands.Warnings, []Warning{{Code: "dropped-term", Text: "with some rows held out, the check " + text}})
 		}
 	}
 	return t, rows, nil

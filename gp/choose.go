@@ -13,6 +13,7 @@ import (
 	"github.com/gpfit/gpfit/internal/solver/split"
 	"github.com/gpfit/gpfit/internal/solver/statespace"
 	"github.com/gpfit/gpfit/internal/solver/vecchia"
+	"github.com/gpfit/gpfit/notice"
 )
 
 // purpose is what a solver is chosen for.
@@ -139,7 +140,7 @@ func (c *chooser) choose(m *kernel.Model, shape noiseShape, use purpose) (Solver
 		return Dense, nil
 	}
 	_, err := c.cost(Vecchia, m, shape, use)
-	if limit := (*memory.LimitError)(nil); errors.As(err, &limit) && denseErr == nil {
+	if limit := (*notice.LimitError)(nil); errors.As(err, &limit) && denseErr == nil {
 		return Dense, nil
 	}
 	return Vecchia, err

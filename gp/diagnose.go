@@ -15,10 +15,10 @@ func (p *Posterior) unsuitedParameters() []Warning {
 	cells, rows := float64(p.cells), p.data.Rows()
 	switch learnedFrom := p.found.Rows; {
 	case p.solved.Misfit > max(2*cells, cells+8*math.Sqrt(2*cells)):
-		return []Warning{{"poor-fit", fmt.Sprintf("the rows scatter %.3g times as much as the parameters allow, so the bands are too narrow; "+
+		return []Warning{{Code: "poor-fit", Text: fmt.Sprintf("the rows scatter %.3g times as much as the parameters allow, so the bands are too narrow; "+
 			"fix fewer parameters, or after an update use --relearn", math.Sqrt(p.solved.Misfit/cells))}}
 	case learnedFrom > 0 && learnedFrom < fewRows && rows >= 2*learnedFrom:
-		return []Warning{{"stale-parameters", fmt.Sprintf(
+		return []Warning{{Code: "stale-parameters", Text: fmt.Sprintf(
 			"the parameters were learned from only %d of these %d rows; update with --relearn", learnedFrom, rows)}}
 	}
 	return nil
@@ -39,7 +39,7 @@ func (p *Posterior) extremeValues() []Warning {
 	var warnings []Warning
 	note := func(name string, row int, widths float64) {
 		c, _ := p.set.Table.Column(name) // a dataset has all its columns
-		warnings = withNew(warnings, []Warning{{"extreme-value", fmt.Sprintf("%s is %s in row %d, beyond the other rows by %.2g times "+
+		warnings = withNew(warnings, []Warning{{Code: "extreme-value", Text: fmt.Sprintf("%s is %s in row %d, beyond the other rows by %.2g times "+
 			"their spread, which may distort the fit; if it marks a missing value, leave the cell empty", name, c.Cell(row), p.sourceRow(row)+1, widths)}})
 	}
 	for o, name := range p.schema.Y {

@@ -8,8 +8,8 @@ import (
 	"slices"
 
 	"github.com/gpfit/gpfit/internal/base/arrays"
-	"github.com/gpfit/gpfit/internal/inference/learn"
 	"github.com/gpfit/gpfit/internal/kernel"
+	"github.com/gpfit/gpfit/internal/model/likelihood"
 	"github.com/gpfit/gpfit/internal/model/noise"
 	"github.com/gpfit/gpfit/internal/model/trend"
 	"github.com/gpfit/gpfit/internal/solver"
@@ -153,7 +153,7 @@ func (p *Posterior) robustWeights(ctx context.Context, added dataset) ([]float64
 				square, cells = square+z*z, cells+1
 			}
 		}
-		weights[i] = learn.RobustWeight(square, cells)
+		weights[i], _ = likelihood.Mixture(square, cells)
 	}
 	return weights, nil
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/gpfit/gpfit/covariance"
 	"github.com/gpfit/gpfit/internal/inference/learn"
 	"github.com/gpfit/gpfit/internal/kernel"
+	"github.com/gpfit/gpfit/internal/model/likelihood"
 	"github.com/gpfit/gpfit/internal/model/noise"
 	"github.com/gpfit/gpfit/internal/solver"
 )
@@ -81,8 +82,11 @@ func fit(ctx context.Context, set dataset, opts Options, earlier *learned) (*Pos
 // learn also sets the rows' robust weights.
 func (c *chooser) learn(ctx context.Context, earlier *learned) (*learned, error) {
 	task := learn.Problem{
-		Data: c.data, Setting: c.setting(), Rows: c.rows, Robust: c.opts.Robust,
+		Data: c.data, Setting: c.setting(), Rows: c.rows,
 		StandardErrors: c.opts.StandardErrors, Seed: c.opts.Seed, Progress: c.opts.Progress,
+	}
+	if c.opts.Robust {
+		task.Tails = likelihood.Mixture
 	}
 	text := c.opts.Kernel.String()
 	if earlier != nil {
@@ -168,7 +172,7 @@ func (p *problem) record(result *learn.Result) *learned {
 	// With nothing left to explain, parameters run to their bounds, which the constant warning covers.
 	if len(p.flat) < p.data.Q {
 		for _, w := range result.Warnings {
-			found.Warnings = append(found.Warnings, Warning(w))
+			found.Warnings = append(found.Warnings, Warning{Code: w.Code, Text: w.Text})
 		}
 	}
 	return found

@@ -31,7 +31,7 @@ func (g *Groups) assign(at table.Table) (assignment, error) {
 		case !known:
 			return a, unknownGroup(g.columns.By, p)
 		case g.members[k].Model == nil:
-			a.warnings = withNew(a.warnings, []Warning{{"failed-group", "the rows of groups whose fit failed have empty results"}})
+			a.warnings = withNew(a.warnings, []Warning{{Code: "failed-group", Text: "the rows of groups whose fit failed have empty results"}})
 		default:
 			a.parts, a.models = append(a.parts, p), append(a.models, g.members[k].Model)
 		}
@@ -163,7 +163,7 @@ func (g *Groups) Check(ctx context.Context, opts CheckOptions) (*Report, error) 
 	all.bands.Warnings = a.warnings
 	for k, t := range trials {
 		if t.err != nil {
-			all.bands.Warnings = append(all.bands.Warnings, Warning{"unchecked-group", g.name(a.parts[k].key) + " was not checked: " + t.err.Error()})
+			all.bands.Warnings = append(all.bands.Warnings, Warning{Code: "unchecked-group", Text: g.name(a.parts[k].key) + " was not checked: " + t.err.Error()})
 			continue
 		}
 		all.method, tried = t.method, append(tried, t.places...)

@@ -34,7 +34,7 @@ func (g *Groups) Warnings() []Warning {
 	if g.keyless == 0 {
 		return nil
 	}
-	return []Warning{{"skipped-rows", fmt.Sprintf("skipped %d row(s) with no group key", g.keyless)}}
+	return []Warning{{Code: "skipped-rows", Text: fmt.Sprintf("skipped %d row(s) with no group key", g.keyless)}}
 }
 
 // Table returns a row for each group: its key, rows, solver, evidence and kernel; each parameter

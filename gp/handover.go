@@ -72,6 +72,6 @@ func (c *chooser) stateLimitWarnings(m *kernel.Model, shape noiseShape) []Warnin
 	if _, err := c.cost(StateSpace, m.With(theta), shape, learning); !errors.Is(err, solver.ErrSingular) {
 		return nil
 	}
-	return []Warning{{"at-bound", "a periodic kernel's length is the shortest that the statespace solver takes, " +
+	return []Warning{{Code: "at-bound", Text: "a periodic kernel's length is the shortest that the statespace solver takes, " +
 		"and a shorter one may fit better; try --solver dense or vecchia"}}
 }

@@ -70,7 +70,7 @@ func (t *trial) report(s *schema, log bool) (*Report, error) {
 		}
 	}
 	if lost > 0 {
-		r.Bands.Warnings = append(r.Bands.Warnings, Warning{"skipped-rows", fmt.Sprintf("%d row(s) are not scored: "+
+		r.Bands.Warnings = append(r.Bands.Warnings, Warning{Code: "skipped-rows", Text: fmt.Sprintf("%d row(s) are not scored: "+
 			"they lack a value or a fold, or need a label or trend term that only they have", lost)})
 	}
 	return r, nil

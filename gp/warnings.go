@@ -6,18 +6,21 @@ import (
 
 	"github.com/gpfit/gpfit/internal/kernel"
 	"github.com/gpfit/gpfit/internal/model/trend"
+	"github.com/gpfit/gpfit/notice"
 )
 
 // Warning is something that a user should know about a result. Code is stable; Text is for people.
 type Warning struct {
 	Code string
 	Text string
+	// Notice is the same as data, with the columns, rows and options that it names.
+	Notice notice.Notice `json:"-"`
 }
 
 // farLengths is how far beyond the data a query may go unremarked, in learned lengths.
 const farLengths = 2
 
-var skippedQueries = Warning{"skipped-queries", "query rows that lack a usable input have empty results"}
+var skippedQueries = Warning{Code: "skipped-queries", Text: "query rows that lack a usable input have empty results"}
 
 // withNew adds those warnings whose codes are not there yet.
 func withNew(warnings, more []Warning) []Warning {
@@ -32,7 +35,7 @@ func withNew(warnings, more []Warning) []Warning {
 func (p *Posterior) fitWarnings() (warnings []Warning) {
 	add := func(when bool, code, format string, args ...any) {
 		if when {
-			warnings = append(warnings, Warning{code, fmt.Sprintf(format, args...)})
+			warnings = append(warnings, Warning{Code: code, Text: fmt.Sprintf(format, args...)})
 		}
 	}
 	missing := len(p.data.Y) - p.cells
@@ -96,11 +99,11 @@ func (p *Posterior) conflictingRows() (a, b int, found bool) {
 
 func (s *schema) queryNoiseWarnings(lacksErrors, lacksLabels bool) (warnings []Warning) {
 	if lacksErrors && len(s.errorNames()) > 0 {
-		warnings = append(warnings, Warning{"no-query-errors", "the training rows had their own errors; where a query row " +
+		warnings = append(warnings, Warning{Code: "no-query-errors", Text: "the training rows had their own errors; where a query row " +
 			"has none, its predictive band uses the white noise σ² alone"})
 	}
 	if lacksLabels && s.NoiseBy != "" {
-		warnings = append(warnings, Warning{"no-query-labels", fmt.Sprintf(
+		warnings = append(warnings, Warning{Code: "no-query-labels", Text: fmt.Sprintf(
 			"the query has no column %q, so the predictive band uses the mean noise of all labels", s.NoiseBy)})
 	}
 	return warnings
@@ -117,10 +120,10 @@ func (p *Posterior) farWarnings(sites *kernel.Sites) []Warning {
 		beyond := max(p.extent[d][0]-asked[d][0], asked[d][1]-p.extent[d][1])
 		switch {
 		case a.labels != nil && asked[d][0] < min(0, p.extent[d][0]):
-			warnings = withNew(warnings, []Warning{{"unseen-label", fmt.Sprintf(
+			warnings = withNew(warnings, []Warning{{Code: "unseen-label", Text: fmt.Sprintf(
 				"the query has a label in %q that the training rows lack; it is taken for a new category", a.name)}})
 		case a.labels == nil && beyond*p.stretch(d) > farLengths*reach[d]:
-			warnings = withNew(warnings, []Warning{{"far-query", fmt.Sprintf(
+			warnings = withNew(warnings, []Warning{{Code: "far-query", Text: fmt.Sprintf(
 				"some queries lie more than %d learned lengths beyond the data in %s, where the fit falls back to its trend; "+
 					"for forecasts, try --kernel auto", farLengths, a.name)}})
 		}

@@ -15,8 +15,8 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
-	"github.com/gpfit/gpfit/internal/base/memory"
 	"github.com/gpfit/gpfit/internal/base/parallel"
+	"github.com/gpfit/gpfit/notice"
 )
 
 const (
@@ -94,7 +94,7 @@ type lineFeed struct {
 	pending int // bytes since the last row
 }
 
-var errLongRow = fmt.Errorf("a row is longer than %s: is a quote left open?", memory.Format(maxRowBytes))
+var errLongRow = fmt.Errorf("a row is longer than %s: is a quote left open?", notice.Bytes(maxRowBytes))
 
 func (l *lineFeed) Read(p []byte) (int, error) {
 	if l.pending > maxRowBytes {

@@ -16,7 +16,7 @@ import (
 
 	"github.com/apache/arrow-go/v18/parquet"
 
-	"github.com/gpfit/gpfit/internal/base/memory"
+	"github.com/gpfit/gpfit/notice"
 	"github.com/gpfit/gpfit/table"
 )
 
@@ -122,7 +122,7 @@ func TestMemoryLimit(t *testing.T) {
 	} {
 		_, err := Read(t.Context(), fileOf(t, name, content), xy, Options{MaxMemory: 1e6})
 		wantError(t, err, name, "1 MB", "--max-memory")
-		if _, ok := errors.AsType[*memory.LimitError](err); !ok {
+		if _, ok := errors.AsType[*notice.LimitError](err); !ok {
 			t.Errorf("%s: %v is not a LimitError", name, err)
 		}
 	}

@@ -12,7 +12,7 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 
-	"github.com/gpfit/gpfit/internal/base/memory"
+	"github.com/gpfit/gpfit/notice"
 	"github.com/gpfit/gpfit/table"
 )
 
@@ -64,7 +64,7 @@ func TestEntriesComeBackExactly(t *testing.T) {
 func TestDamageIsRefusedOrHarmless(t *testing.T) {
 	whole, want := containerBytes(t, sampleEntries), spelled(sampleEntries...)
 	refused := func(err error) bool {
-		_, tooLarge := errors.AsType[*memory.LimitError](err)
+		_, tooLarge := errors.AsType[*notice.LimitError](err)
 		return tooLarge || errors.Is(err, ErrDamaged) || errors.Is(err, ErrNotModel) || errors.Is(err, ErrNewer)
 	}
 	for i := range whole {

@@ -15,6 +15,7 @@ import (
 
 	"github.com/gpfit/gpfit/internal/base/memory"
 	"github.com/gpfit/gpfit/internal/data/arrowio"
+	"github.com/gpfit/gpfit/notice"
 	"github.com/gpfit/gpfit/table"
 )
 
@@ -79,7 +80,7 @@ func (c *container) named(err error) error {
 
 // damaged blames the file for a failure to decode it, unless the memory limit was the cause.
 func damaged(err error) error {
-	if limit, ok := errors.AsType[*memory.LimitError](err); ok {
+	if limit, ok := errors.AsType[*notice.LimitError](err); ok {
 		return limit
 	}
 	return fmt.Errorf("%w (%w)", ErrDamaged, err)

@@ -43,7 +43,7 @@ type learner struct {
 }
 
 func (l *learner) warn(code, format string, args ...any) {
-	l.summary.Warnings = append(l.summary.Warnings, Warning{code, fmt.Sprintf(format, args...)})
+	l.summary.Warnings = append(l.summary.Warnings, Warning{Code: code, Text: fmt.Sprintf(format, args...)})
 }
 
 // checkMemory refuses a problem that is too large before any time is spent on it.

@@ -14,7 +14,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/gpfit/gpfit/covariance"
-	"github.com/gpfit/gpfit/internal/base/memory"
+	"github.com/gpfit/gpfit/notice"
 	"github.com/gpfit/gpfit/representer"
 	"github.com/gpfit/gpfit/table"
 )
@@ -206,7 +206,7 @@ func TestRefusals(t *testing.T) {
 		return d
 	}
 	u, two, small := sample(30, 2, "u"), sample(30, 2, "two"), representer.Resources{MaxMemory: 1000}
-	usage, cell, limit := new(*representer.OptionError), new(*table.CellError), new(*memory.LimitError)
+	usage, cell, limit := new(*representer.OptionError), new(*table.CellError), new(*notice.LimitError)
 	for want, c := range map[string]struct {
 		data representer.Data
 		opts options

@@ -11,6 +11,7 @@ import (
 	"github.com/gpfit/gpfit/covariance"
 	"github.com/gpfit/gpfit/internal/data/operators"
 	"github.com/gpfit/gpfit/internal/kernel"
+	"github.com/gpfit/gpfit/notice"
 	"github.com/gpfit/gpfit/representer/internal/convex"
 	"github.com/gpfit/gpfit/representer/internal/network"
 	"github.com/gpfit/gpfit/representer/internal/space"
@@ -87,6 +88,8 @@ type Summary struct {
 type Warning struct {
 	Code string
 	Text string
+	// Notice is the same as data, with the columns, rows and options that it names.
+	Notice notice.Notice `json:"-"`
 }
 
 // Weight is the coefficient of one feature, in the data's units.

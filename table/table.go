@@ -6,11 +6,12 @@ package table
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/gpfit/gpfit/internal/base/arrays"
+	"github.com/gpfit/gpfit/internal/base/message"
+	"github.com/gpfit/gpfit/notice"
 )
 
 // Table is a list of columns of one length.
@@ -41,7 +42,7 @@ func (t Table) Column(name string) (Column, error) {
 	names := t.Names()
 	i := slices.Index(names, name)
 	if i < 0 {
-		return Column{}, fmt.Errorf("no column %q; the columns are %s", name, strings.Join(names, ", "))
+		return Column{}, message.Errorf("no-column", "no column %q; the columns are %s", message.Column(name), strings.Join(names, ", "))
 	}
 	return t[i], nil
 }
@@ -113,8 +114,19 @@ type CellError struct {
 	Column string
 	Row    int // from 0
 	Reason string
+	// Err, if not nil, is the error of which Reason is the text.
+	Err error
 }
 
-func (e *CellError) Error() string {
-	return fmt.Sprintf("column %q, row %d: %s", e.Column, e.Row+1, e.Reason)
+func (e *CellError) Error() string { return e.Notice().String() }
+
+func (e *CellError) Unwrap() error { return e.Err }
+
+// Notice returns the error as data.
+func (e *CellError) Notice() notice.Notice {
+	reason := message.New("", "%s", e.Reason)
+	if e.Err != nil && e.Err.Error() == e.Reason {
+		reason = notice.Of(e.Err)
+	}
+	return message.New(cmp.Or(reason.Code, message.BadCell), "column %q, row %d: %s", message.Column(e.Column), message.Row(e.Row), reason)
 }

@@ -8,6 +8,8 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+
+	"github.com/gpfit/gpfit/notice"
 )
 
 const (
@@ -37,23 +39,11 @@ func Limit(limit int64) int64 {
 	return limit
 }
 
-// LimitError is a refusal of work that would not fit.
-type LimitError struct {
-	What  string
-	Need  float64
-	Limit int64
-}
-
-func (e *LimitError) Error() string {
-	return fmt.Sprintf("%s needs %s of memory, and the limit is %s (--max-memory)",
-		e.What, Format(e.Need), Format(float64(e.Limit)))
-}
-
-// Check returns a *LimitError if need, in bytes, is above the limit. A limit of zero means Default.
+// Check returns a *notice.LimitError if need, in bytes, is above the limit. A limit of zero means Default.
 // what is the subject of the message, as in "the dense solver on 120000 rows".
 func Check(what string, need float64, limit int64) error {
 	if limit = Limit(limit); need > float64(limit) {
-		return &LimitError{What: what, Need: need, Limit: limit}
+		return &notice.LimitError{What: what, Need: notice.Bytes(need), Limit: notice.Bytes(limit)}
 	}
 	return nil
 }
@@ -68,21 +58,10 @@ func ReadAll(what string, r io.Reader, limit int64) ([]byte, error) {
 	return content, Check("the start of "+what, copies*float64(len(content)), limit)
 }
 
-const prefixes = "kMGTPE"
-
-// Format writes a number of bytes to three digits, in decimal units.
-func Format(bytes float64) string {
-	unit := "B"
-	for i := 0; bytes >= 999.5 && i < len(prefixes); i++ {
-		bytes, unit = bytes/1000, prefixes[i:i+1]+"B"
-	}
-	return fmt.Sprintf("%.3g %s", bytes, unit)
-}
-
 // Parse reads a size such as 2GB, 1.5G, 512MiB or 1000000. GB is 10⁹ bytes, and GiB is 2³⁰.
 func Parse(text string) (int64, error) {
 	s, scale := strings.TrimSuffix(strings.ToUpper(strings.TrimSpace(text)), "B"), 1.0
-	for i, prefix := range strings.ToUpper(prefixes) {
+	for i, prefix := range "KMGTPE" {
 		if number, ok := strings.CutSuffix(s, string(prefix)+"I"); ok {
 			s, scale = number, math.Pow(1024, float64(i+1))
 			break

@@ -17,7 +17,7 @@ func TestParse(t *testing.T) {
 }
 
 func TestCheck(t *testing.T) {
-	const want = "the fit needs 115 GB of memory, and the limit is 1 MB (--max-memory)"
+	const want = "the fit needs 115 GB of memory, and the limit is 1 MB (MaxMemory)"
 	if err := Check("the fit", 115.2e9, 999_600); err == nil || err.Error() != want {
 		t.Error(err)
 	}

@@ -10,6 +10,7 @@ import (
 	"sync"
 
 	"github.com/gpfit/gpfit/internal/base/memory"
+	"github.com/gpfit/gpfit/notice"
 )
 
 // Guard runs do, and returns its panic as an error: Arrow panics on some damaged files.
@@ -33,7 +34,7 @@ func Decoding(do func() error) error {
 	if err == nil || err == io.EOF {
 		return err
 	}
-	if limit, ok := errors.AsType[*memory.LimitError](err); ok {
+	if limit, ok := errors.AsType[*notice.LimitError](err); ok {
 		return limit
 	}
 	return fmt.Errorf("damaged, cut off or not supported (%w)", err)

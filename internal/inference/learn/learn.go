@@ -24,8 +24,8 @@ type Problem struct {
 	// Choose returns the solver to learn this kernel with, on Data. It returns the same Solver for
 	// kernels that suit the same method.
 	Choose func(*kernel.Model) (solver.Solver, error)
-	// Robust asks for Student-t noise.
-	Robust bool
+	// Tails is nil unless outliers are to be discounted.
+	Tails Tails
 	// Warm starts from the given kernel and noise alone, as after an update.
 	Warm bool
 	// Previous, if Warm, is the old noise model to start from; it may know fewer labels.
@@ -54,7 +54,7 @@ type Warning struct {
 type Result struct {
 	Kernel *kernel.Model
 	Noise  *noise.Model
-	// Weight is for noise.Rows.Weight. It is nil unless the problem is Robust.
+	// Weight is for noise.Rows.Weight. It is nil unless the problem has Tails.
 	Weight []float64
 	// Jitter is the relative jitter that learning needed, for WithJitter.
 	Jitter      float64
@@ -64,9 +64,9 @@ type Result struct {
 	Warnings  []Warning
 }
 
-// Fit learns whatever is free. With nothing free, and unless Robust, it evaluates nothing.
+// Fit learns whatever is free. With nothing free, and with no Tails, it evaluates nothing.
 func Fit(ctx context.Context, p Problem) (*Result, error) {
-	if p.Robust && p.Rows.Full != nil {
+	if p.Tails != nil && p.Rows.Full != nil {
 		return nil, errors.New("a robust fit weighs each row on its own, so it cannot take observations that are correlated between rows")
 	}
 	if p.Kernel == nil {
@@ -85,7 +85,7 @@ func fit(ctx context.Context, p Problem) (r *Result, loss float64, err error) {
 	best := startingAt(l.start)
 	if l.informative() {
 		learn := l.learn
-		if p.Robust {
+		if p.Tails != nil {
 			learn = l.learnRobustly
 		}
 		if best, err = learn(); err != nil {

@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/gpfit/gpfit/internal/kernel"
+	"github.com/gpfit/gpfit/internal/model/likelihood"
 	"github.com/gpfit/gpfit/internal/model/noise"
 	"github.com/gpfit/gpfit/internal/solver"
 	"github.com/gpfit/gpfit/internal/solver/dense"
@@ -228,7 +229,7 @@ func TestRobustWeightsFindTheOutliers(t *testing.T) {
 		e.y[0][i] += float64(3 + i%7)
 	}
 	p := e.problem(t)
-	p.Robust = true
+	p.Tails = likelihood.Mixture
 	r := mustFit(t, p)
 	for i, w := range r.Weight {
 		if outlier := i%10 == 7; outlier != (w < 0.25) {

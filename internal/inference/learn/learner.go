@@ -56,7 +56,7 @@ func newLearner(ctx context.Context, p Problem) (*learner, error) {
 	}
 	l.twins = l.findTwins()
 	l.gradient.Kernel = make([]float64, len(l.params))
-	if p.Robust {
+	if p.Tails != nil {
 		l.weight = slices.Repeat([]float64{1}, p.Rows.N)
 	}
 	var err error
@@ -69,7 +69,7 @@ func newLearner(ctx context.Context, p Problem) (*learner, error) {
 // informative reports whether there is something to learn, and a cell beyond those that the trend
 // takes up to learn it from.
 func (l *learner) informative() bool {
-	return (len(l.vars) > 0 || l.Robust) && l.cells > len(l.Data.H)
+	return (len(l.vars) > 0 || l.Tails != nil) && l.cells > len(l.Data.H)
 }
 
 func (l *learner) models(theta []float64) (*kernel.Model, *noise.Model) {

@@ -9,31 +9,13 @@ import (
 	"github.com/gpfit/gpfit/internal/solver"
 )
 
-// A robust fit takes each row's error for Gaussian, or with prior chance tailShare for Student-t
-// with tailDegrees degrees of freedom and the same scale. The Gaussian core is what keeps σ² the
-// variance of a clean row: under Student-t alone it is a scale that no Gaussian band can use.
-const (
-	tailShare   = 0.05
-	tailDegrees = 1.0
-	leastWeight = 1e-12
-)
+// Tails is a likelihood with heavy tails, as a weight that divides a row's noise. square is eᵀS⁻¹e over
+// the row's observed cells, where e is its prediction error and S its predictive covariance. chance
+// is that of the row's being an outlier.
+type Tails func(square float64, cells int) (weight, chance float64)
 
-// RobustWeight returns the weight of a new row in a robust fit. square is eᵀS⁻¹e over its observed
-// cells, z² if there is one, where e is its prediction error and S its predictive covariance.
-func RobustWeight(square float64, cells int) float64 {
-	chance, student := tail(square, cells)
-	return min(max(1-chance+chance*student, leastWeight), 1)
-}
-
-// tail returns the chance that an error is Student-t, and its expected precision if so.
-func tail(square float64, cells int) (chance, weight float64) {
-	const nu = tailDegrees
-	d := float64(cells)
-	upper, _ := math.Lgamma((nu + d) / 2)
-	lower, _ := math.Lgamma(nu / 2)
-	logRatio := upper - lower - d/2*math.Log(nu/2) - (nu+d)/2*math.Log1p(square/nu) + square/2
-	return 1 / (1 + (1-tailShare)/tailShare*math.Exp(-logRatio)), (nu + d) / (nu + square)
-}
+// LeastWeight keeps an outlier's noise finite.
+const LeastWeight = 1e-12
 
 // learnRobustly alternates between weighing the rows and learning under those weights.
 func (l *learner) learnRobustly() (*optimum, error) {
@@ -94,11 +76,11 @@ func (l *learner) reweigh(theta []float64, rescale bool) (float64, error) {
 			scale = min(medianScale(surprises), 1)
 		}
 		for i, s := range surprises {
-			chance, _ := tail(s.square/scale, s.cells)
-			excess := 1/RobustWeight(s.square/scale, s.cells) - 1
+			weight, chance := l.Tails(s.square/scale, s.cells)
+			excess := 1/weight - 1
 			// To widen S by the excess, a clear outlier's noise must grow by more, the less of S it is.
 			excess *= 1 + math.Pow(chance, 4)*(1/s.share-1)
-			l.weight[i] = max(1/(1+excess), leastWeight)
+			l.weight[i] = max(1/(1+excess), LeastWeight)
 		}
 		l.family.Reweight(l.weight)
 	}
@@ -118,7 +100,7 @@ func medianScale(surprises []surprise) float64 {
 		ratios[i] = s.square / (d * root * root * root)
 	}
 	slices.Sort(ratios)
-	return max(ratios[len(ratios)/2], leastWeight)
+	return max(ratios[len(ratios)/2], LeastWeight)
 }
 
 // leaveOneOut returns the blocks A_ii and z̄ = A(Y − Hβ) at θ, and the noise without its jitter.
@@ -194,6 +176,6 @@ func rowSurprise(s, e, z, noise []float64, weight float64) surprise {
 	if out.cells == 0 {
 		return unknown
 	}
-	out.share = max(out.share/float64(out.cells), leastWeight)
+	out.share = max(out.share/float64(out.cells), LeastWeight)
 	return out
 }

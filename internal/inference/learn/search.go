@@ -52,7 +52,7 @@ func search(ctx context.Context, p Problem) (*Result, error) {
 	if s.sample, err = sampleOf(p, s.rng); err != nil {
 		return nil, err
 	}
-	if p.Robust {
+	if p.Tails != nil {
 		if err := s.discountOutliers(); err != nil {
 			return nil, err
 		}
@@ -78,7 +78,7 @@ func (s *searcher) discountOutliers() error {
 	if p.Kernel, err = bind(s.grammar.plain(), p.Setting); err != nil {
 		return err
 	}
-	p.Robust = true
+	p.Tails = s.whole.Tails
 	r, _, err := fit(s.ctx, p)
 	if err == nil {
 		s.sample.Rows.Weight, s.evaluations = r.Weight, r.Evaluations

@@ -1,0 +1,119 @@
+// Package message writes the errors and warnings of package notice.
+//
+// A format is as for fmt, and names an option by its Go field in braces, with any advised value:
+// "{Options.Lambda} must be positive", "{Options.Solver=auto} takes another". Arguments are always
+// plain text, so nothing that a user wrote can pass for an option. A [Column] or [Row] is recorded
+// as data too, and an [Option], a notice or an error keeps its own marks.
+package message
+
+import (
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/gpfit/gpfit/notice"
+)
+
+// Codes that many errors share.
+const (
+	// BadOption is a fault in the options themselves, whatever the data: wrong usage.
+	BadOption = "bad-option"
+	// BadCell is a fault in one cell of a table.
+	BadCell = "bad-cell"
+	// BadData is a fault in the rows as a whole.
+	BadData = "bad-data"
+	// PastLimit is input beyond a stated limit.
+	PastLimit = "past-limit"
+)
+
+type (
+	// Column is a column's name.
+	Column string
+	// Columns are several names. The first few are written.
+	Columns []string
+	// Row counts from 0, and is written from 1.
+	Row int
+	// Option is a Go field's name, for a message that serves several options.
+	Option string
+)
+
+// New returns a warning, or a part of a longer message.
+func New(code, format string, args ...any) notice.Notice {
+	marked := make([]any, len(args))
+	for i, arg := range args {
+		marked[i] = argument{arg}
+	}
+	return notice.Notice{Code: code, Template: fmt.Sprintf(strings.ReplaceAll(format, "%w", "%v"), marked...)}
+}
+
+// Errorf returns an error that wraps those among its arguments. An empty code takes theirs.
+func Errorf(code, format string, args ...any) error {
+	e := &failure{notice: New(code, format, args...)}
+	for _, arg := range args {
+		if cause, ok := arg.(error); ok {
+			if e.causes = append(e.causes, cause); e.notice.Code == "" {
+				e.notice.Code = notice.Of(cause).Code
+			}
+		}
+	}
+	return e
+}
+
+// Require returns an error of wrong usage unless ok.
+func Require(ok bool, format string, args ...any) error {
+	if ok {
+		return nil
+	}
+	return Errorf(BadOption, format, args...)
+}
+
+// IsUsage reports whether an error is one of wrong usage.
+func IsUsage(err error) bool { return err != nil && notice.Of(err).Code == BadOption }
+
+// Listed joins the first few names.
+func Listed(names []string) string {
+	const most = 8
+	if len(names) > most {
+		return fmt.Sprintf("%s and %d more", strings.Join(names[:most], ", "), len(names)-most)
+	}
+	return strings.Join(names, ", ")
+}
+
+type failure struct {
+	notice notice.Notice
+	causes []error
+}
+
+func (e *failure) Error() string         { return e.notice.String() }
+func (e *failure) Notice() notice.Notice { return e.notice }
+func (e *failure) Unwrap() []error       { return e.causes }
+
+// argument writes a value into a template.
+type argument struct{ value any }
+
+func (a argument) Format(f fmt.State, verb rune) {
+	plain := func(value any) string {
+		return strings.ReplaceAll(fmt.Sprintf(fmt.FormatString(f, verb), value), "{", "{{")
+	}
+	var text string
+	switch v := a.value.(type) {
+	case Column:
+		text = plain(v) + fmt.Sprintf("{column %q}", v)
+	case Columns:
+		text = plain(Listed(v))
+		for _, name := range v {
+			text += fmt.Sprintf("{column %q}", name)
+		}
+	case Row:
+		text = plain(v+1) + fmt.Sprintf("{row %d}", v)
+	case Option:
+		text = "{" + string(v) + "}"
+	case notice.Notice:
+		text = v.Template
+	case error:
+		text = notice.Of(v).Template
+	default:
+		text = plain(v)
+	}
+	_, _ = io.WriteString(f, text) // fmt's buffer cannot fail
+}
