@@ -99,7 +99,7 @@ func (c *console) warn(warnings ...gp.Warning) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	for _, w := range warnings {
-		if !c.said[w.Text] {
+		if w.Text = warningText(w); !c.said[w.Text] {
 			c.said[w.Text], c.said[w.Code] = true, true
 			c.warnings = append(c.warnings, w.Text)
 			c.hideBar()
@@ -115,7 +115,7 @@ func (c *console) warnOfGroup(name string, cause error) {
 	c.said[name] = true
 	c.mu.Unlock()
 	if !named {
-		c.warn(gp.Warning{Code: failedGroup, Text: fmt.Sprintf("group %s failed: %v", name, cause)})
+		c.warn(gp.Warning{Code: failedGroup, Text: fmt.Sprintf("group %s failed: %v", name, errorText(cause))})
 	}
 }
 

@@ -121,5 +121,18 @@ func writeGroups(out *tableOutput, m model) error {
 	if out == nil {
 		return nil
 	}
-	return writeWhole(out, m, m.(fleet).Table())
+	t, groups := m.(fleet).Table(), m.(fleet).All()
+	warnings, failures := make([]string, len(groups)), make([]string, len(groups))
+	for k, group := range groups {
+		if group.Err != nil {
+			failures[k] = errorText(group.Err)
+		}
+		if group.Model != nil {
+			warnings[k] = strings.Join(each(group.Model.Summary().Warnings, func(w gp.Warning) string { return w.Code + ": " + warningText(w) }), " | ")
+		}
+	}
+	// The last two columns have these texts in Go's words.
+	last := t[len(t)-2:]
+	last[0], last[1] = table.Text(last[0].Name, warnings), table.Text(last[1].Name, failures)
+	return writeWhole(out, m, t)
 }

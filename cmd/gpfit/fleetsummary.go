@@ -57,12 +57,13 @@ func (f fleet) summary() (result, []gp.Warning) {
 			g.Key[name] = group.Key[j]
 		}
 		if group.Err != nil {
-			g.Error = group.Err.Error()
+			g.Error = errorText(group.Err)
 		}
 		if group.Model != nil {
 			fit, counted := group.Model.Summary(), map[string]bool{}
 			g.fitSummary = newFitSummary(fit, group.Model.Observations(), f.timeUnit())
 			for _, w := range fit.Warnings {
+				w.Text = warningText(w)
 				if g.Warnings = append(g.Warnings, w.Text); counted[w.Code] {
 					continue
 				}

@@ -11,6 +11,7 @@ import (
 	"syscall"
 
 	"github.com/gpfit/gpfit/gp"
+	"github.com/gpfit/gpfit/internal/base/message"
 )
 
 // The exit statuses.
@@ -74,15 +75,17 @@ func (a *app) exit(err error) int {
 		return statusSomeGroups
 	case err == nil:
 		return statusDone
-	case errors.As(err, new(usageError)), errors.As(err, &option):
-		a.console.fail(printableLines(err.Error()))
+	case errors.As(err, new(usageError)), errors.As(err, &option), message.IsUsage(err):
+		a.console.fail(printableLines(errorText(err)))
 		return statusUsage
 	}
-	a.console.fail(printable(err.Error()))
+	a.console.fail(printable(errorText(err)))
 	return statusFailed
 }
 
 // usageError is a fault in the command line.
 type usageError struct{ error }
+
+func (e usageError) Unwrap() error { return e.error }
 
 func usagef(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }

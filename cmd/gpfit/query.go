@@ -25,7 +25,10 @@ func (r *readFlags) register(cmd *cobra.Command) {
 	} {
 		cmd.Flags().Func(name, flag.usage, func(text string) error {
 			*flag.value = text
-			return r.Validate()
+			if err := r.Validate(); err != nil {
+				return errors.New(errorText(err))
+			}
+			return nil
 		})
 	}
 }
