@@ -9,6 +9,7 @@ import (
 
 	"github.com/gpfit/gpfit/internal/base/parallel"
 	"github.com/gpfit/gpfit/internal/numeric/nearby"
+	"github.com/gpfit/gpfit/internal/solver"
 )
 
 // An atlas says which rows each place is kriged from. That depends on the training sites alone.
@@ -19,16 +20,14 @@ import (
 type atlas struct {
 	*ordering
 	reach
+	rule    solver.Rule
 	levels  []*nearby.Tree // of all rows, then of a quarter of them, and so on
 	lo, hi  []float64      // the box; nil if queries share nothing
 	horizon float64        // rows further apart than this are as good as independent
 }
 
-// partMargin is how many times as wide as a part's diagonal the ball of nearest rows must be.
-const partMargin = 1.5
-
-func newAtlas(ctx context.Context, o *ordering, r reach) (*atlas, error) {
-	a := &atlas{ordering: o, reach: r, levels: make([]*nearby.Tree, 1)}
+func newAtlas(ctx context.Context, o *ordering, rule solver.Rule, r reach) (*atlas, error) {
+	a := &atlas{ordering: o, reach: r, rule: rule, levels: make([]*nearby.Tree, 1)}
 	if 2*r.near >= len(o.rows) {
 		a.near = len(o.rows)
 		return a, nil
@@ -36,7 +35,7 @@ func newAtlas(ctx context.Context, o *ordering, r reach) (*atlas, error) {
 	for size := len(o.rows); r.coarse > 0 && size > r.coarse; size /= 4 {
 		a.levels = append(a.levels, nil)
 	}
-	if o.intrinsicDimension() <= manyDimensions {
+	if o.intrinsicDimension() <= rule.ManyDimensions {
 		a.enclose()
 	}
 	return a, parallel.For(ctx, len(a.levels), func(_, i int) error {
@@ -112,7 +111,7 @@ func (d *divider) divide(ctx context.Context, lo, hi []float64, members []int32,
 		}
 	}
 	// Only rows that repeat one place can crowd a part of every size.
-	if depth >= 44*len(lo) || !d.Crowded(d.levels[0], centre, partMargin*partMargin*r2, d.near) {
+	if depth >= 44*len(lo) || !d.Crowded(d.levels[0], centre, d.rule.TileMargin*d.rule.TileMargin*r2, d.near) {
 		d.emit(centre, members)
 		return
 	}
@@ -157,9 +156,9 @@ func (a *atlas) around(s *nearby.Searcher, anchor []float64) []int32 {
 		_, inner := nearest(s, nil, a.levels[0], anchor, 1)
 		var coarse []int32
 		for _, t := range a.levels[1:] {
-			coarse, _ = nearest(s, coarse, t, anchor, a.coarse+int(3*float64(a.coarse)*inner/r2))
+			coarse, _ = nearest(s, coarse, t, anchor, a.coarse+int(a.rule.GapGrowth*float64(a.coarse)*inner/r2))
 		}
-		sight := a.horizon + math.Sqrt(r2)/partMargin // from anywhere in the part
+		sight := a.horizon + math.Sqrt(r2)/a.rule.TileMargin // from anywhere in the part
 		ranks = append(ranks, slices.DeleteFunc(coarse, func(rank int32) bool {
 			return floats.Distance(anchor, a.points.At(rank), 2) > sight
 		})...)
@@ -172,14 +171,14 @@ func nearest(s *nearby.Searcher, dst []int32, t *nearby.Tree, point []float64, k
 }
 
 // seesGap looks, at the anchor and around it, for an empty ball in the ball of its nearest rows
-// that would hold a dozen of them if they were spread evenly.
+// that would hold GapRows of them if they were spread evenly.
 func (a *atlas) seesGap(s *nearby.Searcher, anchor []float64, r2 float64) bool {
-	hole := r2 * math.Pow(12/float64(a.near), 2/a.intrinsicDimension())
+	hole := r2 * math.Pow(a.rule.GapRows/float64(a.near), 2/a.intrinsicDimension())
 	point := slices.Clone(anchor)
 	empty := !s.Crowded(a.levels[0], point, hole, 0)
 	for d, x := range anchor {
 		for _, side := range []float64{-1, 1} {
-			point[d] = x + side*math.Sqrt(r2)/partMargin
+			point[d] = x + side*math.Sqrt(r2)/a.rule.TileMargin
 			empty = empty || !s.Crowded(a.levels[0], point, hole, 0)
 		}
 		point[d] = x

@@ -1,6 +1,7 @@
 package vecchia
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"math"
@@ -62,7 +63,7 @@ func (c *conditional) arrange(ctx context.Context, e *engine) (err error) {
 		return err
 	}
 	r := min(max(e.options.Inducing, 0), c.data.Rows())
-	c.layout = solver.Layout{Neighbors: e.neighbours(c.order), Order: c.order.rows}
+	c.layout = solver.Layout{Neighbors: e.neighbours(c.order), Order: c.order.rows, Rule: defaultRule}
 	if e.options.Inducing == 0 && c.layout.Neighbors < c.data.Rows()-1 {
 		// A smaller rest than this is below what all rows together could tell.
 		enough := func(r int) float64 { return float64(r) / float64(c.data.Rows()) / 10 }
@@ -79,8 +80,9 @@ func (c *conditional) arrange(ctx context.Context, e *engine) (err error) {
 
 func (c *conditional) restore(ctx context.Context, e *engine) error {
 	c.layout = *e.options.Layout
+	c.layout.Rule = cmp.Or(c.layout.Rule, defaultRule)
 	if n := c.data.Rows(); len(c.layout.Order) != n || !distinctRows(c.layout.Order, n) || !distinctRows(c.layout.Inducing, n) ||
-		c.layout.Neighbors < 0 || c.layout.Neighbors >= n || len(c.layout.Inducing)*c.data.Q > maxCells {
+		c.layout.Neighbors < 0 || c.layout.Neighbors >= n || len(c.layout.Inducing)*c.data.Q > maxCells || !c.layout.Rule.Valid() {
 		return errors.New("the saved ordering of the vecchia solver does not fit the rows")
 	}
 	f, err := e.frame(ctx, c.model)
@@ -115,7 +117,7 @@ func (c *conditional) getSystem(ctx context.Context) (*system, error) {
 
 func (c *conditional) getAtlas(ctx context.Context) (*atlas, error) {
 	return c.atlas.Get(func() (*atlas, error) {
-		a, err := newAtlas(ctx, c.order, defaultReach(c.data, c.layout.Neighbors, c.order.intrinsicDimension(), c.global != nil))
+		a, err := newAtlas(ctx, c.order, c.layout.Rule, newReach(c.layout.Rule, c.data, c.layout.Neighbors, c.order.intrinsicDimension(), c.global != nil))
 		if err == nil && len(a.levels) > 1 {
 			a.horizon = a.findHorizon(c.data.Sites, c.prior)
 		}

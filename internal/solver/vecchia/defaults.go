@@ -82,20 +82,20 @@ type reach struct {
 	most   int // the limit for a wide query
 }
 
-func defaultReach(d *solver.Data, m int, dimension float64, fullScale bool) reach {
-	r := reach{near: 256, coarse: 128}
-	if d.Rows() > manyRows || dimension > 2.5 {
+func newReach(rule solver.Rule, d *solver.Data, m int, dimension float64, fullScale bool) reach {
+	r := reach{near: rule.Near, coarse: rule.Coarse}
+	if d.Rows() > rule.HalveCoarseRows || dimension > rule.HalveCoarseDimension {
 		r.coarse /= 2
 	}
 	switch {
-	case dimension > manyDimensions:
-		r = reach{near: 512}
-	case fullScale && m <= restNeighbours:
-		r = reach{near: 192}
+	case dimension > rule.ManyDimensions:
+		r = reach{near: rule.NearManyDimensions}
+	case fullScale && m <= rule.FullScaleNeighbors:
+		r = reach{near: rule.NearFullScale}
 	}
-	scale := math.Pow(float64(d.Q), -0.6)
+	scale := math.Pow(float64(d.Q), -rule.OutputExponent)
 	r.near, r.coarse = int(scale*float64(r.near)), int(scale*float64(r.coarse))
-	r.near = min(max(r.near, min(4*m, maxCells/d.Q), m+1), d.Rows())
-	r.most = max(maxCells/d.Q, r.near)
+	r.near = min(max(r.near, min(rule.NearPerNeighbor*m, rule.QueryCells/d.Q), m+1), d.Rows())
+	r.most = max(rule.QueryCells/d.Q, r.near)
 	return r
 }

@@ -9,9 +9,6 @@ import (
 	"github.com/gpfit/gpfit/internal/numeric/nearby"
 )
 
-// negligible is the correlation below which a distant row tells a query nothing worth its cost.
-const negligible = 1e-3
-
 // findHorizon returns the distance beyond which no summand correlates two rows. It tries some rows
 // against their nearest in each level, which lie at all scales. It is +Inf unless the correlation
 // has died out well within the data.
@@ -34,7 +31,7 @@ func (a *atlas) findHorizon(sites *kernel.Sites, k *prior) float64 {
 			for j, rank := range ranks {
 				distance := floats.Distance(point, a.points.At(rank), 2)
 				furthest = max(furthest, distance)
-				if math.Abs(covariance[j]) > negligible*math.Sqrt(variance[0]*variance[j]) {
+				if math.Abs(covariance[j]) > a.rule.NegligibleCorrelation*math.Sqrt(variance[0]*variance[j]) {
 					related = max(related, distance)
 				}
 			}

@@ -115,7 +115,7 @@ func TestHorizonIsWhereEverySummandHasDiedOut(t *testing.T) {
 	sites := uniformSites(rand.New(rand.NewPCG(2, 5)), 4000, 2)
 	const short = "matern12(variance=1, length=0.02)"
 	for text, want := range map[string]float64{
-		short: -0.02 * math.Log(negligible),
+		short: -0.02 * math.Log(defaultRule.NegligibleCorrelation),
 		short + " + rbf(variance=1e-6, length=0.5)": math.Inf(1),
 		"periodic(period=0.1, length=0.3)":          math.Inf(1),
 	} {

@@ -13,9 +13,6 @@ import (
 // A mean over a large box, or a sum over places far apart, is wide: the rows nearest to its centre
 // say little about it. Such a query gets rows of its own, from everywhere that it looks.
 
-// wideMargin is how many times as wide as a query the ball of its nearest rows must be, to serve it.
-const wideMargin = 2.5
-
 // A piece is the image of a box in a frame: the centre, plus or minus any share of each arm.
 type piece struct {
 	centre []float64
@@ -79,7 +76,7 @@ func (a *atlas) setApartWide(sites *kernel.Sites, centres nearby.Points) (wide [
 		for _, p := range pieces {
 			radius = max(radius, floats.Distance(p.centre, centres.At(i), 2)+p.radius())
 		}
-		isWide := radius > 0 && s.Crowded(a.levels[0], centres.At(i), wideMargin*wideMargin*radius*radius, a.near)
+		isWide := radius > 0 && s.Crowded(a.levels[0], centres.At(i), a.rule.WideMargin*a.rule.WideMargin*radius*radius, a.near)
 		if isWide {
 			wide = append(wide, group{members: []int32{i}, pieces: pieces})
 		}
@@ -91,8 +88,7 @@ func (a *atlas) setApartWide(sites *kernel.Sites, centres nearby.Points) (wide [
 // cover returns the ranks in and around the pieces. Where those are more than a patch holds, it
 // takes the finest level of the order that fits, which thins them evenly.
 func (a *atlas) cover(s *nearby.Searcher, pieces []piece) []int32 {
-	const fewest = 16
-	near := min(a.near, max(a.most/len(pieces), fewest))
+	near := min(a.near, max(a.most/len(pieces), a.rule.WideNear))
 	if near == a.near {
 		if ranks := a.coverWith(s, pieces, a.levels[0], near, func(at []float64) []int32 { return a.around(s, at) }); ranks != nil {
 			return ranks
@@ -113,12 +109,10 @@ func (a *atlas) cover(s *nearby.Searcher, pieces []piece) []int32 {
 // coverWith halves the pieces until each is small beside the ball of its near rows in t, and unites
 // the ranks around them all. It returns nil if those are too many.
 func (a *atlas) coverWith(s *nearby.Searcher, pieces []piece, t *nearby.Tree, near int, around func([]float64) []int32) []int32 {
-	// Boxes of many dimensions, and rows that repeat one place, would be halved almost without end.
-	const mostHalves = 2048
 	taken, queue := map[int32]bool{}, slices.Clone(pieces)
 	for i := 0; i < len(queue) && len(taken) <= a.most; i++ {
 		p := queue[i]
-		if r := partMargin * p.radius(); r > 0 && len(queue) < len(pieces)+mostHalves && s.Crowded(t, p.centre, r*r, near) {
+		if r := a.rule.TileMargin * p.radius(); r > 0 && len(queue) < len(pieces)+a.rule.WideBoxes && s.Crowded(t, p.centre, r*r, near) {
 			queue = append(queue, p.ends(p.longestArm(), 0.5)...)
 			continue
 		}
