@@ -32,13 +32,8 @@ func (k Kernel) Matrix(inputs []string, a, b []Operator) (*mat.Dense, error) {
 			return nil, err
 		}
 	}
-	var ws kernel.Workspace
-	out, block := mat.NewDense(len(a), len(b), nil), mat.NewDense(len(a), len(b), nil)
-	for _, c := range m.Summands() {
-		c.Block(block.RawMatrix().Data, len(b), sites[0], sites[1], &ws)
-		block.Scale(c.B[0], block)
-		out.Add(out, block)
-	}
+	out := mat.NewDense(len(a), len(b), nil)
+	m.Active().Block(out.RawMatrix().Data, len(b), kernel.Cells{Sites: sites[0]}, kernel.Cells{Sites: sites[1]}, &kernel.Workspace{})
 	return out, nil
 }
 

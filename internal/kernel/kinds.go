@@ -53,8 +53,10 @@ func (k *key) domain() string {
 
 // kind is one kernel of the language.
 type kind struct {
-	name string
-	keys []*key // besides on, variance and cov
+	name   string
+	keys   []*key // besides on, variance and cov
+	labels bool   // it reads inputs of text
+	later  bool   // it is a built-in that the first release lacked
 	// bind lays out the leaf's parameters, and returns what makes its factor at any θ.
 	bind func(b *leafBinder) maker
 }
@@ -72,13 +74,13 @@ var kinds = struct {
 	radialKind("matern52", nil, func(scalar) profile { return matern{order: 2} }),
 	radialKind("matern", nuKey, newMatern),
 	radialKind("rq", alphaKey, func(alpha scalar) profile { return rq{alpha} }),
-	{"periodic", []*key{periodKey, harmonicKey}, bindPeriodic},
-	{"cosine", []*key{periodKey}, bindCosine},
-	{"sho", []*key{periodKey, qualityKey}, bindSHO},
-	{"powerlaw", []*key{indexKey, shortestKey, longestKey}, bindPowerLaw},
-	{"linear", []*key{lengthKey, centreKey}, bindLinear},
-	{"constant", nil, bindConstant},
-	{"category", nil, bindCategory},
+	{name: "periodic", keys: []*key{periodKey, harmonicKey}, bind: bindPeriodic},
+	{name: "cosine", keys: []*key{periodKey}, bind: bindCosine},
+	{name: "sho", keys: []*key{periodKey, qualityKey}, bind: bindSHO},
+	{name: "powerlaw", keys: []*key{indexKey, shortestKey, longestKey}, bind: bindPowerLaw},
+	{name: "linear", keys: []*key{lengthKey, centreKey}, bind: bindLinear},
+	{name: "constant", keys: nil, bind: bindConstant},
+	{name: "category", labels: true, bind: bindCategory},
 }}
 
 func findKind(name string) *kind {
@@ -114,3 +116,33 @@ func (k *kind) key(name string) *key {
 }
 
 func (k *kind) keyNames() string { return join(k.allKeys(), ", ") }
+
+// Qualified returns the text with every name that means a later built-in kernel spelled
+// builtin.name, which means that kernel in any program. All else is unchanged.
+func Qualified(text string) string {
+	for _, n := range slices.Backward(kernelsIn(text)) {
+		if n.kind.later {
+			text = text[:n.pos] + "builtin." + text[n.pos:]
+		}
+	}
+	return text
+}
+
+// NamesLater reports whether the text names a later built-in kernel, in either spelling.
+func NamesLater(text string) bool {
+	return slices.ContainsFunc(kernelsIn(text), func(n *node) bool { return n.kind.later })
+}
+
+// ReadsLabels reports whether the text names a kernel that reads inputs of text.
+func ReadsLabels(text string) bool {
+	return slices.ContainsFunc(kernelsIn(text), func(n *node) bool { return n.kind.labels })
+}
+
+func kernelsIn(text string) (nodes []*node) {
+	if e, err := Parse(text); err == nil {
+		for _, s := range e.sections {
+			nodes = append(nodes, s.root.kernels(false)...)
+		}
+	}
+	return nodes
+}

@@ -1,10 +1,13 @@
 package kernel
 
+import "slices"
+
 // Workspace is scratch memory for one goroutine. Its zero value is ready.
 type Workspace struct {
 	memory []float64
 	used   int
 	jets   []jet
+	block  []float64 // one summand's k, which may be far larger than a batch
 	// integrators holds, by summand, what operators need at the θ last seen.
 	integrators []*integrator
 	trapezoids  map[trapezoid][]abscissa
@@ -28,6 +31,12 @@ func (ws *Workspace) zeros(n int) []float64 {
 	out := ws.take(n)
 	clear(out)
 	return out
+}
+
+// scalarBlock returns room for one summand's k, which is the caller's until the next call.
+func (ws *Workspace) scalarBlock(n int) []float64 {
+	ws.block = slices.Grow(ws.block[:0], n)
+	return ws.block[:n]
 }
 
 // release gives back all that was taken since ws.used was mark.

@@ -60,31 +60,14 @@ func view(spare, s *kernel.Sites, lo, hi int) *kernel.Sites {
 }
 
 // covariance sets the block to Σ B·k between the cells of two axes.
-func (e *evaluator) covariance(b packed.Block, summands []kernel.Summand, rows, cols axis) {
+func (e *evaluator) covariance(b packed.Block, summands kernel.Sum, rows, cols axis) {
 	w := e.window(b, rows, cols)
-	if rows.q == 1 && len(summands) > 0 {
-		summands[0].Block(b.Data, b.Stride, w.a, w.b, &e.kernel)
-		for r := range b.Rows {
-			simd.Scale(b.Row(r), summands[0].B[0], b.Row(r))
-		}
-		summands = summands[1:]
-	} else {
-		for r := range b.Rows {
-			clear(b.Row(r))
-		}
+	left, right := kernel.Cells{Sites: w.a, First: w.i}, kernel.Cells{Sites: w.b, First: w.j}
+	if rows.q > 1 {
+		left.Site, left.Output = rows.site[b.I:][:b.Rows], rows.output[b.I:][:b.Rows]
+		right.Site, right.Output = cols.site[b.J:][:b.Cols], cols.output[b.J:][:b.Cols]
 	}
-	for _, c := range summands {
-		e.k = resized(e.k, w.rows*w.cols)
-		c.Block(e.k, w.cols, w.a, w.b, &e.kernel)
-		if rows.q == 1 {
-			for r := range b.Rows {
-				simd.Axpy(b.Row(r), c.B[0], e.k[r*w.cols:][:w.cols])
-			}
-			continue
-		}
-		e.spreadB(c.B, b, cols)
-		e.eachRowOfK(b, w, rows, cols, func(r, o int, k []float64) { simd.MulAdd(b.Row(r), e.b[o], k) })
-	}
+	summands.Block(b.Data, b.Stride, left, right, &e.kernel)
 }
 
 // spreadB lays each row of B out along the block's columns.

@@ -77,21 +77,13 @@ func (p *predictor) addMeans(means [][]float64, k packed.Block) {
 }
 
 // addPrior adds K(x,x) to each site's block.
-func (p *predictor) addPrior(blocks []float64, summands []kernel.Summand, sites *kernel.Sites) {
+func (p *predictor) addPrior(blocks []float64, summands kernel.Sum, sites *kernel.Sites) {
 	const chunk = 4096
 	e := borrowEvaluator()
 	defer e.release()
 	for lo := 0; lo < sites.Len(); lo += chunk {
 		part := view(&e.rows, sites, lo, min(lo+chunk, sites.Len()))
-		e.k = resized(e.k, part.Len())
-		for _, c := range summands {
-			c.Pairs(e.k, part, part, &e.kernel)
-			for i, k := range e.k {
-				for o, b := range c.B {
-					blocks[(lo+i)*len(c.B)+o] += b * k
-				}
-			}
-		}
+		summands.AddVariances(blocks[lo*p.outputs()*p.outputs():], part, &e.kernel)
 	}
 }
 

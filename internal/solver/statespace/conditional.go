@@ -152,16 +152,11 @@ func (c *conditional) LeaveOneOut(ctx context.Context, columns [][]float64, metr
 
 // addPrior adds K(a,b) to rows, which has a slice for each cell of a, from element at on.
 func (f *form) addPrior(rows [][]float64, at int, a, b *kernel.Sites) {
-	var ws kernel.Workspace
-	q, n := f.q, b.Len()
-	k := make([]float64, a.Len()*n)
-	for _, p := range f.parts {
-		p.Block(k, n, a, b, &ws)
-		for cell, row := range rows {
-			for j, v := range k[cell/q*n:][:n] {
-				floats.AddScaled(row[at+j*q:][:q], v, p.B[cell%q*q:][:q])
-			}
-		}
+	n := b.Len() * f.q
+	k := make([]float64, len(rows)*n)
+	f.model.Active().Block(k, n, kernel.AllCells(a, f.q), kernel.AllCells(b, f.q), &kernel.Workspace{})
+	for cell, row := range rows {
+		floats.Add(row[at:][:n], k[cell*n:][:n])
 	}
 }
 

@@ -74,17 +74,12 @@ func (p *predictor) predictOperators(ctx context.Context, query solver.Query, ou
 }
 
 func (f *form) addPriorVariances(ctx context.Context, V []float64, query solver.Query) error {
+	sum := f.model.Active()
+	if query.Summand != solver.All {
+		sum = f.model.Summands()[query.Summand:][:1]
+	}
 	return parallel.Chunks(ctx, query.Sites.Len(), 256, func(_, lo, hi int) error {
-		var ws kernel.Workspace
-		sites, k := query.Sites.Slice(lo, hi), make([]float64, hi-lo)
-		for _, p := range f.parts {
-			if query.Summand == solver.All || query.Summand == p.index {
-				p.Pairs(k, sites, sites, &ws)
-				for i, v := range k {
-					floats.AddScaled(V[(lo+i)*len(p.B):][:len(p.B)], v, p.B)
-				}
-			}
-		}
+		sum.AddVariances(V[lo*f.q*f.q:], query.Sites.Slice(lo, hi), &kernel.Workspace{})
 		return nil
 	})
 }

@@ -7,7 +7,6 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/gpfit/gpfit/internal/kernel"
-	"github.com/gpfit/gpfit/internal/numeric/simd"
 	"github.com/gpfit/gpfit/internal/solver"
 )
 
@@ -47,11 +46,8 @@ type cells struct {
 func (c cells) len() int { return len(c.site) }
 
 func allCells(sites *kernel.Sites, q int) cells {
-	c := cells{sites, make([]int32, sites.Len()*q), make([]int32, sites.Len()*q)}
-	for i := range c.site {
-		c.site[i], c.output[i] = int32(i/q), int32(i%q)
-	}
-	return c
+	c := kernel.AllCells(sites, q)
+	return cells{sites, c.Site, c.Output}
 }
 
 // observed are the cells of some rows that have a value.
@@ -114,36 +110,23 @@ func (c cells) slice(lo, hi int) cells {
 type workspace struct {
 	kernel.Workspace
 	k, w []float64
+	sum  kernel.Sum
+}
+
+// sum returns the terms in the workspace's memory.
+func (k *prior) sum(ws *workspace) kernel.Sum {
+	ws.sum = ws.sum[:0]
+	for _, t := range k.terms {
+		t.B = t.b
+		ws.sum = append(ws.sum, t.Summand)
+	}
+	return ws.sum
 }
 
 // block sets dst to K(a, b), with a row for each cell of a.
 func (k *prior) block(dst []float64, stride int, a, b cells, ws *workspace) {
-	row := func(i int) []float64 { return dst[i*stride:][:b.len()] }
-	if k.q == 1 && len(k.terms) == 1 {
-		k.terms[0].Block(dst, stride, a.sites, b.sites, &ws.Workspace)
-		for i := range a.len() {
-			simd.Scale(row(i), k.terms[0].b[0], row(i))
-		}
-		return
-	}
-	for i := range a.len() {
-		clear(row(i))
-	}
-	width := b.sites.Len()
-	ws.k = sized(ws.k, a.sites.Len()*width)
-	for _, t := range k.terms {
-		t.Block(ws.k, width, a.sites, b.sites, &ws.Workspace)
-		for i, site := range a.site {
-			out, scalar, coupling := row(i), ws.k[int(site)*width:][:width], t.b[int(a.output[i])*k.q:]
-			if k.q == 1 {
-				simd.Axpy(out, coupling[0], scalar)
-				continue
-			}
-			for j, other := range b.site {
-				out[j] += coupling[b.output[j]] * scalar[other]
-			}
-		}
-	}
+	k.sum(ws).Block(dst, stride, kernel.Cells{Sites: a.sites, Site: a.site, Output: a.output},
+		kernel.Cells{Sites: b.sites, Site: b.site, Output: b.output}, &ws.Workspace)
 }
 
 // matrix returns K(a, b) in the memory of reuse, which may be nil.
@@ -156,15 +139,7 @@ func (k *prior) matrix(reuse *mat.Dense, a, b cells, ws *workspace) *mat.Dense {
 // variances sets dst to the q×q block K(x, x) of each site.
 func (k *prior) variances(dst []float64, sites *kernel.Sites, ws *workspace) {
 	clear(dst)
-	ws.k = sized(ws.k, sites.Len())
-	for _, t := range k.terms {
-		t.Pairs(ws.k, sites, sites, &ws.Workspace)
-		for i, v := range ws.k {
-			for op, b := range t.b {
-				dst[i*len(t.b)+op] += b * v
-			}
-		}
-	}
+	k.sum(ws).AddVariances(dst, sites, &ws.Workspace)
 }
 
 // addGradient adds Σ W_ij ∂K_ij/∂θ over the block K(a, b).

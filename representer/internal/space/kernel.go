@@ -138,18 +138,13 @@ func (l *Kernel) Factor(ctx context.Context, shift float64) (Inverse, error) {
 				b.Row(r)[diagonal] = shift
 			}
 		}
-		for _, c := range l.Model.Summands() {
-			block := scratch[worker].fill(c, rows, columns)
-			for r := range b.Rows {
-				simd.Axpy(b.Row(r), c.B[0], Part(block, r, b.Cols))
-			}
-		}
+		kernel.Sum(l.Model.Summands()).AddBlock(b.Data, b.Stride, kernel.Cells{Sites: rows}, kernel.Cells{Sites: columns}, &scratch[worker].ws)
 	})
 	return lower, err
 }
 
 // matrix returns the sum of summands of one output, between all the sites.
-func (l *Kernel) matrix(ctx context.Context, summands []kernel.Summand) (*mat.Dense, error) {
+func (l *Kernel) matrix(ctx context.Context, summands kernel.Sum) (*mat.Dense, error) {
 	n := l.Sites.Len()
 	K := make([]float64, n*n)
 	scratch := newTiles((n + tileRows - 1) / tileRows)
@@ -157,12 +152,7 @@ func (l *Kernel) matrix(ctx context.Context, summands []kernel.Summand) (*mat.De
 		rows := l.Sites.Slice(lo, hi)
 		for first := 0; first < n; first += tileColumns {
 			last := min(n, first+tileColumns)
-			for _, c := range summands {
-				block := scratch[worker].fill(c, rows, l.Sites.Slice(first, last))
-				for i := lo; i < hi; i++ {
-					simd.Axpy(K[i*n+first:i*n+last], c.B[0], Part(block, i-lo, last-first))
-				}
-			}
+			summands.Block(K[lo*n+first:], n, kernel.Cells{Sites: rows}, kernel.Cells{Sites: l.Sites.Slice(first, last)}, &scratch[worker].ws)
 		}
 		return nil
 	})
