@@ -12,13 +12,37 @@ func Zeros(count, length int) [][]float64 {
 	return columns
 }
 
+// Sequence returns 0, 1, …, n−1.
+func Sequence[I int | int32](n int) []I {
+	s := make([]I, n)
+	for i := range s {
+		s[i] = I(i)
+	}
+	return s
+}
+
+// Resized returns n elements of undefined value, in the memory of s if it has room.
+func Resized[T any](s []T, n int) []T { return slices.Grow(s[:0], n)[:n] }
+
+// Zeroed is Resized, with zeros.
+func Zeroed[T any](s []T, n int) []T {
+	s = Resized(s, n)
+	clear(s)
+	return s
+}
+
+// ZeroedColumns is Zeros in the memory of columns, as far as that has room.
+func ZeroedColumns(columns [][]float64, count, length int) [][]float64 {
+	columns = Resized(columns, count)
+	for j := range columns {
+		columns[j] = Zeroed(columns[j], length)
+	}
+	return columns
+}
+
 // Gather returns the entries at the given places, in that order.
 func Gather[T any, I int | int32](values []T, places []I) []T {
-	out := make([]T, len(places))
-	for i, place := range places {
-		out[i] = values[place]
-	}
-	return out
+	return GatherRowsInto(make([]T, len(places)), values, places, 1)
 }
 
 // GatherRows is Gather for rows of width entries each. A nil column stays nil.
@@ -26,11 +50,22 @@ func GatherRows[T any, I int | int32](values []T, rows []I, width int) []T {
 	if values == nil {
 		return nil
 	}
-	out := make([]T, 0, len(rows)*width)
-	for _, row := range rows {
-		out = append(out, values[int(row)*width:][:width]...)
+	return GatherRowsInto(make([]T, len(rows)*width), values, rows, width)
+}
+
+// GatherRowsInto is GatherRows in the memory of dst, if that has room.
+func GatherRowsInto[T any, I int | int32](dst, values []T, rows []I, width int) []T {
+	dst = Resized(dst, len(rows)*width)
+	if width == 1 {
+		for i, row := range rows {
+			dst[i] = values[row]
+		}
+		return dst
 	}
-	return out
+	for i, row := range rows {
+		copy(dst[i*width:], values[int(row)*width:][:width])
+	}
+	return dst
 }
 
 // Append never uses or returns spare capacity of old unless inPlace is set, even if more is empty.

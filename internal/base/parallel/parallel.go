@@ -22,15 +22,7 @@ func Workers(tasks int) int {
 // A task's panic is raised again in the caller.
 func For(ctx context.Context, tasks int, do func(worker, task int) error) error {
 	if Workers(tasks) == 1 {
-		for task := range tasks {
-			if err := ctx.Err(); err != nil {
-				return err
-			}
-			if err := do(0, task); err != nil {
-				return err
-			}
-		}
-		return nil
+		return InTurn(ctx, tasks, do)
 	}
 	r := run{ctx: ctx, tasks: tasks, do: do, failedTask: tasks}
 	var wg sync.WaitGroup
@@ -43,6 +35,19 @@ func For(ctx context.Context, tasks int, do func(worker, task int) error) error 
 		panic(r.panicked)
 	}
 	return r.err
+}
+
+// InTurn is For on the caller's goroutine alone, as worker 0.
+func InTurn(ctx context.Context, tasks int, do func(worker, task int) error) error {
+	for task := range tasks {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		if err := do(0, task); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // Chunks runs do over [0, n) in ranges of the given size, as For does.
