@@ -8,10 +8,12 @@ import (
 
 	"github.com/gpfit/gpfit/covariance"
 	"github.com/gpfit/gpfit/internal/inference/learn"
+	"github.com/gpfit/gpfit/internal/inference/learn/search"
 	"github.com/gpfit/gpfit/internal/kernel"
 	"github.com/gpfit/gpfit/internal/model/likelihood"
 	"github.com/gpfit/gpfit/internal/model/noise"
 	"github.com/gpfit/gpfit/internal/solver"
+	"github.com/gpfit/gpfit/internal/solver/dense"
 )
 
 // learned is what a fit found out, which stays when rows are added or held out.
@@ -82,7 +84,7 @@ func fit(ctx context.Context, set dataset, opts Options, earlier *learned) (*Pos
 // learn also sets the rows' robust weights.
 func (c *chooser) learn(ctx context.Context, earlier *learned) (*learned, error) {
 	task := learn.Problem{
-		Data: c.data, Setting: c.setting(), Rows: c.rows,
+		Data: c.data, Setting: c.setting(), Exact: dense.Method,
 		StandardErrors: c.opts.StandardErrors, Seed: c.opts.Seed, Progress: c.opts.Progress,
 	}
 	if c.opts.Robust {
@@ -90,7 +92,7 @@ func (c *chooser) learn(ctx context.Context, earlier *learned) (*learned, error)
 	}
 	text := c.opts.Kernel.String()
 	if earlier != nil {
-		text, task.Warm, task.Previous = earlier.Start, true, earlier.Noise
+		text, task.Warm = earlier.Start, true
 	}
 	var err error
 	if text != covariance.Auto().String() {
@@ -101,10 +103,14 @@ func (c *chooser) learn(ctx context.Context, earlier *learned) (*learned, error)
 	if err := c.withinLimits(task.Kernel); err != nil {
 		return nil, err
 	}
-	if task.Noise, err = noise.New(c.noiseSpec(), c.rows, c.data.Y); err != nil {
+	start, err := noise.New(c.noiseSpec(), c.rows, c.data.Y)
+	if err != nil {
 		return nil, err
 	}
-	shape := shapeOf(task.Noise.For(c.rows))
+	if task.Noise = start.Family(c.rows); earlier != nil {
+		task.Noise = task.Noise.StartedAt(earlier.Noise)
+	}
+	shape := shapeOf(start.For(c.rows))
 	shape.equal = shape.equal && c.opts.NoiseVar != nil && !c.opts.LearnErrorScale
 	if task.Kernel != nil {
 		// Learning may be long, so a problem that cannot be finished is refused first.
@@ -113,7 +119,11 @@ func (c *chooser) learn(ctx context.Context, earlier *learned) (*learned, error)
 		}
 	}
 	task.Choose = func(m *kernel.Model) (solver.Solver, error) { return c.learner(m, shape) }
-	result, err := learn.Fit(ctx, task)
+	run := learn.Fit
+	if task.Kernel == nil {
+		run = search.Fit
+	}
+	result, err := run(ctx, task)
 	if err != nil {
 		return nil, err
 	}
@@ -159,7 +169,7 @@ func (p *problem) noiseSpec() noise.Spec {
 func (p *problem) record(result *learn.Result) *learned {
 	found := &learned{
 		Kernel: result.Kernel.String(), Start: result.Kernel.StartText(), Unit: p.unit,
-		Noise: result.Noise, NoiseLabels: p.schema.noiseBy.labels, Meridian: p.schema.meridian, Rows: p.data.Rows(),
+		Noise: result.Noise.(*noise.Model), NoiseLabels: p.schema.noiseBy.labels, Meridian: p.schema.meridian, Rows: p.data.Rows(),
 		RelativeJitter: result.Jitter, Evaluations: result.Evaluations,
 	}
 	for _, e := range result.Estimates {
@@ -172,7 +182,7 @@ func (p *problem) record(result *learn.Result) *learned {
 	// With nothing left to explain, parameters run to their bounds, which the constant warning covers.
 	if len(p.flat) < p.data.Q {
 		for _, w := range result.Warnings {
-			found.Warnings = append(found.Warnings, Warning{Code: w.Code, Text: w.Text})
+			found.Warnings = append(found.Warnings, Warning{Code: w.Code, Text: w.String()})
 		}
 	}
 	return found

@@ -6,15 +6,14 @@ import (
 
 	"github.com/gpfit/gpfit/internal/inference/learn/newton"
 	"github.com/gpfit/gpfit/internal/kernel"
-	"github.com/gpfit/gpfit/internal/model/noise"
 	"github.com/gpfit/gpfit/internal/solver"
 )
 
 // optimum is where one start has got to. Its Value and Grad are of the loss alone.
 type optimum struct {
 	newton.Point
-	// anchor is the start, to which the tether pulls.
-	anchor []float64
+	// origin is the start, to which the proximal penalty pulls.
+	origin []float64
 	stage  solver.Stage
 	status newton.Status
 	// rivals are the other optima that reached the last stage.
@@ -22,30 +21,27 @@ type optimum struct {
 }
 
 func startingAt(theta []float64) *optimum {
-	return &optimum{Point: newton.Point{X: theta}, anchor: theta}
+	return &optimum{Point: newton.Point{X: theta}, origin: theta}
 }
 
 // descent says how to minimise from one point.
 type descent struct {
 	newton.Settings
-	// tethered adds a gentle pull towards the anchor. On part of the data, or from a poor start, a
+	// proximal adds a gentle pull towards the origin. On part of the data, or from a poor start, a
 	// variance or length can run onto a plateau, where its gradient is too small to bring it back.
-	tethered bool
+	proximal bool
 	// known are the optima found so far on the same stage, best first.
 	known []*optimum
 }
 
-// The tether is tetherPull·√(tetherSlack² + Δ²) for each parameter, so that it never pulls harder
-// than tetherPull per unit of θ. The period is left free.
-const tetherPull, tetherSlack = 0.15, 2.0
-
-// tether returns sign times the tether's term on the optimum's stage, and adds its gradient to grad.
-func (l *learner) tether(o *optimum, theta, grad []float64, sign float64) float64 {
-	pull, sum := sign*tetherPull/o.stage.Share, 0.0
+// proximalPenalty returns sign times the pull towards o's origin, and adds its gradient to grad. It is
+// the pseudo-Huber function slope·√(width² + Δ²) of each parameter but periods and noise coefficients.
+func (l *learner) proximalPenalty(o *optimum, theta, grad []float64, sign float64) float64 {
+	pull, sum := sign*proximalSlope/o.stage.Share, 0.0
 	for i, x := range theta {
-		if l.tetherHolds(i) {
-			delta := x - o.anchor[i]
-			length := math.Sqrt(tetherSlack*tetherSlack + delta*delta)
+		if l.vars[i].Plateau || i < len(l.params) && l.params[i].Role != kernel.Period {
+			delta := x - o.origin[i]
+			length := math.Sqrt(proximalWidth*proximalWidth + delta*delta)
 			sum += pull * length
 			grad[i] += pull * delta / length
 		}
@@ -53,31 +49,20 @@ func (l *learner) tether(o *optimum, theta, grad []float64, sign float64) float6
 	return sum
 }
 
-func (l *learner) tetherHolds(i int) bool {
-	if i < len(l.params) {
-		return l.params[i].Role != kernel.Period
-	}
-	return l.family.Params()[i-len(l.params)].Role != noise.Shape
-}
-
-// wallHits is the number of failed factorisations after which a descent is taken to be pressing
-// against singularity, and not merely overshooting.
-const wallHits = 4
-
 // descend moves o to the nearest minimum on a stage. It raises the jitter if o itself cannot be
 // factored, or if the descent presses against what can be.
 func (l *learner) descend(o *optimum, stage solver.Stage, d descent) error {
 	o.stage = stage
 	loss, vars := l.loss(stage), l.variables(o.X)
 	f := loss
-	if d.tethered {
+	if d.proximal {
 		f = func(theta, grad []float64) (float64, error) {
 			value, err := loss(theta, grad)
-			return value + l.tether(o, theta, grad, 1), err
+			return value + l.proximalPenalty(o, theta, grad, 1), err
 		}
 	}
-	futile, wall := l.futility(o, d.known), wallHits
-	d.Stop = func(p *newton.Point) bool { return l.singular >= wall || futile(p) }
+	stop, limit := l.earlyStop(o, d.known), singularLimit
+	d.Stop = func(p *newton.Point) bool { return l.singular >= limit || stop(p) }
 	for {
 		l.singular = 0
 		p, err := newton.At(f, o.X)
@@ -89,10 +74,10 @@ func (l *learner) descend(o *optimum, stage solver.Stage, d descent) error {
 			if o.status, err = newton.Descend(f, vars, p, d.Settings); err != nil {
 				return err
 			}
-			if d.tethered {
-				p.Value += l.tether(o, p.X, p.Grad, -1)
+			if d.proximal {
+				p.Value += l.proximalPenalty(o, p.X, p.Grad, -1)
 			}
-			if o.Point = *p; l.singular < wall {
+			if o.Point = *p; l.singular < limit {
 				return nil
 			}
 		}
@@ -103,7 +88,7 @@ func (l *learner) descend(o *optimum, stage solver.Stage, d descent) error {
 		case !helped && !finite(p.Value):
 			return errJitter
 		case !helped:
-			wall = math.MaxInt
+			limit = math.MaxInt
 		}
 	}
 }
@@ -122,10 +107,9 @@ func (l *learner) raiseJitter(loss newton.Func) (helped bool, err error) {
 	return false, nil
 }
 
-// futility returns a test of whether a tethered descent is heading for a known optimum, or is
+// earlyStop returns a test of whether a proximal descent is heading for a known optimum, or is
 // gaining too slowly to become a rival.
-func (l *learner) futility(o *optimum, known []*optimum) func(*newton.Point) bool {
-	const window, windows = 8, 3
+func (l *learner) earlyStop(o *optimum, known []*optimum) func(*newton.Point) bool {
 	var history []float64
 	ignored := make([]float64, len(o.X))
 	return func(p *newton.Point) bool {
@@ -133,9 +117,9 @@ func (l *learner) futility(o *optimum, known []*optimum) func(*newton.Point) boo
 			return false
 		}
 		history = append(history, p.Value)
-		if then := len(history) - 1 - window; then >= 0 {
-			loss := p.Value + l.tether(o, p.X, ignored, -1)
-			if loss-windows*(history[then]-p.Value) > l.cutoff(known[0]) {
+		if then := len(history) - 1 - paceWindow; then >= 0 {
+			loss := p.Value + l.proximalPenalty(o, p.X, ignored, -1)
+			if loss-paceWindows*(history[then]-p.Value) > l.cutoff(known[0]) {
 				return true
 			}
 		}

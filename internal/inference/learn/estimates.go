@@ -10,16 +10,8 @@ import (
 	"github.com/gpfit/gpfit/internal/kernel"
 )
 
-const (
-	// errorBudget is what standard errors may cost unasked.
-	errorBudget = 1e10
-	// leastCurvature is that of a direction which the data does not determine: an sd of 30 steps.
-	leastCurvature = 1e-3
-)
-
 func (l *learner) values(theta []float64) []kernel.Value {
-	k, n := l.models(theta)
-	return slices.Concat(k.Values(), n.Values())
+	return slices.Concat(l.kernelAt(theta).Values(), l.noiseAt(theta).Values())
 }
 
 // estimates returns the result's values, with standard errors by the delta method: J·H⁻¹·Jᵀ, where
@@ -70,7 +62,7 @@ func standardError(loadings, curvatures []float64) float64 {
 			undetermined += loading * loading
 		}
 	}
-	if undetermined >= 1e-3*total {
+	if undetermined >= undeterminedShare*total {
 		return math.NaN()
 	}
 	return math.Sqrt(variance)
@@ -78,14 +70,13 @@ func standardError(loadings, curvatures []float64) float64 {
 
 // jacobian returns the derivatives of the values by θ, measured in steps.
 func (l *learner) jacobian(theta []float64, vars []newton.Variable) *mat.Dense {
-	const delta = 1e-5
 	here := l.values(theta)
 	out := mat.NewDense(len(here), len(vars), nil)
 	for i, v := range vars {
 		moved := slices.Clone(theta)
-		moved[i] += delta * v.Step
+		moved[i] += jacobianStep * v.Step
 		for k, there := range l.values(moved) {
-			out.Set(k, i, (there.Value-here[k].Value)/delta)
+			out.Set(k, i, (there.Value-here[k].Value)/jacobianStep)
 		}
 	}
 	return out
@@ -93,11 +84,10 @@ func (l *learner) jacobian(theta []float64, vars []newton.Variable) *mat.Dense {
 
 // bound returns -1 or 1 if element i is at its lower or upper bound, and otherwise 0.
 func (l *learner) bound(theta []float64, i int) int {
-	const slack = 1e-9
 	switch v := l.vars[i]; {
-	case theta[i] <= v.Lower+slack:
+	case theta[i] <= v.Lower+boundSlack:
 		return -1
-	case theta[i] >= v.Upper-slack:
+	case theta[i] >= v.Upper-boundSlack:
 		return 1
 	}
 	return 0

@@ -2,19 +2,16 @@ package learn
 
 import (
 	"errors"
-	"fmt"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/gpfit/gpfit/internal/base/message"
 	"github.com/gpfit/gpfit/internal/kernel"
 	"github.com/gpfit/gpfit/internal/solver"
 )
 
-// Jitter runs from leastJitter to mostJitter times the prior variance, by factors of ten.
-const leastJitter, mostJitter = 1e-10, 1e-4
-
-var errJitter = fmt.Errorf("%w, even with jitter of %g times the prior variance; give the noise a variance above zero", solver.ErrSingular, mostJitter)
+var errJitter = message.Errorf("singular", "%w, even with jitter of %g times the prior variance; give the noise a variance above zero", solver.ErrSingular, mostJitter)
 
 func moreJitter(relative float64) (next float64, ok bool) {
 	next = max(10*relative, leastJitter)
@@ -23,9 +20,9 @@ func moreJitter(relative float64) (next float64, ok bool) {
 
 // WithJitter calls try with jitter for the diagonal, by output, until it returns something other
 // than solver.ErrSingular. The jitter is relative times the output's prior variance. It starts from
-// the given relative size, which is usually zero, and grows up to 1e-4.
+// the given relative size, which is usually zero, and grows up to mostJitter.
 func WithJitter(m *kernel.Model, d *solver.Data, relative float64, try func(jitter []float64) error) (jitter []float64, err error) {
-	p := probe{data: d}
+	p := priorVariance{data: d}
 	for ok := true; ok; relative, ok = moreJitter(relative) {
 		jitter = p.jitter(m, relative)
 		if err = try(jitter); !errors.Is(err, solver.ErrSingular) {
@@ -35,14 +32,12 @@ func WithJitter(m *kernel.Model, d *solver.Data, relative float64, try func(jitt
 	return nil, errJitter
 }
 
-// probe measures the prior variance of the observations, as a mean over up to probeRows of them.
-type probe struct {
+// priorVariance measures the prior variance of the observations, as a mean over up to varianceRows of them.
+type priorVariance struct {
 	data  *solver.Data
 	sites *kernel.Sites
 	ws    kernel.Workspace
 }
-
-const probeRows = 2048
 
 // evenly returns up to count of n rows, evenly spaced.
 func evenly(n, count int) []int32 {
@@ -54,9 +49,9 @@ func evenly(n, count int) []int32 {
 }
 
 // mean returns the mean of k(x,x).
-func (p *probe) mean(c kernel.Summand) float64 {
+func (p *priorVariance) mean(c kernel.Summand) float64 {
 	if p.sites == nil {
-		p.sites = p.data.Sites.Select(evenly(p.data.Rows(), probeRows))
+		p.sites = p.data.Sites.Select(evenly(p.data.Rows(), varianceRows))
 	}
 	diagonal := make([]float64, p.sites.Len())
 	c.Pairs(diagonal, p.sites, p.sites, &p.ws)
@@ -64,7 +59,7 @@ func (p *probe) mean(c kernel.Summand) float64 {
 }
 
 // variances returns the prior variance by output.
-func (p *probe) variances(m *kernel.Model) []float64 {
+func (p *priorVariance) variances(m *kernel.Model) []float64 {
 	q := m.Q()
 	out := make([]float64, q)
 	for _, c := range m.Summands() {
@@ -76,7 +71,7 @@ func (p *probe) variances(m *kernel.Model) []float64 {
 	return out
 }
 
-func (p *probe) jitter(m *kernel.Model, relative float64) []float64 {
+func (p *priorVariance) jitter(m *kernel.Model, relative float64) []float64 {
 	if relative == 0 {
 		return make([]float64, m.Q())
 	}
@@ -86,7 +81,7 @@ func (p *probe) jitter(m *kernel.Model, relative float64) []float64 {
 }
 
 // addGradient adds the gradient of Σ weight_o·variance_o.
-func (p *probe) addGradient(grad []float64, m *kernel.Model, weight []float64) {
+func (p *priorVariance) addGradient(grad []float64, m *kernel.Model, weight []float64) {
 	q := m.Q()
 	for _, c := range m.Summands() {
 		k, byB, byK := p.mean(c), make([]float64, q*q), 0.0

@@ -1,35 +1,34 @@
 // Package learn finds the kernel and noise parameters that maximise the evidence.
 //
 // It screens starts drawn from the data on the solver's cheapest stage, descends from the best,
-// and carries the optima and their curvature up the solver's ladder of stages.
+// and carries the optima and their curvature through the solver's dearer stages.
 package learn
 
 import (
 	"context"
-	"errors"
+	"math"
 
 	"github.com/gpfit/gpfit/internal/kernel"
-	"github.com/gpfit/gpfit/internal/model/noise"
 	"github.com/gpfit/gpfit/internal/solver"
+	"github.com/gpfit/gpfit/notice"
 )
 
 // Problem is what to learn from.
 type Problem struct {
 	Data    *solver.Data
 	Setting kernel.Setting
-	// Kernel is nil to search for one.
+	// Kernel and Noise hold the starts. Package search takes no Kernel, and finds one.
 	Kernel *kernel.Model
-	Noise  *noise.Model
-	Rows   *noise.Rows
+	Noise  NoiseFamily
 	// Choose returns the solver to learn this kernel with, on Data. It returns the same Solver for
 	// kernels that suit the same method.
 	Choose func(*kernel.Model) (solver.Solver, error)
+	// Exact solves a Subsample, with any kernel.
+	Exact solver.Method
 	// Tails is nil unless outliers are to be discounted.
 	Tails Tails
 	// Warm starts from the given kernel and noise alone, as after an update.
 	Warm bool
-	// Previous, if Warm, is the old noise model to start from; it may know fewer labels.
-	Previous *noise.Model
 	// StandardErrors asks for them even where they are slow. Otherwise they come only when cheap.
 	StandardErrors bool
 	Seed           uint64
@@ -43,44 +42,28 @@ type Estimate struct {
 	SD float64
 }
 
-// Warning is something that the user should know about the optimum.
-type Warning struct {
-	// Code is one of at-bound, all-noise, short-length, rival-optimum, not-converged.
-	Code string
-	Text string
-}
-
 // Result is what was learned.
 type Result struct {
 	Kernel *kernel.Model
-	Noise  *noise.Model
-	// Weight is for noise.Rows.Weight. It is nil unless the problem has Tails.
+	Noise  NoiseModel
+	// Loss is the noise's penalty less the log evidence, or 0 if nothing was evaluated.
+	Loss float64
+	// Weight is for NoiseFamily.Weighted. It is nil unless the problem has Tails.
 	Weight []float64
 	// Jitter is the relative jitter that learning needed, for WithJitter.
 	Jitter      float64
 	Evaluations int
 	// Estimates has the kernel's Values, then the noise's.
 	Estimates []Estimate
-	Warnings  []Warning
+	// Warnings have the codes at-bound, all-noise, short-length, rival-optimum and not-converged.
+	Warnings []notice.Notice
 }
 
 // Fit learns whatever is free. With nothing free, and with no Tails, it evaluates nothing.
 func Fit(ctx context.Context, p Problem) (*Result, error) {
-	if p.Tails != nil && p.Rows.Full != nil {
-		return nil, errors.New("a robust fit weighs each row on its own, so it cannot take observations that are correlated between rows")
-	}
-	if p.Kernel == nil {
-		return search(ctx, p)
-	}
-	r, _, err := fit(ctx, p)
-	return r, err
-}
-
-// fit learns the parameters of a given kernel, and returns the loss at the optimum too.
-func fit(ctx context.Context, p Problem) (r *Result, loss float64, err error) {
 	l, err := newLearner(ctx, p)
 	if err != nil {
-		return nil, 0, err
+		return nil, err
 	}
 	best := startingAt(l.start)
 	if l.informative() {
@@ -89,25 +72,45 @@ func fit(ctx context.Context, p Problem) (r *Result, loss float64, err error) {
 			learn = l.learnRobustly
 		}
 		if best, err = learn(); err != nil {
-			return nil, 0, err
+			return nil, err
 		}
 	}
-	r, err = l.result(best)
-	return r, best.Value, err
-}
-
-func (l *learner) result(best *optimum) (*Result, error) {
-	r := &Result{Weight: l.weight, Jitter: l.jitter}
-	r.Kernel, r.Noise = l.models(best.X)
+	r := &Result{Kernel: l.kernelAt(best.X), Noise: l.noiseAt(best.X), Loss: best.Value, Weight: l.weight, Jitter: l.jitter}
 	if len(l.vars) > 0 {
 		r.Warnings = l.warnings(best, r)
 	}
-	if l.jitter > 0 && l.Noise.Spec.Fixed == nil {
-		// Where σ² is learned, the least that keeps K + N regular is simply its value.
-		r.Noise, r.Jitter = r.Noise.WithFloor(l.probe.jitter(r.Kernel, l.jitter)), 0
+	// Where σ² is learned, the least that keeps K + N regular is simply its value.
+	if absorbed, ok := r.Noise.Absorb(l.prior.jitter(r.Kernel, l.jitter)); ok {
+		r.Noise, r.Jitter = absorbed, 0
 	}
-	var err error
 	r.Estimates, err = l.estimates(best, r)
 	r.Evaluations = l.evaluations
 	return r, err
+}
+
+// Roughly learns just well enough to compare kernels, from the best of some values of the kernel's θ.
+// It sets the result's Kernel, Noise and Loss, and its Evaluations even if it fails.
+func Roughly(ctx context.Context, p Problem, kernelStarts [][]float64) (r Result, err error) {
+	l, err := newLearner(ctx, p)
+	if err != nil {
+		return r, err
+	}
+	o := startingAt(l.start)
+	if l.informative() {
+		o, err = l.learnRoughly(kernelStarts)
+	}
+	if r.Evaluations = l.evaluations; err == nil {
+		r.Kernel, r.Noise, r.Loss = l.kernelAt(o.X), l.noiseAt(o.X), o.Value
+	}
+	return r, err
+}
+
+// Cells counts the observed cells.
+func (p Problem) Cells() (cells int) {
+	for _, y := range p.Data.Y {
+		if !math.IsNaN(y) {
+			cells++
+		}
+	}
+	return cells
 }

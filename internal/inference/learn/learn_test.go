@@ -1,4 +1,4 @@
-package learn
+package learn_test
 
 import (
 	"context"
@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/gpfit/gpfit/internal/inference/learn"
 	"github.com/gpfit/gpfit/internal/kernel"
 	"github.com/gpfit/gpfit/internal/model/likelihood"
 	"github.com/gpfit/gpfit/internal/model/noise"
@@ -39,17 +40,12 @@ func TestNothingFreeEvaluatesNothing(t *testing.T) {
 func TestGradientMatchesDifferencesUnderJitter(t *testing.T) {
 	e := noisy(2, 30, 0.1, math.Sin)
 	e.kernel, e.y, e.rows.Varies = "rbf + linear", append(e.y, e.x[0]), e.x
-	l, err := newLearner(t.Context(), e.problem(t))
+	loss, start, err := learn.LossUnderJitter(t.Context(), e.problem(t), 0.05)
 	if err != nil {
 		t.Fatal(err)
 	}
-	l.jitter = 0.05
-	stage, err := l.solver.Stage(t.Context(), 0, l.Kernel)
-	if err != nil {
-		t.Fatal(err)
-	}
-	theta := generate(len(l.start), func(i int) float64 { return l.start[i] + 0.3*math.Sin(float64(i)) })
-	loss, grad := l.loss(stage), make([]float64, len(theta))
+	theta := generate(len(start), func(i int) float64 { return start[i] + 0.3*math.Sin(float64(i)) })
+	grad := make([]float64, len(theta))
 	if _, err := loss(theta, grad); err != nil {
 		t.Fatal(err)
 	}
@@ -115,7 +111,7 @@ func TestDataWithNothingToLearnIsSaidToBeSo(t *testing.T) {
 		"constant y":  {x: [][]float64{{1, 2, 3, 4, 5}}, y: [][]float64{{7, 7, 7, 7, 7}}},
 		"white noise": noisy(6, 200, 1, func(float64) float64 { return 0 }),
 	} {
-		if r := e.fit(t); !r.warns("all-noise") && !r.warns("short-length") || !finite(r.Noise.Variances()[0]) {
+		if r := e.fit(t); !r.warns("all-noise") && !r.warns("short-length") || !(r.Noise.Variances()[0] < math.Inf(1)) {
 			t.Errorf("%s: σ² = %v, with warnings %v", name, r.Noise.Variances(), r.Warnings)
 		}
 	}
@@ -134,7 +130,7 @@ func TestNoiselessDataGetsNoNoise(t *testing.T) {
 func TestRepeatedInputsWithoutNoiseGetJitter(t *testing.T) {
 	e := example{x: [][]float64{{1, 1, 1, 1, 2, 3, 4}}, y: [][]float64{{2, 2, 2, 2, 3, 3.5, 3}}}
 	e.spec.Fixed = []float64{0}
-	if r := e.fit(t); r.Jitter != leastJitter {
+	if r := e.fit(t); r.Jitter != 1e-10 {
 		t.Errorf("jitter %g", r.Jitter)
 	}
 }
@@ -152,11 +148,11 @@ func TestJitterGrowsWithinItsBound(t *testing.T) {
 		}
 	}
 	for least, want := range map[float64]float64{0: 0, 1e-8: 4e-8} {
-		if jitter, err := WithJitter(p.Kernel, p.Data, 0, needs(least)); err != nil || math.Abs(jitter[0]-want) > 1e-20 {
+		if jitter, err := learn.WithJitter(p.Kernel, p.Data, 0, needs(least)); err != nil || math.Abs(jitter[0]-want) > 1e-20 {
 			t.Errorf("jitter %v and error %v, want %g", jitter, err, want)
 		}
 	}
-	if _, err := WithJitter(p.Kernel, p.Data, 0, needs(1)); !errors.Is(err, solver.ErrSingular) {
+	if _, err := learn.WithJitter(p.Kernel, p.Data, 0, needs(1)); !errors.Is(err, solver.ErrSingular) {
 		t.Errorf("past the bound: %v", err)
 	}
 }
@@ -175,8 +171,12 @@ func TestOutputsOnDifferentScalesGetTheirOwnNoise(t *testing.T) {
 func TestTightBoundIsReported(t *testing.T) {
 	e := noisy(9, 80, 0.1, math.Sin)
 	e.kernel = "rbf(length~0.3[0.2:0.5])"
-	if r := e.fit(t); !r.warns("at-bound") || !math.IsNaN(r.estimate(t, "rbf.length").SD) {
-		t.Errorf("estimates %v, warnings %v", r.Estimates, r.Warnings)
+	r := e.fit(t)
+	if !r.warns("at-bound") || !math.IsNaN(r.estimate(t, "rbf.length").SD) {
+		t.Fatalf("estimates %v, warnings %v", r.Estimates, r.Warnings)
+	}
+	if w := r.Warnings[0]; w.String() != "rbf.length is at its upper bound" || !slices.Contains(w.Columns(), "x0") {
+		t.Errorf("%q concerns the columns %q", w, w.Columns())
 	}
 }
 
@@ -217,7 +217,7 @@ func TestNoiseModelsAreRecovered(t *testing.T) {
 		"even":   func(float64) float64 { return 0.1 },
 	} {
 		spoil(func(i int) float64 { return sd(e.x[0][i]) })
-		for k, variance := range e.fit(t).Noise.For(&noise.Rows{N: len(at), Varies: [][]float64{at}}).Blocks {
+		for k, variance := range e.fit(t).Noise.(*noise.Model).For(&noise.Rows{N: len(at), Varies: [][]float64{at}}).Blocks {
 			within(t, name+" noise over the truth", math.Sqrt(variance)/sd(at[k]), 1, map[string]float64{"humped": 0.4, "even": 0.15}[name])
 		}
 	}
@@ -242,7 +242,7 @@ func TestRobustWeightsFindTheOutliers(t *testing.T) {
 func TestWarmStartIsQuickAndStays(t *testing.T) {
 	p := noisy(13, 100, 0.1, math.Sin).problem(t)
 	cold := mustFit(t, p)
-	p.Kernel, p.Previous, p.Warm = cold.Kernel, cold.Noise, true
+	p.Kernel, p.Noise, p.Warm = cold.Kernel, p.Noise.StartedAt(cold.Noise), true
 	warm := mustFit(t, p)
 	within(t, "σ²", warm.Noise.Variances()[0]/cold.Noise.Variances()[0], 1, 1e-5)
 	if 3*warm.Evaluations > cold.Evaluations {
@@ -250,12 +250,24 @@ func TestWarmStartIsQuickAndStays(t *testing.T) {
 	}
 }
 
-func TestSearchFindsTheStructure(t *testing.T) {
-	e := noisy(14, 150, 0.1, func(x float64) float64 { return math.Sin(0.5*x) + math.Exp(math.Sin(2*math.Pi*x/0.8)) })
-	e.kernel = "auto"
-	r := e.fit(t)
-	within(t, "the period in "+r.Kernel.String(), r.estimate(t, "periodic.period").Value.Value, 0.8, 0.005)
-	within(t, "the sd", math.Sqrt(r.Noise.Variances()[0]), 0.1, 0.02)
+func TestRoughLearningComesNearTheOptimum(t *testing.T) {
+	p := noisy(14, 80, 0.1, math.Sin).problem(t)
+	r, err := learn.Roughly(t.Context(), p, [][]float64{{-50, -50}, p.Kernel.Theta()})
+	if err != nil {
+		t.Fatal(err)
+	}
+	within(t, "the loss", r.Loss, mustFit(t, p).Loss, 0.5)
+}
+
+func TestSubsampleCoversTheInputs(t *testing.T) {
+	sample := noisy(16, 5000, 0.1, math.Sin).problem(t).Subsample(rand.New(rand.NewPCG(1, 1)))
+	x := slices.Sorted(slices.Values(sample.Data.Sites.X[0]))
+	if len(x) != 720 || sample.Cells() != 720 {
+		t.Fatalf("%d rows and %d cells", len(x), sample.Cells())
+	}
+	for i, v := range x {
+		within(t, "a quantile of the inputs", v, 10*float64(i)/720, 0.25)
+	}
 }
 
 func TestLearningStopsWhenAsked(t *testing.T) {
@@ -269,7 +281,7 @@ func TestLearningStopsWhenAsked(t *testing.T) {
 			cancel()
 		}
 	}
-	if _, err := Fit(ctx, p); !errors.Is(err, context.Canceled) {
+	if _, err := learn.Fit(ctx, p); !errors.Is(err, context.Canceled) {
 		t.Errorf("got %v", err)
 	}
 }

@@ -8,9 +8,10 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/gpfit/gpfit/internal/base/message"
 	"github.com/gpfit/gpfit/internal/inference/learn/newton"
+	"github.com/gpfit/gpfit/internal/inference/learn/starts"
 	"github.com/gpfit/gpfit/internal/kernel"
-	"github.com/gpfit/gpfit/internal/model/noise"
 	"github.com/gpfit/gpfit/internal/solver"
 )
 
@@ -19,13 +20,15 @@ type learner struct {
 	Problem
 	ctx    context.Context
 	solver solver.Solver
-	family *noise.Family
+	scales starts.Scales
 	params []kernel.Param
-	vars   []newton.Variable
-	start  []float64
-	cells  int
-	probe  probe
-	twins  [][2][]int // see findTwins
+	// vars and outputs describe all of θ.
+	vars       []newton.Variable
+	outputs    []int
+	start      []float64
+	cells      int
+	prior      priorVariance
+	symmetries [][2][]int // see findSymmetries
 
 	weight []float64
 	// jitter is relative to the prior variance.
@@ -38,26 +41,26 @@ type learner struct {
 }
 
 func newLearner(ctx context.Context, p Problem) (*learner, error) {
-	l := &learner{Problem: p, ctx: ctx, family: p.Noise.Family(p.Rows), params: p.Kernel.Params(), probe: probe{data: p.Data}}
+	if p.Tails != nil && !p.Noise.Independent() {
+		return nil, message.Errorf(message.BadData, "a robust fit weighs each row on its own, so it cannot take observations that are correlated between rows")
+	}
+	l := &learner{Problem: p, ctx: ctx, params: p.Kernel.Params(), cells: p.Cells(), prior: priorVariance{data: p.Data}}
+	l.scales = starts.Scales{Data: p.Data, Setting: p.Setting, Kernel: p.Kernel}
 	l.progress.report = p.Progress
-	for _, cells := range p.Noise.Cells {
-		l.cells += cells
-	}
-	l.start = slices.Concat(p.Kernel.Theta(), l.family.Theta())
-	if p.Warm && p.Previous != nil {
-		copy(l.start[len(l.params):], l.family.ThetaNear(p.Previous))
-	}
+	l.start = slices.Concat(p.Kernel.Theta(), p.Noise.Theta())
 	for _, k := range l.params {
-		levels := k.Role == kernel.Variance || k.Role == kernel.Length || k.Role == kernel.Shape
-		l.vars = append(l.vars, newton.Variable{Lower: k.Lower, Upper: k.Upper, Step: 1, Levels: levels})
+		plateau := k.Role == kernel.Variance || k.Role == kernel.Length || k.Role == kernel.Shape
+		l.vars = append(l.vars, newton.Variable{Lower: k.Lower, Upper: k.Upper, Step: 1, Plateau: plateau})
+		l.outputs = append(l.outputs, k.Output)
 	}
-	for _, n := range l.family.Params() {
-		l.vars = append(l.vars, newton.Variable{Lower: n.Lower, Upper: n.Upper, Step: 1, Levels: n.Role != noise.Shape})
+	for _, n := range p.Noise.Params() {
+		l.vars = append(l.vars, newton.Variable{Lower: n.Lower, Upper: n.Upper, Step: 1, Plateau: n.Log})
+		l.outputs = append(l.outputs, n.Output)
 	}
-	l.twins = l.findTwins()
+	l.symmetries = l.findSymmetries()
 	l.gradient.Kernel = make([]float64, len(l.params))
 	if p.Tails != nil {
-		l.weight = slices.Repeat([]float64{1}, p.Rows.N)
+		l.weight = slices.Repeat([]float64{1}, p.Data.Rows())
 	}
 	var err error
 	if l.informative() {
@@ -72,9 +75,7 @@ func (l *learner) informative() bool {
 	return (len(l.vars) > 0 || l.Tails != nil) && l.cells > len(l.Data.H)
 }
 
-func (l *learner) models(theta []float64) (*kernel.Model, *noise.Model) {
-	return l.kernelAt(theta), l.family.Model(theta[len(l.params):])
-}
+func (l *learner) noiseAt(theta []float64) NoiseModel { return l.Noise.Model(theta[len(l.params):]) }
 
 func (l *learner) kernelAt(theta []float64) *kernel.Model {
 	return l.Kernel.With(slices.Clone(theta[:len(l.params)]))
@@ -86,13 +87,13 @@ func (l *learner) variables(theta []float64) []newton.Variable {
 	vars := slices.Clone(l.vars)
 	for i, p := range l.params {
 		if p.Role == kernel.Period && p.Span > 0 {
-			vars[i].Step = min(0.3*math.Exp(theta[i])/p.Span, 0.3)
+			vars[i].Step = min(periodStep*math.Exp(theta[i])/p.Span, periodStep)
 		}
 	}
 	return vars
 }
 
-// loss returns the function to minimise on a stage: the noise curve's penalty less the log
+// loss returns the function to minimise on a stage: the noise's penalty less the log
 // evidence. It takes a nil gradient for the value alone.
 func (l *learner) loss(stage solver.Stage) newton.Func {
 	return func(theta, grad []float64) (float64, error) {
@@ -115,10 +116,10 @@ func finite(x float64) bool { return x-x == 0 }
 func (l *learner) evaluate(stage solver.Stage, theta, grad []float64) (float64, error) {
 	split := len(l.params)
 	m := l.kernelAt(theta)
-	blocks := l.family.Blocks(theta[split:], l.probe.jitter(m, l.jitter), stage.Rows)
+	blocks := l.Noise.Blocks(theta[split:], l.prior.jitter(m, l.jitter), stage.Rows)
 	if grad == nil {
 		evidence, err := stage.Evidence(l.ctx, m, blocks, nil)
-		return l.family.Penalty(make([]float64, len(theta)-split), theta[split:], 1/stage.Share) - evidence, err
+		return l.Noise.Penalty(make([]float64, len(theta)-split), theta[split:], 1/stage.Share) - evidence, err
 	}
 	if len(l.gradient.Noise) != len(blocks.Blocks) {
 		l.gradient.Noise = make([]float64, len(blocks.Blocks))
@@ -128,13 +129,13 @@ func (l *learner) evaluate(stage solver.Stage, theta, grad []float64) (float64, 
 		return 0, err
 	}
 	copy(grad, l.gradient.Kernel)
-	byJitter := l.family.Chain(grad[split:], theta[split:], l.gradient.Noise, stage.Rows)
+	byJitter := l.Noise.Chain(grad[split:], theta[split:], l.gradient.Noise, stage.Rows)
 	if l.jitter > 0 {
 		floats.Scale(l.jitter, byJitter)
-		l.probe.addGradient(grad[:split], m, byJitter)
+		l.prior.addGradient(grad[:split], m, byJitter)
 	}
 	floats.Scale(-1, grad)
-	return l.family.Penalty(grad[split:], theta[split:], 1/stage.Share) - evidence, nil
+	return l.Noise.Penalty(grad[split:], theta[split:], 1/stage.Share) - evidence, nil
 }
 
 // progress turns evaluations, whose number is not known beforehand, into a fraction that only grows.

@@ -14,12 +14,8 @@ import (
 // is that of the row's being an outlier.
 type Tails func(square float64, cells int) (weight, chance float64)
 
-// LeastWeight keeps an outlier's noise finite.
-const LeastWeight = 1e-12
-
 // learnRobustly alternates between weighing the rows and learning under those weights.
 func (l *learner) learnRobustly() (*optimum, error) {
-	const rounds, settled = 12, 0.02
 	best := startingAt(l.start)
 	var err error
 	if len(l.vars) > 0 {
@@ -27,8 +23,8 @@ func (l *learner) learnRobustly() (*optimum, error) {
 			return nil, err
 		}
 	}
-	for round := range rounds {
-		l.progress.begin("weighing rows", 0.2, 10)
+	for round := range robustRounds {
+		l.progress.begin("weighing rows", 0.2, typicalDescent)
 		change, err := l.reweigh(best.X, round == 0 && len(l.vars) > 0)
 		switch {
 		case err != nil:
@@ -39,12 +35,12 @@ func (l *learner) learnRobustly() (*optimum, error) {
 			best, err = l.learn()
 		default:
 			best.rivals = nil
-			err = l.descend(best, best.stage, descent{Settings: newton.Settings{Tolerance: max(1e-3, l.tolerance(best.stage)), Evaluations: 30}})
+			err = l.descend(best, best.stage, descent{Settings: newton.Settings{Tolerance: max(reweighTolerance, l.tolerance(best.stage)), Evaluations: reweighEvaluations}})
 		}
 		if err != nil {
 			return nil, err
 		}
-		if change < settled && round > 1 {
+		if change < settledWeights && round > 1 {
 			break
 		}
 	}
@@ -54,8 +50,8 @@ func (l *learner) learnRobustly() (*optimum, error) {
 	return best, err
 }
 
-// surprise is how a row compares with its prediction from the others, under its unweighted noise.
-type surprise struct {
+// residual is how a row compares with its prediction from the others, under its unweighted noise.
+type residual struct {
 	square float64 // eᵀS⁻¹e
 	share  float64 // of S that is the row's own noise
 	cells  int
@@ -67,22 +63,22 @@ func (l *learner) reweigh(theta []float64, rescale bool) (float64, error) {
 	before := slices.Clone(l.weight)
 	// An outlier makes its neighbours look wrong too, until it has been discounted.
 	for range 2 {
-		surprises, err := l.surprises(theta)
+		residuals, err := l.residuals(theta)
 		if err != nil {
 			return 0, err
 		}
 		scale := 1.0
 		if rescale {
-			scale = min(medianScale(surprises), 1)
+			scale = min(medianScale(residuals), 1)
 		}
-		for i, s := range surprises {
+		for i, s := range residuals {
 			weight, chance := l.Tails(s.square/scale, s.cells)
 			excess := 1/weight - 1
 			// To widen S by the excess, a clear outlier's noise must grow by more, the less of S it is.
 			excess *= 1 + math.Pow(chance, 4)*(1/s.share-1)
 			l.weight[i] = max(1/(1+excess), LeastWeight)
 		}
-		l.family.Reweight(l.weight)
+		l.Noise = l.Noise.Weighted(l.weight)
 	}
 	sum := 0.0
 	for i, w := range l.weight {
@@ -92,9 +88,9 @@ func (l *learner) reweigh(theta []float64, rescale bool) (float64, error) {
 }
 
 // medianScale is the factor on S that puts half the rows below the median of their χ².
-func medianScale(surprises []surprise) float64 {
-	ratios := make([]float64, len(surprises))
-	for i, s := range surprises {
+func medianScale(residuals []residual) float64 {
+	ratios := make([]float64, len(residuals))
+	for i, s := range residuals {
 		d := float64(s.cells)
 		root := 1 - 2/(9*d) // Wilson and Hilferty's approximation
 		ratios[i] = s.square / (d * root * root * root)
@@ -106,7 +102,7 @@ func medianScale(surprises []surprise) float64 {
 // leaveOneOut returns the blocks A_ii and z̄ = A(Y − Hβ) at θ, and the noise without its jitter.
 func (l *learner) leaveOneOut(theta []float64) (a, z []float64, n *solver.Noise, err error) {
 	m := l.kernelAt(theta)
-	n = l.family.Blocks(theta[len(l.params):], nil, nil)
+	n = l.Noise.Blocks(theta[len(l.params):], nil, nil)
 	_, err = WithJitter(m, l.Data, l.jitter, func(jitter []float64) error {
 		conditional, err := l.solver.Condition(l.ctx, m, n.PlusDiagonal(jitter))
 		if err != nil {
@@ -132,31 +128,31 @@ func (l *learner) leaveOneOut(theta []float64) (a, z []float64, n *solver.Noise,
 	return a, z, n, err
 }
 
-func (l *learner) surprises(theta []float64) ([]surprise, error) {
+func (l *learner) residuals(theta []float64) ([]residual, error) {
 	a, z, n, err := l.leaveOneOut(theta)
 	if err != nil {
 		return nil, err
 	}
-	q, out := l.Data.Q, make([]surprise, l.Rows.N)
-	return out, parallel.Chunks(l.ctx, len(out), 4096, func(_, lo, hi int) error {
+	q, out := l.Data.Q, make([]residual, l.Data.Rows())
+	return out, parallel.Chunks(l.ctx, len(out), chunkRows, func(_, lo, hi int) error {
 		s, e := make([]float64, q*q), make([]float64, q)
 		for i := lo; i < hi; i++ {
 			copy(s, a[i*q*q:])
-			out[i] = rowSurprise(s, e, z[i*q:][:q], n.Row(i), l.weight[i])
+			out[i] = rowResidual(s, e, z[i*q:][:q], n.Row(i), l.weight[i])
 		}
 		return nil
 	})
 }
 
-// rowSurprise takes A_ii in s, and e as scratch. The row's error is e = A_ii⁻¹z̄_i, with covariance
+// rowResidual takes A_ii in s, and e as scratch. The row's error is e = A_ii⁻¹z̄_i, with covariance
 // A_ii⁻¹ under the weighted noise, and S = A_ii⁻¹ − (1 − weight)·noise without the weight.
-func rowSurprise(s, e, z, noise []float64, weight float64) surprise {
-	q, unknown := len(z), surprise{share: 1, cells: 1}
+func rowResidual(s, e, z, noise []float64, weight float64) residual {
+	q, unknown := len(z), residual{share: 1, cells: 1}
 	clear(e)
 	if !solver.BlockInverse(s, e, q) {
 		return unknown
 	}
-	var out surprise
+	var out residual
 	for k, v := range s {
 		if z[k/q] != 0 && z[k%q] != 0 {
 			s[k] = v - (1-weight)*noise[k]

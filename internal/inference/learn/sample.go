@@ -5,42 +5,26 @@ import (
 	"math/rand/v2"
 	"slices"
 
+	"github.com/gpfit/gpfit/internal/base/arrays"
 	"github.com/gpfit/gpfit/internal/kernel"
-	"github.com/gpfit/gpfit/internal/model/noise"
 	"github.com/gpfit/gpfit/internal/solver"
-	"github.com/gpfit/gpfit/internal/solver/dense"
 )
 
-// sampleCells bounds the cells on which kernels are compared. The solvers' own cheap stages will not
-// do for that: each solver takes other rows, so their evidences cannot be compared.
-const sampleCells = 720
-
-// sampleOf returns the problem on a sample of its rows, for the dense solver.
-func sampleOf(p Problem, rng *rand.Rand) (Problem, error) {
-	out := Problem{Data: p.Data, Setting: p.Setting, Noise: p.Noise, Seed: p.Seed}
-	rows := *p.Rows
-	out.Rows = &rows
-	if count := max(sampleCells/p.Data.Q, 100); rows.N > count && rows.Full == nil {
-		chosen := sampleRows(p.Data.Sites, len(p.Setting.Space.Inputs), count, rng)
-		cells := func(column []float64) (selected []float64) {
-			for _, i := range chosen {
-				selected = append(selected, column[int(i)*p.Data.Q:][:p.Data.Q]...)
-			}
-			return selected
+// Subsample returns the problem on few enough rows for the Exact solver, without Tails or Progress.
+// The solvers' own cheap stages will not do for comparing kernels: each solver takes other rows.
+func (p Problem) Subsample(rng *rand.Rand) Problem {
+	d, out := p.Data, Problem{Data: p.Data, Setting: p.Setting, Noise: p.Noise, Seed: p.Seed}
+	if count := max(sampleCells/d.Q, leastSampleRows); d.Rows() > count && p.Noise.Independent() {
+		chosen := sampleRows(d.Sites, len(p.Setting.Space.Inputs), count, rng)
+		out.Data = &solver.Data{Sites: d.Sites.Select(chosen), Q: d.Q, Y: arrays.GatherRows(d.Y, chosen, d.Q)}
+		for _, column := range d.H {
+			out.Data.H = append(out.Data.H, arrays.GatherRows(column, chosen, d.Q))
 		}
-		out.Data = &solver.Data{Sites: p.Data.Sites.Select(chosen), Q: p.Data.Q, Y: cells(p.Data.Y)}
-		for _, column := range p.Data.H {
-			out.Data.H = append(out.Data.H, cells(column))
-		}
-		out.Setting.Sites, out.Rows = out.Data.Sites, rows.Select(chosen)
-		var err error
-		if out.Noise, err = noise.New(p.Noise.Spec, out.Rows, out.Data.Y); err != nil {
-			return out, err
-		}
+		out.Setting.Sites, out.Noise = out.Data.Sites, p.Noise.Select(chosen, out.Data.Y)
 	}
-	exact := dense.Method.New(out.Data, solver.Options{Seed: p.Seed})
+	exact := p.Exact.New(out.Data, solver.Options{Seed: p.Seed})
 	out.Choose = func(*kernel.Model) (solver.Solver, error) { return exact, nil }
-	return out, nil
+	return out
 }
 
 // sampleRows draws rows from all along the inputs' order. In a long series they come in short runs,
@@ -48,19 +32,10 @@ func sampleOf(p Problem, rng *rand.Rand) (Problem, error) {
 func sampleRows(sites *kernel.Sites, inputs, count int, rng *rand.Rand) []int32 {
 	n := sites.Len()
 	order := evenly(n, n)
-	slices.SortFunc(order, func(i, j int32) int {
-		a, _ := sites.Atoms(int(i))
-		b, _ := sites.Atoms(int(j))
-		for _, x := range sites.X {
-			if x[a] != x[b] {
-				return cmp.Compare(x[a], x[b])
-			}
-		}
-		return cmp.Compare(i, j)
-	})
+	slices.SortFunc(order, func(i, j int32) int { return cmp.Or(comparePlaces(sites, int(i), int(j)), cmp.Compare(i, j)) })
 	run := 1
-	if inputs == 1 && n > 3*count {
-		run = 3
+	if inputs == 1 && n > sampleRun*count {
+		run = sampleRun
 	}
 	var chosen []int32
 	for stratum, strata := 0, count/run; stratum < strata; stratum++ {
@@ -69,4 +44,16 @@ func sampleRows(sites *kernel.Sites, inputs, count int, rng *rand.Rand) []int32 
 		chosen = append(chosen, order[first:first+run]...)
 	}
 	return chosen
+}
+
+// comparePlaces orders two rows by their inputs.
+func comparePlaces(sites *kernel.Sites, i, j int) int {
+	a, _ := sites.Atoms(i)
+	b, _ := sites.Atoms(j)
+	for _, x := range sites.X {
+		if x[a] != x[b] {
+			return cmp.Compare(x[a], x[b])
+		}
+	}
+	return 0
 }

@@ -11,19 +11,18 @@ import (
 // exchange descends from the best optimum with the scales of two summands exchanged, for each pair.
 // Which summand takes which scale is what most of a sum's optima differ in.
 func (l *learner) exchange(found []*optimum) ([]*optimum, error) {
-	const mostPairs = 10
 	pairs := l.exchangeable()
 	if l.Warm {
 		return found, nil
 	}
-	for _, pair := range pairs[:min(len(pairs), mostPairs)] {
+	for _, pair := range pairs[:min(len(pairs), maxExchanges)] {
 		best := found[0]
 		theta := exchanged(best.X, pair)
 		if l.alike(theta, best.X) || slices.ContainsFunc(pair[0], l.started) || slices.ContainsFunc(pair[1], l.started) {
 			continue
 		}
 		var err error
-		if found, err = l.enter(found, startingAt(l.clamped(theta)), best.stage); err != nil {
+		if found, err = l.enter(found, best.stage, startingAt(l.clamped(theta))); err != nil {
 			return nil, err
 		}
 	}
@@ -32,8 +31,8 @@ func (l *learner) exchange(found []*optimum) ([]*optimum, error) {
 
 func (l *learner) started(i int) bool { return l.params[i].Started }
 
-// scales returns, for each summand, the elements of θ that set its B and its lengths.
-func (l *learner) scales() [][]int {
+// scaleParams returns, for each summand, the elements of θ that set its B and its lengths.
+func (l *learner) scaleParams() [][]int {
 	out := make([][]int, len(l.Kernel.Summands()))
 	for i, p := range l.params {
 		if p.Role == kernel.Variance || p.Role == kernel.Correlation || p.Role == kernel.Length {
@@ -50,7 +49,7 @@ func (l *learner) exchangeable() [][2][]int {
 		return a.Role == b.Role && a.Input == b.Input && a.Output == b.Output
 	}
 	var pairs [][2][]int
-	scales, summands := l.scales(), l.Kernel.Summands()
+	scales, summands := l.scaleParams(), l.Kernel.Summands()
 	for a, first := range scales {
 		for b, second := range scales[:a] {
 			_, radial := summands[a].Radials()
@@ -78,17 +77,17 @@ func (l *learner) alike(a, b []float64) bool {
 	vars := l.variables(a)
 	near := func(a []float64) bool {
 		for i, v := range vars {
-			if math.Abs(a[i]-b[i]) > 0.4*v.Step {
+			if math.Abs(a[i]-b[i]) > sameBasin*v.Step {
 				return false
 			}
 		}
 		return true
 	}
-	return near(a) || slices.ContainsFunc(l.twins, func(pair [2][]int) bool { return near(exchanged(a, pair)) })
+	return near(a) || slices.ContainsFunc(l.symmetries, func(pair [2][]int) bool { return near(exchanged(a, pair)) })
 }
 
-// findTwins returns the exchangeable pairs of the same family.
-func (l *learner) findTwins() [][2][]int {
+// findSymmetries returns the exchangeable pairs of the same family, whose exchange leaves the kernel as it is.
+func (l *learner) findSymmetries() [][2][]int {
 	family := func(i int) string {
 		name, _, _ := strings.Cut(l.Kernel.Summands()[l.params[i].Summand].Name, "#")
 		return name
@@ -104,7 +103,7 @@ func (l *learner) recombine(found []*optimum) ([]*optimum, error) {
 	}
 	stage := found[0].stage
 	mixed, loss := startingAt(found[0].X), l.loss(stage)
-	mixed.anchor, mixed.Value = found[0].anchor, found[0].Value
+	mixed.origin, mixed.Value = found[0].origin, found[0].Value
 	for output := range l.Data.Q {
 		for _, donor := range found[1:] {
 			theta := l.withOutput(mixed.X, donor.X, output)
@@ -113,23 +112,18 @@ func (l *learner) recombine(found []*optimum) ([]*optimum, error) {
 				return nil, err
 			}
 			if value < mixed.Value {
-				mixed.X, mixed.Value, mixed.anchor = theta, value, l.withOutput(mixed.anchor, donor.anchor, output)
+				mixed.X, mixed.Value, mixed.origin = theta, value, l.withOutput(mixed.origin, donor.origin, output)
 			}
 		}
 	}
-	return l.enter(found, mixed, stage)
+	return l.enter(found, stage, mixed)
 }
 
 // withOutput returns theta with the donor's parameters for one output.
 func (l *learner) withOutput(theta, donor []float64, output int) []float64 {
 	theta = slices.Clone(theta)
-	for i, p := range l.params {
-		if p.Output == output {
-			theta[i] = donor[i]
-		}
-	}
-	for j, p := range l.family.Params() {
-		if i := len(l.params) + j; p.Output == output {
+	for i, o := range l.outputs {
+		if o == output {
 			theta[i] = donor[i]
 		}
 	}

@@ -1,9 +1,10 @@
 package noise
 
 import (
-	"fmt"
 	"math"
 	"slices"
+
+	"github.com/gpfit/gpfit/internal/base/message"
 )
 
 // Admit returns the model for more training rows, whose observations are y. It is the receiver,
@@ -18,7 +19,7 @@ func (m *Model) Admit(rows *Rows, y []float64) (*Model, error) {
 		}
 		k := max(class, 0)*q + o
 		if m.Spec.Fixed == nil {
-			return nil, fmt.Errorf("the model has learned no %s, which the new rows need", m.whiteName(k))
+			return nil, message.Errorf(message.BadData, "the model has learned no %s, which the new rows of %q need", m.whiteName(k), message.Column(m.Spec.Outputs[o]))
 		}
 		grown := *out
 		grown.White, grown.Cells = slices.Clone(out.White), slices.Clone(out.Cells)

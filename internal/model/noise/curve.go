@@ -23,9 +23,9 @@ type term struct {
 }
 
 func newCurve(columns [][]float64, q int) *Curve {
-	intervals := min(max(len(columns[0])/8, 3), 20)
+	intervals := min(max(len(columns[0])/rowsPerInterval, leastIntervals), mostIntervals)
 	if len(columns) > 1 {
-		intervals = min(intervals, 4)
+		intervals = min(intervals, surfaceIntervals)
 	}
 	c := &Curve{Coefficients: make([][]float64, q)}
 	for _, column := range columns {
@@ -48,7 +48,7 @@ func knots(column []float64, intervals int) []float64 {
 	out := []float64{lo, lo, lo}
 	for k := 1; k < intervals; k++ {
 		quantile := sorted[k*(len(sorted)-1)/intervals]
-		out = append(out, lo+0.7*(quantile-lo)+0.3*(hi-lo)*float64(k)/float64(intervals))
+		out = append(out, lo+quantileShare*(quantile-lo)+(1-quantileShare)*(hi-lo)*float64(k)/float64(intervals))
 	}
 	return append(out, hi, hi, hi)
 }
@@ -97,9 +97,6 @@ func (c *Curve) basis(terms []term, columns [][]float64, i int) []term {
 	}
 	return terms
 }
-
-// maxLogFactor keeps the exponential of the curve finite, wherever an optimiser may step.
-const maxLogFactor = 60
 
 func (c *Curve) at(o int, terms []term) float64 {
 	sum := 0.0

@@ -4,87 +4,85 @@ import (
 	"math"
 	"slices"
 
+	"github.com/gpfit/gpfit/internal/inference/learn"
 	"github.com/gpfit/gpfit/internal/solver"
 )
 
-// Role says what an element of θ means.
-type Role int
-
-// The roles, in the order in which θ holds them.
-const (
-	White      Role = iota // log σ²
-	ErrorScale             // log S_oo², so that it acts as a log variance
-	Shape                  // a coefficient γ of the curve
-	Stiffness              // log λ, the weight on the curve's roughness
-)
-
-// Param describes one learned element of θ.
-type Param struct {
-	Name         string
-	Role         Role
-	Output       int
-	Lower, Upper float64
-	// Size is the log of the variance of the cells that a White parameter acts on.
-	Size float64
-}
-
-// The bounds of σ² as shares of the data's variance, and of the error scale.
-const (
-	leastWhite, mostWhite = 1e-12, 1e3
-	leastScale, mostScale = 1e-4, 1e4
-)
-
-// Family is the set of models that learning chooses from, for one set of training rows. It reuses
-// its blocks from call to call, so it is for one goroutine at a time.
-type Family struct {
+// family is the set of models that learning chooses from, for one set of training rows. Its θ has each
+// learned log σ², then each log S_oo², which acts as a log variance, then each output's curve.
+type family struct {
 	start     *Model
 	rows      *Rows
-	params    []Param
+	params    []learn.NoiseParam
 	theta     []float64
 	free      []int // the entries of White that are learned
 	smoothing *smoothing
 	blocks    *solver.Noise
 }
 
-// Family returns the models that differ from m in what is learned. A curve starts flat.
-func (m *Model) Family(rows *Rows) *Family {
-	f := &Family{start: m, rows: rows}
-	add := func(p Param, start float64) {
-		f.params, f.theta = append(f.params, p), append(f.theta, min(max(start, p.Lower), p.Upper))
+// Family returns the models that differ from m in what is learned. Each is a *Model. A curve starts flat.
+func (m *Model) Family(rows *Rows) learn.NoiseFamily {
+	f := &family{start: m, rows: rows}
+	add := func(p learn.NoiseParam, start float64) {
+		f.params, f.theta = append(f.params, p), append(f.theta, start)
 	}
 	for k, cells := range m.Cells {
 		if cells > 0 && m.Spec.Fixed == nil {
 			size := math.Log(m.Size[k])
+			p := level(m.whiteName(k), k%m.q(), size+math.Log(leastWhite), size+math.Log(mostWhite), "the fit passes through the data")
+			if rows.Own != nil || rows.Full != nil {
+				p.AtLower = "" // the rows' own errors are enough
+			}
 			f.free = append(f.free, k)
-			add(Param{m.whiteName(k), White, k % m.q(), size + math.Log(leastWhite), size + math.Log(mostWhite), size}, math.Log(m.mean(k)))
+			add(p, math.Log(m.mean(k)))
 		}
 	}
 	if m.Spec.LearnErrorScale {
 		for o, scale := range m.Scale {
-			add(Param{m.name("error_scale", o, ""), ErrorScale, o, 2 * math.Log(leastScale), 2 * math.Log(mostScale), 0}, 2*math.Log(scale))
+			add(level(m.name("error_scale", o, ""), o, 2*math.Log(leastScale), 2*math.Log(mostScale), "the rows' own errors are ignored"), 2*math.Log(scale))
 		}
 	}
 	if m.Curve != nil {
 		f.smoothing = newSmoothing(m.Curve, rows)
 		for o := range m.q() {
 			for range m.Curve.size() {
-				add(Param{m.name("noise_shape", o, ""), Shape, o, -30, 30, 0}, 0)
+				add(learn.NoiseParam{Output: o, Lower: -maxCoefficient, Upper: maxCoefficient}, 0)
 			}
-			add(Param{m.name("noise_stiffness", o, ""), Stiffness, o, -4, 8 + math.Log(float64(rows.N)), 0}, 0)
+			add(learn.NoiseParam{Output: o, Lower: leastStiffness, Upper: mostStiffness + math.Log(float64(rows.N)), Log: true}, 0)
 		}
 	}
 	return f
 }
 
-// Params describes θ.
-func (f *Family) Params() []Param { return f.params }
+// level describes the log of a parameter that a user reads, and what follows from its vanishing.
+func level(name string, output int, lower, upper float64, consequence string) learn.NoiseParam {
+	return learn.NoiseParam{Output: output, Lower: lower, Upper: upper, Log: true,
+		AtLower: name + " is at its lower bound, so " + consequence, AtUpper: name + " is at its upper bound"}
+}
 
-// Theta returns a copy of θ at the start.
-func (f *Family) Theta() []float64 { return slices.Clone(f.theta) }
+func (f *family) Params() []learn.NoiseParam { return f.params }
+func (f *family) Independent() bool          { return f.rows.Full == nil }
 
-// ThetaNear returns θ with the levels of an earlier model, which may know fewer labels.
-func (f *Family) ThetaNear(old *Model) []float64 {
-	theta, m := f.Theta(), f.start
+func (f *family) Theta() []float64 {
+	theta := slices.Clone(f.theta)
+	for j, p := range f.params {
+		theta[j] = min(max(theta[j], p.Lower), p.Upper)
+	}
+	return theta
+}
+
+func (f *family) ThetaFor(share float64) []float64 {
+	theta := f.Theta()
+	for j, k := range f.free {
+		theta[j] = math.Log(f.start.Size[k]) + math.Log(share)
+	}
+	return theta
+}
+
+// StartedAt takes the levels of a *Model, which may know fewer labels.
+func (f *family) StartedAt(earlier learn.NoiseModel) learn.NoiseFamily {
+	out, m, old := *f, f.start, earlier.(*Model)
+	out.theta = f.Theta()
 	known := map[string]float64{}
 	for k, cells := range old.Cells {
 		if cells > 0 {
@@ -92,33 +90,36 @@ func (f *Family) ThetaNear(old *Model) []float64 {
 		}
 	}
 	pooled, units := old.Variances(), old.Spec.Unit/m.Spec.Unit
-	for j, p := range f.params {
-		variance, ok := known[p.Name]
-		switch {
-		case p.Role == ErrorScale:
-			theta[j] = 2 * math.Log(old.Scale[p.Output])
-		case p.Role == White && ok:
-			theta[j] = math.Log(variance * units * units)
-		case p.Role == White && f.free[j]/m.q() < m.labels():
-			theta[j] = math.Log(pooled[p.Output] * units * units)
+	for j, k := range f.free {
+		if variance, ok := known[m.whiteName(k)]; ok {
+			out.theta[j] = math.Log(variance * units * units)
+		} else if k/m.q() < m.labels() {
+			out.theta[j] = math.Log(pooled[k%m.q()] * units * units)
 		}
-		theta[j] = min(max(theta[j], p.Lower), p.Upper)
 	}
-	return theta
+	if m.Spec.LearnErrorScale {
+		for o, scale := range old.Scale {
+			out.theta[len(f.free)+o] = 2 * math.Log(scale)
+		}
+	}
+	return &out
 }
 
-// Reweight makes weight the rows' weights from now on.
-func (f *Family) Reweight(weight []float64) {
-	rows := *f.rows
-	rows.Weight = weight
+func (f *family) Weighted(weight []float64) learn.NoiseFamily {
+	out, rows := *f, *f.rows
+	rows.Weight, out.rows = weight, &rows
 	if f.rows.Weight == nil || weight == nil {
-		f.blocks = nil
+		out.blocks = nil // rows may have shared a block
 	}
-	f.rows = &rows
+	return &out
 }
 
-// Model returns the model at θ.
-func (f *Family) Model(theta []float64) *Model {
+func (f *family) Select(index []int32, y []float64) learn.NoiseFamily {
+	rows := f.rows.Select(index)
+	return plainStart(f.start.Spec, rows, y).Family(rows)
+}
+
+func (f *family) Model(theta []float64) learn.NoiseModel {
 	m := f.at(theta)
 	if m.Curve == nil {
 		return m
@@ -140,7 +141,7 @@ func (f *Family) Model(theta []float64) *Model {
 }
 
 // at returns the model at θ, but for Average, which takes a pass over the rows.
-func (f *Family) at(theta []float64) *Model {
+func (f *family) at(theta []float64) *Model {
 	m := *f.start
 	m.White, m.Floor = slices.Clone(m.White), make([]float64, m.q())
 	for j, k := range f.free {
@@ -162,14 +163,12 @@ func (f *Family) at(theta []float64) *Model {
 }
 
 // curvePart returns the γ and log λ of one output, from a vector laid out as θ.
-func (f *Family) curvePart(theta []float64, o int) []float64 {
+func (f *family) curvePart(theta []float64, o int) []float64 {
 	size := len(f.smoothing.e) + 1
 	return theta[len(theta)-(f.start.q()-o)*size:][:size]
 }
 
-// Blocks returns N at θ, with jitter on its diagonal by output. It is valid until the next call.
-// Unless only is nil, the blocks of other rows are out of date.
-func (f *Family) Blocks(theta, jitter []float64, only []int32) *solver.Noise {
+func (f *family) Blocks(theta, jitter []float64, only []int32) *solver.Noise {
 	m := f.at(theta)
 	copy(m.Floor, jitter)
 	if f.blocks == nil {
@@ -179,9 +178,7 @@ func (f *Family) Blocks(theta, jitter []float64, only []int32) *solver.Noise {
 	return f.blocks
 }
 
-// Chain sets grad to the gradient by θ, given that by the blocks which Blocks returned for the
-// same arguments. It returns the gradient by the jitter.
-func (f *Family) Chain(grad, theta, byBlock []float64, only []int32) (byJitter []float64) {
+func (f *family) Chain(grad, theta, byBlock []float64, only []int32) (byJitter []float64) {
 	m := f.at(theta)
 	q, w := m.q(), m.newWalker(f.rows)
 	byWhite, byScale, byJitter := make([]float64, len(m.White)), make([]float64, q), make([]float64, q)
@@ -223,9 +220,8 @@ func (f *Family) Chain(grad, theta, byBlock []float64, only []int32) (byJitter [
 	return byJitter
 }
 
-// Penalty returns weight times what the curve's roughness and freedom cost the log evidence, and
-// adds the gradient of that to grad.
-func (f *Family) Penalty(grad, theta []float64, weight float64) float64 {
+// Penalty is the cost of the curve's roughness and freedom.
+func (f *family) Penalty(grad, theta []float64, weight float64) float64 {
 	if f.smoothing == nil {
 		return 0
 	}
@@ -234,4 +230,36 @@ func (f *Family) Penalty(grad, theta []float64, weight float64) float64 {
 		sum += f.smoothing.penalty(f.curvePart(grad, o), f.curvePart(theta, o), weight)
 	}
 	return sum
+}
+
+// WhiteEvidence takes independent cells, each with its own error and the white noise that makes up
+// the output's variance. Noise with more structure than that is no fair rival.
+func (f *family) WhiteEvidence(theta, y []float64) float64 {
+	m, rows := f.at(theta), f.rows
+	if rows.Along != nil || rows.Full != nil || m.Spec.Fixed != nil {
+		return math.Inf(-1)
+	}
+	q, evidence := m.q(), 0.0
+	for o, scale := range m.Scale {
+		var cells, squares, owns float64
+		for c := o; c < len(y); c += q {
+			if !math.IsNaN(y[c]) {
+				cells, squares = cells+1, squares+y[c]*y[c]
+				if rows.Own != nil {
+					owns += rows.Own[c*q+o] * scale * scale
+				}
+			}
+		}
+		white := max((squares-owns)/cells, leastWhite*m.Spec.Variance[o])
+		if rows.Own == nil {
+			evidence -= (squares/white + cells*math.Log(2*math.Pi*white)) / 2
+			continue
+		}
+		for c := o; c < len(y); c += q {
+			if variance := white + rows.Own[c*q+o]*scale*scale; !math.IsNaN(y[c]) {
+				evidence -= (y[c]*y[c]/variance + math.Log(2*math.Pi*variance)) / 2
+			}
+		}
+	}
+	return evidence
 }

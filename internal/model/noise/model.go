@@ -7,13 +7,14 @@
 package noise
 
 import (
-	"errors"
 	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/gpfit/gpfit/internal/base/arrays"
+	"github.com/gpfit/gpfit/internal/base/message"
+	"github.com/gpfit/gpfit/internal/inference/learn"
 	"github.com/gpfit/gpfit/internal/kernel"
 )
 
@@ -72,14 +73,15 @@ type Model struct {
 	Floor []float64
 }
 
-// startShare is the part of the variance that the plain start takes for noise.
-const startShare = 0.1
-
 // New returns the noise model at a plain start. y is the column of observations.
 func New(spec Spec, rows *Rows, y []float64) (*Model, error) {
 	if spec.LearnErrorScale && rows.Own == nil {
-		return nil, errors.New("an error scale can be learned only where rows bring errors of their own, independent between rows")
+		return nil, message.Errorf(message.BadData, "an error scale can be learned only where rows bring errors of their own, independent between rows")
 	}
+	return plainStart(spec, rows, y), nil
+}
+
+func plainStart(spec Spec, rows *Rows, y []float64) *Model {
 	q := len(spec.Outputs)
 	m := &Model{Spec: spec, Scale: slices.Repeat([]float64{1}, q), Floor: make([]float64, q)}
 	copy(m.Scale, spec.ErrorScale)
@@ -97,7 +99,7 @@ func New(spec Spec, rows *Rows, y []float64) (*Model, error) {
 		m.Curve = newCurve(rows.Varies, q)
 		m.Average = slices.Repeat([]float64{1}, len(m.White))
 	}
-	return m, nil
+	return m
 }
 
 // measure sets Cells and Size.
@@ -181,11 +183,11 @@ func (m *Model) Variances() []float64 {
 // ErrorScales returns the factor on the rows' own sds, by output.
 func (m *Model) ErrorScales() []float64 { return slices.Clone(m.Scale) }
 
-// WithFloor returns the model with this much added to each output's σ².
-func (m *Model) WithFloor(byOutput []float64) *Model {
+// Absorb makes jitter the Floor, and reports whether σ² is learned.
+func (m *Model) Absorb(jitter []float64) (learn.NoiseModel, bool) {
 	out := *m
-	out.Floor = slices.Clone(byOutput)
-	return &out
+	out.Floor = slices.Clone(jitter)
+	return &out, m.Spec.Fixed == nil
 }
 
 // Values lists the parameters that a user would read, in the data's units.

@@ -10,6 +10,9 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
+	"gonum.org/v1/gonum/stat/distuv"
+
+	"github.com/gpfit/gpfit/internal/inference/learn"
 )
 
 func mustNew(t *testing.T, spec Spec, rows *Rows) *Model {
@@ -42,7 +45,7 @@ func TestBlocksFollowTheFormula(t *testing.T) {
 func TestLabelsAndDirections(t *testing.T) {
 	rows := &Rows{N: 5, Label: []int32{0, 1, 1, 1, 0}, Along: []int32{-1, -1, -1, -1, 1}}
 	spec := Spec{Outputs: []string{"y"}, Inputs: []string{"u", "v"}, Labels: []string{"old", "new", "unseen"}}
-	m := mustNew(t, spec, rows).Family(rows).Model([]float64{math.Log(1), math.Log(5), math.Log(7)})
+	m := mustNew(t, spec, rows).Family(rows).Model([]float64{math.Log(1), math.Log(5), math.Log(7)}).(*Model)
 	query := &Rows{N: 6, Label: []int32{0, 1, 2, -1, 0, 0}, Along: []int32{-1, -1, -1, -1, 0, 1}}
 	expect(t, m.For(query).Blocks, []float64{1, 5, 4, 4, 0, 7})
 	expect(t, m.For(&Rows{N: 3}).Blocks, []float64{4})
@@ -52,7 +55,7 @@ func TestLabelsAndDirections(t *testing.T) {
 
 	spec.Labels = []string{"new", "newer"}
 	later := &Rows{N: 2, Label: []int32{0, 1}}
-	expect(t, mustNew(t, spec, later).Family(later).ThetaNear(m), []float64{math.Log(5), math.Log(4)})
+	expect(t, mustNew(t, spec, later).Family(later).StartedAt(m).Theta(), []float64{math.Log(5), math.Log(4)})
 }
 
 func TestErrorScaleNeedsErrors(t *testing.T) {
@@ -63,7 +66,7 @@ func TestErrorScaleNeedsErrors(t *testing.T) {
 }
 
 // rich returns a family with every kind of parameter, and a random θ.
-func rich(t *testing.T, inputs int) (*Family, *Rows, []float64) {
+func rich(t *testing.T, inputs int) (learn.NoiseFamily, *Rows, []float64) {
 	const n = 40
 	rng := rand.New(rand.NewPCG(1, uint64(inputs)))
 	rows := &Rows{N: n}
@@ -101,12 +104,12 @@ func TestChainRuleMatchesDifferences(t *testing.T) {
 		value(theta)
 		f.Chain(grad, theta, w, nil)
 		f.Penalty(grad, theta, 3)
-		for j, p := range f.Params() {
+		for j := range f.Params() {
 			up, down := slices.Clone(theta), slices.Clone(theta)
 			up[j] += 1e-5
 			down[j] -= 1e-5
 			if want := (value(up) - value(down)) / 2e-5; math.Abs(grad[j]-want) > 1e-6*(1+math.Abs(want)) {
-				t.Errorf("%d inputs, %s: gradient %g, differences give %g", inputs, p.Name, grad[j], want)
+				t.Errorf("%d inputs, element %d: gradient %g, differences give %g", inputs, j, grad[j], want)
 			}
 		}
 	}
@@ -115,7 +118,7 @@ func TestChainRuleMatchesDifferences(t *testing.T) {
 func TestCurveIsHeldBeyondTheData(t *testing.T) {
 	f, rows, theta := rich(t, 1)
 	lo, hi := floats.Min(rows.Varies[0]), floats.Max(rows.Varies[0])
-	blocks := f.Model(theta).For(&Rows{N: 4, Varies: [][]float64{{lo - 100, lo, hi, hi + 100}}})
+	blocks := f.Model(theta).(*Model).For(&Rows{N: 4, Varies: [][]float64{{lo - 100, lo, hi, hi + 100}}})
 	expect(t, blocks.Row(0), blocks.Row(1))
 	expect(t, blocks.Row(3), blocks.Row(2))
 	if blocks.Row(1)[0] == blocks.Row(2)[0] {
@@ -125,7 +128,7 @@ func TestCurveIsHeldBeyondTheData(t *testing.T) {
 
 func TestVariancesAverageTheTrainingRows(t *testing.T) {
 	f, rows, theta := rich(t, 2)
-	m := f.Model(theta)
+	m := f.Model(theta).(*Model)
 	white, mean, count := m.For(&Rows{N: rows.N, Label: rows.Label, Varies: rows.Varies}), make([]float64, 2), 0.0
 	for i, along := range rows.Along {
 		if along < 0 {
@@ -138,7 +141,8 @@ func TestVariancesAverageTheTrainingRows(t *testing.T) {
 
 func TestModelSurvivesJSON(t *testing.T) {
 	f, rows, theta := rich(t, 2)
-	m, restored := f.Model(theta).WithFloor([]float64{1e-10, 0}), &Model{}
+	floored, _ := f.Model(theta).Absorb([]float64{1e-10, 0})
+	m, restored := floored.(*Model), &Model{}
 	text, err := json.Marshal(m)
 	if err == nil {
 		err = json.Unmarshal(text, restored)
@@ -146,4 +150,27 @@ func TestModelSurvivesJSON(t *testing.T) {
 	if err != nil || !reflect.DeepEqual(m.For(rows), restored.For(rows)) || !slices.Equal(m.Values(), restored.Values()) {
 		t.Errorf("the model changed in JSON: %v", err)
 	}
+}
+
+func TestWhiteEvidenceIsThatOfIndependentCells(t *testing.T) {
+	y, spec := []float64{1, -3, math.NaN()}, Spec{Outputs: []string{"y"}}
+	evidence := func(rows *Rows) float64 {
+		f := mustNew(t, spec, rows).Family(rows)
+		return f.WhiteEvidence(f.Theta(), y)
+	}
+	logDensity := func(y, variance float64) float64 { return distuv.Normal{Sigma: math.Sqrt(variance)}.LogProb(y) }
+	// The mean square is 5. The rows' own errors make up 2 of that, which leaves σ² = 3.
+	expect(t, []float64{evidence(&Rows{N: 3}), evidence(&Rows{N: 3, Own: []float64{1, 3, 0}})},
+		[]float64{logDensity(1, 5) + logDensity(-3, 5), logDensity(1, 4) + logDensity(-3, 6)})
+	if spec.Fixed = []float64{1}; !math.IsInf(evidence(&Rows{N: 3}), -1) {
+		t.Error("a fixed σ² has a rival that learns it")
+	}
+}
+
+func TestDerivedFamiliesLeaveTheirParentAlone(t *testing.T) {
+	rows := &Rows{N: 3, Own: []float64{1, 2, 3}}
+	f, theta := mustNew(t, Spec{Outputs: []string{"y"}}, rows).Family(rows), []float64{0}
+	expect(t, f.Weighted([]float64{1, 0.5, 0.25}).Blocks(theta, nil, nil).Blocks, []float64{2, 6, 16})
+	expect(t, f.Select([]int32{2, 0}, []float64{1, 1}).Blocks(theta, nil, nil).Blocks, []float64{4, 2})
+	expect(t, f.Blocks(theta, nil, nil).Blocks, []float64{2, 3, 4})
 }

@@ -18,8 +18,8 @@ type Variable struct {
 	Lower, Upper float64
 	// Step is a change that is large, yet safe to try.
 	Step float64
-	// Levels marks a variable along which the function may level off exponentially towards a bound.
-	Levels bool
+	// Plateau marks a variable along which the function may level off exponentially towards a bound.
+	Plateau bool
 }
 
 // Point is where a descent stands.
@@ -35,8 +35,8 @@ type Settings struct {
 	// Tolerance is the expected further gain that is not worth a step.
 	Tolerance   float64
 	Evaluations int
-	// Leap lets a variable that is levelling off go straight to its bound.
-	Leap bool
+	// TryBounds lets a variable that is levelling off go straight to its bound.
+	TryBounds bool
 	// Stop, if not nil, is asked after each evaluation whether to give up.
 	Stop func(*Point) bool
 }
@@ -100,7 +100,7 @@ func Descend(f Func, vars []Variable, p *Point, s Settings) (Status, error) {
 		case evaluations >= s.Evaluations:
 			return Exhausted, nil
 		}
-		leaping := s.Leap && d.aimLeap()
+		leaping := s.TryBounds && d.aimLeap()
 		var err error
 		if d.trial.Value, err = f(d.trial.X, d.trial.Grad); err != nil {
 			return Stopped, err

@@ -21,7 +21,7 @@ func rosenbrock(x, grad []float64) (float64, error) {
 }
 
 func box(n int, lower, upper float64) []Variable {
-	return slices.Repeat([]Variable{{Lower: lower, Upper: upper, Step: 1, Levels: true}}, n)
+	return slices.Repeat([]Variable{{Lower: lower, Upper: upper, Step: 1, Plateau: true}}, n)
 }
 
 func minimum(t *testing.T, f Func, vars []Variable, start ...float64) (*Point, int) {
@@ -29,7 +29,7 @@ func minimum(t *testing.T, f Func, vars []Variable, start ...float64) (*Point, i
 	calls := 0
 	counted := func(x, grad []float64) (float64, error) { calls++; return f(x, grad) }
 	p, _ := At(counted, start)
-	if status, err := Descend(counted, vars, p, Settings{Tolerance: 1e-14, Evaluations: 500, Leap: true}); status != Converged || err != nil {
+	if status, err := Descend(counted, vars, p, Settings{Tolerance: 1e-14, Evaluations: 500, TryBounds: true}); status != Converged || err != nil {
 		t.Fatalf("status %d and error %v at %v", status, err, p.X)
 	}
 	return p, calls

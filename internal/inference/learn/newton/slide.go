@@ -14,7 +14,7 @@ const (
 func (d *descent) noteSlides() {
 	for i, v := range d.vars {
 		before, after := d.Grad[i], d.trial.Grad[i]
-		sliding := v.Levels && math.Abs(d.step[i]) > 0.1*v.Step && d.step[i]*before < 0 &&
+		sliding := v.Plateau && math.Abs(d.step[i]) > 0.1*v.Step && d.step[i]*before < 0 &&
 			before*after > 0 && math.Abs(after) < min(math.Abs(before), 0.3)
 		if sliding || d.slides[i] < 0 {
 			d.slides[i]++

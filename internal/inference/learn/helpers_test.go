@@ -1,4 +1,4 @@
-package learn
+package learn_test
 
 import (
 	"math"
@@ -9,11 +9,13 @@ import (
 
 	"gonum.org/v1/gonum/stat"
 
+	"github.com/gpfit/gpfit/internal/inference/learn"
 	"github.com/gpfit/gpfit/internal/kernel"
 	"github.com/gpfit/gpfit/internal/model/noise"
 	"github.com/gpfit/gpfit/internal/solver"
 	"github.com/gpfit/gpfit/internal/solver/dense"
 	"github.com/gpfit/gpfit/internal/solver/statespace"
+	"github.com/gpfit/gpfit/notice"
 )
 
 // example is a problem with a constant mean for each output, in the data's own units.
@@ -26,7 +28,7 @@ type example struct {
 	method   *solver.Method
 }
 
-func (e example) problem(tb testing.TB) Problem {
+func (e example) problem(tb testing.TB) learn.Problem {
 	tb.Helper()
 	n, q := len(e.x[0]), len(e.y)
 	d := &solver.Data{Sites: &kernel.Sites{X: e.x}, Q: q, Y: make([]float64, n*q)}
@@ -47,19 +49,17 @@ func (e example) problem(tb testing.TB) Problem {
 		setting.Outputs, setting.Variance = append(setting.Outputs, "y"+strconv.Itoa(o)), append(setting.Variance, variance)
 	}
 	e.spec.Outputs, e.spec.Unit, e.spec.Variance, e.rows.N = setting.Outputs, 1, setting.Variance, n
-	p := Problem{Data: d, Setting: setting, Rows: &e.rows}
-	var err error
-	if p.Noise, err = noise.New(e.spec, p.Rows, d.Y); err != nil {
+	start, err := noise.New(e.spec, &e.rows, d.Y)
+	if err != nil {
 		tb.Fatal(err)
 	}
-	if e.kernel != "auto" {
-		expr, err := kernel.Parse(e.kernel)
-		if err != nil {
-			tb.Fatal(err)
-		}
-		if p.Kernel, err = kernel.Bind(expr, setting); err != nil {
-			tb.Fatal(err)
-		}
+	p := learn.Problem{Data: d, Setting: setting, Noise: start.Family(&e.rows), Exact: dense.Method}
+	expr, err := kernel.Parse(e.kernel)
+	if err != nil {
+		tb.Fatal(err)
+	}
+	if p.Kernel, err = kernel.Bind(expr, setting); err != nil {
+		tb.Fatal(err)
 	}
 	if e.method == nil {
 		e.method = &dense.Method
@@ -72,31 +72,34 @@ func (e example) problem(tb testing.TB) Problem {
 	return p
 }
 
-func (e example) fit(tb testing.TB) *Result {
+func (e example) fit(tb testing.TB) result {
 	tb.Helper()
 	return mustFit(tb, e.problem(tb))
 }
 
-func mustFit(tb testing.TB, p Problem) *Result {
+func mustFit(tb testing.TB, p learn.Problem) result {
 	tb.Helper()
-	r, err := Fit(tb.Context(), p)
+	r, err := learn.Fit(tb.Context(), p)
 	if err != nil {
 		tb.Fatal(err)
 	}
-	return r
+	return result{r}
 }
 
-func (r *Result) estimate(tb testing.TB, name string) Estimate {
+// result adds look-ups to a learn.Result.
+type result struct{ *learn.Result }
+
+func (r result) estimate(tb testing.TB, name string) learn.Estimate {
 	tb.Helper()
-	i := slices.IndexFunc(r.Estimates, func(e Estimate) bool { return e.Name == name })
+	i := slices.IndexFunc(r.Estimates, func(e learn.Estimate) bool { return e.Name == name })
 	if i < 0 {
 		tb.Fatalf("no %s among %v", name, r.Estimates)
 	}
 	return r.Estimates[i]
 }
 
-func (r *Result) warns(code string) bool {
-	return slices.ContainsFunc(r.Warnings, func(w Warning) bool { return w.Code == code })
+func (r result) warns(code string) bool {
+	return slices.ContainsFunc(r.Warnings, func(w notice.Notice) bool { return w.Code == code })
 }
 
 func generate(n int, f func(i int) float64) []float64 {

@@ -1,69 +1,57 @@
-package learn
+// Package search finds a kernel for the data, among sums and products of the built-in ones.
+package search
 
 import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"math"
 	"math/rand/v2"
 	"slices"
 
-	"github.com/gpfit/gpfit/internal/inference/learn/newton"
+	"github.com/gpfit/gpfit/internal/base/message"
+	"github.com/gpfit/gpfit/internal/inference/learn"
+	"github.com/gpfit/gpfit/internal/inference/learn/starts"
 	"github.com/gpfit/gpfit/internal/kernel"
-	"github.com/gpfit/gpfit/internal/model/noise"
 	"github.com/gpfit/gpfit/internal/solver"
-)
-
-// The bounds of the search for a kernel.
-const (
-	searchRounds     = 8
-	searchCandidates = 60
-	// draws is the number of starts screened for the new part of a candidate.
-	draws = 10
 )
 
 // searcher grows a kernel greedily on a sample of the rows. It scores by the Bayesian information
 // criterion: the log evidence, less ½·log(cells) for each parameter.
 type searcher struct {
 	ctx         context.Context
-	whole       Problem
-	sample      Problem
+	whole       learn.Problem
+	sample      learn.Problem
 	grammar     grammar
 	rng         *rand.Rand
 	tried       map[string]bool
 	evaluations int
-	progress    progress
 }
 
 // candidate is a sum of products with its parameters learned on the sample.
 type candidate struct {
 	terms  sum
 	kernel *kernel.Model
-	noise  *noise.Model
+	noise  learn.NoiseModel
 	cost   float64 // the negative of the score
 }
 
-func search(ctx context.Context, p Problem) (*Result, error) {
+// Fit is learn.Fit for a problem with no Kernel.
+func Fit(ctx context.Context, p learn.Problem) (*learn.Result, error) {
 	s := &searcher{ctx: ctx, whole: p, grammar: newGrammar(p), rng: rand.New(rand.NewPCG(p.Seed, 0x6175746f)), tried: map[string]bool{}}
-	s.progress.report = p.Progress
-	s.progress.begin("searching for a kernel", 0.7, searchCandidates/2)
-	var err error
-	if s.sample, err = sampleOf(p, s.rng); err != nil {
-		return nil, err
-	}
+	s.sample = p.Subsample(s.rng)
 	if p.Tails != nil {
 		if err := s.discountOutliers(); err != nil {
 			return nil, err
 		}
 	}
 	best := &candidate{cost: math.Inf(1)}
-	for range searchRounds {
+	for range maxRounds {
 		next, err := s.bestOf(s.grammar.moves(best.terms), best)
 		if err != nil {
 			return nil, err
 		}
-		if next.cost > best.cost-0.5 {
+		if next.cost > best.cost-leastGain {
 			break
 		}
 		best = next
@@ -79,9 +67,9 @@ func (s *searcher) discountOutliers() error {
 		return err
 	}
 	p.Tails = s.whole.Tails
-	r, _, err := fit(s.ctx, p)
+	r, err := learn.Fit(s.ctx, p)
 	if err == nil {
-		s.sample.Rows.Weight, s.evaluations = r.Weight, r.Evaluations
+		s.sample.Noise, s.evaluations = p.Noise.Weighted(r.Weight), r.Evaluations
 	}
 	return err
 }
@@ -99,7 +87,7 @@ func (s *searcher) bestOf(moves []sum, parent *candidate) (*candidate, error) {
 	best := parent
 	var refusal error
 	for _, terms := range moves {
-		if s.tried[terms.key()] || len(s.tried) >= searchCandidates {
+		if s.tried[terms.key()] || len(s.tried) >= maxCandidates {
 			continue
 		}
 		s.tried[terms.key()] = true
@@ -108,7 +96,9 @@ func (s *searcher) bestOf(moves []sum, parent *candidate) (*candidate, error) {
 			refusal = cmp.Or(refusal, err)
 			continue
 		}
-		s.progress.tick()
+		if report := s.whole.Progress; report != nil {
+			report("searching for a kernel", searchShare*float64(len(s.tried))/maxCandidates)
+		}
 		c, err := s.try(terms, m, parent)
 		if errors.Is(err, solver.ErrSingular) {
 			refusal = cmp.Or(refusal, err)
@@ -119,7 +109,7 @@ func (s *searcher) bestOf(moves []sum, parent *candidate) (*candidate, error) {
 		}
 	}
 	if best.terms == nil {
-		return nil, fmt.Errorf("no kernel suits the data: %w", refusal)
+		return nil, message.Errorf("no-kernel", "no kernel suits the data: %w", refusal)
 	}
 	return best, nil
 }
@@ -142,79 +132,53 @@ func (s *searcher) try(terms sum, m *kernel.Model, parent *candidate) (*candidat
 	p := s.sample
 	var inherited []bool
 	p.Kernel, inherited = inherit(m, terms, parent)
-	p.Warm, p.Previous = parent.terms != nil, parent.noise
-	l, err := newLearner(s.ctx, p)
-	if err != nil {
-		return nil, err
+	if parent.terms != nil {
+		p.Noise = p.Noise.StartedAt(parent.noise)
 	}
-	if !l.informative() {
-		return &candidate{terms, m, p.Noise, 0}, nil
+	kernelStarts := [][]float64{s.draw(0, p.Kernel, terms, inherited, parent)}
+	for k := 1; k < draws && slices.Contains(inherited, false); k++ {
+		kernelStarts = append(kernelStarts, s.draw(k, p.Kernel, terms, inherited, parent))
 	}
-	defer func() { s.evaluations += l.evaluations }()
-	var stage solver.Stage
-	for level := 0; !stage.Last; level++ {
-		if stage, err = l.solver.Stage(s.ctx, level, p.Kernel); err != nil {
-			return nil, err
-		}
+	r, err := learn.Roughly(s.ctx, p, kernelStarts)
+	s.evaluations += r.Evaluations
+	// Where the trend takes up every cell, all kernels tie and the first stays.
+	if cells := p.Cells(); cells > len(p.Data.H) {
+		r.Loss += bicPenalty(cells, m)
 	}
-	start, err := s.screen(l, stage, terms, inherited)
-	if err != nil {
-		return nil, err
-	}
-	o := startingAt(start)
-	if err := l.descend(o, stage, descent{Settings: newton.Settings{Tolerance: 0.05, Evaluations: 25 + len(l.vars)}, tethered: true}); err != nil {
-		return nil, err
-	}
-	c := &candidate{terms: terms, cost: o.Value + price(l.cells, p.Kernel)}
-	c.kernel, c.noise = l.models(o.X)
-	return c, nil
+	return &candidate{terms, r.Kernel, r.Noise, r.Loss}, err
 }
 
-func price(cells int, m *kernel.Model) float64 {
+func bicPenalty(cells int, m *kernel.Model) float64 {
 	return float64(len(m.Params())) * math.Log(float64(cells)) / 2
 }
 
-// screen returns the best of some starts that differ in the lengths and variances not inherited.
-func (s *searcher) screen(l *learner, stage solver.Stage, terms sum, inherited []bool) ([]float64, error) {
-	best, least, loss := l.start, math.Inf(1), l.loss(stage)
-	for draw := range draws {
-		theta, reach := slices.Clone(l.start), map[factor]float64{}
-		size := map[int]float64{}
-		for i, p := range l.params {
-			f := factor{p.Summand, p.Factor}
-			switch {
-			case inherited[i]:
-			case p.Role == kernel.Length:
-				if _, drawn := reach[f]; !drawn {
-					reach[f] = 1.2 * (float64((draw+3*len(reach))%draws) + s.rng.Float64()) / draws
-					if terms[p.Summand%len(terms)].pieces[p.Factor].long {
-						reach[f] = 0.9 + reach[f]/4
-					}
+// draw returns start number k, with the lengths and variances that are not inherited drawn anew.
+// The lengths of all the draws form a Latin hypercube.
+func (s *searcher) draw(k int, m *kernel.Model, terms sum, inherited []bool, parent *candidate) []float64 {
+	scales := starts.Scales{Data: s.sample.Data, Setting: s.sample.Setting, Kernel: m}
+	theta, reach, size := m.Theta(), map[[2]int]float64{}, map[int]float64{}
+	for i, p := range m.Params() {
+		switch f := [2]int{p.Summand, p.Factor}; {
+		case inherited[i]:
+		case p.Role == kernel.Length:
+			if _, drawn := reach[f]; !drawn {
+				reach[f] = maxReach * (float64((k+3*len(reach))%draws) + s.rng.Float64()) / draws
+				if terms[p.Summand%len(terms)].factors[p.Factor].long {
+					reach[f] = longReach + reach[f]/4
 				}
-				shortest, longest := l.lengthRange(p)
-				theta[i] = shortest + reach[f]*(longest-shortest)
-			case p.Role == kernel.Variance && (l.Warm || p.Summand%len(terms) > 0):
-				if _, drawn := size[p.Summand]; !drawn {
-					size[p.Summand] = math.Log(1e-4) * s.rng.Float64()
-				}
-				theta[i] += size[p.Summand]
 			}
-		}
-		value, err := loss(l.clamped(theta), nil)
-		if err != nil {
-			return nil, err
-		}
-		if value < least {
-			best, least = theta, value
-		}
-		if !slices.Contains(inherited, false) {
-			break
+			theta[i] = scales.Length(p, reach[f])
+		case p.Role == kernel.Variance && (parent.terms != nil || p.Summand%len(terms) > 0):
+			if _, drawn := size[p.Summand]; !drawn {
+				size[p.Summand] = math.Log(leastVariance) * s.rng.Float64()
+			}
+			theta[i] += size[p.Summand]
 		}
 	}
-	return best, nil
+	return theta
 }
 
-// inherit starts a model from the parent's parameters, wherever the same piece of the same term
+// inherit starts a model from the parent's parameters, wherever the same factor of the same term
 // has the same kind of parameter. It says which those are.
 func inherit(m *kernel.Model, terms sum, parent *candidate) (*kernel.Model, []bool) {
 	theta, inherited := m.Theta(), make([]bool, len(m.Params()))
@@ -233,15 +197,15 @@ func inherit(m *kernel.Model, terms sum, parent *candidate) (*kernel.Model, []bo
 
 // conclude learns the winner on all rows. A small sample cannot see the finest structure, so then
 // the winner with a further rough term competes too.
-func (s *searcher) conclude(winner *candidate) (*Result, error) {
+func (s *searcher) conclude(winner *candidate) (*learn.Result, error) {
 	finalists := []sum{winner.terms}
-	if s.whole.Rows.N > 4*s.sample.Rows.N {
+	if s.whole.Data.Rows() > sparseSample*s.sample.Data.Rows() {
 		finer := s.grammar.finer(winner.terms)
 		if _, err := s.admit(finer); err == nil {
 			finalists = append(finalists, finer)
 		}
 	}
-	var best *Result
+	var best *learn.Result
 	least := math.Inf(1)
 	for k, terms := range finalists {
 		p, err := s.finalist(terms, winner)
@@ -250,15 +214,15 @@ func (s *searcher) conclude(winner *candidate) (*Result, error) {
 		}
 		if report := s.whole.Progress; report != nil {
 			p.Progress = func(stage string, fraction float64) {
-				report(stage, 0.7+0.3*(float64(k)+fraction)/float64(len(finalists)))
+				report(stage, searchShare+(1-searchShare)*(float64(k)+fraction)/float64(len(finalists)))
 			}
 		}
-		r, loss, err := fit(s.ctx, p)
+		r, err := learn.Fit(s.ctx, p)
 		if err != nil {
 			return nil, err
 		}
 		s.evaluations += r.Evaluations
-		if cost := loss + price(len(p.Data.Y), r.Kernel); cost < least {
+		if cost := r.Loss + bicPenalty(len(p.Data.Y), r.Kernel); cost < least {
 			best, least = r, cost
 		}
 	}
@@ -267,7 +231,7 @@ func (s *searcher) conclude(winner *candidate) (*Result, error) {
 }
 
 // finalist returns the problem on all rows, started from the winner. A new term starts short and small.
-func (s *searcher) finalist(terms sum, winner *candidate) (Problem, error) {
+func (s *searcher) finalist(terms sum, winner *candidate) (learn.Problem, error) {
 	p := s.whole
 	m, err := bind(terms, p.Setting)
 	if err != nil {
@@ -279,12 +243,12 @@ func (s *searcher) finalist(terms sum, winner *candidate) (Problem, error) {
 		switch o := max(param.Output, 0); {
 		case inherited[i]:
 		case param.Role == kernel.Length:
-			gap := param.Span * math.Pow(float64(s.sample.Rows.N), -1/float64(len(p.Setting.Space.Inputs)))
+			gap := param.Span * math.Pow(float64(s.sample.Data.Rows()), -1/float64(len(p.Setting.Space.Inputs)))
 			theta[i] = max(math.Log(gap/2), param.Lower)
 		case param.Role == kernel.Variance:
-			theta[i] = math.Log(max(white[o]/2, 1e-4*p.Setting.Variance[o]))
+			theta[i] = math.Log(max(white[o]/2, leastVariance*p.Setting.Variance[o]))
 		}
 	}
-	p.Kernel, p.Warm, p.Previous = m.With(theta), true, winner.noise
+	p.Kernel, p.Warm, p.Noise = m.With(theta), true, p.Noise.StartedAt(winner.noise)
 	return p, nil
 }

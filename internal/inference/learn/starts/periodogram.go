@@ -1,5 +1,4 @@
-// Package spectrum finds the likely periods of a series observed at uneven times.
-package spectrum
+package starts
 
 import (
 	"cmp"
@@ -12,8 +11,8 @@ import (
 	"gonum.org/v1/gonum/floats"
 )
 
-// Peak is a local maximum of the periodogram.
-type Peak struct {
+// peak is a local maximum of the periodogram.
+type peak struct {
 	Period float64
 	// Variance is that of the sinusoid of this period which fits best.
 	Variance float64
@@ -21,16 +20,10 @@ type Peak struct {
 	Contrast float64
 }
 
-const (
-	oversampling = 5       // frequencies for each 1/span
-	maxGrid      = 1 << 21 // bounds time and memory, and thereby the cycles in the span
-	surroundings = 15      // half-width of the median's window, in units of 1/span
-)
-
-// Peaks returns up to count peaks of the Lomb–Scargle periodogram with periods in the given range.
+// findPeaks returns up to count peaks of the Lomb–Scargle periodogram with periods in the given range.
 // It takes in turn the one that stands out most from its surroundings and the most powerful, since
 // the first finds a season on a wandering level, and the second a broad resonance.
-func Peaks(t, y []float64, shortest, longest float64, count int) []Peak {
+func findPeaks(t, y []float64, shortest, longest float64, count int) []peak {
 	if len(t) < 4 {
 		return nil
 	}
@@ -42,26 +35,28 @@ func Peaks(t, y []float64, shortest, longest float64, count int) []Peak {
 	// Frequency k is k/(oversampling·span).
 	top := int(min(oversampling*span/shortest+1e-6, maxGrid/8))
 	power := periodogram(t, y, first, span, top+oversampling*surroundings)
-	var peaks []Peak
+	var peaks []peak
 	for k := max(int(oversampling*span/longest+1-1e-6), oversampling); k <= top; k++ {
 		left, centre, right := power[k-1], power[k], power[k+1]
 		if centre > left && centre >= right {
 			offset := (left - right) / (left - 2*centre + right) / 2
 			period := min(max(oversampling*span/(float64(k)+offset), shortest), longest)
-			peaks = append(peaks, Peak{period, centre, centre / background(power, k)})
+			peaks = append(peaks, peak{period, centre, centre / background(power, k)})
 		}
 	}
 	return choose(peaks, span, count)
 }
 
-func choose(peaks []Peak, span float64, count int) []Peak {
+func choose(peaks []peak, span float64, count int) []peak {
 	byPower := slices.Clone(peaks)
-	slices.SortStableFunc(byPower, func(a, b Peak) int { return cmp.Compare(b.Variance, a.Variance) })
-	slices.SortStableFunc(peaks, func(a, b Peak) int { return cmp.Compare(b.Contrast, a.Contrast) })
-	var chosen []Peak
+	slices.SortStableFunc(byPower, func(a, b peak) int { return cmp.Compare(b.Variance, a.Variance) })
+	slices.SortStableFunc(peaks, func(a, b peak) int { return cmp.Compare(b.Contrast, a.Contrast) })
+	var chosen []peak
 	for i := 0; i < 2*len(peaks) && len(chosen) < count; i++ {
-		p := [2][]Peak{peaks, byPower}[i%2][i/2]
-		sidelobe := func(c Peak) bool { return math.Abs(1/c.Period-1/p.Period)*span < 2 && c.Variance >= p.Variance }
+		p := [2][]peak{peaks, byPower}[i%2][i/2]
+		sidelobe := func(c peak) bool {
+			return math.Abs(1/c.Period-1/p.Period)*span < sidelobeWidth && c.Variance >= p.Variance
+		}
 		if !slices.ContainsFunc(chosen, sidelobe) {
 			chosen = append(chosen, p)
 		}
@@ -103,7 +98,7 @@ func periodogram(t, y []float64, first, span float64, top int) []float64 {
 		// Turning by half the phase of Σ exp(−2iωt) makes the sine and cosine orthogonal.
 		imbalance, phase := cmplx.Polar(doubled[2*k])
 		sum := sums[k] * cmplx.Rect(1, -phase/2)
-		power[k] = 2 / n * (real(sum)*real(sum)/(n+imbalance) + imag(sum)*imag(sum)/max(n-imbalance, 0.05*n))
+		power[k] = 2 / n * (real(sum)*real(sum)/(n+imbalance) + imag(sum)*imag(sum)/max(n-imbalance, leastSineShare*n))
 	}
 	return power
 }

@@ -1,4 +1,4 @@
-package spectrum
+package starts
 
 import (
 	"math"
@@ -15,7 +15,7 @@ func TestFindsAPeriodOnATrendAtUnevenTimes(t *testing.T) {
 			u := 100 * rng.Float64()
 			times[i], y[i] = 1e6+u, 0.02*u*u+2*math.Sin(2*math.Pi*u/period)+rng.NormFloat64()
 		}
-		best := Peaks(times, y, 0.1, 50, 3)[0]
+		best := findPeaks(times, y, 0.1, 50, 3)[0]
 		if math.Abs(1/best.Period-1/period) > 0.001 || math.Abs(best.Variance-2) > 0.5 || best.Contrast < 50 {
 			t.Errorf("period %g with variance 2 gave %+v", period, best)
 		}
@@ -28,10 +28,10 @@ func TestNoiseHasNoStrikingPeak(t *testing.T) {
 	for i := range times {
 		times[i], y[i] = float64(i), rng.NormFloat64()
 	}
-	if best := Peaks(times, y, 2, 200, 1)[0]; best.Contrast > 30 {
+	if best := findPeaks(times, y, 2, 200, 1)[0]; best.Contrast > 30 {
 		t.Errorf("white noise gave %+v", best)
 	}
-	if peaks := Peaks(make([]float64, 500), y, 2, 200, 1); peaks != nil {
+	if peaks := findPeaks(make([]float64, 500), y, 2, 200, 1); peaks != nil {
 		t.Errorf("one repeated time gave %+v", peaks)
 	}
 }

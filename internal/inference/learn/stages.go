@@ -1,0 +1,237 @@
+package learn
+
+import (
+	"cmp"
+	"errors"
+	"math"
+	"slices"
+
+	"github.com/gpfit/gpfit/internal/inference/learn/newton"
+	"github.com/gpfit/gpfit/internal/solver"
+)
+
+// learn returns the best optimum on the last stage.
+func (l *learner) learn() (*optimum, error) {
+	stage, err := l.solver.Stage(l.ctx, 0, l.Kernel)
+	if err != nil {
+		return nil, err
+	}
+	var found []*optimum
+	if l.Warm && stage.Last {
+		found = []*optimum{startingAt(l.start)}
+		found[0].stage = stage
+	} else {
+		found, err = l.explore(stage)
+	}
+	for level := 1; err == nil && !stage.Last; level++ {
+		if stage, err = l.solver.Stage(l.ctx, level, l.kernelAt(found[0].X)); err == nil {
+			found, err = l.advance(found, stage)
+		}
+	}
+	if err != nil {
+		return nil, err
+	}
+	return l.finish(found)
+}
+
+// learnRoughly descends once on the last stage, from the best of the kernel's starts.
+func (l *learner) learnRoughly(kernelStarts [][]float64) (o *optimum, err error) {
+	var stage solver.Stage
+	for level := 0; !stage.Last; level++ {
+		if stage, err = l.solver.Stage(l.ctx, level, l.Kernel); err != nil {
+			return nil, err
+		}
+	}
+	var points [][]float64
+	for _, theta := range kernelStarts {
+		points = append(points, slices.Concat(theta, l.Noise.Theta()))
+	}
+	if o, err = l.lowest(points, stage); err != nil {
+		return nil, err
+	} else if !finite(o.Value) {
+		o = startingAt(l.start)
+	}
+	return o, l.descend(o, stage, descent{newton.Settings{Tolerance: rankingTolerance, Evaluations: rankingEvaluations + len(l.vars)}, true, nil})
+}
+
+// lowest returns the point of least loss, once each is brought within the bounds.
+func (l *learner) lowest(points [][]float64, stage solver.Stage) (best *optimum, err error) {
+	for _, theta := range points {
+		o := startingAt(l.clamped(theta))
+		if o.Value, err = l.loss(stage)(o.X, nil); err != nil {
+			return nil, err
+		}
+		if best == nil || o.Value < best.Value {
+			best = o
+		}
+	}
+	return best, nil
+}
+
+func (l *learner) clamped(theta []float64) []float64 {
+	for i, v := range l.vars {
+		theta[i] = min(max(theta[i], v.Lower), v.Upper)
+	}
+	return theta
+}
+
+// screen returns the best of each group of starts, best first.
+func (l *learner) screen(stage solver.Stage) (winners []*optimum, err error) {
+	if l.Warm {
+		return []*optimum{startingAt(l.start)}, nil
+	}
+	for _, group := range l.scales.Groups(l.Seed) {
+		var points [][]float64
+		for _, s := range group {
+			points = append(points, slices.Concat(s.Theta, l.Noise.ThetaFor(s.NoiseShare)))
+		}
+		winner, err := l.lowest(points, stage)
+		if err != nil {
+			return nil, err
+		}
+		if !slices.ContainsFunc(winners, func(o *optimum) bool { return slices.Equal(o.X, winner.X) }) {
+			winners = append(winners, winner)
+		}
+	}
+	slices.SortStableFunc(winners, byLoss)
+	return winners, nil
+}
+
+func byLoss(a, b *optimum) int { return cmp.Compare(a.Value, b.Value) }
+
+// explore descends from several starts on the first stage, and returns the optima, best first.
+func (l *learner) explore(stage solver.Stage) ([]*optimum, error) {
+	l.progress.begin("trying starts", 0.15, 100*l.scales.Complexity())
+	starts, err := l.screen(stage)
+	if err != nil {
+		return nil, err
+	}
+	found, err := l.enter(nil, stage, starts...)
+	if err != nil {
+		return nil, err
+	}
+	if found, err = l.exchange(found); err != nil {
+		return nil, err
+	}
+	return l.recombine(found)
+}
+
+// enter descends roughly from each start, and ranks it among the optima found, unless it was given up.
+func (l *learner) enter(found []*optimum, stage solver.Stage, starts ...*optimum) ([]*optimum, error) {
+	rough := newton.Settings{Tolerance: max(roughTolerance/stage.Share, l.tolerance(stage)), Evaluations: roughEvaluations + roughEach*len(l.vars)}
+	for _, o := range starts {
+		err := l.descend(o, stage, descent{rough, true, found})
+		if len(found) > 0 && (errors.Is(err, errJitter) || err == nil && o.status == newton.Stopped) {
+			continue
+		} else if err != nil {
+			return nil, err
+		}
+		found = l.rank(append(found, o))
+	}
+	return found, nil
+}
+
+// tolerance is the gain in log evidence that is not worth an evaluation of the last stage.
+func (l *learner) tolerance(stage solver.Stage) float64 {
+	switch {
+	case stage.Cost < cheapCost:
+		return cheapTolerance * float64(max(l.cells, leastCells))
+	case stage.Cost < dearCost:
+		return middleTolerance * float64(l.cells)
+	}
+	return min(dearTolerance*float64(l.cells), closeEvidence)
+}
+
+// rank sorts optima, and drops those that trail far behind or repeat a better one.
+func (l *learner) rank(found []*optimum) []*optimum {
+	slices.SortStableFunc(found, byLoss)
+	var kept []*optimum
+	for _, o := range found {
+		repeats := func(k *optimum) bool { return l.alike(o.X, k.X) }
+		if len(kept) == 0 || o.Value < l.cutoff(found[0]) && !slices.ContainsFunc(kept, repeats) {
+			kept = append(kept, o)
+		}
+	}
+	return kept
+}
+
+// cutoff is the loss above which an optimum is no rival to the best. Part of the data can misjudge
+// by more, the more parameters there are to fit it with.
+func (l *learner) cutoff(best *optimum) float64 {
+	share := best.stage.Share
+	return best.Value + (margin+(1-share)*float64(2*len(l.params)))/share
+}
+
+// affordable returns as many of the optima as a stage's budget allows, and at least one.
+func (l *learner) affordable(found []*optimum, stage solver.Stage) []*optimum {
+	complexity := float64(l.scales.Complexity())
+	rivals := rivalBudget * complexity * complexity / (stage.Cost*float64(typicalDescent+len(l.vars)) + 1)
+	return found[:1+int(min(rivals, float64(len(found)-1)))]
+}
+
+// advance carries optima to the next stage.
+func (l *learner) advance(found []*optimum, stage solver.Stage) ([]*optimum, error) {
+	found = l.affordable(found, stage)
+	if stage.Last {
+		l.progress.begin("learning", 0.9, typicalDescent*len(found))
+	} else {
+		l.progress.begin("learning roughly", 0.15, typicalDescent*len(found))
+	}
+	for _, o := range found {
+		if err := l.measureCurvature(o, stage); err != nil {
+			return nil, err
+		}
+	}
+	if stage.Last && len(found) == 1 {
+		found[0].stage = stage
+		return found, nil
+	}
+	return l.enter(nil, stage, found...)
+}
+
+// measureCurvature replaces the curvature that a descent has pieced together by the Hessian of its
+// stage, where that takes less than a few evaluations of the next.
+func (l *learner) measureCurvature(o *optimum, next solver.Stage) error {
+	if float64(len(l.vars))*o.stage.Cost > hessianCost*next.Cost {
+		return nil
+	}
+	vars := l.variables(o.X)
+	h, err := newton.Hessian(l.loss(o.stage), vars, &o.Point)
+	if h != nil {
+		o.Curvature = newton.Positive(h, vars, curvatureFloor/math.Sqrt(o.stage.Share))
+	}
+	return err
+}
+
+// finish polishes the best optimum without the proximal penalty, and those that might overtake it.
+func (l *learner) finish(found []*optimum) (*optimum, error) {
+	stage := found[0].stage
+	l.progress.begin("learning", 1, typicalDescent)
+	// Jitter that some start or sample needed is not to stay unless the optimum needs it.
+	l.jitter = 0
+	contenders := 1
+	for contenders < min(len(found), maxPolished) && found[contenders].Value < found[0].Value+polishGain+polishGainEach*float64(len(l.params)) {
+		contenders++
+	}
+	// The likely winner comes last, so that the solver's last factorisation is the one to keep.
+	for _, o := range slices.Backward(found[:contenders]) {
+		if err := l.polish(o, stage); err != nil {
+			return nil, err
+		}
+	}
+	// Optima that differ by rounding keep their order, so that rounding does not choose between them.
+	winner := 0
+	for i, o := range found[:contenders] {
+		if o.Value < found[winner].Value-tiedEvidence {
+			winner = i
+		}
+	}
+	best := found[winner]
+	best.rivals = slices.Delete(found, winner, winner+1)
+	return best, nil
+}
+
+func (l *learner) polish(o *optimum, stage solver.Stage) error {
+	return l.descend(o, stage, descent{Settings: newton.Settings{
+		Tolerance: l.tolerance(stage), Evaluations: polishEvaluations + polishEach*len(l.vars), TryBounds: true}})
+}

@@ -1,0 +1,78 @@
+package learn
+
+// Costs and budgets are in the operations of solver.Stage.Cost, never in seconds, so that results
+// repeat. Differences of loss are in log evidence, and steps are those of newton.Variable.
+
+// When a descent ends.
+const (
+	// Below cheapCost the tolerance for each cell is near rounding, so that equivalent data give equal
+	// results. Above dearCost it is a few millionths, which no prediction can show.
+	cheapCost, dearCost                            = 3e8, 4e9
+	cheapTolerance, middleTolerance, dearTolerance = 1e-13, 1e-7, 2e-6
+	leastCells                                     = 100  // fewer cells round no less
+	roughTolerance                                 = 0.02 // for a result that is only a start for another
+	rankingTolerance                               = 0.05 // for one that is only compared with other kernels
+	reweighTolerance                               = 1e-3 // for one whose weights will change again
+	// Evaluations are a base and so many for each parameter, since curvature is learned one direction a step.
+	roughEvaluations, roughEach   = 60, 5
+	polishEvaluations, polishEach = 150, 15
+	rankingEvaluations            = 25 // and one each
+	reweighEvaluations            = 30
+	// A descent is given up if it would not become a rival in paceWindows more windows at its present pace.
+	paceWindow, paceWindows = 8, 3
+	// singularLimit failed factorisations show that a descent presses against singularity, and does not merely overshoot.
+	singularLimit = 4
+)
+
+// How parameters move.
+const (
+	// The proximal penalty never pulls harder than proximalSlope, and is quadratic within proximalWidth.
+	proximalSlope, proximalWidth = 0.15, 2.0
+	periodStep                   = 0.3  // cycles over the span: more would skip to the next optimum
+	curvatureFloor               = 0.05 // keeps a flat direction of a Hessian from asking for a huge step
+	hessianCost                  = 3    // evaluations of the next stage that a Hessian saves
+	boundSlack                   = 1e-9 // rounding in a parameter that sits on its bound
+)
+
+// Which optima are kept.
+const (
+	rivalBudget    = 3e10 // what one stage may spend on each further optimum, for each summand and period
+	typicalDescent = 10   // evaluations from a good start, beyond one for each parameter
+	margin         = 6    // how far an optimum may trail the best, on the rows seen so far, and be carried on
+	closeEvidence  = 2    // too little to choose between two models
+	tiedEvidence   = 1e-6 // rounding, which is not to choose between optima
+	sameBasin      = 0.4  // steps within which two points descend to one optimum
+	maxExchanges   = 10   // all pairs of five summands
+	maxPolished    = 3    // polishing is dear, and seldom changes the order
+	polishGain     = 1    // what polishing may gain, with polishGainEach for each of the kernel's parameters
+	polishGainEach = 0.1
+)
+
+// Jitter, subsamples and robust weights.
+const (
+	// Jitter runs by factors of ten between these multiples of the prior variance. More would be a noise model.
+	leastJitter, mostJitter = 1e-10, 1e-4
+	varianceRows            = 2048 // enough for a mean prior variance
+	// An exact evidence of sampleCells takes milliseconds. Many outputs still need leastSampleRows.
+	sampleCells, leastSampleRows = 720, 100
+	sampleRun                    = 3        // adjacent rows, which show a series' fine scales
+	robustRounds, settledWeights = 12, 0.02 // a root mean square change of log weights that moves no result
+	chunkRows                    = 4096     // keeps scratch in cache
+	// LeastWeight keeps an outlier's noise finite.
+	LeastWeight = 1e-12
+)
+
+// Standard errors and warnings.
+const (
+	errorBudget       = 1e10 // what standard errors may cost unasked
+	jacobianStep      = 1e-5 // balances rounding against curvature
+	leastCurvature    = 1e-3 // of a direction that the data does not determine: an sd of 30 steps
+	undeterminedShare = 1e-3 // of a value's squared loadings on such directions, which voids its error
+	// A prior variance below these shares of σ², or of the data's variance, shows in no prediction.
+	leastOverNoise, leastOverData = 1e-3, 1e-10
+	flatSpans                     = 10 // a length of so many spans leaves f all but constant
+	// The median of isolationProbes rows says whether rows inform each other, by neighbourCorrelation or more.
+	isolationProbes, neighbourCorrelation = 15, 0.3
+	distinctSteps                         = 2    // between periods that are different answers
+	ridgeEvidence                         = 1e-3 // optima this level lie on one ridge
+)
