@@ -16,9 +16,6 @@ import (
 	"github.com/gpfit/gpfit/internal/data/spreadsheet"
 )
 
-// csvTaskRows is the number of rows that one thread formats at a time.
-const csvTaskRows = 1024
-
 // cellFunc appends one row's value, which is not null.
 type cellFunc func(line []byte, row int) []byte
 
@@ -53,9 +50,7 @@ func (e *csvEncoder) Write(record arrow.RecordBatch) error {
 	}
 	rows := int(record.NumRows())
 	tasks := (rows + csvTaskRows - 1) / csvTaskRows
-	for len(e.blocks) < tasks {
-		e.blocks = append(e.blocks, nil)
-	}
+	e.blocks = slices.Grow(e.blocks[:0], tasks)[:tasks]
 	err := parallel.Chunks(context.Background(), rows, csvTaskRows, func(_, lo, hi int) error {
 		block := e.blocks[lo/csvTaskRows][:0]
 		for row := lo; row < hi; row++ {

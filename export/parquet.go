@@ -14,9 +14,6 @@ import (
 	"github.com/gpfit/gpfit/internal/data/arrowio"
 )
 
-// rowGroupCells bounds a row group, which is held in memory until it is full.
-const rowGroupCells = 1 << 21
-
 type parquetEncoder struct {
 	*pqarrow.FileWriter
 	gathering bool // the open row group is in memory
@@ -74,10 +71,7 @@ func parquetType(typ arrow.DataType) arrow.DataType {
 		return &arrow.TimestampType{Unit: max(t.Unit, arrow.Millisecond), TimeZone: t.TimeZone}
 	}
 	probe := arrow.NewSchema([]arrow.Field{{Name: "probe", Type: typ, Nullable: true}}, nil)
-	err := arrowio.Guard(func() error {
-		_, err := pqarrow.ToParquet(probe, nil, pqarrow.DefaultWriterProps())
-		return err
-	})
+	_, err := arrowio.Guarded(func() (any, error) { return pqarrow.ToParquet(probe, nil, pqarrow.DefaultWriterProps()) })
 	if err != nil || typ.ID() == arrow.STRING_VIEW {
 		return arrow.BinaryTypes.String
 	}

@@ -34,21 +34,7 @@ func (r recaster) Write(record arrow.RecordBatch) error {
 	return writeArrays(r.encoder, r.schema, arrays, record.NumRows())
 }
 
-// plainType is the type of the values in a dictionary, a run-end encoding or a view of strings.
-// Other types are their own.
-func plainType(typ arrow.DataType) arrow.DataType {
-	switch typ := typ.(type) {
-	case *arrow.DictionaryType:
-		return plainType(typ.ValueType)
-	case *arrow.RunEndEncodedType:
-		return plainType(typ.Encoded())
-	case *arrow.StringViewType:
-		return arrow.BinaryTypes.String
-	}
-	return typ
-}
-
-// recast returns a as its plain type, as the integers that it is made of, or as text.
+// recast returns a as its values, as the integers that it is made of, or as text.
 func recast(a arrow.Array, typ arrow.DataType) (arrow.Array, error) {
 	switch {
 	case arrow.TypeEqual(a.DataType(), typ):
@@ -75,7 +61,7 @@ func recast(a arrow.Array, typ arrow.DataType) (arrow.Array, error) {
 
 // denseType replaces a dictionary by the widest type of its values' kind, or else by text.
 func denseType(typ arrow.DataType) arrow.DataType {
-	switch values := plainType(typ); {
+	switch values := arrowio.Plain(typ); {
 	case values.ID() == arrow.UINT64:
 	case arrow.IsInteger(values.ID()):
 		return arrow.PrimitiveTypes.Int64

@@ -16,6 +16,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
 
+	"github.com/gpfit/gpfit/internal/base/message"
 	"github.com/gpfit/gpfit/internal/data/arrowio"
 	"github.com/gpfit/gpfit/internal/data/atomicfile"
 	"github.com/gpfit/gpfit/table"
@@ -43,7 +44,7 @@ func FormatOf(path string) (Format, error) {
 	case format == "" && filepath.Dir(path) == "/dev", filepath.Dir(path) == "/dev/fd":
 		return CSV, nil
 	}
-	return "", fmt.Errorf("cannot tell the format of %s: end its name in .parquet, .arrow or .csv", path)
+	return "", message.Errorf(message.BadOption, "cannot tell the format of %s: end its name in .parquet, .arrow or .csv", path)
 }
 
 // encoder writes records of one schema in one format.
@@ -55,9 +56,6 @@ type encoder interface {
 var encoders = map[Format]func(io.Writer, *arrow.Schema) (encoder, error){
 	Parquet: newParquet, Arrow: newArrowFile, ArrowStream: newArrowStream, CSV: newCSV,
 }
-
-// batchRows bounds the rows that are converted at once.
-const batchRows = 1 << 16
 
 var errFinished = errors.New("export: the table is already finished")
 
@@ -131,7 +129,7 @@ func (w *Writer) write(inputs []string, arrays []arrow.Array, columns table.Tabl
 	}
 	return w.step(func() error {
 		if slices.ContainsFunc(columns, func(c table.Column) bool { return c.Len() != rows }) {
-			return errors.New("export: the columns of a chunk differ in length")
+			return message.Errorf(message.BadData, "export: the columns of a chunk differ in length")
 		}
 		names := outputNames(inputs, results)
 		for lo := 0; lo == 0 || lo < rows; lo += batchRows {
@@ -191,7 +189,7 @@ func (w *Writer) encode(names []string, arrays []arrow.Array, rows int) (err err
 		}
 	}
 	if !slices.EqualFunc(fields, w.schema.Fields(), arrow.Field.Equal) {
-		return errors.New("export: a chunk's columns differ from the first chunk's in name or type")
+		return message.Errorf(message.BadData, "export: a chunk's columns differ from the first chunk's in name or type")
 	}
 	if rows == 0 {
 		return nil

@@ -13,23 +13,24 @@
 package grid
 
 import (
-	"errors"
-	"fmt"
 	"math"
 	"slices"
 	"strings"
 	"time"
 
+	"github.com/gpfit/gpfit/internal/base/message"
 	"github.com/gpfit/gpfit/table"
 )
 
 // The limits of a grid.
 const (
 	MaxPoints     = 100_000_000
-	maxSpecLength = 1 << 16 // bytes
+	maxSpecLength = 1 << 16   // bytes: a longer list belongs in a query file
+	maxMonths     = 12 * 9999 // the span of the years that ISO 8601 can spell
+	exactFloats   = 1 << 53   // bounds the integers that a float64 holds exactly
 )
 
-var errTooLarge = fmt.Errorf("a grid may have at most %d points; take a larger step or a shorter range", MaxPoints)
+var errTooLarge = message.Errorf(message.BadOption, "a grid may have at most %d points; take a larger step or a shorter range", MaxPoints)
 
 // Grid is every combination of its columns' values. It holds no rows until they are asked for.
 type Grid struct {
@@ -51,7 +52,7 @@ type axis struct {
 // labels. A step or offset on a time column that names no unit is in timeUnit; zero means a day.
 func Parse(spec string, data table.Table, timeUnit time.Duration) (*Grid, error) {
 	if len(spec) > maxSpecLength {
-		return nil, fmt.Errorf("a grid's description may be at most %d bytes long; use a query file", maxSpecLength)
+		return nil, message.Errorf(message.BadOption, "a grid's description may be at most %d bytes long; use a query file", maxSpecLength)
 	}
 	if timeUnit == 0 {
 		timeUnit = table.Day
@@ -60,14 +61,14 @@ func Parse(spec string, data table.Table, timeUnit time.Duration) (*Grid, error)
 	for text := range strings.SplitSeq(spec, ",") {
 		name, values, ok := strings.Cut(text, "=")
 		if !ok {
-			return nil, fmt.Errorf("%q is none of X=FROM..TO, X=FROM..TO/STEP and X=VALUE", text)
+			return nil, message.Errorf(message.BadOption, "%q is none of X=FROM..TO, X=FROM..TO/STEP and X=VALUE", text)
 		}
 		column, err := data.Column(strings.TrimSpace(name))
 		if err != nil {
 			return nil, err
 		}
 		if slices.ContainsFunc(terms, func(t term) bool { return t.data.Name == column.Name }) {
-			return nil, fmt.Errorf("%q is given twice", column.Name)
+			return nil, message.Errorf(message.BadOption, "%q is given twice", message.Column(column.Name))
 		}
 		terms = append(terms, term{column, strings.TrimSpace(values), timeUnit})
 	}
@@ -77,7 +78,7 @@ func Parse(spec string, data table.Table, timeUnit time.Duration) (*Grid, error)
 // Over returns a grid from end to end of each column of data, and over all of its labels.
 func Over(data table.Table) (*Grid, error) {
 	if len(data) == 0 {
-		return nil, errors.New("a grid needs a column")
+		return nil, message.Errorf(message.BadOption, "a grid needs a column")
 	}
 	terms := make([]term, len(data))
 	for i, column := range data {
@@ -95,7 +96,7 @@ func build(terms []term) (*Grid, error) {
 	for _, t := range terms {
 		a, err := t.axis(points)
 		if err != nil {
-			return nil, fmt.Errorf("%s=%s: %w", t.data.Name, t.text, err)
+			return nil, message.Errorf(message.BadOption, "%s=%s: %w", message.Column(t.data.Name), t.text, err)
 		}
 		if a.count > MaxPoints/g.rows {
 			return nil, errTooLarge

@@ -10,9 +10,6 @@ import (
 	"github.com/gpfit/gpfit/table"
 )
 
-// exactFloats bounds the integers that a float64 holds exactly.
-const exactFloats = 1 << 53
-
 var errNotWhole = errors.New("not a whole number")
 
 func (t term) numberRange(from, to, step string, points int) (axis, error) {

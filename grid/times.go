@@ -11,8 +11,6 @@ import (
 	"github.com/gpfit/gpfit/table"
 )
 
-const maxMonths = 12 * 9999
-
 var (
 	errYears    = errors.New("dates must lie in the years 2 to 9999")
 	errTooFine  = errors.New("steps this fine need dates in the years 1678 to 2261")

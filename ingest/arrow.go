@@ -2,7 +2,6 @@ package ingest
 
 import (
 	"context"
-	"fmt"
 	"io"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -14,14 +13,15 @@ import (
 // recordReader cuts Arrow records into batches.
 type recordReader struct {
 	part   *part
-	next   func() (arrow.RecordBatch, error) // each is released after use
+	next   func(i int) (arrow.RecordBatch, error) // each is released after use
+	taken  int
 	record arrow.RecordBatch
 	faults []error // of the record's columns
 	offset int64   // in the record
 	row    int
 }
 
-func newRecordReader(p *part, schema *arrow.Schema, next func() (arrow.RecordBatch, error)) reader {
+func newRecordReader(p *part, schema *arrow.Schema, next func(int) (arrow.RecordBatch, error)) reader {
 	if p.fields == nil {
 		for _, f := range schema.Fields() {
 			p.fields = append(p.fields, field{name: f.Name, typ: f.Type})
@@ -35,15 +35,12 @@ func openRecords(p *part) reader {
 	for _, record := range p.records {
 		p.rows += record.NumRows()
 	}
-	left := p.records
-	return newRecordReader(p, left[0].Schema(), func() (arrow.RecordBatch, error) {
-		if len(left) == 0 {
+	return newRecordReader(p, p.records[0].Schema(), func(i int) (arrow.RecordBatch, error) {
+		if i == len(p.records) {
 			return nil, io.EOF
 		}
-		record := left[0]
-		left = left[1:]
-		record.Retain()
-		return record, nil
+		p.records[i].Retain()
+		return p.records[i], nil
 	})
 }
 
@@ -52,29 +49,23 @@ func openArrowFile(p *part, content *io.SectionReader, s *scan) (reader, error) 
 	if err != nil {
 		return nil, err
 	}
-	done := 0
-	return newRecordReader(p, file.Schema, func() (arrow.RecordBatch, error) {
-		if done == file.Len() {
+	return newRecordReader(p, file.Schema, func(i int) (arrow.RecordBatch, error) {
+		if i == file.Len() {
 			return nil, io.EOF
 		}
-		done++
-		return file.Record(done - 1)
+		return file.Record(i)
 	}), nil
 }
 
 func openArrowStream(p *part, r io.Reader, s *scan) (reader, error) {
-	var stream *arrowio.Stream
-	err := arrowio.Decoding(func() (err error) {
-		stream, err = arrowio.OpenStream(r, s.allocator)
-		return err
-	})
+	stream, err := arrowio.Decoded(func() (*arrowio.Stream, error) { return arrowio.OpenStream(r, s.allocator) })
 	if err != nil {
 		return nil, err
 	}
-	return newRecordReader(p, stream.Schema, func() (arrow.RecordBatch, error) {
+	return newRecordReader(p, stream.Schema, func(int) (arrow.RecordBatch, error) {
 		record, err := stream.Next()
 		if err == io.EOF && !stream.Closed() {
-			s.warn("open-stream", fmt.Sprintf("%s stops without an end mark, so its writer may have failed and rows may be missing", p.name))
+			s.warn("open-stream", "%s stops without an end mark, so its writer may have failed and rows may be missing", p.name)
 		}
 		return record, err
 	}), nil
@@ -90,10 +81,7 @@ func (r *recordReader) read(_ context.Context, limit int) (*batch, error) {
 	b := newBatch(r.part, int(end-r.offset))
 	for i, a := range r.record.Columns() {
 		if b.faults[i] = r.faults[i]; r.part.fields[i].column != nil && b.faults[i] == nil {
-			b.faults[i] = arrowio.Decoding(func() error {
-				b.arrays[i] = array.NewSlice(a, r.offset, end)
-				return nil
-			})
+			b.arrays[i], b.faults[i] = arrowio.Decoded(func() (arrow.Array, error) { return array.NewSlice(a, r.offset, end), nil })
 		}
 	}
 	b.places.add(run{part: r.part, number: r.row + 1})
@@ -106,8 +94,8 @@ func (r *recordReader) advance() error {
 	if r.record != nil {
 		r.record.Release()
 	}
-	record, err := r.next()
-	if r.record, r.offset = record, 0; err != nil {
+	record, err := r.next(r.taken)
+	if r.record, r.offset, r.taken = record, 0, r.taken+1; err != nil {
 		return err
 	}
 	r.faults = make([]error, record.NumCols())

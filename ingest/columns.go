@@ -9,6 +9,7 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 
+	"github.com/gpfit/gpfit/internal/base/message"
 	"github.com/gpfit/gpfit/internal/data/cell"
 )
 
@@ -32,20 +33,22 @@ type request struct {
 
 // column is a column of the whole table, fed by at most one field of each part.
 type column struct {
-	name   string // as the caller spells it
-	title  string // as the first part that has it does
-	use    cell.Use
-	labels bool          // its text stays text
-	feeds  map[*part]int // the field of each part
+	name    string // as the caller spells it
+	title   string // as the first part that has it does
+	use     cell.Use
+	labels  bool          // its text stays text
+	fieldIn map[*part]int // the field of each part
 
 	textual bool // a field of it is text to be surveyed
-	mended  bool // some of that text was not UTF-8
+	notUTF8 bool // some of that text was not UTF-8
 	survey  *cell.Survey
 	reading cell.Reading
 	typ     arrow.DataType // that holds all its fields, or nil if there is none
 }
 
 func sameName(a, b string) bool { return strings.EqualFold(strings.TrimSpace(a), strings.TrimSpace(b)) }
+
+func (f field) sameName(g field) bool { return sameName(f.name, g.name) }
 
 var elementName = regexp.MustCompile(`^(.+)\[(0|[1-9][0-9]{0,8})\]$`)
 
@@ -59,17 +62,13 @@ func element(name string) (list string, index int, ok bool) {
 	return match[1], index, true
 }
 
-// addPartitions gives the part a field for each key in its path that it lacks.
-func (p *part) addPartitions() {
+// bind connects the part's fields, and the keys in its path, to the table's columns.
+func (s *scan) bind(p *part) error {
 	for _, k := range p.partitions {
-		if !slices.ContainsFunc(p.fields, func(f field) bool { return sameName(f.name, k.key) }) {
-			p.fields = append(p.fields, field{name: k.key, partition: &k.value})
+		if !slices.ContainsFunc(p.fields, k.sameName) {
+			p.fields = append(p.fields, k)
 		}
 	}
-}
-
-// bind connects the part's fields to the table's columns.
-func (s *scan) bind(p *part) error {
 	names := map[int]want{}
 	for _, w := range s.wants {
 		i, err := s.findField(p, w.name)
@@ -85,18 +84,18 @@ func (s *scan) bind(p *part) error {
 		case err != nil:
 			return err
 		case i >= 0 && names[i].name != "" && names[i].name != w.name:
-			return fmt.Errorf("%q and %q both name column %q", names[i].name, w.name, p.fields[i].name)
+			return message.Errorf("ambiguous-column", "%q and %q both name column %q", names[i].name, w.name, message.Column(p.fields[i].name))
 		case i >= 0:
 			names[i] = w
 		case w.required:
-			return fmt.Errorf("no column %q; the columns are %s", w.name, p.fieldNames())
+			return message.Errorf("no-column", "no column %q; the columns are %s", message.Column(w.name), p.fieldNames())
 		}
 	}
 	for i, f := range p.fields {
 		if w, wanted := names[i]; wanted {
-			s.feed(p, i, w)
+			s.connect(p, i, w)
 		} else if s.everything {
-			s.feed(p, i, want{name: f.name, use: cell.Unused})
+			s.connect(p, i, want{name: f.name, use: cell.Unused})
 		}
 	}
 	return nil
@@ -104,49 +103,48 @@ func (s *scan) bind(p *part) error {
 
 // findField returns the field of that name, or else the one that is spelled nearly so, or -1.
 func (s *scan) findField(p *part, name string) (int, error) {
-	near := func(f field) bool { return sameName(f.name, name) && !s.spokenFor(f.name) }
+	near := func(f field) bool { return sameName(f.name, name) && !s.requested(f.name) }
 	for _, matches := range []func(field) bool{func(f field) bool { return f.name == name }, near} {
 		i := slices.IndexFunc(p.fields, matches)
 		if i < 0 {
 			continue
 		}
 		if slices.ContainsFunc(p.fields[i+1:], matches) {
-			return -1, fmt.Errorf("more than one column is named %q; the columns are %s", name, p.fieldNames())
+			return -1, message.Errorf("ambiguous-column", "more than one column is named %q; the columns are %s", message.Column(name), p.fieldNames())
 		}
 		return i, nil
 	}
 	return -1, nil
 }
 
-func (s *scan) spokenFor(name string) bool {
+func (s *scan) requested(name string) bool {
 	return slices.Contains(s.reserved, name) || slices.ContainsFunc(s.wants, func(w want) bool { return w.name == name })
 }
 
 func (p *part) fieldNames() string {
-	const most = 60
 	var names []string
-	for _, f := range p.fields[:min(most, len(p.fields))] {
+	for _, f := range p.fields[:min(listedNames, len(p.fields))] {
 		names = append(names, printable(fmt.Sprintf("%.80s", f.name)))
 	}
-	if len(p.fields) > most {
-		names = append(names, fmt.Sprintf("and %d more", len(p.fields)-most))
+	if len(p.fields) > listedNames {
+		names = append(names, fmt.Sprintf("and %d more", len(p.fields)-listedNames))
 	}
 	return strings.Join(names, ", ")
 }
 
-// feed connects field i to the column of that name which the part does not yet feed.
-func (s *scan) feed(p *part, i int, w want) {
+// connect joins field i to the column of that name which the part does not yet feed.
+func (s *scan) connect(p *part, i int, w want) {
 	f := &p.fields[i]
 	for _, c := range s.named[w.name] {
-		if _, fed := c.feeds[p]; !fed && f.column == nil {
+		if _, fed := c.fieldIn[p]; !fed && f.column == nil {
 			f.column = c
 		}
 	}
 	if f.column == nil {
-		f.column = &column{name: w.name, title: f.name, use: w.use, feeds: map[*part]int{}}
+		f.column = &column{name: w.name, title: f.name, use: w.use, fieldIn: map[*part]int{}}
 		f.column.labels = w.labels || w.use != cell.Numbers && slices.Contains(s.Labels, w.name)
 		s.columns, s.named[w.name] = append(s.columns, f.column), append(s.named[w.name], f.column)
 	}
-	f.column.feeds[p] = i
+	f.column.fieldIn[p] = i
 	f.column.textual = f.column.textual || f.typ == nil
 }

@@ -15,20 +15,14 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
+	"github.com/gpfit/gpfit/internal/base/message"
 	"github.com/gpfit/gpfit/internal/base/parallel"
 	"github.com/gpfit/gpfit/notice"
 )
 
-const (
-	// maxRowBytes bounds a row, which an unclosed quote would stretch to the end of the file.
-	maxRowBytes = 16 << 20
-	// csvBlockBytes is about how much text is split into cells at a time.
-	csvBlockBytes = 1 << 19
-)
-
 type csvReader struct {
 	part  *part
-	lines *lineFeed
+	lines *lineEndReader
 	rows  *csv.Reader
 	width int // of the header, less unnamed columns at its end
 
@@ -47,7 +41,7 @@ func openCSV(p *part, content *io.SectionReader, s *scan) (reader, error) {
 		}
 	}
 	r := &csvReader{part: p}
-	r.lines = &lineFeed{text: bufio.NewReaderSize(transform.NewReader(raw, unicode.BOMOverride(transform.Nop)), 1<<16)}
+	r.lines = &lineEndReader{text: bufio.NewReaderSize(transform.NewReader(raw, unicode.BOMOverride(transform.Nop)), 1<<16)}
 	var text io.Reader = r.lines
 	if p.csv == nil {
 		start, err := io.ReadAll(io.LimitReader(text, headerBytes))
@@ -75,7 +69,7 @@ func openCSV(p *part, content *io.SectionReader, s *scan) (reader, error) {
 
 func (p *part) describeCSV(start []byte, wants []want) (err error) {
 	inFile := slices.DeleteFunc(slices.Clone(wants), func(w want) bool {
-		return slices.ContainsFunc(p.partitions, func(k partition) bool { return sameName(k.key, w.name) })
+		return slices.ContainsFunc(p.partitions, field{name: w.name}.sameName)
 	})
 	if p.csv, err = findHeader(start, inFile); err != nil {
 		return err
@@ -88,15 +82,15 @@ func (p *part) describeCSV(start []byte, wants []want) (err error) {
 
 func textError(err error) error { return fmt.Errorf("damaged or cut off (%w)", err) }
 
-// lineFeed passes on text with lone carriage returns as line feeds, and bounds the length of a row.
-type lineFeed struct {
+// lineEndReader passes on text with lone carriage returns as line feeds, and bounds the length of a row.
+type lineEndReader struct {
 	text    *bufio.Reader
 	pending int // bytes since the last row
 }
 
-var errLongRow = fmt.Errorf("a row is longer than %s: is a quote left open?", notice.Bytes(maxRowBytes))
+var errLongRow = message.Errorf(message.PastLimit, "a row is longer than %s: is a quote left open?", notice.Bytes(maxRowBytes))
 
-func (l *lineFeed) Read(p []byte) (int, error) {
+func (l *lineEndReader) Read(p []byte) (int, error) {
 	if l.pending > maxRowBytes {
 		return 0, errLongRow
 	}
@@ -122,7 +116,7 @@ func (r *csvReader) rowError(err error) error {
 	syntax, ok := errors.AsType[*csv.ParseError](err)
 	switch {
 	case ok:
-		return fmt.Errorf("line %d: a quote is out of place or left open; a cell that holds one must be quoted, with its own quotes doubled",
+		return message.Errorf("bad-line", "line %d: a quote is out of place or left open; a cell that holds one must be quoted, with its own quotes doubled",
 			r.part.csv.line+syntax.StartLine)
 	case err == nil, err == io.EOF, err == errLongRow:
 		return err
@@ -159,7 +153,7 @@ func (r *csvReader) widthError(cells, line int) error {
 	if cells > r.width && r.part.csv.separator == ',' {
 		advice = "; a cell with a comma in it must be quoted"
 	}
-	return fmt.Errorf("line %d does not have the %d cells of the header on line %d, but %d%s", line, r.width, r.part.csv.line+1, cells, advice)
+	return message.Errorf("bad-line", "line %d does not have the %d cells of the header on line %d, but %d%s", line, r.width, r.part.csv.line+1, cells, advice)
 }
 
 // csvBlock is rows that have been split into cells.
@@ -210,12 +204,12 @@ func (r *csvReader) read(ctx context.Context, limit int) (*batch, error) {
 		if i := task - 1; i < 0 && advance {
 			r.split(&r.ahead)
 		} else if i >= 0 && r.part.fields[i].column != nil {
-			b.arrays[i], err = r.part.fields[i].column.parse(r.block.cells[i][lo:hi])
+			err = b.parse(i, r.block.cells[i][lo:hi])
 		}
 		return err
 	})
 	if r.block.taken = hi; advance {
 		r.block, r.ahead = r.ahead, r.block
 	}
-	return b, b.places.locate(err)
+	return b, err
 }

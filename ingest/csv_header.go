@@ -11,12 +11,6 @@ import (
 	"github.com/gpfit/gpfit/internal/data/spreadsheet"
 )
 
-const (
-	// The header is looked for within these bounds.
-	headerBytes = 1 << 20
-	headerLines = 1000
-)
-
 // csvLayout is where a CSV file's table starts, and how its cells are separated.
 type csvLayout struct {
 	separator rune
@@ -101,7 +95,7 @@ func (l *csvLayout) judge(start []byte, wants []want) (score []int, complete boo
 	if !commented {
 		plain = 1
 	}
-	if l.separator != ' ' && l.line < 20 {
+	if l.separator != ' ' && l.line < titleLines {
 		width = len(names)
 	}
 	if required+optional > 0 {

@@ -5,11 +5,14 @@ import (
 	"compress/gzip"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
 	"golang.org/x/text/encoding/unicode"
 
+	"github.com/gpfit/gpfit/internal/base/message"
+	"github.com/gpfit/gpfit/notice"
 	"github.com/gpfit/gpfit/table"
 )
 
@@ -83,10 +86,10 @@ func TestCSVKinds(t *testing.T) {
 
 func TestCSVRefusals(t *testing.T) {
 	for content, parts := range map[string][]string{
-		"x,y\n01/01/2020,1\n03/04/2020,1\n":               {"line 3", `column "x"`, "03/04/2020", "--date-order dmy or --date-order mdy"},
-		"x,y\n20/01/31,1\n":                               {"--date-order ymd or --date-order dmy"},
-		"x,y\n1,\"1,234\"\n":                              {"line 2", `column "y"`, "1,234", "--decimal"},
-		"x;y\n1;1.234\n":                                  {"--decimal"},
+		"x,y\n01/01/2020,1\n03/04/2020,1\n":               {"line 3", `column "x"`, "03/04/2020", `Options.DateOrder = "dmy" or Options.DateOrder = "mdy"`},
+		"x,y\n20/01/31,1\n":                               {`Options.DateOrder = "ymd" or Options.DateOrder = "dmy"`},
+		"x,y\n1,\"1,234\"\n":                              {"line 2", `column "y"`, "1,234", "Options.Decimal"},
+		"x;y\n1;1.234\n":                                  {"Options.Decimal"},
 		"title\nx,y\n1,2\n\n2,about 3\n":                  {"a.csv, line 5", `column "y"`, `"about 3" is not a number`},
 		"x,y\n2020-02-28,1\n2020-02-29,1\n2020-02-30,1\n": {"line 4", "2020-02-30", "valid date"},
 		"x,y\n0.5,1\n1.5,1\nTotal,2\n":                    {"line 4", `"Total" is not a number`},
@@ -103,10 +106,12 @@ func TestCSVRefusals(t *testing.T) {
 		"x,y\n1,\"" + strings.Repeat("a", 17<<20):         {"a row is longer"},
 	} {
 		_, err := Read(t.Context(), fileOf(t, "a.csv", content), xy, Options{})
-		wantError(t, err, parts...)
+		if wantError(t, err, parts...); notice.Of(err).Code == "" {
+			t.Errorf("%v has no code", err)
+		}
 	}
 	_, err := Read(t.Context(), fileOf(t, "a.csv", "x,y\n"), xy, Options{DateOrder: "dym"})
-	wantError(t, err, "--date-order", "dym")
+	wantError(t, err, "Options.DateOrder", "dym")
 }
 
 func TestCSVLateCellDecidesTheColumn(t *testing.T) {
@@ -151,13 +156,23 @@ func TestLongCSVKeepsEveryRowAndItsLine(t *testing.T) {
 	}
 }
 
+func TestLocatedErrorStaysData(t *testing.T) {
+	data := must(Read(t.Context(), Stream("{a}.csv", strings.NewReader("title\nx,y\n1,2\n3,0\n")), xy, Options{}))
+	fault := cellError("y", 1, message.Errorf("not-positive", "{Options.Log} needs y > 0"))
+	n := notice.Of(data.Locate(fmt.Errorf("fitting: %w", fault)))
+	got := fmt.Sprint(n.Code, n.Columns(), n.Rows(), n.Options(), n.Worded(func(notice.Option) string { return "log" }))
+	if want := `not-positive[y] [1] [Options.Log]fitting: {a}.csv, line 4, column "y": log needs y > 0`; got != want {
+		t.Errorf("got  %s\nwant %s", got, want)
+	}
+}
+
 func TestCSVWarnings(t *testing.T) {
 	for content, code := range map[string]string{
 		"x,y\n1/31/58,1\n": "short-year",
 		"x,y\n" + strings.Repeat("1,1\n", 20) + "l,1\n": "stray-text",
 	} {
 		data := must(Read(t.Context(), fileOf(t, "a.csv", content), xy, Options{}))
-		if len(data.Warnings) != 1 || data.Warnings[0].Code != code {
+		if len(data.Warnings) != 1 || data.Warnings[0].Code != code || !slices.Equal(data.Warnings[0].Notice.Columns(), xy.X) {
 			t.Errorf("got %v, want %s", data.Warnings, code)
 		}
 	}
@@ -169,7 +184,7 @@ func FuzzCSV(f *testing.F) {
 	f.Add("# x y\n007 NA\n")
 	f.Fuzz(func(t *testing.T, content string) {
 		data, err := Read(t.Context(), Stream("fuzz", strings.NewReader(content)), xy, Options{MaxMemory: 1 << 26})
-		if errors.Is(err, errSurprise) {
+		if errors.Is(err, errMisfit) {
 			t.Fatal("the survey and the parser disagree")
 		}
 		if err == nil && data.Table[0].Len() != data.Table[1].Len() {

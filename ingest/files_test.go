@@ -121,7 +121,7 @@ func TestMemoryLimit(t *testing.T) {
 		"a.csv.gz":  gzipped("x,y\n" + strings.Repeat("0,0\n", 100_000)),
 	} {
 		_, err := Read(t.Context(), fileOf(t, name, content), xy, Options{MaxMemory: 1e6})
-		wantError(t, err, name, "1 MB", "--max-memory")
+		wantError(t, err, name, "1 MB", "MaxMemory")
 		if _, ok := errors.AsType[*notice.LimitError](err); !ok {
 			t.Errorf("%s: %v is not a LimitError", name, err)
 		}

@@ -6,12 +6,14 @@
 package ingest
 
 import (
+	"cmp"
 	"context"
-	"fmt"
 	"io"
+	"math"
 	"slices"
 
 	"github.com/gpfit/gpfit/gp"
+	"github.com/gpfit/gpfit/internal/base/message"
 	"github.com/gpfit/gpfit/internal/data/cell"
 )
 
@@ -43,13 +45,12 @@ var (
 
 // Validate reports a value that Options do not take.
 func (o Options) Validate() error {
-	if _, ok := dateOrders[o.DateOrder]; !ok {
-		return fmt.Errorf("--date-order is dmy, mdy or ymd, not %q", o.DateOrder)
-	}
-	if _, ok := decimalMarks[o.Decimal]; !ok {
-		return fmt.Errorf("--decimal is point or comma, not %q", o.Decimal)
-	}
-	return nil
+	_, order := dateOrders[o.DateOrder]
+	_, mark := decimalMarks[o.Decimal]
+	return cmp.Or(
+		message.Require(order, "{Options.DateOrder} is dmy, mdy or ymd, not %q", o.DateOrder),
+		message.Require(mark, "{Options.Decimal} is point or comma, not %q", o.Decimal),
+	)
 }
 
 func (o Options) given() cell.Forms { return dateOrders[o.DateOrder] | decimalMarks[o.Decimal] }
@@ -57,8 +58,9 @@ func (o Options) given() cell.Forms { return dateOrders[o.DateOrder] | decimalMa
 // Data is a table that has been read, and knows where its rows came from.
 type Data struct {
 	gp.Observations
-	Warnings []gp.Warning
-	places   places
+	Warnings   []gp.Warning
+	places     places
+	expansions map[string][]string // the names of each list column's elements
 }
 
 // Place names a row of the table as its file does: "a.csv, line 12".
@@ -81,13 +83,13 @@ func ReadFile(path string, cols Columns) (gp.Observations, error) {
 func Read(ctx context.Context, src Source, cols Columns, opts Options) (*Data, error) {
 	wants := wantsOf(cols, cols.Names(), cols.Names())
 	if opts.KeepIsOptional {
-		spareKeep(wants, cols)
+		makeKeepOptional(wants, cols)
 	}
-	data, expansions, err := readAll(ctx, src, request{wants: wants, reserved: cols.X, everything: opts.KeepOthers, Options: opts})
+	data, err := readAll(ctx, src, request{wants: wants, reserved: cols.X, everything: opts.KeepOthers, Options: opts})
 	if err != nil {
 		return nil, err
 	}
-	if data.Columns, err = expandRoles(cols, expansions); err != nil {
+	if data.Columns, err = expandRoles(cols, data.expansions); err != nil {
 		return nil, err
 	}
 	data.Columns.Keep = keptColumns(data.Columns, data.Table)
@@ -98,77 +100,63 @@ func Read(ctx context.Context, src Source, cols Columns, opts Options) (*Data, e
 // left out. The result's Columns is empty.
 func ReadTable(ctx context.Context, src Source, required, optional []string, opts Options) (*Data, error) {
 	names := Columns{Keep: slices.Concat(required, optional)}.Names()
-	data, _, err := readAll(ctx, src, request{wants: wantsOf(Columns{}, names, required), Options: opts})
-	return data, err
+	return readAll(ctx, src, request{wants: wantsOf(Columns{}, names, required), Options: opts})
 }
 
-// batchRows is the number of rows that are decoded at once.
-const batchRows = 1 << 15
-
-// readAll also returns the names that each list column expanded into.
-func readAll(ctx context.Context, src Source, r request) (*Data, map[string][]string, error) {
+func readAll(ctx context.Context, src Source, r request) (*Data, error) {
 	s, err := newScan(ctx, src, r)
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	defer s.close()
 	if err := s.checkClaims(); err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	s.chooseOthers()
-	// The first lines of a CSV file nearly always show how to read the rest, and save a pass.
-	if err := s.survey(ctx, sampleLines); err != nil {
-		return nil, nil, err
+	data, err := s.collect(ctx, sampleLines)
+	if err == errMisfit && s.sampled {
+		return s.collect(ctx, math.MaxInt)
 	}
-	data, expansions, err := s.collect(ctx)
-	if err == errSurprise && s.sampled {
-		if err := s.survey(ctx, everyLine); err != nil {
-			return nil, nil, err
-		}
-		return s.collect(ctx)
-	}
-	return data, expansions, err
+	return data, err
 }
 
-// collect reads every row into one table.
-func (s *scan) collect(ctx context.Context) (*Data, map[string][]string, error) {
+// collect surveys the first lines of each file, and reads every row into one table.
+func (s *scan) collect(ctx context.Context, lines int) (*Data, error) {
+	if err := s.survey(ctx, lines); err != nil {
+		return nil, err
+	}
 	s.chooseOthers()
-	g := s.newGatherer(s.columns, s.expectedRows())
+	rows, _ := s.claimed()
+	g := s.newTableBuilder(s.columns, int(rows))
 	for {
-		b, err := s.next(ctx, batchRows)
+		b, err := g.next(ctx, batchRows)
 		if err == io.EOF {
 			break
 		}
 		if err != nil {
-			return nil, nil, err
+			return nil, err
 		}
-		err = g.add(ctx, b)
 		b.release()
-		g.trimSpares()
-		if err != nil {
-			return nil, nil, err
-		}
+		g.trimOthers()
 	}
 	t, expansions, err := g.table()
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
-	return &Data{Observations: gp.Observations{Table: g.withOthers(t)}, Warnings: s.warnings, places: g.places}, expansions, nil
+	return &Data{Observations: gp.Observations{Table: t}, Warnings: s.warnings, places: g.places, expansions: expansions}, nil
 }
 
 // wantsOf describes the named columns by their roles in cols.
 func wantsOf(cols Columns, names, required []string) []want {
 	numbers := slices.Concat(cols.Y, cols.SD, cols.Var, cols.Corr, cols.Cov)
-	labels := []string{cols.NoiseBy, cols.Derivative}
+	labels := append([]string{cols.NoiseBy, cols.Derivative}, cols.By...)
 	wants := make([]want, len(names))
 	for i, name := range names {
 		wants[i] = want{name: name, use: cell.AnyValue, required: slices.Contains(required, name)}
-		switch {
-		case slices.Contains(numbers, name):
+		if slices.Contains(numbers, name) {
 			wants[i].use = cell.Numbers
-		case slices.Contains(cols.X, name):
-		case slices.Contains(labels, name), slices.Contains(cols.By, name):
-			wants[i].labels = true
+		} else {
+			wants[i].labels = slices.Contains(labels, name) && !slices.Contains(cols.X, name)
 		}
 	}
 	return wants
@@ -182,7 +170,7 @@ func expandRoles(cols Columns, expansions map[string][]string) (Columns, error) 
 	}
 	for _, name := range single {
 		if elements := expansions[name]; elements != nil {
-			return cols, fmt.Errorf("column %q is a list where one value is needed: name an element, such as %q", name, elements[0])
+			return cols, message.Errorf(message.BadData, "column %q is a list where one value is needed: name an element, such as %q", message.Column(name), elements[0])
 		}
 	}
 	for _, role := range []*[]string{

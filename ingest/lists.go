@@ -7,11 +7,9 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/array"
 
 	"github.com/gpfit/gpfit/internal/base/memory"
+	"github.com/gpfit/gpfit/internal/base/message"
 	"github.com/gpfit/gpfit/table"
 )
-
-// maxListLength bounds the columns that one list expands into.
-const maxListLength = 1 << 16
 
 // addList spreads each row's list over the elements. A null or empty list is missing throughout.
 func (b *builder) addList(a arrow.Array, before int) error {
@@ -20,9 +18,9 @@ func (b *builder) addList(a arrow.Array, before int) error {
 	for row, span := range spans {
 		switch length := span.end - span.start; {
 		case span == ragged:
-			return &table.CellError{Column: b.name, Row: row, Reason: "the inner lists differ in length"}
+			return cellError(b.name, row, message.Errorf(message.BadCell, "the inner lists differ in length"))
 		case length > maxListLength:
-			return &table.CellError{Column: b.name, Row: row, Reason: fmt.Sprintf("the list has %d values, and the limit is %d", length, maxListLength)}
+			return cellError(b.name, row, message.Errorf(message.PastLimit, "the list has %d values, and the limit is %d", length, maxListLength))
 		case length > 0 && b.elements == nil:
 			rows := max(b.room, before+len(spans))
 			if err := memory.Check(fmt.Sprintf("reading %d lists of %d values", rows, length), 8*float64(rows)*float64(length), b.limit); err != nil {
@@ -32,7 +30,7 @@ func (b *builder) addList(a arrow.Array, before int) error {
 				b.elements = append(b.elements, newValues(table.Column{Name: fmt.Sprintf("%s[%d]", b.name, j)}, b.room))
 			}
 		case length > 0 && length != len(b.elements):
-			return &table.CellError{Column: b.name, Row: row, Reason: fmt.Sprintf("the list has %d values, and those before it have %d", length, len(b.elements))}
+			return cellError(b.name, row, message.Errorf(message.BadCell, "the list has %d values, and those before it have %d", length, len(b.elements)))
 		}
 	}
 	all, err := b.decoder.Decode(items)

@@ -112,10 +112,7 @@ func (r *parquetReader) read(ctx context.Context, limit int) (*batch, error) {
 	b := newBatch(r.part, int(rows))
 	err := parallel.For(ctx, len(r.columns), func(_, i int) error {
 		if r.part.fields[i].column != nil && r.faults[i] == nil {
-			r.faults[i] = arrowio.Decoding(func() (err error) {
-				b.arrays[i], err = r.readColumn(ctx, i, rows)
-				return err
-			})
+			b.arrays[i], r.faults[i] = arrowio.Decoded(func() (arrow.Array, error) { return r.readColumn(ctx, i, rows) })
 		}
 		return nil
 	})

@@ -3,6 +3,7 @@ package ingest
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -13,6 +14,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/gpfit/gpfit/internal/base/memory"
+	"github.com/gpfit/gpfit/internal/base/message"
 	"github.com/gpfit/gpfit/internal/data/arrowio"
 )
 
@@ -22,7 +24,7 @@ type part struct {
 	path       string
 	stream     io.Reader
 	records    []arrow.RecordBatch
-	partitions []partition
+	partitions []field
 
 	// What follows is known once the part has been opened.
 	fields  []field
@@ -79,12 +81,12 @@ func (p *part) place(number int) string {
 	return fmt.Sprintf("%s, row %d", p.name, number)
 }
 
-// named puts the part's name before an error.
-func (p *part) named(err error) error {
-	if err == nil || err == io.EOF || err == errSurprise {
-		return err
+// failure puts the part's name before an error, unless the cause is that ctx has ended.
+func (p *part) failure(ctx context.Context, err error) error {
+	if ctx.Err() != nil || err == nil || err == io.EOF || err == errMisfit {
+		return cmp.Or(ctx.Err(), err)
 	}
-	return fmt.Errorf("%s: %w", p.name, err)
+	return message.Errorf("", "%s: %w", p.name, coded(err))
 }
 
 // open starts reading the part. The first call also finds its fields.
@@ -118,8 +120,8 @@ func (p *part) open(ctx context.Context, s *scan) (r reader, err error) {
 	return p.openContent(io.NewSectionReader(p.file, 0, info.Size()), s)
 }
 
-// rest closes what the next open can open again.
-func (p *part) rest() {
+// suspend closes what the next open can open again.
+func (p *part) suspend() {
 	if p.live == nil {
 		p.close()
 	}
@@ -129,9 +131,7 @@ func (p *part) close() {
 	if p.pipe != nil {
 		_ = p.pipe.Close() // never fails
 	}
-	if p.file != nil {
-		_ = p.file.Close() // it was only read
-	}
+	_ = p.file.Close() // it was only read, and may be nil
 	p.pipe, p.file = nil, nil
 }
 
@@ -198,10 +198,5 @@ func (p *part) openContent(content *io.SectionReader, s *scan) (reader, error) {
 	default:
 		return openCSV(p, content, s)
 	}
-	var r reader
-	err := arrowio.Decoding(func() (err error) {
-		r, err = open(p, content, s)
-		return err
-	})
-	return r, err
+	return arrowio.Decoded(func() (reader, error) { return open(p, content, s) })
 }

@@ -1,12 +1,15 @@
 package ingest
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"sort"
 	"strconv"
 	"strings"
 
+	"github.com/gpfit/gpfit/internal/base/message"
+	"github.com/gpfit/gpfit/notice"
 	"github.com/gpfit/gpfit/table"
 )
 
@@ -40,30 +43,47 @@ func (p places) name(row int) string {
 
 // locatedError is an error about a cell, reworded with its place.
 type locatedError struct {
-	text  string
-	cause error
+	notice notice.Notice
+	cause  error
 }
 
-func (e *locatedError) Error() string { return e.text }
-func (e *locatedError) Unwrap() error { return e.cause }
+func (e *locatedError) Error() string         { return e.notice.String() }
+func (e *locatedError) Notice() notice.Notice { return e.notice }
+func (e *locatedError) Unwrap() error         { return e.cause }
 
 func (p places) locate(err error) error {
 	fault, ok := errors.AsType[*table.CellError](err)
-	if _, done := errors.AsType[*locatedError](err); !ok || done {
+	if !ok {
 		return err
 	}
-	placed := cellMessage(p.name(fault.Row), fault.Column, fault.Reason)
-	return &locatedError{strings.Replace(err.Error(), fault.Error(), placed, 1), err}
+	var reason any = fault.Reason
+	if fault.Err != nil && fault.Err.Error() == fault.Reason {
+		reason = fault.Err
+	}
+	placed := cellFault(message.Place{Row: fault.Row, Name: p.name(fault.Row)}, fault.Column, reason)
+	n := notice.Of(err)
+	n.Template = strings.Replace(n.Template, fault.Notice().Template, notice.Of(placed).Template, 1)
+	return &locatedError{n, err}
 }
 
-func cellMessage(place, column, reason string) string {
-	return fmt.Sprintf("%s, column %q: %s", place, column, reason)
+func cellError(column string, row int, reason error) error {
+	return &table.CellError{Column: column, Row: row, Reason: reason.Error(), Err: reason}
+}
+
+// cellFault has the code of its reason.
+func cellFault(place any, column string, reason any) error {
+	return message.Errorf("", "%s, column %q: %v", place, message.Column(column), reason)
+}
+
+// coded gives a code to an error from a decoder or from the system.
+func coded(err error) error {
+	return message.Errorf(cmp.Or(notice.Of(err).Code, "bad-file"), "%w", err)
 }
 
 // printable quotes a name from a file if it could not be read, or could control a terminal.
 func printable(name string) string {
-	if quoted := strconv.Quote(name); name == "" || strings.ContainsFunc(name, func(r rune) bool { return !strconv.IsPrint(r) }) {
-		return quoted
+	if name == "" || strings.ContainsFunc(name, func(r rune) bool { return !strconv.IsPrint(r) }) {
+		return strconv.Quote(name)
 	}
 	return name
 }

@@ -2,7 +2,6 @@ package ingest
 
 import (
 	"context"
-	"fmt"
 	"io"
 	"math"
 	"slices"
@@ -12,6 +11,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
 	"github.com/gpfit/gpfit/gp"
+	"github.com/gpfit/gpfit/internal/base/message"
 	"github.com/gpfit/gpfit/internal/data/arrowio"
 	"github.com/gpfit/gpfit/internal/data/cell"
 	"github.com/gpfit/gpfit/table"
@@ -52,7 +52,7 @@ func OpenQuery(ctx context.Context, src Source, cols Columns, opts Options) (*Qu
 	if err != nil {
 		return nil, err
 	}
-	if err := s.survey(ctx, everyLine); err != nil {
+	if err := s.survey(ctx, math.MaxInt); err != nil {
 		s.close()
 		return nil, err
 	}
@@ -72,7 +72,7 @@ func OpenQuery(ctx context.Context, src Source, cols Columns, opts Options) (*Qu
 }
 
 func (q *Query) warnDropped(c *column, outcome string, cause any) {
-	q.scan.warn("dropped-column", fmt.Sprintf("%s: column %q %s: %v", q.scan.name, c.title, outcome, cause))
+	q.scan.warn("dropped-column", "%s: column %q %s: %v", q.scan.name, message.Column(c.title), outcome, cause)
 }
 
 // Next returns up to limit rows, or all that are left if limit is zero, and io.EOF after the last.
@@ -92,17 +92,14 @@ func (q *Query) next(ctx context.Context, limit int) (*Chunk, error) {
 		}
 		limit, room = math.MaxInt, 0
 	}
-	g := q.scan.newGatherer(q.used, room)
+	g := q.scan.newTableBuilder(q.used, room)
 	var batches []*batch
 	for g.rows < limit {
-		b, err := q.scan.next(ctx, min(batchRows, limit-g.rows))
+		b, err := g.next(ctx, min(batchRows, limit-g.rows))
 		if err == io.EOF && (g.rows > 0 || q.schema == nil) {
 			break
 		}
 		if err != nil {
-			return nil, err
-		}
-		if err := g.add(ctx, b); err != nil {
 			return nil, err
 		}
 		batches = append(batches, b)
@@ -121,11 +118,7 @@ func (q *Query) record(batches []*batch, rows int) arrow.RecordBatch {
 	var fields []arrow.Field
 	var arrays []arrow.Array
 	for _, c := range q.passed {
-		var a arrow.Array
-		err := arrowio.Guard(func() (err error) {
-			a, err = c.joined(batches)
-			return err
-		})
+		a, err := arrowio.Guarded(func() (arrow.Array, error) { return c.joined(batches) })
 		if err != nil && q.schema == nil {
 			q.warnDropped(c, "is left out", err)
 			c.ignore()
@@ -135,8 +128,8 @@ func (q *Query) record(batches []*batch, rows int) arrow.RecordBatch {
 			q.warnDropped(c, "is left empty in part", err)
 			a, _ = conform(nil, c.typ, rows) // nulls never fail
 		}
-		if c.mended {
-			q.scan.warn("not-utf8", fmt.Sprintf("%s: column %q has bytes that are not UTF-8, which were replaced; save the file as UTF-8", q.scan.name, c.title))
+		if c.notUTF8 {
+			q.scan.warn("not-utf8", "%s: column %q has bytes that are not UTF-8, which were replaced; save the file as UTF-8", q.scan.name, message.Column(c.title))
 		}
 		kept, arrays = append(kept, c), append(arrays, a)
 		fields = append(fields, arrow.Field{Name: c.title, Type: c.typ, Nullable: true})
@@ -151,7 +144,7 @@ func (c *column) joined(batches []*batch) (arrow.Array, error) {
 	pieces := make([]arrow.Array, len(batches))
 	for k, b := range batches {
 		var err error
-		if i, fed := c.feeds[b.part]; fed {
+		if i, fed := c.fieldIn[b.part]; fed {
 			pieces[k], err = b.arrays[i], b.faults[i]
 		}
 		if err == nil {
@@ -172,7 +165,7 @@ func (c *column) joined(batches []*batch) (arrow.Array, error) {
 
 // ignore stops an unused column from being decoded.
 func (c *column) ignore() {
-	for p, i := range c.feeds {
+	for p, i := range c.fieldIn {
 		if c.use == cell.Unused {
 			p.fields[i].column = nil
 		}

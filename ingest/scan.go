@@ -8,6 +8,7 @@ import (
 
 	"github.com/gpfit/gpfit/gp"
 	"github.com/gpfit/gpfit/internal/base/memory"
+	"github.com/gpfit/gpfit/internal/base/message"
 	"github.com/gpfit/gpfit/internal/data/arrowio"
 	"github.com/gpfit/gpfit/internal/data/cell"
 )
@@ -34,19 +35,18 @@ func newScan(ctx context.Context, src Source, r request) (*scan, error) {
 	}
 	parts, ignored, err := src.parts()
 	if err != nil {
-		return nil, err
+		return nil, coded(err)
 	}
 	s := &scan{request: r, name: printable(src.name), parts: parts, named: map[string][]*column{}, allocator: arrowio.NewAllocator(r.MaxMemory)}
 	if len(ignored) > 0 {
-		s.warn("ignored-files", fmt.Sprintf("%s: left out %d files whose extensions are not those of tables, such as %s", s.name, len(ignored), printable(ignored[0])))
+		s.warn("ignored-files", "%s: left out %d files whose extensions are not those of tables, such as %s", s.name, len(ignored), printable(ignored[0]))
 	}
 	for _, p := range parts {
 		_, err := p.open(ctx, s)
-		if p.rest(); err == nil {
-			p.addPartitions()
+		if p.suspend(); err == nil {
 			err = s.bind(p)
 		}
-		if err = s.failure(ctx, p, err); err != nil {
+		if err = p.failure(ctx, err); err != nil {
 			s.close()
 			return nil, err
 		}
@@ -54,19 +54,9 @@ func newScan(ctx context.Context, src Source, r request) (*scan, error) {
 	return s, nil
 }
 
-// failure names the part in its error, unless the cause is that ctx has ended.
-func (s *scan) failure(ctx context.Context, p *part, err error) error {
-	if ctx.Err() != nil {
-		return ctx.Err()
-	}
-	if _, located := err.(*locatedError); located {
-		return err
-	}
-	return p.named(err)
-}
-
-func (s *scan) warn(code, text string) {
-	if w := (gp.Warning{Code: code, Text: text}); !slices.Contains(s.warnings, w) {
+func (s *scan) warn(code, format string, args ...any) {
+	n := message.New(code, format, args...)
+	if w := (gp.Warning{Code: code, Text: n.String(), Notice: n}); !slices.Contains(s.warnings, w) {
 		s.warnings = append(s.warnings, w)
 	}
 }
@@ -92,15 +82,9 @@ func (s *scan) checkClaims() error {
 		about = "about "
 	}
 	if err := memory.Check(fmt.Sprintf("reading its %s%.0f rows", about, rows), bytes, s.MaxMemory); err != nil {
-		return fmt.Errorf("%s: %w", s.name, err)
+		return message.Errorf("", "%s: %w", s.name, err)
 	}
 	return nil
-}
-
-// expectedRows is how many rows to make room for, once checkClaims has passed.
-func (s *scan) expectedRows() int {
-	rows, _ := s.claimed()
-	return int(rows)
 }
 
 // next returns from one to limit rows, or io.EOF.
@@ -108,10 +92,10 @@ func (s *scan) next(ctx context.Context, limit int) (*batch, error) {
 	for ; s.at < len(s.parts); s.at, s.reader = s.at+1, nil {
 		p := s.parts[s.at]
 		b, err := s.readPart(ctx, p, limit)
-		if err = s.failure(ctx, p, err); err != io.EOF {
+		if err = p.failure(ctx, err); err != io.EOF {
 			return b, err
 		}
-		p.rest()
+		p.suspend()
 	}
 	return nil, io.EOF
 }
@@ -128,17 +112,10 @@ func (s *scan) readPart(ctx context.Context, p *part, limit int) (b *batch, err 
 	}
 	for i, f := range p.fields {
 		if f.partition != nil && f.column != nil && err == nil {
-			b.arrays[i], err = f.column.parse(slices.Repeat([]string{*f.partition}, b.rows))
+			err = b.parse(i, slices.Repeat([]string{*f.partition}, b.rows))
 		}
 	}
-	return b, b.places.locate(err)
-}
-
-func (s *scan) rewind() {
-	if s.at < len(s.parts) {
-		s.parts[s.at].rest()
-	}
-	s.at, s.reader = 0, nil
+	return b, err
 }
 
 func (s *scan) close() {

@@ -13,6 +13,7 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 
+	"github.com/gpfit/gpfit/internal/base/message"
 	"github.com/gpfit/gpfit/internal/data/atomicfile"
 )
 
@@ -56,8 +57,10 @@ func (s Source) parts() (parts []*part, ignored []string, err error) {
 	switch {
 	case s.stream != nil:
 		return []*part{{name: s.name, stream: s.stream}}, nil, nil
+	case !s.isPath && len(s.records) == 0:
+		return nil, nil, message.Errorf(message.BadData, "there are no records to read")
 	case !s.isPath:
-		return recordParts(s.records)
+		return recordParts(s.records), nil, nil
 	}
 	found, err := findFiles(s.name)
 	for _, file := range found.files {
@@ -71,10 +74,7 @@ func (s Source) parts() (parts []*part, ignored []string, err error) {
 }
 
 // recordParts makes a part of each run of records with one schema.
-func recordParts(records []arrow.RecordBatch) (parts []*part, _ []string, _ error) {
-	if len(records) == 0 {
-		return nil, nil, errors.New("there are no records to read")
-	}
+func recordParts(records []arrow.RecordBatch) (parts []*part) {
 	for i, record := range records {
 		if i == 0 || !record.Schema().Equal(records[i-1].Schema()) {
 			parts = append(parts, &part{name: fmt.Sprintf("records[%d:]", i)})
@@ -83,7 +83,7 @@ func recordParts(records []arrow.RecordBatch) (parts []*part, _ []string, _ erro
 		last.records = append(last.records, record)
 	}
 	parts[0].name = "records"
-	return parts, nil, nil
+	return parts
 }
 
 // listing is what a path stands for.
@@ -102,10 +102,10 @@ func findFiles(path string) (found listing, err error) {
 	case strings.ContainsAny(path, "*?["):
 		err = found.addGlob(path)
 	default:
-		return found, fmt.Errorf("cannot read %s: %w", printable(path), errors.Unwrap(err))
+		return found, message.Errorf("no-file", "cannot read %s: %w", printable(path), errors.Unwrap(err))
 	}
 	if err == nil && len(found.files) == 0 {
-		err = fmt.Errorf("%s: found no Parquet, Arrow or CSV file: %w", printable(path), fs.ErrNotExist)
+		err = message.Errorf("no-file", "%s: found no Parquet, Arrow or CSV file: %w", printable(path), fs.ErrNotExist)
 	}
 	return found, err
 }
@@ -113,12 +113,12 @@ func findFiles(path string) (found listing, err error) {
 func (l *listing) addGlob(glob string) error {
 	start, pattern, deep := strings.Cut(filepath.ToSlash(glob), "**")
 	if pattern = strings.TrimPrefix(pattern, "/"); strings.Contains(pattern, "/") || deep && start != "" && !strings.HasSuffix(start, "/") {
-		return fmt.Errorf("%s: ** must stand alone, before the pattern of a file's name", printable(glob))
+		return message.Errorf("bad-glob", "%s: ** must stand alone, before the pattern of a file's name", printable(glob))
 	}
 	start = filepath.Clean(start)
 	matches, err := filepath.Glob(start)
 	if err != nil {
-		return fmt.Errorf("%s: %w", printable(glob), err)
+		return message.Errorf("bad-glob", "%s: %w", printable(glob), err)
 	}
 	for _, match := range matches {
 		info, err := os.Stat(match)
@@ -188,10 +188,8 @@ func (l *listing) addFile(path string, unpicked bool) {
 	}
 }
 
-// partition is a column that a folder named key=value gives to the files below it.
-type partition struct{ key, value string }
-
-func partitionsOf(file string) (partitions []partition) {
+// partitionsOf returns the column that each folder named key=value gives to the files below it.
+func partitionsOf(file string) (partitions []field) {
 	unescape := func(s string) string {
 		if plain, err := url.PathUnescape(s); err == nil {
 			return plain
@@ -203,7 +201,7 @@ func partitionsOf(file string) (partitions []partition) {
 			if value == "__HIVE_DEFAULT_PARTITION__" {
 				value = ""
 			}
-			partitions = append(partitions, partition{unescape(key), unescape(value)})
+			partitions = append(partitions, field{name: unescape(key), partition: new(unescape(value))})
 		}
 	}
 	return partitions

@@ -1,8 +1,8 @@
 package ingest
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"math"
@@ -14,20 +14,15 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/array"
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
+	"github.com/gpfit/gpfit/internal/base/message"
 	"github.com/gpfit/gpfit/internal/data/arrowio"
 	"github.com/gpfit/gpfit/internal/data/cell"
 	"github.com/gpfit/gpfit/internal/data/spreadsheet"
 	"github.com/gpfit/gpfit/table"
 )
 
-// How many lines of each CSV file a survey reads.
-const (
-	sampleLines = 2048
-	everyLine   = math.MaxInt
-)
-
-// errSurprise says that a cell does not fit what the survey found.
-var errSurprise = errors.New("a CSV file changed while it was being read")
+// errMisfit says that a cell does not fit what the survey found.
+var errMisfit = message.Errorf("bad-file", "a CSV file changed while it was being read")
 
 // A cell's Where is its part's place in the scan, and below that its line.
 const lineBits = 40
@@ -35,11 +30,11 @@ const lineBits = 40
 // survey settles how each column of text is read, over all parts at once, then the type of every
 // column, and starts the scan afresh. It reads every line if a sample leaves doubt.
 func (s *scan) survey(ctx context.Context, lines int) error {
-	s.rewind()
-	s.sampled = false
-	surveys := map[string]*cell.Survey{} // the columns that are not read are evidence too
+	s.at, s.reader, s.sampled = 0, nil, false
+	surveys := map[any]*cell.Survey{} // by column, or by name for those that are not read but are evidence too
 	for _, c := range s.columns {
 		c.survey = new(cell.Survey)
+		surveys[c] = c.survey
 	}
 	hints := cell.Hints{Given: s.given()}
 	for i, p := range s.parts {
@@ -52,24 +47,20 @@ func (s *scan) survey(ctx context.Context, lines int) error {
 		hints.Evidence |= survey.Evidence()
 	}
 	for _, c := range s.columns {
-		hints.Evidence |= c.survey.Evidence()
-	}
-	for _, c := range s.columns {
-		if !c.textual {
-			continue
-		}
 		if c.labels {
 			c.reading = cell.Reading{Form: cell.Text}
+		}
+		if c.labels || !c.textual {
 			continue
 		}
-		var err error
-		c.reading, err = c.survey.Settle(c.use, hints)
-		unsure := err != nil || c.survey.Doubtful() || c.reading.Form == cell.Text
+		var fault *cell.Fault
+		c.reading, fault = c.survey.Settle(c.use, hints)
+		unsure := fault != nil || c.survey.Doubtful() || c.reading.Form == cell.Text
 		if s.sampled && unsure && c.use != cell.Unused {
-			return s.survey(ctx, everyLine)
+			return s.survey(ctx, math.MaxInt)
 		}
-		if fault, ok := errors.AsType[*cell.Fault](err); ok {
-			return errors.New(s.cellMessage(c, fault.Where, fault.Error()))
+		if fault != nil {
+			return s.cellFault(c, fault.Where, fault.Reason)
 		}
 	}
 	for _, c := range s.columns {
@@ -79,44 +70,38 @@ func (s *scan) survey(ctx context.Context, lines int) error {
 	return nil
 }
 
-func (s *scan) cellMessage(c *column, where int64, reason string) string {
+func (s *scan) cellFault(c *column, where int64, reason any) error {
 	p, line := s.parts[where>>lineBits], int(where&(1<<lineBits-1))
 	if line == 0 {
-		return cellMessage(p.name, c.name, reason)
+		return cellFault(p.name, c.name, reason)
 	}
-	return cellMessage(p.place(line), c.name, reason)
+	return cellFault(p.place(line), c.name, reason)
 }
 
 func (s *scan) warnOfReading(c *column) {
 	if year := c.survey.ShortYear; year != nil && cell.Orders.Has(c.reading.Form) {
-		s.warn("short-year", s.cellMessage(c, year.Where, fmt.Sprintf("two-digit years, as in %q, are read as 1969 to 2068", year.Text)))
+		s.warn("short-year", "%v", s.cellFault(c, year.Where, fmt.Sprintf("two-digit years, as in %q, are read as 1969 to 2068", year.Text)))
 	}
 	if stray := c.survey.Stray(); stray != nil && c.use == cell.AnyValue && !c.labels && c.reading.Form == cell.Text {
-		s.warn("stray-text", s.cellMessage(c, stray.Where, fmt.Sprintf("%.80q is not a number, so the whole column is read as labels", stray.Text)))
+		s.warn("stray-text", "%v", s.cellFault(c, stray.Where, fmt.Sprintf("%.80q is not a number, so the whole column is read as labels", stray.Text)))
 	}
 }
 
-func (s *scan) surveyPart(ctx context.Context, p *part, where int64, lines int, others map[string]*cell.Survey) error {
+func (s *scan) surveyPart(ctx context.Context, p *part, where int64, lines int, all map[any]*cell.Survey) error {
 	surveys := make([]*cell.Survey, len(p.fields))
 	for i, f := range p.fields {
-		switch {
-		case f.typ != nil:
-		case f.column != nil:
-			surveys[i] = f.column.survey
-		case others[f.name] == nil:
-			others[f.name] = new(cell.Survey)
-			fallthrough
-		default:
-			surveys[i] = others[f.name]
+		if all[f.name] == nil {
+			all[f.name] = new(cell.Survey)
 		}
-		if f.partition != nil {
+		if surveys[i] = cmp.Or(all[f.column], all[f.name]); f.partition != nil {
 			surveys[i].Add(*f.partition, where)
 		}
 	}
 	if p.csv == nil {
 		return nil
 	}
-	defer p.rest()
+	p.suspend()
+	defer p.suspend()
 	r, err := p.open(ctx, s)
 	for n := 0; err == nil; n++ {
 		if n == lines {
@@ -131,14 +116,14 @@ func (s *scan) surveyPart(ctx context.Context, p *part, where int64, lines int, 
 				surveys[i].Add(strings.TrimSpace(text), where+int64(line))
 			}
 		}
-		if n%1024 == 0 && ctx.Err() != nil {
-			return ctx.Err()
+		if n%1024 == 0 {
+			err = cmp.Or(ctx.Err(), err)
 		}
 	}
 	if err == io.EOF {
 		return nil
 	}
-	return p.named(err)
+	return p.failure(ctx, err)
 }
 
 // textType is the type in which the column's surveyed text is read.
@@ -156,18 +141,21 @@ func (c *column) textType() arrow.DataType {
 	return typ
 }
 
-// parse reads cells as the survey settled.
-func (c *column) parse(cells []string) (arrow.Array, error) {
+// parse reads the cells of field i as the survey settled.
+func (b *batch) parse(i int, cells []string) error {
+	c := b.part.fields[i].column
 	if c.reading.Form == cell.Text {
-		return c.parseText(cells)
+		b.arrays[i], b.faults[i] = c.parseText(cells)
+		return nil
 	}
 	values := c.reading.Column(len(cells))
 	for _, text := range cells {
 		if !c.reading.Append(&values, strings.TrimSpace(text)) {
-			return nil, errSurprise
+			return errMisfit
 		}
 	}
-	return arrowio.ArrayAs(values, c.textType()), nil
+	b.arrays[i] = arrowio.ArrayAs(values, c.textType())
+	return nil
 }
 
 func (c *column) parseText(cells []string) (arrow.Array, error) {
@@ -180,9 +168,9 @@ func (c *column) parseText(cells []string) (arrow.Array, error) {
 		}
 		if !utf8.ValidString(text) {
 			if c.use != cell.Unused { // mending could make two labels one
-				return nil, &table.CellError{Column: c.name, Row: i, Reason: fmt.Sprintf("%.80q is not UTF-8; save the file as UTF-8", text)}
+				return nil, cellError(c.name, i, message.Errorf("not-utf8", "%.80q is not UTF-8; save the file as UTF-8", text))
 			}
-			text, c.mended = strings.ToValidUTF8(text, "\uFFFD"), true
+			text, c.notUTF8 = strings.ToValidUTF8(text, "\uFFFD"), true
 		}
 		if text == "" {
 			b.AppendNull()
@@ -203,13 +191,12 @@ func interpret(c table.Column, use cell.Use, given cell.Forms) (table.Column, er
 	for code, label := range c.Labels {
 		survey.Add(strings.TrimSpace(label), int64(code))
 	}
-	reading, err := survey.Settle(use, cell.Hints{Given: given})
-	fault, _ := errors.AsType[*cell.Fault](err)
+	reading, fault := survey.Settle(use, cell.Hints{Given: given})
 	switch {
 	case use != cell.Numbers && !survey.Dated():
 		return c, nil
 	case fault != nil:
-		return c, &table.CellError{Column: c.Name, Row: slices.Index(c.Ints, fault.Where), Reason: fault.Error()}
+		return c, cellError(c.Name, slices.Index(c.Ints, fault.Where), fault.Reason)
 	case reading.Form == cell.Text:
 		return c, nil
 	}

@@ -16,8 +16,8 @@ import (
 // settleType finds the one type that holds the column's fields in all parts.
 func (c *column) settleType() {
 	c.typ = arrow.Null
-	for _, p := range slices.SortedFunc(maps.Keys(c.feeds), func(a, b *part) int { return cmp.Compare(a.name, b.name) }) {
-		typ := p.fields[c.feeds[p]].typ
+	for _, p := range slices.SortedFunc(maps.Keys(c.fieldIn), func(a, b *part) int { return cmp.Compare(a.name, b.name) }) {
+		typ := p.fields[c.fieldIn[p]].typ
 		if typ == nil {
 			typ = c.textType()
 		}
@@ -32,19 +32,14 @@ func (c *column) settleType() {
 
 // kindOf returns an empty column of the kind that a type decodes to, if it is flat.
 func kindOf(typ arrow.DataType) (c table.Column, flat bool) {
-	switch t := typ.(type) {
+	switch typ = arrowio.Plain(typ); typ.(type) {
 	case nil:
 		return c, false
-	case *arrow.DictionaryType:
-		return kindOf(t.ValueType)
-	case *arrow.RunEndEncodedType:
-		return kindOf(t.Encoded())
 	case arrow.DecimalType: // whole or not, as its values turn out
 		return c, true
 	}
-	err := arrowio.Guard(func() (err error) {
-		c, err = new(arrowio.Decoder).Decode(array.MakeArrayOfNull(memory.DefaultAllocator, typ, 0))
-		return err
+	c, err := arrowio.Guarded(func() (table.Column, error) {
+		return new(arrowio.Decoder).Decode(array.MakeArrayOfNull(memory.DefaultAllocator, typ, 0))
 	})
 	return c, err == nil
 }

@@ -1,10 +1,11 @@
 package table
 
 import (
-	"fmt"
 	"math"
 	"slices"
 	"time"
+
+	"github.com/gpfit/gpfit/internal/base/message"
 )
 
 // Unify returns a and b in one representation, so that equal values have equal entries. Labels
@@ -25,7 +26,7 @@ func Unify(a, b Column) (Column, Column, error) {
 			}
 			b = Column{Name: b.Name, Floats: values}
 		default:
-			return a, b, fmt.Errorf("column %q holds %s where %s are expected", b.Name, b.kind(), a.kind())
+			return a, b, message.Errorf(message.BadData, "column %q holds %s where %s are expected", message.Column(b.Name), b.kind(), a.kind())
 		}
 	}
 	switch {
@@ -38,7 +39,7 @@ func Unify(a, b Column) (Column, Column, error) {
 		a, fitsA = a.inTicks(tick)
 		b, fitsB = b.inTicks(tick)
 		if !fitsA || !fitsB {
-			return a, b, fmt.Errorf("column %q has times too far from 1970 to count in steps of %v", b.Name, tick)
+			return a, b, message.Errorf(message.BadData, "column %q has times too far from 1970 to count in steps of %v", message.Column(b.Name), tick)
 		}
 	case (a.Ints == nil) != (b.Ints == nil):
 		a, b = a.asFloats(), b.asFloats()

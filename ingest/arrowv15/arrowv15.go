@@ -4,13 +4,12 @@ package arrowv15
 
 import (
 	"bytes"
-	"errors"
-	"fmt"
 
 	"github.com/apache/arrow/go/v15/arrow"
 	"github.com/apache/arrow/go/v15/arrow/ipc"
 
 	"github.com/gpfit/gpfit/ingest"
+	"github.com/gpfit/gpfit/internal/base/message"
 	"github.com/gpfit/gpfit/internal/data/arrowio"
 )
 
@@ -18,7 +17,7 @@ import (
 // the caller may release them at once, and the result can be read once.
 func Records(records ...arrow.Record) (ingest.Source, error) {
 	if len(records) == 0 {
-		return ingest.Source{}, errors.New("there are no records to read")
+		return ingest.Source{}, message.Errorf(message.BadData, "there are no records to read")
 	}
 	var stream bytes.Buffer
 	err := arrowio.Guard(func() error {
@@ -31,7 +30,7 @@ func Records(records ...arrow.Record) (ingest.Source, error) {
 		return w.Close()
 	})
 	if err != nil {
-		return ingest.Source{}, fmt.Errorf("cannot hand over the records: %w", err)
+		return ingest.Source{}, message.Errorf(message.BadData, "cannot hand over the records: %w", err)
 	}
 	return ingest.Stream("records", &stream), nil
 }

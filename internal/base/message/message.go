@@ -33,6 +33,11 @@ type (
 	Columns []string
 	// Row counts from 0, and is written from 1.
 	Row int
+	// Place is a row that is written under another name, such as its line in a file.
+	Place struct {
+		Row  int
+		Name string
+	}
 	// Option is a Go field's name, for a message that serves several options.
 	Option string
 )
@@ -106,6 +111,8 @@ func (a argument) Format(f fmt.State, verb rune) {
 		}
 	case Row:
 		text = plain(v+1) + fmt.Sprintf("{row %d}", v)
+	case Place:
+		text = plain(v.Name) + fmt.Sprintf("{row %d}", v.Row)
 	case Option:
 		text = "{" + string(v) + "}"
 	case notice.Notice:

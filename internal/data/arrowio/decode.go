@@ -13,6 +13,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/decimal256"
 	"golang.org/x/exp/constraints"
 
+	"github.com/gpfit/gpfit/internal/base/message"
 	"github.com/gpfit/gpfit/table"
 )
 
@@ -101,7 +102,7 @@ func (d *Decoder) values(a arrow.Array) (table.Column, error) {
 	case array.ExtensionArray:
 		return d.Decode(a.Storage())
 	}
-	return table.Column{}, fmt.Errorf("its type is %s, not numbers, times or text", a.DataType().Name())
+	return table.Column{}, message.Errorf("bad-type", "its type is %s, not numbers, times or text", a.DataType().Name())
 }
 
 // resized returns a slice of length n that is never nil, since nil Ints would mean floats.
@@ -232,16 +233,15 @@ func (d *Decoder) text(a arrow.Array, value func(int) string) table.Column {
 
 // gathered decodes an array whose rows point into values.
 func (d *Decoder) gathered(a, values arrow.Array, index func(int) int) (table.Column, error) {
-	distinct, err := new(Decoder).Decode(values)
+	c, err := new(Decoder).Decode(values)
 	if err != nil {
-		return table.Column{}, err
+		return c, err
 	}
-	c := distinct
 	if c.Ints != nil {
-		d.ints = gather(d.ints, a, distinct.Ints, index)
+		d.ints = gather(d.ints, a, c.Ints, index)
 		c.Ints = d.ints
 	} else {
-		d.floats = gather(d.floats, a, distinct.Floats, index)
+		d.floats = gather(d.floats, a, c.Floats, index)
 		c.Floats = d.floats
 	}
 	return c, nil

@@ -1,6 +1,7 @@
 package arrowio
 
 import (
+	"bytes"
 	"time"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -31,6 +32,17 @@ func TypeOf(c table.Column) arrow.DataType {
 		return arrow.PrimitiveTypes.Int64
 	}
 	return arrow.PrimitiveTypes.Float64
+}
+
+// Plain is the type of the values in a dictionary or a run-end encoding. Other types are their own.
+func Plain(typ arrow.DataType) arrow.DataType {
+	switch typ := typ.(type) {
+	case *arrow.DictionaryType:
+		return Plain(typ.ValueType)
+	case *arrow.RunEndEncodedType:
+		return Plain(typ.Encoded())
+	}
+	return typ
 }
 
 // Array returns c with nulls for its missing values. It may share c's memory, and needs no Release.
@@ -83,25 +95,14 @@ func scaled(ticks []int64, ratio time.Duration) []int64 {
 func flatArray(c table.Column, typ arrow.DataType, values []byte) arrow.Array {
 	var valid *memory.Buffer
 	nulls := 0
-	markNull := func(i int) {
-		if valid == nil {
-			valid = memory.NewBufferBytes(make([]byte, bitutil.BytesForBits(int64(c.Len()))))
-			bitutil.SetBitsTo(valid.Bytes(), 0, int64(c.Len()), true)
+	for i := range c.Len() {
+		if !c.Missing(i) {
+			continue
+		}
+		if nulls++; valid == nil {
+			valid = memory.NewBufferBytes(bytes.Repeat([]byte{0xff}, int(bitutil.BytesForBits(int64(c.Len())))))
 		}
 		bitutil.ClearBit(valid.Bytes(), i)
-		nulls++
-	}
-	for i, v := range c.Ints {
-		if v == table.Null {
-			markNull(i)
-		}
-	}
-	if c.Ints == nil {
-		for i, v := range c.Floats {
-			if v != v {
-				markNull(i)
-			}
-		}
 	}
 	buffers := []*memory.Buffer{valid, memory.NewBufferBytes(values)}
 	return array.MakeFromData(array.NewData(typ, c.Len(), buffers, nil, nulls, 0))

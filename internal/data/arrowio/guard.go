@@ -10,6 +10,7 @@ import (
 	"sync"
 
 	"github.com/gpfit/gpfit/internal/base/memory"
+	"github.com/gpfit/gpfit/internal/base/message"
 	"github.com/gpfit/gpfit/notice"
 )
 
@@ -27,6 +28,18 @@ func Guard(do func() error) (err error) {
 	return do()
 }
 
+// Guarded is Guard for a function with a result.
+func Guarded[T any](do func() (T, error)) (v T, err error) {
+	err = Guard(func() error { v, err = do(); return err })
+	return v, err
+}
+
+// Decoded is Decoding for a function with a result.
+func Decoded[T any](do func() (T, error)) (v T, err error) {
+	err = Decoding(func() error { v, err = do(); return err })
+	return v, err
+}
+
 // Decoding runs do under Guard, and says of a failure that the data are damaged, unless the memory
 // limit was the cause. io.EOF itself passes.
 func Decoding(do func() error) error {
@@ -37,7 +50,7 @@ func Decoding(do func() error) error {
 	if limit, ok := errors.AsType[*notice.LimitError](err); ok {
 		return limit
 	}
-	return fmt.Errorf("damaged, cut off or not supported (%w)", err)
+	return message.Errorf("bad-file", "damaged, cut off or not supported (%w)", err)
 }
 
 // Allocator is an Arrow allocator that refuses, by a panic for Guard, any buffer above a limit.
@@ -48,11 +61,6 @@ type Allocator struct {
 	mu    sync.Mutex
 	free  [largestClass + 1][][]byte // by log₂ of the capacity
 }
-
-const (
-	smallestClass = 6 // Arrow aligns buffers to 64 bytes
-	largestClass  = 22
-)
 
 // NewAllocator returns an Allocator with a limit in bytes, where zero means the default.
 func NewAllocator(limit int64) *Allocator { return &Allocator{limit: memory.Limit(limit)} }

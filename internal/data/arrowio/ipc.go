@@ -2,6 +2,7 @@ package arrowio
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/binary"
 	"errors"
 	"io"
@@ -73,15 +74,13 @@ func (f *File) checkBlock(offset int64) error {
 func (f *File) Len() int { return len(f.records) }
 
 // Record reads record i. The caller may release it.
-func (f *File) Record(i int) (record arrow.RecordBatch, err error) {
-	err = Guard(func() error {
+func (f *File) Record(i int) (arrow.RecordBatch, error) {
+	return Guarded(func() (arrow.RecordBatch, error) {
 		if err := f.checkBlock(f.records[i]); err != nil {
-			return err
+			return nil, err
 		}
-		record, err = f.reader.RecordBatchAt(i)
-		return err
+		return f.reader.RecordBatchAt(i)
 	})
-	return record, err
 }
 
 // readMessage returns the checked bytes before a message's body, and the length of that body, which
@@ -111,9 +110,6 @@ func readMessage(r io.Reader) (head []byte, body int64, err error) {
 	return buffer.Bytes(), checkMessage(buffer.Bytes()[start:]), nil
 }
 
-// maxMessage bounds the description of a schema or a record.
-const maxMessage = 1 << 30
-
 // noEOF keeps a cut from passing for a proper end.
 func noEOF(err error) error {
 	if errors.Is(err, io.EOF) {
@@ -142,19 +138,14 @@ func OpenStream(r io.Reader, a *Allocator) (*Stream, error) {
 }
 
 // Next returns the next record, which the caller may release, or io.EOF.
-func (s *Stream) Next() (record arrow.RecordBatch, err error) {
-	err = Guard(func() error {
-		if s.reader.Next() {
-			record = s.reader.RecordBatch()
-			record.Retain()
-			return nil
+func (s *Stream) Next() (arrow.RecordBatch, error) {
+	return Guarded(func() (arrow.RecordBatch, error) {
+		if !s.reader.Next() {
+			return nil, cmp.Or(noEOF(s.reader.Err()), io.EOF)
 		}
-		if err := s.reader.Err(); err != nil {
-			return noEOF(err)
-		}
-		return io.EOF
+		s.reader.RecordBatch().Retain()
+		return s.reader.RecordBatch(), nil
 	})
-	return record, err
 }
 
 // Closed reports whether the stream's writer marked its end.

@@ -24,8 +24,6 @@ const (
 // Values of messageType.
 const schemaMessage, dictionaryMessage, recordMessage = 1, 2, 3
 
-const maxFieldDepth = 64
-
 // node is a flatbuffer table. budget counts down the vector elements that its buffer has room for.
 type node struct {
 	flatbuffers.Table

@@ -1,10 +1,11 @@
 package cell
 
 import (
-	"fmt"
 	"math/bits"
 	"strings"
 	"time"
+
+	"github.com/gpfit/gpfit/internal/base/message"
 )
 
 // Use is what a column is for, which decides how strictly it is read.
@@ -25,24 +26,26 @@ type Example struct {
 
 // Fault is a cell that keeps its column from being read.
 type Fault struct {
-	Example
-	Reason string
+	Where  int64
+	Reason error
 }
 
-func (f *Fault) Error() string { return fmt.Sprintf("%.80q %s", f.Text, f.Reason) }
+func (e *Example) fault(code, format string, args ...any) *Fault {
+	return &Fault{e.Where, message.Errorf(code, "%.80q %v", e.Text, message.New("", format, args...))}
+}
 
 // Survey gathers what the cells of a column have in common. The zero value is ready.
 type Survey struct {
-	cells    int
-	fits     [Text]int
-	misfit   [Text]*Example // the first cell that does not fit each form
-	doubtful *Example       // the first whose value depends on the form
-	padded   bool
-	long     bool // an integer has too many digits for an int64
-	wordy    bool // a cell is missing if the column holds values, but would do as a label
-	tick     time.Duration
-	zoned    bool
-	far      bool // a year is beyond the reach of nanoseconds
+	cells       int
+	fits        [Text]int
+	misfit      [Text]*Example // the first cell that does not fit each form
+	doubtful    *Example       // the first whose value depends on the form
+	padded      bool
+	long        bool // an integer has too many digits for an int64
+	missingWord bool // a cell is missing if the column holds values, but would do as a label
+	tick        time.Duration
+	zoned       bool
+	far         bool // a year is beyond the reach of nanoseconds
 
 	// ShortYear is the first date whose year has two digits.
 	ShortYear *Example
@@ -51,7 +54,7 @@ type Survey struct {
 // Add takes a trimmed cell.
 func (s *Survey) Add(text string, where int64) {
 	if missingValue(text) {
-		s.wordy = s.wordy || !missingLabel(text)
+		s.missingWord = s.missingWord || !missingLabel(text)
 		return
 	}
 	s.cells++
@@ -166,12 +169,12 @@ func (s *Survey) allowed(use Use, h Hints) Forms {
 	return forms
 }
 
-// Settle returns the reading of the column, or a *Fault and Text.
-func (s *Survey) Settle(use Use, h Hints) (Reading, error) {
+// Settle returns the reading of the column, or Text and a fault.
+func (s *Survey) Settle(use Use, h Hints) (Reading, *Fault) {
 	allowed := s.allowed(use, h)
 	forms := s.fitting() & allowed
 	switch {
-	case s.cells == 0 && use != Numbers && s.wordy:
+	case s.cells == 0 && use != Numbers && s.missingWord:
 		return Reading{Form: Text}, nil
 	case s.cells == 0:
 		return Reading{Form: Point}, nil
@@ -197,20 +200,20 @@ func (s *Survey) Settle(use Use, h Hints) (Reading, error) {
 	return r, nil
 }
 
-func (s *Survey) ambiguity(use Use, forms Forms) error {
+func (s *Survey) ambiguity(use Use, forms Forms) *Fault {
 	switch {
 	case use == Unused:
 		return nil
 	case forms&Marks != 0:
-		return &Fault{*s.doubtful, "may have a decimal mark or a thousands mark: give --decimal point or --decimal comma"}
+		return s.doubtful.fault("ambiguous-cell", "may have a decimal mark or a thousands mark: give {Options.Decimal=point} or {Options.Decimal=comma}")
 	}
-	var flags []string
-	for i, order := range []string{"ymd", "dmy", "mdy"} {
+	var options []string
+	for i, order := range []string{"{Options.DateOrder=ymd}", "{Options.DateOrder=dmy}", "{Options.DateOrder=mdy}"} {
 		if forms.Has(YMD + Form(i)) {
-			flags = append(flags, "--date-order "+order)
+			options = append(options, order)
 		}
 	}
-	return &Fault{*s.doubtful, "can be read as more than one date: give " + strings.Join(flags, " or ")}
+	return s.doubtful.fault("ambiguous-cell", "can be read as more than one date: give "+strings.Join(options, " or "))
 }
 
 var formNames = [Text]string{
@@ -220,7 +223,7 @@ var formNames = [Text]string{
 
 // stray returns the first cell that spoils a column of values. Labels have none: they may well
 // look like whole numbers, but hardly like measurements or dates.
-func (s *Survey) stray(use Use, allowed Forms) error {
+func (s *Survey) stray(use Use, allowed Forms) *Fault {
 	best := Text
 	for form := Point; form < Boolean; form++ {
 		if allowed.Has(form) && (best == Text || s.fits[form] > s.fits[best]) {
@@ -232,7 +235,7 @@ func (s *Survey) stray(use Use, allowed Forms) error {
 	}
 	measured := Orders.Has(best) || s.fits[best] > s.fits[Whole]
 	if use == Numbers || measured && 2*s.fits[best] > s.cells {
-		return &Fault{*s.misfit[best], "is not " + formNames[best]}
+		return s.misfit[best].fault(message.BadCell, "is not %s", formNames[best])
 	}
 	return nil
 }
@@ -249,4 +252,4 @@ func (s *Survey) Stray() *Example {
 func (s *Survey) Dated() bool { return 2*max(s.fits[YMD], s.fits[DMY], s.fits[MDY]) > s.cells }
 
 // Blank reports whether no cell has a value.
-func (s *Survey) Blank() bool { return s.cells == 0 && !s.wordy }
+func (s *Survey) Blank() bool { return s.cells == 0 && !s.missingWord }

@@ -1,6 +1,7 @@
 package cell
 
 import (
+	"slices"
 	"strings"
 	"time"
 
@@ -138,7 +139,7 @@ func (t *stamp) readDate(s string) bool {
 		if letters := leadingLetters(s); letters > 0 {
 			word := s[:letters]
 			s = s[letters:]
-			if part.value = monthNamed(word); part.value == 0 && (t.count > 0 || !weekday(word)) {
+			if part.value = 1 + abbreviated(word, months); part.value == 0 && (t.count > 0 || abbreviated(word, weekdays) < 0) {
 				return false
 			}
 		} else {
@@ -164,24 +165,14 @@ func (t *stamp) readDate(s string) bool {
 	return t.count == 3 || t.count == 2 && t.tick == table.Day
 }
 
-func abbreviates(word, name string) bool { return len(word) >= 3 && cut(&name, word) }
+var (
+	months   = strings.Fields("January February March April May June July August September October November December")
+	weekdays = strings.Fields("Sunday Monday Tuesday Wednesday Thursday Friday Saturday")
+)
 
-func monthNamed(word string) int {
-	for month := time.January; month <= time.December; month++ {
-		if abbreviates(word, month.String()) {
-			return int(month)
-		}
-	}
-	return 0
-}
-
-func weekday(word string) bool {
-	for day := time.Sunday; day <= time.Saturday; day++ {
-		if abbreviates(word, day.String()) {
-			return true
-		}
-	}
-	return false
+// abbreviated returns the place of the name that starts with word, or −1.
+func abbreviated(word string, names []string) int {
+	return slices.IndexFunc(names, func(name string) bool { return len(word) >= 3 && cut(&name, word) })
 }
 
 // arrange returns the year, month and day under an order. A date that can be read in one way only

@@ -2,12 +2,13 @@
 package timetext
 
 import (
-	"fmt"
 	"math"
 	"strconv"
 	"strings"
 	"time"
 	"unicode"
+
+	"github.com/gpfit/gpfit/internal/base/message"
 )
 
 // The calendar's mean units.
@@ -29,7 +30,7 @@ func ParseTime(text string) (time.Time, error) {
 			return t.UTC(), nil
 		}
 	}
-	return time.Time{}, fmt.Errorf("%q is not an ISO 8601 date such as 2020-03-31 or 2020-03-31T12:00:00Z", text)
+	return time.Time{}, message.Errorf(message.BadOption, "%q is not an ISO 8601 date such as 2020-03-31 or 2020-03-31T12:00:00Z", text)
 }
 
 var units = map[string]time.Duration{
@@ -47,7 +48,7 @@ func ParseUnit(name string) (time.Duration, error) {
 		unit, ok = units[strings.TrimSuffix(name, "s")]
 	}
 	if !ok {
-		return 0, fmt.Errorf("%q is not a unit of time; use ns, us, ms, s, min, h, d, w, mo or y", name)
+		return 0, message.Errorf(message.BadOption, "%q is not a unit of time; use ns, us, ms, s, min, h, d, w, mo or y", name)
 	}
 	return unit, nil
 }
@@ -57,7 +58,7 @@ func Split(text string) (count float64, unit time.Duration, err error) {
 	number := strings.TrimRightFunc(text, unicode.IsLetter)
 	count, err = strconv.ParseFloat(number, 64)
 	if err != nil {
-		return 0, 0, fmt.Errorf("%q is neither a number nor a duration such as 12h, 90d or 1y", text)
+		return 0, 0, message.Errorf(message.BadOption, "%q is neither a number nor a duration such as 12h, 90d or 1y", text)
 	}
 	if number != text {
 		unit, err = ParseUnit(text[len(number):])
@@ -68,7 +69,7 @@ func Split(text string) (count float64, unit time.Duration, err error) {
 // Scale returns count units, to the nearest nanosecond.
 func Scale(count float64, unit time.Duration) (time.Duration, error) {
 	if math.Abs(count)*float64(unit) >= math.MaxInt64 {
-		return 0, fmt.Errorf("a duration may be at most %d years", math.MaxInt64/Year)
+		return 0, message.Errorf(message.BadOption, "a duration may be at most %d years", math.MaxInt64/Year)
 	}
 	whole, fraction := math.Modf(count)
 	// Twelve digits undo the binary rounding of a decimal fraction such as 0.1.

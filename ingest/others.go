@@ -8,15 +8,8 @@ import (
 	"github.com/gpfit/gpfit/table"
 )
 
-// A spare column plays no part in the model, and is read only if that causes no trouble.
-// These limits hold for those that KeepOthers adds.
-const (
-	maxOtherCells  = 2_000_000
-	maxOtherLabels = 1 << 14
-)
-
-// spareKeep makes spares of the wants that only cols.Keep names.
-func spareKeep(wants []want, cols Columns) {
+// makeKeepOptional marks the wants that only cols.Keep names as unused, so that one which cannot be read is left out.
+func makeKeepOptional(wants []want, cols Columns) {
 	cols.Keep = nil
 	needed := cols.Names()
 	for i, w := range wants {
@@ -40,7 +33,7 @@ func (s *scan) chooseOthers() {
 		if s.wanted(c) {
 			return false
 		}
-		keep := rows <= maxOtherCells && c.name != "" && utf8.ValidString(c.name) && len(s.named[c.name]) == 1 && !s.spokenFor(c.name)
+		keep := rows <= maxOtherCells && c.name != "" && utf8.ValidString(c.name) && len(s.named[c.name]) == 1 && !s.requested(c.name)
 		if keep && c.survey != nil {
 			kind, _ := kindOf(c.typ)
 			if keep = kind.Ints != nil && cells+rows <= maxOtherCells; keep {
@@ -54,8 +47,8 @@ func (s *scan) chooseOthers() {
 	})
 }
 
-// trimSpares drops the spares that failed, and others that have outgrown their limits.
-func (g *gatherer) trimSpares() {
+// trimOthers drops the unused columns that failed, and others that have outgrown their limits.
+func (g *tableBuilder) trimOthers() {
 	cells := 0
 	g.builders = slices.DeleteFunc(g.builders, func(b *builder) bool {
 		drop := b.failed
@@ -68,16 +61,6 @@ func (g *gatherer) trimSpares() {
 		}
 		return drop
 	})
-}
-
-// withOthers adds the unnamed columns to t.
-func (g *gatherer) withOthers(t table.Table) table.Table {
-	for _, b := range g.builders {
-		if b.other && !t.Has(b.name) {
-			t = append(t, b.elements[0].Column)
-		}
-	}
-	return t
 }
 
 // keptColumns makes cols.Keep agree with the table that was read.

@@ -9,14 +9,15 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/gpfit/gpfit/internal/base/memory"
+	"github.com/gpfit/gpfit/internal/base/message"
 	"github.com/gpfit/gpfit/internal/base/parallel"
 	"github.com/gpfit/gpfit/internal/data/arrowio"
 	"github.com/gpfit/gpfit/internal/data/cell"
 	"github.com/gpfit/gpfit/table"
 )
 
-// gatherer builds a table of the columns in use from batches.
-type gatherer struct {
+// tableBuilder builds a table of the columns in use from batches.
+type tableBuilder struct {
 	scan     *scan
 	builders []*builder
 	rows     int
@@ -28,18 +29,18 @@ type builder struct {
 	*column
 	list     bool
 	other    bool // the caller did not name it
-	failed   bool // it is a spare, and could not be read
+	failed   bool // it is unused, and could not be read
 	room     int
 	limit    int64     // on memory
 	elements []*values // none while a list has shown no value
 	decoder  arrowio.Decoder
 }
 
-func (s *scan) newGatherer(columns []*column, room int) *gatherer {
-	g := &gatherer{scan: s}
+func (s *scan) newTableBuilder(columns []*column, room int) *tableBuilder {
+	g := &tableBuilder{scan: s}
 	for _, c := range columns {
 		b := &builder{column: c, room: room, limit: s.MaxMemory, other: !s.wanted(c)}
-		for p, i := range c.feeds {
+		for p, i := range c.fieldIn {
 			b.list = b.list || isList(p.fields[i].typ)
 		}
 		if !b.list {
@@ -52,18 +53,23 @@ func (s *scan) newGatherer(columns []*column, room int) *gatherer {
 	return g
 }
 
-func (g *gatherer) add(ctx context.Context, b *batch) error {
+// next reads up to limit rows into the table, and returns them as they were in the file, or io.EOF.
+func (g *tableBuilder) next(ctx context.Context, limit int) (*batch, error) {
+	b, err := g.scan.next(ctx, limit)
+	if err != nil {
+		return nil, err
+	}
 	for _, r := range b.places {
 		r.row += g.rows
 		g.places.add(r)
 	}
 	if err := g.checkMemory(g.rows + b.rows); err != nil {
-		return b.part.named(err)
+		return nil, b.part.failure(ctx, err)
 	}
-	err := parallel.For(ctx, len(g.builders), func(_, k int) error {
+	err = parallel.For(ctx, len(g.builders), func(_, k int) error {
 		builder := g.builders[k]
 		var err error
-		if i, fed := builder.feeds[b.part]; fed {
+		if i, fed := builder.fieldIn[b.part]; fed {
 			if err = b.faults[i]; err == nil && b.arrays[i] != nil {
 				err = arrowio.Guard(func() error { return builder.add(b.arrays[i], g.rows) })
 			}
@@ -73,10 +79,11 @@ func (g *gatherer) add(ctx context.Context, b *batch) error {
 			return nil
 		}
 		if fault, ok := errors.AsType[*table.CellError](err); ok {
-			return b.places.locate(fault)
+			fault.Row += g.rows
+			return g.places.locate(fault)
 		}
 		if err != nil {
-			return fmt.Errorf("%s, column %q: %w", b.part.name, builder.name, err)
+			return cellFault(b.part.name, builder.name, coded(err))
 		}
 		for _, v := range builder.elements {
 			v.pad(g.rows + b.rows)
@@ -84,11 +91,10 @@ func (g *gatherer) add(ctx context.Context, b *batch) error {
 		return nil
 	})
 	g.rows += b.rows
-	return err
+	return b, err
 }
 
-func (g *gatherer) checkMemory(rows int) error {
-	const labelBytes = 80 // a short text, and its entries in a slice and a map
+func (g *tableBuilder) checkMemory(rows int) error {
 	need := 0.0
 	for _, b := range g.builders {
 		for _, v := range b.elements {
@@ -117,13 +123,13 @@ func (b *builder) add(a arrow.Array, before int) error {
 	return b.elements[0].add(c)
 }
 
-// table returns the wanted columns in order, and the names that each list expanded into.
-func (g *gatherer) table() (t table.Table, expansions map[string][]string, err error) {
+// table returns the wanted columns in order and then the others, and the names that each list expanded into.
+func (g *tableBuilder) table() (t table.Table, expansions map[string][]string, err error) {
 	expansions = map[string][]string{}
 	for _, w := range g.scan.wants {
 		elements, b, err := g.find(w.name)
 		if err != nil {
-			return nil, nil, fmt.Errorf("%s: %w", g.scan.name, err)
+			return nil, nil, message.Errorf("", "%s: %w", g.scan.name, err)
 		}
 		for _, v := range elements {
 			if b.list && b.name == w.name {
@@ -140,33 +146,38 @@ func (g *gatherer) table() (t table.Table, expansions map[string][]string, err e
 			}
 		}
 	}
+	for _, b := range g.builders {
+		if b.other && !t.Has(b.name) {
+			t = append(t, b.elements[0].Column)
+		}
+	}
 	return t.Slice(0, g.rows), expansions, nil
 }
 
 // find returns the columns that a wanted name stands for, if the source has it.
-func (g *gatherer) find(name string) ([]*values, *builder, error) {
-	named := func(name string) *builder {
-		if i := slices.IndexFunc(g.builders, func(b *builder) bool { return b.name == name }); i >= 0 {
-			return g.builders[i]
-		}
-		return nil
+func (g *tableBuilder) find(name string) ([]*values, *builder, error) {
+	list, index, _ := element(name)
+	named := func(name string) int {
+		return slices.IndexFunc(g.builders, func(b *builder) bool { return b.name == name })
 	}
-	if b := named(name); b != nil {
+	if i := named(name); i >= 0 {
+		b := g.builders[i]
 		if b.elements == nil && b.use != cell.Unused {
-			return nil, nil, fmt.Errorf("column %q has only empty lists", name)
+			return nil, nil, message.Errorf(message.BadData, "column %q has only empty lists", message.Column(name))
 		}
 		return b.elements, b, nil
 	}
-	list, index, _ := element(name)
-	switch b := named(list); {
-	case b == nil || !b.list:
+	i := named(list)
+	if i < 0 || !g.builders[i].list {
 		return nil, nil, nil
+	}
+	switch b := g.builders[i]; {
 	case b.elements == nil:
 		v := newValues(table.Column{Name: name}, g.rows)
 		v.pad(g.rows)
 		return []*values{v}, b, nil
 	case index >= len(b.elements):
-		return nil, nil, fmt.Errorf("no column %q: the lists in %q have %d values", name, list, len(b.elements))
+		return nil, nil, message.Errorf("no-column", "no column %q: the lists in %q have %d values", message.Column(name), list, len(b.elements))
 	default:
 		return b.elements[index : index+1], b, nil
 	}
