@@ -3,26 +3,24 @@ package gp
 import (
 	"cmp"
 	"context"
-	"encoding/json"
-	"errors"
-	"fmt"
 	"slices"
 
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/gpfit/gpfit/covariance"
-	"github.com/gpfit/gpfit/internal/data/persist"
+	"github.com/gpfit/gpfit/internal/base/message"
+	"github.com/gpfit/gpfit/internal/data/format"
 	"github.com/gpfit/gpfit/internal/solver"
+	"github.com/gpfit/gpfit/notice"
 	"github.com/gpfit/gpfit/table"
 )
 
 func init() {
-	persist.Process = persist.New((*Posterior).snapshot, restore)
-	persist.Groups = persist.New((*Groups).snapshot, restoreGroups)
+	format.ProcessCodec.Snapshot, format.ProcessCodec.Restore = (*Posterior).snapshot, restore
+	format.GroupsCodec.Snapshot, format.GroupsCodec.Restore = (*Groups).snapshot, restoreGroups
 }
 
-// spec is all of a model that is not a column. Its JSON form is part of the model file, so a field
-// here, or in a type that it holds, may be added but never renamed.
+// spec is all of a model that is not a column: format.Process in live types.
 type spec struct {
 	Columns  Columns
 	Options  Options
@@ -31,22 +29,19 @@ type spec struct {
 	Solution solution
 	Skipped  skipped
 	// Source is each row's place in the table that was fitted, kept where a report names rows.
-	Source    []int                 `json:",omitempty"`
-	Operators []covariance.Operator `json:",omitempty"`
+	Source    []int
+	Operators []covariance.Operator
 	// Between is the covariance between rows, row-major.
-	Between []float64 `json:",omitempty"`
+	Between []float64
 }
 
 // After the observations' own columns come the robust weights, if any, and then each row order.
-const (
-	weightColumn = "gpfit:weight"
-	orderColumn  = "gpfit:order:%d"
-)
+const weightColumn = "gpfit:weight"
 
-// snapshot returns everything that fixes the model: columns of one length, and a description that
-// only restore reads. Package modelfile stores them. Of observations given as random vectors it
+// snapshot returns everything that fixes the model: columns of one length, and a description of
+// the rest. Package modelfile stores them. Of observations given as random vectors it
 // keeps the joint law, but not the identity of their sources.
-func (p *Posterior) snapshot() (rows table.Table, description []byte, err error) {
+func (p *Posterior) snapshot() (rows table.Table, stored *format.Process, err error) {
 	s := spec{
 		Columns: p.set.Columns, Options: p.opts, Kernel: p.opts.Kernel.String(), Learned: p.found,
 		Solution: p.solved, Skipped: p.skipped, Operators: p.set.Operators,
@@ -58,52 +53,34 @@ func (p *Posterior) snapshot() (rows table.Table, description []byte, err error)
 	if p.set.between != nil {
 		s.Between = mat.DenseCopyOf(p.set.between).RawMatrix().Data
 	}
-	if layout := p.layout(); layout != nil {
-		s.Solution.Gram, s.Solution.Layout = mat.DenseCopyOf(p.system.Gram).RawMatrix().Data, cloneLayout(layout)
-		for k, part := range layoutParts(s.Solution.Layout) {
-			c := table.Column{Name: fmt.Sprintf(orderColumn, k), Ints: slices.Repeat([]int64{table.Null}, rows.Rows())}
-			for i, row := range part.Order {
-				c.Ints[i] = int64(row)
-			}
-			rows, part.Order = append(rows, c), nil
-		}
+	if s.Solution.Layout = p.layout(); s.Solution.Layout != nil {
+		s.Solution.Gram = mat.DenseCopyOf(p.system.Gram).RawMatrix().Data
 	}
-	description, err = json.Marshal(s)
-	return rows, description, err
+	stored = new(format.Process)
+	if err := format.Copy(stored, &s); err != nil {
+		return nil, nil, err
+	}
+	return stored.MoveOrdersTo(rows), stored, nil
 }
 
-func cloneLayout(l *solver.Layout) *solver.Layout {
-	clone := *l
-	clone.Parts = nil
-	for _, part := range l.Parts {
-		clone.Parts = append(clone.Parts, cloneLayout(part))
-	}
-	return &clone
-}
-
-func layoutParts(l *solver.Layout) []*solver.Layout {
-	if len(l.Parts) > 0 {
-		return l.Parts
-	}
-	return []*solver.Layout{l}
-}
-
-var errBadSnapshot = errors.New("the model's description does not agree with itself or its rows")
+var errBadSnapshot = format.Damaged("the model's description does not agree with itself or its rows")
 
 // restore rebuilds a model from its snapshot. A user's own kernel must be registered first.
-func restore(ctx context.Context, rows table.Table, description []byte, r Resources) (*Posterior, error) {
+func restore(ctx context.Context, rows table.Table, stored *format.Process, r Resources) (*Posterior, error) {
 	var s spec
-	if err := json.Unmarshal(description, &s); err != nil {
-		return nil, fmt.Errorf("the model's description cannot be read: %w", err)
+	rows, err := stored.TakeOrdersFrom(rows)
+	if err = cmp.Or(err, format.Copy(&s, stored)); err != nil {
+		return nil, err
 	}
 	s.Options.Resources = r
-	var kernelErr error
-	s.Options.Kernel, kernelErr = covariance.Parse(s.Kernel)
+	if s.Options.Kernel, err = covariance.Parse(s.Kernel); err != nil {
+		return nil, message.Errorf("unregistered-kernel", "the model cannot be rebuilt: %s", err.Error())
+	}
 	set, setErr := newDataset(Observations{Table: rows, Columns: s.Columns, Operators: s.Operators}, r.MaxMemory)
 	opts, optionsErr := s.Options.settled(s.Columns)
-	if err := cmp.Or(kernelErr, setErr, optionsErr, sameLengths(rows)); err != nil {
+	if err := cmp.Or(setErr, optionsErr, sameLengths(rows)); err != nil {
 		// Not wrapped: it is no fault of usage, nor of a cell that the user could find.
-		return nil, fmt.Errorf("the model cannot be rebuilt: %s", err.Error())
+		return nil, format.Damaged("the model cannot be rebuilt: %s", notice.Of(err))
 	}
 	if !s.attach(&set, rows) {
 		return nil, errBadSnapshot
@@ -119,8 +96,9 @@ func restore(ctx context.Context, rows table.Table, description []byte, r Resour
 // attach takes the snapshot's further columns, and reports whether all the sizes agree.
 func (s *spec) attach(set *dataset, rows table.Table) bool {
 	n, q := rows.Rows(), len(s.Columns.Y)
-	if weights, err := rows.Column(weightColumn); err == nil {
-		if set.weight = weights.Floats; len(set.weight) != n || !nonNegative(set.weight...) || slices.Contains(set.weight, 0) {
+	if last := rows[len(rows)-1]; len(rows) > len(set.Table) {
+		set.weight = last.Floats
+		if len(rows) > len(set.Table)+1 || last.Name != weightColumn || len(set.weight) != n || !nonNegative(set.weight...) || slices.Contains(set.weight, 0) {
 			return false
 		}
 	}
@@ -130,7 +108,7 @@ func (s *spec) attach(set *dataset, rows table.Table) bool {
 		}
 		set.between = mat.NewSymDense(n*q, s.Between)
 	}
-	if s.Solution.Layout != nil && !attachOrders(s.Solution.Layout, rows) {
+	if s.Solution.Layout != nil && !withinBounds(s.Solution.Layout) {
 		return false
 	}
 	found := s.Learned
@@ -139,24 +117,9 @@ func (s *spec) attach(set *dataset, rows table.Table) bool {
 		s.Solution.Solver.method().New != nil && (len(s.Solution.Jitter) == 0 || len(s.Solution.Jitter) == q)
 }
 
-func attachOrders(layout *solver.Layout, rows table.Table) bool {
-	for k, part := range layoutParts(layout) {
-		c, err := rows.Column(fmt.Sprintf(orderColumn, k))
-		if err != nil || part == nil || part.Neighbors < 0 || part.Neighbors > maxNeighbors {
-			return false
-		}
-		order := slices.DeleteFunc(slices.Clone(c.Ints), func(row int64) bool { return row == table.Null })
-		seen := make([]bool, len(order))
-		part.Order = nil
-		for _, row := range order {
-			if row < 0 || row >= int64(len(order)) || seen[row] {
-				return false
-			}
-			seen[row], part.Order = true, append(part.Order, int32(row))
-		}
-		if slices.ContainsFunc(part.Inducing, func(row int32) bool { return row < 0 || int(row) >= len(order) }) {
-			return false
-		}
+func withinBounds(l *solver.Layout) bool {
+	if len(l.Parts) > 0 {
+		return !slices.ContainsFunc(l.Parts, func(part *solver.Layout) bool { return !withinBounds(part) })
 	}
-	return true
+	return l.Neighbors >= 0 && l.Neighbors <= maxNeighbors && l.Rule.Valid()
 }

@@ -2,8 +2,10 @@ package modelfile
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"fmt"
+	"io"
 	"math"
 	"slices"
 	"strings"
@@ -12,6 +14,7 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 
+	"github.com/gpfit/gpfit/gp"
 	"github.com/gpfit/gpfit/notice"
 	"github.com/gpfit/gpfit/table"
 )
@@ -35,7 +38,7 @@ var sampleEntries = []entry{
 func containerBytes(tb testing.TB, entries []entry) []byte {
 	tb.Helper()
 	var b bytes.Buffer
-	if err := writeContainer(&b, "sample", entries); err != nil {
+	if err := writeContainer(&b, 1, groupsKind, entries); err != nil {
 		tb.Fatal(err)
 	}
 	return b.Bytes()
@@ -43,6 +46,12 @@ func containerBytes(tb testing.TB, entries []entry) []byte {
 
 // spelled shows every bit that matters, and tells nil slices from empty ones.
 func spelled(entries ...entry) string { return fmt.Sprintf("%#v", entries) }
+
+func readContainer(src io.Reader, limit int64) (*container, error) {
+	return read(context.Background(), src, gp.Resources{MaxMemory: limit}, func(_ context.Context, c *container, _ gp.Resources) (*container, error) {
+		return c, nil
+	})
+}
 
 func allEntries(content []byte, limit int64) (entries []entry, err error) {
 	c, err := readContainer(bytes.NewReader(content), limit)
@@ -106,8 +115,8 @@ func TestClaimedSizeIsCheckedFirst(t *testing.T) {
 }
 
 func TestNewerFormatIsNamed(t *testing.T) {
-	_, _, err := parseHeader(arrow.MetadataFrom(map[string]string{formatKey: "2"}))
-	if !errors.Is(err, ErrNewer) || !strings.Contains(err.Error(), "format is 2") {
+	_, err := parseHeader(arrow.MetadataFrom(map[string]string{formatKey: "3"}))
+	if !errors.Is(err, ErrNewer) || !strings.Contains(err.Error(), "format is 3") {
 		t.Error(err)
 	}
 }

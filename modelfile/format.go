@@ -4,14 +4,9 @@ import (
 	"encoding/binary"
 	"hash/crc32"
 	"math"
-	"time"
 
 	"github.com/gpfit/gpfit/table"
 )
-
-// formatVersion is the newest format that is read, and the one that is written.
-// docs/files.md describes it.
-const formatVersion = 1
 
 // Keys in the schema's metadata.
 const (
@@ -20,6 +15,11 @@ const (
 	indexKey    = "gpfit.index"
 	checksumKey = "gpfit.checksum"
 )
+
+var headerKeys = []string{formatKey, kindKey, indexKey, checksumKey}
+
+// keyPrefix starts every key of ours. Other programs may add keys of their own.
+const keyPrefix = "gpfit."
 
 // Keys in each record batch's metadata.
 const (
@@ -44,9 +44,9 @@ type indexItem struct {
 
 // columnNote has what a column's Arrow array does not say.
 type columnNote struct {
-	Field int           `json:"field"`
-	Name  string        `json:"name"`
-	Tick  time.Duration `json:"tick,omitempty"`
+	Field int    `json:"field"`
+	Name  string `json:"name"`
+	Tick  int64  `json:"tick,omitempty"`
 	// Labels is set for text, whose array holds indices into it.
 	Labels []string `json:"labels,omitzero"`
 }
@@ -78,8 +78,8 @@ func (c *checksum) sum() uint32 {
 	return c.crc
 }
 
-func headerChecksum(format, kind, index string) uint32 {
-	return new(checksum).texts(format, kind, index).sum()
+func headerChecksum(version, kind, index string) uint32 {
+	return new(checksum).texts(version, kind, index).sum()
 }
 
 // entryChecksum covers the values rather than Arrow's bytes, whose padding means nothing.

@@ -2,20 +2,25 @@ package modelfile
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"io"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/gpfit/gpfit/gp"
+	"github.com/gpfit/gpfit/internal/base/message"
 	"github.com/gpfit/gpfit/internal/data/atomicfile"
+	"github.com/gpfit/gpfit/internal/data/format"
+	"github.com/gpfit/gpfit/table"
 )
 
-// groupsKind is the kind of a file with gp.Groups. Its first entry has the keys, and each group's
-// model is an entry of its own.
-const groupsKind modelKind = "groups"
+// memberLoader gives the model of one group.
+type memberLoader = func(key []string) (*gp.Posterior, error)
+
+var (
+	snapshotGroups = format.GroupsCodec.Snapshot.(func(*gp.Groups) (table.Table, *format.Groups, error))
+	rebuildGroups  = format.GroupsCodec.Restore.(func(context.Context, table.Table, *format.Groups, gp.Resources, memberLoader) (*gp.Groups, error))
+)
 
 // entryKey spells a group's key as each value's length in bytes, a colon, and the value.
 func entryKey(key []string) string {
@@ -33,81 +38,55 @@ func SaveGroups(path string, g *gp.Groups) error {
 
 // WriteGroups is Write for a model per group.
 func WriteGroups(w io.Writer, g *gp.Groups) error {
-	keys, spec, err := groupsCodec.Snapshot(g)
-	if err != nil {
-		return err
-	}
-	entries := []entry{{rows: keys, spec: spec}}
+	all := new(parts).add(snapshotGroups(g))
 	for _, member := range g.All() {
-		if member.Model == nil {
-			continue
+		if member.Model != nil {
+			all.add(snapshotProcess(member.Model))
+			all.entries[len(all.entries)-1].key = entryKey(member.Key)
 		}
-		rows, spec, err := processCodec.Snapshot(member.Model)
-		if err != nil {
-			return err
-		}
-		entries = append(entries, entry{entryKey(member.Key), rows, spec})
 	}
-	return writeContainer(w, groupsKind, entries)
+	return all.write(w, groupsKind)
 }
 
 // LoadGroups reads all the groups at path.
 func LoadGroups(ctx context.Context, path string, r gp.Resources) (*gp.Groups, error) {
-	c, err := openContainer(path, r.MaxMemory)
-	if err != nil {
-		return nil, err
-	}
-	defer c.close()
-	return restoreGroups(ctx, c, r)
+	return load(ctx, path, r, restoreGroups)
 }
 
 // LoadGroup reads one group's model from path, and none of the others.
 func LoadGroup(ctx context.Context, path string, r gp.Resources, key ...string) (*gp.Posterior, error) {
-	c, err := openContainer(path, r.MaxMemory)
-	if err != nil {
-		return nil, err
-	}
-	defer c.close()
-	if err := c.expect(groupsKind); err != nil {
-		return nil, err
-	}
 	wanted := entryKey(key)
-	place := slices.IndexFunc(c.index, func(item indexItem) bool { return item.Key == wanted })
-	if place <= 0 {
-		return nil, c.named(fmt.Errorf("no group with the key %q has a model", key))
-	}
-	return restoreMember(ctx, c, place, r)
-}
-
-func restoreMember(ctx context.Context, c *container, place int, r gp.Resources) (*gp.Posterior, error) {
-	e, err := c.entry(place)
-	if err != nil {
-		return nil, err
-	}
-	p, err := processCodec.Restore(ctx, e.rows, e.spec, r)
-	return p, c.named(err)
+	return load(ctx, path, r, func(ctx context.Context, c *container, r gp.Resources) (*gp.Posterior, error) {
+		// What the groups have in common may hold something that this version does not know.
+		if _, err := c.model(groupsKind, 0, new(format.Groups)); err != nil {
+			return nil, err
+		}
+		place := slices.IndexFunc(c.index, func(item indexItem) bool { return item.Key == wanted })
+		if place <= 0 {
+			return nil, message.Errorf("unknown-group", "no group with the key %q has a model", key)
+		}
+		return restoreProcess(ctx, c, groupsKind, place, r)
+	})
 }
 
 func restoreGroups(ctx context.Context, c *container, r gp.Resources) (*gp.Groups, error) {
-	if err := c.expect(groupsKind); err != nil {
-		return nil, err
-	}
-	if len(c.index) == 0 {
-		return nil, c.named(damaged(errors.New("it has no entries")))
-	}
-	header, err := c.entry(0)
+	var spec format.Groups
+	keys, err := c.model(groupsKind, 0, &spec)
 	if err != nil {
 		return nil, err
+	}
+	if len(c.index)-1 != keys.Rows()-len(spec.Failures) {
+		return nil, format.Damaged("its entries are not one for each group")
 	}
 	places := make(map[string]int, len(c.index))
 	for place, item := range c.index {
 		places[item.Key] = place
 	}
-	return groupsCodec.Restore(ctx, header.rows, header.spec, r, func(key []string) (*gp.Posterior, error) {
+	return rebuildGroups(ctx, keys, &spec, r, func(key []string) (*gp.Posterior, error) {
 		place := places[entryKey(key)]
 		if place == 0 {
-			return nil, c.named(damaged(errors.New("the group's entry is missing")))
+			return nil, format.Damaged("the group's entry is missing")
 		}
-		return restoreMember(ctx, c, place, gp.Resources{MaxMemory: r.MaxMemory})
+		return restoreProcess(ctx, c, groupsKind, place, gp.Resources{MaxMemory: r.MaxMemory})
 	})
 }

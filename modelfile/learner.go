@@ -1,14 +1,20 @@
 package modelfile
 
 import (
+	"context"
 	"io"
 
+	"github.com/gpfit/gpfit/gp"
 	"github.com/gpfit/gpfit/internal/data/atomicfile"
+	"github.com/gpfit/gpfit/internal/data/format"
 	"github.com/gpfit/gpfit/representer"
+	"github.com/gpfit/gpfit/table"
 )
 
-// learnerKind is the kind of a file with one representer.Model.
-const learnerKind modelKind = "representer"
+var (
+	snapshotLearner = format.LearnerCodec.Snapshot.(func(*representer.Model) (table.Table, *format.Learner, error))
+	rebuildLearner  = format.LearnerCodec.Restore.(func(table.Table, *format.Learner) (*representer.Model, error))
+)
 
 // SaveLearner is Save for a model of package representer.
 func SaveLearner(path string, m *representer.Model) error {
@@ -17,28 +23,19 @@ func SaveLearner(path string, m *representer.Model) error {
 
 // WriteLearner is Write for a model of package representer.
 func WriteLearner(w io.Writer, m *representer.Model) error {
-	rows, spec, err := learnerCodec.Snapshot(m)
-	if err != nil {
-		return err
-	}
-	return writeContainer(w, learnerKind, []entry{{rows: rows, spec: spec}})
+	return new(parts).add(snapshotLearner(m)).write(w, learnerKind)
 }
 
 // LoadLearner is Load for a model of package representer.
 func LoadLearner(path string, r representer.Resources) (*representer.Model, error) {
-	c, err := openContainer(path, r.MaxMemory)
-	if err != nil {
-		return nil, err
-	}
-	defer c.close()
-	return restoreLearner(c)
+	return load(context.Background(), path, gp.Resources(r), restoreLearner)
 }
 
-func restoreLearner(c *container) (*representer.Model, error) {
-	e, err := c.only(learnerKind)
+func restoreLearner(_ context.Context, c *container, _ gp.Resources) (*representer.Model, error) {
+	var spec format.Learner
+	rows, err := c.model(learnerKind, 0, &spec)
 	if err != nil {
 		return nil, err
 	}
-	m, err := learnerCodec.Restore(e.rows, e.spec)
-	return m, c.named(err)
+	return rebuildLearner(rows, &spec)
 }

@@ -16,6 +16,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/array"
 
 	"github.com/gpfit/gpfit/gp"
+	"github.com/gpfit/gpfit/internal/data/format"
 	"github.com/gpfit/gpfit/table"
 )
 
@@ -68,16 +69,15 @@ func TestOtherFilesAreRefusedByName(t *testing.T) {
 	if err := os.WriteFile(path, containerBytes(t, sampleEntries), 0o666); err != nil {
 		t.Fatal(err)
 	}
-	if _, err := Load(t.Context(), path, gp.Resources{}); err == nil || !strings.Contains(err.Error(), `kind "sample"`) {
+	if _, err := Load(t.Context(), path, gp.Resources{}); err == nil || !strings.Contains(err.Error(), `kind "groups"`) {
 		t.Error(err)
 	}
 }
 
 // FuzzMetadata gives its texts right checksums, so that they reach the code that parses them.
 func FuzzMetadata(f *testing.F) {
-	rows, spec, err := processCodec.Snapshot(smallFit(f))
 	var whole bytes.Buffer
-	if err = errors.Join(err, writeContainer(&whole, processKind, []entry{{rows: rows, spec: spec}})); err != nil {
+	if err := Write(&whole, smallFit(f)); err != nil {
 		f.Fatal(err)
 	}
 	c, err := readContainer(&whole, 0)
@@ -88,21 +88,27 @@ func FuzzMetadata(f *testing.F) {
 	if err != nil {
 		f.Fatal(err)
 	}
+	rows, spec, err := decodeEntry(record, c.index[0])
+	if err != nil {
+		f.Fatal(err)
+	}
 	f.Add(jsonText(c.index), jsonText(placeColumns(new([]arrow.Field), rows)), string(spec))
 	f.Fuzz(func(t *testing.T, indexText, notes, spec string) {
-		_, index, err := parseHeader(*headerMetadata(processKind, indexText))
+		h, err := parseHeader(*headerMetadata(1, processKind, indexText))
+		index := h.index
 		if err != nil || len(index) == 0 {
 			return
 		}
 		index[0].Checksum = entryChecksum(spec, notes, rows)
 		metadata := arrow.NewMetadata([]string{specKey, columnsKey}, []string{spec, notes})
 		got, _, err := decodeEntry(array.NewRecordBatchWithMetadata(record.Schema(), record.Columns(), record.NumRows(), metadata), index[0])
-		if err != nil {
+		var stored format.Process
+		if err != nil || format.Decode(1, []byte(spec), &stored) != nil {
 			return
 		}
 		ctx, cancel := context.WithTimeout(t.Context(), time.Second)
 		defer cancel()
-		if p, err := processCodec.Restore(ctx, got, []byte(spec), gp.Resources{MaxMemory: 1 << 26}); err == nil {
+		if p, err := rebuildProcess(ctx, got, &stored, gp.Resources{MaxMemory: 1 << 26}); err == nil {
 			if bands, err := p.Predict(ctx, p.Observations().Table, gp.BandOptions{}); err == nil && bands.Table().Rows() != p.Observations().Table.Rows() {
 				t.Error("the restored model does not predict its own rows")
 			}

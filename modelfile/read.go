@@ -2,19 +2,25 @@ package modelfile
 
 import (
 	"bytes"
-	"encoding/json"
+	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"io"
 	"os"
 	"slices"
 	"strconv"
+	"strings"
+	"time"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/ipc"
 
+	"github.com/gpfit/gpfit/gp"
 	"github.com/gpfit/gpfit/internal/base/memory"
+	"github.com/gpfit/gpfit/internal/base/message"
 	"github.com/gpfit/gpfit/internal/data/arrowio"
+	"github.com/gpfit/gpfit/internal/data/format"
 	"github.com/gpfit/gpfit/notice"
 	"github.com/gpfit/gpfit/table"
 )
@@ -22,68 +28,62 @@ import (
 // container is an open model file, of which only the index has been read.
 // Its entries may be read from many goroutines.
 type container struct {
-	kind  modelKind
-	index []indexItem
-
-	file   *os.File // nil if the content is in memory
-	path   string
+	header
 	limit  int64
 	reader *arrowio.File
 }
 
-// openContainer opens the file at path. The caller closes it.
-func openContainer(path string, limit int64) (*container, error) {
+// header is what the schema's metadata says.
+type header struct {
+	version int
+	kind    modelKind
+	index   []indexItem
+}
+
+// restorer rebuilds one kind of model.
+type restorer[Model any] func(context.Context, *container, gp.Resources) (Model, error)
+
+// load restores the model at path, and puts that name before any error.
+func load[Model any](ctx context.Context, path string, r gp.Resources, restore restorer[Model]) (m Model, err error) {
 	file, err := os.Open(path)
 	if err != nil {
-		return nil, err
+		return m, err
 	}
-	c := &container{file: file, path: path, limit: limit}
-	if info, statErr := file.Stat(); statErr == nil && info.Mode().IsRegular() {
-		err = c.readIndex(io.NewSectionReader(file, 0, info.Size()))
-	} else {
-		err = c.readAll(file)
+	defer func() { _ = file.Close() }() // it was only read
+	c := &container{limit: r.MaxMemory}
+	if info, statErr := file.Stat(); statErr != nil || !info.Mode().IsRegular() {
+		m, err = read(ctx, file, r, restore)
+	} else if err = c.readIndex(io.NewSectionReader(file, 0, info.Size())); err == nil {
+		m, err = restore(ctx, c, r)
 	}
 	if err != nil {
-		c.close()
-		return nil, c.named(err)
+		err = fmt.Errorf("%s: %w", path, err)
 	}
-	return c, nil
+	return m, err
 }
 
-// readContainer reads src into memory. The result needs no closing.
-func readContainer(src io.Reader, limit int64) (*container, error) {
-	c := &container{limit: limit}
-	return c, c.readAll(src)
-}
-
-func (c *container) readAll(src io.Reader) error {
-	content, err := memory.ReadAll("the model file", src, c.limit)
+// read takes all of src into memory, and restores its model.
+func read[Model any](ctx context.Context, src io.Reader, r gp.Resources, restore restorer[Model]) (m Model, err error) {
+	content, err := memory.ReadAll("the model file", src, r.MaxMemory)
 	if err != nil {
-		return err
+		return m, err
 	}
-	return c.readIndex(io.NewSectionReader(bytes.NewReader(content), 0, int64(len(content))))
+	c := &container{limit: r.MaxMemory}
+	if err := c.readIndex(io.NewSectionReader(bytes.NewReader(content), 0, int64(len(content)))); err != nil {
+		return m, err
+	}
+	return restore(ctx, c, r)
 }
 
-func (c *container) close() {
-	if c.file != nil {
-		_ = c.file.Close() // it was only read
-	}
-}
-
-// named puts the file's name before an error.
-func (c *container) named(err error) error {
-	if err == nil || c.path == "" {
-		return err
-	}
-	return fmt.Errorf("%s: %w", c.path, err)
-}
-
-// damaged blames the file for a failure to decode it, unless the memory limit was the cause.
+// damaged blames the file for a failure to decode it, unless the cause is known.
 func damaged(err error) error {
 	if limit, ok := errors.AsType[*notice.LimitError](err); ok {
 		return limit
 	}
-	return fmt.Errorf("%w (%w)", ErrDamaged, err)
+	if err == nil || errors.Is(err, ErrNewer) || errors.Is(err, ErrDamaged) {
+		return err
+	}
+	return format.Damaged("%w", err)
 }
 
 func (c *container) readIndex(content *io.SectionReader) (err error) {
@@ -94,52 +94,68 @@ func (c *container) readIndex(content *io.SectionReader) (err error) {
 	if c.reader, err = arrowio.OpenFile(content, arrowio.NewAllocator(c.limit)); err != nil {
 		return damaged(err)
 	}
-	if c.kind, c.index, err = parseHeader(c.reader.Schema.Metadata()); err != nil {
+	if c.header, err = parseHeader(c.reader.Schema.Metadata()); err != nil {
 		return err
 	}
 	if len(c.index) != c.reader.Len() {
-		return damaged(errors.New("its index does not match its entries"))
+		return format.Damaged("its index does not match its entries")
 	}
 	return nil
 }
 
-func parseHeader(metadata arrow.Metadata) (modelKind, []indexItem, error) {
-	header := metadata.ToMap()
-	format, kind, indexText := header[formatKey], header[kindKey], header[indexKey]
-	if format == "" && kind == "" {
-		return "", nil, ErrNotModel
+func parseHeader(metadata arrow.Metadata) (h header, err error) {
+	values := metadata.ToMap()
+	version, kind, index := values[formatKey], values[kindKey], values[indexKey]
+	h.kind = modelKind(kind)
+	switch h.version, err = strconv.Atoi(version); {
+	case version == "" && kind == "":
+		return h, ErrNotModel
+	case err == nil && h.version > format.Newest:
+		return h, fmt.Errorf("%w: its format is %d, and this one reads up to %d", ErrNewer, h.version, format.Newest)
+	case err != nil, h.version < 1, values[checksumKey] != fmt.Sprint(headerChecksum(version, kind, index)):
+		return h, format.Damaged("its description fails its checksum")
+	case h.kind != processKind && h.kind != groupsKind && h.kind != learnerKind:
+		return h, format.Unknown("kind", kind)
 	}
-	version, err := strconv.Atoi(format)
-	switch {
-	case err == nil && version > formatVersion:
-		return "", nil, fmt.Errorf("%w: its format is %d, and this one reads up to %d", ErrNewer, version, formatVersion)
-	case version < 1, header[checksumKey] != fmt.Sprint(headerChecksum(format, kind, indexText)):
-		return "", nil, damaged(errors.New("its description fails its checksum"))
-	}
-	var index []indexItem
-	if err := json.Unmarshal([]byte(indexText), &index); err != nil {
-		return "", nil, damaged(err)
-	}
-	return modelKind(kind), index, nil
+	err = cmp.Or(onlyKeys(metadata, headerKeys...), format.Unmarshal([]byte(index), &h.index))
+	return h, err
 }
 
-// expect refuses a file of another kind.
+// onlyKeys refuses a key of ours that is unknown or repeated.
+func onlyKeys(metadata arrow.Metadata, known ...string) error {
+	for i, key := range metadata.Keys() {
+		switch {
+		case !strings.HasPrefix(strings.ToLower(key), keyPrefix):
+		case !slices.Contains(known, key):
+			return format.Unknown("key", key)
+		case metadata.FindKey(key) != i:
+			return format.Damaged("it has the key %q twice", key)
+		}
+	}
+	return nil
+}
+
+// expect refuses a file of another kind, or with a number of entries that the kind cannot have.
 func (c *container) expect(kind modelKind) error {
-	if c.kind != kind {
-		return c.named(fmt.Errorf("the file holds a model of kind %q, not %q", c.kind, kind))
+	switch {
+	case c.kind != kind:
+		return message.Errorf("wrong-kind", "the file holds a model of kind %q, not %q", c.kind, kind)
+	case len(c.index) == 0 || len(c.index) > 1 && kind != groupsKind:
+		return format.Damaged("it has %d entries", len(c.index))
 	}
 	return nil
 }
 
-// only returns the one entry of a file of the given kind.
-func (c *container) only(kind modelKind) (entry, error) {
+// model returns the columns of the entry at place i of a file of that kind, and fills in its spec.
+func (c *container) model(kind modelKind, i int, spec format.Spec) (table.Table, error) {
 	if err := c.expect(kind); err != nil {
-		return entry{}, err
+		return nil, err
 	}
-	if len(c.index) != 1 {
-		return entry{}, c.named(damaged(fmt.Errorf("it has %d entries", len(c.index))))
+	e, err := c.entry(i)
+	if err != nil {
+		return nil, err
 	}
-	return c.entry(0)
+	return e.rows, format.Decode(c.version, e.spec, spec)
 }
 
 // entry reads and checks the entry at place i of the index, and no other.
@@ -148,7 +164,7 @@ func (c *container) entry(i int) (entry, error) {
 	// The batch and its columns are in memory at once.
 	need := 2 * 8 * float64(item.Rows) * float64(item.Columns)
 	if err := memory.Check(fmt.Sprintf("loading %d rows", item.Rows), need, c.limit); err != nil {
-		return entry{}, c.named(err)
+		return entry{}, err
 	}
 	e := entry{key: item.Key}
 	err := arrowio.Guard(func() error {
@@ -160,22 +176,20 @@ func (c *container) entry(i int) (entry, error) {
 		e.rows, e.spec, err = decodeEntry(record, item)
 		return err
 	})
-	if err != nil {
-		return entry{}, c.named(damaged(err))
-	}
-	return e, nil
+	return e, damaged(err)
 }
 
 func decodeEntry(record arrow.RecordBatch, item indexItem) (table.Table, []byte, error) {
-	metadata := record.(arrow.RecordBatchWithMetadata).Metadata().ToMap()
+	all := record.(arrow.RecordBatchWithMetadata).Metadata()
+	metadata := all.ToMap()
 	var notes []columnNote
-	if err := json.Unmarshal([]byte(metadata[columnsKey]), &notes); err != nil {
+	if err := cmp.Or(onlyKeys(all, specKey, columnsKey), format.Unmarshal([]byte(metadata[columnsKey]), &notes)); err != nil {
 		return nil, nil, err
 	}
 	if record.NumRows() != item.Rows || len(notes) != item.Columns {
 		return nil, nil, errors.New("an entry is not of the size in the index")
 	}
-	rows := make(table.Table, len(notes))
+	rows, described := make(table.Table, len(notes)), make([]bool, record.NumCols())
 	for j, note := range notes {
 		if note.Field < 0 || note.Field >= int(record.NumCols()) || record.Column(note.Field).Len() != int(item.Rows) {
 			return nil, nil, fmt.Errorf("column %q is not there", note.Name)
@@ -184,11 +198,16 @@ func decodeEntry(record arrow.RecordBatch, item indexItem) (table.Table, []byte,
 		if err != nil {
 			return nil, nil, err
 		}
-		c.Name, c.Tick, c.Labels = note.Name, note.Tick, note.Labels
+		c.Name, c.Tick, c.Labels = note.Name, time.Duration(note.Tick), note.Labels
 		if !wellFormed(c) {
 			return nil, nil, fmt.Errorf("column %q does not match its description", note.Name)
 		}
-		rows[j] = c
+		rows[j], described[note.Field] = c, true
+	}
+	for k, values := range record.Columns() {
+		if !described[k] && values.NullN() != values.Len() {
+			return nil, nil, fmt.Errorf("column %q has no description", record.ColumnName(k))
+		}
 	}
 	if entryChecksum(metadata[specKey], metadata[columnsKey], rows) != item.Checksum {
 		return nil, nil, errors.New("its content fails its checksum")

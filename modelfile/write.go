@@ -15,12 +15,41 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/ipc"
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
+	"github.com/gpfit/gpfit/internal/base/message"
 	"github.com/gpfit/gpfit/internal/data/arrowio"
+	"github.com/gpfit/gpfit/internal/data/format"
 	"github.com/gpfit/gpfit/table"
 )
 
+// parts are the entries of a file before its version is known.
+type parts struct {
+	entries []entry
+	specs   []format.Spec
+	err     error
+}
+
+func (p *parts) add(rows table.Table, spec format.Spec, err error) *parts {
+	p.entries, p.specs, p.err = append(p.entries, entry{rows: rows}), append(p.specs, spec), cmp.Or(p.err, err)
+	return p
+}
+
+// write uses the oldest format that holds them all.
+func (p *parts) write(w io.Writer, kind modelKind) error {
+	if p.err != nil {
+		return p.err
+	}
+	version, texts, err := format.Encode(p.specs...)
+	if err != nil {
+		return err
+	}
+	for i, text := range texts {
+		p.entries[i].spec = text
+	}
+	return writeContainer(w, version, kind, p.entries)
+}
+
 // writeContainer writes a file of entries, whose keys must differ.
-func writeContainer(w io.Writer, kind modelKind, entries []entry) error {
+func writeContainer(w io.Writer, version int, kind modelKind, entries []entry) error {
 	var fields []arrow.Field
 	notes := make([][]columnNote, len(entries))
 	index := make([]indexItem, len(entries))
@@ -31,7 +60,7 @@ func writeContainer(w io.Writer, kind modelKind, entries []entry) error {
 		notes[i] = placeColumns(&fields, e.rows)
 		index[i] = indexItem{e.key, int64(e.rows.Rows()), len(e.rows), entryChecksum(string(e.spec), jsonText(notes[i]), e.rows)}
 	}
-	schema := arrow.NewSchema(fields, headerMetadata(kind, jsonText(index)))
+	schema := arrow.NewSchema(fields, headerMetadata(version, kind, jsonText(index)))
 
 	out := bufio.NewWriterSize(w, 1<<16)
 	err := arrowio.Guard(func() error {
@@ -54,7 +83,7 @@ func checkTexts(e entry) error {
 		texts = append(texts, c.Labels...)
 	}
 	if i := slices.IndexFunc(texts, func(s string) bool { return !utf8.ValidString(s) }); i >= 0 {
-		return fmt.Errorf("cannot save the model: %q is not UTF-8", texts[i])
+		return message.Errorf("cannot-save", "cannot save the model: %q is not UTF-8", texts[i])
 	}
 	return nil
 }
@@ -64,10 +93,10 @@ func jsonText[T indexItem | columnNote](items []T) string {
 	return string(text)
 }
 
-func headerMetadata(kind modelKind, index string) *arrow.Metadata {
-	format := strconv.Itoa(formatVersion)
-	sum := fmt.Sprint(headerChecksum(format, string(kind), index))
-	metadata := arrow.NewMetadata([]string{formatKey, kindKey, indexKey, checksumKey}, []string{format, string(kind), index, sum})
+func headerMetadata(version int, kind modelKind, index string) *arrow.Metadata {
+	number := strconv.Itoa(version)
+	sum := fmt.Sprint(headerChecksum(number, string(kind), index))
+	metadata := arrow.NewMetadata(headerKeys, []string{number, string(kind), index, sum})
 	return &metadata
 }
 
@@ -93,7 +122,7 @@ func placeColumns(fields *[]arrow.Field, rows table.Table) []columnNote {
 		if at == len(*fields) {
 			*fields = append(*fields, field)
 		}
-		taken[at], notes[j] = true, columnNote{Field: at, Name: c.Name, Tick: c.Tick, Labels: c.Labels}
+		taken[at], notes[j] = true, columnNote{Field: at, Name: c.Name, Tick: int64(c.Tick), Labels: c.Labels}
 	}
 	return notes
 }

@@ -15,13 +15,13 @@ import (
 type input struct {
 	Name string
 	// Labels are those of a text column. It gives an indicator for each or, if Coded, their index.
-	Labels []string `json:",omitempty"`
-	Coded  bool     `json:",omitempty"`
+	Labels []string
+	Coded  bool
 	// Unit is positive for a time, which counts from Start.
-	Unit  time.Duration `json:",omitzero"`
-	Start time.Time     `json:",omitzero"`
+	Unit  time.Duration
+	Start time.Time
 	// Origin is subtracted from integers that are too large for a float to hold.
-	Origin int64 `json:",omitzero"`
+	Origin int64
 }
 
 type inputs []input

@@ -1,49 +1,46 @@
 package representer
 
 import (
-	"encoding/json"
-	"errors"
 	"fmt"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/gpfit/gpfit/covariance"
-	"github.com/gpfit/gpfit/internal/data/persist"
+	"github.com/gpfit/gpfit/internal/base/message"
+	"github.com/gpfit/gpfit/internal/data/format"
 	"github.com/gpfit/gpfit/internal/kernel"
 	"github.com/gpfit/gpfit/representer/internal/network"
 	"github.com/gpfit/gpfit/representer/internal/space"
 	"github.com/gpfit/gpfit/table"
 )
 
-func init() { persist.Learner = persist.New((*Model).snapshot, restore) }
+func init() { format.LearnerCodec.Snapshot, format.LearnerCodec.Restore = (*Model).snapshot, restore }
 
-const specVersion = 1
-
-// spec is all of a model but what has an entry for each training row. That is in columns: the data,
-// and then for each layer in a kernel's space its hidden centres, if any, and its z.
+// spec is format.Learner in live types. What has an entry for each training row is in columns: the
+// data, and then for each layer in a kernel's space its hidden centres, if any, and its z.
 type spec struct {
 	Version    int
 	X, Y       []string
-	Derivative string                `json:",omitempty"`
-	Operators  []covariance.Operator `json:",omitempty"`
+	Derivative string
+	Operators  []covariance.Operator
 	Inputs     inputs
 	Summary    Summary
-	Basis      *basis `json:",omitempty"`
+	Basis      *basis
 	// Points and Weights are a first layer that has no kernel.
-	Points     []int64   `json:",omitempty"`
-	Weights    []float64 `json:",omitempty"`
+	Points     []int64
+	Weights    []float64
 	Intercepts [][]float64
-	Slopes     []float64 `json:",omitempty"`
+	Slopes     []float64
 }
 
-// snapshot returns everything that fixes the model: columns of one length, and a description that
-// only restore reads. Package modelfile stores them.
-func (m *Model) snapshot() (rows table.Table, description []byte, err error) {
+// snapshot returns everything that fixes the model: columns of one length, and a description of
+// the rest. Package modelfile stores them.
+func (m *Model) snapshot() (rows table.Table, stored *format.Learner, err error) {
 	if m.basis != nil && m.basis.kind == custom {
-		return nil, nil, errors.New("a model with a basis of your own cannot be saved; keep its Weights")
+		return nil, nil, message.Errorf("cannot-save", "a model with a basis of your own cannot be saved; keep its Weights")
 	}
-	s := spec{Version: specVersion, X: m.data.X, Y: m.data.Y, Derivative: m.data.Derivative, Operators: m.data.Operators,
+	s := spec{Version: 1, X: m.data.X, Y: m.data.Y, Derivative: m.data.Derivative, Operators: m.data.Operators,
 		Inputs: m.inputs, Summary: m.summary, Basis: m.basis, Slopes: m.slopes}
 	rows = slices.Clone(m.data.Table)
 	prefix := "layer_"
@@ -64,26 +61,20 @@ func (m *Model) snapshot() (rows table.Table, description []byte, err error) {
 			rows = append(rows, table.Column{Name: fmt.Sprint(name, "_z", o+1), Floats: space.Part(layer.F.C, o, m.summary.Rows)})
 		}
 	}
-	description, err = json.Marshal(s)
-	return rows, description, err
+	stored = new(format.Learner)
+	return rows, stored, format.Copy(stored, &s)
 }
 
-var errDamaged = errors.New("the model's description does not match its columns")
+var errDamaged = format.Damaged("the model's description does not match its columns")
 
 // restore rebuilds a model from its snapshot.
-func restore(rows table.Table, description []byte) (*Model, error) {
+func restore(rows table.Table, stored *format.Learner) (*Model, error) {
 	var s spec
-	if err := json.Unmarshal(description, &s); err != nil {
-		return nil, fmt.Errorf("reading the model's description: %w", err)
-	}
-	if s.Version != specVersion {
-		return nil, fmt.Errorf("the model has version %d, and this gpfit reads version %d", s.Version, specVersion)
+	if err := format.Copy(&s, stored); err != nil {
+		return nil, message.Errorf("unregistered-kernel", "the model cannot be rebuilt: %s", err.Error())
 	}
 	data, err := Data{rows, s.X, s.Y, s.Derivative, s.Operators}.used()
-	if err != nil {
-		return nil, err
-	}
-	if data.validate() != nil || len(rows) < len(data.Table) || !s.consistent(rows.Rows()) {
+	if err != nil || data.validate() != nil || len(rows) < len(data.Table) || !s.consistent(rows.Rows()) {
 		return nil, errDamaged
 	}
 	m := &Model{data: data, inputs: s.Inputs, summary: s.Summary, basis: s.Basis, slopes: s.Slopes}

@@ -111,7 +111,7 @@ type Layout struct {
 	Neighbors int
 	Order     []int32 // a permutation of the rows
 	Inducing  []int32 // rows whose sites are inducing points
-	Rule      Rule    `json:"-"` // zero means the solver's defaults
+	Rule      Rule    // zero means the solver's defaults
 	// Parts, for outputs that are solved apart, has the layout of each in place of the above.
 	Parts []*Layout
 }

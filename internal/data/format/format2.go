@@ -1,0 +1,116 @@
+package format
+
+import (
+	"strconv"
+	"strings"
+)
+
+// Format 2 is the newest, and is not released yet. To store one more thing, add a field here with
+// the name of the live one. To extend a part of format 1, embed it in a new struct, as Columns does;
+// a field of that struct hides one of the same name, as in Solution. If what a format 1 model does
+// is not the field's zero value, set that in upgrade.
+
+// Process is all of a Gaussian process that is not a column.
+type Process struct {
+	process1
+	Columns  Columns  `json:"Columns"`
+	Options  Options  `json:"Options"`
+	Solution Solution `json:"Solution"`
+}
+
+// Groups is what groups have in common. Each member is a Process of its own.
+type Groups struct {
+	groups1
+	Columns Columns `json:"Columns"`
+	Options Options `json:"Options"`
+}
+
+// Learner is all of a model of package representer that is not a column.
+type Learner struct{ learner1 }
+
+// Columns names columns by their part in the model.
+type Columns struct{ columns1 }
+
+// Options are those of a fit, with defaults filled in.
+type Options struct{ options1 }
+
+// Solution is what conditioning settled.
+type Solution struct {
+	solution1
+	Layout *Layout `json:"Layout,omitempty"`
+}
+
+// Layout has the choices behind an approximation, or those of each of its parts.
+type Layout struct {
+	layout1
+	Parts []*Layout `json:"Parts"`
+	Rule  Rule      `json:"Rule,omitzero"`
+}
+
+// Rule has the constants that choose a query's rows. solver.Rule explains them.
+type Rule struct {
+	Near                  int     `json:"Near"`
+	NearManyDimensions    int     `json:"NearManyDimensions"`
+	ManyDimensions        float64 `json:"ManyDimensions"`
+	NearFullScale         int     `json:"NearFullScale"`
+	FullScaleNeighbors    int     `json:"FullScaleNeighbors"`
+	NearPerNeighbor       int     `json:"NearPerNeighbor"`
+	Coarse                int     `json:"Coarse"`
+	HalveCoarseRows       int     `json:"HalveCoarseRows"`
+	HalveCoarseDimension  float64 `json:"HalveCoarseDimension"`
+	GapRows               float64 `json:"GapRows"`
+	GapGrowth             float64 `json:"GapGrowth"`
+	NegligibleCorrelation float64 `json:"NegligibleCorrelation"`
+	OutputExponent        float64 `json:"OutputExponent"`
+	TileMargin            float64 `json:"TileMargin"`
+	WideMargin            float64 `json:"WideMargin"`
+	WideBoxes             int     `json:"WideBoxes"`
+	WideNear              int     `json:"WideNear"`
+	QueryCells            int     `json:"QueryCells"`
+}
+
+// choices2 has the values that enumerated fields can take besides those of format 1.
+var choices2 = map[string][]string{}
+
+func (*Process) inFormat1() any { return new(process1) }
+func (*Groups) inFormat1() any  { return new(groups1) }
+func (*Learner) inFormat1() any { return new(learner1) }
+
+func (p *Process) upgrade() { p.Solution.Layout.upgrade() }
+func (*Groups) upgrade()    {}
+func (*Learner) upgrade()   {}
+
+func (l *Layout) upgrade() {
+	if l == nil {
+		return
+	}
+	if len(l.Parts) == 0 {
+		l.Rule = rule1
+	}
+	for _, part := range l.Parts {
+		part.upgrade()
+	}
+}
+
+func (p *Process) terms() ([]*string, []choice) {
+	kernels, choices := []*string{&p.Kernel}, append(p.Options.choices(), choice{"Solver", p.Solution.Solver})
+	if l := p.Learned; l != nil {
+		return append(kernels, &l.Kernel, &l.Start), append(choices, choice{"Solver", l.LearnedWith})
+	}
+	return kernels, choices
+}
+
+func (g *Groups) terms() ([]*string, []choice) { return []*string{&g.Kernel}, g.Options.choices() }
+
+func (o Options) choices() []choice {
+	return []choice{{"Outputs", o.Outputs}, {"Mean", o.Mean}, {"Solver", o.Solver}}
+}
+
+func (l *Learner) terms() ([]*string, []choice) {
+	s := &l.Summary
+	features, _, _ := strings.Cut(s.Features, ":")
+	return []*string{&s.Kernel}, []choice{
+		{"Version", strconv.Itoa(l.Version)}, {"Loss", s.Loss}, {"Activation", s.Activation},
+		{"Penalty", s.Penalty}, {"Features", features}, {"Subspace", s.Subspace},
+	}
+}
