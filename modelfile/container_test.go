@@ -109,7 +109,7 @@ func TestClaimedSizeIsCheckedFirst(t *testing.T) {
 		t.Fatal(err)
 	}
 	c.index[0].Rows = 1e12
-	if _, err := c.entry(0); err == nil || !strings.Contains(err.Error(), "48 TB") || !strings.Contains(err.Error(), "--max-memory") {
+	if _, err := c.entry(0); err == nil || !strings.Contains(err.Error(), "48 TB") || !strings.Contains(err.Error(), "MaxMemory") {
 		t.Error(err)
 	}
 }

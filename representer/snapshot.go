@@ -3,7 +3,6 @@ package representer
 import (
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/gpfit/gpfit/covariance"
@@ -17,8 +16,7 @@ import (
 
 func init() { format.LearnerCodec.Snapshot, format.LearnerCodec.Restore = (*Model).snapshot, restore }
 
-// spec is format.Learner in live types. What has an entry for each training row is in columns: the
-// data, and then for each layer in a kernel's space its hidden centres, if any, and its z.
+// spec is all of a model that is not a column: format.Learner in live types.
 type spec struct {
 	Version    int
 	X, Y       []string
@@ -42,27 +40,31 @@ func (m *Model) snapshot() (rows table.Table, stored *format.Learner, err error)
 	}
 	s := spec{Version: 1, X: m.data.X, Y: m.data.Y, Derivative: m.data.Derivative, Operators: m.data.Operators,
 		Inputs: m.inputs, Summary: m.summary, Basis: m.basis, Slopes: m.slopes}
-	rows = slices.Clone(m.data.Table)
-	prefix := "layer_"
+	for _, layer := range m.layers {
+		s.Intercepts = append(s.Intercepts, layer.Intercept)
+	}
+	if first := m.layers[0].F; first.Centres == nil {
+		s.Points, s.Weights = first.Points, first.C
+	}
+	stored = new(format.Learner)
+	return m.storedColumns(), stored, format.Copy(stored, &s)
+}
+
+// storedColumns returns the data, and then for each layer in a kernel's space its hidden centres, if any, and its z.
+func (m *Model) storedColumns() table.Table {
+	rows, prefix := slices.Clone(m.data.Table), "layer_"
 	for slices.ContainsFunc(rows, func(c table.Column) bool { return strings.HasPrefix(c.Name, prefix) }) {
 		prefix += "_"
 	}
 	for l, layer := range m.layers {
-		s.Intercepts = append(s.Intercepts, layer.Intercept)
-		if layer.F.Centres == nil {
-			s.Points, s.Weights = layer.F.Points, layer.F.C
-			continue
-		}
-		name := prefix + strconv.Itoa(l+1)
 		for d := 0; l > 0 && d < len(layer.F.Centres.X); d++ {
-			rows = append(rows, table.Column{Name: fmt.Sprint(name, "_x", d+1), Floats: layer.F.Centres.X[d]})
+			rows = append(rows, table.Column{Name: fmt.Sprint(prefix, l+1, "_x", d+1), Floats: layer.F.Centres.X[d]})
 		}
-		for o := range layer.Intercept {
-			rows = append(rows, table.Column{Name: fmt.Sprint(name, "_z", o+1), Floats: space.Part(layer.F.C, o, m.summary.Rows)})
+		for o := 0; layer.F.Centres != nil && o < len(layer.Intercept); o++ {
+			rows = append(rows, table.Column{Name: fmt.Sprint(prefix, l+1, "_z", o+1), Floats: space.Part(layer.F.C, o, m.summary.Rows)})
 		}
 	}
-	stored = new(format.Learner)
-	return rows, stored, format.Copy(stored, &s)
+	return rows
 }
 
 var errDamaged = format.Damaged("the model's description does not match its columns")
@@ -90,8 +92,9 @@ func restore(rows table.Table, stored *format.Learner) (*Model, error) {
 			return nil, err
 		}
 	}
-	if m.layers, err = restoreLayers(first, s.Intercepts, rows[len(data.Table):], rows.Rows()); err != nil {
-		return nil, err
+	whole := m.restoreLayers(first, s.Intercepts, rows[len(data.Table):])
+	if !whole || !slices.Equal(rows.Names(), m.storedColumns().Names()) {
+		return nil, errDamaged
 	}
 	return m, nil
 }
@@ -119,16 +122,16 @@ func (s spec) consistent(rows int) bool {
 	return len(s.Weights) == features*len(s.Intercepts[0]) && (features == 0) == (s.Summary.Features == "")
 }
 
-func restoreLayers(first space.Function, intercepts [][]float64, rest table.Table, rows int) ([]network.Layer, error) {
-	damaged := false
+// restoreLayers reports whether the columns after the data were enough.
+func (m *Model) restoreLayers(first space.Function, intercepts [][]float64, rest table.Table) bool {
+	whole := true
 	take := func(count int) (columns [][]float64) {
-		for ; count > 0 && len(rest) > 0 && len(rest[0].Floats) == rows; count-- {
+		for ; count > 0 && len(rest) > 0 && len(rest[0].Floats) == m.summary.Rows; count-- {
 			columns, rest = append(columns, rest[0].Floats), rest[1:]
 		}
-		damaged = damaged || count > 0
+		whole = whole && count == 0
 		return columns
 	}
-	layers := make([]network.Layer, len(intercepts))
 	for l, b := range intercepts {
 		f := first
 		if l > 0 {
@@ -137,10 +140,7 @@ func restoreLayers(first space.Function, intercepts [][]float64, rest table.Tabl
 		if f.Centres != nil {
 			f.C = slices.Concat(take(len(b))...)
 		}
-		layers[l] = network.Layer{F: f, Intercept: b}
+		m.layers = append(m.layers, network.Layer{F: f, Intercept: b})
 	}
-	if damaged || len(rest) > 0 {
-		return nil, errDamaged
-	}
-	return layers, nil
+	return whole
 }
