@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"io"
 	"os"
 	"strings"
 	"sync"
@@ -11,23 +12,22 @@ import (
 	"github.com/rs/zerolog"
 	"github.com/schollz/progressbar/v3"
 	"golang.org/x/term"
+	"golang.org/x/text/runes"
+	"golang.org/x/text/transform"
 
-	"github.com/gpfit/gpfit/gp"
+	"github.com/gpfit/gpfit/internal/app"
+	"github.com/gpfit/gpfit/notice"
 )
 
-const barSteps = 1000
-
-// console is standard error: logs, warnings and the progress bar. It is safe for concurrent use.
+// console is the verbs' host: the standard streams, with the logs and the progress bar. It is safe for concurrent use.
 type console struct {
-	mu       sync.Mutex
-	log      zerolog.Logger
-	started  time.Time
-	showBar  bool
-	bar      *progressbar.ProgressBar
-	stage    string
-	warnings []string
-	// said has the texts and the codes of the warnings, and the groups that were named as failed.
-	said map[string]bool
+	wording
+	mu      sync.Mutex
+	log     zerolog.Logger
+	started time.Time
+	showBar bool
+	bar     *progressbar.ProgressBar
+	stage   string
 }
 
 func newConsole() *console {
@@ -35,7 +35,7 @@ func newConsole() *console {
 		Out:           os.Stderr,
 		NoColor:       true,
 		PartsOrder:    []string{zerolog.LevelFieldName, zerolog.MessageFieldName},
-		FieldsExclude: []string{"code"},
+		FieldsExclude: []string{"code", "columns", "rows", "options"},
 		FormatLevel: func(level any) string {
 			if level == zerolog.LevelWarnValue {
 				level = "warning"
@@ -43,7 +43,7 @@ func newConsole() *console {
 			return fmt.Sprint(level, ":")
 		},
 	}
-	return &console{log: zerolog.New(readable), started: time.Now(), said: map[string]bool{}}
+	return &console{wording: newWording(), log: zerolog.New(readable), started: time.Now()}
 }
 
 func (c *console) configure(json, quiet, verbose bool) {
@@ -58,23 +58,41 @@ func (c *console) configure(json, quiet, verbose bool) {
 	c.showBar = !json && !quiet && term.IsTerminal(int(os.Stderr.Fd()))
 }
 
-// progress shows the present stage, and the fraction of it that is done.
-func (c *console) progress(stage string, fraction float64) {
+func (c *console) seconds() float64 { return float64(time.Since(c.started).Milliseconds()) / 1000 }
+
+func (*console) Stdin() io.Reader { return os.Stdin }
+
+// Stdout keeps text from running into the progress bar, and from commanding a terminal.
+func (c *console) Stdout(text bool) io.Writer {
+	if !text || !term.IsTerminal(int(os.Stdout.Fd())) {
+		return os.Stdout
+	}
+	c.endProgress()
+	return transform.NewWriter(os.Stdout, runes.Map(func(r rune) rune {
+		if r != '\n' && app.IsControl(r) {
+			return unicode.ReplacementChar
+		}
+		return r
+	}))
+}
+
+// Progress shows the present stage, and the fraction of it that is done.
+func (c *console) Progress(stage string, fraction float64) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if stage != c.stage {
 		c.stage = stage
 		c.hideBar()
-		c.log.Info().Float64("seconds", secondsSince(c.started)).Msg(printable(stage))
+		c.log.Info().Float64("seconds", c.seconds()).Msg(app.Printable(stage))
 	}
 	if !c.showBar {
 		return
 	}
 	if c.bar == nil {
 		c.bar = progressbar.NewOptions(barSteps,
-			progressbar.OptionSetWriter(os.Stderr), progressbar.OptionSetDescription(printable(stage)),
+			progressbar.OptionSetWriter(os.Stderr), progressbar.OptionSetDescription(app.Printable(stage)),
 			progressbar.OptionSetWidth(24), progressbar.OptionSetPredictTime(false), progressbar.OptionSetElapsedTime(true),
-			progressbar.OptionThrottle(100*time.Millisecond), progressbar.OptionSetRenderBlankState(true))
+			progressbar.OptionThrottle(barRedraw), progressbar.OptionSetRenderBlankState(true))
 	}
 	_ = c.bar.Set(min(max(int(fraction*barSteps), 0), barSteps-1)) // A bar that cannot be drawn harms no result.
 }
@@ -94,76 +112,36 @@ func (c *console) hideBar() {
 	}
 }
 
-// warn logs each warning that is new, and keeps it for --json.
-func (c *console) warn(warnings ...gp.Warning) {
+// Warn logs a warning.
+func (c *console) Warn(w app.Remark) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	for _, w := range warnings {
-		if w.Text = warningText(w); !c.said[w.Text] {
-			c.said[w.Text], c.said[w.Code] = true, true
-			c.warnings = append(c.warnings, w.Text)
-			c.hideBar()
-			c.log.Warn().Str("code", w.Code).Msg(printable(w.Text))
-		}
-	}
+	c.hideBar()
+	withData(c.log.Warn(), w).Msg(app.Printable(w.Message))
 }
 
-// warnOfGroup names a failed group, once.
-func (c *console) warnOfGroup(name string, cause error) {
-	c.mu.Lock()
-	named := c.said[name]
-	c.said[name] = true
-	c.mu.Unlock()
-	if !named {
-		c.warn(gp.Warning{Code: failedGroup, Text: fmt.Sprintf("group %s failed: %v", name, errorText(cause))})
-	}
-}
-
-func (c *console) missedGroups() bool {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	return c.said[failedGroup] || c.said[uncheckedGroup]
-}
-
-// warned lists the warnings so far. It is never nil.
-func (c *console) warned() []string {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	return append([]string{}, c.warnings...)
-}
-
-// fail logs the last message of a run.
-func (c *console) fail(message string) {
+// fail logs the last message of a run. Only one about usage may have several lines.
+func (c *console) fail(err error) {
 	c.endProgress()
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.log.Error().Msg(message)
+	failure, escape := c.Word(notice.Of(err)), app.Printable
+	if app.IsUsage(err) {
+		escape = printableLines
+	}
+	withData(c.log.Error(), failure).Msg(escape(failure.Message))
 	c.log = zerolog.Nop()
 }
 
-// commandsTerminal reports whether a terminal would act on r, and not show it.
-func commandsTerminal(r rune) bool {
-	return unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r)
+func withData(entry *zerolog.Event, r app.Remark) *zerolog.Event {
+	return entry.Str("code", r.Code).Strs("columns", r.Columns).Ints("rows", r.Rows).Any("options", append([]app.Option{}, r.Options...))
 }
 
-// printable writes control codes as escapes, in a form that JSON also reads.
-func printable(s string) string {
-	var b strings.Builder
-	for _, r := range s {
-		if commandsTerminal(r) {
-			fmt.Fprintf(&b, `\u%04x`, r)
-		} else {
-			b.WriteRune(r)
-		}
-	}
-	return b.String()
-}
-
-// printableLines is printable for text whose line breaks are meant.
+// printableLines is app.Printable for text whose line breaks are meant.
 func printableLines(s string) string {
 	lines := strings.Split(s, "\n")
 	for i, line := range lines {
-		lines[i] = printable(strings.ReplaceAll(line, "\t", " "))
+		lines[i] = app.Printable(strings.ReplaceAll(line, "\t", " "))
 	}
 	return strings.Join(lines, "\n")
 }

@@ -63,7 +63,7 @@ func TestCommandsInTheDocsRun(t *testing.T) {
 func TestEveryFlagIsDocumented(t *testing.T) {
 	w := newWorkspace(t)
 	manual := strings.Join(each(pages(w), w.read), "\n")
-	root := newRootCommand(newApp())
+	root := newRootCommand(newProgram())
 	for _, cmd := range append(root.Commands(), root) {
 		cmd.LocalFlags().VisitAll(func(flag *pflag.Flag) {
 			if !regexp.MustCompile("--" + flag.Name + "[^a-z-]").MatchString(manual) {

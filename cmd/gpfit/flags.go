@@ -4,7 +4,6 @@ import (
 	"encoding/csv"
 	"errors"
 	"fmt"
-	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -13,6 +12,8 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/gpfit/gpfit/gp"
+	"github.com/gpfit/gpfit/internal/app"
+	"github.com/gpfit/gpfit/internal/base/message"
 	"github.com/gpfit/gpfit/internal/data/timetext"
 )
 
@@ -27,15 +28,31 @@ func parsedFlag[T any](flags *pflag.FlagSet, value *T, name, usage string, parse
 // listFlag adds a flag that takes items with commas between them, and that may be repeated.
 func listFlag[T any](flags *pflag.FlagSet, values *[]T, name, usage string, parse func(string) (T, error)) {
 	flags.Func(name, usage, func(text string) error {
-		for item := range strings.SplitSeq(text, ",") {
-			value, err := parse(strings.TrimSpace(item))
-			if err != nil {
-				return err
-			}
-			*values = append(*values, value)
-		}
-		return nil
+		items, err := parseList(text, parse)
+		*values = append(*values, items...)
+		return err
 	})
+}
+
+func parseList[T any](text string, parse func(string) (T, error)) (values []T, err error) {
+	for item := range strings.SplitSeq(text, ",") {
+		value, err := parse(strings.TrimSpace(item))
+		if err != nil {
+			return nil, err
+		}
+		values = append(values, value)
+	}
+	return values, nil
+}
+
+// negatedFlag adds a switch that is on by default, for a field that turns it off.
+func negatedFlag(flags *pflag.FlagSet, off *bool, name, usage string) {
+	flags.BoolFunc(name, usage, func(text string) error {
+		on, err := strconv.ParseBool(text)
+		*off = !on
+		return err
+	})
+	flags.Lookup(name).DefValue = "true"
 }
 
 // columnsFlag adds a list of column names. One that has a comma goes in double quotes, as in CSV.
@@ -86,6 +103,15 @@ func require(cmd *cobra.Command, names ...string) {
 	}
 }
 
+// exclusive allows at most one of these flags. cobra's own refusal could not be worded with keywords.
+func exclusive(cmd *cobra.Command, names ...string) {
+	cmd.MarkFlagsMutuallyExclusive(names...) // for completions
+	cmd.PreRunE = func(*cobra.Command, []string) error {
+		given := slices.DeleteFunc(slices.Clone(names), func(name string) bool { return !cmd.Flags().Changed(name) })
+		return message.Require(len(given) <= 1, "give only one of %v", flagMarks(given...))
+	}
+}
+
 // must guards calls that fail only through a mistake in this program.
 func must(err error) {
 	if err != nil {
@@ -93,16 +119,8 @@ func must(err error) {
 	}
 }
 
-func parseNumber(text string) (float64, error) {
-	v, err := strconv.ParseFloat(text, 64)
-	if err != nil || math.IsNaN(v) || math.IsInf(v, 0) {
-		return 0, fmt.Errorf("%q is not a finite number", text)
-	}
-	return v, nil
-}
-
 func parsePositive(text string) (float64, error) {
-	v, err := parseNumber(text)
+	v, err := app.ParseNumber(text)
 	if err == nil && v <= 0 {
 		err = errors.New("it must be positive")
 	}

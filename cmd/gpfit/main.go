@@ -4,13 +4,11 @@ package main
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"os"
 	"os/signal"
 	"syscall"
 
-	"github.com/gpfit/gpfit/gp"
+	"github.com/gpfit/gpfit/internal/app"
 	"github.com/gpfit/gpfit/internal/base/message"
 )
 
@@ -32,60 +30,46 @@ func run() int {
 	stop := make(chan os.Signal, 1)
 	signal.Notify(stop, os.Interrupt, syscall.SIGTERM)
 
-	a := newApp()
+	p := newProgram()
 	ctx, cancel := context.WithCancel(context.Background())
 	defer cancel()
 	done := make(chan error, 1)
-	go func() { done <- a.execute(ctx, os.Args[1:]) }()
+	go func() { done <- p.execute(ctx, os.Args[1:]) }()
 
 	select {
 	case err := <-done:
-		a.files.abort()
-		return a.exit(err)
+		return p.exit(err)
 	case s := <-stop:
 		// The work is not waited for, since it may be blocked on a pipe.
 		signal.Stop(stop)
 		cancel()
-		a.files.abort()
-		a.console.fail("stopped by a signal; no unfinished file was kept")
+		p.run.Abort()
+		p.console.fail(message.Errorf("stopped", "stopped by a signal; no unfinished file was kept"))
 		return statusSignal + int(s.(syscall.Signal))
 	}
 }
 
-func (a *app) execute(ctx context.Context, args []string) (err error) {
-	defer func() {
-		if fault := recover(); fault != nil {
-			err = fmt.Errorf("a fault in gpfit itself, which is worth reporting: %v", fault)
-		}
-	}()
-	root := newRootCommand(a)
+func (p *program) execute(ctx context.Context, args []string) error {
+	root := newRootCommand(p)
 	root.SetArgs(args)
 	cmd, err := root.ExecuteContextC(ctx)
-	if err != nil && !a.running {
-		return usageError{fmt.Errorf("%w\nSee %s --help.", err, cmd.CommandPath())} //nolint:staticcheck // The end of a message.
+	if err != nil && !p.running {
+		p.console.configure(p.logFormat == "json", p.quiet, p.verbose)
+		return p.console.usageError(cmd, err)
 	}
 	return err
 }
 
 // exit reports an error, and returns the status for it.
-func (a *app) exit(err error) int {
-	var option *gp.OptionError
+func (p *program) exit(err error) int {
 	switch {
-	case err == nil && a.console.missedGroups():
+	case err == nil && p.missedGroups:
 		return statusSomeGroups
 	case err == nil:
 		return statusDone
-	case errors.As(err, new(usageError)), errors.As(err, &option), message.IsUsage(err):
-		a.console.fail(printableLines(errorText(err)))
+	}
+	if p.console.fail(err); app.IsUsage(err) {
 		return statusUsage
 	}
-	a.console.fail(printable(errorText(err)))
 	return statusFailed
 }
-
-// usageError is a fault in the command line.
-type usageError struct{ error }
-
-func (e usageError) Unwrap() error { return e.error }
-
-func usagef(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }

@@ -178,3 +178,10 @@ func (w workspace) allNear(what string, got, want []float64, tolerance float64) 
 		w.near(what+" "+strconv.Itoa(i), got[i], want[i], tolerance)
 	}
 }
+
+func each[T, U any](list []T, f func(T) U) (out []U) {
+	for _, v := range list {
+		out = append(out, f(v))
+	}
+	return out
+}

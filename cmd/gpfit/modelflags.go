@@ -10,23 +10,13 @@ import (
 
 	"github.com/gpfit/gpfit/covariance"
 	"github.com/gpfit/gpfit/gp"
+	"github.com/gpfit/gpfit/internal/app"
 	"github.com/gpfit/gpfit/internal/data/timetext"
-	"github.com/gpfit/gpfit/table"
+	"github.com/gpfit/gpfit/representer"
 )
 
-// modelFlags describe the model to fit.
-type modelFlags struct {
-	columns gp.Columns
-	options gp.Options
-	kernel  string
-	// steps wait for the data, which says whether an input is a time.
-	steps []stepText
-}
-
-type stepText struct{ input, value string }
-
-func (m *modelFlags) registerColumns(cmd *cobra.Command) {
-	flags, c := cmd.Flags(), &m.columns
+func columnFlags(cmd *cobra.Command, f *app.Fit) {
+	flags, c := cmd.Flags(), &f.Columns
 	columnsFlag(flags, &c.X, "x", "the input `COLS`: numbers, dates, or labels for the category kernel")
 	columnsFlag(flags, &c.Y, "y", "the output `COLS`")
 	require(cmd, "x", "y")
@@ -36,25 +26,27 @@ func (m *modelFlags) registerColumns(cmd *cobra.Command) {
 	columnsFlag(flags, &c.Corr, "y-corr", "`COLS` with the correlations of those errors, in the order 12, 13, 23")
 	columnsFlag(flags, &c.Cov, "y-cov", "`COLS` with each row's covariance: the upper triangle row by row, or one list column")
 	listFlag(flags, &c.Intervals, "interval", "`X=FROM:TO` makes each row the mean of f between two columns", parseInterval)
-	flags.StringVar(&c.Derivative, "derivative-column", "", "`COL` names the input along which a row is a derivative, and is empty for a value")
-	columnsFlag(flags, &m.options.LonLat, "lonlat", "the inputs `LON,LAT` are degrees on the globe, and lengths are in km")
-	parsedFlag(flags, &m.options.TimeUnit, "time-unit", "the `UNIT` of date and timestamp inputs, such as second, hour or year (default day)", parseTimeUnit)
+	flags.StringVar(&c.Derivative, "derivative-column", "", derivativeColumnUsage)
+	columnsFlag(flags, &f.Options.LonLat, "lonlat", "the inputs `LON,LAT` are degrees on the globe, and lengths are in km")
+	parsedFlag(flags, &f.Options.TimeUnit, "time-unit", "the `UNIT` of date and timestamp inputs, such as second, hour or year (default day)", parseTimeUnit)
 }
 
-func (m *modelFlags) registerModel(cmd *cobra.Command) {
-	flags, o := cmd.Flags(), &m.options
-	flags.StringVar(&m.kernel, "kernel", "", "the kernel as an `EXPR` such as 'matern32 + periodic(period=1y)', or auto to search (default matern52)")
+const derivativeColumnUsage = "`COL` names the input along which a row is a derivative, and is empty for a value"
+
+func modelFlags(cmd *cobra.Command, f *app.Fit) {
+	flags, o := cmd.Flags(), &f.Options
+	flags.StringVar(&f.Kernel, "kernel", "", "the kernel as an `EXPR` such as 'matern32 + periodic(period=1y)', or auto to search (default matern52)")
 	choiceFlag(cmd, flags, &o.Mean, "mean", "the trend", gp.ConstantMean, gp.ZeroMean, gp.LinearMean, gp.QuadraticMean)
-	columnsFlag(flags, &m.columns.Covariates, "covariates", "further `COLS` of the trend; text becomes indicators")
-	listFlag(flags, &m.steps, "step", "`X=V[,V...]` puts a jump in the trend from each V on", m.parseStep)
+	columnsFlag(flags, &f.Columns.Covariates, "covariates", "further `COLS` of the trend; text becomes indicators")
+	listFlag(flags, &f.Steps, "step", "`X=V[,V...]` puts a jump in the trend from each V on", stepParser())
 	listFlag(flags, &o.Seasons, "season", "`PERIOD[:HARMONICS]` of sines and cosines of the first input in the trend", parseSeason)
 	choiceFlag(cmd, flags, &o.Outputs, "outputs", "how outputs share the kernel", gp.Correlated, gp.Independent, gp.Shared)
 	flags.BoolVar(&o.Log, "log", false, "model log y; errors, thresholds and bands stay in y's units")
 
-	listFlag(flags, &o.NoiseVar, "noise-var", "fix the further white noise at the variances `V[,V...]`; 0 is allowed (default: learned)", parseNumber)
-	flags.Func("error-scale", "multiply the rows' own sds by `S[,S...]`, or by a factor per output with the word learn", m.setErrorScale)
-	flags.StringVar(&m.columns.NoiseBy, "noise-by", "", "one noise variance for each label of `COL`")
-	columnsFlag(flags, &m.columns.NoiseVaries, "noise-varies", "the noise variance is a smooth function of the inputs `COLS`")
+	listFlag(flags, &o.NoiseVar, "noise-var", "fix the further white noise at the variances `V[,V...]`; 0 is allowed (default: learned)", app.ParseNumber)
+	flags.Func("error-scale", "multiply the rows' own sds by `S[,S...]`, or by a factor per output with the word learn", errorScaleSetter(o))
+	flags.StringVar(&f.Columns.NoiseBy, "noise-by", "", "one noise variance for each label of `COL`")
+	columnsFlag(flags, &f.Columns.NoiseVaries, "noise-varies", "the noise variance is a smooth function of the inputs `COLS`")
 	flags.BoolVar(&o.Robust, "robust", false, "heavy-tailed noise, which discounts outliers")
 	parsedFlag(flags, &o.Lambda, "lambda", "weigh the rows with the ridge `L`·I (default: the noise covariance)", parsePositive)
 
@@ -69,58 +61,51 @@ func skipBadRowsFlag(flags *pflag.FlagSet, skip *bool) {
 	flags.BoolVar(skip, "skip-bad-rows", false, "skip and count rows that would be refused, such as those with a negative error")
 }
 
-func (m *modelFlags) parseKernel() (err error) {
-	if m.kernel == "" {
+func learnerFlags(cmd *cobra.Command, l *app.Learn) {
+	flags, o := cmd.Flags(), &l.Options
+	columnsFlag(flags, &l.Columns.X, "x", "the input `COLS`; text becomes indicators")
+	columnsFlag(flags, &l.Columns.Y, "y", "the output `COLS`, or one column of classes")
+	require(cmd, "x", "y")
+	flags.StringVar(&l.Columns.Derivative, "derivative-column", "", derivativeColumnUsage)
+	flags.StringVar((*string)(&o.Loss), "loss", "", "the loss, as a `WORD`: squared, hinge, logistic (default: logistic for text, else squared)")
+	must(cmd.RegisterFlagCompletionFunc("loss", cobra.FixedCompletions([]string{"squared", "hinge", "logistic"}, cobra.ShellCompDirectiveNoFileComp)))
+	choiceFlag(cmd, flags, &o.Penalty, "penalty", "the penalty", representer.L2, representer.L1, representer.L1Squared)
+	parsedFlag(flags, &o.Lambda, "lambda", "the factor `L` of the penalty (default: by cross-validation)", parsePositive)
+	parsedFlag(flags, &o.Kernel, "kernel", "the kernel as an `EXPR`, in the data's units (default rbf)", covariance.Parse)
+	parsedFlag(flags, &o.Features, "features", "explicit `FEATURES` in place of a kernel: linear, poly:D or integers (default under l1: linear)", representer.ParseFeatures)
+	listFlag(flags, &o.Layers, "layers", "the widths `W,W,…` of a network's hidden layers", parseCount)
+	flags.StringVar((*string)(&o.Activation), "activation", "", "pass the outputs through a `WORD`: sigmoid or tanh")
+	negatedFlag(flags, &o.NoIntercept, "intercept", "fit an intercept, which is not penalised")
+	negatedFlag(flags, &o.NoStandardize, "standardize", "penalise each weight times its feature's sd, and scale chosen lengths by each input's sd")
+	parsedFlag(flags, &o.Tolerance, "tolerance", "stop when the optimality conditions hold to `T` (default 1e-6, or 1e-4 for a network)", parsePositive)
+	parsedFlag(flags, &o.MaxIterations, "max-iterations", "give up after `N` outer steps (default 500)", parseCount)
+	parsedFlag(flags, &o.TimeUnit, "time-unit", "the `UNIT` of date and timestamp inputs (default day)", parseTimeUnit)
+}
+
+// stepParser reads X=V, or a further V of the step before it.
+func stepParser() func(string) (app.Step, error) {
+	var last *app.Step
+	return func(text string) (app.Step, error) {
+		if input, value, ok := strings.Cut(text, "="); ok {
+			last = &app.Step{Input: input, Value: value}
+			return *last, nil
+		}
+		if last == nil {
+			return app.Step{}, errors.New("it must be X=V, as in date=2017-09-08")
+		}
+		return app.Step{Input: last.Input, Value: text}, nil
+	}
+}
+
+func errorScaleSetter(o *gp.Options) func(string) error {
+	return func(text string) (err error) {
+		if o.ErrorScale, o.LearnErrorScale = nil, text == "learn"; !o.LearnErrorScale {
+			if o.ErrorScale, err = parseList(text, app.ParseNumber); err != nil {
+				return errors.New("it must be a number, one for each output, or the word learn")
+			}
+		}
 		return nil
 	}
-	if m.options.Kernel, err = covariance.Parse(m.kernel); err != nil {
-		return usagef("--kernel: %w", err)
-	}
-	return nil
-}
-
-// parseStep reads X=V, or a further V of the step before it.
-func (m *modelFlags) parseStep(text string) (stepText, error) {
-	if input, value, ok := strings.Cut(text, "="); ok {
-		return stepText{input, value}, nil
-	}
-	if len(m.steps) == 0 {
-		return stepText{}, errors.New("it must be X=V, as in date=2017-09-08")
-	}
-	return stepText{m.steps[len(m.steps)-1].input, text}, nil
-}
-
-// resolveSteps reads each step's value as a date or a number, as its column among the inputs is.
-func (m *modelFlags) resolveSteps(inputs table.Table) error {
-	for _, text := range m.steps {
-		step := gp.Step{Input: text.input}
-		column, err := inputs.Column(text.input)
-		if err == nil && column.Tick > 0 {
-			step.Time, err = timetext.ParseTime(text.value)
-		} else if err == nil {
-			step.At, err = parseNumber(text.value)
-		}
-		if err != nil {
-			return usagef("--step %s=%s: %w", text.input, text.value, err)
-		}
-		m.options.Steps = append(m.options.Steps, step)
-	}
-	return nil
-}
-
-func (m *modelFlags) setErrorScale(text string) error {
-	m.options.ErrorScale, m.options.LearnErrorScale = nil, text == "learn"
-	if m.options.LearnErrorScale {
-		return nil
-	}
-	for item := range strings.SplitSeq(text, ",") {
-		scale, err := parseNumber(strings.TrimSpace(item))
-		if err != nil {
-			return errors.New("it must be a number, one for each output, or the word learn")
-		}
-		m.options.ErrorScale = append(m.options.ErrorScale, scale)
-	}
-	return nil
 }
 
 func parseInterval(text string) (gp.Interval, error) {

@@ -13,7 +13,7 @@ import (
 
 func TestFlagsMatchTheirRecord(t *testing.T) {
 	var lines []string
-	for _, cmd := range newRootCommand(newApp()).Commands() {
+	for _, cmd := range newRootCommand(newProgram()).Commands() {
 		record := func(f *pflag.Flag) {
 			line := fmt.Sprintf("%s --%s", cmd.Name(), f.Name)
 			if f.NoOptDefVal == "" {

@@ -109,15 +109,23 @@ func (w workspace) compareBands(bands map[string][]float64, c referenceCase) {
 }
 
 func (w workspace) compareSlopes(fit object, c referenceCase) {
-	var got fitSummary
+	type coefficient struct {
+		Output, Term string
+		Estimate, SD float64
+	}
+	var got struct {
+		Outputs  []string
+		Trend    []coefficient
+		TrendCov [][]float64 `json:"trend_cov"`
+	}
 	w.check(json.Unmarshal([]byte(fit), &got))
 	for j, slope := range c.Slope {
 		index := func(j int) int {
 			return slices.IndexFunc(got.Trend, func(t coefficient) bool { return t.Term == "x" && t.Output == got.Outputs[j] })
 		}
-		w.near("slope", float64(got.Trend[index(j)].Estimate), slope, referenceTolerance)
-		w.near("slope's sd", float64(got.Trend[index(j)].SD), math.Sqrt(c.SlopeCov[j][j]), referenceTolerance)
-		w.near("slopes' covariance", float64(got.TrendCov[index(j)][index(0)]), c.SlopeCov[j][0], referenceTolerance)
+		w.near("slope", got.Trend[index(j)].Estimate, slope, referenceTolerance)
+		w.near("slope's sd", got.Trend[index(j)].SD, math.Sqrt(c.SlopeCov[j][j]), referenceTolerance)
+		w.near("slopes' covariance", got.TrendCov[index(j)][index(0)], c.SlopeCov[j][0], referenceTolerance)
 	}
 }
 

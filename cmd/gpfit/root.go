@@ -1,44 +1,49 @@
 package main
 
 import (
-	"context"
 	"fmt"
 	"os"
 	"runtime"
 	"runtime/debug"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 
-	"github.com/gpfit/gpfit/gp"
+	"github.com/gpfit/gpfit/internal/app"
 	"github.com/gpfit/gpfit/internal/base/memory"
+	"github.com/gpfit/gpfit/internal/base/message"
 	"github.com/gpfit/gpfit/internal/numeric/simd"
 )
 
-const maxThreads = 4096
+const (
+	// maxThreads is past any machine, and refuses a slip before the runtime allocates for it.
+	maxThreads = 4096
+	// gcPercent is low since the heap is columns without pointers: collecting it early costs little
+	// and lowers the peak.
+	gcPercent = 50
+	// barSteps is finer than any terminal, and barRedraw about as fast as the eye follows.
+	barSteps, barRedraw = 1000, 100 * time.Millisecond
+)
 
-// app is one run of the program: the flags that every command takes, its files and its messages.
-type app struct {
-	json, quiet, verbose bool
-	logFormat            string
-	threads              int
-	seed                 uint64
-	maxMemory            int64
-	// by is the --by of a command that reads a model.
-	by []string
+// program has the flags that every command takes, and the state of its one run.
+type program struct {
+	run            app.Run
+	quiet, verbose bool
+	logFormat      string
+	threads        int
 
-	started time.Time
-	// running is set once the command line has been accepted.
-	running bool
 	console *console
-	files   *files
+	// running is set once the command line has been accepted.
+	running, missedGroups bool
 }
 
-func newApp() *app {
-	return &app{started: time.Now(), console: newConsole(), files: &files{}}
+func newProgram() *program {
+	c := newConsole()
+	return &program{run: app.Run{Host: c}, console: c}
 }
 
-func newRootCommand(a *app) *cobra.Command {
+func newRootCommand(p *program) *cobra.Command {
 	cobra.EnableCommandSorting = false
 	root := &cobra.Command{
 		Use:   "gpfit",
@@ -51,64 +56,59 @@ func newRootCommand(a *app) *cobra.Command {
 		SilenceUsage:  true,
 	}
 	flags := root.PersistentFlags()
-	flags.BoolVar(&a.json, "json", false, "print the result as one JSON object")
-	flags.BoolVarP(&a.quiet, "quiet", "q", false, "show no progress and no summary of a fit; warnings and errors remain")
-	flags.BoolVarP(&a.verbose, "verbose", "v", false, "log each stage with the time at which it starts")
-	choiceFlag(root, flags, &a.logFormat, "log-format", "the form of what goes to standard error", "text", "json")
-	flags.IntVar(&a.threads, "threads", 0, "use `N` threads (default: all cores)")
-	flags.Uint64Var(&a.seed, "seed", 0, "start the random numbers from `N`")
-	parsedFlag(flags, &a.maxMemory, "max-memory", "refuse work that needs more than `SIZE`, such as 2GB (default: 3/4 of the machine's)", memory.Parse)
+	flags.BoolVar(&p.run.JSON, "json", false, "print the result as one JSON object")
+	flags.BoolVarP(&p.quiet, "quiet", "q", false, "show no progress and no summary of a fit; warnings and errors remain")
+	flags.BoolVarP(&p.verbose, "verbose", "v", false, "log each stage with the time at which it starts")
+	choiceFlag(root, flags, &p.logFormat, "log-format", "the form of what goes to standard error", "text", "json")
+	flags.IntVar(&p.threads, "threads", 0, "use `N` threads (default: all cores)")
+	flags.Uint64Var(&p.run.Seed, "seed", 0, "start the random numbers from `N`")
+	parsedFlag(flags, &p.run.MaxMemory, "max-memory", "refuse work that needs more than `SIZE`, such as 2GB (default: 3/4 of the machine's)", memory.Parse)
 
 	root.AddCommand(
-		newFitCommand(a), newPredictCommand(a), newSampleCommand(a), newCheckCommand(a),
-		newUpdateCommand(a), newInspectCommand(a), newLearnCommand(a),
+		newFitCommand(p), newPredictCommand(p), newSampleCommand(p), newCheckCommand(p),
+		newUpdateCommand(p), newInspectCommand(p), newLearnCommand(p),
 	)
 	return root
 }
 
-// command completes a command that takes the named arguments.
-func (a *app) command(cmd *cobra.Command, arguments []string, run func(ctx context.Context, args []string) error) *cobra.Command {
+// command completes a command that serves a request. Its arguments go to these fields, and have the
+// names that follow the verb in cmd.Use.
+func (p *program) command(cmd *cobra.Command, request app.Request, arguments ...*string) *cobra.Command {
 	cmd.Flags().SortFlags = false
 	cmd.Args = func(_ *cobra.Command, args []string) error {
 		switch {
 		case len(args) < len(arguments):
-			return fmt.Errorf("%s is missing", arguments[len(args)])
+			return fmt.Errorf("%s is missing", strings.Fields(cmd.Use)[1+len(args)])
 		case len(args) > len(arguments):
 			return fmt.Errorf("unexpected argument %q; put a glob or a kernel in quotes", args[len(arguments)])
 		}
-		return nil
+		for i, arg := range args {
+			*arguments[i] = arg
+		}
+		return message.Require(p.threads >= 0 && p.threads <= maxThreads, "%v must be from 1 to %d", flagMarks("threads"), maxThreads)
 	}
-	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		if err := a.start(); err != nil {
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		p.start()
+		result, err := p.run.Do(cmd.Context(), request)
+		if err != nil {
 			return err
 		}
-		return run(cmd.Context(), args)
+		p.missedGroups = result.MissedGroups
+		return p.print(request, result)
 	}
 	return cmd
 }
 
-func (a *app) start() error {
-	a.console.configure(a.logFormat == "json", a.quiet, a.verbose)
-	if a.threads < 0 || a.threads > maxThreads {
-		return fmt.Errorf("--threads must be from 1 to %d", maxThreads)
+func (p *program) start() {
+	p.console.configure(p.logFormat == "json", p.quiet, p.verbose)
+	p.running = true
+	runtime.GOMAXPROCS(p.threads)
+	if p.run.MaxMemory > 0 || os.Getenv("GOMEMLIMIT") == "" {
+		debug.SetMemoryLimit(memory.Limit(p.run.MaxMemory))
 	}
-	a.running = true
-	runtime.GOMAXPROCS(a.threads)
-	if a.maxMemory > 0 || os.Getenv("GOMEMLIMIT") == "" {
-		debug.SetMemoryLimit(memory.Limit(a.maxMemory))
-	}
-	// The heap is columns without pointers, so collecting it early costs little and lowers the peak.
 	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(50)
+		debug.SetGCPercent(gcPercent)
 	}
-	if a.json {
-		return a.files.claimStdout("--json")
-	}
-	return nil
-}
-
-func (a *app) resources() gp.Resources {
-	return gp.Resources{MaxMemory: a.maxMemory, Progress: a.console.progress}
 }
 
 func version() string {

@@ -16,6 +16,7 @@ import (
 
 	"github.com/gpfit/gpfit/gp"
 	"github.com/gpfit/gpfit/ingest"
+	"github.com/gpfit/gpfit/internal/app"
 	"github.com/gpfit/gpfit/notice"
 	"github.com/gpfit/gpfit/representer"
 )
@@ -24,6 +25,7 @@ import (
 var marked = []any{
 	gp.Options{}, gp.Columns{}, gp.BandOptions{}, gp.SampleOptions{}, gp.CheckOptions{}, gp.UpdateOptions{},
 	representer.Options{}, representer.Data{}, representer.PredictOptions{}, ingest.Options{},
+	&app.Run{}, app.ModelFile{}, app.Query{}, app.Results{}, app.Saving{}, app.Fit{}, app.Learn{}, app.Update{}, app.Check{}, app.Inspect{},
 }
 
 // goOnly are the fields that no flag sets, so that no user of the command meets their messages.
@@ -32,17 +34,23 @@ var goOnly = []string{"Options.LossFunc", "Options.Path", "Data.Operators", "Dat
 func isField(mark string) bool {
 	owner, field, _ := strings.Cut(mark, ".")
 	return mark == "MaxMemory" || slices.ContainsFunc(marked, func(value any) bool {
-		_, found := reflect.TypeOf(value).FieldByName(field)
-		return found && reflect.TypeOf(value).Name() == owner
+		kind := reflect.Indirect(reflect.ValueOf(value)).Type()
+		_, found := kind.FieldByName(field)
+		return found && kind.Name() == owner
 	})
 }
 
 func TestWordingPairsRealFieldsWithRealFlags(t *testing.T) {
-	commands := newRootCommand(newApp()).Commands()
+	commands := newRootCommand(newProgram()).Commands()
 	for field, flag := range flagOf {
-		name := strings.FieldsFunc(flag, func(r rune) bool { return r == ' ' || r == '=' })[0]
-		if !slices.ContainsFunc(commands, func(cmd *cobra.Command) bool { return cmd.Flag(strings.TrimPrefix(name, "--")) != nil }) {
-			t.Errorf("%s: no command has %s", field, name)
+		name, value, _ := strings.Cut(flag, "=")
+		if !slices.ContainsFunc(commands, func(cmd *cobra.Command) bool {
+			if f := cmd.Flag(strings.TrimPrefix(name, "--")); f != nil {
+				return (f.NoOptDefVal != "") == (value == "true" || value == "false")
+			}
+			return slices.Contains(strings.Fields(cmd.Use), name)
+		}) {
+			t.Errorf("%s: no command has %s, or it is a switch with no value", field, flag)
 		}
 		if !isField(field) {
 			t.Errorf("%s is no field", field)

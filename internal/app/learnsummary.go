@@ -1,4 +1,4 @@
-package main
+package app
 
 import (
 	"cmp"
@@ -10,9 +10,6 @@ import (
 
 	"github.com/gpfit/gpfit/representer"
 )
-
-// maxWeightsListed is the most weights that are shown as text.
-const maxWeightsListed = 40
 
 // learnSummary is the result of learn, and of inspect for its models.
 type learnSummary struct {
@@ -98,21 +95,21 @@ func (l *learnSummary) text(p *page) {
 		}
 	}
 	shown := slices.DeleteFunc(slices.Clone(l.weights), func(w representer.Weight) bool { return w.Value == 0 })
-	if len(shown) > maxWeightsListed {
+	if len(shown) > maxListedWeights {
 		slices.SortStableFunc(shown, func(a, b representer.Weight) int { return cmp.Compare(math.Abs(b.Value), math.Abs(a.Value)) })
 	}
-	for _, w := range shown[:min(len(shown), maxWeightsListed)] {
+	for _, w := range shown[:min(len(shown), maxListedWeights)] {
 		p.row(w.Output, w.Term, fmt.Sprintf("%.6g", w.Value))
 	}
-	if len(shown) > maxWeightsListed {
-		p.row(fmt.Sprintf("These are the largest of %d; --json has them all.", len(shown)))
+	if len(shown) > maxListedWeights {
+		p.row(p.word("These are the largest of %d; {Run.JSON} has them all.", len(shown)))
 	}
 }
 
 func (l *learnSummary) problemText(p *page) {
 	inputs := strings.Join(l.Inputs, ", ")
-	if len(l.Inputs) > maxWeightsListed {
-		inputs = counted(len(l.Inputs), "input")
+	if len(l.Inputs) > maxListedWeights {
+		inputs = Counted(len(l.Inputs), "input")
 	}
 	p.row("Model", strings.Join(l.y, ", ")+" on "+inputs)
 	p.row("Rows", rowsText(l.Rows, l.SkippedRows, l.MissingCells))
@@ -141,12 +138,12 @@ func (l *learnSummary) problemText(p *page) {
 
 func (l *learnSummary) solutionText(p *page) {
 	p.row("Objective", fmt.Sprintf("%.9g = %.6g (%s loss) + lambda × %.6g (%s)", l.Objective, l.LossSum, l.Loss, l.PenaltyValue, l.Penalty))
-	p.row("Subspace", fmt.Sprintf("%s, with %s, of which %d are not zero", l.Subspace, counted(l.Dimension, "coefficient"), l.NonZero))
+	p.row("Subspace", fmt.Sprintf("%s, with %s, of which %d are not zero", l.Subspace, Counted(l.Dimension, "coefficient"), l.NonZero))
 	outcome := "NOT converged"
 	if l.Converged {
 		outcome = "converged"
 	}
-	p.row("Solver", fmt.Sprintf("%s, %s after %s, residual %.2g", l.Solver, outcome, counted(l.Iterations, "iteration"), l.Residual))
+	p.row("Solver", fmt.Sprintf("%s, %s after %s, residual %.2g", l.Solver, outcome, Counted(l.Iterations, "iteration"), l.Residual))
 	if l.Consensus != nil {
 		p.row("Consensus", fmt.Sprintf("hidden values and layers differ by at most %.2g", *l.Consensus))
 	}

@@ -1,4 +1,4 @@
-package main
+package app
 
 import (
 	"cmp"
@@ -6,14 +6,10 @@ import (
 	"math"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/gpfit/gpfit/gp"
 	"github.com/gpfit/gpfit/internal/data/timetext"
 )
-
-// maxListed is the most discounted or surprising rows that are shown as text.
-const maxListed = 5
 
 // fitSummary is the result of fit, update and inspect.
 type fitSummary struct {
@@ -71,7 +67,8 @@ type discount struct {
 	Weight number `json:"weight"`
 }
 
-func newFitSummary(s gp.Summary, obs gp.Observations, timeUnit time.Duration) *fitSummary {
+func newFitSummary(s gp.Summary, p *gp.Posterior) *fitSummary {
+	obs, timeUnit := p.Observations(), p.Options().TimeUnit
 	f := &fitSummary{
 		Inputs: obs.Columns.X, Outputs: obs.Columns.Y,
 		Rows: s.Rows, SkippedRows: s.SkippedRows, MissingCells: s.MissingCells,
@@ -93,7 +90,7 @@ func newFitSummary(s gp.Summary, obs gp.Observations, timeUnit time.Duration) *f
 		perYear:    map[string]number{},
 	}
 	obs.Table = obs.Table.Slice(0, 0)
-	for _, c := range gridColumns(obs, obs.Columns.X) {
+	for _, c := range columnsOf(obs, obs.Columns.X) {
 		if c.Tick > 0 && timeUnit != timetext.Year {
 			f.perYear[c.Name] = number(timetext.Year) / number(timeUnit)
 		}
@@ -137,7 +134,7 @@ func rowsText(used, skipped, missingCells int) string {
 		rows += fmt.Sprintf(", and %d skipped", skipped)
 	}
 	if missingCells > 0 {
-		rows += "; " + counted(missingCells, "missing cell")
+		rows += "; " + Counted(missingCells, "missing cell")
 	}
 	return rows
 }
@@ -158,15 +155,15 @@ func (f *fitSummary) overview(p *page) {
 	p.row("Rows", rowsText(f.Rows, f.SkippedRows, f.MissingCells))
 	p.row("Solver", solver)
 	p.row("Kernel", f.Kernel)
-	p.row("Log evidence", fmt.Sprintf("%.3f after %s", f.LogEvidence, counted(f.Evaluations, "evaluation")))
+	p.row("Log evidence", fmt.Sprintf("%.3f after %s", f.LogEvidence, Counted(f.Evaluations, "evaluation")))
 	if f.Jitter > 0 {
 		p.row("Jitter", fmt.Sprintf("%.3g", f.Jitter))
 	}
 	if n := len(f.Discounted); n > 0 {
-		list := strings.Join(each(f.Discounted[:min(n, maxListed)], func(d discount) string { return strconv.Itoa(d.Row) }), ", ")
-		if n > maxListed {
-			list += ", … (--json has them all)"
+		list := strings.Join(each(f.Discounted[:min(n, maxListedRows)], func(d discount) string { return strconv.Itoa(d.Row) }), ", ")
+		if n > maxListedRows {
+			list += p.word(", … ({Run.JSON} has them all)")
 		}
-		p.row("Discounted", counted(n, "row")+": "+list)
+		p.row("Discounted", Counted(n, "row")+": "+list)
 	}
 }

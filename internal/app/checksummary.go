@@ -1,4 +1,4 @@
-package main
+package app
 
 import (
 	"fmt"
@@ -10,9 +10,6 @@ import (
 	"github.com/gpfit/gpfit/table"
 )
 
-// maxListedInputs is the most inputs along which the coverage is shown as text.
-const maxListedInputs = 3
-
 // checkSummary is the result of check.
 type checkSummary struct {
 	Method  string            `json:"method"`
@@ -20,7 +17,7 @@ type checkSummary struct {
 	Level   number            `json:"level"`
 	Outputs map[string]scores `json:"outputs"`
 
-	// order has the outputs' names as --y gave them.
+	// order has the outputs' names in the order of the fit.
 	order []string
 }
 
@@ -51,7 +48,7 @@ type stretch struct {
 }
 
 type surprise struct {
-	Row      int    `json:"row"` // of --out, from 1
+	Row      int    `json:"row"` // of the table, from 1
 	At       string `json:"at"`
 	Observed number `json:"observed"`
 	Mean     number `json:"mean"`
@@ -84,7 +81,7 @@ func newCheckSummary(r *gp.Report, columns gp.Columns, level float64) *checkSumm
 }
 
 func (c *checkSummary) text(p *page) {
-	p.row(fmt.Sprintf("Check: %s, on %s", c.Method, counted(c.Rows, "row")))
+	p.row(fmt.Sprintf("Check: %s, on %s", c.Method, Counted(c.Rows, "row")))
 	p.section("Output", "Rows", "MAE", "RMSE", "NLL", "CRPS", fmt.Sprintf("Inside the %.6g%% band", 100*c.Level))
 	for _, name := range c.order {
 		s := c.Outputs[name]
@@ -104,7 +101,7 @@ func (s scores) text(p *page, name string) {
 	for _, a := range s.Along {
 		if !slices.Contains(inputs, a.Input) {
 			if inputs = append(inputs, a.Input); len(inputs) > maxListedInputs {
-				p.section("  --json has the other inputs.")
+				p.section(p.word("  {Run.JSON} has the other inputs."))
 				break
 			}
 			p.section("  "+a.Input+" from", "to", "Rows", "Inside")
@@ -114,7 +111,7 @@ func (s scores) text(p *page, name string) {
 	if len(s.Surprising) > 0 {
 		p.section("  Most surprising", "Observed", "Predicted", "z")
 	}
-	for _, row := range s.Surprising[:min(len(s.Surprising), maxListed)] {
+	for _, row := range s.Surprising[:min(len(s.Surprising), maxListedRows)] {
 		p.row("  "+row.At, fmt.Sprintf("%.6g", row.Observed), fmt.Sprintf("%.6g", row.Mean), fmt.Sprintf("%+.1f", row.Z))
 	}
 }

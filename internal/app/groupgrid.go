@@ -1,7 +1,6 @@
-package main
+package app
 
 import (
-	"errors"
 	"maps"
 	"slices"
 	"sort"
@@ -9,10 +8,11 @@ import (
 
 	"github.com/gpfit/gpfit/gp"
 	"github.com/gpfit/gpfit/grid"
+	"github.com/gpfit/gpfit/internal/base/message"
 	"github.com/gpfit/gpfit/table"
 )
 
-// splitKeyTerms parts the terms of a --grid that choose groups from those that give the inputs.
+// splitKeyTerms parts the terms of a grid that choose groups from those that give the inputs.
 func splitKeyTerms(spec string, by []string) (keys, inputs string) {
 	var terms [2][]string
 	for term := range strings.SplitSeq(spec, ",") {
@@ -26,47 +26,47 @@ func splitKeyTerms(spec string, by []string) (keys, inputs string) {
 	return strings.Join(terms[0], ","), strings.Join(terms[1], ",")
 }
 
-// fleetRows are each chosen group's own grid or rows, one after another, with the groups' keys.
-type fleetRows struct {
+// groupRows are each chosen group's own grid or rows, one after another, with the groups' keys.
+type groupRows struct {
 	keys table.Table
 	// members indexes keys, and starts has the first row of each and then the number of all rows.
 	members, starts []int
-	parts           []madeRows
+	parts           []generatedRows
 	// like has no rows, and column types that hold every part's values.
 	like table.Table
 }
 
-func (a *app) fleetRows(f fleet, spec string) (rows madeRows, err error) {
-	by, groups := f.Columns().By, f.All()
-	r := &fleetRows{keys: f.Table()[:len(by)], starts: []int{0}}
+func (r *Run) groupRows(g grouped, spec string) (rows generatedRows, err error) {
+	by, groups := g.Columns().By, g.All()
+	all := &groupRows{keys: g.Table()[:len(by)], starts: []int{0}}
 	keySpec, spec := splitKeyTerms(spec, by)
-	chosen, err := chooseGroups(r.keys, keySpec)
+	chosen, err := chooseGroups(all.keys, keySpec)
 	if err != nil {
 		return rows, err
 	}
-	a.warnOfFailures(f, r.keys.Select(chosen), nil)
-	r.members = slices.DeleteFunc(chosen, func(k int) bool { return groups[k].Model == nil })
-	if len(r.members) == 0 {
-		return rows, errors.New("none of these groups has a model")
+	r.warnOfFailures(g, all.keys.Select(chosen), nil)
+	all.members = slices.DeleteFunc(chosen, func(k int) bool { return groups[k].Model == nil })
+	if len(all.members) == 0 {
+		return rows, message.Errorf(failedGroup, "none of these groups has a model")
 	}
-	models := each(r.members, func(k int) gp.Observations { return groups[k].Model.Observations() })
+	models := each(all.members, func(k int) gp.Observations { return groups[k].Model.Observations() })
 	// The parts must have the same columns, so they are all grids or all training rows.
 	gridless := spec == "" && slices.ContainsFunc(models, func(obs gp.Observations) bool { return defaultGrid(obs) == nil })
 	for _, obs := range models {
 		part := trainingRows(obs)
 		if !gridless {
-			if part, err = makeRows(spec, obs, f.timeUnit()); err != nil {
+			if part, err = generateRows(spec, obs, g.timeUnit()); err != nil {
 				return rows, err
 			}
 		}
 		if rows.count += part.count; rows.count > grid.MaxPoints {
-			return rows, usagef("--grid: the groups' grids may have at most %d points in all", grid.MaxPoints)
+			return rows, usagef("{Query.Grid}: the groups' grids may have at most %d points in all", grid.MaxPoints)
 		}
-		r.parts, r.starts = append(r.parts, part), append(r.starts, rows.count)
+		all.parts, all.starts = append(all.parts, part), append(all.starts, rows.count)
 	}
-	tables := each(r.parts, func(part madeRows) table.Table { return part.slice(0, 1) })
+	tables := each(all.parts, func(part generatedRows) table.Table { return part.slice(0, 1) })
 	firsts, err := tables[0].Concat(tables[1:]...)
-	r.like, rows.slice = firsts.Slice(0, 0), r.slice
+	all.like, rows.slice = firsts.Slice(0, 0), all.slice
 	return rows, err
 }
 
@@ -94,7 +94,7 @@ func chooseGroups(keys table.Table, spec string) (chosen []int, err error) {
 func namedGroups(keys table.Table, spec string) (by []string, names map[string]bool, err error) {
 	g, err := grid.Parse(spec, keys, 0)
 	if err != nil {
-		return nil, nil, usagef("--grid: %w", err)
+		return nil, nil, usagef("{Query.Grid}: %w", err)
 	}
 	// Past one more than there are keys, some name is unknown.
 	named := g.Rows(0, min(g.Len(), keys.Rows()+1))
@@ -102,21 +102,23 @@ func namedGroups(keys table.Table, spec string) (by []string, names map[string]b
 	known := namesOfRows(keys, by)
 	for _, name := range slices.Sorted(maps.Keys(names)) {
 		if !known[name] {
-			return nil, nil, errors.New("--grid: there is no group " + name)
+			return nil, nil, message.Errorf("unknown-group", "{Query.Grid}: there is no group %s", name)
 		}
 	}
 	return by, names, nil
 }
 
-func (r *fleetRows) slice(lo, hi int) table.Table {
-	tables, owners := []table.Table{r.like}, make([]int, 0, hi-lo)
-	for k := sort.SearchInts(r.starts, lo+1) - 1; r.starts[k] < hi; k++ {
-		from, to := max(lo, r.starts[k]), min(hi, r.starts[k+1])
-		tables = append(tables, r.parts[k].slice(from-r.starts[k], to-r.starts[k]))
-		owners = append(owners, slices.Repeat(r.members[k:k+1], to-from)...)
+func (all *groupRows) slice(lo, hi int) table.Table {
+	tables, owners := []table.Table{all.like}, make([]int, 0, hi-lo)
+	for k := sort.SearchInts(all.starts, lo+1) - 1; all.starts[k] < hi; k++ {
+		from, to := max(lo, all.starts[k]), min(hi, all.starts[k+1])
+		tables = append(tables, all.parts[k].slice(from-all.starts[k], to-all.starts[k]))
+		owners = append(owners, slices.Repeat(all.members[k:k+1], to-from)...)
 	}
 	rows, err := tables[0].Concat(tables[1:]...)
-	must(err) // like was made of these parts
-	keys := slices.DeleteFunc(r.keys.Select(owners), func(c table.Column) bool { return rows.Has(c.Name) })
+	if err != nil {
+		panic(err) // like was made of these parts
+	}
+	keys := slices.DeleteFunc(all.keys.Select(owners), func(c table.Column) bool { return rows.Has(c.Name) })
 	return append(keys, rows...)
 }

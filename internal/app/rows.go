@@ -1,7 +1,10 @@
-package main
+package app
 
 import (
+	"cmp"
+	"context"
 	"errors"
+	"io"
 	"slices"
 	"strings"
 	"time"
@@ -12,36 +15,50 @@ import (
 	"github.com/gpfit/gpfit/table"
 )
 
-// madeRows are query rows that come from no file.
-type madeRows struct {
+// generatedRows are query rows that come from no file.
+type generatedRows struct {
 	count int
 	slice func(lo, hi int) table.Table
 }
 
-// wholeRowBytes is about the least that a row takes in a query that is answered in one piece.
-const wholeRowBytes = 128
-
-func (r madeRows) checkWhole(maxMemory int64) error {
+func (r generatedRows) checkWhole(maxMemory int64) error {
 	return memory.Check("answering at all of the query's rows at once", wholeRowBytes*float64(r.count), maxMemory)
 }
 
-// makeRows returns a --grid, or the default rows if spec is empty.
-func makeRows(spec string, obs gp.Observations, timeUnit time.Duration) (madeRows, error) {
-	if spec != "" {
-		g, err := grid.Parse(spec, gridColumns(obs, obs.Columns.QueryNames()), timeUnit)
-		if err != nil {
-			return madeRows{}, usagef("--grid: %w", err)
+func (r generatedRows) query(maxMemory int64) *query {
+	done := 0
+	return &query{rows: r.count, close: func() {}, next: func(_ context.Context, limit int) (chunk, error) {
+		if done == r.count {
+			return chunk{}, io.EOF
 		}
-		return madeRows{g.Len(), g.Rows}, nil
+		if limit == 0 {
+			if err := r.checkWhole(maxMemory); err != nil {
+				return chunk{}, err
+			}
+		}
+		lo := done
+		done = min(lo+cmp.Or(limit, r.count), r.count)
+		return chunk{table: r.slice(lo, done)}, nil
+	}}
+}
+
+// generateRows returns a grid, or the default rows if spec is empty.
+func generateRows(spec string, obs gp.Observations, timeUnit time.Duration) (generatedRows, error) {
+	if spec != "" {
+		g, err := grid.Parse(spec, columnsOf(obs, obs.Columns.QueryNames()), timeUnit)
+		if err != nil {
+			return generatedRows{}, usagef("{Query.Grid}: %w", err)
+		}
+		return generatedRows{g.Len(), g.Rows}, nil
 	}
 	if g := defaultGrid(obs); g != nil {
-		return madeRows{g.Len(), g.Rows}, nil
+		return generatedRows{g.Len(), g.Rows}, nil
 	}
 	return trainingRows(obs), nil
 }
 
-func trainingRows(obs gp.Observations) madeRows {
-	return madeRows{obs.Table.Rows(), withoutKept(obs.Table, obs.Columns).Slice}
+func trainingRows(obs gp.Observations) generatedRows {
+	return generatedRows{obs.Table.Rows(), withoutKept(obs.Table, obs.Columns).Slice}
 }
 
 // withoutKept leaves out the columns that play no part in the model.
@@ -51,8 +68,8 @@ func withoutKept(t table.Table, columns gp.Columns) table.Table {
 	return slices.DeleteFunc(slices.Clone(t), func(c table.Column) bool { return !slices.Contains(used, c.Name) })
 }
 
-// gridColumns returns those of the named columns that the data has. An interval's input has both its ends.
-func gridColumns(obs gp.Observations, names []string) (columns table.Table) {
+// columnsOf returns those of the named columns that the data has. An interval's input has both its ends.
+func columnsOf(obs gp.Observations, names []string) (columns table.Table) {
 	for _, name := range names {
 		c, err := obs.Table.Column(name)
 		for _, interval := range obs.Columns.Intervals {
@@ -80,20 +97,18 @@ func bothEnds(t table.Table, interval gp.Interval) (table.Column, error) {
 
 // hasNumberedCategories reports whether the kernel takes an input of numbers as labels, between
 // which a grid's points would mean nothing.
-func hasNumberedCategories(p process) bool {
-	obs := p.Observations()
-	return strings.Contains(p.Options().Kernel.String(), "category") &&
-		!slices.ContainsFunc(gridColumns(obs, obs.Columns.X), func(c table.Column) bool { return c.Labels != nil })
+func hasNumberedCategories(m model) bool {
+	p, ok := m.(process)
+	obs := m.Observations()
+	return ok && strings.Contains(p.Options().Kernel.String(), "category") &&
+		!slices.ContainsFunc(columnsOf(obs, obs.Columns.X), func(c table.Column) bool { return c.Labels != nil })
 }
-
-// maxDefaultCurves is the most labels for which the default grid has a curve each.
-const maxDefaultCurves = 8
 
 // defaultGrid spans one or two inputs, or one input for each of a few labels. It is nil where a
 // covariate or a further input would need values that only the user can choose.
 func defaultGrid(obs gp.Observations) *grid.Grid {
 	var labels, ranges table.Table
-	for _, c := range gridColumns(obs, slices.Concat(obs.Columns.X, obs.Columns.Covariates)) {
+	for _, c := range columnsOf(obs, slices.Concat(obs.Columns.X, obs.Columns.Covariates)) {
 		switch {
 		case c.Labels != nil && len(c.Labels) <= maxDefaultCurves:
 			labels = append(labels, c)

@@ -1,0 +1,66 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/gpfit/gpfit/gp"
+	"github.com/gpfit/gpfit/internal/app"
+	"github.com/gpfit/gpfit/internal/base/message"
+)
+
+// predictionFlags are those of predict, which fit also takes.
+func predictionFlags(cmd *cobra.Command, p *app.Prediction) {
+	resultFlags(cmd, &p.Results, "the bands")
+	queryFlags(cmd, &p.Query)
+	flags, o := cmd.Flags(), &p.Bands
+	bandFlags(flags, &o.Bands, &o.Level)
+	flags.BoolVar(&o.Simultaneous, "simultaneous", false, "make the limits hold at all query rows at once, per output")
+	derivativeFlag(flags, &o.Derivative)
+	listFlag(flags, &o.Exceed, "exceed", "add the chance of being above `T[,T...]`: one threshold, or one per output", app.ParseNumber)
+	flags.BoolVar(&o.Components, "components", false, "add the mean and sd of the trend and of each summand of the kernel")
+}
+
+func derivativeFlag(flags *pflag.FlagSet, input *string) {
+	flags.StringVar(input, "derivative", "", "answer for the slope along the input `X` in place of f")
+}
+
+func bandFlags(flags *pflag.FlagSet, bands *gp.Band, level *float64) {
+	names := map[string]gp.Band{"latent": gp.Latent, "predictive": gp.Predictive, "propagated": gp.Propagated, "none": gp.NoBands}
+	usage := "a `LIST` of latent, predictive and propagated; or none (default latent,predictive)"
+	listFlag(flags, new([]gp.Band), "bands", usage, func(name string) (gp.Band, error) {
+		*bands |= names[name]
+		if names[name] == 0 || *bands > gp.NoBands {
+			return 0, errors.New("it must be some of latent, predictive and propagated, or none alone")
+		}
+		return names[name], nil
+	})
+	*level = app.DefaultLevel
+	parsedFlag(flags, level, "level", fmt.Sprintf("the probability `P` that a band holds (default %v)", app.DefaultLevel), func(text string) (float64, error) {
+		p, err := app.ParseNumber(text)
+		if err != nil || p <= 0 || p >= 1 {
+			return 0, errors.New("it must lie between 0 and 1, as 0.95 does")
+		}
+		return p, nil
+	})
+}
+
+func parseDraws(text string) (int, error) {
+	n, err := parseCount(text)
+	if err == nil && n > gp.MaxDraws {
+		err = message.Errorf(message.PastLimit, "one run makes at most %d draws; use several, each with its own {Run.Seed}", gp.MaxDraws)
+	}
+	return n, err
+}
+
+func parseHoldout(text string) (gp.Span, error) {
+	distance, ok := strings.CutPrefix(text, "last:")
+	if !ok {
+		return gp.Span{}, errors.New("it must be last:D, as in last:2y or last:10")
+	}
+	return parseSpan(distance)
+}

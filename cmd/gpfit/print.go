@@ -1,0 +1,61 @@
+package main
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"os"
+	"runtime"
+	"strings"
+
+	"github.com/gpfit/gpfit/internal/app"
+	"github.com/gpfit/gpfit/internal/numeric/simd"
+)
+
+// runFields are the fields that every --json object ends with.
+type runFields struct {
+	app.Warnings
+	CPU     string  `json:"cpu"`
+	Threads int     `json:"threads"`
+	Seconds float64 `json:"seconds"`
+}
+
+// print writes a summary to standard output, or to standard error if a file has taken that.
+func (p *program) print(request app.Request, result app.Result) error {
+	p.console.endProgress()
+	run := runFields{app.ListWarnings(result.Warnings), simd.Active().String(), runtime.GOMAXPROCS(0), p.console.seconds()}
+	if p.run.JSON {
+		return printJSON(result.Summary, run)
+	}
+	text := app.Text(result.Summary, p.console)
+	switch request.(type) {
+	case *app.Fit, *app.Update, *app.Learn: // Their summaries only tell of work that was just done.
+		if p.quiet {
+			return nil
+		}
+		text += fmt.Sprintf("\nDone in %.3g s on %s, CPU path %s.\n", run.Seconds, app.Counted(run.Threads, "thread"), run.CPU)
+	}
+	if !result.UsedStdout {
+		_, err := strings.NewReader(text).WriteTo(os.Stdout)
+		return err
+	}
+	if !p.quiet && p.logFormat != "json" {
+		_, _ = os.Stderr.WriteString(text) // The file is the result, and it has been written.
+	}
+	return nil
+}
+
+func printJSON(summary app.Summary, run runFields) error {
+	own, errOwn := json.Marshal(summary)
+	common, errCommon := json.Marshal(run)
+	if err := cmp.Or(errOwn, errCommon); err != nil {
+		return err
+	}
+	var object bytes.Buffer
+	if err := json.Indent(&object, fmt.Appendf(nil, "%s,%s", own[:len(own)-1], common[1:]), "", "  "); err != nil {
+		return err
+	}
+	_, err := fmt.Println(printableLines(object.String()))
+	return err
+}

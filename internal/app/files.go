@@ -1,0 +1,164 @@
+package app
+
+import (
+	"cmp"
+	"io"
+	"sync"
+
+	"github.com/gpfit/gpfit/ingest"
+	"github.com/gpfit/gpfit/internal/base/message"
+	"github.com/gpfit/gpfit/internal/data/atomicfile"
+	"github.com/gpfit/gpfit/notice"
+)
+
+// stdio is the path that means standard input or output.
+const stdio = "-"
+
+var errAborted = message.Errorf("stopped", "the run was stopped")
+
+// role names a file in messages, mostly by the mark of its field.
+type role string
+
+func (r role) name() notice.Notice { return notice.Notice{Template: string(r)} }
+
+// files are the inputs and outputs of a run. A verb names them all before any work, and the inputs
+// first, so that no output can replace one.
+type files struct {
+	host Host
+	// fault is the first in the naming. Run.read and Run.load return it, so a verb need not look.
+	fault  error
+	inputs []input
+	// stdin and stdout are the files that have taken each.
+	stdin, stdout role
+
+	// mu lets a signal drop the outputs while they are being written.
+	mu      sync.Mutex
+	outputs []*output
+	aborted bool
+}
+
+type input struct {
+	role     role
+	includes func(path string) bool
+	// successor is an output that may replace this input.
+	successor role
+}
+
+// refuse keeps a fault, if it is the first. err may be nil.
+func (f *files) refuse(err error) { f.fault = cmp.Or(f.fault, err) }
+
+// source names a table to read.
+func (f *files) source(as role, path string) ingest.Source {
+	if path == stdio {
+		return ingest.Stream("standard input", f.claimStdin(as))
+	}
+	src := ingest.Path(path)
+	f.inputs = append(f.inputs, input{role: as, includes: src.Includes})
+	return src
+}
+
+// protect names a model that is read. successor may be empty.
+func (f *files) protect(model ModelFile, successor role) {
+	if model.Path != stdio {
+		f.inputs = append(f.inputs, input{"{ModelFile.Path}", func(other string) bool { return atomicfile.Same(model.Path, other) }, successor})
+	}
+}
+
+func (f *files) claimStdin(as role) io.Reader {
+	f.refuse(message.Require(f.stdin == "", "%v and %v cannot both come from standard input", f.stdin.name(), as.name()))
+	f.stdin = as
+	return f.host.Stdin()
+}
+
+func (f *files) claimStdout(as role, text bool) *output {
+	f.refuse(message.Require(f.stdout == "", "%v and %v cannot both go to standard output; give one of them a file", f.stdout.name(), as.name()))
+	if f.stdout = as; f.fault != nil {
+		return nil
+	}
+	return &output{stdout: f.host.Stdout(text)}
+}
+
+// output is a file that appears, whole, when it is committed; or standard output.
+type output struct {
+	files  *files
+	role   role
+	path   string
+	file   *atomicfile.File
+	stdout io.Writer
+}
+
+// create checks that an output can be written and replaces nothing else of this run.
+// It returns nil for an empty path.
+func (f *files) create(as role, path string) *output {
+	switch {
+	case path == "" || f.fault != nil:
+		return nil
+	case path == stdio:
+		return f.claimStdout(as, false)
+	}
+	o := &output{files: f, role: as, path: path}
+	f.refuse(f.locked(func() (err error) {
+		for _, in := range f.inputs {
+			if in.successor != as && in.includes(path) {
+				return usagef("%v %s would overwrite the input %v; choose another name", as.name(), path, in.role.name())
+			}
+		}
+		for _, other := range f.outputs {
+			if atomicfile.Same(other.path, path) {
+				return usagef("%v and %v both name %s", other.role.name(), as.name(), path)
+			}
+		}
+		if o.file, err = atomicfile.Create(path); err == nil {
+			f.outputs = append(f.outputs, o)
+		}
+		return err
+	}))
+	return o
+}
+
+func (o *output) Write(p []byte) (n int, err error) {
+	if o.file == nil {
+		return o.stdout.Write(p)
+	}
+	err = o.files.locked(func() error {
+		n, err = o.file.Write(p)
+		return err
+	})
+	return n, err
+}
+
+// save writes a whole output and puts it in place. A nil output is skipped.
+func (o *output) save(write func(io.Writer) error) error {
+	if o == nil {
+		return nil
+	}
+	if err := write(o); err != nil {
+		return err
+	}
+	return o.commit()
+}
+
+func (o *output) commit() error {
+	if o.file == nil {
+		return nil
+	}
+	return o.files.locked(o.file.Commit)
+}
+
+func (f *files) abort() {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.aborted = true
+	for _, o := range f.outputs {
+		o.file.Abort()
+	}
+}
+
+func (f *files) locked(do func() error) error {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if f.aborted {
+		return errAborted
+	}
+	return do()
+}

@@ -1,0 +1,147 @@
+package app
+
+import (
+	"context"
+	"slices"
+
+	"github.com/gpfit/gpfit/covariance"
+	"github.com/gpfit/gpfit/gp"
+	"github.com/gpfit/gpfit/internal/base/message"
+	"github.com/gpfit/gpfit/internal/data/timetext"
+	"github.com/gpfit/gpfit/table"
+)
+
+// Fit learns a Gaussian process, or one for each group, and then predicts if any result is named.
+type Fit struct {
+	Data string
+	// Columns.Keep may be the one word none. If it is nil, a saved model keeps what is cheap to keep.
+	Columns gp.Columns
+	Options gp.Options
+	// Kernel and Steps are as they were typed, and complete the options.
+	Kernel string
+	Steps  []Step
+	Saving Saving
+	Prediction
+}
+
+// Step is a jump in the trend. Its value waits for the data, which says whether the input is a time.
+type Step struct{ Input, Value string }
+
+func (f Fit) do(ctx context.Context, r *Run) (_ Summary, err error) {
+	if f.Kernel != "" {
+		if f.Options.Kernel, err = covariance.Parse(f.Kernel); err != nil {
+			return nil, usagef("{Options.Kernel}: %w", err)
+		}
+	}
+	src := r.files.source("{Fit.Data}", f.Data)
+	f.Query.name(&r.files)
+	saved := r.files.createSaved(f.Saving)
+	r.files.refuse(checkGroups(f.Columns, saved.groups))
+	out := r.files.createResults(f.Results)
+
+	reading := f.Query.Reading
+	reading.KeepOthers = f.Saving.Model != "" && f.Columns.Keep == nil
+	if slices.Equal(f.Columns.Keep, []string{"none"}) {
+		f.Columns.Keep = nil
+	}
+	data, err := r.read(ctx, src, f.Columns, reading, nil)
+	if err != nil {
+		return nil, err
+	}
+	if err := f.resolveSteps(columnsOf(data.Observations, data.Columns.X)); err != nil {
+		return nil, err
+	}
+	opened, err := f.checkQuery(ctx, r, data.Observations)
+	if err != nil {
+		return nil, err
+	}
+	f.Options.Seed, f.Options.Resources = r.Seed, r.resources()
+	m, err := fit(ctx, data.Observations, f.Options)
+	if err != nil {
+		return nil, data.Locate(err)
+	}
+	// The model is saved first, so that no fault in the query can lose it.
+	summary, err := r.save(m, data, saved)
+	if err == nil && f.Results.given() {
+		_, err = r.predict(ctx, m, opened, f.Prediction, out)
+	}
+	return summary, err
+}
+
+func fit(ctx context.Context, obs gp.Observations, opts gp.Options) (model, error) {
+	if len(obs.Columns.By) > 0 {
+		return asModel(gp.FitGroups(ctx, obs, opts))
+	}
+	return asModel(gp.Fit(ctx, obs, opts))
+}
+
+// resolveSteps reads each step's value as a date or a number, as its column among the inputs is.
+func (f *Fit) resolveSteps(inputs table.Table) error {
+	for _, text := range f.Steps {
+		step := gp.Step{Input: text.Input}
+		column, err := inputs.Column(text.Input)
+		if err == nil && column.Tick > 0 {
+			step.Time, err = timetext.ParseTime(text.Value)
+		} else if err == nil {
+			step.At, err = ParseNumber(text.Value)
+		}
+		if err != nil {
+			return usagef("{Options.Steps} %s=%s: %w", message.Column(text.Input), text.Value, err)
+		}
+		f.Options.Steps = append(slices.Clip(f.Options.Steps), step)
+	}
+	return nil
+}
+
+// checkQuery finds the faults of a query before the fit starts. Standard input can be read only
+// once, so only its first rows are checked, and it is returned for the prediction to go on with.
+func (f *Fit) checkQuery(ctx context.Context, r *Run, obs gp.Observations) (*query, error) {
+	switch {
+	case !f.Results.given():
+		r.warnIfUnused(f.Query, "no bands were computed, since neither {Results.Out} nor {Results.Plot} is given")
+		return nil, nil
+	case f.Query.At == "":
+		return nil, f.checkGrid(obs, r.MaxMemory)
+	}
+	r.Host.Progress("checking the query", 0)
+	q, err := r.openFile(ctx, f.Query, obs)
+	if err != nil {
+		return nil, err
+	}
+	check := func(c chunk) error { return c.locate(gp.CheckQuery(obs, f.Options, c.table, f.Bands)) }
+	if f.Query.At != stdio {
+		defer q.close()
+		return nil, q.each(ctx, maxChunkRows, check)
+	}
+	limit := maxChunkRows
+	if f.Bands.Simultaneous {
+		limit = 0
+	}
+	first, err := q.peek(ctx, limit)
+	if err != nil {
+		return nil, err
+	}
+	return q, check(first)
+}
+
+// checkGrid checks a grid, or the default rows, as if all rows were of one group.
+func (f *Fit) checkGrid(obs gp.Observations, maxMemory int64) error {
+	keys, spec := splitKeyTerms(f.Query.Grid, obs.Columns.By)
+	if keys != "" {
+		if _, _, err := namedGroups(columnsOf(obs, obs.Columns.By), keys); err != nil {
+			return err
+		}
+	}
+	obs.Columns.By = nil
+	rows, err := generateRows(spec, obs, f.Options.TimeUnit)
+	if err == nil && f.Bands.Simultaneous {
+		err = rows.checkWhole(maxMemory)
+	}
+	if err != nil {
+		return err
+	}
+	if spec == "" {
+		rows.count = 0 // The default rows come from the data, which the fit itself checks, and may skip.
+	}
+	return gp.CheckQuery(obs, f.Options, rows.slice(0, min(rows.count, maxChunkRows)), f.Bands)
+}

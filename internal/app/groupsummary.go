@@ -1,0 +1,115 @@
+package app
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/gpfit/gpfit/gp"
+	"github.com/gpfit/gpfit/notice"
+)
+
+// groupsSummary is the result of fit, update and inspect for a model per group.
+type groupsSummary struct {
+	groupsHeader
+	Groups []groupSummary `json:"groups"`
+}
+
+// groupsHeader is what the groups have in common.
+type groupsHeader struct {
+	Inputs  []string `json:"inputs"`
+	Outputs []string `json:"outputs"`
+	By      []string `json:"by"`
+	Rows    int      `json:"rows"`
+	Failed  int      `json:"failed"`
+}
+
+type groupSummary struct {
+	Key map[string]string `json:"key"`
+	*fitSummary
+	Warnings
+	Error        string  `json:"error,omitempty"`
+	ErrorDetails *Remark `json:"error_details,omitempty"`
+
+	name string
+}
+
+func (g grouped) header() groupsHeader {
+	c := g.Columns()
+	h := groupsHeader{Inputs: c.X, Outputs: c.Y, By: c.By, Rows: g.rows.Rows()}
+	for _, group := range g.All() {
+		if group.Err != nil {
+			h.Failed++
+		}
+	}
+	return h
+}
+
+// description leaves out the groups' own summaries, thousands of which would outweigh a table.
+func (g grouped) description() any { return g.header() }
+
+// summary gives one warning for each code that any group's fit gave.
+func (g grouped) summary(r *Run) Summary {
+	s := &groupsSummary{groupsHeader: g.header()}
+	var examples []gp.Warning
+	groupsWith := map[string]int{}
+	for _, group := range g.All() {
+		member, warnings := newGroupSummary(r.Host, s.By, group)
+		s.Groups = append(s.Groups, member)
+		for i, w := range warnings {
+			if slices.ContainsFunc(warnings[:i], func(earlier notice.Notice) bool { return earlier.Code == w.Code }) {
+				continue
+			}
+			if groupsWith[w.Code]++; groupsWith[w.Code] == 1 {
+				examples = append(examples, warningf(w.Code, "group %s: %v", member.name, w))
+			}
+		}
+	}
+	r.warn(g.Warnings()...)
+	for _, w := range examples {
+		if others := groupsWith[w.Code] - 1; others > 0 {
+			w = warningf(w.Code, "%v (and the like in %s; {Saving.Groups} has them all)", w.Notice, Counted(others, "other group"))
+		}
+		r.warn(w)
+	}
+	return s
+}
+
+func newGroupSummary(host Host, by []string, group gp.Group) (s groupSummary, warnings []notice.Notice) {
+	s = groupSummary{Key: map[string]string{}, name: groupName(by, group.Key)}
+	for j, name := range by {
+		s.Key[name] = group.Key[j]
+	}
+	if group.Err != nil {
+		failure := host.Word(notice.Of(group.Err))
+		s.Error, s.ErrorDetails = failure.Message, &failure
+	}
+	if group.Model != nil {
+		fit := group.Model.Summary()
+		s.fitSummary, warnings = newFitSummary(fit, group.Model), each(fit.Warnings, noticeOf)
+	}
+	s.Warnings = ListWarnings(each(warnings, host.Word))
+	return s, warnings
+}
+
+func (s *groupsSummary) text(p *page) {
+	groups := strconv.Itoa(len(s.Groups))
+	if s.Failed > 0 {
+		groups += fmt.Sprintf(", of which %d failed", s.Failed)
+	}
+	p.row("Model", fmt.Sprintf("%s on %s, by %s", strings.Join(s.Outputs, ", "), strings.Join(s.Inputs, ", "), strings.Join(s.By, ", ")))
+	p.row("Groups", groups)
+	p.row("Rows", strconv.Itoa(s.Rows))
+	p.section("Group", "Rows", "Solver", "Log evidence", "Kernel")
+	for _, member := range s.Groups[:min(len(s.Groups), maxListedGroups)] {
+		if member.fitSummary == nil {
+			p.row(member.name, "", "failed", "", "")
+		} else {
+			p.row(member.name, strconv.Itoa(member.Rows), member.solver(), fmt.Sprintf("%.3f", member.LogEvidence), member.Kernel)
+		}
+	}
+	if len(s.Groups) > maxListedGroups {
+		p.row(p.word("… ({Saving.Groups} and {Run.JSON} have them all)"))
+	}
+}

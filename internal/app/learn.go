@@ -1,0 +1,75 @@
+package app
+
+import (
+	"cmp"
+	"context"
+
+	"github.com/gpfit/gpfit/export/plot"
+	"github.com/gpfit/gpfit/gp"
+	"github.com/gpfit/gpfit/representer"
+)
+
+// Learn trains one of package representer's learners, and then predicts if any result is named.
+// Under an l1 penalty, the picture is the path of the weights.
+type Learn struct {
+	Data string
+	// Columns has no table, which Data gives.
+	Columns representer.Data
+	Options representer.Options
+	Model   string
+	Prediction
+}
+
+func (l Learn) do(ctx context.Context, r *Run) (Summary, error) {
+	o := l.Options
+	o.Path = l.Results.Plot != "" && cmp.Or(o.Penalty, representer.L2) != representer.L2
+	o.Seed, o.Resources = r.Seed, representer.Resources(r.resources())
+	if err := o.Validate(); err != nil {
+		return nil, usagef("%w", err)
+	}
+	src := r.files.source("{Learn.Data}", l.Data)
+	l.Query.name(&r.files)
+	saved, out := r.files.createSaved(Saving{Model: l.Model}), r.files.createResults(l.Results)
+
+	// A process's outputs must be numbers, and these may be labels, so they are read as covariates are.
+	data := l.Columns
+	file, err := r.read(ctx, src, gp.Columns{X: data.X, Covariates: data.Y, Derivative: data.Derivative}, l.Query.Reading, nil)
+	if err != nil {
+		return nil, err
+	}
+	data.Table, data.X, data.Y = file.Table, file.Columns.X, file.Columns.Covariates
+	if err := l.checkQuery(ctx, r, asObservations(data)); err != nil {
+		return nil, err
+	}
+	learned, err := representer.Learn(ctx, data, o)
+	if err != nil {
+		return nil, file.Locate(err)
+	}
+	summary, err := r.save(learner{learned}, file, saved)
+	if err == nil && o.Path {
+		err = r.finish(resultFiles{picture: out.picture, format: out.format}, func() (*plot.Figure, error) { return plot.WeightPath(learned) })
+		out.picture = nil
+	}
+	if err == nil && (out.table != nil || out.picture != nil) {
+		_, err = r.predict(ctx, learner{learned}, nil, l.Prediction, out)
+	} else if err == nil {
+		r.warnIfUnused(l.Query, "nothing was predicted, since {Results.Out} is not given")
+	}
+	return summary, err
+}
+
+// checkQuery finds a bad grid, or a query file without the inputs, before the learning starts.
+func (l Learn) checkQuery(ctx context.Context, r *Run, obs gp.Observations) error {
+	if l.Query.Grid != "" {
+		_, err := generateRows(l.Query.Grid, obs, l.Options.TimeUnit)
+		return err
+	}
+	if l.Query.At == "" || l.Query.At == stdio {
+		return nil
+	}
+	q, err := r.openFile(ctx, l.Query, obs)
+	if err == nil {
+		q.close()
+	}
+	return err
+}

@@ -1,0 +1,116 @@
+package app
+
+import (
+	"cmp"
+	"context"
+	"io"
+	"time"
+
+	"github.com/gpfit/gpfit/export/plot"
+	"github.com/gpfit/gpfit/gp"
+	"github.com/gpfit/gpfit/modelfile"
+	"github.com/gpfit/gpfit/representer"
+	"github.com/gpfit/gpfit/table"
+)
+
+// model is what the verbs need of a model of any kind.
+type model interface {
+	// Observations has the columns that a query is matched by, and the rows that grids span.
+	Observations() gp.Observations
+	timeUnit() time.Duration
+	// predictor starts one query. plotted says whether its figure will be asked for.
+	predictor(opts gp.BandOptions, plotted bool) (predictor, error)
+	// summary also gives the run the warnings of the model's fit.
+	summary(r *Run) Summary
+	// description goes with each table that is made from the model, as JSON.
+	description() any
+	write(w io.Writer) error
+}
+
+// process is a model made of Gaussian processes, which sample, check and update need.
+type process interface {
+	model
+	Options() gp.Options
+	Sample(ctx context.Context, at table.Table, opts gp.SampleOptions) (*gp.Draws, error)
+	Check(ctx context.Context, opts gp.CheckOptions) (*gp.Report, error)
+	update(ctx context.Context, obs gp.Observations, opts gp.UpdateOptions) (model, error)
+}
+
+// asModel takes the results of any call that makes or loads a model.
+func asModel(made any, err error) (model, error) {
+	if err != nil {
+		return nil, err
+	}
+	switch made := made.(type) {
+	case *gp.Groups:
+		rows, err := made.Rows()
+		return grouped{made, rows}, err
+	case *representer.Model:
+		return learner{made}, nil
+	}
+	return posterior{made.(*gp.Posterior)}, nil
+}
+
+// posterior is a single Gaussian process.
+type posterior struct{ *gp.Posterior }
+
+func (p posterior) timeUnit() time.Duration { return p.Options().TimeUnit }
+
+func (p posterior) write(w io.Writer) error { return modelfile.Write(w, p.Posterior) }
+
+func (p posterior) update(ctx context.Context, obs gp.Observations, opts gp.UpdateOptions) (model, error) {
+	return asModel(p.Update(ctx, obs, opts))
+}
+
+func (p posterior) description() any { return newFitSummary(p.Summary(), p.Posterior) }
+
+func (p posterior) summary(r *Run) Summary {
+	s := p.Summary()
+	r.warn(s.Warnings...)
+	return newFitSummary(s, p.Posterior)
+}
+
+func (p posterior) predictor(opts gp.BandOptions, plotted bool) (predictor, error) {
+	rows := maxChunkRows
+	if s := p.Summary(); s.Solver == gp.Dense {
+		rows = denseChunkRows
+	} else if s.Solver == gp.StateSpace {
+		rows = min(max(s.Rows/seriesChunks, minSeriesChunkRows), maxChunkRows)
+	}
+	return bandPredictor(p.Predict, p.Observations(), rows, opts, plotted), nil
+}
+
+// predictor answers a query chunk by chunk.
+type predictor struct {
+	// chunkRows is the best size of a chunk, or zero for the whole query.
+	chunkRows int
+	// level is that of the bands, or zero if there are none.
+	level   float64
+	predict func(ctx context.Context, at table.Table) (table.Table, []gp.Warning, error)
+	figure  func() (*plot.Figure, error)
+}
+
+type bandsFunc func(context.Context, table.Table, gp.BandOptions) (*gp.Bands, error)
+
+// bandPredictor takes chunks of up to this many rows, and fewer where each has many covariances.
+func bandPredictor(compute bandsFunc, obs gp.Observations, rows int, opts gp.BandOptions, plotted bool) predictor {
+	q := len(obs.Columns.Y)
+	p := predictor{chunkRows: max(min(rows, chunkCovariances/(q*q)), minChunkRows), level: cmp.Or(opts.Level, DefaultLevel)}
+	if opts.Simultaneous {
+		p.chunkRows = 0
+	}
+	draw := func(table.Table, *gp.Bands) {}
+	if plotted {
+		picture := plot.NewBands(obs, opts)
+		draw, p.figure = picture.Add, picture.Figure
+	}
+	p.predict = func(ctx context.Context, at table.Table) (table.Table, []gp.Warning, error) {
+		bands, err := compute(ctx, at, opts)
+		if err != nil {
+			return nil, nil, err
+		}
+		draw(at, bands)
+		return bands.Table(), bands.Warnings, nil
+	}
+	return p
+}

@@ -1,0 +1,138 @@
+package app
+
+import (
+	"context"
+	"errors"
+	"io"
+
+	"github.com/gpfit/gpfit/gp"
+	"github.com/gpfit/gpfit/ingest"
+	"github.com/gpfit/gpfit/internal/base/message"
+	"github.com/gpfit/gpfit/notice"
+	"github.com/gpfit/gpfit/table"
+)
+
+// Query says where to answer: at the rows of a file, on a grid, or by default over the data.
+type Query struct {
+	At, Grid string
+	// Intervals stand in for those of the model.
+	Intervals []gp.Interval
+	// Reading also serves the data of Fit and Learn.
+	Reading Reading
+
+	// source is that of At, once name has been called.
+	source ingest.Source
+}
+
+// name makes the query file one of the run's inputs.
+func (q *Query) name(f *files) {
+	f.refuse(message.Require(q.At != "" || q.Intervals == nil, "{Query.Intervals} names columns of a query file, so it needs {Query.At}"))
+	if q.At != "" {
+		q.source = f.source("{Query.At}", q.At)
+	}
+}
+
+func (r *Run) warnIfUnused(q Query, template string) {
+	if q.At != "" || q.Grid != "" {
+		r.warn(gp.Warning{Code: "unused-query", Notice: notice.Notice{Template: template}})
+	}
+}
+
+// query yields the rows of a Query.
+type query struct {
+	// next returns up to limit rows, or all that are left if limit is zero, and io.EOF after the last.
+	next func(ctx context.Context, limit int) (chunk, error)
+	// rows is the number of all rows, or zero if that is not known.
+	rows  int
+	close func()
+}
+
+// chunk is some rows of a query. file is nil unless they were read from one.
+type chunk struct {
+	table table.Table
+	file  *ingest.Chunk
+}
+
+func (c chunk) locate(err error) error {
+	if c.file == nil || err == nil {
+		return err
+	}
+	return c.file.Locate(err)
+}
+
+// writeTo writes the chunk's own columns, and the results beside them.
+func (c chunk) writeTo(out *tableOutput, results table.Table) error {
+	switch {
+	case out == nil:
+		return nil
+	case c.file == nil:
+		return out.Write(c.table, results)
+	}
+	return out.WriteRecord(c.file.Record, results)
+}
+
+// openQuery returns the file, the grid or the default rows for a model.
+func (r *Run) openQuery(ctx context.Context, q Query, m model) (_ *query, err error) {
+	var rows generatedRows
+	switch g, isGrouped := m.(grouped); {
+	case q.At != "":
+		return r.openFile(ctx, q, m.Observations())
+	case q.Grid == "" && (hasNumberedCategories(m) || onIntegers(m)):
+		rows = trainingRows(m.Observations())
+	case isGrouped:
+		rows, err = r.groupRows(g, q.Grid)
+	default:
+		rows, err = generateRows(q.Grid, m.Observations(), m.timeUnit())
+	}
+	return rows.query(r.MaxMemory), err
+}
+
+// openFile is the one way in which a verb reads a query file.
+func (r *Run) openFile(ctx context.Context, q Query, obs gp.Observations) (*query, error) {
+	if q.Intervals != nil {
+		obs.Columns.Intervals = q.Intervals
+	}
+	file, err := ingest.OpenQuery(ctx, q.source, obs.Columns, r.readOptions(q.Reading, obs.Table))
+	next := func(ctx context.Context, limit int) (chunk, error) {
+		c, err := file.Next(ctx, limit)
+		if err != nil {
+			return chunk{}, err
+		}
+		r.warn(file.Warnings()...)
+		return chunk{c.Table, c}, nil
+	}
+	return &query{next: next, close: func() { _ = file.Close() }}, err // It is only read.
+}
+
+// peek returns the next chunk, and leaves it to be returned again.
+func (q *query) peek(ctx context.Context, limit int) (chunk, error) {
+	rest := q.next
+	first, err := rest(ctx, limit)
+	q.next = func(context.Context, int) (chunk, error) {
+		q.next = rest
+		return first, err
+	}
+	return first, err
+}
+
+// each calls visit with the rest of the query.
+func (q *query) each(ctx context.Context, limit int, visit func(chunk) error) error {
+	for {
+		c, err := q.next(ctx, limit)
+		if errors.Is(err, io.EOF) {
+			return nil
+		}
+		if err == nil {
+			err = visit(c)
+		}
+		if err != nil {
+			return err
+		}
+	}
+}
+
+// whole reads all of the query, and closes it.
+func (q *query) whole(ctx context.Context) (chunk, error) {
+	defer q.close()
+	return q.next(ctx, 0)
+}

@@ -1,0 +1,67 @@
+package app
+
+import (
+	"context"
+	"slices"
+
+	"github.com/gpfit/gpfit/export/plot"
+	"github.com/gpfit/gpfit/gp"
+	"github.com/gpfit/gpfit/table"
+)
+
+// Sample draws functions from a saved model. With no result named, it prints CSV.
+type Sample struct {
+	Model   ModelFile
+	Query   Query
+	Options gp.SampleOptions
+	Results Results
+}
+
+func (s Sample) do(ctx context.Context, r *Run) (Summary, error) {
+	r.files.protect(s.Model, "")
+	s.Query.name(&r.files)
+	out := r.files.createResultsOrPrint(s.Results)
+	p, err := r.loadProcess(ctx, s.Model)
+	if err != nil {
+		return nil, err
+	}
+	q, err := r.openQuery(ctx, s.Query, p)
+	if err != nil {
+		return nil, err
+	}
+	at, err := q.whole(ctx)
+	if err != nil {
+		return nil, err
+	}
+	s.Options.Seed, s.Options.Intervals = r.Seed, s.Query.Intervals
+	var draws []table.Table
+	figure := func() (*plot.Figure, error) { return plot.Draws(p.Observations(), at.table, draws, s.Options) }
+	if out.picture != nil {
+		// A query that cannot be drawn is refused before the work.
+		if _, err := figure(); err != nil {
+			return nil, usagef("{Results.Plot}: %w", err)
+		}
+	}
+	r.Host.Progress("sampling", 0)
+	sampled, err := p.Sample(ctx, at.table, s.Options)
+	if err != nil {
+		return nil, at.locate(err)
+	}
+	r.warnOfFailures(p, at.table, nil)
+	r.warn(sampled.Warnings...)
+	draws = sampled.Tables
+	if err := r.writeDraws(out.table, p, at, draws); err != nil {
+		return nil, err
+	}
+	return counts{Rows: at.table.Rows(), Draws: len(draws)}, r.finish(out, figure)
+}
+
+func (r *Run) writeDraws(out *tableOutput, m model, at chunk, draws []table.Table) error {
+	err := out.describe(m, 0)
+	for i := 0; i < len(draws) && err == nil; i++ {
+		r.Host.Progress("writing", share(i, len(draws)))
+		number := table.Column{Name: "draw", Ints: slices.Repeat([]int64{int64(i + 1)}, at.table.Rows())}
+		err = at.writeTo(out, append(table.Table{number}, draws[i]...))
+	}
+	return err
+}
