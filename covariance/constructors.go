@@ -3,6 +3,8 @@ package covariance
 import (
 	"strings"
 
+	"github.com/gpfit/gpfit/internal/kernel/syntax"
+
 	"github.com/gpfit/gpfit/internal/kernel"
 )
 
@@ -74,7 +76,7 @@ func Start(parameter string, values ...float64) Option {
 
 // Bounded learns a parameter between two bounds. The start is as for Start, and may be left out.
 func Bounded(parameter string, lower, upper float64, start ...float64) Option {
-	return Option{Start(parameter, start...).text + "[" + kernel.FormatNumber(lower) + ":" + kernel.FormatNumber(upper) + "]"}
+	return Option{Start(parameter, start...).text + "[" + formatValues([]float64{lower}) + ":" + formatValues([]float64{upper}) + "]"}
 }
 
 // On restricts a kernel to the named inputs.
@@ -92,7 +94,7 @@ func Rotate() Option { return Option{"rotate=true"} }
 func formatValues(values []float64) string {
 	parts := make([]string, len(values))
 	for i, v := range values {
-		parts[i] = kernel.FormatNumber(v)
+		parts[i] = syntax.Number{Value: v}.String()
 	}
 	if len(values) > 1 {
 		return "[" + strings.Join(parts, ",") + "]"

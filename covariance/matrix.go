@@ -1,9 +1,9 @@
 package covariance
 
 import (
-	"errors"
-	"fmt"
 	"strings"
+
+	"github.com/gpfit/gpfit/internal/base/message"
 
 	"gonum.org/v1/gonum/mat"
 
@@ -17,7 +17,7 @@ import (
 // the operators; they are plain numbers, so the kernel cannot hold durations.
 func (k Kernel) Matrix(inputs []string, a, b []Operator) (*mat.Dense, error) {
 	if len(inputs) == 0 || len(a) == 0 || len(b) == 0 {
-		return nil, errors.New("covariance: Matrix needs an input, and an operator on each side")
+		return nil, message.Errorf(message.BadOption, "covariance: Matrix needs an input, and an operator on each side")
 	}
 	m, err := k.bindFixed(inputs)
 	if err != nil {
@@ -53,7 +53,7 @@ func (k Kernel) bindFixed(inputs []string) (*kernel.Model, error) {
 		return nil, err
 	}
 	if open := m.Unfixed(); open != nil {
-		return nil, fmt.Errorf("covariance: Matrix needs every parameter fixed, and these are not: %s", strings.Join(open, ", "))
+		return nil, message.Errorf(message.BadOption, "covariance: Matrix needs every parameter fixed, and these are not: %s", strings.Join(open, ", "))
 	}
 	return m, nil
 }

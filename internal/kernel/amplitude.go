@@ -3,6 +3,9 @@ package kernel
 import (
 	"math"
 	"slices"
+
+	"github.com/gpfit/gpfit/internal/kernel/syntax"
+	"github.com/gpfit/gpfit/internal/numeric/simd"
 )
 
 // amplitude is the B of a leaf that begins a summand. It is fixed, or B_op = s_o·s_p·⟨l_o, l_p⟩
@@ -13,67 +16,66 @@ type amplitude struct {
 	fixed       []float64 // B, or nil
 	variance    []scalar  // by output; those of other independent outputs are fixed at zero
 	correlation []scalar  // the strict lower triangle by rows, or nil
+	// The rest serves the text, whose B is per times the model's.
+	per     float64
+	given   *syntax.Argument
+	entries []entry  // the variances
+	pairs   []string // the names of the correlations
 }
-
-// maxCorrelation bounds θ, and so keeps 1 − |correlation| above 1e-7.
-const maxCorrelation = 8
 
 func (b *leafBinder) bindAmplitude() {
 	q := len(b.outputs)
-	b.amplitude = &amplitude{q: q, variance: slices.Repeat([]scalar{fixedScalar(0)}, q)}
-	a := b.amplitudeArgument()
-	if b.err != nil {
-		return
-	}
-	w := &covariances{numbers: numbers{key: varianceKey, given: a}, amplitude: b.amplitude, per: b.unit * b.unit}
-	b.writers = append(b.writers, w)
-	tied := q == 1 || b.output >= 0 || (a == nil || a.rank == 0) && (b.coupling == Shared || a.fixed())
+	amp := &amplitude{q: q, per: b.unit * b.unit, variance: slices.Repeat([]scalar{fixedScalar(0)}, q)}
+	amp.given, b.amplitude = b.amplitudeArgument(), amp
+	b.writers = append(b.writers, amp.write)
+	a := amp.given
+	tied := q == 1 || b.output >= 0 || (a == nil || a.Rank == 0) && (b.coupling == Shared || a.Fixed())
 	for o := range q {
 		if b.output >= 0 && o != b.output {
 			continue
 		}
-		if !tied || w.entries == nil {
-			w.entries = append(w.entries, b.entry(varianceKey, a, b.varianceSlot(a, o, tied)))
+		if !tied || amp.entries == nil {
+			amp.entries = append(amp.entries, b.varianceEntry(a, o, tied))
 		}
-		b.amplitude.variance[o] = w.entries[len(w.entries)-1].scalar
+		amp.variance[o] = amp.entries[len(amp.entries)-1].scalar
 	}
-	full := a != nil && a.rank == 2
-	if !tied && (full || !a.fixed() && b.coupling == Correlated) {
-		b.bindCorrelations(a, w)
+	full := a != nil && a.Rank == 2
+	if !tied && (full || !a.Fixed() && b.coupling == Correlated) {
+		b.bindCorrelations(a)
 	}
 }
 
 // amplitudeArgument returns variance or cov, cut down to the output that is being bound.
-func (b *leafBinder) amplitudeArgument() *argument {
-	a, q := b.node.arg("variance"), len(b.outputs)
+func (b *leafBinder) amplitudeArgument() *syntax.Argument {
+	a, q := b.node.Arg("variance"), len(b.outputs)
 	if a == nil {
-		a = b.node.arg("cov")
+		a = b.node.Arg("cov")
 	}
-	if a == nil || a.rank == 0 {
+	if a == nil || a.Rank == 0 {
 		return a
 	}
-	size := len(a.numbers)
-	if a.rank == 2 {
-		size = a.side()
+	size := len(a.Numbers)
+	if a.Rank == 2 {
+		size = a.Side()
 	}
 	if size != q {
-		b.fail(a.pos, "%s is for %d outputs, and there are %d", a.key, size, q)
+		b.Fail(a.Pos, "%s is for %d outputs, and there are %d", a.Key, size, q)
 		return nil
 	}
 	if b.output < 0 {
 		return a
 	}
-	if a.rank == 2 && !isDiagonal(a.values(), q) {
-		b.fail(a.pos, "independent outputs take only a diagonal cov")
+	if a.Rank == 2 && !isDiagonal(a.Values(), q) {
+		b.Fail(a.Pos, "independent outputs take only a diagonal cov")
 	}
 	own := *a
-	own.key, own.rank, own.numbers = "variance", 0, []number{*a.diagonal(b.output)}
+	own.Key, own.Rank, own.Numbers = "variance", 0, varianceOf(a, b.output)
 	return &own
 }
 
-// diagonal returns the number that is output o's variance.
-func (a *argument) diagonal(o int) *number {
-	return &a.numbers[o*[...]int{0, 1, a.side() + 1}[a.rank]]
+// varianceOf returns the number that is output o's variance.
+func varianceOf(a *syntax.Argument, o int) []syntax.Number {
+	return a.Numbers[o*[...]int{0, 1, a.Side() + 1}[a.Rank]:][:1]
 }
 
 func isDiagonal(m []float64, n int) bool {
@@ -85,45 +87,41 @@ func isDiagonal(m []float64, n int) bool {
 	return true
 }
 
-// varianceSlot describes output o's variance, or the one that is tied between outputs.
-func (b *leafBinder) varianceSlot(a *argument, o int, tied bool) slot {
-	s := slot{name: b.name + ".variance", output: o, per: b.unit * b.unit}
+// varianceEntry binds output o's variance, or the one that is tied between outputs.
+func (b *leafBinder) varianceEntry(a *syntax.Argument, o int, tied bool) entry {
+	s, variances := slot{name: b.name + ".variance", output: o, per: b.amplitude.per}, b.variance[o:o+1]
 	if !tied {
 		s.name = indexed(s.name, b.outputs[o])
+	} else if b.output < 0 && len(b.outputs) > 1 {
+		s.output, variances = -1, b.variance[:len(b.outputs)]
 	}
-	if a != nil && a.numbers != nil {
-		s.given = a.diagonal(o)
+	if a != nil && a.Numbers != nil {
+		s.given = &varianceOf(a, o)[0]
 	}
-	lo, hi := o, o+1
-	if tied && b.output < 0 && len(b.outputs) > 1 {
-		s.output, hi = -1, len(b.outputs)
-	}
-	s.guess = func() guess {
-		least, most := slices.Min(b.variance[lo:hi])*s.per, slices.Max(b.variance[lo:hi])*s.per
-		return guess{start: (least + most) / float64(2*b.terms), lower: 1e-12 * least, upper: 1e8 * most}
-	}
-	return s
+	k, least, most := *varianceKey, slices.Min(variances)*s.per, slices.Max(variances)*s.per
+	k.usual = guess{start: (least + most) / float64(2*b.terms), lower: 1e-12 * least, upper: 1e8 * most}
+	return b.entry(&k, a, s)
 }
 
-func (b *leafBinder) bindCorrelations(a *argument, w *covariances) {
-	q, started := len(b.outputs), a != nil && a.rank == 2
+func (b *leafBinder) bindCorrelations(a *syntax.Argument) {
+	q, started := len(b.outputs), a != nil && a.Rank == 2
 	var t []float64
-	if a.fixed() {
-		b.amplitude.fixed = a.values()
+	if a.Fixed() {
+		b.amplitude.fixed = a.Values()
 		for o := range q {
 			for p := range o + 1 {
-				v := a.numbers[p*q+o].value / w.per
+				v := a.Numbers[p*q+o].Value / b.amplitude.per
 				b.amplitude.fixed[o*q+p], b.amplitude.fixed[p*q+o] = v, v
 			}
 		}
 	} else if started {
-		t = cholesky(a.values(), q, 1e-14)
+		t = cholesky(a.Values(), q, startPivot)
 	}
 	for o := range q {
 		for p := range o {
 			name := indexed(b.name+".correlation", b.outputs[p], b.outputs[o])
-			w.pairs = append(w.pairs, name)
-			if a.fixed() {
+			b.amplitude.pairs = append(b.amplitude.pairs, name)
+			if a.Fixed() {
 				continue
 			}
 			start := 0.0
@@ -131,7 +129,7 @@ func (b *leafBinder) bindCorrelations(a *argument, w *covariances) {
 				start = math.Asinh(t[p*q+o] / t[o*q+o])
 			}
 			param := Param{Name: name, Role: Correlation, Input: -1, Output: -1, Lower: -maxCorrelation, Upper: maxCorrelation, Started: started}
-			b.amplitude.correlation = append(b.amplitude.correlation, b.learn(param, start))
+			b.amplitude.correlation = append(b.amplitude.correlation, b.learn(param, start, true))
 		}
 	}
 }
@@ -209,4 +207,25 @@ func (a *amplitude) addGradient(grad, dB, weighted, theta []float64, weight floa
 			grad[c.index] += math.Cosh(theta[c.index]) * rows[o*q+o] * alongSphere
 		}
 	}
+}
+
+// write is the writer of variance or cov.
+func (a *amplitude) write(theta []float64) (*syntax.Argument, []Value) {
+	shown, values := written(varianceKey, a.given, a.entries, theta)
+	b, q, pairs := a.matrix(theta), a.q, a.pairs
+	for o := 1; len(pairs) > 0; o++ {
+		for p, name := range pairs[:o] {
+			v := Value{Name: name, Fixed: a.correlation == nil}
+			if b[o*q+p] != 0 {
+				v.Value = b[o*q+p] / math.Sqrt(b[o*q+o]) / math.Sqrt(b[p*q+p])
+			}
+			values = append(values, v)
+		}
+		pairs = pairs[o:]
+	}
+	if a.correlation != nil {
+		simd.Scale(b, a.per, b)
+		shown.Key, shown.Rank, shown.Numbers = "cov", 2, syntax.Plain(b...)
+	}
+	return shown, values
 }

@@ -1,9 +1,9 @@
 package kernel
 
-import "github.com/gpfit/gpfit/internal/numeric/simd"
-
-// batchSize is the most pairs in a batch, chosen so that its scratch stays in the nearest cache.
-const batchSize = 512
+import (
+	"github.com/gpfit/gpfit/internal/kernel/loops"
+	"github.com/gpfit/gpfit/internal/numeric/simd"
+)
 
 // batch is some pairs of points, row-major: rows points of a from i, each against cols points of b
 // from j. If paired is set, it is one row of point i+n of a against point j+n of b.
@@ -23,11 +23,11 @@ func (p *batch) row(values []float64, r int) []float64 { return values[r*p.cols 
 func (p *batch) differences(dst []float64, d int, scale float64) {
 	b := p.b[d][p.j : p.j+p.cols]
 	if p.paired {
-		scaledDifference(dst, p.a[d][p.i:p.i+p.cols], b, scale)
+		loops.ScaledDifference(dst, p.a[d][p.i:p.i+p.cols], b, scale)
 		return
 	}
 	for r := range p.rows {
-		scaledOffset(p.row(dst, r), b, p.a[d][p.i+r], -scale)
+		loops.ScaledOffset(p.row(dst, r), b, p.a[d][p.i+r], -scale)
 	}
 }
 
@@ -41,7 +41,7 @@ func (p *batch) products(dst []float64, d int, centre, scale float64) {
 		return
 	}
 	for r := range p.rows {
-		scaledOffset(p.row(dst, r), b, centre, (a[r]-centre)*scale*scale)
+		loops.ScaledOffset(p.row(dst, r), b, centre, (a[r]-centre)*scale*scale)
 	}
 }
 
@@ -57,8 +57,8 @@ func (p *batch) squaredDistances(r2 []float64, coords []int, scale []float64, ws
 		return
 	}
 	for r := range p.rows {
-		for c := 0; c < len(coords); c += coordinateGroup {
-			addSquares(p.row(r2, r), scale[c:], p.a, p.b, coords[c:min(c+coordinateGroup, len(coords))], p.i+r, p.j)
+		for c := 0; c < len(coords); c += loops.CoordinateGroup {
+			loops.AddSquares(p.row(r2, r), scale[c:], p.a, p.b, coords[c:min(c+loops.CoordinateGroup, len(coords))], p.i+r, p.j)
 		}
 	}
 }
@@ -69,14 +69,14 @@ func (p *batch) weightedSquares(s, w []float64, coords []int, scale []float64, w
 		u := ws.take(len(w))
 		for c, d := range coords {
 			p.differences(u, d, scale[c])
-			s[c] = dot3(w, u, u)
+			s[c] = loops.Dot3(w, u, u)
 		}
 		return
 	}
 	clear(s)
 	for r := range p.rows {
-		for c := 0; c < len(coords); c += coordinateGroup {
-			addWeightedSquares(s[c:], p.row(w, r), p.a, p.b, coords[c:min(c+coordinateGroup, len(coords))], p.i+r, p.j)
+		for c := 0; c < len(coords); c += loops.CoordinateGroup {
+			loops.AddWeightedSquares(s[c:], p.row(w, r), p.a, p.b, coords[c:min(c+loops.CoordinateGroup, len(coords))], p.i+r, p.j)
 		}
 	}
 	for c := range s {

@@ -2,12 +2,27 @@ package kernel
 
 import (
 	"math"
+	"slices"
 	"sync/atomic"
+
+	"github.com/gpfit/gpfit/internal/kernel/loops"
+	"github.com/gpfit/gpfit/internal/kernel/syntax"
 
 	"gonum.org/v1/gonum/mathext"
 
 	"github.com/gpfit/gpfit/internal/numeric/simd"
 )
+
+var maternKind = &kind{name: "matern", keys: []*key{nuKey}, profile: newMatern}
+
+// nuKey stays above 1 where the rows hold derivatives.
+var nuKey = &key{Key: syntax.Key{Name: "nu", Min: 0.01, Max: 100}, role: Shape, fromData: func(b *leafBinder, _ []axis) guess {
+	g := guess{start: 1.5, lower: 0.05, upper: 50}
+	if b.sites != nil && slices.ContainsFunc(b.sites.Along, func(d int32) bool { return slices.Contains(b.coords, int(d)) }) {
+		g.lower = 1.05
+	}
+	return g
+}}
 
 // besselMatern is the Matérn profile of any ν: φ = 2^(1−ν)/Γ(ν)·z^ν·K_ν(z) with z = √(2νs).
 //
@@ -15,7 +30,7 @@ import (
 // trapezoid rule gives that to rounding, with every derivative by s and ν from the same terms.
 // Blocks read polynomial pieces fitted to it, which are built when first needed.
 type besselMatern struct {
-	nu        scalar
+	nu        float64
 	top, step float64      // node n is at u = top − n·step
 	rates     []float64    // 1/(2g) by node
 	weights   [4][]float64 // of exp(−rate·s), in φ and its derivatives
@@ -39,19 +54,20 @@ type piece [3]polynomial
 
 type polynomial [pieceTerms]float64
 
-func newMatern(shape scalar) profile {
+func newMatern(shape scalar) *profile {
 	nu := shape.value
 	if !shape.learned() && (nu == 0.5 || nu == 1.5 || nu == 2.5) {
-		return matern{order: int(nu)}
+		return [...]*kind{matern12Kind, matern32Kind, matern52Kind}[int(nu)].profile(shape)
 	}
-	support := maternTraits(nu).support
-	m := &besselMatern{nu: shape, step: 0.6 / math.Sqrt(nu+9), vanishes: support * support}
+	smoothness := maternSmoothness(nu)
+	smoothness.Branched = true
+	m := &besselMatern{nu: nu, step: 0.6 / math.Sqrt(nu+9), vanishes: smoothness.Support * smoothness.Support}
 	for nu*(math.Expm1(m.top)-m.top) < lastExponent {
 		m.top += m.step
 	}
 	logGamma, _ := math.Lgamma(nu)
 	logScale, drift := nu*math.Log(nu)-nu-logGamma, math.Log(nu)-mathext.Digamma(nu)
-	for n := range m.nodesFor(nearZero) {
+	for n := range m.nodesFor(loops.NearZero) {
 		u := m.top - float64(n)*m.step
 		excess, rate := u-math.Expm1(u), math.Exp(-u)/2
 		if u < 0 && nu*excess-3*u < -lastExponent {
@@ -64,7 +80,7 @@ func newMatern(shape scalar) profile {
 		}
 	}
 	m.origin = m.constantPiece(0)
-	return m
+	return &profile{Smoothness: smoothness, evaluate: m.evaluate, shapeGradient: m.shapeGradient, derivatives: m.derivatives}
 }
 
 // nodesFor counts the nodes at which exp(−rate·s) matters.
@@ -72,24 +88,20 @@ func (m *besselMatern) nodesFor(s float64) int {
 	return int((m.top-math.Log(s/(2*lastExponent)))/m.step) + 1
 }
 
-func (m *besselMatern) shape() scalar { return m.nu }
-
-func (m *besselMatern) traits() traits { return maternTraits(m.nu.value) }
-
 func (m *besselMatern) derivatives(s float64) (phi [4]float64, byShape [3]float64) {
-	if nu := m.nu.value; s <= nearZero {
+	if nu := m.nu; s <= loops.NearZero {
 		if phi[0] = 1; nu > 1 {
 			phi[1], byShape[1] = -nu/(2*(nu-1)), nu/(2*(nu-1)*(nu-1))
 		}
 		return phi, byShape
 	}
 	var room [128]float64
-	for lo, nodes := 0, min(m.nodesFor(min(s, largest)), len(m.rates)); lo < nodes; lo += len(room) {
+	for lo, nodes := 0, min(m.nodesFor(min(s, syntax.Largest)), len(m.rates)); lo < nodes; lo += len(room) {
 		terms := room[:min(len(room), nodes-lo)]
-		decay(terms, m.rates[lo:], s)
+		loops.Decay(terms, m.rates[lo:], s)
 		for j, weights := range m.weights {
 			if phi[j] += simd.Dot(terms, weights[lo:]); j < len(byShape) {
-				byShape[j] += dot3(terms, weights[lo:], m.byShape[lo:])
+				byShape[j] += loops.Dot3(terms, weights[lo:], m.byShape[lo:])
 			}
 		}
 	}
@@ -130,7 +142,7 @@ func (m *besselMatern) locate(s float64) (*piece, float64) {
 	if !(s < m.vanishes) {
 		return &vanished, 0
 	}
-	if s <= nearZero {
+	if s <= loops.NearZero {
 		return m.origin, 0
 	}
 	if number < 0 {

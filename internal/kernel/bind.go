@@ -1,11 +1,13 @@
 package kernel
 
 import (
-	"errors"
 	"fmt"
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/gpfit/gpfit/internal/base/message"
+	"github.com/gpfit/gpfit/internal/kernel/syntax"
 )
 
 // Coupling says how outputs share the kernel.
@@ -41,8 +43,7 @@ type plan struct {
 	params   []Param
 	leaves   []*leaf
 	products []product
-	sections []section // the expression, with a tree of its own for each independent output
-	leafOf   map[*node]*leaf
+	expr     Expr     // with a section for each independent output
 	fromData []string // the parameters that are neither given nor learned
 }
 
@@ -55,143 +56,100 @@ type product struct {
 // binder builds a plan.
 type binder struct {
 	*plan
-	expr     *Expr
+	syntax.Faults
 	coupling Coupling
 	sites    *Sites
 	theta    []float64
 	extents  map[int]extent // by an axis's first coordinate
+	names    []string       // by leaf
 	// The section being bound.
 	output int // -1 for all outputs
-	prefix string
-	names  map[*node]string
 	terms  int // its leaves that bring a B
 	bound  int // how many of those are done
 }
 
 // Bind ties an expression to data. θ is the user's start, or a plain one from the data.
 // An expression with every parameter fixed costs O(1) in the number of sites.
+// Its errors are wrong usage, but for ErrScale.
 func Bind(e *Expr, s Setting) (*Model, error) {
 	if e.Auto() {
-		return nil, errors.New("kernel: auto is a search for a kernel, and cannot be used here")
+		return nil, message.Errorf(message.BadOption, "kernel: auto is a search for a kernel, and cannot be used here")
 	}
 	b := &binder{
-		plan: &plan{space: s.Space, outputs: s.Outputs, variance: s.Variance, unit: s.Unit, leafOf: map[*node]*leaf{}},
-		expr: e, coupling: s.Coupling, sites: s.Sites, extents: map[int]extent{},
+		plan:   &plan{space: s.Space, outputs: s.Outputs, variance: s.Variance, unit: s.Unit},
+		Faults: syntax.Faults{Text: e.Text}, coupling: s.Coupling, sites: s.Sites, extents: map[int]extent{},
 	}
-	sections, err := b.sectionsByOutput()
-	if err != nil {
-		return nil, err
+	b.expr.Sections = b.sectionsByOutput(e.Sections)
+	for o := 0; o < len(b.expr.Sections) && b.Err == nil; o++ {
+		if section := b.expr.Sections[o]; section.Output != nil && len(s.Outputs) > 1 {
+			b.bindSection(section.Root, o, s.Outputs[o]+":")
+		} else {
+			b.bindSection(section.Root, -1, "")
+		}
 	}
-	for o, section := range sections {
-		b.output, b.prefix = -1, ""
-		if section.output != nil && len(s.Outputs) > 1 {
-			b.output, b.prefix = o, s.Outputs[o]+":"
-		}
-		section.root = section.root.clone()
-		if err := b.bindSection(section.root); err != nil {
-			return nil, err
-		}
-		b.sections = append(b.sections, section)
+	if b.Err != nil {
+		return nil, b.Err
 	}
 	b.locateParams()
 	return b.model(b.theta, -1), nil
 }
 
 // sectionsByOutput returns one section for all outputs, or one for each in their order.
-func (b *binder) sectionsByOutput() ([]section, error) {
-	given := b.expr.sections
-	if given[0].output == nil && (b.coupling != Independent || len(b.outputs) == 1) {
-		return given, nil
-	}
-	sections := make([]section, len(b.outputs))
-	for _, s := range given {
-		if s.output == nil {
-			for o := range sections {
-				sections[o].root = s.root
+func (b *binder) sectionsByOutput(given []syntax.Section) []syntax.Section {
+	sections := make([]syntax.Section, len(b.outputs))
+	switch {
+	case given[0].Output != nil:
+		for _, s := range given {
+			o := b.find(*s.Output, b.outputs, "output")
+			if sections[o].Root != nil {
+				b.Fail(s.Output.Pos, "output %q already has a kernel", message.Column(b.outputs[o]))
 			}
-			continue
+			sections[o] = s
 		}
-		o, err := b.find(*s.output, b.outputs, "output")
-		if err != nil {
-			return nil, err
-		}
-		if sections[o].root != nil {
-			return nil, b.expr.errorAt(s.output.pos, "output %q already has a kernel", b.outputs[o])
-		}
-		sections[o].root = s.root
+	case b.coupling == Independent && len(b.outputs) > 1:
+		sections = slices.Repeat(given, len(b.outputs))
+	default:
+		return given
 	}
 	for o, name := range b.outputs {
-		if sections[o].root == nil {
-			return nil, b.expr.errorAt(len(b.expr.text), "output %q has no kernel", name)
+		if sections[o].Output = (&syntax.Word{Text: name}); sections[o].Root == nil {
+			b.Fail(len(b.Text), "output %q has no kernel", message.Column(name))
 		}
-		sections[o].output = &word{text: name}
 	}
-	return sections, nil
+	return sections
 }
 
 // find looks a column up by its name, in any letter case if that is not ambiguous.
-func (b *binder) find(w word, names []string, what string) (int, error) {
-	if i := slices.Index(names, w.text); i >= 0 {
-		return i, nil
+func (b *binder) find(w syntax.Word, names []string, what string) int {
+	if i := slices.Index(names, w.Text); i >= 0 {
+		return i
 	}
-	alike := func(name string) bool { return strings.EqualFold(name, w.text) }
+	alike := func(name string) bool { return strings.EqualFold(name, w.Text) }
 	if i := slices.IndexFunc(names, alike); i >= 0 && !slices.ContainsFunc(names[i+1:], alike) {
-		return i, nil
+		return i
 	}
-	return 0, b.expr.errorAt(w.pos, "there is no %s %.64q; the %ss are %q", what, w.text, what, names)
+	b.Fail(w.Pos, "there is no %s %.64q; the %ss are %q", what, message.Column(w.Text), what, names)
+	return 0
 }
 
-func (n *node) clone() *node {
-	out := *n
-	out.children = make([]*node, len(n.children))
-	for i, child := range n.children {
-		out.children[i] = child.clone()
+func (b *binder) bindSection(root *syntax.Node, output int, prefix string) {
+	var names, products []string
+	for _, n := range root.Leaves(false) {
+		names = append(names, prefix+kindOf(n).name)
 	}
-	return &out
-}
-
-// kernels lists the leaves under n; if leading is set, only those that begin a summand.
-func (n *node) kernels(leading bool) []*node {
-	if n.op == 0 {
-		return []*node{n}
-	}
-	if leading && n.op == '*' {
-		return n.children[0].kernels(true)
-	}
-	var out []*node
-	for _, child := range n.children {
-		out = append(out, child.kernels(leading)...)
-	}
-	return out
-}
-
-func (b *binder) bindSection(root *node) error {
-	kernels := root.kernels(false)
-	names := make([]string, len(kernels))
-	for i, n := range kernels {
-		names[i] = n.kind.name
-	}
-	b.names = map[*node]string{}
-	for i, name := range numberRepeats(names) {
-		b.names[kernels[i]] = b.prefix + name
-	}
-	b.terms, b.bound = len(root.kernels(true)), 0
-	products, err := b.bindNode(root, place{leading: true})
-	if err != nil {
-		return err
-	}
-	names = make([]string, len(products))
-	for c, leaves := range products {
-		factors := make([]*kind, len(leaves))
-		for f, l := range leaves {
-			factors[f] = l.node.kind
+	b.names = append(b.names, numberRepeats(names)...)
+	b.output, b.terms, b.bound = output, len(root.Leaves(true)), 0
+	summands := b.bindNode(root, place{leading: true})
+	for _, leaves := range summands {
+		name := leaves[0].kind.name
+		for _, l := range leaves[1:] {
+			name += "*" + l.kind.name
 		}
-		names[c] = join(factors, "*")
+		products = append(products, name)
 	}
-	for c, name := range numberRepeats(names) {
-		b.products = append(b.products, product{products[c], name})
+	for c, name := range numberRepeats(products) {
+		b.products = append(b.products, product{summands[c], name})
 	}
-	return nil
 }
 
 // numberRepeats appends #1, #2, … to the names that occur more than once.
@@ -218,43 +176,28 @@ type place struct {
 }
 
 // bindNode binds the leaves under n and multiplies them out.
-func (b *binder) bindNode(n *node, at place) ([][]*leaf, error) {
-	if n.op == 0 {
-		l, err := b.bindLeaf(n, at)
-		return [][]*leaf{{l}}, err
-	}
-	var products [][]*leaf
-	for i, child := range n.children {
-		next, err := b.bindNode(child, at)
-		if err != nil {
-			return nil, err
-		}
-		if n.op == '+' {
-			products = append(products, next...)
+func (b *binder) bindNode(n *syntax.Node, at place) (products [][]*leaf) {
+	switch n.Op {
+	case 0:
+		return [][]*leaf{{b.bindLeaf(n, at)}}
+	case '+':
+		for _, child := range n.Children {
+			products = append(products, b.bindNode(child, at)...)
 			at.weighted, at.scaled = true, false
-			continue
 		}
-		if i == 0 {
-			products = next
-		} else {
-			products = multiplyOut(products, next)
-		}
-		fixedScale := slices.ContainsFunc(products, func(leaves []*leaf) bool {
-			return !slices.ContainsFunc(leaves, (*leaf).scaleLearned)
-		})
-		at = place{scaled: at.scaled || !fixedScale}
+		return products
 	}
-	return products, nil
-}
-
-func multiplyOut(left, right [][]*leaf) [][]*leaf {
-	var out [][]*leaf
-	for _, l := range left {
-		for _, r := range right {
-			out = append(out, slices.Concat(l, r))
+	products = [][]*leaf{nil}
+	for _, child := range n.Children {
+		left, right, scaled := products, b.bindNode(child, at), true
+		products = nil
+		for i := range len(left) * len(right) {
+			products = append(products, slices.Concat(left[i/len(right)], right[i%len(right)]))
+			scaled = scaled && slices.ContainsFunc(products[i], (*leaf).scaleLearned)
 		}
+		at = place{scaled: at.scaled || scaled}
 	}
-	return out
+	return products
 }
 
 // locateParams gives each parameter the first summand and factor that it acts on.
@@ -271,10 +214,7 @@ func (b *binder) locateParams() {
 	}
 }
 
-// indexed returns name[labels], or name alone without labels.
+// indexed returns name[labels].
 func indexed(name string, labels ...string) string {
-	if len(labels) == 0 {
-		return name
-	}
 	return fmt.Sprintf("%s[%s]", name, strings.Join(labels, ","))
 }

@@ -7,6 +7,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/gpfit/gpfit/internal/kernel/loops"
 )
 
 func embed(t testing.TB, space Space, s *Sites) *Sites {
@@ -127,7 +129,7 @@ func TestStartsAndBoundsFollowTheData(t *testing.T) {
 		}
 		b := a.Select(order)
 		for d := range b.X {
-			scaledOffset(b.X[d], b.X[d], 7, 1000)
+			loops.ScaledOffset(b.X[d], b.X[d], 7, 1000)
 		}
 		const text = "rbf(rotate=true) + periodic + linear"
 		m, moved := bindOne(t, text, a), bindOne(t, text, b)
@@ -224,7 +226,7 @@ func TestMetricAndReach(t *testing.T) {
 	s := settingFor(randomPoints(newRand(), 3, 3), 1, Correlated)
 	m := mustBind(t, "rbf(on=[y,x], variance=3, metric=[[4,2],[2,2]]) + matern12(on=y, variance=1, length=0.25) + constant(variance=0)", s)
 	rows := append(m.Metric(), []float64{0, 0, 0})
-	expectClose(t, "metric", gram(slices.Concat(rows...), 3), []float64{1.5, 1.5, 0, 1.5, 7, 0, 0, 0, 0}, 1e-14)
+	expectClose(t, "metric", gram(3, func(i, j int) float64 { return rows[i][j] }), []float64{1.5, 1.5, 0, 1.5, 7, 0, 0, 0, 0}, 1e-14)
 	expectClose(t, "reach", m.Reach()[:2], []float64{1, math.Sqrt(0.5)}, 1e-14)
 	got := mustBind(t, "periodic * rbf(on=x, length=7)", s).Reach()
 	if !slices.Equal(got, []float64{7, math.Inf(1), math.Inf(1)}) {

@@ -4,6 +4,9 @@ import (
 	"math"
 	"slices"
 
+	"github.com/gpfit/gpfit/internal/kernel/loops"
+	"github.com/gpfit/gpfit/internal/kernel/quadrature"
+
 	"github.com/gpfit/gpfit/internal/numeric/simd"
 )
 
@@ -35,11 +38,11 @@ func (s *series) add(order int, r run, offsets []float64) {
 	}
 	// k is even, so pairs can be turned round to make their offsets positive.
 	b, sign := &s.ws.buckets[order], 1-2*indicator(offsets[0] < 0)
-	for c := range s.grains {
-		d := s.grains[c].coord
+	for c := range s.dirs {
+		d := s.dirs[c].coord
 		delta := b.delta[d][b.count:][:len(offsets)]
-		if d == s.grain.coord {
-			scaledOffset(delta, offsets, 0, -sign)
+		if d == s.wide.coord {
+			loops.ScaledOffset(delta, offsets, 0, -sign)
 			continue
 		}
 		for n, col := range r.cols {
@@ -52,20 +55,20 @@ func (s *series) add(order int, r run, offsets []float64) {
 }
 
 // rule returns a bucket's nodes, as shifts of the offset.
-func (s *series) rule(order int) []abscissa {
+func (s *series) rule(order int) []quadrature.Abscissa {
 	nodes := s.rules[0][:0]
 	half := (s.widthA + s.widthB) / 2
 	switch {
 	case half == 0:
-		nodes = append(nodes, abscissa{weight: 1})
+		nodes = append(nodes, quadrature.Abscissa{Weight: 1})
 	case order == compositeOrder: // the panels of the nearest pair serve the farther ones
-		nodes = s.grain.rule(nodes, placement{s.nearest + half, s.widthA, s.widthB, 0}, &surroundings{})
+		nodes = s.wide.Rule(nodes, quadrature.Placement{s.nearest + half, s.widthA, s.widthB, 0}, &quadrature.Surroundings{})
 		for i := range nodes {
-			nodes[i].a -= s.nearest + half
+			nodes[i].A -= s.nearest + half
 		}
 	default:
-		for _, n := range s.ws.trapezoidRule(math.Abs(s.widthA-s.widthB)/(2*half), order) {
-			nodes = append(nodes, abscissa{a: n.a * half, weight: n.weight})
+		for _, n := range s.ws.trapezoids.Rule(math.Abs(s.widthA-s.widthB)/(2*half), order) {
+			nodes = append(nodes, quadrature.Abscissa{A: n.A * half, Weight: n.Weight})
 		}
 	}
 	s.rules[0] = nodes
@@ -91,12 +94,12 @@ func (s *series) empty(order int) {
 		}
 	}
 	for _, node := range s.rule(order) {
-		s.ws.nodePoint[s.grain.coord][0] = node.a
-		simd.Scale(scaled, node.weight, w)
+		s.ws.nodePoint[s.wide.coord][0] = node.A
+		simd.Scale(scaled, node.Weight, w)
 		s.evaluate(s.grad, scaled, k, batch{a: s.ws.nodePoint, b: b.delta, rows: 1, cols: b.count}, s.ws)
-		simd.Axpy(total, node.weight, k)
+		simd.Axpy(total, node.Weight, k)
 	}
-	s.ws.nodePoint[s.grain.coord][0] = 0
+	s.ws.nodePoint[s.wide.coord][0] = 0
 	s.sum += simd.Dot(w, total)
 	for i := 0; i < len(b.runs) && s.k != nil; i++ {
 		row := s.k[b.runs[i].row*s.stride:]

@@ -5,10 +5,12 @@ import (
 	"fmt"
 	"math"
 	"slices"
+
+	"github.com/gpfit/gpfit/internal/base/message"
 )
 
 // Atom is one term of a site, as a user gives it.
-type Atom struct {
+type Atom = struct {
 	Weight     float64
 	X, To      []float64
 	Derivative bool
@@ -17,20 +19,15 @@ type Atom struct {
 
 // SitesOf checks sites that are given as sums of atoms, and returns them in columns. It leaves out
 // the columns that say nothing, so values at points give plain sites.
-func SitesOf[Site ~[]A, A ~struct {
-	Weight     float64
-	X, To      []float64
-	Derivative bool
-	Along      int
-}](sites []Site, inputs int) (*Sites, error) {
+func SitesOf[Site ~[]A, A ~Atom](sites []Site, inputs int) (*Sites, error) {
 	s := &Sites{X: make([][]float64, inputs), To: make([][]float64, inputs), First: []int32{0}}
 	for i, site := range sites {
 		if len(site) == 0 {
-			return nil, fmt.Errorf("operator %d has no terms", i)
+			return nil, message.Errorf(message.BadData, "operator %d has no terms", i)
 		}
 		for _, atom := range site {
-			if err := Atom(atom).check(inputs); err != nil {
-				return nil, fmt.Errorf("operator %d: %w", i, err)
+			if err := checkAtom(Atom(atom), inputs); err != nil {
+				return nil, message.Errorf(message.BadData, "operator %d: %w", i, err)
 			}
 			s.appendAtom(Atom(atom))
 		}
@@ -40,7 +37,7 @@ func SitesOf[Site ~[]A, A ~struct {
 	return s, nil
 }
 
-func (a Atom) check(inputs int) error {
+func checkAtom(a Atom, inputs int) error {
 	notFinite := func(v float64) bool { return math.IsNaN(v) || math.IsInf(v, 0) }
 	switch {
 	case len(a.X) != inputs:

@@ -1,52 +1,32 @@
 package kernel
 
-import "slices"
+import (
+	"slices"
 
-// parameterless is the part of a factor that has nothing to learn.
-type parameterless struct{}
+	"github.com/gpfit/gpfit/internal/kernel/quadrature"
+)
 
-func (parameterless) backward(_, _, _, _ []float64, _ batch, _ *Workspace) {}
-
-// constant is 1.
-type constant struct{ parameterless }
-
-func bindConstant(b *leafBinder) maker {
-	b.inputs(func(Input) bool { return false }) // only to check the names
-	return func([]float64) factor { return constant{} }
+// categoryKind reads the label inputs by default, or all inputs if there are none.
+var categoryKind = &kind{
+	name: "category", labels: true, valuesOnly: "compares labels",
+	bind: func(b *leafBinder) maker {
+		coords := b.inputs(slices.ContainsFunc(b.space.Inputs, func(in Input) bool { return in.Label }))
+		b.coords = coords
+		return func([]float64) factor { return category{coords} }
+	},
 }
-
-func (constant) coordinates() []int { return nil }
-
-func (constant) closeness() []float64 { return nil }
-
-func (constant) forward(k []float64, _ batch, _ bool, _ *Workspace) []float64 {
-	fill(k, 1)
-	return nil
-}
-
-func (constant) jet([]float64, jet, *pair, *Workspace) jet { return jet{v: 1} }
 
 // category is 1 where all its coordinates are equal, and 0 elsewhere.
-type category struct {
-	parameterless
-	coords []int
-}
-
-// bindCategory reads the label inputs by default, or all inputs if there are none.
-func bindCategory(b *leafBinder) maker {
-	labelled := slices.ContainsFunc(b.space.Inputs, func(in Input) bool { return in.Label })
-	f := &category{coords: b.inputs(func(in Input) bool { return in.Label == labelled })}
-	return func([]float64) factor { return f }
-}
-
-func (f *category) coordinates() []int { return f.coords }
+type category struct{ coords []int }
 
 // closeness puts labels one length apart, and no further, since another summand may span them.
-func (f *category) closeness() []float64 {
-	return diagonalMatrix(len(f.coords), func(int) float64 { return 1 })
-}
+func (category) closeness(int) float64 { return 1 }
 
-func (f *category) forward(k []float64, p batch, _ bool, ws *Workspace) []float64 {
+func (category) regularity(int) quadrature.Regularity { return quadrature.Regularity{} }
+
+func (category) backward(_, _, _, _ []float64, _ batch, _ *Workspace) {}
+
+func (f category) forward(k []float64, p batch, _ bool, ws *Workspace) []float64 {
 	delta := ws.take(len(k))
 	fill(k, 1)
 	for _, d := range f.coords {
@@ -60,7 +40,7 @@ func (f *category) forward(k []float64, p batch, _ bool, ws *Workspace) []float6
 	return nil
 }
 
-func (f *category) jet(_ []float64, _ jet, p *pair, _ *Workspace) jet {
+func (f category) jet(_ []float64, _ jet, p *pair, _ *Workspace) jet {
 	for _, d := range f.coords {
 		if p.a[d] != p.b[d] {
 			return jet{}

@@ -1,32 +1,29 @@
 package kernel
 
 import (
-	"fmt"
 	"slices"
-)
 
-// The limits of quadrature over one interval or box. Its nodes multiply with each side of a box,
-// and are many where the kernel has a cone at zero.
-const (
-	maxSwings     = 1e5
-	maxSides      = 4
-	maxConedSides = 3
+	"github.com/gpfit/gpfit/internal/base/message"
+	"github.com/gpfit/gpfit/internal/kernel/quadrature"
 )
 
 // Check says why the model cannot be applied to these sites, such as a derivative of matern12.
+// That is a fault of the data, and not wrong usage.
 func (m *Model) Check(s *Sites) error {
 	if s.To == nil && s.Along == nil {
 		return nil
 	}
 	uses := usesOf(s)
-	for _, c := range m.summands {
-		if c.Idle() {
-			continue
-		}
-		for f, factor := range c.factors {
-			for _, d := range factor.coordinates() {
-				if why := uses[d].refusal(factor); why != "" {
-					return fmt.Errorf("kernel %s %s", c.leaves[f].name, fmt.Sprintf(why, m.space.coordinateName(d)))
+	for _, c := range m.Active() {
+		for f, l := range c.leaves {
+			for i, d := range l.coords {
+				name, g := message.Column(m.space.coordinateName(d)), c.factors[f].regularity(i)
+				switch u := uses[d]; {
+				case l.kind.valuesOnly != "" && (u.derivative || u.widest > 0):
+					return message.Errorf(message.BadData, "kernel %s %s, so it has no derivative or mean along %q", l.name, l.kind.valuesOnly, name)
+				case u.derivative && g.Rough():
+					return message.Errorf(message.BadData,
+						"kernel %s is too rough to have a derivative along %q; use matern32, matern52, rbf, or matern with nu above 1", l.name, name)
 				}
 			}
 		}
@@ -39,19 +36,19 @@ func (m *Model) Check(s *Sites) error {
 
 func (m *Model) checkQuadrature(c Summand, uses []use) error {
 	swings, sides, limit := 1.0, 0, maxSides
-	for _, g := range c.grains() {
-		if uses[g.coord].widest == 0 || g.affine() {
+	for _, g := range c.directions() {
+		if uses[g.coord].widest == 0 || g.Affine() {
 			continue
 		}
-		if slices.ContainsFunc(g.radials, func(r radialGrain) bool { return r.coned }) {
-			limit = maxConedSides
+		if slices.ContainsFunc(g.Decays, func(r quadrature.Decay) bool { return r.Branched }) {
+			limit = maxCuspedSides
 		}
 		if sides++; sides > limit {
-			return fmt.Errorf("kernel %s takes means along at most %d inputs; average its values at points instead", c.Name, limit)
+			return message.Errorf(message.PastLimit, "kernel %s takes means along at most %d inputs; average its values at points instead", c.Name, limit)
 		}
-		if swings *= max(1, g.swings(uses[g.coord].widest)); swings > maxSwings {
-			return fmt.Errorf("an interval of %q spans more than %g swings of kernel %s; split it, or lengthen the period",
-				m.space.coordinateName(g.coord), maxSwings, c.Name)
+		if swings *= max(1, g.Swings(uses[g.coord].widest)); swings > maxSwings {
+			return message.Errorf(message.PastLimit, "an interval of %q spans more than %g swings of kernel %s; split it, or lengthen the period",
+				message.Column(m.space.coordinateName(g.coord)), maxSwings, c.Name)
 		}
 	}
 	return nil
@@ -76,39 +73,4 @@ func usesOf(s *Sites) []use {
 		}
 	}
 	return uses
-}
-
-// refusal is empty, or a format that takes the coordinate's name.
-func (u use) refusal(f factor) string {
-	switch f := f.(type) {
-	case *radial:
-		if u.derivative && f.profile.traits().roughness <= 2 {
-			return "is too rough to have a derivative along %q; use matern32, matern52, rbf, or matern with nu above 1"
-		}
-	case *category:
-		if u.derivative || u.widest > 0 {
-			return "compares labels, so it has no derivative or mean along %q"
-		}
-	case *custom:
-		if u.derivative || u.widest > 0 {
-			return "is a registered kernel, and takes no derivative or mean along %q"
-		}
-	}
-	return ""
-}
-
-// swings is about the number of panels of fixed size that an interval needs.
-func (g *grain) swings(width float64) float64 {
-	frequency := g.frequency
-	for _, r := range g.radials {
-		if width = min(width, r.support*r.reach); r.growth == 0 {
-			frequency += 1 / (r.width * r.length)
-		}
-	}
-	return width * frequency
-}
-
-// hasDerivative reports whether an atom is a derivative along one of the coordinates.
-func (s *Sites) hasDerivative(coords []int) bool {
-	return slices.ContainsFunc(s.Along, func(d int32) bool { return slices.Contains(coords, int(d)) })
 }

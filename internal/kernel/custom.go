@@ -5,6 +5,10 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
+
+	"github.com/gpfit/gpfit/internal/kernel/loops"
+	"github.com/gpfit/gpfit/internal/kernel/quadrature"
+	"github.com/gpfit/gpfit/internal/kernel/syntax"
 )
 
 // Definition is a user's own kernel. Package covariance documents its functions.
@@ -25,7 +29,7 @@ type Parameter struct {
 
 var identifier = regexp.MustCompile(`^[a-z][a-z0-9_]*$`)
 
-// Register adds a kernel to the language.
+// Register adds a kernel to the language. Its errors are a programmer's mistakes.
 func Register(name string, def Definition) error {
 	if !identifier.MatchString(name) || name == "auto" {
 		return errors.New("a name is a lower-case letter, then letters, digits or _, and not auto")
@@ -33,27 +37,31 @@ func Register(name string, def Definition) error {
 	if def.Block == nil || def.Gradient == nil && len(def.Parameters) > 0 {
 		return errors.New("it needs a Block, and a Gradient if it has parameters")
 	}
-	k := &kind{name: name}
+	k := &kind{name: name, valuesOnly: "is a registered kernel", bind: def.bind}
 	for _, p := range def.Parameters {
-		if !identifier.MatchString(p.Name) || k.key(p.Name) != nil || p.Name == "rotate" {
+		taken := slices.ContainsFunc(k.Keys(), func(other *syntax.Key) bool { return other.Name == p.Name })
+		switch {
+		case !identifier.MatchString(p.Name) || taken || p.Name == rotateKey.Name:
 			return fmt.Errorf("the name of parameter %q is malformed or taken", p.Name)
-		}
-		own := &key{name: p.Name, role: p.Role, min: smallest, max: largest, start: p.Start, lower: p.Lower, upper: p.Upper}
-		if p.Role != Shape {
-			own.rank, own.dimensional = 1, true
-		} else if !(smallest <= p.Lower && p.Lower <= p.Start && p.Start <= p.Upper && p.Lower < p.Upper && p.Upper <= largest) {
+		case p.Role == Length:
+			k.keys = append(k.keys, distanceKey(p.Name, Length, lengthGuess))
+		case p.Role != Shape:
+			k.keys = append(k.keys, distanceKey(p.Name, p.Role, periodGuess))
+		case syntax.Smallest <= p.Lower && p.Lower <= p.Start && p.Start <= p.Upper && p.Lower < p.Upper && p.Upper <= syntax.Largest:
+			k.keys = append(k.keys, shapeKey(p.Name, syntax.Smallest, syntax.Largest, guess{start: p.Start, lower: p.Lower, upper: p.Upper}))
+		default:
 			return fmt.Errorf("parameter %q needs positive, finite bounds around its start", p.Name)
 		}
-		k.keys = append(k.keys, own)
 	}
-	k.bind = func(b *leafBinder) maker { return bindCustom(b, &def) }
-
-	kinds.Lock()
-	defer kinds.Unlock()
-	if slices.ContainsFunc(kinds.all, func(other *kind) bool { return other.name == name }) {
-		return errors.New("the name is taken")
+	kindsLock.Lock()
+	defer kindsLock.Unlock()
+	if i := slices.IndexFunc(kinds, func(other syntax.Kernel) bool { return other.Named(name) }); i >= 0 {
+		if !kinds[i].(*kind).later {
+			return errors.New("the name is taken")
+		}
+		kinds[i].(*kind).shadowed.Store(true)
 	}
-	kinds.all = append(kinds.all, k)
+	kinds = append(kinds, k)
 	return nil
 }
 
@@ -66,21 +74,13 @@ type custom struct {
 	values  [][]float64 // their values
 }
 
-func bindCustom(b *leafBinder, def *Definition) maker {
-	axes := b.distanceAxes()
-	f := custom{Definition: def, coords: coordsOf(axes)}
+func (def *Definition) bind(b *leafBinder) maker {
+	f := custom{Definition: def, coords: b.distanceCoords()}
 	for _, d := range f.coords {
 		f.origins = append(f.origins, b.space.origin(d)*indicator(!def.Stationary))
 	}
-	for _, k := range b.node.kind.keys {
-		switch k.role {
-		case Length:
-			f.scalars = append(f.scalars, b.perAxis(k, axes, b.lengthGuess(len(axes))))
-		case Period:
-			f.scalars = append(f.scalars, b.perAxis(k, axes, b.periodGuess))
-		default:
-			f.scalars = append(f.scalars, []scalar{b.unitless(k)})
-		}
+	for _, k := range b.kind.keys {
+		f.scalars = append(f.scalars, b.parameter(k))
 	}
 	return func(theta []float64) factor {
 		out := f
@@ -94,17 +94,16 @@ func bindCustom(b *leafBinder, def *Definition) maker {
 	}
 }
 
-func (f *custom) coordinates() []int { return f.coords }
-
 // closeness takes the first length or period as the scale, and otherwise the inputs' own units.
-func (f *custom) closeness() []float64 {
-	p := slices.IndexFunc(f.Parameters, func(p Parameter) bool { return p.Role != Shape })
-	return diagonalMatrix(len(f.coords), func(c int) float64 {
-		if p < 0 {
-			return 1
-		}
+func (f *custom) closeness(c int) float64 {
+	if p := slices.IndexFunc(f.Parameters, func(p Parameter) bool { return p.Role != Shape }); p >= 0 {
 		return 1 / f.values[p][c]
-	})
+	}
+	return 1
+}
+
+func (f *custom) regularity(int) quadrature.Regularity {
+	return quadrature.Regularity{Nonstationary: !f.Stationary}
 }
 
 // blocks calls do on the blocks that make up a batch, with the range of the batch that each is.
@@ -121,8 +120,8 @@ func (f *custom) blocks(p batch, ws *Workspace, do func(lo, hi int, a, b [][]flo
 	}
 	for n := range count {
 		for c, d := range f.coords {
-			scaledOffset(a[c], p.a[d][p.i+n:][:rows], -f.origins[c], 1)
-			scaledOffset(b[c], p.b[d][p.j+n:][:cols], -f.origins[c], 1)
+			loops.ScaledOffset(a[c], p.a[d][p.i+n:][:rows], -f.origins[c], 1)
+			loops.ScaledOffset(b[c], p.b[d][p.j+n:][:cols], -f.origins[c], 1)
 		}
 		do(n*rows*cols, (n+1)*rows*cols, a, b)
 	}
@@ -131,7 +130,7 @@ func (f *custom) blocks(p batch, ws *Workspace, do func(lo, hi int, a, b [][]flo
 func (f *custom) forward(k []float64, p batch, _ bool, ws *Workspace) []float64 {
 	f.blocks(p, ws, func(lo, hi int, a, b [][]float64) { f.Block(k[lo:hi:hi], a, b, f.values) })
 	for i, v := range k {
-		k[i] = flushed(v)
+		k[i] = loops.Flushed(v)
 	}
 	return nil
 }

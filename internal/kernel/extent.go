@@ -115,3 +115,22 @@ func meanPosition(s *Sites, d int) float64 {
 	}
 	return x[0] + sum/float64(2*len(x))
 }
+
+// extentOf summarises the training sites along axes that share one parameter.
+func (b *leafBinder) extentOf(axes ...axis) extent {
+	all := extent{spacing: math.Inf(1)}
+	for _, a := range axes {
+		e, known := b.extents[a.coords[0]]
+		if !known {
+			if a.onGlobe() {
+				x := len(b.space.Inputs)
+				e = globeExtent(b.sites, []int{x, x + 1, x + 2})
+			} else {
+				e = lineExtent(b.sites, a.coords[0])
+			}
+			b.extents[a.coords[0]] = e
+		}
+		all = extent{min(all.spacing, e.spacing), max(all.span, e.span), max(all.widest, e.widest)}
+	}
+	return all
+}

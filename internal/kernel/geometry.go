@@ -1,6 +1,7 @@
 package kernel
 
 import (
+	"cmp"
 	"math"
 	"slices"
 )
@@ -12,9 +13,12 @@ func (m *Model) Metric() [][]float64 {
 	sum := make([]float64, n*n)
 	shares := m.shares()
 	for c, summand := range m.summands {
-		for _, f := range summand.factors {
-			coords, t := f.coordinates(), f.closeness()
-			for i, v := range gram(t, len(coords)) {
+		for f, factor := range summand.factors {
+			coords, t := summand.leaves[f].coords, func(i, j int) float64 { return indicator(i == j) * factor.closeness(i) }
+			if r, ok := factor.(*Radial); ok {
+				t = r.entry
+			}
+			for i, v := range gram(len(coords), t) {
 				sum[coords[i/len(coords)]*n+coords[i%len(coords)]] += shares[c] * v
 			}
 		}
@@ -57,14 +61,14 @@ func (m *Model) Reach() []float64 {
 	n := m.space.dimensions()
 	longest := make([]float64, n)
 	for _, c := range m.summands {
-		if c.Idle() || !slices.ContainsFunc(c.factors, func(f factor) bool { return f.coordinates() != nil }) {
+		if c.Idle() || !slices.ContainsFunc(c.leaves, func(l *leaf) bool { return l.coords != nil }) {
 			continue
 		}
 		own := slices.Repeat([]float64{math.Inf(1)}, n)
 		for _, f := range c.factors {
-			if r, decays := f.(*radial); decays {
-				for i, length := range r.reaches() {
-					own[r.coords[i]] = min(own[r.coords[i]], length*r.profile.traits().memory)
+			if r, decays := f.(*Radial); decays {
+				for i, d := range r.Coords {
+					own[d] = min(own[d], r.reach(i)*cmp.Or(r.profile.decayLength, 1))
 				}
 			}
 		}
@@ -88,14 +92,5 @@ func (m *Model) Reach() []float64 {
 
 // reads reports whether k depends on coordinate d.
 func (t *term) reads(d int) bool {
-	return slices.ContainsFunc(t.factors, func(f factor) bool { return slices.Contains(f.coordinates(), d) })
-}
-
-// diagonalMatrix returns the square matrix with entry(i) on its diagonal.
-func diagonalMatrix(n int, entry func(i int) float64) []float64 {
-	m := make([]float64, n*n)
-	for i := range n {
-		m[i*n+i] = entry(i)
-	}
-	return m
+	return slices.ContainsFunc(t.leaves, func(l *leaf) bool { return slices.Contains(l.coords, d) })
 }

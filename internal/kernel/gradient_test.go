@@ -84,11 +84,11 @@ func TestRadialsAgreeWithBlocks(t *testing.T) {
 			t.Fatalf("%s is not radial", text)
 		}
 		r := radials[0]
-		n, transform := len(r.Coords), r.factor.matrix()
+		n := len(r.Coords)
 		u, r2, phi, slope := make([]float64, 9*n), make([]float64, 9), make([]float64, 9), make([]float64, 9)
 		for i := range u {
 			for c, d := range r.Coords {
-				u[i] += transform[i%n*n+c] * (a.X[d][0] - b.X[d][i/n])
+				u[i] += r.entry(i%n, c) * (a.X[d][0] - b.X[d][i/n])
 			}
 			r2[i/n] += u[i] * u[i]
 		}

@@ -1,6 +1,10 @@
 package kernel
 
-import "math"
+import (
+	"math"
+
+	"github.com/gpfit/gpfit/internal/kernel/syntax"
+)
 
 // jet is a function of two points with its derivatives: v + a·ε_a + b·ε_b + ab·ε_a·ε_b, where
 // ε_a moves the first point along one coordinate, ε_b moves the second, and ε_a² = ε_b² = 0.
@@ -57,7 +61,7 @@ func (t *term) derivative(grad []float64, weight float64, p *pair, ws *Workspace
 	if len(t.factors) == 1 {
 		return pick.mixed(t.factors[0].jet(grad, pick.scale(weight), p, ws))
 	}
-	var values [maxFactors]jet
+	var values [syntax.MaxFactors]jet
 	product := pick
 	for f, factor := range t.factors {
 		values[f] = factor.jet(nil, jet{}, p, ws)

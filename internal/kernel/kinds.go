@@ -1,148 +1,106 @@
 package kernel
 
 import (
-	"fmt"
 	"slices"
+	"strings"
 	"sync"
+	"sync/atomic"
+
+	"github.com/gpfit/gpfit/internal/kernel/syntax"
 )
 
-// key is a parameter of the kernel language.
-type key struct {
-	name         string
-	role         Role
-	rank         int     // 1 where it may be a list, 2 for a matrix
-	dimensional  bool    // it is in the inputs' units
-	linear       bool    // θ holds the value itself, not its log
-	neverLearned bool    // left out, it comes from the data
-	min, max     float64 // the values that make sense
-	// The default start and bounds of a unitless parameter.
-	start, lower, upper float64
+// kinds lists the built-in kernels, and after them those that users register.
+var kinds = []syntax.Kernel{
+	rbfKind, matern12Kind, matern32Kind, matern52Kind, maternKind, rqKind,
+	periodicKind, cosineKind, shoKind, powerLawKind,
+	linearKind, constantKind, categoryKind,
 }
 
-// Positive parameters stay within these, so that their squares are finite.
-const smallest, largest = 1e-150, 1e150
+var kindsLock sync.RWMutex
 
-var (
-	onKey       = &key{name: "on", neverLearned: true}
-	rotateKey   = &key{name: "rotate", neverLearned: true}
-	varianceKey = &key{name: "variance", role: Variance, rank: 1, min: 1e-300, max: 1e300}
-	covKey      = &key{name: "cov", role: Variance, rank: 2, min: 1e-300, max: 1e300}
-	lengthKey   = &key{name: "length", role: Length, rank: 1, dimensional: true, min: smallest, max: largest}
-	metricKey   = &key{name: "metric", role: Length, rank: 2, min: smallest, max: largest}
-	periodKey   = &key{name: "period", role: Period, rank: 1, dimensional: true, min: smallest, max: largest}
-	centreKey   = &key{name: "centre", rank: 1, dimensional: true, neverLearned: true, min: -largest, max: largest}
-	shortestKey = &key{name: "min_period", dimensional: true, neverLearned: true, min: smallest, max: largest}
-	longestKey  = &key{name: "max_period", dimensional: true, neverLearned: true, min: smallest, max: largest}
-
-	nuKey       = &key{name: "nu", role: Shape, min: 0.01, max: 100, start: 1.5, lower: 0.05, upper: 50}
-	alphaKey    = &key{name: "alpha", role: Shape, min: 1e-12, max: 1e12, start: 1, lower: 1e-5, upper: 1e5}
-	qualityKey  = &key{name: "q", role: Shape, min: 1e-6, max: 1e12, start: 2, lower: 1e-2, upper: 1e6}
-	indexKey    = &key{name: "index", role: Shape, linear: true, min: -2, max: 0, start: -1, lower: -2, upper: 0}
-	harmonicKey = &key{name: "length", role: Shape, rank: 1, min: 1e-6, max: largest, start: 1, lower: 0.05, upper: 1e4}
-	weightKey   = &key{name: "variance", role: Shape, min: 1e-300, max: 1e300, start: 1, lower: 1e-10, upper: 1e10}
-)
-
-func (k *key) allows(v float64) bool { return k.min <= v && v <= k.max }
-
-func (k *key) domain() string {
-	if k.min > 0 && k.max >= largest {
-		return fmt.Sprintf("positive, from %g to %g", k.min, k.max)
-	}
-	return fmt.Sprintf("from %g to %g", k.min, k.max)
-}
-
-// kind is one kernel of the language.
+// kind is one kernel of the language. What it can do at a given θ is said by its factor.
 type kind struct {
-	name   string
-	keys   []*key // besides on, variance and cov
-	labels bool   // it reads inputs of text
-	later  bool   // it is a built-in that the first release lacked
-	// bind lays out the leaf's parameters, and returns what makes its factor at any θ.
-	bind func(b *leafBinder) maker
+	name string
+	keys []*key // besides on, variance and cov
+	// A kernel has a profile, if it is φ(r²) under length, rotate and metric, with at most one key
+	// of its own. Any other has bind, which lays out the leaf's parameters and returns what makes
+	// its factor at any θ.
+	profile func(shape scalar) *profile
+	bind    func(b *leafBinder) maker
+
+	mostCoordinates int    // on which it is a covariance, or 0 for any number
+	labels          bool   // it reads inputs of text
+	valuesOnly      string // why it has no derivative or mean, if so
+	// later marks a built-in that the first release lacked. A program may have registered that
+	// name, and then shadows it.
+	later    bool
+	shadowed atomic.Bool
 }
 
 type maker func(theta []float64) factor
 
-// kinds holds the built-in kernels, and after them those that users register.
-var kinds = struct {
-	sync.RWMutex
-	all []*kind
-}{all: []*kind{
-	radialKind("rbf", nil, func(scalar) profile { return rbf{} }),
-	radialKind("matern12", nil, func(scalar) profile { return matern{order: 0} }),
-	radialKind("matern32", nil, func(scalar) profile { return matern{order: 1} }),
-	radialKind("matern52", nil, func(scalar) profile { return matern{order: 2} }),
-	radialKind("matern", nuKey, newMatern),
-	radialKind("rq", alphaKey, func(alpha scalar) profile { return rq{alpha} }),
-	{name: "periodic", keys: []*key{periodKey, harmonicKey}, bind: bindPeriodic},
-	{name: "cosine", keys: []*key{periodKey}, bind: bindCosine},
-	{name: "sho", keys: []*key{periodKey, qualityKey}, bind: bindSHO},
-	{name: "powerlaw", keys: []*key{indexKey, shortestKey, longestKey}, bind: bindPowerLaw},
-	{name: "linear", keys: []*key{lengthKey, centreKey}, bind: bindLinear},
-	{name: "constant", keys: nil, bind: bindConstant},
-	{name: "category", labels: true, bind: bindCategory},
-}}
+// qualifier goes before the name of a later built-in, to mean that kernel in any program.
+const qualifier = "builtin."
 
-func findKind(name string) *kind {
-	kinds.RLock()
-	defer kinds.RUnlock()
-	for _, k := range kinds.all {
-		if k.name == name {
-			return k
-		}
+func (k *kind) String() string {
+	if k.shadowed.Load() {
+		return qualifier + k.name
 	}
-	return nil
+	return k.name
 }
 
-func kindNames() string {
-	kinds.RLock()
-	defer kinds.RUnlock()
-	return join(kinds.all, ", ")
+func (k *kind) Named(name string) bool {
+	return name == k.String() || k.later && name == qualifier+k.name
 }
 
-func (k *kind) String() string { return k.name }
-
-func (k *key) String() string { return k.name }
-
-func (k *kind) allKeys() []*key { return slices.Concat([]*key{onKey, varianceKey, covKey}, k.keys) }
-
-func (k *kind) key(name string) *key {
-	for _, key := range k.allKeys() {
-		if key.name == name {
-			return key
-		}
+func (k *kind) Keys() []*syntax.Key {
+	keys := []*syntax.Key{&onKey.Key, &varianceKey.Key, &covKey.Key}
+	if k.profile != nil {
+		keys = append(keys, &lengthKey.Key, &rotateKey.Key, &metricKey.Key)
 	}
-	return nil
+	for _, own := range k.keys {
+		keys = append(keys, &own.Key)
+	}
+	return keys
 }
 
-func (k *kind) keyNames() string { return join(k.allKeys(), ", ") }
+func kindOf(n *syntax.Node) *kind { return n.Kernel.(*kind) }
+
+// Expr is a parsed kernel expression, not yet tied to data.
+type Expr = syntax.Expr
+
+// Parse reads the kernel language. Its errors point at the place. Empty text is the default kernel.
+func Parse(text string) (*Expr, error) {
+	if strings.TrimSpace(text) == "" && len(text) <= syntax.MaxText {
+		text = matern52Kind.name
+	}
+	kindsLock.RLock()
+	defer kindsLock.RUnlock()
+	return syntax.Parse(text, kinds)
+}
+
+// QuoteName returns a column's name as the kernel language spells it.
+func QuoteName(name string) string { return syntax.Word{Text: name}.String() }
 
 // Qualified returns the text with every name that means a later built-in kernel spelled
 // builtin.name, which means that kernel in any program. All else is unchanged.
 func Qualified(text string) string {
-	for _, n := range slices.Backward(kernelsIn(text)) {
-		if n.kind.later {
-			text = text[:n.pos] + "builtin." + text[n.pos:]
+	e, _ := Parse(text) // a fault may lie in the arguments of a kernel that the writer had registered
+	for _, n := range slices.Backward(e.Kernels) {
+		if kindOf(n).later && !strings.HasPrefix(text[n.Pos:], qualifier) {
+			text = text[:n.Pos] + qualifier + text[n.Pos:]
 		}
 	}
 	return text
 }
 
 // NamesLater reports whether the text names a later built-in kernel, in either spelling.
-func NamesLater(text string) bool {
-	return slices.ContainsFunc(kernelsIn(text), func(n *node) bool { return n.kind.later })
-}
+func NamesLater(text string) bool { return names(text, func(k *kind) bool { return k.later }) }
 
 // ReadsLabels reports whether the text names a kernel that reads inputs of text.
-func ReadsLabels(text string) bool {
-	return slices.ContainsFunc(kernelsIn(text), func(n *node) bool { return n.kind.labels })
-}
+func ReadsLabels(text string) bool { return names(text, func(k *kind) bool { return k.labels }) }
 
-func kernelsIn(text string) (nodes []*node) {
-	if e, err := Parse(text); err == nil {
-		for _, s := range e.sections {
-			nodes = append(nodes, s.root.kernels(false)...)
-		}
-	}
-	return nodes
+func names(text string, is func(*kind) bool) bool {
+	e, _ := Parse(text) // a fault is reported where the kernel is used
+	return slices.ContainsFunc(e.Kernels, func(n *syntax.Node) bool { return is(kindOf(n)) })
 }

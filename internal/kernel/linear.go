@@ -3,7 +3,21 @@ package kernel
 import (
 	"slices"
 
+	"github.com/gpfit/gpfit/internal/kernel/quadrature"
+	"github.com/gpfit/gpfit/internal/kernel/sde"
+	"github.com/gpfit/gpfit/internal/kernel/syntax"
+
 	"github.com/gpfit/gpfit/internal/numeric/simd"
+)
+
+var (
+	linearKind = &kind{name: "linear", keys: []*key{runKey, centreKey}, bind: bindLinear}
+	centreKey  = derivedKey("centre", 1, -syntax.Largest)
+	runKey     = distanceKey("length", Length, func(b *leafBinder, axes []axis) guess {
+		e := b.extentOf(axes...)
+		e.spacing = e.span / 4
+		return guess{start: e.span / 2, lower: e.span / 1e6, upper: e.span * 1e6, extent: e}
+	})
 )
 
 // linear is Σ_d (x_d − centre_d)(x′_d − centre_d)/length_d².
@@ -14,9 +28,8 @@ type linear struct {
 }
 
 func bindLinear(b *leafBinder) maker {
-	axes := b.distanceAxes()
-	coords, length := coordsOf(axes), b.linearLengths(axes)
-	centre := b.derived(centreKey, splitGlobe(axes), func(a axis) float64 {
+	coords, length := b.distanceCoords(), linearLengths(b)
+	centre := b.derived(centreKey, splitGlobe(b.axes), func(a axis) float64 {
 		return meanPosition(b.sites, a.coords[0]) + b.space.origin(a.coords[0])
 	})
 	for c := range centre {
@@ -27,23 +40,24 @@ func bindLinear(b *leafBinder) maker {
 
 // linearLengths binds the lengths. A lone length only repeats a learned variance, so if it is
 // left out it is fixed from the data.
-func (b *leafBinder) linearLengths(axes []axis) []scalar {
-	if len(axes) == 1 && b.scaled && b.node.arg("length") == nil {
-		length := b.derived(lengthKey, axes, func(a axis) float64 { return b.extentOf(a).span / 4 })
-		return slices.Repeat([]scalar{fixedScalar(length[0])}, len(axes[0].coords))
+func linearLengths(b *leafBinder) []scalar {
+	if len(b.axes) > 1 || !b.scaled || b.node.Arg("length") != nil {
+		return b.parameter(runKey)
 	}
-	return b.perAxis(lengthKey, axes, func(axes []axis) guess {
-		e := b.extentOf(axes...)
-		e.spacing = e.span / 4
-		return guess{start: e.span / 2, lower: e.span / 1e6, upper: e.span * 1e6, extent: e}
-	})
+	length := b.derived(runKey, b.axes, func(a axis) float64 { return b.extentOf(a).span / 4 })
+	return slices.Repeat([]scalar{fixedScalar(length[0])}, len(b.coords))
 }
 
-func (f *linear) coordinates() []int { return f.coords }
-
 // closeness is small, since far sites tell as much of a slope as near ones.
-func (f *linear) closeness() []float64 {
-	return diagonalMatrix(len(f.coords), func(c int) float64 { return 0.1 / f.length[c].value })
+func (f *linear) closeness(c int) float64 { return 0.1 / f.length[c].value }
+
+func (*linear) regularity(int) quadrature.Regularity {
+	return quadrature.Regularity{Degree: 1, Nonstationary: true}
+}
+
+func (f *linear) modes() []sde.Mode {
+	weight := 1 / (f.length[0].value * f.length[0].value)
+	return []sde.Mode{{Motion: sde.Ramp, Weight: f.length[0].quantity(weight, -2*weight), Shape: sde.Quantity{Value: f.centre[0]}}}
 }
 
 // forward keeps each coordinate's term.

@@ -30,36 +30,15 @@ func cholesky(m []float64, n int, floor float64) []float64 {
 	return t
 }
 
-// gram returns TᵀT.
-func gram(t []float64, n int) []float64 {
+// gram returns TᵀT for an upper triangular T.
+func gram(n int, t func(i, j int) float64) []float64 {
 	m := make([]float64, n*n)
-	for k := range n {
-		for i := range n {
-			for j := range n {
-				m[i*n+j] += t[k*n+i] * t[k*n+j]
+	for i := range n {
+		for j := range n {
+			for k := range min(i, j) + 1 {
+				m[i*n+j] += t(k, i) * t(k, j)
 			}
 		}
 	}
 	return m
-}
-
-// semidefinite reports whether the symmetric M is positive semidefinite, up to rounding.
-func semidefinite(m []float64, n int) bool {
-	const slack = 1e-10
-	lifted := append([]float64(nil), m...)
-	for i := range n {
-		lifted[i*n+i] *= 1 + slack
-	}
-	t := cholesky(lifted, n, 0)
-	for i := range n {
-		if t[i*n+i] > 0 {
-			continue
-		}
-		for j := range n {
-			if m[i*n+j] != 0 {
-				return false
-			}
-		}
-	}
-	return true
 }

@@ -3,56 +3,53 @@ package kernel
 import (
 	"math"
 	"slices"
+
+	"github.com/gpfit/gpfit/internal/kernel/syntax"
 )
 
 // metric is r² = |T·Δ|². T is diag(1/length), or U·diag(1/length) with U unit upper triangular,
 // whose entries are unitless and so untouched by rescaling an input.
 type metric struct {
-	coords   []int
+	Coords   []int     // the embedded coordinates that make up Δ
 	length   []scalar  // by coordinate; nil where a whole metric is fixed
 	rotation []scalar  // U above its diagonal by rows, or nil
-	scale    []float64 // T's diagonal, where full is nil
-	full     []float64 // T
+	Scale    []float64 // T's diagonal, where Full is nil
+	Full     []float64 // T, row-major, for a rotated metric
 }
-
-// maxRotation bounds U, and with it the ratio of the longest axis to the shortest.
-const maxRotation = 100
 
 // bindMetric binds length, rotate and metric.
 func (b *leafBinder) bindMetric() metric {
-	axes := b.distanceAxes()
-	m := metric{coords: coordsOf(axes)}
-	given, rotate := b.node.arg("metric"), b.node.arg("rotate")
-	if given != nil && given.numbers != nil && given.side() != len(m.coords) {
-		b.fail(given.pos, "metric must be %d×%[1]d, for its inputs; the globe counts as three", len(m.coords))
-		return m
-	}
+	m := metric{Coords: b.distanceCoords()}
+	n, given, rotate := len(m.Coords), b.node.Arg("metric"), b.node.Arg("rotate")
 	switch {
-	case given.fixed():
-		m.full = cholesky(given.values(), len(m.coords), 0)
-		b.writers = append(b.writers, fixedMetric{verbatim{given}, b.name, splitGlobe(axes)})
-	case given != nil || rotate != nil && rotate.flag && len(m.coords) > 1:
-		b.bindRotation(&m, axes)
+	case given != nil && given.Numbers != nil && given.Side() != n:
+		b.Fail(given.Pos, "metric must be %d×%[1]d, for its inputs; the globe counts as three", n)
+	case given.Fixed():
+		m.Full = cholesky(given.Values(), n, 0)
+		var values []Value
+		for i, split := 0, splitGlobe(b.axes); i < n; i++ {
+			for j := i; j < n; j++ {
+				values = append(values, Value{Name: indexed(b.name+".metric", split[i].name, split[j].name), Value: given.Numbers[i*n+j].Value, Fixed: true})
+			}
+		}
+		b.showAsGiven(given, values)
+	case given != nil || rotate != nil && rotate.Flag && n > 1:
+		b.bindRotation(&m)
 	default:
-		m.length = b.perAxis(lengthKey, axes, b.lengthGuess(len(axes)))
+		m.length = b.parameter(lengthKey)
 	}
 	return m
 }
 
-func (b *leafBinder) bindRotation(m *metric, axes []axis) {
-	n, split := len(m.coords), splitGlobe(axes)
-	a, lengths, t := b.rotationStart(axes)
-	w := &learnedMetric{numbers: numbers{key: lengthKey, given: a}}
-	guessFor := b.lengthGuess(len(axes))
-	for i, axis := range split {
-		s := slot{name: indexed(b.name+".length", axis.name), axes: split[i : i+1], output: b.output, per: 1}
-		s.guess = func() guess { return guessFor(s.axes) }
-		if lengths != nil {
-			s.given = &lengths[i]
-		}
-		w.entries = append(w.entries, b.entry(lengthKey, a, s))
-		m.length = append(m.length, w.entries[i].scalar)
+// bindRotation binds a learned metric. Bounds on it apply to its lengths.
+func (b *leafBinder) bindRotation(m *metric) {
+	n, split := len(m.Coords), splitGlobe(b.axes)
+	a, starts, t := b.rotationStart(b.axes)
+	lengths := b.entries(lengthKey, a, split, starts)
+	for _, e := range lengths {
+		m.length = append(m.length, e.scalar)
 	}
+	var pairs []string
 	for i := range n {
 		for j := i + 1; j < n; j++ {
 			p := Param{
@@ -63,28 +60,33 @@ func (b *leafBinder) bindRotation(m *metric, axes []axis) {
 			if t != nil {
 				start = t[i*n+j] / t[j*n+j]
 			}
-			u := b.learn(p, start)
-			u.linear = true
-			m.rotation, w.pairs = append(m.rotation, u), append(w.pairs, p.Name)
+			m.rotation, pairs = append(m.rotation, b.learn(p, start, true)), append(pairs, p.Name)
 		}
 	}
-	w.metric = *m
-	b.writers = append(b.writers, w)
+	b.writers = append(b.writers, func(theta []float64) (*syntax.Argument, []Value) {
+		shown, values := written(lengthKey, a, lengths, theta)
+		at := m.at(theta)
+		shown.Key, shown.Rank, shown.Numbers = "metric", 2, syntax.Plain(gram(n, at.entry)...)
+		for i, name := range pairs {
+			values = append(values, Value{Name: name, Value: at.rotation[i].value})
+		}
+		return shown, values
+	})
 }
 
 // rotationStart returns the argument that starts a learned metric, the length of each coordinate
 // and T, as far as the user gave them.
-func (b *leafBinder) rotationStart(axes []axis) (a *argument, lengths []number, t []float64) {
-	if a = b.node.arg("metric"); a == nil {
-		a = b.node.arg("length")
+func (b *leafBinder) rotationStart(axes []axis) (a *syntax.Argument, lengths []syntax.Number, t []float64) {
+	if a = b.node.Arg("metric"); a == nil {
+		a = b.node.Arg("length")
 		given := b.numbersByAxis(a, axes)
 		for i := 0; i < len(axes) && given != nil; i++ {
-			lengths = append(lengths, slices.Repeat([]number{given[i%len(given)]}, len(axes[i].coords))...)
+			lengths = append(lengths, slices.Repeat([]syntax.Number{given[i%len(given)]}, len(axes[i].coords))...)
 		}
-	} else if n := a.side(); n > 0 {
-		t = cholesky(a.values(), n, 1e-14)
+	} else if n := a.Side(); n > 0 {
+		t = cholesky(a.Values(), n, startPivot)
 		for i := range n {
-			lengths = append(lengths, number{value: 1 / t[i*n+i]})
+			lengths = append(lengths, syntax.Number{Value: 1 / t[i*n+i]})
 		}
 	}
 	return a, lengths, t
@@ -95,38 +97,41 @@ func (m metric) at(theta []float64) metric {
 	if m.length == nil {
 		return m
 	}
-	n := len(m.coords)
-	m.length, m.scale = scalarsAt(m.length, theta), make([]float64, n)
+	n := len(m.Coords)
+	m.length, m.Scale = scalarsAt(m.length, theta), make([]float64, n)
 	for i, l := range m.length {
-		m.scale[i] = 1 / l.value
+		m.Scale[i] = 1 / l.value
 	}
 	if m.rotation == nil {
 		return m
 	}
-	m.rotation, m.full = scalarsAt(m.rotation, theta), make([]float64, n*n)
+	m.rotation, m.Full = scalarsAt(m.rotation, theta), make([]float64, n*n)
 	u := m.rotation
 	for i := range n {
-		m.full[i*n+i] = m.scale[i]
+		m.Full[i*n+i] = m.Scale[i]
 		for j := i + 1; j < n; j++ {
-			m.full[i*n+j], u = u[0].value*m.scale[j], u[1:]
+			m.Full[i*n+j], u = u[0].value*m.Scale[j], u[1:]
 		}
 	}
-	m.scale = nil
+	m.Scale = nil
 	return m
 }
 
-// matrix returns T as a square.
-func (m *metric) matrix() []float64 {
-	if m.full != nil {
-		return m.full
+// entry returns T_ij.
+func (m *metric) entry(i, j int) float64 {
+	switch {
+	case m.Full != nil:
+		return m.Full[i*len(m.Coords)+j]
+	case i == j:
+		return m.Scale[i]
 	}
-	return diagonalMatrix(len(m.coords), func(i int) float64 { return m.scale[i] })
+	return 0
 }
 
-// addGradient adds the gradient through T, given s = Σ w·(dφ/dr²)·uuᵀ with u = T·Δ, or its
-// diagonal where T is diagonal. It overwrites s. The derivative by T is G = 2·s·T⁻ᵀ.
-func (m *metric) addGradient(grad, s []float64) {
-	if m.full == nil {
+// AddMetricGradient adds the gradient of Σ w·φ through T, given s = Σ w·(dφ/dr²)·uuᵀ with u = T·Δ,
+// or its diagonal where Full is nil. The derivative by T is G = 2·s·T⁻ᵀ.
+func (m *metric) AddMetricGradient(grad, s []float64) {
+	if m.Full == nil {
 		for i, l := range m.length {
 			l.addGradient(grad, -2*s[i])
 		}
@@ -135,9 +140,10 @@ func (m *metric) addGradient(grad, s []float64) {
 	if m.rotation == nil {
 		return
 	}
-	n, t, u := len(m.coords), m.full, m.rotation
+	var room [16]float64
+	n, t, u, g := len(m.Coords), m.Full, m.rotation, append(room[:0], s...)
 	for i := range n {
-		row := s[i*n : (i+1)*n]
+		row := g[i*n : (i+1)*n]
 		for j := n - 1; j >= i; j-- {
 			for k := j + 1; k < n; k++ {
 				row[j] -= row[k] * t[j*n+k]
@@ -152,68 +158,51 @@ func (m *metric) addGradient(grad, s []float64) {
 	}
 }
 
-// reaches returns, for each coordinate, its largest Δ on the ellipsoid r = 1: √(M⁻¹)_dd.
-func (m *metric) reaches() []float64 {
-	n := len(m.coords)
-	out, row := make([]float64, n), make([]float64, n)
-	for i := range n {
-		if m.full == nil {
-			out[i] = 1 / m.scale[i]
-			continue
-		}
-		for j := i; j < n; j++ { // row i of T⁻¹
-			if row[j] = 0; j == i {
-				row[j] = 1
-			}
-			for k := i; k < j; k++ {
-				row[j] -= row[k] * m.full[k*n+j]
-			}
-			if row[j] != 0 {
-				row[j] /= m.full[j*n+j]
-			}
-			if out[i] = math.Hypot(out[i], row[j]); math.IsInf(out[i], 0) {
-				break
-			}
-		}
+// reach is the largest Δ along coordinate c on the ellipsoid r = 1: √(M⁻¹)_cc.
+func (m *metric) reach(c int) (norm float64) {
+	if m.Full == nil {
+		return 1 / m.Scale[c]
 	}
-	return out
-}
-
-// learnedMetric writes a rotated metric. Bounds on it apply to its lengths.
-type learnedMetric struct {
-	numbers
-	metric metric
-	pairs  []string // the names of the rotations
-}
-
-func (w *learnedMetric) argument(theta []float64) *argument {
-	a, m := w.numbers.argument(theta), w.metric.at(theta)
-	a.key, a.rank, a.numbers = "metric", 2, plainNumbers(gram(m.matrix(), len(m.coords))...)
-	return a
-}
-
-func (w *learnedMetric) values(theta []float64) []Value {
-	values := w.numbers.values(theta)
-	for i, name := range w.pairs {
-		values = append(values, Value{Name: name, Value: w.metric.rotation[i].at(theta).value})
-	}
-	return values
-}
-
-// fixedMetric writes a metric that the user fixed.
-type fixedMetric struct {
-	verbatim
-	name string
-	axes []axis
-}
-
-func (w fixedMetric) values([]float64) []Value {
-	var values []Value
-	for i, a := range w.axes {
-		for j := i; j < len(w.axes); j++ {
-			name := indexed(w.name+".metric", a.name, w.axes[j].name)
-			values = append(values, Value{Name: name, Value: w.given.numbers[i*len(w.axes)+j].value, Fixed: true})
+	row := make([]float64, len(m.Coords)) // of T⁻¹
+	row[c] = 1
+	for j := c; j < len(row) && !math.IsInf(norm, 0); j++ {
+		for k := c; k < j; k++ {
+			row[j] -= row[k] * m.entry(k, j)
 		}
+		if row[j] != 0 {
+			row[j] /= m.entry(j, j)
+		}
+		norm = math.Hypot(norm, row[j])
 	}
-	return values
+	return norm
+}
+
+// lengthAlong is 1/√M_cc.
+func (m *metric) lengthAlong(c int) float64 {
+	var norm float64
+	for row := range c + 1 {
+		norm = math.Hypot(norm, m.entry(row, c))
+	}
+	return 1 / norm
+}
+
+// crossings appends the Δ along embedded coordinate d at which r has a given value, with the other
+// coordinates as in p. They are the roots of r² = A·Δ² + 2B·Δ + C.
+func (m *metric) crossings(roots []float64, r float64, d int, p *pair) []float64 {
+	var A, B, C float64
+	for i := range m.Coords {
+		var own, rest float64
+		for j, e := range m.Coords {
+			if e == d {
+				own = m.entry(i, j)
+			} else {
+				rest += m.entry(i, j) * (p.a[e] - p.b[e])
+			}
+		}
+		A, B, C = A+own*own, B+own*rest, C+rest*rest
+	}
+	if half := math.Sqrt(B*B - A*(C-r*r)); half > 0 {
+		return append(roots, (-B-half)/A, (-B+half)/A)
+	}
+	return roots
 }

@@ -6,7 +6,7 @@ type request struct {
 	weight    float64
 }
 
-// job is one call on sites that are not plain. Its slices are those of block or pairs.
+// job is one call on sites that are not plain. Its slices are those of BlockGradient or pairs.
 type job struct {
 	*integrator
 	grad, w, k []float64
@@ -14,19 +14,10 @@ type job struct {
 	sum        float64 // Σ w·k
 }
 
-func (t *term) newJob(grad, w, k []float64, a, b *Sites, ws *Workspace) job {
-	in := ws.integrator(t, len(a.X))
-	return job{integrator: in, grad: grad, w: w, k: k, a: in.simplified(a), b: in.simplified(b)}
-}
-
 // simple reports whether every site is one atom, so that points can go the fast way.
 func (j *job) simple() bool { return j.a.First == nil && j.b.First == nil }
 
-func (t *term) operatorBlock(grad, w, k []float64, stride int, a, b *Sites, ws *Workspace) float64 {
-	j := t.newJob(grad, w, k, a, b, ws)
-	if j.a.Plain() && j.b.Plain() {
-		return t.pointBlock(grad, w, k, stride, j.a.X, j.b.X, ws)
-	}
+func (j *job) block(stride int) float64 {
 	if !j.seriesBlock(stride) {
 		j.rowByRow(stride)
 	}
@@ -47,19 +38,6 @@ func (j *job) rowByRow(stride int) {
 			j.run(p, row*stride+lo, fast)
 		}
 	}
-}
-
-func (t *term) operatorPairs(grad, w, k []float64, a, b *Sites, ws *Workspace) {
-	j := t.newJob(grad, w, k, a, b, ws)
-	a, b = j.a, j.b
-	if a.Plain() && b.Plain() {
-		t.pointPairs(grad, w, k, a.X, b.X, ws)
-		return
-	}
-	for lo := 0; lo < a.Len(); lo += batchSize {
-		j.run(batch{a: a.X, b: b.X, i: lo, j: lo, rows: 1, cols: min(batchSize, a.Len()-lo), paired: true}, lo, j.simple())
-	}
-	j.serve()
 }
 
 // run does a one-row batch of sites, whose entries begin at out. If fast is set it evaluates all
@@ -128,7 +106,7 @@ func (j *job) serve() {
 		case j.w != nil:
 			values[n] = j.withGradient(j.grad, r.weight*j.w[r.out], geometry)
 		default:
-			if known := j.memo.find(geometry); known != nil {
+			if known := j.memo.Find(geometry); known != nil {
 				values[n] = known[0]
 			} else {
 				fresh = append(fresh, int16(n))
@@ -138,7 +116,7 @@ func (j *job) serve() {
 	}
 	j.flush(nil)
 	for _, n := range fresh {
-		j.memo.add(geometries[int(n)*size:][:size])[0] = values[n]
+		j.memo.Add(geometries[int(n)*size:][:size])[0] = values[n]
 	}
 	for n, r := range j.requests {
 		if j.k != nil {

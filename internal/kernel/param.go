@@ -1,6 +1,10 @@
 package kernel
 
-import "math"
+import (
+	"math"
+
+	"github.com/gpfit/gpfit/internal/kernel/sde"
+)
 
 // Role says what a parameter means, so that a search can choose its starts.
 type Role int
@@ -78,11 +82,10 @@ func scalarsAt(scalars []scalar, theta []float64) []scalar {
 	return out
 }
 
-func anyLearned(scalars ...scalar) bool {
-	for _, s := range scalars {
-		if s.learned() {
-			return true
-		}
-	}
-	return false
+// quantity returns a value with this derivative by the scalar's element of θ.
+func (s scalar) quantity(value, slope float64) sde.Quantity {
+	return sde.Quantity{Value: value, Learned: s.learned(), Index: s.index, Slope: slope}
 }
+
+// into returns x divided by the scalar.
+func (s scalar) into(x float64) sde.Quantity { return s.quantity(x/s.value, -x/s.value) }

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/gpfit/gpfit/internal/kernel/syntax"
 )
 
 var spellings = map[string]string{
@@ -83,7 +85,7 @@ func TestMistakesAreNamed(t *testing.T) {
 	expect(strings.Repeat("(", 1e6), "nested past the limit")
 	expect(strings.Repeat("(rbf+rq)*", 1e5), "limit of 256 summands")
 	expect(strings.Repeat("rbf*", 1e5), "32 factors")
-	expect(strings.Repeat(" ", maxText+1), "the limit is")
+	expect(strings.Repeat(" ", syntax.MaxText+1), "the limit is")
 }
 
 // FuzzParse holds that whatever parses prints the same again, and whatever binds has a text that

@@ -3,8 +3,25 @@ package kernel
 import (
 	"math"
 
+	"github.com/gpfit/gpfit/internal/kernel/loops"
+	"github.com/gpfit/gpfit/internal/kernel/quadrature"
+	"github.com/gpfit/gpfit/internal/kernel/sde"
+	"github.com/gpfit/gpfit/internal/kernel/syntax"
+
 	"github.com/gpfit/gpfit/internal/numeric/simd"
 )
+
+var periodicKind = &kind{name: "periodic", keys: []*key{periodKey, harmonicKey}, bind: func(b *leafBinder) maker {
+	coords, period, length := b.numericCoords(), b.parameter(periodKey), b.parameter(harmonicKey)
+	return func(theta []float64) factor {
+		return &periodic{coords, scalarsAt(period, theta), scalarsAt(length, theta)}
+	}
+}}
+
+var harmonicKey = &key{
+	Key:  syntax.Key{Name: "length", Rank: 1, Min: 1e-6, Max: syntax.Largest},
+	role: Shape, usual: guess{start: 1, lower: 0.05, upper: 1e4},
+}
 
 // periodic is exp(−2 Σ_d sin²(x_d)/length_d²) with x_d = π·Δ_d/period_d.
 type periodic struct {
@@ -12,19 +29,26 @@ type periodic struct {
 	period, length []scalar // by coordinate
 }
 
-func bindPeriodic(b *leafBinder) maker {
-	axes := b.axes()
-	coords, period := coordsOf(axes), b.perAxis(periodKey, axes, b.periodGuess)
-	length := b.perAxis(harmonicKey, axes, func([]axis) guess { return harmonicKey.guess() })
-	return func(theta []float64) factor {
-		return &periodic{coords, scalarsAt(period, theta), scalarsAt(length, theta)}
-	}
+func (f *periodic) closeness(c int) float64 {
+	return 2 * math.Pi / (f.period[c].value * f.length[c].value)
 }
 
-func (f *periodic) coordinates() []int { return f.coords }
+// regularity follows from the imaginary part of the phase at which k grows to e².
+func (f *periodic) regularity(c int) quadrature.Regularity {
+	phase := min(math.Acosh(1+2*f.length[c].value*f.length[c].value), 2.5)
+	return quadrature.Regularity{Frequency: 2 * math.Pi / (phase * f.period[c].value)}
+}
 
-func (f *periodic) closeness() []float64 {
-	return diagonalMatrix(len(f.coords), func(c int) float64 { return 2 * math.Pi / (f.period[c].value * f.length[c].value) })
+// modes are the harmonics of exp(z·(cos 2x − 1)), with z = 1/length².
+func (f *periodic) modes() []sde.Mode {
+	z := 1 / (f.length[0].value * f.length[0].value)
+	weights, byZ := sde.Harmonics(z)
+	modes := make([]sde.Mode, len(weights))
+	for j, weight := range weights {
+		modes[j] = sde.Mode{Motion: sde.Wave, Weight: f.length[0].quantity(weight, -2*z*byZ[j]), Rate: f.period[0].into(float64(j))}
+	}
+	modes[0] = sde.Mode{Motion: sde.Flat, Weight: modes[0].Weight}
+	return modes
 }
 
 // forward keeps sin² x and x·sin x·cos x for each coordinate.
@@ -43,7 +67,7 @@ func (f *periodic) forward(k []float64, p batch, keep bool, ws *Workspace) []flo
 		simd.Mul(sin, sin, sin)
 		simd.Axpy(k, 1/(f.length[c].value*f.length[c].value), sin)
 	}
-	decay(k, k, 2)
+	loops.Decay(k, k, 2)
 	return kept
 }
 
@@ -53,7 +77,7 @@ func (f *periodic) backward(grad, w, k, kept []float64, _ batch, _ *Workspace) {
 		scale := 4 / (f.length[c].value * f.length[c].value)
 		for i, s := range [...]scalar{f.length[c], f.period[c]} {
 			if s.learned() {
-				s.addGradient(grad, scale*dot3(w, k, kept[(2*c+i)*n:][:n]))
+				s.addGradient(grad, scale*loops.Dot3(w, k, kept[(2*c+i)*n:][:n]))
 			}
 		}
 	}
@@ -72,7 +96,7 @@ func (f *periodic) jet(grad []float64, w jet, p *pair, _ *Workspace) jet {
 		term, _ := part(c)
 		exponent = exponent.add(term)
 	}
-	e := decayed(-exponent.v)
+	e := loops.Decayed(-exponent.v)
 	k := exponent.apply(e, e, e)
 	for c := 0; c < len(f.coords) && grad != nil; c++ {
 		term, byPeriod := part(c)
@@ -80,72 +104,4 @@ func (f *periodic) jet(grad []float64, w jet, p *pair, _ *Workspace) jet {
 		f.period[c].addGradient(grad, w.mul(k).mixed(byPeriod))
 	}
 	return k
-}
-
-// cosine is Π_d cos x_d with x_d = 2π·Δ_d/period_d.
-type cosine struct {
-	coords []int
-	period []scalar // by coordinate
-}
-
-func bindCosine(b *leafBinder) maker {
-	axes := b.axes()
-	coords, period := coordsOf(axes), b.perAxis(periodKey, axes, b.periodGuess)
-	return func(theta []float64) factor { return &cosine{coords, scalarsAt(period, theta)} }
-}
-
-func (f *cosine) coordinates() []int { return f.coords }
-
-func (f *cosine) closeness() []float64 {
-	return diagonalMatrix(len(f.coords), func(c int) float64 { return 2 * math.Pi / f.period[c].value })
-}
-
-// forward keeps x·sin x and cos x for each coordinate.
-func (f *cosine) forward(k []float64, p batch, keep bool, ws *Workspace) []float64 {
-	n := len(k)
-	kept, x := ws.take(2*n*len(f.coords)), ws.take(n)
-	fill(k, 1)
-	for c, d := range f.coords {
-		sin, cos := kept[2*c*n:][:n], kept[(2*c+1)*n:][:n]
-		p.differences(x, d, 2*math.Pi/f.period[c].value)
-		simd.SinCos(sin, cos, x)
-		simd.Mul(k, k, cos)
-		if keep {
-			simd.Mul(sin, sin, x)
-		}
-	}
-	return kept
-}
-
-func (f *cosine) backward(grad, w, _, kept []float64, _ batch, _ *Workspace) {
-	n := len(w)
-	for c, period := range f.period {
-		byPeriod := kept[2*c*n:][:n]
-		for e := range f.coords {
-			if e != c {
-				simd.Mul(byPeriod, byPeriod, kept[(2*e+1)*n:][:n])
-			}
-		}
-		period.addGradient(grad, simd.Dot(w, byPeriod))
-	}
-}
-
-func (f *cosine) jet(grad []float64, w jet, p *pair, _ *Workspace) jet {
-	// product returns k, or its derivative by the log period of one coordinate.
-	product := func(by int) jet {
-		k := jet{v: 1}
-		for c, d := range f.coords {
-			x := p.delta(d).scale(2 * math.Pi / f.period[c].value)
-			sin, cos := x.sinCos()
-			if c == by {
-				cos = x.mul(sin)
-			}
-			k = k.mul(cos)
-		}
-		return k
-	}
-	for c := 0; c < len(f.coords) && grad != nil; c++ {
-		f.period[c].addGradient(grad, w.mixed(product(c)))
-	}
-	return product(-1)
 }

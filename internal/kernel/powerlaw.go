@@ -3,7 +3,19 @@ package kernel
 import (
 	"math"
 
+	"github.com/gpfit/gpfit/internal/kernel/loops"
+	"github.com/gpfit/gpfit/internal/kernel/quadrature"
+	"github.com/gpfit/gpfit/internal/kernel/sde"
+	"github.com/gpfit/gpfit/internal/kernel/syntax"
+
 	"github.com/gpfit/gpfit/internal/numeric/simd"
+)
+
+var (
+	powerLawKind = &kind{name: "powerlaw", keys: []*key{indexKey, shortestKey, longestKey}, mostCoordinates: 1, bind: bindPowerLaw}
+	indexKey     = shapeKey("index", -2, 0, guess{start: -1, lower: -2, upper: 0})
+	shortestKey  = derivedKey("min_period", 0, syntax.Smallest)
+	longestKey   = derivedKey("max_period", 0, syntax.Smallest)
 )
 
 // powerLaw is Σ weights_j·exp(−rates_j·r) with r = |Δ|/max_period: matern12 kernels whose spectra
@@ -26,22 +38,21 @@ const (
 )
 
 func bindPowerLaw(b *leafBinder) maker {
-	axes := b.oneAxis()
-	index := b.unitless(indexKey)
-	shortest := b.derived(shortestKey, axes, func(a axis) float64 { return 2 * b.extentOf(a).spacing })[0]
-	longest := b.derived(longestKey, axes, func(a axis) float64 {
+	coords, index := b.distanceCoords(), b.parameter(indexKey)[0]
+	shortest := b.derived(shortestKey, b.axes, func(a axis) float64 { return 2 * b.extentOf(a).spacing })[0]
+	longest := b.derived(longestKey, b.axes, func(a axis) float64 {
 		return min(max(b.extentOf(a).span, 4*shortest), powerLawRange/2*shortest)
 	})[0]
 	ratio := longest / shortest
 	if !(ratio > 1 && ratio <= powerLawRange) {
-		b.fail(b.node.pos, "max_period (%g) must be above min_period (%g), and at most %g times it", longest, shortest, powerLawRange)
+		b.Fail(b.node.Pos, "max_period (%g) must be above min_period (%g), and at most %g times it", longest, shortest, powerLawRange)
 		ratio = 2
 	}
-	m := metric{coords: axes[0].coords, length: []scalar{fixedScalar(longest)}}
-	return radialMaker(m, index, func(index scalar) profile { return newPowerLaw(index, ratio) })
+	m := metric{Coords: coords, length: []scalar{fixedScalar(longest)}}
+	return radialMaker(m, index, func(index scalar) *profile { return newPowerLaw(index, ratio) })
 }
 
-func newPowerLaw(index scalar, ratio float64) *powerLaw {
+func newPowerLaw(index scalar, ratio float64) *profile {
 	width := math.Log(ratio * powerLawMargin * powerLawMargin)
 	steps := int(math.Ceil(width / powerLawStep))
 	a, h := index.value, width/float64(steps)
@@ -68,10 +79,11 @@ func newPowerLaw(index scalar, ratio float64) *powerLaw {
 		p.weights[j] /= total
 		p.byIndex[j] = (p.byIndex[j] - p.weights[j]*totalBy) / total
 	}
-	return p
+	return &profile{
+		Smoothness: quadrature.Smoothness{Roughness: 1, Width: 2 / p.rates[steps], Growth: 0.8, Support: 40 / p.rates[0]},
+		evaluate:   p.evaluate, shapeGradient: p.shapeGradient, derivatives: p.derivatives, modes: p.modes,
+	}
 }
-
-func (p *powerLaw) shape() scalar { return p.index }
 
 func (p *powerLaw) evaluate(k, slope, s []float64, ws *Workspace) {
 	defer ws.release(ws.used)
@@ -80,7 +92,7 @@ func (p *powerLaw) evaluate(k, slope, s []float64, ws *Workspace) {
 	clear(k)
 	clear(slope)
 	for j, rate := range p.rates {
-		decay(term, r, rate)
+		loops.Decay(term, r, rate)
 		simd.Axpy(k, p.weights[j], term)
 		if slope != nil {
 			simd.Axpy(slope, -p.weights[j]*rate/2, term)
@@ -98,10 +110,18 @@ func (p *powerLaw) shapeGradient(w, s []float64, ws *Workspace) (sum float64) {
 	r, term := ws.take(len(s)), ws.take(len(s))
 	simd.Sqrt(r, s)
 	for j, rate := range p.rates {
-		decay(term, r, rate)
+		loops.Decay(term, r, rate)
 		sum += p.byIndex[j] * simd.Dot(w, term)
 	}
 	return sum
+}
+
+func (p *powerLaw) modes(longest scalar) []sde.Mode {
+	modes := make([]sde.Mode, len(p.rates))
+	for j, rate := range p.rates {
+		modes[j] = sde.Mode{Motion: sde.Decay1, Weight: p.index.quantity(p.weights[j], p.byIndex[j]), Rate: longest.into(rate)}
+	}
+	return modes
 }
 
 func (p *powerLaw) derivatives(s float64) (phi [4]float64, byShape [3]float64) {
@@ -116,8 +136,4 @@ func (p *powerLaw) derivatives(s float64) (phi [4]float64, byShape [3]float64) {
 		}
 	}
 	return phi, byShape
-}
-
-func (p *powerLaw) traits() traits {
-	return traits{roughness: 1, width: 2 / p.rates[len(p.rates)-1], growth: 0.8, memory: 1, support: 40 / p.rates[0]}
 }

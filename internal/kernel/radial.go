@@ -1,92 +1,116 @@
 package kernel
 
 import (
+	"math"
+	"slices"
+
+	"github.com/gpfit/gpfit/internal/kernel/loops"
+	"github.com/gpfit/gpfit/internal/kernel/quadrature"
+	"github.com/gpfit/gpfit/internal/kernel/sde"
 	"github.com/gpfit/gpfit/internal/numeric/simd"
 )
 
-// radial is a profile of a scaled distance: k = φ(s) with s = r² = |T·Δ|².
-type radial struct {
-	metric
-	profile profile
-}
-
-// profile is a function φ(s) with φ(0) = 1 and at most one parameter.
-type profile interface {
-	// evaluate sets k = φ(s) and, unless slope is nil, slope = φ′(s). k may be s.
-	evaluate(k, slope, s []float64, ws *Workspace)
-	// shape is its parameter, and shapeGradient is Σ w·∂φ(s)/∂θ for it.
-	shape() scalar
-	shapeGradient(w, s []float64, ws *Workspace) float64
+// profile is a function φ(s) of s = r², with φ(0) = 1 and at most one parameter.
+type profile struct {
+	quadrature.Smoothness
+	// evaluate sets k = φ(s) and, unless slope is nil, slope = φ′(s). k may be s. Here and below, a
+	// derivative that is infinite at s = 0 is zero there.
+	evaluate func(k, slope, s []float64, ws *Workspace)
 	// derivatives returns φ and its first three derivatives, and the derivatives by θ of the first
-	// three of those. Any that is infinite at s = 0 is zero there.
-	derivatives(s float64) (phi [4]float64, byShape [3]float64)
-	traits() traits
+	// three of those. Where Roughness is at most 2, only φ, φ′ and φ's by θ are used.
+	derivatives func(s float64) (phi [4]float64, byShape [3]float64)
+
+	// The rest is optional.
+	shapeGradient func(w, s []float64, ws *Workspace) float64 // Σ w·∂φ(s)/∂θ, if it has a parameter
+	modes         func(length scalar) []sde.Mode              // its state-space form
+	decayLength   float64                                     // the r over which it decays, if that is not 1
 }
 
-// traits describe a profile as a function of r.
-type traits struct {
-	// roughness is the least p for which φ has a term in |r|^p that is not smooth, or +Inf.
-	roughness float64
-	// branched is set unless φ is an entire function of |r|.
-	branched bool
-	// Within width + growth·r of r in the complex plane, φ is analytic but for r = 0, and is not
-	// much larger than 1.
-	width, growth float64
-	memory        float64 // the r over which it decays
-	support       float64 // the r beyond which it is below 1e-16
+// Radial is a factor φ(r²) with r² = |T·Δ|². Its exported parts serve callers that compute
+// distances themselves.
+type Radial struct {
+	metric
+	profile *profile
+	shape   scalar
 }
 
-// shapeless is the part of a profile that has no parameter.
-type shapeless struct{}
-
-func (shapeless) shape() scalar { return fixedScalar(0) }
-
-func (shapeless) shapeGradient(_, _ []float64, _ *Workspace) float64 { return 0 }
-
-func radialKind(name string, shapeKey *key, newProfile func(shape scalar) profile) *kind {
-	k := &kind{name: name, keys: []*key{lengthKey, rotateKey, metricKey}}
-	if shapeKey != nil {
-		k.keys = append(k.keys, shapeKey)
+// bindRadial binds a kernel that has a profile.
+func bindRadial(b *leafBinder) maker {
+	m, shape := b.bindMetric(), fixedScalar(0)
+	for _, k := range b.kind.keys {
+		shape = b.parameter(k)[0]
 	}
-	k.bind = func(b *leafBinder) maker {
-		m, shape := b.bindMetric(), fixedScalar(0)
-		if shapeKey != nil {
-			g := shapeKey.guess()
-			if shapeKey == nuKey && b.sites != nil && b.sites.hasDerivative(m.coords) {
-				g.lower = 1.05
-			}
-			shape = b.single(shapeKey, g)
-		}
-		return radialMaker(m, shape, newProfile)
-	}
-	return k
+	return radialMaker(m, shape, b.kind.profile)
 }
 
 // radialMaker shares a fixed profile between all θ, since it may hold tables.
-func radialMaker(m metric, shape scalar, newProfile func(shape scalar) profile) maker {
+func radialMaker(m metric, shape scalar, newProfile func(shape scalar) *profile) maker {
 	if !shape.learned() {
 		p := newProfile(shape)
-		return func(theta []float64) factor { return &radial{m.at(theta), p} }
+		return func(theta []float64) factor { return &Radial{m.at(theta), p, shape} }
 	}
-	return func(theta []float64) factor { return &radial{m.at(theta), newProfile(shape.at(theta))} }
+	return func(theta []float64) factor { return &Radial{m.at(theta), newProfile(shape.at(theta)), shape} }
 }
 
-func (f *radial) coordinates() []int { return f.coords }
+// Radials returns k as a product of profiles of a scaled distance, if it is one.
+func (c Summand) Radials() (radials []Radial, ok bool) {
+	for _, f := range c.factors {
+		r, ok := f.(*Radial)
+		if !ok {
+			return nil, false
+		}
+		radials = append(radials, *r)
+	}
+	return radials, true
+}
 
-func (f *radial) closeness() []float64 { return f.matrix() }
+// Profile sets k[i] = φ(r2[i]) and, unless slope is nil, slope[i] = dφ/dr². The slope is finite:
+// where φ has a kink it is zero at r² = 0. k may be r2.
+func (f *Radial) Profile(k, slope, r2 []float64, ws *Workspace) {
+	f.profile.evaluate(k[:len(r2)], slope[:min(len(slope), len(r2))], r2, ws)
+}
+
+// HasShape reports whether φ itself has a learned parameter.
+func (f *Radial) HasShape() bool { return f.shape.learned() }
+
+// AddShapeGradient adds Σ w_i ∂φ(r2_i)/∂θ at fixed r².
+func (f *Radial) AddShapeGradient(grad, w, r2 []float64, ws *Workspace) {
+	if f.HasShape() {
+		f.shape.addGradient(grad, f.profile.shapeGradient(w[:len(r2)], r2, ws))
+	}
+}
+
+func (f *Radial) closeness(c int) float64 { return f.entry(c, c) }
+
+// regularity counts a kink in several coordinates as a branch point, which it is along each.
+func (f *Radial) regularity(c int) quadrature.Regularity {
+	r := quadrature.Decay{Smoothness: f.profile.Smoothness, Length: f.lengthAlong(c), Reach: f.reach(c)}
+	r.Branched = r.Branched || len(f.Coords) > 1 && !math.IsInf(r.Roughness, 0)
+	return quadrature.Regularity{Decays: []quadrature.Decay{r}}
+}
+
+func (f *Radial) modes() []sde.Mode {
+	switch {
+	case f.profile.modes == nil:
+		return nil
+	case f.length == nil:
+		return f.profile.modes(fixedScalar(1 / f.Full[0]))
+	}
+	return f.profile.modes(f.length[0])
+}
 
 // forward keeps the slope, then s, then for a full T each component of u = T·Δ.
-func (f *radial) forward(k []float64, p batch, keep bool, ws *Workspace) []float64 {
+func (f *Radial) forward(k []float64, p batch, keep bool, ws *Workspace) []float64 {
 	n, parts := len(k), 2
-	if f.full != nil {
-		parts += len(f.coords)
+	if f.Full != nil {
+		parts += len(f.Coords)
 	}
 	kept := ws.take(parts * n)
 	slope, s := kept[:n], kept[n:2*n]
-	if f.full != nil {
+	if f.Full != nil {
 		f.rotatedDistances(s, kept[2*n:], p)
 	} else {
-		p.squaredDistances(s, f.coords, f.scale, ws)
+		p.squaredDistances(s, f.Coords, f.Scale, ws)
 	}
 	if !keep {
 		slope = nil
@@ -95,63 +119,61 @@ func (f *radial) forward(k []float64, p batch, keep bool, ws *Workspace) []float
 	return kept
 }
 
-func (f *radial) rotatedDistances(s, u []float64, p batch) {
-	n, dims := len(s), len(f.coords)
-	for c, d := range f.coords {
+func (f *Radial) rotatedDistances(s, u []float64, p batch) {
+	n, dims := len(s), len(f.Coords)
+	for c, d := range f.Coords {
 		p.differences(u[c*n:(c+1)*n], d, 1)
 	}
 	clear(s)
 	for c := range dims {
 		uc := u[c*n : (c+1)*n]
-		simd.Scale(uc, f.full[c*dims+c], uc)
+		simd.Scale(uc, f.Full[c*dims+c], uc)
 		for e := c + 1; e < dims; e++ {
-			simd.Axpy(uc, f.full[c*dims+e], u[e*n:(e+1)*n])
+			simd.Axpy(uc, f.Full[c*dims+e], u[e*n:(e+1)*n])
 		}
 		simd.MulAdd(s, uc, uc)
 	}
 }
 
-func (f *radial) backward(grad, w, _, kept []float64, p batch, ws *Workspace) {
-	n, dims := len(w), len(f.coords)
+func (f *Radial) backward(grad, w, _, kept []float64, p batch, ws *Workspace) {
+	n, dims := len(w), len(f.Coords)
 	slope, s, u := kept[:n], kept[n:2*n], kept[2*n:]
-	if shape := f.profile.shape(); shape.learned() {
-		shape.addGradient(grad, f.profile.shapeGradient(w, s, ws))
-	}
+	f.AddShapeGradient(grad, w, s, ws)
 	switch {
-	case !anyLearned(f.length...):
-	case f.full != nil:
+	case !slices.ContainsFunc(f.length, scalar.learned):
+	case f.Full != nil:
 		simd.Mul(slope, slope, w)
 		moments := ws.take(dims * dims)
 		for c := range dims {
 			for e := c; e < dims; e++ {
-				moments[c*dims+e] = dot3(slope, u[c*n:(c+1)*n], u[e*n:(e+1)*n])
+				moments[c*dims+e] = loops.Dot3(slope, u[c*n:(c+1)*n], u[e*n:(e+1)*n])
 			}
 		}
-		f.addGradient(grad, moments)
+		f.AddMetricGradient(grad, moments)
 	case f.length[0].index == f.length[dims-1].index:
-		f.length[0].addGradient(grad, -2*dot3(w, slope, s))
+		f.length[0].addGradient(grad, -2*loops.Dot3(w, slope, s))
 	default:
 		simd.Mul(slope, slope, w)
 		moments := ws.take(dims)
-		p.weightedSquares(moments, slope, f.coords, f.scale, ws)
-		f.addGradient(grad, moments)
+		p.weightedSquares(moments, slope, f.Coords, f.Scale, ws)
+		f.AddMetricGradient(grad, moments)
 	}
 }
 
-func (f *radial) jet(grad []float64, w jet, p *pair, ws *Workspace) jet {
-	dims := len(f.coords)
+func (f *Radial) jet(grad []float64, w jet, p *pair, ws *Workspace) jet {
+	dims := len(f.Coords)
 	if len(ws.jets) < dims {
 		ws.jets = make([]jet, dims)
 	}
 	var s jet
 	u := ws.jets[:dims]
-	for c, d := range f.coords {
-		if f.full == nil {
-			u[c] = p.delta(d).scale(f.scale[c])
+	for c, d := range f.Coords {
+		if f.Full == nil {
+			u[c] = p.delta(d).scale(f.Scale[c])
 		} else {
 			u[c] = jet{}
 			for e := c; e < dims; e++ {
-				u[c] = u[c].add(p.delta(f.coords[e]).scale(f.full[c*dims+e]))
+				u[c] = u[c].add(p.delta(f.Coords[e]).scale(f.Full[c*dims+e]))
 			}
 		}
 		s = s.add(u[c].mul(u[c]))
@@ -159,11 +181,11 @@ func (f *radial) jet(grad []float64, w jet, p *pair, ws *Workspace) jet {
 	phi, byShape := f.profile.derivatives(s.v)
 	if grad != nil {
 		defer ws.release(ws.used)
-		f.profile.shape().addGradient(grad, w.mixed(s.apply(byShape[0], byShape[1], byShape[2])))
+		f.shape.addGradient(grad, w.mixed(s.apply(byShape[0], byShape[1], byShape[2])))
 		w = w.mul(s.apply(phi[1], phi[2], phi[3]))
 		moments := ws.take(dims * dims)
 		for c := range u {
-			if f.full == nil {
+			if f.Full == nil {
 				moments[c] = w.mul(u[c]).mixed(u[c])
 				continue
 			}
@@ -171,7 +193,7 @@ func (f *radial) jet(grad []float64, w jet, p *pair, ws *Workspace) jet {
 				moments[c*dims+e] = w.mul(u[c]).mixed(u[e])
 			}
 		}
-		f.addGradient(grad, moments)
+		f.AddMetricGradient(grad, moments)
 	}
 	return s.apply(phi[0], phi[1], phi[2])
 }

@@ -3,6 +3,9 @@ package kernel
 import (
 	"math"
 	"slices"
+
+	"github.com/gpfit/gpfit/internal/kernel/loops"
+	"github.com/gpfit/gpfit/internal/kernel/quadrature"
 )
 
 // series does a block of means along one coordinate, where the intervals have a few widths, as
@@ -11,7 +14,7 @@ import (
 // evaluated one node at a time, in vectors.
 type series struct {
 	*job
-	grain          *grain
+	wide           *direction
 	stride         int
 	widthA, widthB float64
 	// Level n holds the gaps from 2^n times nearest. orders has its bucket, or 0 if not yet known.
@@ -23,19 +26,16 @@ type series struct {
 const (
 	nearOrder      = 0 // the pair needs a rule of its own
 	vanishedOrder  = 1 // k is zero
-	compositeOrder = highestTrapezoidOrder + 1
+	compositeOrder = quadrature.HighestTrapezoidOrder + 1
 )
-
-// mostWidths is the most widths among the columns for which sharing rules pays.
-const mostWidths = 32
 
 // seriesBlock does the block and reports true, if it is such a series.
 func (j *job) seriesBlock(stride int) bool {
-	s := series{job: j, grain: j.onlyWideGrain(), stride: stride}
-	if s.grain == nil {
+	s := series{job: j, wide: j.onlyWide(), stride: stride}
+	if s.wide == nil {
 		return false
 	}
-	d := s.grain.coord
+	d := s.wide.coord
 	columns := groupByWidth(j.b, d, mostWidths)
 	if columns == nil {
 		return false
@@ -48,19 +48,19 @@ func (j *job) seriesBlock(stride int) bool {
 	return true
 }
 
-// onlyWideGrain returns the one coordinate along which sites have widths, if they are plain in
-// every other way and k is stationary.
-func (j *job) onlyWideGrain() (wide *grain) {
-	if !j.simple() || j.a.Along != nil || j.b.Along != nil {
+// onlyWide returns the one coordinate along which sites have widths, if they are plain in
+// every other way and k is stationary, with no edge.
+func (j *job) onlyWide() (wide *direction) {
+	if !j.simple() || j.a.Along != nil || j.b.Along != nil || len(j.compact) > 0 {
 		return nil
 	}
-	for c, g := range j.grains {
+	for c, g := range j.dirs {
 		hasWidth := j.a.hasWidth(g.coord) || j.b.hasWidth(g.coord)
-		if g.placed || hasWidth && wide != nil {
+		if g.Nonstationary || hasWidth && wide != nil {
 			return nil
 		}
 		if hasWidth {
-			wide = &j.grains[c]
+			wide = &j.dirs[c]
 		}
 	}
 	return wide
@@ -85,7 +85,7 @@ func groupByWidth(s *Sites, d, most int) (groups [][]int) {
 // cross does the rows of one width against the columns of one width.
 func (s *series) cross(rows, cols []int) {
 	defer s.ws.release(s.ws.used)
-	d := s.grain.coord
+	d := s.wide.coord
 	s.widthA, s.widthB = s.a.width(d, rows[0]), s.b.width(d, cols[0])
 	s.nearest, s.orders = (s.widthA+s.widthB)/4, [len(s.orders)]int8{}
 	starts, offsets := s.ws.take(len(cols)), s.ws.take(len(cols))
@@ -94,8 +94,8 @@ func (s *series) cross(rows, cols []int) {
 	}
 	buckets := s.ws.bucketsFor(len(s.a.X))
 	for _, row := range rows {
-		scaledOffset(offsets, starts, s.a.X[d][row], -1)
-		scaledOffset(offsets, offsets, (s.widthB-s.widthA)/2, 1)
+		loops.ScaledOffset(offsets, starts, s.a.X[d][row], -1)
+		loops.ScaledOffset(offsets, offsets, (s.widthB-s.widthA)/2, 1)
 		for lo, hi := 0, 0; lo < len(cols); lo = hi {
 			order, least, most := s.classify(offsets[lo])
 			end := min(len(cols), lo+batchSize-buckets[order].count)
@@ -122,7 +122,7 @@ func (s *series) classify(offset float64) (order int, least, most float64) {
 	default:
 		level := min(int(math.Float64bits(gap/s.nearest)>>52)-1023, len(s.orders)-1)
 		if s.orders[level] == nearOrder {
-			s.orders[level] = s.orderAt(level)
+			s.orders[level] = int8(s.wide.TrapezoidOrder(math.Ldexp(s.nearest, level), s.widthA+s.widthB))
 		}
 		from := s.nearest * float64(uint64(1)<<level)
 		order, least, most = int(s.orders[level]), half+from, half+2*from
@@ -138,17 +138,4 @@ func (s *series) classify(offset float64) (order int, least, most float64) {
 		return order, -most, -least
 	}
 	return order, least, most
-}
-
-func (s *series) orderAt(level int) int8 {
-	length := s.widthA + s.widthB
-	h := s.grain.analytic(math.Ldexp(s.nearest, level), length/2, &surroundings{})
-	if h == 0 {
-		return vanishedOrder
-	}
-	order := int8(vanishedOrder + 1)
-	for order < compositeOrder && length > h*longestBase[order] {
-		order++
-	}
-	return order
 }

@@ -3,20 +3,40 @@ package kernel
 import (
 	"math"
 
+	"github.com/gpfit/gpfit/internal/kernel/loops"
+	"github.com/gpfit/gpfit/internal/kernel/quadrature"
+	"github.com/gpfit/gpfit/internal/kernel/sde"
+
 	"github.com/gpfit/gpfit/internal/numeric/simd"
 )
 
-// sho is the autocorrelation g of a noise-driven oscillator, as a profile of r = |Δ|/period.
+// shoKind is the autocorrelation g of a noise-driven oscillator, as a profile of r = |Δ|/period.
 // With t = 2πr, h = 1/(2q) and η² = 1 − h², g = e^−ht·(cos ηt + h·sin(ηt)/η).
+var shoKind = &kind{name: "sho", keys: []*key{periodKey, qualityKey}, mostCoordinates: 1, bind: func(b *leafBinder) maker {
+	m := metric{Coords: b.distanceCoords(), length: b.parameter(periodKey)}
+	return radialMaker(m, b.parameter(qualityKey)[0], newSHO)
+}}
+
+var qualityKey = shapeKey("q", 1e-6, 1e12, guess{start: 2, lower: 1e-2, upper: 1e6})
+
 type sho struct{ q scalar }
 
-func bindSHO(b *leafBinder) maker {
-	axes := b.oneAxis()
-	m := metric{coords: axes[0].coords, length: b.perAxis(periodKey, axes, b.periodGuess)}
-	return radialMaker(m, b.unitless(qualityKey), func(q scalar) profile { return sho{q} })
+func newSHO(q scalar) *profile {
+	p, h := sho{q}, 0.5/q.value
+	slow, fast, growth := h, 1.0, 0.0
+	if h >= 1 {
+		fast, growth = h+math.Sqrt(h*h-1), 0.3
+		slow = 1 / fast
+	}
+	decayLength := 1 / (2 * math.Pi * slow)
+	return &profile{
+		Smoothness:  quadrature.Smoothness{Roughness: 3, Width: 2 / (2 * math.Pi * fast), Growth: growth, Support: 45 * decayLength},
+		decayLength: decayLength, evaluate: p.evaluate, shapeGradient: p.shapeGradient, derivatives: p.derivatives,
+		modes: func(period scalar) []sde.Mode {
+			return []sde.Mode{{Motion: sde.Oscillator, Weight: sde.One, Rate: period.into(2 * math.Pi), Shape: q.into(0.5)}}
+		},
+	}
 }
-
-func (p sho) shape() scalar { return p.q }
 
 // parts returns e^−ht times C = cos ηt, S = sin(ηt)/η and D = ∂S/∂η², for real or imaginary η.
 func (p sho) parts(t float64) (c, s, d float64) {
@@ -32,14 +52,14 @@ func (p sho) parts(t float64) (c, s, d float64) {
 			d -= term * t * t * t / (2 * (2*n + 3))
 			term *= -x / (2*n + 2)
 		}
-		return flushed(c), flushed(s), flushed(d)
+		return loops.Flushed(c), loops.Flushed(s), loops.Flushed(d)
 	case eta2 > 0:
-		eta, e := math.Sqrt(eta2), decayed(h*t)
+		eta, e := math.Sqrt(eta2), loops.Decayed(h*t)
 		sin, cos := math.Sincos(eta * t)
 		c, s = e*cos, e*sin/eta
 	default:
 		f := math.Sqrt(-eta2)
-		slow, ratio := decayed(t/(h+f)), math.Exp(-2*f*t)
+		slow, ratio := loops.Decayed(t/(h+f)), math.Exp(-2*f*t)
 		c, s = slow*(1+ratio)/2, slow*(1-ratio)/(2*f)
 	}
 	return c, s, (t*c - s) / (2 * eta2)
@@ -50,7 +70,7 @@ func (p sho) allParts(squares []float64, ws *Workspace) (t, c, s, d []float64) {
 	n, h := len(squares), 0.5/p.q.value
 	t, c, s, d = ws.take(n), ws.take(n), ws.take(n), ws.take(n)
 	simd.Sqrt(t, squares)
-	scaledOffset(t, t, -1e-50, 2*math.Pi) // off zero, so that S/t has its limit
+	loops.ScaledOffset(t, t, -1e-50, 2*math.Pi) // off zero, so that S/t has its limit
 	eta2 := (1 - h) * (1 + h)
 	if eta2 < 0.05 {
 		for i := range t {
@@ -61,12 +81,12 @@ func (p sho) allParts(squares []float64, ws *Workspace) (t, c, s, d []float64) {
 	eta := math.Sqrt(eta2)
 	simd.Scale(d, eta, t)
 	simd.SinCos(s, c, d)
-	decay(d, t, h)
+	loops.Decay(d, t, h)
 	simd.Mul(c, c, d)
 	simd.Mul(s, s, d)
 	simd.Scale(s, 1/eta, s)
 	simd.Mul(d, t, c)
-	scaledDifference(d, d, s, 0.5/eta2)
+	loops.ScaledDifference(d, d, s, 0.5/eta2)
 	return t, c, s, d
 }
 
@@ -88,7 +108,7 @@ func (p sho) shapeGradient(w, s []float64, ws *Workspace) float64 {
 
 func (p sho) derivatives(s float64) (phi [4]float64, byShape [3]float64) {
 	const omega = 2 * math.Pi
-	if s <= nearZero {
+	if s <= loops.NearZero {
 		return [4]float64{1, -omega * omega / 2}, byShape
 	}
 	h, t := 0.5/p.q.value, omega*math.Sqrt(s)
@@ -108,15 +128,4 @@ func bySquare(g [4]float64, t, rate float64) [4]float64 {
 	c := rate * rate / (2 * t)
 	second := g[2] - g[1]/t
 	return [4]float64{g[0], c * g[1], c * c * second, c * c * c * (g[3] - 3*second/t)}
-}
-
-func (p sho) traits() traits {
-	h := 0.5 / p.q.value
-	slow, fast, growth := h, 1.0, 0.0
-	if h >= 1 {
-		fast, growth = h+math.Sqrt(h*h-1), 0.3
-		slow = 1 / fast
-	}
-	memory := 1 / (2 * math.Pi * slow)
-	return traits{roughness: 3, width: 2 / (2 * math.Pi * fast), growth: growth, memory: memory, support: 45 * memory}
 }

@@ -1,20 +1,20 @@
 package kernel
 
 import (
-	"math"
 	"slices"
 )
 
 // simplified returns sites that give the same results under this summand, with the closed forms
 // taken, and without the columns that say nothing.
-func (in *integrator) simplified(s *Sites) *Sites {
+func (t *term) simplified(s *Sites, ws *Workspace) *Sites {
 	if s.Plain() {
 		return s
 	}
+	in := ws.integrator(t, len(s.X))
 	out := *in.differenced(s)
 	out.X, out.To = slices.Clone(out.X), slices.Clone(out.To)
 	for d, to := range out.To {
-		if to == nil || !in.affineAlong(d) {
+		if g := in.along(d); to == nil || g != nil && !g.Affine() {
 			continue
 		}
 		centres := make([]float64, len(to))
@@ -27,14 +27,6 @@ func (in *integrator) simplified(s *Sites) *Sites {
 	return &out
 }
 
-// affineAlong reports whether a mean along d is the value at the centre.
-func (in *integrator) affineAlong(d int) bool {
-	c := slices.IndexFunc(in.grains, func(g grain) bool { return g.coord == d })
-	return c < 0 || in.grains[c].affine()
-}
-
-func (g *grain) affine() bool { return g.degree == 1 && g.frequency == 0 && g.radials == nil }
-
 // differenced rewrites the mean of a derivative along its own interval as (f(to) − f(from))/width.
 // It leaves to quadrature the short intervals of a smooth kernel, where that would cancel.
 func (in *integrator) differenced(s *Sites) *Sites {
@@ -42,7 +34,8 @@ func (in *integrator) differenced(s *Sites) *Sites {
 		return s
 	}
 	rewrite := func(a int) bool {
-		return s.Along[a] >= 0 && s.width(int(s.Along[a]), a) > in.shortInterval(int(s.Along[a]))
+		g := in.along(int(s.Along[a]))
+		return g != nil && s.width(g.coord, a) > 0 && (g.Rough() || s.width(g.coord, a) > shortInterval*g.Scale())
 	}
 	some := false
 	for a := range s.Along {
@@ -62,21 +55,4 @@ func (in *integrator) differenced(s *Sites) *Sites {
 		}
 	}
 	return out
-}
-
-// shortInterval is the width along d up to which a derivative is better integrated than
-// differenced. It is zero if k has no derivative.
-func (in *integrator) shortInterval(d int) float64 {
-	c := slices.IndexFunc(in.grains, func(g grain) bool { return g.coord == d })
-	if c < 0 {
-		return math.Inf(1)
-	}
-	inverse := in.grains[c].frequency
-	for _, r := range in.grains[c].radials {
-		if r.roughness <= 2 {
-			return 0
-		}
-		inverse += 1 / (r.length * r.width)
-	}
-	return 0.1 / inverse
 }

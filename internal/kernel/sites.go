@@ -70,11 +70,13 @@ func (s *Sites) Select(sites []int32) *Sites {
 			first = append(first, int32(len(atoms)))
 		}
 	}
+	return s.gather(atoms, first)
+}
+
+// gather returns a copy of some atoms, which make up sites as first says.
+func (s *Sites) gather(atoms, first []int32) *Sites {
 	out := s.mapColumns(func(column []float64) []float64 { return arrays.Gather(column, atoms) })
-	out.First = first
-	if s.Along != nil {
-		out.Along = arrays.Gather(s.Along, atoms)
-	}
+	out.First, out.Along = first, arrays.GatherRows(s.Along, atoms, 1)
 	return out
 }
 
@@ -184,7 +186,7 @@ func (s *Sites) repeatAtoms(copies func(atom int) int) (out *Sites, from []int32
 		}
 		first = append(first, int32(len(from)))
 	}
-	out = s.mapColumns(func(column []float64) []float64 { return arrays.Gather(column, from) })
-	out.First, out.Along, out.Weight = first, arrays.Gather(s.Along, from), orFilled(out.Weight, len(from), 1)
+	out = s.gather(from, first)
+	out.Weight = orFilled(out.Weight, len(from), 1)
 	return out, from
 }

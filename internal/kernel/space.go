@@ -1,10 +1,11 @@
 package kernel
 
 import (
-	"fmt"
 	"math"
 	"slices"
 	"time"
+
+	"github.com/gpfit/gpfit/internal/base/message"
 )
 
 // Input describes one input of f.
@@ -25,9 +26,6 @@ type Space struct {
 	LonLat []int
 }
 
-// earthRadius is the mean radius in km.
-const earthRadius = 6371.0088
-
 // dimensions is the number of embedded coordinates.
 func (sp Space) dimensions() int {
 	if sp.LonLat != nil {
@@ -44,7 +42,7 @@ func (sp Space) Embed(s *Sites) (*Sites, error) {
 	}
 	for _, d := range sp.LonLat {
 		if s.hasWidth(d) && !slices.Equal(s.X[d], s.To[d]) {
-			return nil, fmt.Errorf("a mean over an interval of %q is not available on the globe", sp.Inputs[d].Name)
+			return nil, message.Errorf(message.BadData, "a mean over an interval of %q is not available on the globe", message.Column(sp.Inputs[d].Name))
 		}
 	}
 	out := *s
@@ -53,7 +51,7 @@ func (sp Space) Embed(s *Sites) (*Sites, error) {
 	for a := range n {
 		lon, lat := sp.degrees(s, a)
 		if math.Abs(lat) > 90+1e-9 {
-			return nil, fmt.Errorf("latitude %q is %g, outside −90 to 90; longitude comes first", sp.Inputs[sp.LonLat[1]].Name, lat)
+			return nil, message.Errorf(message.BadData, "latitude %q is %g, outside −90 to 90; longitude comes first", message.Column(sp.Inputs[sp.LonLat[1]].Name), lat)
 		}
 		sinLon, cosLon := sinCosDegrees(lon)
 		sinLat, cosLat := sinCosDegrees(lat)

@@ -3,15 +3,22 @@ package kernel
 import (
 	"slices"
 
+	"github.com/gpfit/gpfit/internal/kernel/syntax"
+
+	"github.com/gpfit/gpfit/internal/base/message"
+	"github.com/gpfit/gpfit/internal/kernel/loops"
+	"github.com/gpfit/gpfit/internal/kernel/quadrature"
+	"github.com/gpfit/gpfit/internal/kernel/sde"
+
 	"github.com/gpfit/gpfit/internal/numeric/simd"
 )
 
-// factor is a leaf at one θ, with unit variance.
+// factor is a leaf at one θ, with unit variance. c counts the coordinates that it reads. If it has a
+// state-space form, it also has the method that Modes asks for.
 type factor interface {
-	// coordinates lists the embedded coordinates that it reads.
-	coordinates() []int
-	// closeness is a square T over them, with |T·Δ| about 1 where the correlation has fallen well.
-	closeness() []float64
+	// closeness is 1/Δ for the Δ at which the correlation has fallen well.
+	closeness(c int) float64
+	regularity(c int) quadrature.Regularity
 	// forward sets k for a batch. If keep is set, it returns what backward needs, in ws.
 	forward(k []float64, p batch, keep bool, ws *Workspace) (kept []float64)
 	// backward adds Σ w·∂k/∂θ to grad. It may overwrite kept.
@@ -59,15 +66,44 @@ func (c Summand) AddBGradient(grad, dB []float64) {
 	c.amplitude.addGradient(grad, dB, c.whole, c.theta, c.weight)
 }
 
-// Block sets dst[i·stride+j] = L_i L_j k for sites i of a and j of b. It runs on one thread.
-func (c Summand) Block(dst []float64, stride int, a, b *Sites, ws *Workspace) {
-	c.block(nil, nil, dst, stride, a, b, ws)
+// Modes returns k, for a space of one input, as a product of sums of modes.
+func (c Summand) Modes() ([][]sde.Mode, error) {
+	factors := make([][]sde.Mode, len(c.factors))
+	for i, f := range c.factors {
+		if m, ok := f.(interface{ modes() []sde.Mode }); ok {
+			factors[i] = m.modes()
+		}
+		if factors[i] == nil {
+			return nil, message.Errorf(message.BadData, "%s has no state-space form", c.leaves[i].kind)
+		}
+	}
+	return factors, nil
 }
 
-// BlockGradient adds Σ W_ij ∂k_ij/∂θ to grad. If k is not nil, it also gets the block itself, with
-// the same stride as w. The result is Σ W_ij k_ij.
-func (c Summand) BlockGradient(grad, w, k []float64, stride int, a, b *Sites, ws *Workspace) float64 {
-	return c.block(grad, w, k, stride, a, b, ws)
+// Block sets dst[i·stride+j] = L_i L_j k for sites i of a and j of b. It runs on one thread.
+func (c Summand) Block(dst []float64, stride int, a, b *Sites, ws *Workspace) {
+	c.BlockGradient(nil, nil, dst, stride, a, b, ws)
+}
+
+// BlockGradient adds Σ W_ij ∂k_ij/∂θ to grad, unless w is nil. If k is not nil, it gets the block
+// itself, with the same stride as w. The result is Σ W_ij k_ij.
+func (c Summand) BlockGradient(grad, w, k []float64, stride int, a, b *Sites, ws *Workspace) (sum float64) {
+	if a, b = c.simplified(a, ws), c.simplified(b, ws); !a.Plain() || !b.Plain() {
+		j := job{integrator: ws.integrator(c.term, len(a.X)), grad: grad, w: w, k: k, a: a, b: b}
+		return j.block(stride)
+	}
+	if b.Len() == 1 && stride == 1 { // k is symmetric, and a row is faster than a column
+		a, b = b, a
+	}
+	rows, cols := a.Len(), b.Len()
+	for j := 0; j < cols; j += batchSize {
+		p := batch{a: a.X, b: b.X, j: j, cols: min(batchSize, cols-j)}
+		for ; p.i < rows; p.i += p.rows {
+			p.rows = min(batchSize/p.cols, rows-p.i)
+			sum += c.tile(grad, w, k, stride, p, ws)
+		}
+	}
+	return sum
 }
 
 // Pairs sets dst[i] = L_i L′_i k for site i of a and site i of b.
@@ -78,29 +114,6 @@ func (c Summand) PairsGradient(grad, w []float64, a, b *Sites, ws *Workspace) {
 	if c.learned {
 		c.pairs(grad, w, nil, a, b, ws)
 	}
-}
-
-// block serves Block and BlockGradient: w or k may be nil.
-func (t *term) block(grad, w, k []float64, stride int, a, b *Sites, ws *Workspace) float64 {
-	if !a.Plain() || !b.Plain() {
-		return t.operatorBlock(grad, w, k, stride, a, b, ws)
-	}
-	return t.pointBlock(grad, w, k, stride, a.X, b.X, ws)
-}
-
-func (t *term) pointBlock(grad, w, k []float64, stride int, a, b [][]float64, ws *Workspace) (sum float64) {
-	rows, cols := len(a[0]), len(b[0])
-	if cols == 1 && stride == 1 { // k is symmetric, and a row is faster than a column
-		a, b, rows, cols = b, a, cols, rows
-	}
-	for j := 0; j < cols; j += batchSize {
-		p := batch{a: a, b: b, j: j, cols: min(batchSize, cols-j)}
-		for ; p.i < rows; p.i += p.rows {
-			p.rows = min(batchSize/p.cols, rows-p.i)
-			sum += t.tile(grad, w, k, stride, p, ws)
-		}
-	}
-	return sum
 }
 
 // tile evaluates one batch of a block, packing its rows together where they lie apart.
@@ -138,17 +151,18 @@ func (t *term) tile(grad, w, k []float64, stride int, p batch, ws *Workspace) (s
 
 // pairs serves Pairs and PairsGradient: one of w and k is nil.
 func (t *term) pairs(grad, w, k []float64, a, b *Sites, ws *Workspace) {
-	if !a.Plain() || !b.Plain() {
-		t.operatorPairs(grad, w, k, a, b, ws)
-		return
+	var j job
+	if a, b = t.simplified(a, ws), t.simplified(b, ws); !a.Plain() || !b.Plain() {
+		j = job{integrator: ws.integrator(t, len(a.X)), grad: grad, w: w, k: k, a: a, b: b}
+		defer j.serve()
 	}
-	t.pointPairs(grad, w, k, a.X, b.X, ws)
-}
-
-func (t *term) pointPairs(grad, w, k []float64, a, b [][]float64, ws *Workspace) {
-	for i, n := 0, len(a[0]); i < n; i += batchSize {
-		p := batch{a: a, b: b, i: i, j: i, rows: 1, cols: min(batchSize, n-i), paired: true}
-		t.tile(grad, w, k, 0, p, ws)
+	for i := 0; i < a.Len(); i += batchSize {
+		p := batch{a: a.X, b: b.X, i: i, j: i, rows: 1, cols: min(batchSize, a.Len()-i), paired: true}
+		if j.integrator != nil {
+			j.run(p, i, j.simple())
+		} else {
+			t.tile(grad, w, k, 0, p, ws)
+		}
 	}
 }
 
@@ -162,14 +176,14 @@ func (t *term) evaluate(grad, w, k []float64, p batch, ws *Workspace) {
 		}
 		return
 	}
-	var values, kept [maxFactors][]float64
+	var values, kept [syntax.MaxFactors][]float64
 	for f, factor := range t.factors {
 		values[f] = ws.take(len(k))
 		kept[f] = factor.forward(values[f], p, keep && t.leaves[f].shapeLearned(), ws)
 	}
 	product := values[0]
 	for _, v := range values[1:len(t.factors)] {
-		flushedProduct(k, product, v)
+		loops.FlushedProduct(k, product, v)
 		product = k
 	}
 	if !keep {

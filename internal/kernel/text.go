@@ -1,8 +1,7 @@
 package kernel
 
 import (
-	"math"
-	"slices"
+	"github.com/gpfit/gpfit/internal/kernel/syntax"
 )
 
 // String is the text with every parameter fixed at its value, to full precision.
@@ -13,118 +12,57 @@ func (m *Model) String() string { return m.text(false) }
 func (m *Model) StartText() string { return m.text(true) }
 
 // Values lists every parameter, fixed or learned, in an order that does not depend on θ.
-func (m *Model) Values() []Value {
-	var values []Value
+func (m *Model) Values() (all []Value) {
 	for _, l := range m.leaves {
-		for _, w := range l.writers {
-			values = append(values, w.values(m.theta)...)
+		for _, write := range l.writers {
+			_, values := write(m.theta)
+			all = append(all, values...)
 		}
 	}
-	return values
+	return all
 }
 
 func (m *Model) text(starts bool) string {
-	e := Expr{sections: slices.Clone(m.sections)}
-	for i, s := range e.sections {
-		e.sections[i].root = s.root.clone()
-		copies := e.sections[i].root.kernels(false)
-		for j, n := range s.root.kernels(false) {
-			copies[j].args = nil
-			for _, w := range m.leafOf[n].writers {
-				a := *w.argument(m.theta)
-				if !starts {
-					a.started, a.bounds = false, nil
-				}
-				copies[j].args = append(copies[j].args, &a)
+	leaves := m.leaves // in the order of the text
+	return m.expr.With(func(*syntax.Node) (args []*syntax.Argument) {
+		for _, write := range leaves[0].writers {
+			shown, _ := write(m.theta)
+			a := *shown
+			if args = append(args, &a); !starts {
+				a.Started, a.Bounds = false, nil
 			}
 		}
-	}
-	return e.String()
+		leaves = leaves[1:]
+		return args
+	})
 }
 
-// writer shows one argument of a leaf at θ.
-type writer interface {
-	// argument is started at θ if it is learned.
-	argument(theta []float64) *argument
-	values(theta []float64) []Value
+// writer gives one argument of a leaf, started at θ if it is learned, and its values.
+type writer func(theta []float64) (*syntax.Argument, []Value)
+
+func (l *leaf) showAsGiven(a *syntax.Argument, values []Value) {
+	l.writers = append(l.writers, func([]float64) (*syntax.Argument, []Value) { return a, values })
 }
 
-// verbatim is an argument with no numbers.
-type verbatim struct{ given *argument }
-
-func (w verbatim) argument([]float64) *argument { return w.given }
-
-func (verbatim) values([]float64) []Value { return nil }
-
-// numbers is an argument that is one number or a list.
-type numbers struct {
-	key     *key
-	given   *argument // nil if left out
-	entries []entry
+func (l *leaf) show(k *key, given *syntax.Argument, entries []entry) {
+	l.writers = append(l.writers, func(theta []float64) (*syntax.Argument, []Value) { return written(k, given, entries, theta) })
 }
 
-// shown is the entry's value in the text, kept within its bounds against rounding.
-func (e entry) shown(theta []float64) float64 {
-	v := e.at(theta).value * e.per
-	if e.learned() {
-		return min(max(v, e.lower), e.upper)
-	}
-	return v
-}
-
-func (w *numbers) argument(theta []float64) *argument {
-	if w.given.fixed() {
-		return w.given
-	}
-	a := &argument{key: w.key.name, started: true, rank: min(1, len(w.entries)-1)}
-	for _, e := range w.entries {
-		a.numbers = append(a.numbers, number{value: e.shown(theta)})
-	}
-	if w.given != nil && w.given.bounds != nil {
-		a.bounds = plainNumbers(w.entries[0].lower, w.entries[0].upper)
-	}
-	return a
-}
-
-func (w *numbers) values(theta []float64) []Value {
-	values := make([]Value, len(w.entries))
-	for i, e := range w.entries {
-		values[i] = Value{e.name, e.shown(theta), e.unit, !e.learned()}
-	}
-	return values
-}
-
-// covariances is the variance or cov of a leaf that begins a summand.
-type covariances struct {
-	numbers
-	amplitude *amplitude
-	per       float64
-	pairs     []string // the names of the correlations
-}
-
-func (w *covariances) argument(theta []float64) *argument {
-	a := w.numbers.argument(theta)
-	if w.amplitude.correlation != nil {
-		a.key, a.rank, a.numbers = "cov", 2, plainNumbers(w.amplitude.matrix(theta)...)
-		for i := range a.numbers {
-			a.numbers[i].value *= w.per
+// written is the writer of one number or a list. given is nil if it was left out.
+func written(k *key, given *syntax.Argument, entries []entry, theta []float64) (*syntax.Argument, []Value) {
+	a, values := &syntax.Argument{Key: k.Name, Started: true, Rank: min(1, len(entries)-1)}, make([]Value, len(entries))
+	for i, e := range entries {
+		v := e.at(theta).value * e.per
+		if e.learned() {
+			v = min(max(v, e.lower), e.upper) // against rounding
 		}
+		a.Numbers, values[i] = append(a.Numbers, syntax.Number{Value: v}), Value{e.name, v, e.unit, !e.learned()}
 	}
-	return a
-}
-
-func (w *covariances) values(theta []float64) []Value {
-	values := w.numbers.values(theta)
-	b, q, pairs := w.amplitude.matrix(theta), w.amplitude.q, w.pairs
-	for o := 1; len(pairs) > 0; o++ {
-		for p, name := range pairs[:o] {
-			v := Value{Name: name, Fixed: w.amplitude.correlation == nil}
-			if b[o*q+p] != 0 {
-				v.Value = b[o*q+p] / math.Sqrt(b[o*q+o]) / math.Sqrt(b[p*q+p])
-			}
-			values = append(values, v)
-		}
-		pairs = pairs[o:]
+	if given.Fixed() {
+		return given, values
 	}
-	return values
+	if given != nil && given.Bounds != nil {
+		a.Bounds = syntax.Plain(entries[0].lower, entries[0].upper)
+	}
+	return a, values
 }

@@ -96,12 +96,12 @@ func TestPowerLawHasItsSpectrum(t *testing.T) {
 	for _, longest := range []float64{3, 100, 11000, 1e9} {
 		for index := -2.0; index <= 0; index += 0.125 {
 			m := bindOne(t, fmt.Sprintf("powerlaw(variance=1, index=%g, min_period=2, max_period=%g)", index, longest), line(0))
-			p := m.summands[0].factors[0].(*radial).profile.(*powerLaw)
+			modes := m.summands[0].factors[0].(*Radial).modes()
 			least, most := math.Inf(1), 0.0
 			for period := 2.0; period <= longest; period *= 1.02 {
 				omega, spectrum := 2*math.Pi/period, 0.0
-				for j, rate := range p.rates {
-					spectrum += p.weights[j] * (rate / longest) / (rate*rate/(longest*longest) + omega*omega)
+				for _, mode := range modes {
+					spectrum += mode.Weight.Value * mode.Rate.Value / (mode.Rate.Value*mode.Rate.Value + omega*omega)
 				}
 				least, most = min(least, spectrum/math.Pow(omega, index)), max(most, spectrum/math.Pow(omega, index))
 			}
@@ -109,8 +109,8 @@ func TestPowerLawHasItsSpectrum(t *testing.T) {
 				t.Errorf("index %g up to period %g: the spectrum strays by %.1f%%", index, longest, 100*(most/least-1))
 			}
 			want := []float64{1, 0}
-			for j, rate := range p.rates {
-				want[1] += p.weights[j] * math.Exp(-rate*1.5/longest)
+			for _, mode := range modes {
+				want[1] += mode.Weight.Value * math.Exp(-mode.Rate.Value*1.5)
 			}
 			expectClose(t, "values", covariance(m, line(0), line(0, 1.5)), want, 1e-14)
 		}

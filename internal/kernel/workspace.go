@@ -1,6 +1,10 @@
 package kernel
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/gpfit/gpfit/internal/kernel/quadrature"
+)
 
 // Workspace is scratch memory for one goroutine. Its zero value is ready.
 type Workspace struct {
@@ -10,7 +14,7 @@ type Workspace struct {
 	block  []float64 // one summand's k, which may be far larger than a batch
 	// integrators holds, by summand, what operators need at the θ last seen.
 	integrators []*integrator
-	trapezoids  map[trapezoid][]abscissa
+	trapezoids  quadrature.Trapezoids
 	buckets     []bucket
 	nodePoint   [][]float64 // one point, zero except while a bucket is emptied
 }

@@ -4,7 +4,8 @@ import (
 	"math"
 	"slices"
 
-	"github.com/gpfit/gpfit/internal/kernel"
+	"github.com/gpfit/gpfit/internal/kernel/sde"
+
 	"github.com/gpfit/gpfit/internal/solver"
 	"github.com/gpfit/gpfit/internal/solver/statespace/lanes"
 )
@@ -16,10 +17,10 @@ import (
 
 // stationary holds, by motion, the covariance of the states of a mode of weight one.
 var stationary = [...][]float64{
-	kernel.Flat: {1}, kernel.Ramp: {1}, kernel.Decay1: {1},
-	kernel.Decay2: {1, 1, 1, 2},
-	kernel.Decay3: {1, 1, 2. / 3, 1, 4. / 3, 4. / 3, 2. / 3, 4. / 3, 8. / 3},
-	kernel.Wave:   {1, 0, 0, 1}, kernel.Oscillator: {1, 0, 0, 1},
+	sde.Flat: {1}, sde.Ramp: {1}, sde.Decay1: {1},
+	sde.Decay2: {1, 1, 1, 2},
+	sde.Decay3: {1, 1, 2. / 3, 1, 4. / 3, 4. / 3, 2. / 3, 4. / 3, 8. / 3},
+	sde.Wave:   {1, 0, 0, 1}, sde.Oscillator: {1, 0, 0, 1},
 }
 
 // stationary returns an entry of the covariance of the states of a term of weight one.
@@ -45,16 +46,16 @@ func (t *tracer) quantities(m mode) (weight, rate, shape value) {
 func (t *tracer) generator(m mode) matrix {
 	_, r, c := t.quantities(m)
 	switch m.Motion {
-	case kernel.Decay1:
+	case sde.Decay1:
 		return square(-r)
-	case kernel.Decay2:
+	case sde.Decay2:
 		return square(-r, r, 0, -r)
-	case kernel.Decay3:
+	case sde.Decay3:
 		return square(-r, r, 0, 0, -r, r, 0, 0, -r)
-	case kernel.Wave:
+	case sde.Wave:
 		ω := t.Mul(t.Constant(2*math.Pi), r)
 		return square(0, ω, -ω, 0)
-	case kernel.Oscillator:
+	case sde.Oscillator:
 		return square(0, r, -r, -t.Mul(t.Add(c, c), r))
 	}
 	return square(0)
@@ -65,12 +66,12 @@ func (t *tracer) modeTransition(m mode, dt value) matrix {
 	_, rate, c := t.quantities(m)
 	x := t.Mul(rate, dt)
 	switch m.Motion {
-	case kernel.Flat, kernel.Ramp:
+	case sde.Flat, sde.Ramp:
 		return square(lanes.One)
-	case kernel.Wave:
+	case sde.Wave:
 		sin, cos := t.SinCos(x)
 		return square(cos, sin, -sin, cos)
-	case kernel.Oscillator:
+	case sde.Oscillator:
 		ec, es := t.oscillation(x, c, m.overdamped())
 		return square(t.MulAdd(c, es, ec), es, -es, t.MulAdd(-c, es, ec))
 	}
@@ -162,7 +163,7 @@ func (t *tracer) termLoadings(term term, at point) (u, v matrix) {
 		mu.Set(0, 0, lanes.One)
 		mv := lanes.Build(m.size(), 1, func(i, _ int) value { return t.Mul(weight, t.Constant(P[i])) })
 		dmu, dmv := t.Times(mu, F), t.Times(F, mv).Neg()
-		if m.Motion == kernel.Ramp {
+		if m.Motion == sde.Ramp {
 			x := t.Add(at.time, -centre)
 			mu, mv, dmu, dmv = t.Scale(x, mu), t.Scale(x, mv), mu, mv
 		}

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"math"
 
+	"github.com/gpfit/gpfit/internal/kernel/sde"
+
 	"github.com/gpfit/gpfit/internal/kernel"
 	"github.com/gpfit/gpfit/internal/solver"
 )
@@ -35,19 +37,19 @@ type part struct {
 
 // A mode has its weight, rate and shape in values, from slot on.
 type mode struct {
-	kernel.Mode
+	sde.Mode
 	slot int
 }
 
-func (m mode) quantities() [3]kernel.Quantity { return [3]kernel.Quantity{m.Weight, m.Rate, m.Shape} }
+func (m mode) quantities() [3]sde.Quantity { return [3]sde.Quantity{m.Weight, m.Rate, m.Shape} }
 
-func (m mode) overdamped() bool { return m.Motion == kernel.Oscillator && m.Shape.Value > 1 }
+func (m mode) overdamped() bool { return m.Motion == sde.Oscillator && m.Shape.Value > 1 }
 
 func (m mode) size() int {
 	switch m.Motion {
-	case kernel.Decay3:
+	case sde.Decay3:
 		return 3
-	case kernel.Decay2, kernel.Wave, kernel.Oscillator:
+	case sde.Decay2, sde.Wave, sde.Oscillator:
 		return 2
 	}
 	return 1
@@ -118,7 +120,7 @@ func (f *form) addPart(index int, c kernel.Summand) {
 }
 
 // multiply returns the products of the terms with each mode of a factor.
-func (f *form) multiply(terms []term, factor []kernel.Mode) (products []term) {
+func (f *form) multiply(terms []term, factor []sde.Mode) (products []term) {
 	f.shape = append(f.shape, 0xff)
 	for _, km := range factor {
 		m := mode{km, len(f.values)}
@@ -173,7 +175,7 @@ func (f *form) pace(distance float64) (fastest float64) {
 		for _, i := range t.modes {
 			m := f.modes[i]
 			switch rate, c := m.Rate.Value, m.Shape.Value; {
-			case m.Motion == kernel.Wave:
+			case m.Motion == sde.Wave:
 				speed += 2 * math.Pi * rate
 			case m.overdamped():
 				spread := c + math.Sqrt(c*c-1)
@@ -181,7 +183,7 @@ func (f *form) pace(distance float64) (fastest float64) {
 				if rate*spread*distance < deadAfter {
 					speed += rate * spread
 				}
-			case m.Motion == kernel.Oscillator:
+			case m.Motion == sde.Oscillator:
 				decay, speed = decay+c*rate, speed+rate
 			default:
 				decay, speed = decay+rate, speed+rate

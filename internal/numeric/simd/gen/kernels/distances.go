@@ -46,7 +46,7 @@ func element(columns string, c int, index string) operand.Mem {
 }
 
 func distances(v vec.ISA) {
-	v.Func("addSquares", "func(r2, scale []float64, a, b [][]float64, coords []int, i, j int)", func() {
+	v.Func("AddSquares", "func(r2, scale []float64, a, b [][]float64, coords []int, i, j int)", func() {
 		byCount(v, func(coords []coordinate) {
 			r2, scales := vec.Base("r2"), make([]vec.Reg, len(coords))
 			for c := range scales {
@@ -62,7 +62,7 @@ func distances(v vec.ISA) {
 			})
 		})
 	})
-	v.Func("addWeightedSquares", "func(sums, w []float64, a, b [][]float64, coords []int, i, j int)", func() {
+	v.Func("AddWeightedSquares", "func(sums, w []float64, a, b [][]float64, coords []int, i, j int)", func() {
 		byCount(v, func(coords []coordinate) {
 			w, sums := vec.Base("w"), make([]vec.Reg, len(coords))
 			for c := range sums {

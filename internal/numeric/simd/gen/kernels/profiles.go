@@ -8,11 +8,11 @@ import (
 )
 
 func profiles(v vec.ISA) {
-	v.Func("decay", "func(dst, x []float64, rate float64)", func() {
+	v.Func("Decay", "func(dst, x []float64, rate float64)", func() {
 		dst, x, rate := vec.Base("dst"), vec.Base("x"), v.Scalar("rate")
 		v.Each(vec.Len("dst"), 1, func(at vec.Cursor) { at.Store(dst, decay(v, v.Mul(rate, at.Load(x)))) })
 	})
-	v.Func("logOnePlus", "func(dst, x []float64, scale float64)", func() {
+	v.Func("LogOnePlus", "func(dst, x []float64, scale float64)", func() {
 		dst, x, scale := vec.Base("dst"), vec.Base("x"), v.Scalar("scale")
 		v.Each(vec.Len("dst"), 1, func(at vec.Cursor) {
 			y := v.Min(v.Const(1e300), v.Mul(scale, at.Load(x)))
@@ -21,7 +21,7 @@ func profiles(v vec.ISA) {
 			at.Store(dst, v.Add(v.LogPositive(u), lost))
 		})
 	})
-	profile(v, "squaredExponential", func(l loop) {
+	profile(v, "SquaredExponential", func(l loop) {
 		l.each(func(at vec.Cursor) {
 			k := decay(v, v.Mul(at.Load(l.s), v.Const(0.5)))
 			l.store(at, k, func() vec.Reg { return v.Mul(k, v.Const(-0.5)) })
@@ -29,7 +29,7 @@ func profiles(v vec.ISA) {
 	})
 	// A Matérn profile makes two passes, since one chain through the root and exp is too long for
 	// the processor to overlap with the next.
-	profile(v, "matern12", func(l loop) {
+	profile(v, "Matern12", func(l loop) {
 		l.each(func(at vec.Cursor) {
 			s := at.Load(l.s)
 			z, halfInverse := root(v, s)
@@ -40,8 +40,8 @@ func profiles(v vec.ISA) {
 			l.store(at, k, func() vec.Reg { return v.Mul(k, at.Load(l.slope)) })
 		})
 	})
-	smoothMatern(v, "matern32", 3, []float64{1, 1}, []float64{-1.5})
-	smoothMatern(v, "matern52", 5, []float64{1, 1, 1.0 / 3}, []float64{-5.0 / 6, -5.0 / 6})
+	smoothMatern(v, "Matern32", 3, []float64{1, 1}, []float64{-1.5})
+	smoothMatern(v, "Matern52", 5, []float64{1, 1, 1.0 / 3}, []float64{-5.0 / 6, -5.0 / 6})
 }
 
 // smoothMatern emits φ and φ′ as polynomials in z = √(twiceNu·s) times exp(−z).

@@ -50,11 +50,14 @@ func (v ISA) Func(name, signature string, body func()) {
 	if v.Wide() {
 		routines = append(routines, routine{name, signature})
 	}
-	build.TEXT(name+v.Name, 0, signature)
+	build.TEXT(variant(name, v.Name), 0, signature)
 	body()
 	build.VZEROUPPER()
 	build.RET()
 }
+
+// variant names one implementation of a routine. It is unexported, even where the routine is not.
+func variant(name, suffix string) string { return strings.ToLower(name[:1]) + name[1:] + suffix }
 
 // Generate runs body for each instruction set and writes stem_amd64.s, stem_amd64.go and
 // stem_other.go. The stem is a path from the generator's folder, such as "../../slices".
@@ -119,7 +122,7 @@ func (r routine) dispatcher(qualifier string, variants []string) string {
 	body, cases, stubs := r.call("Go"), "", ""
 	for _, name := range variants {
 		cases += fmt.Sprintf("case %s%s:\n%s\n", qualifier, name, r.call(name))
-		stubs += fmt.Sprintf("//go:noescape\nfunc %s%s%s\n\n", r.name, name, decl)
+		stubs += fmt.Sprintf("//go:noescape\nfunc %s%s\n\n", variant(r.name, name), decl)
 	}
 	if cases != "" {
 		body = fmt.Sprintf("switch %sActive() {\n%sdefault:\n%s\n}", qualifier, cases, body)
@@ -138,7 +141,7 @@ func (r routine) call(suffix string) string {
 			args = append(args, name.Name)
 		}
 	}
-	call := fmt.Sprintf("%s%s(%s)", r.name, suffix, strings.Join(args, ", "))
+	call := fmt.Sprintf("%s(%s)", variant(r.name, suffix), strings.Join(args, ", "))
 	if signature.Results != nil {
 		return "return " + call
 	}

@@ -1,4 +1,7 @@
-package kernel
+// Package loops holds the vector loops that kernels are made of. They are generated, and check no
+// bounds; their portable twins in this file say what each computes. The first slice gives the
+// length, except as noted, and a destination may be a source.
+package loops
 
 import (
 	"math"
@@ -6,25 +9,29 @@ import (
 	"github.com/gpfit/gpfit/internal/numeric/simd"
 )
 
-// These are the portable twins of the generated loops, which check no bounds. The first slice
-// gives the length, except as noted, and a destination may be a source.
+// Saved models' predictions depend on negligible and NearZero, which the generator also holds.
+const (
+	// negligible is the size below which a kernel's value becomes zero, since products of smaller
+	// numbers soon turn subnormal and stall a factorisation.
+	negligible = 1e-100
+	// NearZero is the r² below which derivatives that are infinite at zero count as zero.
+	NearZero = 1e-90
+	// CoordinateGroup is the most coordinates that AddSquares and AddWeightedSquares take.
+	CoordinateGroup = 4
+	// rootBatch is the scratch that the portable Matérn profiles keep on the stack.
+	rootBatch = 64
+)
 
-// negligible is the size below which a kernel's value becomes zero, since products of smaller
-// numbers soon turn subnormal and stall a factorisation.
-const negligible = 1e-100
-
-// coordinateGroup is the most coordinates that addSquares and addWeightedSquares take.
-const coordinateGroup = 4
-
-func flushed(v float64) float64 {
+// Flushed is v, or zero where that is negligible.
+func Flushed(v float64) float64 {
 	if math.Abs(v) < negligible {
 		return 0
 	}
 	return v
 }
 
-// decayed is exp(−z), or zero where that is negligible.
-func decayed(z float64) float64 { return math.Exp(decayExponent(z)) }
+// Decayed is exp(−z), or zero where that is negligible.
+func Decayed(z float64) float64 { return math.Exp(decayExponent(z)) }
 
 func decayExponent(z float64) float64 {
 	if z > 230 {
@@ -47,7 +54,7 @@ func scaledOffsetGo(dst, x []float64, origin, scale float64) {
 
 func flushedProductGo(dst, x, y []float64) {
 	for i := range dst {
-		dst[i] = flushed(x[i] * y[i])
+		dst[i] = Flushed(x[i] * y[i])
 	}
 }
 
@@ -101,57 +108,30 @@ func squaredExponentialGo(k, slope, s []float64) {
 	scaledOffsetGo(slope, k, 0, -0.5)
 }
 
-// roots is scratch for the Matérn profiles, which take s a batch at a time.
-type roots struct{ z, e [rootBatch]float64 }
+func matern12Go(k, slope, s []float64) { maternGo(k, slope, s, 1) }
+func matern32Go(k, slope, s []float64) { maternGo(k, slope, s, 3) }
+func matern52Go(k, slope, s []float64) { maternGo(k, slope, s, 5) }
 
-const rootBatch = 64
-
-// of returns z = √(scale·s) and exp(−z) for the first batch of s.
-func (r *roots) of(s []float64, scale float64) (z, e []float64) {
-	n := min(len(s), rootBatch)
-	z, e = r.z[:n], r.e[:n]
-	for i := range z {
-		z[i] = math.Sqrt(min(scale*s[i], 1e8))
-	}
-	decayGo(e, z, 1)
-	return z, e
-}
-
-func matern12Go(k, slope, s []float64) {
-	var r roots
+func maternGo(k, slope, s []float64, twiceNu int) {
+	var zs, es [rootBatch]float64
 	for lo := 0; lo < len(s); lo += rootBatch {
-		z, e := r.of(s[lo:], 1)
-		for i, z := range z {
-			apart := s[lo+i] > nearZero
-			if k[lo+i] = e[i]; len(slope) == 0 {
-				continue
-			}
-			if slope[lo+i] = 0; apart {
-				slope[lo+i] = -0.5 * e[i] / z
-			}
+		n := min(len(s)-lo, rootBatch)
+		for i, v := range s[lo:][:n] {
+			zs[i] = math.Sqrt(min(float64(twiceNu)*v, 1e8))
 		}
-	}
-}
-
-func matern32Go(k, slope, s []float64) {
-	var r roots
-	for lo := 0; lo < len(s); lo += rootBatch {
-		z, e := r.of(s[lo:], 3)
-		for i, z := range z {
-			if k[lo+i] = e[i] * (1 + z); len(slope) > 0 {
-				slope[lo+i] = -1.5 * e[i]
+		decayGo(es[:n], zs[:n], 1)
+		for i, z := range zs[:n] {
+			e, phi, byS := es[i], es[i], 0.0
+			switch {
+			case twiceNu == 5:
+				phi, byS = e*(1+z*(1+z*(1.0/3))), -5.0/6*e*(1+z)
+			case twiceNu == 3:
+				phi, byS = e*(1+z), -1.5*e
+			case len(slope) > 0 && s[lo+i] > NearZero:
+				byS = -0.5 * e / z
 			}
-		}
-	}
-}
-
-func matern52Go(k, slope, s []float64) {
-	var r roots
-	for lo := 0; lo < len(s); lo += rootBatch {
-		z, e := r.of(s[lo:], 5)
-		for i, z := range z {
-			if k[lo+i] = e[i] * (1 + z*(1+z*(1.0/3))); len(slope) > 0 {
-				slope[lo+i] = -5.0 / 6 * e[i] * (1 + z)
+			if k[lo+i] = phi; len(slope) > 0 {
+				slope[lo+i] = byS
 			}
 		}
 	}

@@ -18,7 +18,7 @@ func TestHarmonicsSumToPeriodic(t *testing.T) {
 			}
 			exponent := 2 * math.Pow(math.Sin(math.Pi*delta/2)/length, 2)
 			want := math.Exp(-exponent)
-			if math.Abs(got-want) > 2*harmonicTolerance || math.Abs(grad[0]-2*exponent*want) > 1e-10 {
+			if math.Abs(got-want) > 2e-13 || math.Abs(grad[0]-2*exponent*want) > 1e-10 {
 				t.Errorf("length %g at %g: %d harmonics give %g with slope %g, want %g and %g",
 					length, delta, len(modes), got, grad[0], want, 2*exponent*want)
 			}

@@ -1,24 +1,21 @@
-package kernel
+package quadrature
 
 import (
 	"math"
 	"math/bits"
 )
 
-// memo maps a geometry to the numbers that were worked out for it. Calendars and grids repeat a
+// Memo maps a geometry to the numbers that were worked out for it. Calendars and grids repeat a
 // few geometries many times. It is a hash table with open addressing, emptied when it is full.
-type memo struct {
+type Memo struct {
 	keySize, rowSize int
 	slots            []int32   // a row's number plus one, or zero
 	rows             []float64 // each a key, then its numbers
 	count            int
 }
 
-// memoSize is the most numbers that a memo holds.
-const memoSize = 1 << 20
-
-// reset empties the memo and keeps its memory.
-func (m *memo) reset(keySize, numbers int) {
+// Reset empties the memo and keeps its memory.
+func (m *Memo) Reset(keySize, numbers int) {
 	if m.slots == nil || 32*m.count < len(m.slots) {
 		m.slots = make([]int32, 256)
 	}
@@ -27,7 +24,7 @@ func (m *memo) reset(keySize, numbers int) {
 }
 
 // slot returns where the key is, or would go.
-func (m *memo) slot(key []float64) *int32 {
+func (m *Memo) slot(key []float64) *int32 {
 	var hash uint64
 	for _, v := range key {
 		hash = bits.RotateLeft64(hash, 23) + math.Float64bits(v)
@@ -48,21 +45,21 @@ probing:
 	}
 }
 
-// find returns the numbers of a key, or nil. They are valid until the next add.
-func (m *memo) find(key []float64) []float64 {
+// Find returns the numbers of a key, or nil. They are valid until the next Add.
+func (m *Memo) Find(key []float64) []float64 {
 	if n := int(*m.slot(key)); n > 0 {
 		return m.rows[(n-1)*m.rowSize+m.keySize : n*m.rowSize]
 	}
 	return nil
 }
 
-// add returns the numbers of a key, which are NaN if it is new.
-func (m *memo) add(key []float64) []float64 {
-	if numbers := m.find(key); numbers != nil {
+// Add returns the numbers of a key, which are NaN if it is new.
+func (m *Memo) Add(key []float64) []float64 {
+	if numbers := m.Find(key); numbers != nil {
 		return numbers
 	}
 	if len(m.rows) > memoSize {
-		m.reset(m.keySize, m.rowSize-m.keySize)
+		m.Reset(m.keySize, m.rowSize-m.keySize)
 	}
 	if 4*m.count > len(m.slots) {
 		m.slots = make([]int32, 2*len(m.slots))

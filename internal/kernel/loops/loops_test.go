@@ -1,10 +1,13 @@
-package kernel
+package loops
 
 import (
 	"fmt"
 	"math"
+	"math/rand/v2"
 	"slices"
 	"testing"
+
+	"gonum.org/v1/gonum/floats"
 
 	"github.com/gpfit/gpfit/internal/numeric/simd/simdtest"
 )
@@ -15,21 +18,21 @@ func TestLoopsMatchTheirTwins(t *testing.T) {
 	withSlope := func(f profile) routine { return func(k, slope, s, _ []float64) { f(k, slope, s) } }
 	alone := func(f profile) routine { return func(k, _, s, _ []float64) { f(k, nil, s) } }
 	twins := map[string][2]routine{
-		"scaledDifference": {func(d, _, x, y []float64) { scaledDifference(d, x, y, 3) }, func(d, _, x, y []float64) { scaledDifferenceGo(d, x, y, 3) }},
-		"scaledOffset":     {func(d, _, x, _ []float64) { scaledOffset(d, x, 2, 3) }, func(d, _, x, _ []float64) { scaledOffsetGo(d, x, 2, 3) }},
-		"flushedProduct":   {func(d, _, x, y []float64) { flushedProduct(d, x, y) }, func(d, _, x, y []float64) { flushedProductGo(d, x, y) }},
-		"dot3":             {func(d, _, x, y []float64) { fill(d, dot3(x, y, y)) }, func(d, _, x, y []float64) { fill(d, dot3Go(x, y, y)) }},
-		"decay":            {func(d, _, x, _ []float64) { decay(d, x, 2) }, func(d, _, x, _ []float64) { decayGo(d, x, 2) }},
-		"logOnePlus":       {func(d, _, x, _ []float64) { logOnePlus(d, x, 2) }, func(d, _, x, _ []float64) { logOnePlusGo(d, x, 2) }},
+		"scaledDifference": {func(d, _, x, y []float64) { ScaledDifference(d, x, y, 3) }, func(d, _, x, y []float64) { scaledDifferenceGo(d, x, y, 3) }},
+		"scaledOffset":     {func(d, _, x, _ []float64) { ScaledOffset(d, x, 2, 3) }, func(d, _, x, _ []float64) { scaledOffsetGo(d, x, 2, 3) }},
+		"flushedProduct":   {func(d, _, x, y []float64) { FlushedProduct(d, x, y) }, func(d, _, x, y []float64) { flushedProductGo(d, x, y) }},
+		"dot3":             {func(d, _, x, y []float64) { copy(d, []float64{Dot3(x, y, y)}) }, func(d, _, x, y []float64) { copy(d, []float64{dot3Go(x, y, y)}) }},
+		"decay":            {func(d, _, x, _ []float64) { Decay(d, x, 2) }, func(d, _, x, _ []float64) { decayGo(d, x, 2) }},
+		"logOnePlus":       {func(d, _, x, _ []float64) { LogOnePlus(d, x, 2) }, func(d, _, x, _ []float64) { logOnePlusGo(d, x, 2) }},
 	}
 	for name, f := range map[string][2]profile{
-		"rbf": {squaredExponential, squaredExponentialGo}, "matern12": {matern12, matern12Go},
-		"matern32": {matern32, matern32Go}, "matern52": {matern52, matern52Go},
+		"rbf": {SquaredExponential, squaredExponentialGo}, "matern12": {Matern12, matern12Go},
+		"matern32": {Matern32, matern32Go}, "matern52": {Matern52, matern52Go},
 	} {
 		twins[name], twins[name+" alone"] = [2]routine{withSlope(f[0]), withSlope(f[1])}, [2]routine{alone(f[0]), alone(f[1])}
 	}
 	simdtest.EachPath(t, func(t *testing.T) {
-		rng := newRand()
+		rng := rand.New(rand.NewPCG(1, 2))
 		for name, twin := range twins {
 			for n := range rootBatch + 10 {
 				x, y := uniform(rng, n, 0, 9), uniform(rng, n, 0, 9)
@@ -52,23 +55,38 @@ func TestLoopsMatchTheirTwins(t *testing.T) {
 
 func TestDistanceLoopsMatchTheirTwins(t *testing.T) {
 	simdtest.EachPath(t, func(t *testing.T) {
-		rng := newRand()
+		rng := rand.New(rand.NewPCG(1, 2))
 		for n := range 19 {
-			a, b, scale, w := randomPoints(rng, 3, 5).X, randomPoints(rng, n+2, 5).X, uniform(rng, 4, 1, 2), uniform(rng, n, -1, 1)
+			a, b, scale, w := make([][]float64, 5), make([][]float64, 5), uniform(rng, 4, 1, 2), uniform(rng, n, -1, 1)
 			for d := range b {
-				b[d] = simdtest.Guarded(t, b[d])
+				a[d], b[d] = uniform(rng, 3, 0, 4), simdtest.Guarded(t, uniform(rng, n+2, 0, 4))
 			}
-			for count := 1; count <= coordinateGroup; count++ {
+			for count := 1; count <= CoordinateGroup; count++ {
 				coords := []int{4, 0, 2, 1}[:count]
 				got, want := simdtest.Guarded(t, w), slices.Clone(w)
-				addSquares(got, scale, a, b, coords, 1, 2)
+				AddSquares(got, scale, a, b, coords, 1, 2)
 				addSquaresGo(want, scale, a, b, coords, 1, 2)
 				expectClose(t, fmt.Sprint("addSquares ", n, count), got, want, 1e-14)
 				got, want = simdtest.Guarded(t, scale[:count]), slices.Clone(scale[:count])
-				addWeightedSquares(got, simdtest.Guarded(t, w), a, b, coords, 1, 2)
+				AddWeightedSquares(got, simdtest.Guarded(t, w), a, b, coords, 1, 2)
 				addWeightedSquaresGo(want, w, a, b, coords, 1, 2)
 				expectClose(t, fmt.Sprint("addWeightedSquares ", n, count), got, want, 1e-13)
 			}
 		}
 	})
+}
+
+func uniform(rng *rand.Rand, n int, lo, hi float64) []float64 {
+	x := make([]float64, n)
+	for i := range x {
+		x[i] = lo + (hi-lo)*rng.Float64()
+	}
+	return x
+}
+
+func expectClose(t *testing.T, what string, got, want []float64, tolerance float64) {
+	t.Helper()
+	if !floats.EqualApprox(got, want, tolerance) {
+		t.Errorf("%s: got %v, want %v", what, got, want)
+	}
 }

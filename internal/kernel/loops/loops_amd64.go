@@ -2,11 +2,11 @@
 
 //go:build !purego
 
-package kernel
+package loops
 
 import "github.com/gpfit/gpfit/internal/numeric/simd"
 
-func scaledDifference(dst, x, y []float64, scale float64) {
+func ScaledDifference(dst, x, y []float64, scale float64) {
 	switch simd.Active() {
 	case simd.AVX512:
 		scaledDifferenceAVX512(dst, x, y, scale)
@@ -23,7 +23,7 @@ func scaledDifferenceAVX512(dst, x, y []float64, scale float64)
 //go:noescape
 func scaledDifferenceAVX2(dst, x, y []float64, scale float64)
 
-func scaledOffset(dst, x []float64, origin, scale float64) {
+func ScaledOffset(dst, x []float64, origin, scale float64) {
 	switch simd.Active() {
 	case simd.AVX512:
 		scaledOffsetAVX512(dst, x, origin, scale)
@@ -40,7 +40,7 @@ func scaledOffsetAVX512(dst, x []float64, origin, scale float64)
 //go:noescape
 func scaledOffsetAVX2(dst, x []float64, origin, scale float64)
 
-func flushedProduct(dst, x, y []float64) {
+func FlushedProduct(dst, x, y []float64) {
 	switch simd.Active() {
 	case simd.AVX512:
 		flushedProductAVX512(dst, x, y)
@@ -57,7 +57,7 @@ func flushedProductAVX512(dst, x, y []float64)
 //go:noescape
 func flushedProductAVX2(dst, x, y []float64)
 
-func dot3(x, y, z []float64) float64 {
+func Dot3(x, y, z []float64) float64 {
 	switch simd.Active() {
 	case simd.AVX512:
 		return dot3AVX512(x, y, z)
@@ -74,7 +74,7 @@ func dot3AVX512(x, y, z []float64) float64
 //go:noescape
 func dot3AVX2(x, y, z []float64) float64
 
-func addSquares(r2, scale []float64, a, b [][]float64, coords []int, i, j int) {
+func AddSquares(r2, scale []float64, a, b [][]float64, coords []int, i, j int) {
 	switch simd.Active() {
 	case simd.AVX512:
 		addSquaresAVX512(r2, scale, a, b, coords, i, j)
@@ -91,7 +91,7 @@ func addSquaresAVX512(r2, scale []float64, a, b [][]float64, coords []int, i, j 
 //go:noescape
 func addSquaresAVX2(r2, scale []float64, a, b [][]float64, coords []int, i, j int)
 
-func addWeightedSquares(sums, w []float64, a, b [][]float64, coords []int, i, j int) {
+func AddWeightedSquares(sums, w []float64, a, b [][]float64, coords []int, i, j int) {
 	switch simd.Active() {
 	case simd.AVX512:
 		addWeightedSquaresAVX512(sums, w, a, b, coords, i, j)
@@ -108,7 +108,7 @@ func addWeightedSquaresAVX512(sums, w []float64, a, b [][]float64, coords []int,
 //go:noescape
 func addWeightedSquaresAVX2(sums, w []float64, a, b [][]float64, coords []int, i, j int)
 
-func decay(dst, x []float64, rate float64) {
+func Decay(dst, x []float64, rate float64) {
 	switch simd.Active() {
 	case simd.AVX512:
 		decayAVX512(dst, x, rate)
@@ -125,7 +125,7 @@ func decayAVX512(dst, x []float64, rate float64)
 //go:noescape
 func decayAVX2(dst, x []float64, rate float64)
 
-func logOnePlus(dst, x []float64, scale float64) {
+func LogOnePlus(dst, x []float64, scale float64) {
 	switch simd.Active() {
 	case simd.AVX512:
 		logOnePlusAVX512(dst, x, scale)
@@ -142,7 +142,7 @@ func logOnePlusAVX512(dst, x []float64, scale float64)
 //go:noescape
 func logOnePlusAVX2(dst, x []float64, scale float64)
 
-func squaredExponential(k, slope, s []float64) {
+func SquaredExponential(k, slope, s []float64) {
 	switch simd.Active() {
 	case simd.AVX512:
 		squaredExponentialAVX512(k, slope, s)
@@ -159,7 +159,7 @@ func squaredExponentialAVX512(k, slope, s []float64)
 //go:noescape
 func squaredExponentialAVX2(k, slope, s []float64)
 
-func matern12(k, slope, s []float64) {
+func Matern12(k, slope, s []float64) {
 	switch simd.Active() {
 	case simd.AVX512:
 		matern12AVX512(k, slope, s)
@@ -176,7 +176,7 @@ func matern12AVX512(k, slope, s []float64)
 //go:noescape
 func matern12AVX2(k, slope, s []float64)
 
-func matern32(k, slope, s []float64) {
+func Matern32(k, slope, s []float64) {
 	switch simd.Active() {
 	case simd.AVX512:
 		matern32AVX512(k, slope, s)
@@ -193,7 +193,7 @@ func matern32AVX512(k, slope, s []float64)
 //go:noescape
 func matern32AVX2(k, slope, s []float64)
 
-func matern52(k, slope, s []float64) {
+func Matern52(k, slope, s []float64) {
 	switch simd.Active() {
 	case simd.AVX512:
 		matern52AVX512(k, slope, s)
