@@ -1,11 +1,13 @@
 package gp
 
 import (
-	"math"
+	"cmp"
+	"context"
 	"slices"
 
-	"gonum.org/v1/gonum/stat/distuv"
-
+	"github.com/gpfit/gpfit/internal/base/arrays"
+	"github.com/gpfit/gpfit/internal/inference"
+	"github.com/gpfit/gpfit/internal/model"
 	"github.com/gpfit/gpfit/table"
 )
 
@@ -42,10 +44,9 @@ type Component struct {
 	Mean, SD []float64
 }
 
-var allBands = []Band{Latent, Predictive, Propagated}
-
-func (o *OutputBands) spread(b Band) **Spread {
-	return map[Band]**Spread{Latent: &o.Latent, Predictive: &o.Predictive, Propagated: &o.Propagated}[b]
+// spreads is in the order of inference.Variance.
+func (o *OutputBands) spreads() [3]**Spread {
+	return [...]**Spread{&o.Latent, &o.Predictive, &o.Propagated}
 }
 
 // Table returns the bands under the column names that the command writes. It shares their slices.
@@ -56,15 +57,15 @@ func (b *Bands) Table() table.Table {
 			t = append(t, table.Column{Name: name, Floats: values})
 		}
 	}
-	prefix := map[Band]string{Predictive: "pred_", Propagated: "prop_"}
+	prefixes := [...]string{"", "pred_", "prop_"}
 	for _, o := range b.Outputs {
 		add(o.Name+"_mean", o.Mean)
 		add(o.Name+"_median", o.Median)
-		for _, band := range allBands {
-			if s := *o.spread(band); s != nil {
-				add(o.Name+"_"+prefix[band]+"sd", s.SD)
-				add(o.Name+"_"+prefix[band]+"lower", s.Lower)
-				add(o.Name+"_"+prefix[band]+"upper", s.Upper)
+		for v, prefix := range prefixes {
+			if s := *o.spreads()[v]; s != nil {
+				add(o.Name+"_"+prefix+"sd", s.SD)
+				add(o.Name+"_"+prefix+"lower", s.Lower)
+				add(o.Name+"_"+prefix+"upper", s.Upper)
 			}
 		}
 		add(o.Name+"_p_exceed", o.Exceed)
@@ -74,10 +75,10 @@ func (b *Bands) Table() table.Table {
 			add(o.Name+"_"+c.Name+"_sd", c.SD)
 		}
 	}
-	for _, band := range allBands {
+	for v, prefix := range prefixes {
 		for a, o := range b.Outputs {
-			for other := a + 1; other < len(b.Outputs) && *o.spread(band) != nil; other++ {
-				add(prefix[band]+"cov_"+o.Name+"_"+b.Outputs[other].Name, (*o.spread(band)).Cov[other])
+			for other := a + 1; other < len(b.Outputs) && *o.spreads()[v] != nil; other++ {
+				add(prefix+"cov_"+o.Name+"_"+b.Outputs[other].Name, (*o.spreads()[v]).Cov[other])
 			}
 		}
 	}
@@ -96,85 +97,84 @@ func withDistinctNames(t table.Table) table.Table {
 	return t
 }
 
-// halfWidths gives, by band and output, the number of sds from the mean to a limit.
-type halfWidths map[Band][]float64
-
-func pointwise(level float64, q int) halfWidths {
-	z := slices.Repeat([]float64{-distuv.UnitNormal.Quantile((1 - level) / 2)}, q)
-	return halfWidths{Latent: z, Predictive: z, Propagated: z}
-}
-
-// allocateBands returns bands with the slices that the options ask for, less the components.
-func (p *Posterior) allocateBands(opts BandOptions, column func() []float64) *Bands {
-	b := &Bands{Level: opts.Level, Outputs: make([]OutputBands, p.data.Q)}
+// bandsOf gives what settled options ask of a law.
+func (p *Posterior) bandsOf(ctx context.Context, law *model.Law, opts BandOptions) (*Bands, error) {
+	widths, err := law.HalfWidths(ctx, opts.wanted(), opts.Level, opts.Simultaneous, opts.Seed)
+	if err != nil {
+		return nil, err
+	}
+	b := &Bands{Level: opts.Level, Outputs: make([]OutputBands, len(p.schema.Y)), Warnings: warningsOf(law.Warnings...)}
 	for o, name := range p.schema.Y {
 		out := &b.Outputs[o]
-		out.Name, out.Mean = name, column()
-		if p.opts.Log {
-			out.Median = column()
+		out.Name = name
+		if out.Mean, out.Median = law.Centre(o); opts.Exceed != nil {
+			out.Exceed, out.PredictiveExceed = law.Exceed(inference.Latent, o, opts.Exceed[o]), law.Exceed(inference.Predictive, o, opts.Exceed[o])
 		}
-		if opts.Exceed != nil {
-			out.Exceed, out.PredictiveExceed = column(), column()
+	}
+	for v, wanted := range opts.wanted() {
+		if wanted {
+			for o, s := range law.Spreads(inference.Variance(v), widths[v]) {
+				*b.Outputs[o].spreads()[v] = (*Spread)(s)
+			}
 		}
-		for _, band := range allBands {
-			if opts.Bands&band == 0 {
+	}
+	if !opts.Components {
+		return b, nil
+	}
+	components, err := law.Components(ctx)
+	for o, parts := range components {
+		b.Outputs[o].Components = arrays.Map(parts, func(c model.Component) Component { return Component(c) })
+	}
+	return b, err
+}
+
+// fill calls put with each column of from, and the place of the same column in b, where it is nil if b
+// lacks it. b also gains the warnings that are new.
+func (b *Bands) fill(from *Bands, put func(dst *[]float64, src []float64)) {
+	if b.Level, b.Warnings = from.Level, withNew(b.Warnings, from.Warnings); b.Outputs == nil {
+		b.Outputs = make([]OutputBands, len(from.Outputs))
+	}
+	for o, src := range from.Outputs {
+		dst := &b.Outputs[o]
+		dst.Name = src.Name
+		put(&dst.Mean, src.Mean)
+		put(&dst.Median, src.Median)
+		put(&dst.Exceed, src.Exceed)
+		put(&dst.PredictiveExceed, src.PredictiveExceed)
+		for v, place := range dst.spreads() {
+			s := *src.spreads()[v]
+			if s == nil {
 				continue
 			}
-			s := &Spread{SD: column(), Lower: column(), Upper: column(), Cov: make([][]float64, p.data.Q)}
-			for other := range o {
-				s.Cov[other] = column()
-				(*b.Outputs[other].spread(band)).Cov[o] = s.Cov[other]
+			*place = cmp.Or(*place, &Spread{Cov: make([][]float64, len(s.Cov))})
+			d := *place
+			put(&d.SD, s.SD)
+			put(&d.Lower, s.Lower)
+			put(&d.Upper, s.Upper)
+			for k := range o {
+				put(&d.Cov[k], s.Cov[k])
+				(*b.Outputs[k].spreads()[v]).Cov[o] = d.Cov[k]
 			}
-			*out.spread(band) = s
+		}
+		for _, c := range src.Components {
+			k := slices.IndexFunc(dst.Components, func(old Component) bool { return old.Name == c.Name })
+			if k < 0 {
+				k, dst.Components = len(dst.Components), append(dst.Components, Component{Name: c.Name})
+			}
+			put(&dst.Components[k].Mean, c.Mean)
+			put(&dst.Components[k].SD, c.SD)
 		}
 	}
-	return b
 }
 
-func nans(n int) []float64 { return slices.Repeat([]float64{math.NaN()}, n) }
-
-// emptyBands returns bands that are NaN throughout.
-func (p *Posterior) emptyBands(rows int, opts BandOptions) *Bands {
-	return p.allocateBands(opts, func() []float64 { return nans(rows) })
-}
-
-// scatter copies the rows of part to the given rows, adding any components and warnings that are new.
-func (b *Bands) scatter(part *Bands, rows []int) {
-	put := func(dst, src []float64) {
+// scatter returns a put that copies to the given rows of columns of a length, whose other rows are NaN.
+func scatter(rows []int, length int) func(dst *[]float64, src []float64) {
+	return func(dst *[]float64, src []float64) {
+		if *dst == nil && src != nil {
+			*dst = arrays.NaNs(length)
+		}
 		for k, v := range src {
-			dst[rows[k]] = v
+			(*dst)[rows[k]] = v
 		}
 	}
-	for o, from := range part.Outputs {
-		to := &b.Outputs[o]
-		put(to.Mean, from.Mean)
-		put(to.Median, from.Median)
-		put(to.Exceed, from.Exceed)
-		put(to.PredictiveExceed, from.PredictiveExceed)
-		for _, band := range allBands {
-			if dst, src := *to.spread(band), *from.spread(band); src != nil {
-				put(dst.SD, src.SD)
-				put(dst.Lower, src.Lower)
-				put(dst.Upper, src.Upper)
-				for other, cov := range src.Cov[:o] {
-					put(dst.Cov[other], cov)
-				}
-			}
-		}
-		for _, c := range from.Components {
-			dst := to.component(c.Name)
-			put(dst.Mean, c.Mean)
-			put(dst.SD, c.SD)
-		}
-	}
-	b.Warnings = withNew(b.Warnings, part.Warnings)
-}
-
-// component returns the named component, adding an empty one if there is none.
-func (o *OutputBands) component(name string) Component {
-	k := slices.IndexFunc(o.Components, func(c Component) bool { return c.Name == name })
-	if k < 0 {
-		k, o.Components = len(o.Components), append(o.Components, Component{name, nans(len(o.Mean)), nans(len(o.Mean))})
-	}
-	return o.Components[k]
 }

@@ -57,9 +57,9 @@ func TestWhatCannotBeHeldOrResolvedIsRefused(t *testing.T) {
 		wantMessage(t, err, words...)
 	}
 	obs := gp.Series(noisySine(1, 1001))
-	refused(obs, gp.Options{Lambda: 1e20}, "--lambda", `"y"`)
+	refused(obs, gp.Options{Lambda: 1e20}, "Options.Lambda", `"y"`)
 	obs.Columns.NoiseBy = "x"
-	refused(obs, gp.Options{}, "1001 noise variances", "--noise-varies")
+	refused(obs, gp.Options{}, "1001 noise variances", "Columns.NoiseVaries")
 
 	apart := planar(1, 20)
 	apart.Table = changed(apart.Table, func(v float64) float64 { return 1e100 * v }, "a", "sa")

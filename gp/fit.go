@@ -2,214 +2,93 @@ package gp
 
 import (
 	"context"
-	"fmt"
-	"math"
 	"slices"
+	"sync/atomic"
 
-	"github.com/gpfit/gpfit/covariance"
-	"github.com/gpfit/gpfit/internal/inference/learn"
-	"github.com/gpfit/gpfit/internal/inference/learn/search"
-	"github.com/gpfit/gpfit/internal/kernel"
-	"github.com/gpfit/gpfit/internal/model/likelihood"
-	"github.com/gpfit/gpfit/internal/model/noise"
-	"github.com/gpfit/gpfit/internal/solver"
-	"github.com/gpfit/gpfit/internal/solver/dense"
+	"github.com/gpfit/gpfit/internal/base/message"
+	"github.com/gpfit/gpfit/internal/data/schema"
+	"github.com/gpfit/gpfit/internal/inference"
+	"github.com/gpfit/gpfit/internal/model"
 )
 
-// learned is what a fit found out, which stays when rows are added or held out.
-// Its JSON form is part of the model file.
-type learned struct {
-	// Kernel has every parameter fixed, and Start has the learned ones started at their values.
-	Kernel, Start string
-	Unit          float64
-	Noise         *noise.Model
-	NoiseLabels   []string
-	Meridian      float64 `json:",omitempty"`
-	// Rows is the number that the parameters were learned from.
-	Rows int
-	// RelativeJitter is what learning needed.
-	RelativeJitter float64
-	LearnedWith    Solver
-	Evaluations    int
-	Parameters     []Parameter
-	Warnings       []Warning
+// Posterior is a fitted model. It is immutable and safe for concurrent use.
+type Posterior struct {
+	opts Options
+	// set has only the rows in use, and screening says which of the caller's those were.
+	set       schema.Dataset
+	screening schema.Screening
+	schema    *schema.Schema
+	fitted    *model.Fitted
+	// spare is true while the capacity beyond this model's columns is free for one Update to use.
+	spare atomic.Bool
 }
 
 // Fit learns the free parameters and conditions on the observations. The posterior shares the
 // table's columns, so do not change them afterwards.
 //
 // A bad cell is a *table.CellError whose row counts in obs.Table. Wrong usage is an *OptionError.
-func Fit(ctx context.Context, obs Observations, opts Options) (*Posterior, error) {
+// [notice.Of] gives any error as data.
+func Fit(ctx context.Context, obs Observations, opts Options) (_ *Posterior, err error) {
+	defer typeUsage(&err)
 	if len(obs.Columns.By) > 0 {
-		return nil, optionErrorf("the observations name groups; use FitGroups")
+		return nil, message.Errorf(message.BadOption, "the observations name groups; use FitGroups")
 	}
-	set, err := newDataset(obs, opts.MaxMemory)
+	set, opts, err := settle(obs.dataset(), opts)
 	if err != nil {
-		return nil, err
-	}
-	if opts, err = opts.settled(set.Columns); err != nil {
 		return nil, err
 	}
 	return fit(ctx, set, opts, nil)
 }
 
+// settle checks what a caller gave, and fills in the defaults.
+func settle(set schema.Dataset, opts Options) (schema.Dataset, Options, error) {
+	set, err := set.Tabulated(opts.MaxMemory)
+	if err == nil {
+		opts, err = opts.settled(set.Roles)
+	}
+	return set, opts, err
+}
+
 // fit starts from an earlier fit's values, if there is one.
-func fit(ctx context.Context, set dataset, opts Options, earlier *learned) (*Posterior, error) {
-	set.weight = nil
-	set, s, m, source, lost, err := screened(set, opts)
+func fit(ctx context.Context, set schema.Dataset, opts Options, earlier *model.Learned) (*Posterior, error) {
+	training, err := schema.Screen(set, opts.reading())
 	if err != nil {
 		return nil, err
 	}
-	var unit float64
-	if earlier != nil {
-		unit = earlier.Unit
-	}
-	p, err := newProblem(set, s, m, opts, unit)
-	if err != nil {
-		return nil, err
-	}
-	c := &chooser{problem: p}
-	found, err := c.learn(ctx, earlier)
-	if err != nil {
-		return nil, err
-	}
-	post, err := c.condition(ctx, found, nil)
-	if err != nil {
-		return nil, err
-	}
-	post.source, post.skipped = source, lost
-	return post, nil
+	return newPosterior(training, opts, func(spec model.Spec) (*model.Fitted, error) { return model.Fit(ctx, spec, training.Rows, earlier) })
 }
 
-// learn also sets the rows' robust weights.
-func (c *chooser) learn(ctx context.Context, earlier *learned) (*learned, error) {
-	task := learn.Problem{
-		Data: c.data, Setting: c.setting(), Exact: dense.Method,
-		StandardErrors: c.opts.StandardErrors, Seed: c.opts.Seed, Progress: c.opts.Progress,
-	}
-	if c.opts.Robust {
-		task.Tails = likelihood.Mixture
-	}
-	text := c.opts.Kernel.String()
-	if earlier != nil {
-		text, task.Warm = earlier.Start, true
-	}
-	var err error
-	if text != covariance.Auto().String() {
-		if task.Kernel, err = c.bind(text); err != nil {
-			return nil, err
-		}
-	}
-	if err := c.withinLimits(task.Kernel); err != nil {
-		return nil, err
-	}
-	start, err := noise.New(c.noiseSpec(), c.rows, c.data.Y)
+// refit conditions on rows that are all usable, with the parameters kept. saved may be nil.
+func refit(ctx context.Context, set schema.Dataset, opts Options, anchors schema.Anchors, found *model.Learned, saved *inference.Solution) (*Posterior, error) {
+	training, err := schema.Reread(set, opts.reading(), anchors)
 	if err != nil {
 		return nil, err
 	}
-	if task.Noise = start.Family(c.rows); earlier != nil {
-		task.Noise = task.Noise.StartedAt(earlier.Noise)
-	}
-	shape := shapeOf(start.For(c.rows))
-	shape.equal = shape.equal && c.opts.NoiseVar != nil && !c.opts.LearnErrorScale
-	if task.Kernel != nil {
-		// Learning may be long, so a problem that cannot be finished is refused first.
-		if _, err := c.choose(task.Kernel, shape, finalSolve); err != nil {
-			return nil, err
-		}
-	}
-	task.Choose = func(m *kernel.Model) (solver.Solver, error) { return c.learner(m, shape) }
-	run := learn.Fit
-	if task.Kernel == nil {
-		run = search.Fit
-	}
-	result, err := run(ctx, task)
-	if err != nil {
+	return newPosterior(training, opts, func(spec model.Spec) (*model.Fitted, error) {
+		return model.Condition(ctx, spec, training.Rows, found, saved)
+	})
+}
+
+func newPosterior(t schema.Training, opts Options, solve func(model.Spec) (*model.Fitted, error)) (_ *Posterior, err error) {
+	spec := opts.spec(t.Schema)
+	if spec.Terms, err = t.Schema.Terms(opts.trend(), t.Rows.Places); err != nil {
 		return nil, err
 	}
-	c.rows.Weight, c.set.weight = result.Weight, result.Weight
-	found := c.record(result)
-	if result.Evaluations > 0 {
-		found.LearnedWith, _ = c.choose(result.Kernel, shape, learning)
-		if found.LearnedWith == StateSpace {
-			found.Warnings = append(found.Warnings, c.stateLimitWarnings(result.Kernel, shape)...)
-		}
-	}
-	return found, nil
-}
-
-// withinLimits refuses what learning could not hold or the variances not resolve. m may be nil.
-func (p *problem) withinLimits(m *kernel.Model) error {
-	labels, least := len(p.schema.noiseBy.labels), slices.Index(p.variance, slices.Min(p.variance))
-	switch {
-	case labels*p.data.Q > maxNoiseLevels:
-		return fmt.Errorf("--noise-by %s would learn %d noise variances, past the limit of %d; for a number, use --noise-varies",
-			p.schema.NoiseBy, labels*p.data.Q, maxNoiseLevels)
-	case m != nil && len(m.Params()) > maxParameters:
-		return fmt.Errorf("the kernel has %d parameters to learn, past the limit of %d; fix some, leave out rotate, or use --outputs independent",
-			len(m.Params()), maxParameters)
-	case p.opts.Lambda/p.unit/p.unit > maxRidge*p.variance[least]:
-		return fmt.Errorf("--lambda is more than %g times the variance of %q, which would leave only the trend; it has the units of a variance",
-			maxRidge, p.schema.Y[least])
-	}
-	return nil
-}
-
-func (p *problem) noiseSpec() noise.Spec {
-	spec := noise.Spec{
-		Outputs: p.schema.Y, Inputs: p.schema.X, Labels: p.schema.noiseBy.labels, Unit: p.unit, Variance: p.variance,
-		ErrorScale: p.opts.ErrorScale, LearnErrorScale: p.opts.LearnErrorScale,
-	}
-	for _, v := range p.opts.NoiseVar {
-		spec.Fixed = append(spec.Fixed, v/p.unit/p.unit)
-	}
-	return spec
-}
-
-func (p *problem) record(result *learn.Result) *learned {
-	found := &learned{
-		Kernel: result.Kernel.String(), Start: result.Kernel.StartText(), Unit: p.unit,
-		Noise: result.Noise.(*noise.Model), NoiseLabels: p.schema.noiseBy.labels, Meridian: p.schema.meridian, Rows: p.data.Rows(),
-		RelativeJitter: result.Jitter, Evaluations: result.Evaluations,
-	}
-	for _, e := range result.Estimates {
-		parameter := Parameter{Name: e.Name, Value: e.Value.Value, Unit: e.Unit, Fixed: e.Fixed}
-		if finite(e.SD) {
-			parameter.SD = e.SD
-		}
-		found.Parameters = append(found.Parameters, parameter)
-	}
-	// With nothing left to explain, parameters run to their bounds, which the constant warning covers.
-	if len(p.flat) < p.data.Q {
-		for _, w := range result.Warnings {
-			found.Warnings = append(found.Warnings, Warning{Code: w.Code, Text: w.String()})
-		}
-	}
-	return found
-}
-
-// refit conditions on other rows with the parameters kept. Every row must be usable.
-func refit(ctx context.Context, set dataset, opts Options, found *learned, saved *solution) (*Posterior, error) {
-	s, err := newSchema(set.Table, set.Columns, opts)
-	if err != nil {
+	p := &Posterior{opts: opts, set: t.Set, screening: t.Screening, schema: t.Schema}
+	if p.fitted, err = solve(spec); err != nil {
 		return nil, err
 	}
-	s.noiseBy.labels, s.meridian = found.NoiseLabels, found.Meridian
-	m, verdicts, err := s.measure(set, opts)
-	if err != nil {
-		return nil, err
-	}
-	if i := slices.IndexFunc(verdicts.verdicts, func(v verdict) bool { return v != sound }); i >= 0 {
-		return nil, fmt.Errorf("row %d of the model is not usable", i+1)
-	}
-	p, err := newProblem(set, s, m, opts, found.Unit)
-	if err != nil {
-		return nil, err
-	}
-	return (&chooser{problem: p}).condition(ctx, found, saved)
+	p.set.Weight, p.opts.Progress = p.fitted.Weights(), nil
+	return p, nil
 }
 
-// logEvidence puts a log density of the model's y in the data's units.
-func (p *problem) logEvidence(inModelUnits float64) float64 {
-	return inModelUnits - float64(p.cells)*math.Log(p.unit) + p.logJacobian
+// Observations returns the rows that were used. Do not change their columns.
+func (p *Posterior) Observations() Observations {
+	return Observations{p.set.Table.Slice(0, p.set.Table.Rows()), columnsOf(p.set.Roles), slices.Clip(p.set.Operators), slices.Clip(p.set.Vectors)}
+}
+
+// Options returns the options of the fit, with defaults filled in.
+func (p *Posterior) Options() Options {
+	opts, _ := p.opts.settled(p.set.Roles) // a copy; they were valid before
+	return opts
 }

@@ -41,5 +41,5 @@ func TestAMeridianIsOnePlaceToTrendAndNoise(t *testing.T) {
 	post = ok(post.Update(t.Context(), again, gp.UpdateOptions{}))(t)
 	again.Table = changed(again.Table, func(v float64) float64 { return v - 360 }, "lon")
 	_, err := post.Update(t.Context(), again, gp.UpdateOptions{})
-	wantMessage(t, err, "--on-duplicate")
+	wantMessage(t, err, "UpdateOptions.OnDuplicate")
 }

@@ -1,37 +1,39 @@
 package gp
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"hash/fnv"
 	"slices"
 
 	"github.com/gpfit/gpfit/internal/base/arrays"
+	"github.com/gpfit/gpfit/internal/base/message"
+	"github.com/gpfit/gpfit/internal/data/schema"
 	"github.com/gpfit/gpfit/table"
 )
 
 // assignment is the parts of a query, each with the model that answers it.
 type assignment struct {
-	parts    []part
+	parts    []schema.Part
 	models   []*Posterior
 	warnings []Warning
 }
 
 // assign leaves out the rows of failed groups, and rows with no key. An unknown key is an error.
 func (g *Groups) assign(at table.Table) (assignment, error) {
-	parts, _, keyless, err := partition(at, g.columns.By)
+	parts, _, keyless, err := schema.Partition(at, g.columns.By)
 	var a assignment
 	if len(keyless) > 0 {
-		a.warnings = []Warning{skippedQueries}
+		a.warnings = warningsOf(schema.SkippedQueries)
 	}
 	for _, p := range parts {
-		k, known := g.index[joinKey(p.key)]
+		k, known := g.index[schema.JoinKey(p.Key)]
 		switch {
 		case !known:
 			return a, unknownGroup(g.columns.By, p)
 		case g.members[k].Model == nil:
-			a.warnings = withNew(a.warnings, []Warning{{Code: "failed-group", Text: "the rows of groups whose fit failed have empty results"}})
+			a.warnings = withNew(a.warnings, warningsOf(message.New("failed-group", "the rows of groups whose fit failed have empty results")))
 		default:
 			a.parts, a.models = append(a.parts, p), append(a.models, g.members[k].Model)
 		}
@@ -39,22 +41,45 @@ func (g *Groups) assign(at table.Table) (assignment, error) {
 	return a, err
 }
 
-func unknownGroup(by []string, p part) error {
-	return &table.CellError{Column: by[0], Row: p.rows[0], Reason: "the training rows have no " + groupName(by, p.key)}
+// unknownKey is the code of a group that the training rows lack.
+const unknownKey = "unknown-group"
+
+// checkQueryKeys refuses a group that the training rows lack.
+func checkQueryKeys(set schema.Dataset, at table.Table) error {
+	by := set.Roles.By
+	if len(by) == 0 {
+		return nil
+	}
+	trained, _, _, _ := schema.Partition(set.Table, by) // a dataset has all its columns
+	known := map[string]bool{}
+	for _, p := range trained {
+		known[schema.JoinKey(p.Key)] = true
+	}
+	asked, _, _, err := schema.Partition(at, by)
+	for _, p := range asked {
+		if !known[schema.JoinKey(p.Key)] {
+			return unknownGroup(by, p)
+		}
+	}
+	return err
+}
+
+func unknownGroup(by []string, p schema.Part) error {
+	return schema.CellErrorf(unknownKey, by[0], p.Rows[0], "the training rows have no %s", groupName(by, p.Key))
 }
 
 // answer asks each part's model, on all cores, and returns the answers in the parts' order.
-func answer[T any](ctx context.Context, g *Groups, a assignment, ask func(model *Posterior, p part) (T, error)) ([]T, error) {
+func answer[T any](ctx context.Context, g *Groups, a assignment, ask func(model *Posterior, p schema.Part) (T, error)) ([]T, error) {
 	answers := make([]T, len(a.parts))
 	return answers, forEachPart(ctx, a.parts, func(k int) (err error) {
 		if answers[k], err = ask(a.models[k], a.parts[k]); err != nil {
-			return fmt.Errorf("%s: %w", g.name(a.parts[k].key), inSourceRows(err, a.parts[k].rows))
+			return fmt.Errorf("%s: %w", g.name(a.parts[k].Key), schema.InSourceRows(err, a.parts[k].Rows))
 		}
 		return nil
 	})
 }
 
-// anyModel returns a member that can say what columns a result has. There always is one.
+// anyModel returns a member that has one. There always is such a member.
 func (g *Groups) anyModel() *Posterior {
 	return g.members[slices.IndexFunc(g.members, func(m Group) bool { return m.Model != nil })].Model
 }
@@ -62,48 +87,39 @@ func (g *Groups) anyModel() *Posterior {
 // Predict is [Posterior.Predict], with each row answered by its own group's model.
 // Simultaneous bands hold within each group.
 func (g *Groups) Predict(ctx context.Context, at table.Table, opts BandOptions) (*Bands, error) {
-	opts, err := opts.settled(len(g.columns.Y))
-	if err != nil {
-		return nil, err
-	}
-	if _, err := g.anyModel().Predict(ctx, at.Slice(0, 0), opts); err != nil {
-		return nil, err
+	// Empty answers give every chunk of a query the same columns. Only components differ between groups.
+	bands := &Bands{}
+	for _, member := range g.members {
+		if member.Model == nil || bands.Outputs != nil && !opts.Components {
+			continue
+		}
+		empty, err := member.Model.Predict(ctx, at.Slice(0, 0), opts)
+		if err != nil {
+			return nil, err
+		}
+		bands.fill(empty, scatter(nil, at.Rows()))
 	}
 	a, err := g.assign(at)
 	if err != nil {
 		return nil, err
 	}
-	answers, err := answer(ctx, g, a, func(model *Posterior, p part) (*Bands, error) {
-		return model.Predict(ctx, compacted(at.Select(p.rows)), opts)
+	answers, err := answer(ctx, g, a, func(model *Posterior, p schema.Part) (*Bands, error) {
+		return model.Predict(ctx, schema.Compacted(at.Select(p.Rows)), opts)
 	})
 	if err != nil {
 		return nil, err
 	}
-	bands := g.anyModel().emptyBands(at.Rows(), opts)
-	if bands.Warnings = a.warnings; opts.Components {
-		g.addComponentColumns(bands)
-	}
+	bands.Warnings = a.warnings
 	for k, part := range answers {
-		bands.scatter(part, a.parts[k].rows)
+		bands.fill(part, scatter(a.parts[k].Rows, at.Rows()))
 	}
 	return bands, nil
 }
 
-// addComponentColumns adds those of every group, so that all chunks of a query have the same.
-func (g *Groups) addComponentColumns(bands *Bands) {
-	for _, member := range g.members {
-		for o := 0; member.Model != nil && o < len(bands.Outputs); o++ {
-			names, _ := member.Model.componentNames(o)
-			for _, name := range names {
-				bands.Outputs[o].component(name)
-			}
-		}
-	}
-}
-
 // Sample is [Posterior.Sample] for each row's own group. Each group's seed is mixed with its key,
 // so that groups are drawn independently.
-func (g *Groups) Sample(ctx context.Context, at table.Table, opts SampleOptions) (*Draws, error) {
+func (g *Groups) Sample(ctx context.Context, at table.Table, opts SampleOptions) (_ *Draws, err error) {
+	defer typeUsage(&err)
 	if err := opts.validate(2*at.Rows(), len(g.columns.Y), g.opts.MaxMemory); err != nil {
 		return nil, err
 	}
@@ -111,11 +127,11 @@ func (g *Groups) Sample(ctx context.Context, at table.Table, opts SampleOptions)
 	if err != nil {
 		return nil, err
 	}
-	answers, err := answer(ctx, g, a, func(model *Posterior, p part) (*Draws, error) {
+	answers, err := answer(ctx, g, a, func(model *Posterior, p schema.Part) (*Draws, error) {
 		own, hash := opts, fnv.New64a()
-		hash.Write([]byte(joinKey(p.key)))
+		hash.Write([]byte(schema.JoinKey(p.Key)))
 		own.Seed ^= hash.Sum64()
-		return model.Sample(ctx, compacted(at.Select(p.rows)), own)
+		return model.Sample(ctx, schema.Compacted(at.Select(p.Rows)), own)
 	})
 	if err != nil {
 		return nil, err
@@ -126,9 +142,7 @@ func (g *Groups) Sample(ctx context.Context, at table.Table, opts SampleOptions)
 		draws.Warnings = withNew(draws.Warnings, own.Warnings)
 		for d, draw := range own.Tables {
 			for o, c := range draw {
-				for i, row := range a.parts[k].rows {
-					draws.Tables[d][o].Floats[row] = c.Floats[i]
-				}
+				scatter(a.parts[k].Rows, at.Rows())(&draws.Tables[d][o].Floats, c.Floats)
 			}
 		}
 	}
@@ -137,9 +151,9 @@ func (g *Groups) Sample(ctx context.Context, at table.Table, opts SampleOptions)
 
 // Check is [Posterior.Check] within each group, with the scores pooled over all. Folds has a label
 // for each row of [Groups.Rows]. A group that cannot be checked is left out, with a warning.
-func (g *Groups) Check(ctx context.Context, opts CheckOptions) (*Report, error) {
-	bandOpts, err := opts.bandOptions(len(g.columns.Y))
-	if err != nil {
+func (g *Groups) Check(ctx context.Context, opts CheckOptions) (_ *Report, err error) {
+	defer typeUsage(&err)
+	if _, err := opts.bandOptions(len(g.columns.Y)); err != nil {
 		return nil, err
 	}
 	rows := opts.HeldOut
@@ -148,31 +162,29 @@ func (g *Groups) Check(ctx context.Context, opts CheckOptions) (*Report, error) 
 			return nil, err
 		}
 	}
-	if opts.Folds != nil && opts.Folds.Len() != rows.Rows() {
-		return nil, fmt.Errorf("column %q has %d folds for the model's %d rows", opts.Folds.Name, opts.Folds.Len(), rows.Rows())
-	}
 	a, err := g.assign(rows)
+	if err = cmp.Or(opts.requireFolds(rows.Rows()), err); err != nil {
+		return nil, err
+	}
+	trials, err := answer(ctx, g, a, func(model *Posterior, p schema.Part) (groupTrial, error) { return tryGroup(ctx, model, p, opts) })
 	if err != nil {
 		return nil, err
 	}
-	trials, err := answer(ctx, g, a, func(model *Posterior, p part) (groupTrial, error) { return tryGroup(ctx, model, p, opts) })
-	if err != nil {
-		return nil, err
-	}
-	all, tried := g.anyModel().emptyTrial("", rows, bandOpts), []int{}
-	all.bands.Warnings = a.warnings
+	all, tried := &trial{rows: rows, bands: Bands{Warnings: a.warnings}}, []int{}
 	for k, t := range trials {
 		if t.err != nil {
-			all.bands.Warnings = append(all.bands.Warnings, Warning{Code: "unchecked-group", Text: g.name(a.parts[k].key) + " was not checked: " + t.err.Error()})
+			all.bands.Warnings = append(all.bands.Warnings, warningsOf(message.New("unchecked-group", "%s was not checked: %s", g.name(a.parts[k].Key), t.err))...)
 			continue
 		}
 		all.method, tried = t.method, append(tried, t.places...)
-		all.scatter(t.trial, t.places)
+		all.fill(t.trial, scatter(t.places, rows.Rows()))
 	}
 	if opts.Last != (Span{}) {
-		all = g.anyModel().selectedTrial(all, tried, bandOpts)
+		last := &trial{method: all.method, rows: rows.Select(tried)}
+		last.fill(all, func(dst *[]float64, src []float64) { *dst = arrays.GatherRows(src, tried, 1) })
+		last.bands.Warnings, all = all.bands.Warnings, last
 	}
-	return all.report(g.anyModel().schema, g.opts.Log)
+	return all.report(g.anyModel().schema)
 }
 
 // groupTrial is one group's trial and the places of its rows among all, or why there is none.
@@ -182,39 +194,22 @@ type groupTrial struct {
 	err    error
 }
 
-func tryGroup(ctx context.Context, model *Posterior, p part, opts CheckOptions) (groupTrial, error) {
+func tryGroup(ctx context.Context, model *Posterior, p schema.Part, opts CheckOptions) (groupTrial, error) {
 	if opts.HeldOut != nil {
-		opts.HeldOut = compacted(opts.HeldOut.Select(p.rows))
+		opts.HeldOut = schema.Compacted(opts.HeldOut.Select(p.Rows))
 	}
 	if opts.Folds != nil {
-		opts.Folds = &compacted(table.Table{*opts.Folds}.Select(p.rows))[0]
+		opts.Folds = &schema.Compacted(table.Table{*opts.Folds}.Select(p.Rows))[0]
 	}
 	t, err := model.trial(ctx, opts)
 	switch {
-	case isFatal(ctx, err) || err != nil && opts.HeldOut != nil:
+	case err != nil && (ctx.Err() != nil || message.IsUsage(err) || opts.HeldOut != nil):
+		// It is no fault of this group's own rows.
 		return groupTrial{}, err
 	case err != nil:
 		return groupTrial{err: err}, nil
 	case t.held != nil:
-		return groupTrial{trial: t, places: arrays.GatherRows(p.rows, t.held, 1)}, nil
+		return groupTrial{trial: t, places: arrays.GatherRows(p.Rows, t.held, 1)}, nil
 	}
-	return groupTrial{trial: t, places: p.rows}, nil
-}
-
-// selectedTrial returns some rows of a trial.
-func (p *Posterior) selectedTrial(t *trial, rows []int, opts BandOptions) *trial {
-	q, columns := p.data.Q, t.bands.Table()
-	out := &trial{method: t.method, rows: t.rows.Select(rows), bands: p.emptyBands(len(rows), opts),
-		y: arrays.GatherRows(t.y, rows, q), mean: arrays.GatherRows(t.mean, rows, q), sd: arrays.GatherRows(t.sd, rows, q)}
-	out.bands.Warnings = t.bands.Warnings
-	for j, c := range out.bands.Table() {
-		copy(c.Floats, arrays.GatherRows(columns[j].Floats, rows, 1))
-	}
-	return out
-}
-
-// isFatal reports whether a query's error is no fault of one group's rows.
-func isFatal(ctx context.Context, err error) bool {
-	usage := (*OptionError)(nil)
-	return err != nil && (ctx.Err() != nil || errors.As(err, &usage))
+	return groupTrial{trial: t, places: p.Rows}, nil
 }

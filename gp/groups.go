@@ -3,7 +3,6 @@ package gp
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -11,7 +10,10 @@ import (
 
 	"github.com/gpfit/gpfit/internal/base/arrays"
 	"github.com/gpfit/gpfit/internal/base/memory"
+	"github.com/gpfit/gpfit/internal/base/message"
 	"github.com/gpfit/gpfit/internal/base/parallel"
+	"github.com/gpfit/gpfit/internal/data/schema"
+	"github.com/gpfit/gpfit/internal/solver/auto"
 	"github.com/gpfit/gpfit/table"
 )
 
@@ -40,25 +42,24 @@ type Group struct {
 
 // FitGroups fits a model to the rows of each key, on all cores. Rows may come in any order.
 // A group that fails is kept with its error; FitGroups itself fails only if all do, or on wrong usage.
-func FitGroups(ctx context.Context, obs Observations, opts Options) (*Groups, error) {
-	set, err := newDataset(obs, opts.MaxMemory)
+func FitGroups(ctx context.Context, obs Observations, opts Options) (_ *Groups, err error) {
+	defer typeUsage(&err)
+	set, opts, err := settle(obs.dataset(), opts)
 	if err != nil {
 		return nil, err
 	}
-	if opts, err = opts.settled(set.Columns); err != nil {
-		return nil, err
+	if len(set.Roles.By) == 0 {
+		return nil, message.Errorf(message.BadOption, "name the columns that tell the groups apart, in {Columns.By}")
 	}
-	if len(set.Columns.By) == 0 {
-		return nil, optionErrorf("name the columns that tell the groups apart, in Columns.By")
-	}
-	empty := &Groups{columns: set.Columns, opts: opts}
+	empty := &Groups{columns: columnsOf(set.Roles), opts: opts}
 	empty.opts.Progress = nil
-	return empty.with(ctx, set.Observations, UpdateOptions{Resources: opts.Resources})
+	return empty.with(ctx, Observations{Table: set.Table, Operators: set.Operators, Vectors: set.Vectors}, UpdateOptions{Resources: opts.Resources})
 }
 
 // Update gives each group its new rows, and fits the groups that are new. A group whose fit had
 // failed counts as new, since its rows were not kept. The receiver stays valid.
-func (g *Groups) Update(ctx context.Context, obs Observations, opts UpdateOptions) (*Groups, error) {
+func (g *Groups) Update(ctx context.Context, obs Observations, opts UpdateOptions) (_ *Groups, err error) {
+	defer typeUsage(&err)
 	if err := opts.validate(); err != nil {
 		return nil, err
 	}
@@ -66,7 +67,7 @@ func (g *Groups) Update(ctx context.Context, obs Observations, opts UpdateOption
 }
 
 func (g *Groups) with(ctx context.Context, obs Observations, opts UpdateOptions) (*Groups, error) {
-	parts, keys, keyless, err := partition(obs.Table, g.columns.By)
+	parts, keys, keyless, err := schema.Partition(obs.Table, g.columns.By)
 	if err != nil {
 		return nil, err
 	}
@@ -86,25 +87,24 @@ func (g *Groups) with(ctx context.Context, obs Observations, opts UpdateOptions)
 }
 
 // take fits or updates one group.
-func (g *Groups) take(ctx context.Context, p part, all Observations, opts UpdateOptions) Group {
+func (g *Groups) take(ctx context.Context, p schema.Part, all Observations, opts UpdateOptions) Group {
 	obs := Observations{
-		Table: compacted(all.Table.Select(p.rows)), Columns: g.memberColumns(),
-		Operators: arrays.GatherRows(all.Operators, p.rows, 1), Vectors: arrays.GatherRows(all.Vectors, p.rows, 1),
+		Table: schema.Compacted(all.Table.Select(p.Rows)), Columns: g.memberColumns(),
+		Operators: arrays.GatherRows(all.Operators, p.Rows, 1), Vectors: arrays.GatherRows(all.Vectors, p.Rows, 1),
 	}
 	opts.Progress = nil
-	member := Group{Key: p.key}
-	if k, known := g.index[joinKey(p.key)]; known {
+	member := Group{Key: p.Key}
+	if k, known := g.index[schema.JoinKey(p.Key)]; known {
 		member.Model = g.members[k].Model
 	}
 	var model *Posterior
 	if member.Model != nil {
 		model, member.Err = member.Model.Update(ctx, obs, opts)
 	} else {
-		settings := g.opts
-		settings.Resources, settings.SkipBadRows = opts.Resources, settings.SkipBadRows || opts.SkipBadRows
-		model, member.Err = Fit(ctx, withKeptColumns(obs), settings)
+		obs.Table = obs.dataset().WithKeptColumns().Table
+		model, member.Err = Fit(ctx, obs, opts.over(g.opts))
 	}
-	member.Model, member.Err = cmp.Or(model, member.Model), inSourceRows(member.Err, p.rows)
+	member.Model, member.Err = cmp.Or(model, member.Model), schema.InSourceRows(member.Err, p.Rows)
 	return member
 }
 
@@ -112,20 +112,6 @@ func (g *Groups) memberColumns() Columns {
 	c := g.columns
 	c.By = nil
 	return c
-}
-
-// compacted drops the labels that a table does not use, which may be all the other groups'.
-func compacted(t table.Table) table.Table {
-	for j, c := range t {
-		if c.Labels != nil {
-			cells := make([]string, c.Len())
-			for i := range cells {
-				cells[i] = c.Cell(i)
-			}
-			t[j] = table.Text(c.Name, cells)
-		}
-	}
-	return t
 }
 
 // merged returns the groups with some members replaced or added. keys has a row for each of those.
@@ -138,30 +124,30 @@ func (g *Groups) merged(changed []Group, keys table.Table, keyless int) (_ *Grou
 	}
 	var added []int
 	for k, member := range changed {
-		if old, known := g.index[joinKey(member.Key)]; known {
+		if old, known := g.index[schema.JoinKey(member.Key)]; known {
 			members[old] = member
 		} else {
 			members, added = append(members, member), append(added, k)
 		}
 	}
 	if len(members) == 0 {
-		return nil, errors.New("no row has a group's key, so there is nothing to fit")
+		return nil, message.Errorf(message.BadData, "no row has a group's key, so there is nothing to fit")
 	}
 	if keys = keys.Select(added); g.keys != nil {
 		if keys, err = g.keys.Concat(keys); err != nil {
 			return nil, err
 		}
 	}
-	order := sequence(len(members))
-	slices.SortFunc(order, func(a, b int) int { return compareRows(keys, a, b) })
-	out := &Groups{columns: g.columns, opts: g.opts, keys: compacted(keys.Select(order)), members: arrays.GatherRows(members, order, 1), keyless: keyless}
+	order := arrays.Sequence[int](len(members))
+	slices.SortFunc(order, func(a, b int) int { return schema.CompareRows(keys, a, b) })
+	out := &Groups{columns: g.columns, opts: g.opts, keys: schema.Compacted(keys.Select(order)), members: arrays.GatherRows(members, order, 1), keyless: keyless}
 	return out.indexed(), nil
 }
 
 func (g *Groups) indexed() *Groups {
 	g.index = make(map[string]int, len(g.members))
 	for k, member := range g.members {
-		g.index[joinKey(member.Key)] = k
+		g.index[schema.JoinKey(member.Key)] = k
 	}
 	return g
 }
@@ -182,10 +168,10 @@ func (g *Groups) All() []Group { return slices.Clone(g.members) }
 
 // Model returns one group's model, or says that the group is unknown or why it failed.
 func (g *Groups) Model(key ...string) (*Posterior, error) {
-	k, known := g.index[joinKey(key)]
+	k, known := g.index[schema.JoinKey(key)]
 	switch {
 	case !known:
-		return nil, fmt.Errorf("there is no group with the key %q", key)
+		return nil, message.Errorf(unknownKey, "there is no group with the key %q", key)
 	case g.members[k].Model == nil:
 		return nil, fmt.Errorf("%s has no model: %w", g.name(key), g.members[k].Err)
 	}
@@ -197,7 +183,7 @@ func (g *Groups) Columns() Columns { return g.columns }
 
 // Options returns the options of the fit, with defaults filled in.
 func (g *Groups) Options() Options {
-	opts, _ := g.opts.settled(g.columns) // a copy; they were valid before
+	opts, _ := g.opts.settled(g.columns.roles()) // a copy; they were valid before
 	return opts
 }
 
@@ -205,13 +191,13 @@ func (g *Groups) Options() Options {
 const largeGroup = 5000
 
 // forEachPart runs small parts side by side, and large ones in turn, which also bounds memory.
-func forEachPart(ctx context.Context, parts []part, do func(k int) error) error {
-	small := rowsWhere(len(parts), func(k int) bool { return len(parts[k].rows) < largeGroup })
+func forEachPart(ctx context.Context, parts []schema.Part, do func(k int) error) error {
+	small := arrays.Where(len(parts), func(k int) bool { return len(parts[k].Rows) < largeGroup })
 	if err := parallel.For(ctx, len(small), func(_, task int) error { return do(small[task]) }); err != nil {
 		return err
 	}
 	for k, p := range parts {
-		if len(p.rows) >= largeGroup {
+		if len(p.Rows) >= largeGroup {
 			if err := do(k); err != nil {
 				return err
 			}
@@ -235,15 +221,15 @@ func (b *groupBudget) add(model *Posterior) error {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	b.done++
-	b.report(b.stage, float64(b.done)/float64(b.total))
+	if b.Progress != nil {
+		b.Progress(b.stage, float64(b.done)/float64(b.total))
+	}
 	if model == nil {
 		return nil
 	}
-	if b.bytes += model.bytes(); model.solved.Solver == Dense {
-		b.bytes += 4 * float64(model.cells) * float64(model.cells)
-	}
+	b.bytes += model.fitted.Bytes()
 	if err := memory.Check(fmt.Sprintf("keeping the first %d of %d groups' models", b.done, b.total), b.bytes, b.MaxMemory); err != nil {
-		return fmt.Errorf("%w; fit fewer groups at a time, or use --solver vecchia", err)
+		return message.Errorf("", "%w; fit fewer groups at a time, or %s", err, auto.LessMemory)
 	}
 	return nil
 }

@@ -1,18 +1,12 @@
 package gp
 
 import (
-	"context"
-	"errors"
-	"fmt"
 	"slices"
 	"strconv"
 	"strings"
 
-	"github.com/gpfit/gpfit/covariance"
+	"github.com/gpfit/gpfit/internal/base/arrays"
 	"github.com/gpfit/gpfit/internal/base/message"
-	"github.com/gpfit/gpfit/internal/base/parallel"
-	"github.com/gpfit/gpfit/internal/data/format"
-	"github.com/gpfit/gpfit/notice"
 	"github.com/gpfit/gpfit/table"
 )
 
@@ -23,7 +17,7 @@ func (g *Groups) Rows() (table.Table, error) {
 	for k, member := range g.members {
 		if member.Model != nil {
 			tables = append(tables, member.Model.Observations().Table)
-			owner = append(owner, slices.Repeat([]int{k}, member.Model.data.Rows())...)
+			owner = append(owner, slices.Repeat([]int{k}, member.Model.set.Table.Rows())...)
 		}
 	}
 	rows, err := tables[0].Concat(tables[1:]...)
@@ -36,7 +30,7 @@ func (g *Groups) Warnings() []Warning {
 	if g.keyless == 0 {
 		return nil
 	}
-	return []Warning{{Code: "skipped-rows", Text: fmt.Sprintf("skipped %d row(s) with no group key", g.keyless)}}
+	return warningsOf(message.New("skipped-rows", "skipped %d row(s) with no group key", g.keyless))
 }
 
 // Table returns a row for each group: its key, rows, solver, evidence and kernel; each parameter
@@ -50,7 +44,7 @@ func (g *Groups) Table() table.Table {
 	for k, member := range g.members {
 		put := func(name string, value float64) {
 			if _, seen := places[name]; !seen {
-				places[name], numbers = len(numbers), append(numbers, table.Column{Name: name, Floats: nans(n)})
+				places[name], numbers = len(numbers), append(numbers, table.Column{Name: name, Floats: arrays.NaNs(n)})
 			}
 			numbers[places[name]].Floats[k] = value
 		}
@@ -91,63 +85,4 @@ func joinWarnings(warnings []Warning) string {
 		texts[i] = w.Code + ": " + w.Text
 	}
 	return strings.Join(texts, " | ")
-}
-
-// groupsSpec is what groups have in common: format.Groups in live types.
-type groupsSpec struct {
-	Columns Columns
-	Options Options
-	Kernel  string
-	Keyless int
-	// Failures has the error's template for each group that has no model, by its row among the keys.
-	Failures map[int]string
-}
-
-// snapshot returns all that fixes the groups but their models, each of which has a snapshot of its
-// own. Package modelfile stores them.
-func (g *Groups) snapshot() (keys table.Table, stored *format.Groups, err error) {
-	s := groupsSpec{g.columns, g.opts, g.opts.Kernel.String(), g.keyless, map[int]string{}}
-	for k, member := range g.members {
-		if member.Model == nil {
-			s.Failures[k] = notice.Of(member.Err).Template
-		}
-	}
-	stored = new(format.Groups)
-	return slices.Clone(g.keys), stored, format.Copy(stored, &s)
-}
-
-// restoreGroups rebuilds groups from their snapshot. It calls load, from several goroutines, for
-// the model of each key that has one.
-func restoreGroups(ctx context.Context, keys table.Table, stored *format.Groups, r Resources, load func(key []string) (*Posterior, error)) (*Groups, error) {
-	var s groupsSpec
-	if err := format.Copy(&s, stored); err != nil {
-		return nil, err
-	}
-	kernel, err := covariance.Parse(s.Kernel)
-	if err != nil {
-		return nil, message.Errorf("unregistered-kernel", "the groups cannot be rebuilt: %s", err.Error())
-	}
-	s.Options.Kernel, s.Options.MaxMemory = kernel, r.MaxMemory
-	opts, optionsErr := s.Options.settled(s.Columns)
-	if errors.Join(optionsErr, sameLengths(keys)) != nil || !slices.Equal(keys.Names(), s.Columns.By) || len(s.Failures) >= keys.Rows() {
-		return nil, errBadSnapshot
-	}
-	g := &Groups{columns: s.Columns, opts: opts, keys: keys, members: make([]Group, keys.Rows()), keyless: s.Keyless}
-	budget := &groupBudget{Resources: r, stage: "loading groups", total: len(g.members)}
-	err = parallel.For(ctx, len(g.members), func(_, k int) (err error) {
-		member := &g.members[k]
-		member.Key = rowKey(keys, k)
-		if failure, failed := s.Failures[k]; failed {
-			member.Err = message.Errorf("failed-group", "%s", notice.Notice{Template: failure})
-		} else if member.Model, err = load(member.Key); err != nil {
-			return fmt.Errorf("%s: %w", g.name(member.Key), err)
-		} else if !slices.Equal(member.Model.schema.Y, s.Columns.Y) || member.Model.opts.Log != opts.Log {
-			return errBadSnapshot
-		}
-		return budget.add(member.Model)
-	})
-	if err != nil {
-		return nil, err
-	}
-	return g.indexed(), nil
 }

@@ -198,7 +198,7 @@ func TestBadCellsAreNamedOrSkipped(t *testing.T) {
 		if cell := (*table.CellError)(nil); !errors.As(err, &cell) || cell.Column != c.column || cell.Row != 5 {
 			t.Errorf("%s = %v gave %v", c.column, c.value, err)
 		}
-		wantMessage(t, err, "--skip-bad-rows")
+		wantMessage(t, err, "Options.SkipBadRows")
 		opts.SkipBadRows = true
 		if s := fitted(t, obs, opts).Summary(); s.Rows != 11 || s.SkippedRows != 1 || !hasWarning(s.Warnings, "bad-rows") {
 			t.Errorf("%s = %v left %d rows, and warnings %v", c.column, c.value, s.Rows, s.Warnings)
@@ -227,7 +227,7 @@ func TestIncompleteRowsAreSkippedAndCounted(t *testing.T) {
 func TestDenseSolverPastMemoryIsRefused(t *testing.T) {
 	opts := gp.Options{Solver: gp.Dense, Resources: gp.Resources{MaxMemory: 16e9}}
 	_, err := gp.Fit(t.Context(), gp.Series(noisySine(1, 120000)), opts)
-	wantMessage(t, err, "120000 rows", "GB", "--max-memory", "--solver auto")
+	wantMessage(t, err, "120000 rows", "GB", "MaxMemory", `Options.Solver = "auto"`)
 }
 
 func TestAutoChoosesByStructureSizeAndMemory(t *testing.T) {
@@ -263,14 +263,14 @@ func TestDegenerateInputsAreHarmless(t *testing.T) {
 
 func TestWrongUsageIsAnOptionError(t *testing.T) {
 	for message, opts := range map[string]gp.Options{
-		"--noise-var":   {NoiseVar: []float64{1, 2}},
-		"--lambda":      {Lambda: math.NaN()},
-		"--lonlat":      {LonLat: []string{"x", "z"}},
-		"--error-scale": {LearnErrorScale: true},
-		"--season":      {Seasons: []gp.Season{{Duration: time.Hour}}},
-		"--step":        {Steps: []gp.Step{{Input: "x", Time: time.Unix(1, 0)}}},
-		"cubic":         {Mean: "cubic"},
-		"depth":         {Kernel: covariance.MustParse("rbf(on=[depth])")},
+		"Options.NoiseVar":   {NoiseVar: []float64{1, 2}},
+		"Options.Lambda":     {Lambda: math.NaN()},
+		"Options.LonLat":     {LonLat: []string{"x", "z"}},
+		"Options.ErrorScale": {LearnErrorScale: true},
+		"Options.Seasons":    {Seasons: []gp.Season{{Duration: time.Hour}}},
+		"Options.Steps":      {Steps: []gp.Step{{Input: "x", Time: time.Unix(1, 0)}}},
+		"cubic":              {Mean: "cubic"},
+		"depth":              {Kernel: covariance.MustParse("rbf(on=[depth])")},
 	} {
 		_, err := gp.Fit(t.Context(), gp.Series(noisySine(1, 5)), opts)
 		if usage := (*gp.OptionError)(nil); !errors.As(err, &usage) || !strings.Contains(err.Error(), message) {

@@ -2,11 +2,12 @@ package gp
 
 import (
 	"slices"
-	"strconv"
 
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/gpfit/gpfit/covariance"
+	"github.com/gpfit/gpfit/internal/base/arrays"
+	"github.com/gpfit/gpfit/internal/data/schema"
 	"github.com/gpfit/gpfit/randvec"
 	"github.com/gpfit/gpfit/table"
 )
@@ -64,49 +65,31 @@ type Interval struct {
 }
 
 // Names lists each column that c reads, once.
-func (c Columns) Names() []string {
-	return distinct(c.inputNames(), c.Y, c.errorNames(), c.Covariates,
-		[]string{c.NoiseBy, c.Derivative}, c.NoiseVaries, c.By, c.Keep)
-}
+func (c Columns) Names() []string { return c.roles().Names() }
 
 // QueryNames lists each column that a query can make use of, once.
-func (c Columns) QueryNames() []string {
-	return distinct(c.X, c.inputNames(), c.errorNames(), c.Covariates,
-		[]string{c.NoiseBy, c.Derivative}, c.NoiseVaries, c.By)
+func (c Columns) QueryNames() []string { return c.roles().QueryNames() }
+
+func (c Columns) roles() schema.Roles {
+	return schema.Roles{
+		X: c.X, Y: c.Y, SD: c.SD, Var: c.Var, Corr: c.Corr, Cov: c.Cov, Covariates: c.Covariates, NoiseBy: c.NoiseBy,
+		NoiseVaries: c.NoiseVaries, Intervals: intervalsOf(c.Intervals), Derivative: c.Derivative, By: c.By, Keep: c.Keep,
+	}
 }
 
-// inputNames lists the columns that hold the inputs, with an interval's two in its input's place.
-func (c Columns) inputNames() []string {
-	var names []string
-	for _, x := range c.X {
-		if interval, ok := c.interval(x); ok {
-			names = append(names, interval.From, interval.To)
-		} else {
-			names = append(names, x)
-		}
+func columnsOf(r schema.Roles) Columns {
+	return Columns{
+		X: r.X, Y: r.Y, SD: r.SD, Var: r.Var, Corr: r.Corr, Cov: r.Cov, Covariates: r.Covariates, NoiseBy: r.NoiseBy, NoiseVaries: r.NoiseVaries,
+		Intervals: arrays.Map(r.Intervals, func(v schema.Interval) Interval { return Interval(v) }), Derivative: r.Derivative, By: r.By, Keep: r.Keep,
 	}
-	return names
 }
 
-func (c Columns) errorNames() []string { return slices.Concat(c.SD, c.Var, c.Corr, c.Cov) }
-
-func (c Columns) interval(input string) (Interval, bool) {
-	i := slices.IndexFunc(c.Intervals, func(v Interval) bool { return v.Input == input })
-	if i < 0 {
-		return Interval{}, false
-	}
-	return c.Intervals[i], true
+func intervalsOf(intervals []Interval) []schema.Interval {
+	return arrays.Map(intervals, func(v Interval) schema.Interval { return schema.Interval(v) })
 }
 
-func distinct(lists ...[]string) []string {
-	var names []string
-	seen := map[string]bool{"": true}
-	for _, name := range slices.Concat(lists...) {
-		if !seen[name] {
-			seen[name], names = true, append(names, name)
-		}
-	}
-	return names
+func (o Observations) dataset() schema.Dataset {
+	return schema.Dataset{Table: o.Table, Roles: o.Columns.roles(), Operators: o.Operators, Vectors: o.Vectors}
 }
 
 // Series returns observations of one output, named y, at one input, named x.
@@ -130,19 +113,8 @@ func FromMatrices(x, y mat.Matrix) Observations {
 func matrixTable(prefix string, m mat.Matrix) table.Table {
 	_, width := m.Dims()
 	t := make(table.Table, width)
-	for j, name := range numberedNames(prefix, width) {
+	for j, name := range schema.NumberedNames(prefix, width) {
 		t[j] = table.Column{Name: name, Floats: mat.Col(nil, j, m)}
 	}
 	return t
-}
-
-func numberedNames(prefix string, count int) []string {
-	if count == 1 {
-		return []string{prefix}
-	}
-	names := make([]string, count)
-	for i := range names {
-		names[i] = prefix + strconv.Itoa(i+1)
-	}
-	return names
 }

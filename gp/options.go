@@ -51,6 +51,7 @@ type Options struct {
 // Resources bound and watch a long call.
 type Resources struct {
 	// MaxMemory is a limit in bytes. Zero means a share of what the machine or its cgroup has.
+	// Work that needs more is refused with a *notice.LimitError.
 	MaxMemory int64
 	// Progress, if not nil, is told the present stage, and the fraction of it that is done.
 	Progress func(stage string, fraction float64)
@@ -104,8 +105,3 @@ type Season struct {
 	// Harmonics is the number of sine and cosine pairs. Zero means one.
 	Harmonics int
 }
-
-// OptionError is a fault in the options or column names themselves, whatever the data.
-type OptionError struct{ Reason string }
-
-func (e *OptionError) Error() string { return e.Reason }

@@ -6,8 +6,10 @@ import (
 	"math"
 	"slices"
 
-	"github.com/gpfit/gpfit/internal/inference/kriging"
-	"github.com/gpfit/gpfit/internal/solver"
+	"github.com/gpfit/gpfit/internal/base/message"
+	"github.com/gpfit/gpfit/internal/data/schema"
+	"github.com/gpfit/gpfit/internal/inference"
+	"github.com/gpfit/gpfit/internal/model"
 	"github.com/gpfit/gpfit/table"
 )
 
@@ -42,93 +44,73 @@ type BandOptions struct {
 func (o BandOptions) settled(q int) (BandOptions, error) {
 	o.Bands, o.Level, o.Exceed = cmp.Or(o.Bands, Latent|Predictive), cmp.Or(o.Level, 0.95), perOutput(o.Exceed, q)
 	return o, cmp.Or(
-		require(o.Level > 0 && o.Level < 1, "--level is a probability between 0 and 1, such as 0.95"),
-		require(o.Exceed == nil || len(o.Exceed) == q, "--exceed needs one threshold, or one for each of the %d outputs", q),
-		require(!slices.ContainsFunc(o.Exceed, math.IsNaN), "--exceed needs numbers"),
+		message.Require(o.Level > 0 && o.Level < 1, "{BandOptions.Level} is a probability between 0 and 1, such as 0.95"),
+		message.Require(o.Exceed == nil || len(o.Exceed) == q, "{BandOptions.Exceed} needs one threshold, or one for each of the %d outputs", q),
+		message.Require(!slices.ContainsFunc(o.Exceed, math.IsNaN), "{BandOptions.Exceed} needs numbers"),
 	)
 }
 
-// needsNoise reports whether the predictive variance is needed, as it is for a log-normal mean.
-func (o BandOptions) needsNoise(log bool) bool {
-	return o.Bands&Predictive != 0 || o.Exceed != nil || log
+func (o BandOptions) wanted() inference.Wanted {
+	return inference.Wanted{o.Bands&Latent != 0, o.Bands&Predictive != 0, o.Bands&Propagated != 0}
 }
 
-// prediction is the law of each row on the model's scale, which may be that of logarithms.
-// Means are in the data's units. Variances are q×q blocks in the model's, or nil.
-type prediction struct {
-	mean                           []float64
-	latent, predictive, propagated []float64
-	noise                          *solver.Noise
+// needed adds the variance that exceedance chances take.
+func (o BandOptions) needed() inference.Wanted {
+	needed := o.wanted()
+	needed[inference.Predictive] = needed[inference.Predictive] || o.Exceed != nil
+	return needed
 }
 
-func (p prediction) variance(b Band) []float64 {
-	return map[Band][]float64{Latent: p.latent, Predictive: p.predictive, Propagated: p.propagated}[b]
+func (o BandOptions) read(s *schema.Schema, at table.Table) (schema.Query, error) {
+	return s.ReadQuery(at, schema.Question{Intervals: intervalsOf(o.Intervals), Derivative: o.Derivative, Noise: model.NeedsNoise(s.Likelihood, o.needed())})
 }
 
 // Predict returns bands at each row of the query, whose columns are matched by name.
 // Call it chunk by chunk to stream. An empty query checks the columns and options.
-func (p *Posterior) Predict(ctx context.Context, at table.Table, opts BandOptions) (*Bands, error) {
-	opts, err := opts.settled(p.data.Q)
+func (p *Posterior) Predict(ctx context.Context, at table.Table, opts BandOptions) (_ *Bands, err error) {
+	defer typeUsage(&err)
+	if opts, err = opts.settled(len(p.schema.Y)); err != nil {
+		return nil, err
+	}
+	q, err := opts.read(p.schema, at)
 	if err != nil {
 		return nil, err
 	}
-	q, err := p.schema.readQuery(at, p.opts, opts.Intervals, opts.Derivative, opts.needsNoise(p.opts.Log))
+	law, err := p.fitted.Predict(ctx, q.Rows, opts.needed())
 	if err != nil {
 		return nil, err
 	}
-	f, law, err := p.predict(ctx, q, opts)
-	if err != nil {
-		return nil, err
+	law.Warnings = append(q.Warnings, law.Warnings...)
+	bands, err := p.bandsOf(ctx, law, opts)
+	if err != nil || q.Kept == nil {
+		return bands, err
 	}
-	widths := pointwise(opts.Level, p.data.Q)
-	if opts.Simultaneous && f.Sites.Len() > 1 {
-		if widths, err = p.simultaneous(ctx, f, law, opts); err != nil {
-			return nil, err
-		}
-	}
-	bands := p.bands(law, opts, widths)
-	if opts.Components {
-		if err := p.addComponents(ctx, bands, f); err != nil {
-			return nil, err
-		}
-	}
-	bands.Warnings = append(q.warnings, p.farWarnings(f.Sites)...)
-	if q.kept != nil {
-		spread := p.emptyBands(q.rows, opts)
-		spread.scatter(bands, q.kept)
-		bands = spread
-	}
-	return bands, nil
+	all := &Bands{}
+	all.fill(bands, scatter(q.Kept, at.Rows()))
+	return all, nil
 }
 
-func (p *Posterior) predict(ctx context.Context, q *query, opts BandOptions) (kriging.Query, prediction, error) {
-	f, err := p.functionals(q.places)
-	if err != nil || f.Sites.Len() == 0 {
-		return f, prediction{}, err
-	}
-	withNoise := opts.needsNoise(p.opts.Log)
-	moments, err := p.system.Moments(ctx, f, withNoise || opts.Bands&Latent != 0, opts.Bands&Propagated != 0)
+// CheckQuery returns the error that Predict would give for this query after a fit of obs, as far
+// as that can be told without fitting.
+func CheckQuery(obs Observations, opts Options, at table.Table, bands BandOptions) (err error) {
+	defer typeUsage(&err)
+	set, opts, err := settle(obs.dataset(), opts)
 	if err != nil {
-		return f, prediction{}, err
+		return err
 	}
-	law := prediction{mean: p.toDataUnits(moments.Mean, f), latent: moments.Latent, propagated: moments.Propagated}
-	if withNoise {
-		law.addNoise(p.queryNoise(q, law.mean))
+	if bands, err = bands.settled(len(set.Roles.Y)); err != nil {
+		return err
 	}
-	return f, law, nil
-}
-
-// addNoise sets the predictive variance.
-func (p *prediction) addNoise(noise *solver.Noise) {
-	p.noise, p.predictive = noise, make([]float64, len(p.latent))
-	size := noise.Q * noise.Q
-	for i := range len(p.latent) / size {
-		for k, v := range noise.Row(i) {
-			// Rounding can leave a latent variance just below zero, which must not eat into the noise.
-			if latent := p.latent[i*size+k]; !(latent < 0 && k%(noise.Q+1) == 0) {
-				v += latent
-			}
-			p.predictive[i*size+k] = v
-		}
+	s, err := schema.New(set, opts.reading())
+	if err != nil {
+		return nil // a fault of the observations, which Fit reports
 	}
+	if err := checkQueryKeys(set, at); err != nil {
+		return err
+	}
+	q, err := bands.read(s, at)
+	if err != nil {
+		return err
+	}
+	return opts.spec(s).CheckSites(q.Sites)
 }

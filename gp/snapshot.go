@@ -10,7 +10,11 @@ import (
 	"github.com/gpfit/gpfit/covariance"
 	"github.com/gpfit/gpfit/internal/base/message"
 	"github.com/gpfit/gpfit/internal/data/format"
+	"github.com/gpfit/gpfit/internal/data/schema"
+	"github.com/gpfit/gpfit/internal/inference"
+	"github.com/gpfit/gpfit/internal/model"
 	"github.com/gpfit/gpfit/internal/solver"
+	"github.com/gpfit/gpfit/internal/solver/auto"
 	"github.com/gpfit/gpfit/notice"
 	"github.com/gpfit/gpfit/table"
 )
@@ -26,13 +30,18 @@ type spec struct {
 	Options  Options
 	Kernel   string // as the user gave it
 	Learned  *learned
-	Solution solution
-	Skipped  skipped
+	Solution inference.Solution
+	Skipped  schema.Screening
 	// Source is each row's place in the table that was fitted, kept where a report names rows.
 	Source    []int
 	Operators []covariance.Operator
 	// Between is the covariance between rows, row-major.
 	Between []float64
+}
+
+type learned struct {
+	model.Learned
+	schema.Anchors
 }
 
 // After the observations' own columns come the robust weights, if any, and then each row order.
@@ -43,18 +52,15 @@ const weightColumn = "gpfit:weight"
 // keeps the joint law, but not the identity of their sources.
 func (p *Posterior) snapshot() (rows table.Table, stored *format.Process, err error) {
 	s := spec{
-		Columns: p.set.Columns, Options: p.opts, Kernel: p.opts.Kernel.String(), Learned: p.found,
-		Solution: p.solved, Skipped: p.skipped, Operators: p.set.Operators,
+		Columns: columnsOf(p.set.Roles), Options: p.opts, Kernel: p.opts.Kernel.String(), Learned: &learned{*p.fitted.Learned, p.schema.Anchors},
+		Solution: p.fitted.Solution(), Skipped: p.screening, Operators: p.set.Operators,
 	}
 	rows = p.Observations().Table
-	if p.set.weight != nil {
-		rows, s.Source = append(rows, table.Column{Name: weightColumn, Floats: slices.Clip(p.set.weight)}), p.source
+	if p.set.Weight != nil {
+		rows, s.Source = append(rows, table.Column{Name: weightColumn, Floats: slices.Clip(p.set.Weight)}), p.screening.Kept
 	}
-	if p.set.between != nil {
-		s.Between = mat.DenseCopyOf(p.set.between).RawMatrix().Data
-	}
-	if s.Solution.Layout = p.layout(); s.Solution.Layout != nil {
-		s.Solution.Gram = mat.DenseCopyOf(p.system.Gram).RawMatrix().Data
+	if p.set.Between != nil {
+		s.Between = mat.DenseCopyOf(p.set.Between).RawMatrix().Data
 	}
 	stored = new(format.Process)
 	if err := format.Copy(stored, &s); err != nil {
@@ -76,29 +82,28 @@ func restore(ctx context.Context, rows table.Table, stored *format.Process, r Re
 	if s.Options.Kernel, err = covariance.Parse(s.Kernel); err != nil {
 		return nil, message.Errorf("unregistered-kernel", "the model cannot be rebuilt: %s", err.Error())
 	}
-	set, setErr := newDataset(Observations{Table: rows, Columns: s.Columns, Operators: s.Operators}, r.MaxMemory)
-	opts, optionsErr := s.Options.settled(s.Columns)
-	if err := cmp.Or(setErr, optionsErr, sameLengths(rows)); err != nil {
+	set, opts, err := settle(Observations{Table: rows, Columns: s.Columns, Operators: s.Operators}.dataset(), s.Options)
+	if err := cmp.Or(err, schema.SameLengths(rows)); err != nil {
 		// Not wrapped: it is no fault of usage, nor of a cell that the user could find.
 		return nil, format.Damaged("the model cannot be rebuilt: %s", notice.Of(err))
 	}
 	if !s.attach(&set, rows) {
 		return nil, errBadSnapshot
 	}
-	post, err := refit(ctx, set, opts, s.Learned, &s.Solution)
+	post, err := refit(ctx, set, opts, s.Learned.Anchors, &s.Learned.Learned, &s.Solution)
 	if err != nil {
 		return nil, err
 	}
-	post.skipped, post.source = s.Skipped, s.Source
+	post.screening, post.screening.Kept = s.Skipped, s.Source
 	return post, nil
 }
 
 // attach takes the snapshot's further columns, and reports whether all the sizes agree.
-func (s *spec) attach(set *dataset, rows table.Table) bool {
+func (s *spec) attach(set *schema.Dataset, rows table.Table) bool {
 	n, q := rows.Rows(), len(s.Columns.Y)
 	if last := rows[len(rows)-1]; len(rows) > len(set.Table) {
-		set.weight = last.Floats
-		if len(rows) > len(set.Table)+1 || last.Name != weightColumn || len(set.weight) != n || !nonNegative(set.weight...) || slices.Contains(set.weight, 0) {
+		set.Weight = last.Floats
+		if len(rows) > len(set.Table)+1 || last.Name != weightColumn || len(set.Weight) != n || !nonNegative(set.Weight...) || slices.Contains(set.Weight, 0) {
 			return false
 		}
 	}
@@ -106,7 +111,7 @@ func (s *spec) attach(set *dataset, rows table.Table) bool {
 		if len(s.Between) != n*q*n*q || n == 0 || len(s.Columns.Cov) == 0 {
 			return false
 		}
-		set.between = mat.NewSymDense(n*q, s.Between)
+		set.Between = mat.NewSymDense(n*q, s.Between)
 	}
 	if s.Solution.Layout != nil && !withinBounds(s.Solution.Layout) {
 		return false
@@ -114,7 +119,7 @@ func (s *spec) attach(set *dataset, rows table.Table) bool {
 	found := s.Learned
 	return found != nil && found.Noise != nil && found.Unit > 0 && (s.Source == nil || len(s.Source) == n) &&
 		found.Noise.Fits(q, len(s.Columns.X), len(found.NoiseLabels), len(s.Columns.NoiseVaries)) &&
-		s.Solution.Solver.method().New != nil && (len(s.Solution.Jitter) == 0 || len(s.Solution.Jitter) == q)
+		auto.Named(s.Solution.Solver).New != nil && (len(s.Solution.Jitter) == 0 || len(s.Solution.Jitter) == q)
 }
 
 func withinBounds(l *solver.Layout) bool {

@@ -1,13 +1,11 @@
 package gp
 
 import (
-	"context"
-	"fmt"
-	"math"
 	"slices"
 
 	"github.com/gpfit/gpfit/covariance"
-	"github.com/gpfit/gpfit/internal/solver"
+	"github.com/gpfit/gpfit/internal/base/arrays"
+	"github.com/gpfit/gpfit/internal/model"
 )
 
 // Summary describes a fit, in the data's units.
@@ -74,70 +72,23 @@ const discountedWeight = 0.25
 
 // Summary describes the fit. It makes a pass over the rows.
 func (p *Posterior) Summary() Summary {
+	f, found, source := p.fitted, p.fitted.Learned, p.screening.Source
+	trend, cov := f.Trend(p.places)
 	s := Summary{
-		Rows: p.data.Rows(), SkippedRows: p.skipped.Incomplete + p.skipped.Unsound, MissingCells: len(p.data.Y) - p.cells,
-		Solver: p.solved.Solver, Exact: p.solved.Solver.method().Exact, SolverNote: p.solverNote(), LogEvidence: p.solved.LogEvidence,
-		Kernel: covariance.MustParse(p.found.Kernel), NoiseVar: p.found.Noise.Variances(), ErrorScale: p.found.Noise.ErrorScales(),
-		Jitter: p.largestJitter(), Evaluations: p.found.Evaluations, Parameters: slices.Clone(p.found.Parameters),
-		Warnings: p.fitWarnings(),
+		Rows: p.set.Table.Rows(), SkippedRows: p.screening.Incomplete + p.screening.Unsound, MissingCells: f.MissingCells(),
+		Solver: Solver(f.Method().Name), Exact: f.Method().Exact, SolverNote: f.SolverNote(), LogEvidence: f.Solution().LogEvidence,
+		Kernel: covariance.MustParse(found.Kernel), NoiseVar: f.NoiseVar(), ErrorScale: found.Noise.ErrorScales(),
+		Jitter: f.Jitter(), Evaluations: found.Evaluations, TrendCov: cov,
+		Parameters: arrays.Map(found.Parameters, func(v model.Parameter) Parameter { return Parameter(v) }),
+		Trend:      arrays.Map(trend, func(c model.Coefficient) Coefficient { return Coefficient(c) }),
+		Seasons:    arrays.Map(f.Harmonics(trend, cov), func(h model.Harmonic) Harmonic { return Harmonic(h) }),
+		Warnings: warningsOf(slices.Concat(
+			p.screening.Warnings(), f.RowWarnings(source), p.schema.ExtremeValues(p.set.Table, f, source), f.ParameterWarnings())...),
 	}
-	for o := range s.NoiseVar {
-		s.NoiseVar[o] *= p.unit * p.unit
-	}
-	s.Trend, s.TrendCov = p.trendCoefficients()
-	s.Seasons = p.harmonics(s.Trend, s.TrendCov)
-	for i, weight := range p.set.weight {
+	for i, weight := range p.set.Weight {
 		if weight < discountedWeight {
-			s.Discounted = append(s.Discounted, Discount{Row: p.sourceRow(i), Weight: weight})
+			s.Discounted = append(s.Discounted, Discount{Row: int(source(i)), Weight: weight})
 		}
 	}
 	return s
-}
-
-func (p *Posterior) sourceRow(i int) int {
-	if p.source == nil {
-		return i
-	}
-	return p.source[i]
-}
-
-func (p *Posterior) largestJitter() float64 {
-	return slices.Max(append([]float64{0}, p.solved.Jitter...)) * p.unit * p.unit
-}
-
-func (p *Posterior) solverNote() string {
-	note := "as asked"
-	if p.opts.Solver == Auto {
-		note = map[Solver]string{
-			Dense: "the rows are few enough", StateSpace: "one input, in time proportional to the rows",
-			Vecchia: "too large for an exact solver",
-		}[p.solved.Solver]
-	}
-	if p.found.LearnedWith != "" && p.found.LearnedWith != p.solved.Solver {
-		note += "; parameters learned with " + string(p.found.LearnedWith)
-	}
-	if layout := p.layout(); layout != nil {
-		if len(layout.Parts) > 0 {
-			layout = layout.Parts[0]
-		}
-		note += fmt.Sprintf("; %d neighbours, %d inducing points", layout.Neighbors, len(layout.Inducing))
-	}
-	return note
-}
-
-// layout returns the choices behind an approximate solver, or nil for an exact one.
-func (p *Posterior) layout() *solver.Layout {
-	if refiner, ok := p.system.Conditional.(solver.Refiner); ok && p.solved.Layout == nil {
-		return refiner.Layout()
-	}
-	return p.solved.Layout
-}
-
-// trendCov returns Cov β. With no context it cannot fail: it repeats a solve that the fit made.
-func (p *Posterior) trendCov() []float64 {
-	cov, err := p.system.TrendCov(context.Background())
-	if err != nil {
-		return slices.Repeat([]float64{math.NaN()}, len(p.columns)*len(p.columns))
-	}
-	return cov
 }

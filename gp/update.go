@@ -3,15 +3,13 @@ package gp
 import (
 	"cmp"
 	"context"
-	"encoding/binary"
 	"errors"
-	"fmt"
-	"math"
 	"slices"
 
-	"gonum.org/v1/gonum/mat"
-
-	"github.com/gpfit/gpfit/internal/kernel"
+	"github.com/gpfit/gpfit/internal/base/arrays"
+	"github.com/gpfit/gpfit/internal/base/message"
+	"github.com/gpfit/gpfit/internal/data/schema"
+	"github.com/gpfit/gpfit/internal/model"
 	"github.com/gpfit/gpfit/table"
 )
 
@@ -41,228 +39,141 @@ type UpdateOptions struct {
 // Update returns the model with more rows; the receiver stays valid. obs.Columns is ignored, since
 // the model's own names apply. With the parameters kept, one more row costs O(n²) in the dense
 // solver, and O(1) at the end of a series in the state-space solver.
-func (p *Posterior) Update(ctx context.Context, obs Observations, opts UpdateOptions) (*Posterior, error) {
-	if err := opts.validate(); err != nil {
+func (p *Posterior) Update(ctx context.Context, obs Observations, opts UpdateOptions) (_ *Posterior, err error) {
+	defer typeUsage(&err)
+	if err := cmp.Or(opts.validate(), message.Require((obs.Operators == nil) == (p.set.Operators == nil),
+		"give the new rows with operators if, and only if, the model's rows had them")); err != nil {
 		return nil, err
 	}
-	settings := p.opts
-	settings.Resources, settings.SkipBadRows = opts.Resources, settings.SkipBadRows || opts.SkipBadRows
-	added, source, lost, err := p.newRows(obs, settings)
+	settings, set := opts.over(p.opts), obs.dataset()
+	set.Roles = p.set.Roles
+	if set, err = set.WithKeptColumns().Tabulated(settings.MaxMemory); err != nil {
+		return nil, err
+	}
+	added, err := schema.Screen(set, settings.reading())
 	if err != nil {
 		return nil, err
 	}
-	updated, err := p.update(ctx, added, opts, settings)
+	updated, err := p.update(ctx, added.Set, opts, settings)
 	if err != nil {
-		return nil, inSourceRows(err, source)
+		return nil, schema.InSourceRows(err, added.Screening.Kept)
 	}
-	updated.skipped, updated.source = lost, nil
+	updated.screening, updated.screening.Kept = added.Screening, nil
 	return updated, nil
 }
 
 func (o UpdateOptions) validate() error {
-	return oneOf("--on-duplicate", cmp.Or(o.OnDuplicate, RefuseDuplicate), RefuseDuplicate, ReplaceDuplicate, KeepDuplicate, SkipDuplicate)
+	return oneOf("UpdateOptions.OnDuplicate", cmp.Or(o.OnDuplicate, RefuseDuplicate), RefuseDuplicate, ReplaceDuplicate, KeepDuplicate, SkipDuplicate)
 }
 
-// inSourceRows makes an error about a selection of rows count in the table that they came from.
-func inSourceRows(err error, source []int) error {
-	if cell := (*table.CellError)(nil); source != nil && errors.As(err, &cell) && cell.Row < len(source) {
-		cell.Row = source[cell.Row]
-	}
-	return err
+// over returns a model's options as they stand during the update.
+func (o UpdateOptions) over(settings Options) Options {
+	settings.Resources, settings.SkipBadRows = o.Resources, settings.SkipBadRows || o.SkipBadRows
+	return settings
 }
 
-// newRows returns the usable rows of obs, under the model's column names.
-func (p *Posterior) newRows(obs Observations, settings Options) (dataset, []int, skipped, error) {
-	if (obs.Operators == nil) != (p.set.Operators == nil) {
-		return dataset{}, nil, skipped{}, optionErrorf("give the new rows with operators if, and only if, the model's rows had them")
-	}
-	obs.Columns = p.set.Columns
-	set, err := newDataset(withKeptColumns(obs), settings.MaxMemory)
-	if err != nil {
-		return set, nil, skipped{}, err
-	}
-	set, _, _, source, lost, err := screened(set, settings)
-	return set, source, lost, err
-}
-
-// withKeptColumns adds, empty, those columns that a model stores but new rows need not bring.
-func withKeptColumns(obs Observations) Observations {
-	needed, rows := obs.Columns, max(obs.Table.Rows(), len(obs.Vectors), len(obs.Operators))
-	needed.Keep, needed.Derivative = nil, ""
-	for _, name := range distinct(obs.Columns.Keep, []string{obs.Columns.Derivative}) {
-		if !obs.Table.Has(name) && !slices.Contains(needed.Names(), name) {
-			obs.Table = append(slices.Clip(obs.Table), table.Column{Name: name, Floats: nans(rows)})
-		}
-	}
-	return obs
-}
-
-func (p *Posterior) update(ctx context.Context, added dataset, opts UpdateOptions, settings Options) (*Posterior, error) {
+func (p *Posterior) update(ctx context.Context, added schema.Dataset, opts UpdateOptions, settings Options) (*Posterior, error) {
 	old, added, err := p.withoutDuplicates(added, opts.OnDuplicate)
 	if err != nil {
 		return nil, err
 	}
-	found := p.found
+	found := p.fitted.Learned
 	if !opts.Relearn {
-		if found, err = p.withNoiseOf(added); err != nil {
+		if found, added.Weight, err = p.admit(ctx, added); err != nil {
 			return nil, err
 		}
-		if added.weight, err = p.robustWeights(ctx, added); err != nil {
-			return nil, err
-		}
-		if opts.Keep == (Span{}) && old.Table.Rows() == p.data.Rows() && found == p.found {
+		if opts.Keep == (Span{}) && old.Table.Rows() == p.set.Table.Rows() && found == p.fitted.Learned {
 			if extended, err := p.extend(ctx, added, settings); extended != nil || err != nil {
 				return extended, err
 			}
 		}
 	}
-	all, err := old.concat(added, settings.MaxMemory)
+	all, err := old.Concat(added, settings.MaxMemory)
 	if err != nil {
 		return nil, err
 	}
+	if opts.Relearn {
+		all.Weight = nil
+	}
 	if opts.Keep != (Span{}) {
-		recent, err := p.schema.withinLast("--keep", opts.Keep, all)
+		recent, err := p.schema.Within("UpdateOptions.Keep", schema.Span(opts.Keep), all.Table)
 		if err != nil {
 			return nil, err
 		}
-		all = all.selected(rowsWhere(all.Table.Rows(), recent))
+		all = all.Selected(arrays.Where(all.Table.Rows(), recent))
 	}
 	if opts.Relearn {
-		return fit(ctx, all, settings, p.found)
+		return fit(ctx, all, settings, found)
 	}
-	return refit(ctx, all, settings, found, nil)
-}
-
-// withNoiseOf returns what was learned, with a σ² for each new row. It refuses a label or a
-// direction whose σ² was never learned.
-func (p *Posterior) withNoiseOf(added dataset) (*learned, error) {
-	const advice = "; --relearn learns its noise"
-	if p.schema.NoiseBy != "" {
-		r := p.schema.read(added.Table)
-		r.known(p.schema.noiseBy)
-		if label := (*unseenLabel)(nil); errors.As(r.failure, &label) {
-			label.Reason += advice
-			return nil, r.failure
-		}
-	}
-	m, _, err := p.schema.skippingUnseen().measure(added, p.opts)
-	if err != nil {
-		return nil, err
-	}
-	noise, err := p.found.Noise.Admit(m.noiseRows(nil), m.y)
-	if err != nil {
-		return nil, fmt.Errorf("%w"+advice, err)
-	}
-	if noise == p.found.Noise {
-		return p.found, nil
-	}
-	found := *p.found
-	found.Noise = noise
-	return &found, nil
+	return refit(ctx, all, settings, p.schema.Anchors, found, nil)
 }
 
 // withoutDuplicates returns the old and the new rows that stay.
-func (p *Posterior) withoutDuplicates(added dataset, policy OnDuplicate) (dataset, dataset, error) {
-	if policy == KeepDuplicate || added.Table.Rows() == 0 {
+func (p *Posterior) withoutDuplicates(added schema.Dataset, policy OnDuplicate) (old, kept schema.Dataset, err error) {
+	if policy == KeepDuplicate {
 		return p.set, added, nil
 	}
-	sites, err := p.embeddedSites(added)
-	if err != nil || slices.Min(sites.X[0]) > p.extent[0][1] {
+	rows, _, err := p.schema.SkippingUnseen().Read(added)
+	if err != nil {
 		return p.set, added, err
 	}
-	oldTwin, newTwin := twins(p.data.Sites, sites)
-	first := slices.Index(newTwin, true)
+	inOld, inNew, err := p.fitted.Duplicates(rows.Places)
+	first := slices.Index(inNew, true)
 	switch {
 	case first < 0:
-		return p.set, added, nil
+		return p.set, added, err
 	case policy == ReplaceDuplicate:
-		return p.set.selected(rowsWhere(len(oldTwin), func(i int) bool { return !oldTwin[i] })), added, nil
+		return p.set.Selected(arrays.Where(len(inOld), func(i int) bool { return !inOld[i] })), added, nil
 	case policy == SkipDuplicate:
-		return p.set, added.selected(rowsWhere(len(newTwin), func(i int) bool { return !newTwin[i] })), nil
+		return p.set, added.Selected(arrays.Where(len(inNew), func(i int) bool { return !inNew[i] })), nil
 	}
-	return p.set, added, &table.CellError{Column: p.schema.inputNames()[0], Row: first, Reason: "the model already has a row " +
-		"with these inputs; --on-duplicate replace takes the new row, skip the old one, and keep both"}
+	return p.set, added, schema.CellErrorf("duplicate-row", p.schema.SiteNames()[0], first,
+		"the model already has a row with these inputs; {UpdateOptions.OnDuplicate=replace} takes the new row, skip the old one, and keep both")
 }
 
-func (p *Posterior) embeddedSites(set dataset) (*kernel.Sites, error) {
-	sites, err := p.schema.operatorSites(set)
-	if sites == nil && err == nil {
-		r := p.schema.read(set.Table)
-		sites = r.sites()
-		err = r.failure
+// admit returns what was learned, with a σ² for each new row, and the rows' weights if the model has any.
+// It refuses a label or a direction whose σ² was never learned.
+func (p *Posterior) admit(ctx context.Context, added schema.Dataset) (found *model.Learned, weights []float64, err error) {
+	const relearn = "%w; {UpdateOptions.Relearn} learns its noise"
+	if cell, ok := errors.AsType[*table.CellError](p.schema.RequireNoiseLabels(added.Table)); ok {
+		return nil, nil, schema.CellErrorf("", cell.Column, cell.Row, relearn, cell.Err)
 	}
+	s := p.schema.SkippingUnseen()
+	rows, _, err := s.Read(added)
 	if err != nil {
+		return nil, nil, err
+	}
+	if found, err = p.fitted.Admit(rows); err != nil {
+		return nil, nil, message.Errorf("", relearn, err)
+	}
+	if p.set.Weight == nil {
+		return found, nil, nil
+	}
+	q, _ := s.ReadHeldOut(added) // it has just been read
+	judged, err := p.fitted.Weigh(ctx, q.Rows)
+	// A row with a new label has no prediction to judge it by, and keeps its whole weight.
+	weights = slices.Repeat([]float64{1}, added.Table.Rows())
+	scatter(q.Kept, len(weights))(&weights, judged)
+	return found, weights, err
+}
+
+// extend returns the model with rows appended, or nil if it must be conditioned anew.
+func (p *Posterior) extend(ctx context.Context, added schema.Dataset, settings Options) (*Posterior, error) {
+	rows, _, err := p.schema.Read(added)
+	if schema.IsUnseenLabel(err) {
+		return nil, nil
+	} else if err != nil {
 		return nil, err
 	}
-	return p.schema.space.Embed(sites)
-}
-
-// twins marks the sites of each list that are also in the other.
-func twins(many, few *kernel.Sites) (inMany, inFew []bool) {
-	inMany, inFew = make([]bool, many.Len()), make([]bool, few.Len())
-	byKey, firsts := map[string][]int{}, map[float64]bool{}
-	for i := range few.Len() {
-		atom, _ := few.Atoms(i)
-		key := siteKey(few, i)
-		byKey[key], firsts[few.X[0][atom]] = append(byKey[key], i), true
+	s := *p.schema
+	s.SkipBadRows, settings.Progress = settings.SkipBadRows, nil
+	next, inPlace := &Posterior{opts: settings, schema: &s}, p.spare.Swap(false)
+	if next.fitted, err = p.fitted.Extend(ctx, rows, settings.MaxMemory, inPlace); next.fitted == nil {
+		return nil, err
 	}
-	for i := range many.Len() {
-		if atom, _ := many.Atoms(i); firsts[many.X[0][atom]] {
-			for _, j := range byKey[siteKey(many, i)] {
-				inMany[i], inFew[j] = true, true
-			}
-		}
+	if next.set, err = p.set.Appended(added, inPlace); err != nil {
+		return nil, err
 	}
-	return inMany, inFew
-}
-
-// siteKey is equal for sites that are the same functional, however they are stored.
-func siteKey(s *kernel.Sites, i int) string {
-	var key []byte
-	add := func(v float64) { key = binary.LittleEndian.AppendUint64(key, math.Float64bits(v+0)) } // −0 + 0 is 0
-	for a, end := s.Atoms(i); a < end; a++ {
-		for d := range s.X {
-			add(s.X[d][a])
-			add(s.Upper(d)[a])
-		}
-		along, weight := -1.0, 1.0
-		if s.Along != nil {
-			along = float64(s.Along[a])
-		}
-		if s.Weight != nil {
-			weight = s.Weight[a]
-		}
-		add(along)
-		add(weight)
-	}
-	return string(key)
-}
-
-// concat returns a copy of d followed by more.
-func (d dataset) concat(more dataset, maxMemory int64) (dataset, error) {
-	old, cells := d, d.Table.Rows()*len(d.Columns.Y)
-	var err error
-	if d.Table, err = d.Table.Concat(more.Table); err != nil {
-		return d, err
-	}
-	if d.Operators != nil {
-		d.Operators = slices.Concat(d.Operators, more.Operators)
-	}
-	if d.weight != nil {
-		d.weight = slices.Concat(d.weight, more.weight)
-	}
-	if d.Vectors, d.between = nil, nil; old.Vectors != nil && more.Vectors != nil {
-		d.Vectors = slices.Concat(old.Vectors, more.Vectors)
-		return d, d.correlateRows(maxMemory)
-	}
-	for offset, part := range map[int]*mat.SymDense{0: old.between, cells: more.between} {
-		if part == nil {
-			continue
-		}
-		if d.between == nil {
-			d.between = mat.NewSymDense(d.Table.Rows()*len(d.Columns.Y), nil)
-		}
-		d.between.SliceSym(offset, offset+part.SymmetricDim()).(*mat.SymDense).CopySym(part)
-	}
-	return d, nil
+	next.spare.Store(true)
+	return next, nil
 }

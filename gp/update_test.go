@@ -72,7 +72,7 @@ func TestDuplicatesAndKeep(t *testing.T) {
 	opts := fixed(gp.Options{}, "matern32(variance=1, length=2)", 0.01)
 	post, more := fitted(t, gp.Series([]float64{1, 2, 3}, []float64{10, 20, 30}), opts), gp.Series([]float64{math.NaN(), 4, 3}, []float64{0, 40, 33})
 	_, err := post.Update(t.Context(), more, gp.UpdateOptions{})
-	wantMessage(t, err, "row 3", "--on-duplicate")
+	wantMessage(t, err, "row 3", "UpdateOptions.OnDuplicate")
 	for _, c := range []struct {
 		with gp.UpdateOptions
 		y    []float64
@@ -109,7 +109,7 @@ func TestUpdateWithNewLabels(t *testing.T) {
 	obs.Columns.Covariates, obs.Columns.NoiseBy = nil, "lab"
 	post := fitted(t, rowsOf(obs, 0, 24), gp.Options{})
 	_, err := post.Update(t.Context(), rowsOf(obs, 24, 30), gp.UpdateOptions{})
-	wantMessage(t, err, `"a"`, "--relearn")
+	wantMessage(t, err, `"a"`, "UpdateOptions.Relearn")
 	if s := ok(post.Update(t.Context(), rowsOf(obs, 24, 30), gp.UpdateOptions{Relearn: true}))(t).Summary(); s.Rows != 30 {
 		t.Errorf("%d rows after relearning", s.Rows)
 	}
@@ -142,5 +142,5 @@ func TestUpdateWithTheFirstSlopes(t *testing.T) {
 		sameModels(t, restored(t, updated), fitted(t, obs, opts), 1e-9)
 	})
 	_, err := fitted(t, rowsOf(obs, 0, 28), gp.Options{}).Update(t.Context(), rowsOf(obs, 28, 30), gp.UpdateOptions{})
-	wantMessage(t, err, "d/dx", "--relearn")
+	wantMessage(t, err, "d/dx", "UpdateOptions.Relearn")
 }

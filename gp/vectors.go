@@ -1,16 +1,18 @@
 package gp
 
 import (
+	"cmp"
 	"context"
-	"errors"
-	"fmt"
+	"slices"
 	"time"
 
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/gpfit/gpfit/covariance"
-	"github.com/gpfit/gpfit/internal/base/memory"
-	"github.com/gpfit/gpfit/internal/inference/kriging"
+	"github.com/gpfit/gpfit/internal/base/arrays"
+	"github.com/gpfit/gpfit/internal/base/message"
+	"github.com/gpfit/gpfit/internal/data/schema"
+	"github.com/gpfit/gpfit/internal/model"
 	"github.com/gpfit/gpfit/randvec"
 	"github.com/gpfit/gpfit/table"
 )
@@ -18,7 +20,7 @@ import (
 // Time returns the coordinate of an instant on a time input, for At and for operators:
 // the number of time units since 1970-01-01 UTC.
 func (p *Posterior) Time(t time.Time) float64 {
-	return unitsBetween(time.Unix(0, 0), t, p.opts.TimeUnit)
+	return schema.UnitsBetween(time.Unix(0, 0), t, p.opts.TimeUnit)
 }
 
 // At returns f(x) given the data, with a component for each output and the latent covariance.
@@ -30,67 +32,78 @@ func (p *Posterior) At(x ...float64) (randvec.Vector, error) {
 
 // Apply returns the operators applied to f given the data, stacked, as At does for a value.
 func (p *Posterior) Apply(ctx context.Context, ops ...covariance.Operator) (randvec.Vector, error) {
-	q, err := p.operatorQuery(ops)
-	if err != nil {
-		return randvec.Vector{}, err
+	return p.applied(ctx, p.fitted.Value, ops)
+}
+
+// Estimate returns the paper's estimate of each operator applied to f: the weighted sum k(x)ᵀz of
+// the observations, as a random vector. Its mean is that of Apply, but its covariance is the
+// propagated one, and it shares the sources of observations that were given as vectors.
+func (p *Posterior) Estimate(ctx context.Context, ops ...covariance.Operator) (randvec.Vector, error) {
+	return p.applied(ctx, p.fitted.Estimate, ops)
+}
+
+var errIncompleteVector = message.Errorf(message.BadData, "a random vector needs at least one query row, and every input of each")
+
+func (p *Posterior) applied(ctx context.Context, ask func(context.Context, model.Places) (randvec.Vector, error), ops []covariance.Operator) (v randvec.Vector, err error) {
+	defer typeUsage(&err)
+	if len(p.schema.Covariates) > 0 {
+		return v, message.Errorf(message.BadOption, "this model needs its covariates at each point, so ask it with a table")
 	}
-	return p.value(ctx, q)
+	if len(ops) == 0 {
+		return v, errIncompleteVector
+	}
+	sites, err := p.schema.SitesOf(ops)
+	if err != nil {
+		return v, err
+	}
+	return ask(ctx, model.Places{Sites: sites})
 }
 
 // Joint returns f given the data at all the rows of a query, stacked row by row.
-func (p *Posterior) Joint(ctx context.Context, at table.Table) (randvec.Vector, error) {
-	q, err := p.schema.readQuery(at, p.opts, nil, "", false)
-	if err != nil {
-		return randvec.Vector{}, err
+func (p *Posterior) Joint(ctx context.Context, at table.Table) (v randvec.Vector, err error) {
+	defer typeUsage(&err)
+	q, err := p.schema.ReadQuery(at, schema.Question{})
+	if err != nil || q.Kept != nil || at.Rows() == 0 {
+		return v, cmp.Or(err, errIncompleteVector)
 	}
-	return p.value(ctx, q)
+	return p.fitted.Value(ctx, q.Places)
 }
 
-// means returns the functionals of a query that must be whole, and their moments.
-func (p *Posterior) means(ctx context.Context, q *query) (kriging.Query, *kriging.Moments, error) {
-	if q.kept != nil || q.rows == 0 {
-		return kriging.Query{}, nil, errors.New("a random vector needs at least one query row, and every input of each")
-	}
-	cells := float64(q.rows * p.data.Q)
-	what := fmt.Sprintf("the joint covariance of %d query rows", q.rows)
-	if err := memory.Check(what, 24*cells*cells, p.opts.MaxMemory); err != nil {
-		return kriging.Query{}, nil, err
-	}
-	f, err := p.functionals(q.places)
+// Z returns the coefficients z as a random vector, row by row, with zeros for missing cells. Its
+// covariance is C_z. It takes memory for several n×n matrices, and is refused where that is lacking.
+// It is exact whatever the solver, since what holds C_z can hold the dense factor.
+func (p *Posterior) Z(ctx context.Context) (randvec.Vector, error) { return p.fitted.Z(ctx) }
+
+// Coefficients returns z̄: the inputs of each row, then z_<y> for each output, NaN in missing cells.
+// residual is the relative one of an iterative solution, and zero for an exact solver.
+func (p *Posterior) Coefficients(ctx context.Context) (z table.Table, residual float64, err error) {
+	byOutput, residual, err := p.fitted.Coefficients(ctx)
 	if err != nil {
-		return f, nil, err
+		return nil, 0, err
 	}
-	moments, err := p.system.Moments(ctx, f, q.rows == 1, false)
-	if err == nil {
-		p.toDataUnits(moments.Mean, f)
+	for _, name := range p.schema.SiteNames() {
+		c, _ := p.set.Table.Column(name) // a dataset has all its columns
+		z = append(z, c)
 	}
-	return f, moments, err
+	for o, name := range p.schema.Y {
+		z = append(z, table.Column{Name: "z_" + name, Floats: byOutput[o]})
+	}
+	return withDistinctNames(z), residual, nil
 }
 
-func (p *Posterior) value(ctx context.Context, q *query) (randvec.Vector, error) {
-	f, moments, err := p.means(ctx, q)
-	if err != nil {
-		return randvec.Vector{}, err
+// Trend returns the trend's coefficients as a random vector, in the order of Summary.Trend.
+// It is independent of every other vector, those of earlier calls too.
+func (p *Posterior) Trend() randvec.Vector {
+	coefficients, cov := p.fitted.Trend(p.places)
+	if len(coefficients) == 0 {
+		return randvec.Vector{}
 	}
-	var cov *mat.Dense
-	if q.rows == 1 {
-		cov = mat.NewDense(p.data.Q, p.data.Q, moments.Latent)
-	} else if cov, err = p.system.Latent(ctx, f, f); err != nil {
-		return randvec.Vector{}, err
-	}
-	return p.values.Value(f, moments.Mean, p.covInDataUnits(cov, nil)), nil
+	mean := arrays.Map(coefficients, func(c model.Coefficient) float64 { return c.Estimate })
+	joint := mat.NewDense(len(mean), len(mean), slices.Concat(cov...))
+	return randvec.NewProcess(func(_, _ []struct{}) *mat.Dense { return joint }).Value(struct{}{}, mean, joint)
 }
 
-func (p *Posterior) latentCov(a, b []kriging.Query) *mat.Dense {
-	return p.covInDataUnits(p.system.Latent(context.Background(), kriging.Concat(a), kriging.Concat(b)))
-}
-
-// covInDataUnits scales a covariance in place. Those that are computed on demand have no context,
-// and repeat factorisations that succeeded when their vectors were made, so they cannot fail.
-func (p *Posterior) covInDataUnits(cov *mat.Dense, err error) *mat.Dense {
-	if err != nil {
-		panic(err)
-	}
-	cov.Scale(p.unit*p.unit, cov)
-	return cov
+func (p *Posterior) places() model.Places {
+	rows, _, _ := p.schema.Read(p.set) // they were valid before
+	return rows.Places
 }

@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"github.com/gpfit/gpfit/covariance"
-	"github.com/gpfit/gpfit/internal/data/operators"
 	"github.com/gpfit/gpfit/internal/kernel"
 	"github.com/gpfit/gpfit/notice"
 	"github.com/gpfit/gpfit/representer/internal/convex"
@@ -162,7 +161,7 @@ func (m *Model) Coefficients() table.Table {
 // trainingSites returns the functionals of the training rows.
 func (m *Model) trainingSites() (*kernel.Sites, error) {
 	if m.data.Operators != nil {
-		return operators.Sites(m.data.Operators, len(m.inputs))
+		return kernel.SitesOf(m.data.Operators, len(m.inputs))
 	}
 	inputs, _ := m.data.parts()
 	if m.data.Derivative == "" {

@@ -8,7 +8,6 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/gpfit/gpfit/covariance"
-	"github.com/gpfit/gpfit/internal/data/operators"
 	"github.com/gpfit/gpfit/internal/kernel"
 	"github.com/gpfit/gpfit/representer/internal/convex"
 	"github.com/gpfit/gpfit/representer/internal/network"
@@ -75,7 +74,7 @@ func (m *Model) Apply(ctx context.Context, ops ...covariance.Operator) ([][]floa
 	coordinates, _ := m.inputs.coordinates()
 	var out [][]float64
 	for chunk := range slices.Chunk(ops, m.chunkRows()) {
-		sites, err := operators.Sites(chunk, len(coordinates))
+		sites, err := kernel.SitesOf(chunk, len(coordinates))
 		if err != nil {
 			return nil, err
 		}

@@ -65,3 +65,27 @@ func (n *Noise) Apply(column []float64) []float64 {
 	}
 	return out
 }
+
+// Shape is what a noise matrix lets a solver exploit.
+type Shape struct {
+	Diagonal bool // no correlation between cells
+	Equal    bool // and the same for all outputs
+}
+
+// Shape makes a pass over the blocks.
+func (n *Noise) Shape() Shape {
+	shape := Shape{Diagonal: n.Full == nil, Equal: true}
+	if n.Q == 1 {
+		return shape
+	}
+	for block := range slices.Chunk(n.Blocks, n.Q*n.Q) {
+		for k, v := range block {
+			if k%(n.Q+1) == 0 {
+				shape.Equal = shape.Equal && v == block[0]
+			} else if v != 0 {
+				return Shape{}
+			}
+		}
+	}
+	return shape
+}

@@ -4,7 +4,7 @@
 // order. A column has one entry per cell. Solvers ignore a column's entries in missing cells, and
 // put zeros there. With a ridge Λ, A = (K+Λ)⁻¹ over the observed cells.
 //
-// Solvers know the trend only through its evidence. Package gp builds everything else about it
+// Solvers know the trend only through its evidence. Package kriging builds everything else about it
 // from the zero-mean answers here.
 package solver
 
@@ -127,10 +127,21 @@ type Options struct {
 	Final, EqualNoise bool
 }
 
-// Method is a way to solve. Each solver package exports one, as the variable Method.
+// Method is a way to solve. Each solver package exports one, as the variable Method, and package
+// auto lists it.
 type Method struct {
-	Name  string
+	Name string
+	// Suits says, for a summary, why it is chosen when it is.
+	Suits string
 	Exact bool
+	// Cubic says that it factors a matrix over all the cells, and keeps the triangle.
+	Cubic bool
+	// Correlated says that it takes Noise.Full.
+	Correlated bool
+	// SharesFactor says that outputs which are alike in every way cost it no more than one.
+	SharesFactor bool
+	// CostVaries says that Cost and Check depend on the kernel's shape parameters, and so change as they are learned.
+	CostVaries bool
 	// Check says, in the user's words, why the method cannot take this problem. It is quick.
 	Check func(d *Data, m *kernel.Model) error
 	// Cost estimates the peak bytes beyond Data and Noise, and the operations of one evidence and

@@ -9,6 +9,7 @@ package message
 import (
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/gpfit/gpfit/notice"
@@ -123,4 +124,14 @@ func (a argument) Format(f fmt.State, verb rune) {
 		text = plain(v)
 	}
 	_, _ = io.WriteString(f, text) // fmt's buffer cannot fail
+}
+
+// WithNew adds those warnings whose codes are not there yet.
+func WithNew(warnings []notice.Notice, more ...notice.Notice) []notice.Notice {
+	for _, w := range more {
+		if !slices.ContainsFunc(warnings, func(old notice.Notice) bool { return old.Code == w.Code }) {
+			warnings = append(warnings, w)
+		}
+	}
+	return warnings
 }

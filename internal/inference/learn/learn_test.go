@@ -229,7 +229,7 @@ func TestRobustWeightsFindTheOutliers(t *testing.T) {
 		e.y[0][i] += float64(3 + i%7)
 	}
 	p := e.problem(t)
-	p.Tails = likelihood.Mixture
+	p.Tails = likelihood.New("robust").Tails()
 	r := mustFit(t, p)
 	for i, w := range r.Weight {
 		if outlier := i%10 == 7; outlier != (w < 0.25) {

@@ -5,6 +5,8 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/gpfit/gpfit/internal/kernel"
 )
 
@@ -147,4 +149,35 @@ func snap(v float64) float64 {
 		return 0
 	}
 	return v
+}
+
+// Values returns each term's value at each site.
+func Values(terms []Term, sites *kernel.Sites, covariates [][]float64) [][]float64 {
+	values := make([][]float64, len(terms))
+	for j, term := range terms {
+		values[j] = term.Values(sites, covariates)
+	}
+	return values
+}
+
+// InputCentre returns the mean of an input, and a scale for it.
+func InputCentre(sites *kernel.Sites, d int) (centre, scale float64) {
+	from, scale := CentreAndScale(sites.X[d])
+	to, _ := CentreAndScale(sites.Upper(d))
+	return from + (to-from)/2, scale
+}
+
+// CentreAndScale returns the mean and the range, or 1 if that is zero.
+func CentreAndScale(values []float64) (centre, scale float64) {
+	if len(values) == 0 {
+		return 0, 1
+	}
+	lowest, highest := floats.Min(values), floats.Max(values)
+	if lowest == highest {
+		return lowest, 1
+	}
+	for _, v := range values {
+		centre += v - lowest
+	}
+	return lowest + centre/float64(len(values)), highest - lowest
 }

@@ -21,8 +21,7 @@ import (
 
 // Method is the dense solver. It takes every model, operator and form of noise.
 var Method = solver.Method{
-	Name:     "dense",
-	Exact:    true,
+	Name: "dense", Suits: "the rows are few enough", Exact: true, Cubic: true, Correlated: true, SharesFactor: true,
 	Check:    func(d *solver.Data, m *kernel.Model) error { return m.Check(d.Sites) },
 	Cost:     cost,
 	New:      func(d *solver.Data, o solver.Options) solver.Solver { return &exact{data: d, seed: o.Seed} },

@@ -21,7 +21,10 @@ import (
 )
 
 // Method is the state-space solver.
-var Method = solver.Method{Name: "statespace", Exact: true, Check: check, Cost: cost, New: newSolver, Simulate: simulate}
+var Method = solver.Method{
+	Name: "statespace", Suits: "one input, in time proportional to the rows", Exact: true, CostVaries: true,
+	Check: check, Cost: cost, New: newSolver, Simulate: simulate,
+}
 
 func check(d *solver.Data, m *kernel.Model) error {
 	switch s := d.Sites; {

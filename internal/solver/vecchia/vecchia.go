@@ -20,7 +20,7 @@ import (
 
 // Method is the Vecchia solver.
 var Method = solver.Method{
-	Name:     "vecchia",
+	Name: "vecchia", Suits: "too large for an exact solver",
 	Check:    func(d *solver.Data, m *kernel.Model) error { return m.Check(d.Sites) },
 	Cost:     cost,
 	New:      func(d *solver.Data, o solver.Options) solver.Solver { return newEngine(d, o) },

@@ -1,0 +1,75 @@
+package gp
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/gpfit/gpfit/covariance"
+	"github.com/gpfit/gpfit/internal/base/message"
+	"github.com/gpfit/gpfit/internal/base/parallel"
+	"github.com/gpfit/gpfit/internal/data/format"
+	"github.com/gpfit/gpfit/internal/data/schema"
+	"github.com/gpfit/gpfit/notice"
+	"github.com/gpfit/gpfit/table"
+)
+
+// groupsSpec is what groups have in common: format.Groups in live types.
+type groupsSpec struct {
+	Columns Columns
+	Options Options
+	Kernel  string
+	Keyless int
+	// Failures has the error's template for each group that has no model, by its row among the keys.
+	Failures map[int]string
+}
+
+// snapshot returns all that fixes the groups but their models, each of which has a snapshot of its
+// own. Package modelfile stores them.
+func (g *Groups) snapshot() (keys table.Table, stored *format.Groups, err error) {
+	s := groupsSpec{g.columns, g.opts, g.opts.Kernel.String(), g.keyless, map[int]string{}}
+	for k, member := range g.members {
+		if member.Model == nil {
+			s.Failures[k] = notice.Of(member.Err).Template
+		}
+	}
+	stored = new(format.Groups)
+	return slices.Clone(g.keys), stored, format.Copy(stored, &s)
+}
+
+// restoreGroups rebuilds groups from their snapshot. It calls load, from several goroutines, for
+// the model of each key that has one.
+func restoreGroups(ctx context.Context, keys table.Table, stored *format.Groups, r Resources, load func(key []string) (*Posterior, error)) (*Groups, error) {
+	var s groupsSpec
+	if err := format.Copy(&s, stored); err != nil {
+		return nil, err
+	}
+	kernel, err := covariance.Parse(s.Kernel)
+	if err != nil {
+		return nil, message.Errorf("unregistered-kernel", "the groups cannot be rebuilt: %s", err.Error())
+	}
+	s.Options.Kernel, s.Options.MaxMemory = kernel, r.MaxMemory
+	opts, optionsErr := s.Options.settled(s.Columns.roles())
+	if errors.Join(optionsErr, schema.SameLengths(keys)) != nil || !slices.Equal(keys.Names(), s.Columns.By) || len(s.Failures) >= keys.Rows() {
+		return nil, errBadSnapshot
+	}
+	g := &Groups{columns: s.Columns, opts: opts, keys: keys, members: make([]Group, keys.Rows()), keyless: s.Keyless}
+	budget := &groupBudget{Resources: r, stage: "loading groups", total: len(g.members)}
+	err = parallel.For(ctx, len(g.members), func(_, k int) (err error) {
+		member := &g.members[k]
+		member.Key = schema.RowKey(keys, k)
+		if failure, failed := s.Failures[k]; failed {
+			member.Err = message.Errorf("failed-group", "%s", notice.Notice{Template: failure})
+		} else if member.Model, err = load(member.Key); err != nil {
+			return fmt.Errorf("%s: %w", g.name(member.Key), err)
+		} else if !slices.Equal(member.Model.schema.Y, s.Columns.Y) || member.Model.schema.Likelihood != opts.likelihood() {
+			return errBadSnapshot
+		}
+		return budget.add(member.Model)
+	})
+	if err != nil {
+		return nil, err
+	}
+	return g.indexed(), nil
+}

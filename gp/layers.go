@@ -1,0 +1,54 @@
+package gp
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/gpfit/gpfit/internal/base/arrays"
+	"github.com/gpfit/gpfit/internal/data/schema"
+	"github.com/gpfit/gpfit/internal/kernel"
+	"github.com/gpfit/gpfit/internal/model"
+	"github.com/gpfit/gpfit/internal/model/likelihood"
+	"github.com/gpfit/gpfit/internal/solver"
+)
+
+// This file hands each layer its own part of the options.
+
+func (o Options) likelihood() likelihood.Likelihood {
+	var names []string
+	if o.Log {
+		names = append(names, "log")
+	}
+	if o.Robust {
+		names = append(names, "robust")
+	}
+	return likelihood.New(names...)
+}
+
+func (o Options) reading() schema.Options {
+	return schema.Options{
+		TimeUnit: o.TimeUnit, LonLat: o.LonLat, Labels: strings.Contains(o.Kernel.String(), "category"),
+		Likelihood: o.likelihood(), SkipBadRows: o.SkipBadRows,
+	}
+}
+
+func (o Options) trend() schema.Trend {
+	return schema.Trend{
+		Degree:  slices.Index([]Mean{ConstantMean, LinearMean, QuadraticMean}, o.Mean),
+		Steps:   arrays.Map(o.Steps, func(s Step) schema.Step { return schema.Step(s) }),
+		Seasons: arrays.Map(o.Seasons, func(s Season) schema.Season { return schema.Season(s) }),
+	}
+}
+
+var couplings = map[Coupling]kernel.Coupling{Correlated: kernel.Correlated, Independent: kernel.Independent, Shared: kernel.Shared}
+
+// spec lacks the trend's terms, which depend on the rows.
+func (o Options) spec(s *schema.Schema) model.Spec {
+	return model.Spec{
+		Space: s.Space, Outputs: s.Y, Likelihood: s.Likelihood, NoiseLabels: s.NoiseLabels, Columns: len(s.Names()),
+		Kernel: o.Kernel.String(), Coupling: couplings[o.Outputs], Lambda: o.Lambda,
+		NoiseVar: o.NoiseVar, ErrorScale: o.ErrorScale, LearnErrorScale: o.LearnErrorScale,
+		Solver: string(o.Solver), Tuning: solver.Options{Seed: o.Seed, Neighbors: o.Neighbors, Inducing: o.Inducing},
+		StandardErrors: o.StandardErrors, MaxMemory: o.MaxMemory, Progress: o.Progress,
+	}
+}

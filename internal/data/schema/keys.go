@@ -1,0 +1,107 @@
+package schema
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+
+	"github.com/gpfit/gpfit/table"
+)
+
+// Part is the rows of a table that share a key.
+type Part struct {
+	Key  []string
+	Rows []int
+}
+
+// JoinKey spells a key as one text, which differs for different keys.
+func JoinKey(key []string) string { return fmt.Sprintf("%q", key) }
+
+// Partition returns the parts in order of first appearance, a table with the key of each, and the
+// rows that lack a key.
+func Partition(t table.Table, by []string) (parts []Part, keys table.Table, keyless []int, err error) {
+	for _, name := range by {
+		c, err := t.Column(name)
+		if err != nil {
+			return nil, nil, nil, err
+		}
+		keys = append(keys, c)
+	}
+	if err := SameLengths(t); err != nil {
+		return nil, nil, nil, err
+	}
+	// Each column in turn refines the numbering of the rows. A row with no key gets -1.
+	number := make([]int, t.Rows())
+	for _, c := range keys {
+		refined := map[[2]int64]int{}
+		for i, old := range number {
+			if old < 0 || c.Missing(i) {
+				number[i] = -1
+				continue
+			}
+			pair := [2]int64{int64(old), cellBits(c, i)}
+			next, seen := refined[pair]
+			if !seen {
+				next, refined[pair] = len(refined), len(refined)
+			}
+			number[i] = next
+		}
+	}
+	var firsts []int
+	for i, k := range number {
+		if k < 0 {
+			keyless = append(keyless, i)
+			continue
+		}
+		if k == len(parts) {
+			parts, firsts = append(parts, Part{Key: RowKey(keys, i)}), append(firsts, i)
+		}
+		parts[k].Rows = append(parts[k].Rows, i)
+	}
+	return parts, keys.Select(firsts), keyless, nil
+}
+
+func cellBits(c table.Column, i int) int64 {
+	if c.Ints != nil {
+		return c.Ints[i]
+	}
+	return int64(math.Float64bits(c.Floats[i] + 0)) // −0 + 0 is 0
+}
+
+// RowKey returns the text of each cell of a row.
+func RowKey(keys table.Table, i int) []string {
+	key := make([]string, len(keys))
+	for j, c := range keys {
+		key[j] = c.Cell(i)
+	}
+	return key
+}
+
+// CompareRows orders numbers and times by value, and labels as text.
+func CompareRows(t table.Table, a, b int) (order int) {
+	for _, c := range t {
+		switch {
+		case c.Labels != nil:
+			order = cmp.Or(order, cmp.Compare(c.Cell(a), c.Cell(b)))
+		case c.Ints != nil:
+			order = cmp.Or(order, cmp.Compare(c.Ints[a], c.Ints[b]))
+		default:
+			order = cmp.Or(order, cmp.Compare(c.Floats[a], c.Floats[b]))
+		}
+	}
+	return order
+}
+
+// Compacted drops the labels that a table does not use, which may be all the other groups'.
+func Compacted(t table.Table) table.Table {
+	for j, c := range t {
+		if c.Labels != nil {
+			cells := make([]string, c.Len())
+			for i := range cells {
+				cells[i] = c.Cell(i)
+			}
+			t[j] = table.Text(c.Name, cells)
+		}
+	}
+	return t
+}

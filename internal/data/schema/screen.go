@@ -1,0 +1,83 @@
+package schema
+
+import (
+	"errors"
+
+	"github.com/gpfit/gpfit/internal/base/arrays"
+	"github.com/gpfit/gpfit/internal/base/message"
+	"github.com/gpfit/gpfit/table"
+)
+
+type verdict uint8
+
+const (
+	sound      verdict = iota
+	incomplete         // lacks an input, or has no output
+	unsound            // holds a value that cannot be
+)
+
+// screen collects the rows of a table that cannot be used.
+type screen struct {
+	rows     int
+	verdicts []verdict // nil while every row is sound
+	// refusal is the earliest unsound cell.
+	refusal *table.CellError
+}
+
+func (s *screen) mark(row int, v verdict) {
+	if s.verdicts == nil {
+		s.verdicts = make([]verdict, s.rows)
+	}
+	if s.verdicts[row] == sound {
+		s.verdicts[row] = v
+	}
+}
+
+func (s *screen) sound(row int) bool { return s.verdicts == nil || s.verdicts[row] == sound }
+
+// refuse marks a row unsound, unless it is already left out.
+func (s *screen) refuse(column string, row int, format string, args ...any) {
+	if s.sound(row) && (s.refusal == nil || row < s.refusal.Row) {
+		s.refusal = CellErrorf(message.BadCell, column, row, format, args...)
+	}
+	s.mark(row, unsound)
+}
+
+// err returns the refusal, unless such rows are to be skipped.
+func (s *screen) err(skip bool) error {
+	if s.refusal == nil || skip {
+		return nil
+	}
+	return CellErrorf("", s.refusal.Column, s.refusal.Row, "%w; {Options.SkipBadRows} skips such rows", s.refusal.Err)
+}
+
+// kept lists the sound rows, or is nil if all are.
+func (s *screen) kept() []int {
+	if s.verdicts == nil {
+		return nil
+	}
+	return arrays.Where(s.rows, s.sound)
+}
+
+func (s *screen) count(v verdict) (n int) {
+	for _, got := range s.verdicts {
+		if got == v {
+			n++
+		}
+	}
+	return n
+}
+
+// CellErrorf returns the error of one cell, whose reason is as for message.Errorf.
+func CellErrorf(code, column string, row int, format string, args ...any) *table.CellError {
+	reason := message.Errorf(code, format, args...)
+	return &table.CellError{Column: column, Row: row, Reason: reason.Error(), Err: reason}
+}
+
+// InSourceRows makes an error about a selection of rows count in the table that they came from.
+func InSourceRows(err error, source []int) error {
+	if cell, ok := errors.AsType[*table.CellError](err); ok && cell.Row < len(source) {
+		cell.Row = source[cell.Row]
+	}
+	return err
+}

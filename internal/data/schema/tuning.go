@@ -1,0 +1,18 @@
+package schema
+
+// Stated limits, far above real use.
+const (
+	maxInputs       = 1000
+	maxOutputs      = 100
+	maxTrendColumns = 2000
+)
+
+// A value is extreme if it lies this many times the width of the bulk outside it. A robust fit, or a
+// row's own error, copes with more, but the parameters' bounds still follow the values' variance.
+const (
+	extremeOutput     = 100
+	extremeDiscounted = 1e6
+	extremeInput      = 1e5
+	// A row's own error accounts for a distance of up to this many of its sds.
+	extremeErrors = 10
+)

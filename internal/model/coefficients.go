@@ -1,0 +1,141 @@
+package model
+
+import (
+	"context"
+	"math"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/gpfit/gpfit/internal/base/arrays"
+	"github.com/gpfit/gpfit/internal/kernel"
+	"github.com/gpfit/gpfit/internal/model/trend"
+)
+
+// Coefficient is one term of one output's trend.
+type Coefficient struct {
+	Output, Term string
+	Estimate, SD float64
+	Unit         string
+}
+
+// Harmonic is one sine and cosine pair, as Amplitude·cos(2πx/Period − Phase).
+type Harmonic struct {
+	Output                                         string
+	Period, Amplitude, AmplitudeSD, Phase, PhaseSD float64
+}
+
+// Trend returns β and its covariance, per unit of the inputs. It calls places, for those of all the
+// rows, only if some were added after the terms were centred.
+func (f *Fitted) Trend(places func() Places) ([]Coefficient, [][]float64) {
+	size := len(f.columns)
+	if size == 0 {
+		return nil, nil
+	}
+	beta, t := mat.NewVecDense(size, nil), f.reportingMap(places)
+	for j, c := range f.columns {
+		beta.SetVec(j, c.Start+f.unit*f.post.Beta[j])
+	}
+	var reported mat.VecDense
+	var cov mat.Dense
+	reported.MulVec(t, beta)
+	t.Scale(f.unit, t)
+	cov.Product(t, mat.NewDense(size, size, f.trendCov()), t.T())
+	coefficients, rows := make([]Coefficient, size), make([][]float64, size)
+	for j, c := range f.columns {
+		term, output := f.spec.Terms[c.Term], f.spec.Outputs[c.Output]
+		unit := f.spec.Likelihood.Unit(output)
+		if term.Per != "" {
+			unit += "/" + term.Per
+		}
+		coefficients[j] = Coefficient{output, term.Name, reported.AtVec(j), math.Sqrt(max(cov.At(j, j), 0)), unit}
+		rows[j] = cov.RawRowView(j)
+		for k := range j {
+			rows[j][k] = rows[k][j]
+		}
+	}
+	return coefficients, rows
+}
+
+// reportingMap takes the columns' coefficients to those that are reported: per unit of the inputs,
+// with the constant and the slopes taken at the mean of the rows.
+func (f *Fitted) reportingMap(places func() Places) *mat.Dense {
+	t := mat.NewDense(len(f.columns), len(f.columns), nil)
+	for j, c := range f.columns {
+		t.Set(j, j, 1/f.spec.Terms[c.Term].Scale())
+	}
+	if !f.extended || !isConstant(f.spec.Terms[0]) {
+		return t
+	}
+	centre := centreOf(places())
+	for j, c := range f.columns {
+		term := f.spec.Terms[c.Term]
+		switch {
+		case isConstant(term):
+			centre.Sites.Along = nil
+		case term.Covariate == nil && len(term.Factors) == 1 && term.Factors[0].Shape == trend.Linear:
+			centre.Sites.Along = []int32{int32(term.Factors[0].Input)}
+		default:
+			continue
+		}
+		for k, other := range f.columns {
+			if h := f.spec.Terms[other.Term]; other.Output == c.Output && isCentred(h) {
+				t.Set(j, k, h.Values(centre.Sites, centre.Covariates)[0])
+			}
+		}
+	}
+	return t
+}
+
+func isConstant(term trend.Term) bool { return term.Covariate == nil && len(term.Factors) == 0 }
+
+// isCentred reports whether a term depends on where the rows' mean lies.
+func isCentred(term trend.Term) bool {
+	if term.Covariate != nil {
+		return !term.Covariate.Indicator
+	}
+	return len(term.Factors) == 0 || term.Factors[0].Shape == trend.Linear || term.Factors[0].Shape == trend.Quadratic
+}
+
+// Harmonics turns each a·cos + b·sin into an amplitude and phase, with sds by the delta method.
+func (f *Fitted) Harmonics(coefficients []Coefficient, cov [][]float64) (out []Harmonic) {
+	for j, c := range f.columns {
+		factors, k := f.spec.Terms[c.Term].Factors, j+1
+		if len(factors) == 0 || factors[0].Shape != trend.Cosine || k == len(f.columns) ||
+			f.columns[k].Term != c.Term+1 || f.columns[k].Output != c.Output {
+			continue
+		}
+		a, b := coefficients[j].Estimate, coefficients[k].Estimate
+		h := Harmonic{Output: coefficients[j].Output, Period: factors[0].Scale, Amplitude: math.Hypot(a, b), Phase: math.Atan2(b, a)}
+		sin, cos := math.Sincos(h.Phase)
+		along := func(u, v float64) float64 { return math.Sqrt(max(u*u*cov[j][j]+2*u*v*cov[j][k]+v*v*cov[k][k], 0)) }
+		h.AmplitudeSD, h.PhaseSD = along(cos, sin), math.Pi
+		if across := along(-sin, cos); across < math.Pi*h.Amplitude {
+			h.PhaseSD = across / h.Amplitude
+		}
+		out = append(out, h)
+	}
+	return out
+}
+
+// centreOf returns the mean of the places, as one place.
+func centreOf(all Places) Places {
+	centre := Places{Sites: &kernel.Sites{}}
+	for d := range all.Sites.X {
+		mean, _ := trend.InputCentre(all.Sites, d)
+		centre.Sites.X = append(centre.Sites.X, []float64{mean})
+	}
+	for _, values := range all.Covariates {
+		mean, _ := trend.CentreAndScale(values)
+		centre.Covariates = append(centre.Covariates, []float64{mean})
+	}
+	return centre
+}
+
+// trendCov returns Cov β. With no context it cannot fail: it repeats a solve that the fit made.
+func (f *Fitted) trendCov() []float64 {
+	cov, err := f.post.TrendCov(context.Background())
+	if err != nil {
+		return arrays.NaNs(len(f.columns) * len(f.columns))
+	}
+	return cov
+}

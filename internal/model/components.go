@@ -1,0 +1,61 @@
+package model
+
+import (
+	"context"
+
+	"github.com/gpfit/gpfit/internal/inference/kriging"
+)
+
+// Component is the trend, or one summand of the kernel, on f's scale.
+type Component struct {
+	Name     string
+	Mean, SD []float64
+}
+
+// trendPart stands for the trend among the summands.
+const trendPart = -1
+
+// Components returns each output's trend and summands at the law's rows. Their means add up to the whole.
+func (l *Law) Components(ctx context.Context) ([][]Component, error) {
+	f, rows := l.fitted, l.rows()
+	q, m, known := f.data.Q, f.post.Model, map[int]*kriging.Moments{}
+	out := make([][]Component, q)
+	add := func(o, part int, name string) (err error) {
+		if known[part] == nil && rows > 0 {
+			if known[part], err = f.component(ctx, l.query, part); err != nil {
+				return err
+			}
+		}
+		c := Component{Name: name, Mean: make([]float64, rows), SD: make([]float64, rows)}
+		for i := range rows {
+			c.Mean[i], c.SD[i] = known[part].Mean[i*q+o], f.sd(known[part].Latent, i, o)
+		}
+		out[o] = append(out[o], c)
+		return nil
+	}
+	var err error
+	for o := 0; o < q && err == nil; o++ {
+		if len(f.spec.Terms) > 0 {
+			err = add(o, trendPart, "trend")
+		}
+		for c, summand := range m.Summands() {
+			if err == nil && (!m.Decoupled() || !m.Output(o).Summands()[c].Idle()) {
+				err = add(o, c, summand.Name)
+			}
+		}
+	}
+	return out, err
+}
+
+func (f *Fitted) component(ctx context.Context, query kriging.Query, part int) (m *kriging.Moments, err error) {
+	if part == trendPart {
+		m, err = f.post.TrendMoments(ctx, query)
+	} else {
+		query = kriging.Query{Sites: query.Sites, Summand: part}
+		m, err = f.post.Moments(ctx, query, true, false)
+	}
+	if err == nil {
+		f.toDataUnits(m.Mean, query)
+	}
+	return m, err
+}

@@ -1,0 +1,170 @@
+package model
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/gpfit/gpfit/internal/inference"
+	"github.com/gpfit/gpfit/internal/inference/kriging"
+	"github.com/gpfit/gpfit/internal/kernel"
+	"github.com/gpfit/gpfit/internal/model/noise"
+	"github.com/gpfit/gpfit/internal/solver"
+	"github.com/gpfit/gpfit/internal/solver/auto"
+	"github.com/gpfit/gpfit/notice"
+	"github.com/gpfit/gpfit/randvec"
+)
+
+// Learned is what a fit found out, which stays when rows are added or held out.
+type Learned struct {
+	// Kernel has every parameter fixed, and Start has the learned ones started at their values.
+	Kernel, Start string
+	// Unit is the value of y = 1 for Noise.
+	Unit  float64
+	Noise *noise.Model
+	// Rows is the number that the parameters were learned from.
+	Rows int
+	// RelativeJitter is what learning needed.
+	RelativeJitter float64
+	// LearnedWith is the solver that learning used, if anything was free.
+	LearnedWith string
+	Evaluations int
+	Parameters  []Parameter
+	Warnings    []notice.Notice
+}
+
+// Parameter is one of the kernel's or the noise's. SD is zero if it is not known.
+type Parameter struct {
+	Name      string
+	Value, SD float64
+	Unit      string
+	Fixed     bool
+}
+
+// Fitted is a model given its rows. It is immutable and safe for concurrent use.
+type Fitted struct {
+	*problem
+	Learned *Learned
+	post    *inference.Posterior
+	// extent has the lowest and highest value of each embedded coordinate.
+	extent [][2]float64
+	// extended marks a model whose trend is still centred on its first rows.
+	extended bool
+	// values is the source of randomness of f given the data, and errors that of the measurements.
+	values randvec.Process[kriging.Query]
+	errors randvec.Process[weighting]
+}
+
+// Fit learns the free parameters, from an earlier fit's values unless that is nil, and conditions on the rows.
+func Fit(ctx context.Context, spec Spec, rows Rows, earlier *Learned) (*Fitted, error) {
+	rows.Weight = nil
+	p, err := newProblem(spec, rows, cmp.Or(earlier, &Learned{}).Unit)
+	if err != nil {
+		return nil, err
+	}
+	// One chooser serves both steps, so that the second can take over the memory of the first.
+	solvers := auto.New(p.forSolvers())
+	found, err := p.learn(ctx, solvers, earlier)
+	if err != nil {
+		return nil, err
+	}
+	return p.condition(ctx, solvers, found, nil)
+}
+
+// Condition keeps the parameters. saved, unless it is nil, is the solution for these very rows.
+func Condition(ctx context.Context, spec Spec, rows Rows, found *Learned, saved *inference.Solution) (*Fitted, error) {
+	p, err := newProblem(spec, rows, found.Unit)
+	if err != nil {
+		return nil, err
+	}
+	return p.condition(ctx, auto.New(p.forSolvers()), found, saved)
+}
+
+// condition binds the kernel from its text, so that a saved model gives the very same numbers.
+func (p *problem) condition(ctx context.Context, solvers *auto.Chooser, found *Learned, saved *inference.Solution) (*Fitted, error) {
+	m, err := bind(found.Kernel, p.setting())
+	if err != nil {
+		return nil, err
+	}
+	f, gaussian := &Fitted{problem: p, Learned: found, extent: extentOf(p.data.Sites)}, p.forInference(m, found.Noise.For(p.rows))
+	if saved != nil {
+		f.post, err = inference.Restore(ctx, gaussian, *saved)
+	} else {
+		f.post, err = inference.Condition(ctx, solvers, gaussian, found.RelativeJitter, func(solver string) {
+			if p.spec.Progress != nil {
+				p.spec.Progress("solving ("+solver+")", 0)
+			}
+		})
+	}
+	return f.ready(), err
+}
+
+// ready sets the parts that refer back to the model, and lets go of the call that made it.
+func (f *Fitted) ready() *Fitted {
+	f.values, f.errors, f.spec.Progress = randvec.NewProcess(f.latentCov), randvec.NewProcess(f.errorCov), nil
+	return f
+}
+
+func extentOf(sites *kernel.Sites) [][2]float64 {
+	extent := make([][2]float64, len(sites.X))
+	for d, column := range sites.X {
+		extent[d] = [2]float64{slices.Min(column), slices.Max(sites.Upper(d))}
+	}
+	return extent
+}
+
+// Solution returns what Condition needs to give the same model again.
+func (f *Fitted) Solution() inference.Solution { return f.post.Solution() }
+
+// Method is the solver in use.
+func (f *Fitted) Method() solver.Method { return f.post.Method() }
+
+// Sites are those of the rows, embedded.
+func (f *Fitted) Sites() *kernel.Sites { return f.data.Sites }
+
+// Weights divide the rows' noise. They are nil unless the likelihood has tails.
+func (f *Fitted) Weights() []float64 { return f.rows.Weight }
+
+// MissingCells counts the outputs that the rows lack.
+func (f *Fitted) MissingCells() int { return len(f.data.Y) - f.cells }
+
+// Bytes is the memory that the model keeps.
+func (f *Fitted) Bytes() float64 {
+	if f.Method().Cubic {
+		return f.bytes() + 4*float64(f.cells)*float64(f.cells)
+	}
+	return f.bytes()
+}
+
+// NoiseVar returns σ² by output.
+func (f *Fitted) NoiseVar() []float64 {
+	variances := f.Learned.Noise.Variances()
+	floats.Scale(f.unit*f.unit, variances)
+	return variances
+}
+
+// Jitter is the most that was added to the diagonal of N and Λ.
+func (f *Fitted) Jitter() float64 {
+	return slices.Max(append([]float64{0}, f.Solution().Jitter...)) * f.unit * f.unit
+}
+
+// SolverNote says why the solver was chosen, and how it was set.
+func (f *Fitted) SolverNote() string {
+	note := "as asked"
+	if f.spec.Solver == auto.Any {
+		note = f.Method().Suits
+	}
+	if with := f.Learned.LearnedWith; with != "" && with != f.Method().Name {
+		note += "; parameters learned with " + with
+	}
+	if layout := f.Solution().Layout; layout != nil {
+		if len(layout.Parts) > 0 {
+			layout = layout.Parts[0]
+		}
+		note += fmt.Sprintf("; %d neighbours, %d inducing points", layout.Neighbors, len(layout.Inducing))
+	}
+	return note
+}

@@ -1,0 +1,116 @@
+package model
+
+import (
+	"context"
+	"math"
+
+	"github.com/gpfit/gpfit/internal/inference"
+	"github.com/gpfit/gpfit/internal/inference/kriging"
+	"github.com/gpfit/gpfit/internal/model/likelihood"
+	"github.com/gpfit/gpfit/internal/model/score"
+	"github.com/gpfit/gpfit/notice"
+)
+
+// Law is what the model says of each row of a query. Its marginals are on f's scale, with the means in
+// the data's units and the variances in the model's. Its methods answer on the data's own scale.
+type Law struct {
+	inference.Marginals
+	Warnings []notice.Notice
+	fitted   *Fitted
+	query    kriging.Query
+}
+
+func (l *Law) rows() int { return len(l.Mean) / l.fitted.data.Q }
+
+// sd reads an output's from a row's block.
+func (f *Fitted) sd(blocks []float64, row, o int) float64 {
+	return f.unit * math.Sqrt(max(blocks[(row*f.data.Q+o)*f.data.Q+o], 0))
+}
+
+// output returns one output's cells, which may be the given slice. It is never nil.
+func (l *Law) output(cells []float64, o int) []float64 {
+	q := l.fitted.data.Q
+	if q == 1 && cells != nil {
+		return cells
+	}
+	column := make([]float64, l.rows())
+	for i := range column {
+		column[i] = cells[i*q+o]
+	}
+	return column
+}
+
+func (l *Law) means(o int) []float64 { return l.output(l.Mean, o) }
+
+// sds returns one output's, with NaN where it has no mean.
+func (l *Law) sds(v inference.Variance, o int) []float64 {
+	sds := make([]float64, l.rows())
+	for i := range sds {
+		if sds[i] = l.fitted.sd(l.Blocks[v], i, o); math.IsNaN(l.Mean[i*l.fitted.data.Q+o]) {
+			sds[i] = math.NaN()
+		}
+	}
+	return sds
+}
+
+// Against sets the predictions of each output beside the cells that were measured.
+func (l *Law) Against(y []float64) []score.Held {
+	held := make([]score.Held, l.fitted.data.Q)
+	for o := range held {
+		held[o] = score.Held{Y: l.output(y, o), F: l.means(o), SD: l.sds(inference.Predictive, o)}
+	}
+	return held
+}
+
+// Centre returns an output's means, and its medians if those differ.
+func (l *Law) Centre(o int) (mean, median []float64) {
+	var sds []float64
+	if l.fitted.spec.Likelihood.Linear() != nil {
+		sds = l.sds(inference.Predictive, o)
+	}
+	return l.fitted.spec.Likelihood.Centre(l.means(o), sds)
+}
+
+// Spreads returns each output's band of one variance, with limits this many sds from f's mean.
+func (l *Law) Spreads(v inference.Variance, halfWidths []float64) []*likelihood.Spread {
+	q, rows, unit := l.fitted.data.Q, l.rows(), l.fitted.unit
+	means, spreads := make([][]float64, q), make([]*likelihood.Spread, q)
+	for o := range spreads {
+		s := &likelihood.Spread{SD: l.sds(v, o), Lower: make([]float64, rows), Upper: make([]float64, rows), Cov: make([][]float64, q)}
+		means[o], spreads[o] = l.means(o), s
+		for i, sd := range s.SD {
+			s.Lower[i], s.Upper[i] = means[o][i]-halfWidths[o]*sd, means[o][i]+halfWidths[o]*sd
+		}
+		for k, other := range spreads[:o] {
+			s.Cov[k] = make([]float64, rows)
+			other.Cov[o] = s.Cov[k]
+			for i := range rows {
+				// Rounding may not take a correlation past one.
+				bound := s.SD[i] * other.SD[i]
+				s.Cov[k][i] = max(-bound, min(bound, l.Blocks[v][(i*q+o)*q+k]*unit*unit))
+			}
+		}
+	}
+	l.fitted.spec.Likelihood.Spreads(means, spreads)
+	return spreads
+}
+
+// Exceed returns the chances that an output is above a threshold, under one variance.
+func (l *Law) Exceed(v inference.Variance, o int, threshold float64) []float64 {
+	chances, means := l.sds(v, o), l.means(o)
+	threshold = l.fitted.spec.Likelihood.Link(threshold)
+	for i, sd := range chances {
+		if excess := threshold - means[i]; excess != 0 || sd != 0 {
+			chances[i] = math.Erfc(excess/(sd*math.Sqrt2)) / 2
+		}
+	}
+	return chances
+}
+
+// HalfWidths returns those of limits that hold at the level: at each row, or at all at once.
+func (l *Law) HalfWidths(ctx context.Context, wanted inference.Wanted, level float64, simultaneous bool, seed uint64) (inference.HalfWidths, error) {
+	if !simultaneous || l.rows() < 2 {
+		return inference.Pointwise(level, l.fitted.data.Q), nil
+	}
+	return l.fitted.post.Simultaneous(ctx, l.query, l.Marginals, wanted, level, seed)
+}

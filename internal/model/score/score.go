@@ -1,0 +1,121 @@
+// Package score judges predictions of held-out rows. Every function takes NaN for a row that has no score.
+package score
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/stat/distuv"
+
+	"github.com/gpfit/gpfit/internal/base/arith"
+	"github.com/gpfit/gpfit/internal/base/arrays"
+	"github.com/gpfit/gpfit/internal/inference"
+	"github.com/gpfit/gpfit/internal/model/likelihood"
+)
+
+const (
+	// surprisingRows are as many as a person will look at.
+	surprisingRows = 10
+	// stretches is the number into which an input is cut, few enough to leave rows in each.
+	stretches = 5
+	// Bands are called wrong only if the gap is both beyond chance and large enough to matter: they miss
+	// missRatio times too many rows, or the errors are below smallErrors times their predicted size.
+	chance, missRatio, smallErrors = 0.005, 1.3, 0.85
+)
+
+// Held is one output's measurements, and what was predicted of each.
+type Held struct {
+	Y []float64
+	// F and SD are the mean and sd of its pseudo-observation.
+	F, SD []float64
+}
+
+// Totals are means over the rows that have a score. They are NaN if Count is zero.
+type Totals struct {
+	Count int
+	// MAE is about the median, and RMSE about the mean.
+	MAE, RMSE, NLL, CRPS float64
+	// Z has each row's standardised error.
+	Z []float64
+}
+
+// Under scores the rows by a likelihood.
+func (h Held) Under(l likelihood.Likelihood) Totals {
+	t := Totals{Z: arrays.NaNs(len(h.Y))}
+	mean, median := l.Centre(h.F, h.SD)
+	if median == nil {
+		median = mean
+	}
+	for i, y := range h.Y {
+		if !arrays.Observed(y) || !arrays.Observed(h.F[i]) {
+			continue
+		}
+		// A band of no width would make every score infinite; none is narrower than rounding.
+		s := l.Score(y, h.F[i], max(h.SD[i], 0x1p-52*math.Abs(h.F[i]), 0x1p-500))
+		t.Z[i], t.Count, t.NLL, t.CRPS = s.Z, t.Count+1, t.NLL+s.NLL, t.CRPS+s.CRPS
+		t.MAE += math.Abs(y - median[i])
+		t.RMSE += (y - mean[i]) * (y - mean[i])
+	}
+	n := float64(t.Count)
+	t.MAE, t.RMSE, t.NLL, t.CRPS = t.MAE/n, math.Sqrt(t.RMSE/n), t.NLL/n, t.CRPS/n
+	return t
+}
+
+// Coverage returns the share of scored rows inside the band of a level.
+func Coverage(z []float64, level float64) float64 {
+	limit, inside, count := inference.HalfWidth(level), 0, 0
+	for _, v := range z {
+		inside, count = inside+arith.Bit(math.Abs(v) <= limit), count+arith.Bit(arrays.Observed(v))
+	}
+	return float64(inside) / float64(count)
+}
+
+// Surprising lists the rows with the largest |z|, largest first.
+func Surprising(z []float64) (rows []int) {
+	bySurprise := func(i int, size float64) int { return cmp.Compare(size, math.Abs(z[i])) }
+	for i, v := range z {
+		if place, _ := slices.BinarySearchFunc(rows, math.Abs(v), bySurprise); arrays.Observed(v) && place < surprisingRows {
+			rows = slices.Insert(rows, place, i)[:min(len(rows)+1, surprisingRows)]
+		}
+	}
+	return rows
+}
+
+// Verdict says in a sentence whether the band of a level is too narrow, too wide, or right.
+func (t Totals) Verdict(level float64) string {
+	if t.Count == 0 {
+		return "No row of this output could be scored."
+	}
+	n, inside, square := float64(t.Count), Coverage(t.Z, level), 0.0
+	for _, z := range t.Z {
+		if arrays.Observed(z) {
+			square += z * z / n
+		}
+	}
+	finding := "about right"
+	if (distuv.Binomial{N: n, P: level}).CDF(math.Round(inside*n)) < chance && 1-inside > missRatio*(1-level) {
+		finding = "too narrow"
+	} else if (distuv.ChiSquared{K: n}).CDF(n*square) < chance && math.Sqrt(square) < smallErrors && inside > level {
+		finding = "too wide"
+	}
+	return fmt.Sprintf("The bands are %s: the %g%% band holds %.1f%% of %d rows, and errors are %.2f times the size predicted.",
+		finding, math.Round(level*1e6)/1e4, 100*inside, t.Count, math.Sqrt(square))
+}
+
+// Stretches cuts the scored rows, in the order of x, into runs of about equal length that part no equal values.
+func Stretches(x, z []float64) (runs [][]int) {
+	order := arrays.Where(len(z), func(i int) bool { return arrays.Observed(z[i]) })
+	slices.SortFunc(order, func(a, b int) int { return cmp.Compare(x[a], x[b]) })
+	for k, lo := 1, 0; lo < len(order); k++ {
+		hi := max(lo+1, len(order)*k/stretches)
+		for hi < len(order) && x[order[hi]] == x[order[hi-1]] {
+			hi++
+		}
+		if hi-lo >= len(order)/(2*stretches) || hi == len(order) {
+			runs, lo = append(runs, order[lo:hi]), hi
+		}
+	}
+	return runs
+}

@@ -1,0 +1,35 @@
+package model
+
+// defaultKernel is smooth enough for most measurements, yet forgives a rough function.
+const defaultKernel = "matern52"
+
+// Stated limits, far above real use.
+const (
+	maxNoiseLevels = 1000
+	maxParameters  = 6000
+	// maxScale bounds an output's sd, and its inverse, so that variances can be written down.
+	maxScale = 1e140
+	// maxScaleRatio bounds the ratio of two outputs' sds, which share one unit in the solvers.
+	maxScaleRatio = 1e60
+	// maxRidge bounds λ over an output's variance, which V + wᵀ(N − Λ)w then loses to rounding.
+	maxRidge = 1e10
+)
+
+const (
+	// flatSpread is the ratio of an output's spread to its size at which the spread is only rounding.
+	flatSpread = 16 * 0x1p-52
+	// fewValues is the number of value rows below which slopes help to set an output's scale.
+	fewValues = 5
+)
+
+// When to warn.
+const (
+	// farLengths is how far beyond the data a query may go, in learned lengths: the fit is then mostly trend.
+	farLengths = 2
+	// fewRows are too few to learn parameters that serve for twice as many.
+	fewRows = 30
+	// A misfit is poor if it is both this many times its expected value, and this many sds above it.
+	poorRatio, poorSDs = 2, 8
+	// conflictSquare is the squared gap between two rows, over its variance, that noise cannot explain.
+	conflictSquare = 100
+)
