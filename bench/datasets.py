@@ -76,6 +76,12 @@ def terrain(n: int, seed: int = 0) -> str:
     return write(f"terrain{n}-{seed}", {"u": u, "v": v, "y": y})
 
 
+def as_csv(path: str) -> str:
+    name = f"{Path(path).stem}.csv"
+    pyarrow.csv.write_csv(pq.ParquetFile(path).read(), name)
+    return name
+
+
 def first(path: str, rows: int) -> str:
     return write(f"first-{Path(path).stem}", read(path), slice(rows))
 
@@ -153,4 +159,5 @@ def serve(*tasks: Callable[..., object]) -> None:
 
 
 if __name__ == "__main__":
-    serve(cube, series, fleet, plane, terrain, first, thinned, describe, centred_co2, jura, cut_gaps, scores, departure)
+    files = cube, series, fleet, plane, terrain, as_csv, first, thinned, centred_co2, jura, cut_gaps
+    serve(*files, describe, scores, departure)

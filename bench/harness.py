@@ -60,10 +60,10 @@ def agree(ours: list[float], theirs: list[float], tolerance: float) -> None:
 class Bench:
     """One run of the benchmarks. Children work in its folder, so their files go by bare names."""
 
-    def __init__(self, folder: Path, small: bool) -> None:
+    def __init__(self, folder: Path, small: bool, source: Path = HERE.parent) -> None:
         self.folder, self.small = folder, small
         self.done: dict[tuple[object, ...], Run] = {}
-        subprocess.run(["go", "build", "-o", folder, *PROGRAMS], cwd=HERE.parent, check=True)
+        subprocess.run(["go", "build", "-o", folder, *PROGRAMS], cwd=source, check=True)
 
     def size(self, full: int) -> int:
         """The number of rows or runs at this scale."""

@@ -13,6 +13,7 @@ import time
 from pathlib import Path
 
 import accuracy
+import paired
 import speed
 import studies
 from harness import Bench, Skipped
@@ -60,11 +61,21 @@ def main() -> None:
     parser = argparse.ArgumentParser(prog="bench/run", description=__doc__)
     parser.add_argument("jobs", nargs="*", metavar="JOB", help=f"of {', '.join(JOBS)}; all by default")
     parser.add_argument("--small", action="store_true", help="cut the work down, to test the benchmarks themselves")
+    parser.add_argument(
+        "--against", metavar="COMMIT", help=f"time gpfit beside that commit, on the jobs {', '.join(paired.JOBS)}"
+    )
+    parser.add_argument("--rounds", type=int, metavar="N", help="with --against, run each side N times")
     args = parser.parse_args()
-    if unknown := [name for name in args.jobs if name not in JOBS]:
-        parser.error(f"no job is named {unknown[0]}; there are {', '.join(JOBS)}")
+    known = list(paired.JOBS if args.against else JOBS)
+    if unknown := [name for name in args.jobs if name not in known]:
+        parser.error(f"no job is named {unknown[0]}; there are {', '.join(known)}")
+    if args.rounds is not None and (args.rounds < 1 or not args.against):
+        parser.error("--rounds takes a positive number, and needs --against")
     with tempfile.TemporaryDirectory(prefix="gpfit-bench-") as folder:
         b = Bench(Path(folder), args.small)
+        if args.against:
+            paired.compare(b, args.against, args.jobs, args.rounds or (1 if args.small else None))
+            return
         describe(b)
         print(f"\n{HEADER}", flush=True)
         failed = [name for name in args.jobs or JOBS if not run(b, name)]
