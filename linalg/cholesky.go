@@ -7,17 +7,15 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/gpfit/gpfit/internal/base/message"
 	"github.com/gpfit/gpfit/internal/numeric/packed"
 )
 
 // ErrNotPositiveDefinite reports a matrix that is singular or indefinite to working precision, or not finite.
-var ErrNotPositiveDefinite = errors.New("linalg: matrix is not positive definite")
+var ErrNotPositiveDefinite = message.Errorf("not-positive-definite", "linalg: matrix is not positive definite")
 
 // Cholesky is the factorisation A = L·Lᵀ. It holds one triangle, is immutable, and is safe for concurrent use.
 type Cholesky struct{ l *packed.Lower }
-
-// pivotFloor is the ratio of a pivot to its diagonal entry below which it is rounding error.
-func pivotFloor(n int) float64 { return 8 * float64(max(n, 8)) * 0x1p-52 }
 
 // NewCholesky factorises a in n³/3 operations. A pivot below a small multiple of n·ε·A_ii is
 // ErrNotPositiveDefinite even if it is positive, since solutions would be rounding error.
@@ -55,7 +53,7 @@ func (c *Cholesky) Append(ctx context.Context, cross mat.Matrix, corner mat.Symm
 func factor(ctx context.Context, l *packed.Lower, fill func(int, packed.Block)) (*Cholesky, error) {
 	err := l.Fill(ctx, fill)
 	if err == nil {
-		err = l.Factor(ctx, pivotFloor(l.Size()))
+		err = l.Factor(ctx, packed.PivotFloor(l.Size()))
 	}
 	if pivot, ok := errors.AsType[packed.PivotError](err); ok {
 		return nil, fmt.Errorf("%w: %w", ErrNotPositiveDefinite, pivot)

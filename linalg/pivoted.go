@@ -3,11 +3,11 @@ package linalg
 import (
 	"context"
 	"fmt"
-	"math"
 	"sync/atomic"
 
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/gpfit/gpfit/internal/base/arith"
 	"github.com/gpfit/gpfit/internal/numeric/packed"
 	"github.com/gpfit/gpfit/internal/numeric/simd"
 )
@@ -27,7 +27,7 @@ func PivotedCholesky(ctx context.Context, a mat.Symmetric) (*mat.Dense, error) {
 	err := l.Fill(ctx, func(_ int, b packed.Block) {
 		readLower(b, a)
 		for r := range b.Rows {
-			if sum := simd.Sum(b.Row(r)); math.IsNaN(sum) || math.IsInf(sum, 0) {
+			if !arith.Finite(simd.Sum(b.Row(r))) {
 				spoiled.Store(true)
 			}
 		}
@@ -38,7 +38,7 @@ func PivotedCholesky(ctx context.Context, a mat.Symmetric) (*mat.Dense, error) {
 	if spoiled.Load() {
 		return nil, fmt.Errorf("%w: an element is not finite", ErrNotPositiveDefinite)
 	}
-	columns, err := l.Pivoted(ctx, pivotFloor(n))
+	columns, err := l.Pivoted(ctx, packed.PivotFloor(n))
 	if err != nil {
 		return nil, err
 	}

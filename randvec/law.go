@@ -1,36 +1,37 @@
 package randvec
 
 import (
-	"errors"
 	"math"
 	"math/rand/v2"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/stat/distuv"
+
+	"github.com/gpfit/gpfit/internal/base/message"
 )
 
 // ErrImpossible reports conditioning on a value that the vector cannot take.
-var ErrImpossible = errors.New("randvec: the observed vector cannot take that value")
+var ErrImpossible = message.Errorf("impossible-value", "randvec: the observed vector cannot take that value")
 
 // Given returns v conditioned on observed = value: the vector v + Cov(v,o)·Cov(o)⁺·(value − o).
 // Vectors conditioned on the same event keep their joint law.
 func (v Vector) Given(observed Vector, value []float64) (Vector, error) {
-	surprise := Constant(value...).Sub(observed)
+	innovation := Constant(value...).Sub(observed)
 	if observed.Len() == 0 || v.Len() == 0 {
 		return v, nil
 	}
 	cov := observed.Cov()
 	inverse := pseudoInverse(cov)
-	// A possible surprise lies in the range of the covariance, so projecting leaves it alone.
-	projected := Constant(surprise.mean...).Map(product(cov, inverse))
-	for i, s := range surprise.mean {
-		tolerance := 1e-6*(math.Sqrt(cov.At(i, i))+math.Abs(s)) + 1e-12*math.Abs(value[i])
+	// A possible innovation lies in the range of the covariance, so projecting leaves it alone.
+	projected := Constant(innovation.mean...).Map(product(cov, inverse))
+	for i, s := range innovation.mean {
+		tolerance := rangeTolerance*(math.Sqrt(cov.At(i, i))+math.Abs(s)) + meanTolerance*math.Abs(value[i])
 		if !(math.Abs(projected.mean[i]-s) <= tolerance) {
 			return Vector{}, ErrImpossible
 		}
 	}
-	return v.Add(surprise.Map(product(v.CrossCov(observed), inverse))), nil
+	return v.Add(innovation.Map(product(v.CrossCov(observed), inverse))), nil
 }
 
 // pseudoInverse inverts the correlations on their range, so the result does not depend on units.
@@ -43,7 +44,7 @@ func pseudoInverse(cov *mat.SymDense) *mat.Dense {
 	}
 	eigen.VectorsTo(&root)
 	values := eigen.Values(nil)
-	floor := 1e-14 * float64(len(sd)) * floats.Max(values)
+	floor := eigenvalueFloor * float64(len(sd)) * floats.Max(values)
 	root.Apply(func(i, j int, u float64) float64 {
 		if values[j] <= floor || sd[i] == 0 {
 			return 0

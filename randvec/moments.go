@@ -81,8 +81,7 @@ func (v Vector) Equal(w Vector) bool {
 	for i, sd := range difference.SD() {
 		spread := vSD[i] + wSD[i]
 		size := math.Abs(v.mean[i]) + math.Abs(w.mean[i]) + spread
-		// A variance that rounds to ε is an sd of √ε.
-		if !(math.Abs(difference.mean[i]) <= 1e-12*size && sd <= 1e-7*spread) {
+		if !(math.Abs(difference.mean[i]) <= meanTolerance*size && sd <= sdTolerance*spread) {
 			return false
 		}
 	}

@@ -2,7 +2,6 @@ package randvec
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -10,6 +9,8 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/gpfit/gpfit/internal/base/arith"
+	"github.com/gpfit/gpfit/internal/base/message"
 	"github.com/gpfit/gpfit/linalg"
 )
 
@@ -59,8 +60,8 @@ func (t term) block(lo, hi int) *mat.Dense {
 func New(mean []float64, cov mat.Symmetric) (Vector, error) {
 	n := len(mean)
 	mustMatch(n, cov.SymmetricDim())
-	if sum := floats.Sum(mean) + mat.Sum(cov); math.IsNaN(sum) || math.IsInf(sum, 0) {
-		return Vector{}, errors.New("randvec: the mean and covariance must be finite")
+	if !arith.Finite(floats.Sum(mean) + mat.Sum(cov)) {
+		return Vector{}, message.Errorf(message.BadData, "randvec: the mean and covariance must be finite")
 	}
 	v, root := Constant(mean...), squareRoot(cov)
 	rebuilt := mat.NewDense(n, n, nil)
@@ -71,8 +72,8 @@ func New(mean []float64, cov mat.Symmetric) (Vector, error) {
 	for i := range n {
 		for j := range i + 1 {
 			scale := math.Sqrt(cov.At(i, i)) * math.Sqrt(cov.At(j, j))
-			if !(math.Abs(rebuilt.At(i, j)-cov.At(i, j)) <= 1e-8*scale) {
-				return Vector{}, fmt.Errorf("randvec: the covariance is not positive semidefinite, at entry (%d,%d)", i, j)
+			if !(math.Abs(rebuilt.At(i, j)-cov.At(i, j)) <= rootTolerance*scale) {
+				return Vector{}, message.Errorf("not-positive-definite", "randvec: the covariance is not positive semidefinite, at entry (%d,%d)", i, j)
 			}
 		}
 	}

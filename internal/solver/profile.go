@@ -1,18 +1,20 @@
 package solver
 
 import (
-	"errors"
 	"math"
 
 	"gonum.org/v1/gonum/mat"
+
+	"github.com/gpfit/gpfit/internal/base/message"
+	"github.com/gpfit/gpfit/internal/numeric/packed"
 )
 
 // ErrSingular reports a pivot, innovation or conditional variance at or below PivotFloor.
-var ErrSingular = errors.New("the covariance of the observations is singular")
+var ErrSingular = message.Errorf("singular", "the covariance of the observations is singular")
 
 // PivotFloor is the smallest trusted ratio of a pivot to its diagonal entry of K + Λ, where up to
 // terms products were subtracted to reach it. Below it, the pivot is rounding error.
-func PivotFloor(terms int) float64 { return 8 * float64(max(terms, 8)) * 0x1p-52 }
+func PivotFloor(terms int) float64 { return packed.PivotFloor(terms) }
 
 // Profile returns the trend's coefficients β and the log evidence, from the Gram matrix RᵀAR of
 // R = [Y H], log|K+N| and the number of observed cells. A trend column that these rows cannot

@@ -7,18 +7,10 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/gpfit/gpfit/internal/base/arrays"
 	"github.com/gpfit/gpfit/internal/kernel"
 	"github.com/gpfit/gpfit/internal/solver"
 	"github.com/gpfit/gpfit/randvec"
-)
-
-const (
-	// directCells is the most query cells whose joint covariance is formed and factored.
-	directCells = 2048
-	// directWork bounds query cells × training cells on that route, which may hold their weights.
-	directWork = 1 << 26
-	// batchCells bounds the numbers in one batch of draws.
-	batchCells = 1 << 23
 )
 
 // Simulator draws from the prior; see solver.Method.Simulate.
@@ -45,7 +37,7 @@ func (d Sampler) Each(ctx context.Context, count int, use func(draw []float64)) 
 	cells := d.Query.Sites.Len() * d.System.Data.Q
 	batch, prepare := max(1, batchCells/cells), d.fromCovariance
 	if !d.Direct() {
-		batch, prepare = max(4, batchCells/(cells+len(d.System.Data.Y))), d.fromPaths
+		batch, prepare = max(fewestPaths, batchCells/(cells+len(d.System.Data.Y))), d.fromPaths
 	}
 	next, err := prepare(ctx)
 	if err != nil {
@@ -103,11 +95,7 @@ func drawFrom(cov mat.Matrix, count int, rng *rand.Rand) [][]float64 {
 // and y = f + noise, the difference f − wᵀy is a draw of the error. It costs no more than means do.
 func (d Sampler) fromPaths(ctx context.Context) (batchFunc, error) {
 	s := d.System
-	r, err := s.residualBasis(ctx, d.Query)
-	if err != nil {
-		return nil, err
-	}
-	gain, err := s.gainColumns(ctx)
+	r, gain, err := s.trendWeights(ctx, d.Query)
 	if err != nil {
 		return nil, err
 	}
@@ -137,11 +125,7 @@ func (d Sampler) priorPaths(ctx context.Context, at *kernel.Sites, count int) ([
 	if !d.Propagated {
 		return d.Simulate(ctx, d.System.Model, at, count, d.Rand)
 	}
-	paths := make([][]float64, count)
-	for k := range paths {
-		paths[k] = make([]float64, at.Len()*d.System.Data.Q)
-	}
-	return paths, nil
+	return arrays.Zeros(count, at.Len()*d.System.Data.Q), nil
 }
 
 // estimate returns wᵀy = w₀ᵀy + rᵀ(AHG)ᵀy at the query, for each column y.

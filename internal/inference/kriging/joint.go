@@ -45,17 +45,21 @@ func (s *System) residualBasis(ctx context.Context, query Query) ([][]float64, e
 	return r, nil
 }
 
+// trendWeights returns r and AHG, whose product is the trend's part of the weights.
+func (s *System) trendWeights(ctx context.Context, query Query) (r, gain [][]float64, err error) {
+	if r, err = s.residualBasis(ctx, query); err == nil {
+		gain, err = s.gainColumns(ctx)
+	}
+	return r, gain, err
+}
+
 // Weights returns a column w for each cell of the query, so that the estimate is wᵀy.
 func (s *System) Weights(ctx context.Context, query Query) ([][]float64, error) {
 	weights, err := s.Conditional.Weights(ctx, query.Sites)
 	if err != nil {
 		return nil, err
 	}
-	r, err := s.residualBasis(ctx, query)
-	if err != nil {
-		return nil, err
-	}
-	gain, err := s.gainColumns(ctx)
+	r, gain, err := s.trendWeights(ctx, query)
 	if err != nil {
 		return nil, err
 	}

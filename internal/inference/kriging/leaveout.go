@@ -14,12 +14,12 @@ import (
 // covariance under any M in place of K + Λ is P_ii⁻¹(PMP)_ii·P_ii⁻¹. The mean is NaN in a missing
 // cell, and in a row without which the trend cannot be identified.
 func (s *System) LeaveOneOut(ctx context.Context, propagated bool) (*Moments, error) {
-	var l *lifted
+	var l *trendForms
 	var metrics []*solver.Noise
 	columns := s.Data.Columns()
 	if propagated || s.Ridge != nil {
 		var err error
-		if l, err = s.lift(ctx); err != nil {
+		if l, err = s.getTrendForms(ctx); err != nil {
 			return nil, err
 		}
 		columns, metrics = l.columns, s.metrics()
@@ -43,12 +43,12 @@ func (s *System) LeaveOneOut(ctx context.Context, propagated bool) (*Moments, er
 }
 
 // leaveOut turns row i of the diagonal into its moments, in place.
-func (s *System) leaveOut(i int, d *solver.Diagonal, l *lifted, out *Moments, row *rowAlgebra, scratch []float64) {
+func (s *System) leaveOut(i int, d *solver.Diagonal, l *trendForms, out *Moments, row *rowAlgebra, scratch []float64) {
 	q, size := s.Data.Q, s.Data.Q*s.Data.Q
 	block, mean := d.A[i*size:(i+1)*size], out.Mean[i*q:(i+1)*q]
 	floor := scratch[:q]
 	for o := range floor {
-		floor[o] = 1e-9 * block[o*q+o]
+		floor[o] = identifiedShare * block[o*q+o]
 	}
 	row.load(d.Solved, nil, i) // r = −(AH)_i
 	row.addForm(block, s.g, -1)
@@ -66,7 +66,7 @@ func (s *System) leaveOut(i int, d *solver.Diagonal, l *lifted, out *Moments, ro
 		}
 	}
 	if l != nil {
-		row.liftForms(d.Forms, d.Solved, l, i)
+		row.addTrendForms(d.Forms, d.Solved, l, i)
 		for _, form := range d.Forms {
 			sandwich(form[i*size:(i+1)*size], block, scratch, q)
 		}

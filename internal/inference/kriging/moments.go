@@ -10,9 +10,6 @@ import (
 	"github.com/gpfit/gpfit/internal/solver"
 )
 
-// rowChunk is the number of rows in one parallel task.
-const rowChunk = 8192
-
 // Query is a list of functionals of f.
 type Query struct {
 	Sites *kernel.Sites
@@ -50,7 +47,7 @@ func (s *System) Moments(ctx context.Context, query Query, latent, propagated bo
 			v := out.Latent[i*size : (i+1)*size]
 			row.addForm(v, s.g, 1)
 			if forms {
-				row.liftForms(raw.Forms, raw.Means, l, i)
+				row.addTrendForms(raw.Forms, raw.Means, l, i)
 				s.addRidgeExcess(v, raw.Forms, i)
 			}
 		}
@@ -77,16 +74,16 @@ func (s *System) TrendMoments(ctx context.Context, query Query) (*Moments, error
 	return out, nil
 }
 
-// krige returns the solver's own moments, and with forms also what lifts them.
-func (s *System) krige(ctx context.Context, query Query, variance, forms bool) (*solver.Moments, *lifted, error) {
-	var l *lifted
+// krige returns the solver's own moments, and with forms also the trend's part of them.
+func (s *System) krige(ctx context.Context, query Query, variance, forms bool) (*solver.Moments, *trendForms, error) {
+	var l *trendForms
 	var predictor solver.Predictor
 	var err error
 	if !forms {
 		predictor, err = s.plain.Get(func() (solver.Predictor, error) {
 			return s.Conditional.Predictor(ctx, nil, nil)
 		})
-	} else if l, err = s.lift(ctx); err == nil {
+	} else if l, err = s.getTrendForms(ctx); err == nil {
 		predictor, err = s.withForm.Get(func() (solver.Predictor, error) {
 			return s.Conditional.Predictor(ctx, l.columns, s.metrics())
 		})
@@ -157,8 +154,8 @@ func (a *rowAlgebra) addForm(block, t []float64, sign float64) {
 	}
 }
 
-// liftForms turns site i's w₀ᵀMw₀ into wᵀMw, for every metric.
-func (a *rowAlgebra) liftForms(forms, means [][]float64, l *lifted, i int) {
+// addTrendForms turns site i's w₀ᵀMw₀ into wᵀMw, for every metric.
+func (a *rowAlgebra) addTrendForms(forms, means [][]float64, l *trendForms, i int) {
 	size := a.q * a.q
 	for m, form := range forms {
 		block := form[i*size : (i+1)*size]

@@ -16,6 +16,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/gpfit/gpfit/internal/base/arrays"
 	"github.com/gpfit/gpfit/internal/base/lazy"
 	"github.com/gpfit/gpfit/internal/kernel"
 	"github.com/gpfit/gpfit/internal/solver"
@@ -43,7 +44,7 @@ type System struct {
 	g    []float64
 
 	gain            lazy.Value[[][]float64]
-	lifted          lazy.Value[*lifted]
+	trendForms      lazy.Value[*trendForms]
 	plain, withForm lazy.Value[solver.Predictor]
 }
 
@@ -88,9 +89,8 @@ func (s *System) gainColumns(ctx context.Context) ([][]float64, error) {
 		if err != nil {
 			return nil, err
 		}
-		gain := make([][]float64, p)
+		gain := arrays.Zeros(p, len(s.Data.Y))
 		for j := range gain {
-			gain[j] = make([]float64, len(s.Data.Y))
 			for k, column := range solved {
 				floats.AddScaled(gain[j], s.g[k*p+j], column)
 			}
@@ -99,19 +99,19 @@ func (s *System) gainColumns(ctx context.Context) ([][]float64, error) {
 	})
 }
 
-// lifted has what turns a solver's w₀ᵀMw₀ into wᵀMw = w₀ᵀMw₀ + 2·rᵀEᵀw₀ + rᵀT·r.
-type lifted struct {
+// trendForms has what turns a solver's w₀ᵀMw₀ into wᵀMw = w₀ᵀMw₀ + 2·rᵀEᵀw₀ + rᵀT·r.
+type trendForms struct {
 	columns [][]float64 // Y, H, and then E = M·AHG for each metric
 	t       [][]float64 // T = (AHG)ᵀE for each metric
 }
 
-func (s *System) lift(ctx context.Context) (*lifted, error) {
-	return s.lifted.Get(func() (*lifted, error) {
+func (s *System) getTrendForms(ctx context.Context) (*trendForms, error) {
+	return s.trendForms.Get(func() (*trendForms, error) {
 		gain, err := s.gainColumns(ctx)
 		if err != nil {
 			return nil, err
 		}
-		l := &lifted{columns: s.Data.Columns()}
+		l := &trendForms{columns: s.Data.Columns()}
 		for _, metric := range s.metrics() {
 			var t []float64
 			for _, column := range gain {
@@ -133,7 +133,7 @@ func (s *System) TrendCov(ctx context.Context) ([]float64, error) {
 	if s.Ridge == nil {
 		return cov, nil
 	}
-	l, err := s.lift(ctx)
+	l, err := s.getTrendForms(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -165,9 +165,8 @@ func (s *System) CoefficientWeights(ctx context.Context) ([][]float64, error) {
 		return nil, err
 	}
 	// P = A(I − H·(AHG)ᵀ).
-	columns := make([][]float64, len(s.Data.Y))
+	columns := arrays.Zeros(len(s.Data.Y), len(s.Data.Y))
 	for cell := range columns {
-		columns[cell] = make([]float64, len(columns))
 		columns[cell][cell] = 1
 		for j, h := range s.Data.H {
 			floats.AddScaled(columns[cell], -gain[j][cell], h)

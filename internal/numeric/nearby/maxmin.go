@@ -8,9 +8,6 @@ import (
 	"slices"
 )
 
-// levelRatio is the factor by which squared distances fall within one level of MaxMin.
-const levelRatio = 0.8
-
 // MaxMin orders the points of a tree so that each is about as far as any from those before it,
 // starting near the middle. Repeats of a point come last.
 //
@@ -21,10 +18,7 @@ func MaxMin(ctx context.Context, t *Tree, seed uint64) ([]int32, error) {
 	leaves := len(t.splits)
 	m := maxMin{
 		tree: t, order: make([]int32, 0, t.Len()), centre: make([]float64, t.dims),
-		gaps: slices.Repeat([]float64{math.Inf(1)}, leaves*leafSize), widest: make([]float64, 2*leaves),
-	}
-	for i := range m.widest {
-		m.widest[i] = math.Inf(1)
+		gaps: slices.Repeat([]float64{math.Inf(1)}, leaves*leafSize), widest: slices.Repeat([]float64{math.Inf(1)}, 2*leaves),
 	}
 	for i := t.Len(); i < len(m.gaps); i++ {
 		m.gaps[i] = picked
@@ -105,8 +99,7 @@ func (m *maxMin) pick(slot int) {
 		m.centre[d] = block[d*leafSize+slot%leafSize]
 	}
 	m.order, m.gaps[slot] = append(m.order, m.tree.ids[slot]), picked
-	// An early point rightly reaches a large share of the leaves.
-	m.start(m.centre, max(8, 256/m.tree.dims, 16*len(m.tree.splits)/len(m.order)))
+	m.start(m.centre, max(fewestOrderLeaves, orderLeaves/m.tree.dims, earlyLeaves*len(m.tree.splits)/len(m.order)))
 	m.narrow(0, len(m.tree.splits), 0, slot/leafSize)
 }
 

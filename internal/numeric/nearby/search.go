@@ -3,6 +3,8 @@ package nearby
 import (
 	"math"
 	"math/bits"
+
+	"github.com/gpfit/gpfit/internal/base/arith"
 )
 
 // Searcher finds neighbours for one goroutine. Its zero value is ready.
@@ -30,7 +32,7 @@ func (s *Searcher) Nearest(dst []int32, t *Tree, q Query) ([]int32, float64) {
 	s.tree, s.k, s.below, s.found = t, q.K, q.Below, s.found[:0]
 	for _, bound := range [...]float64{q.Guess, 2 * q.Guess, math.Inf(1)} {
 		if bound > 0 && len(s.found) < q.K {
-			s.start(q.Point, 2048/t.dims+q.K)
+			s.start(q.Point, searchLeaves/t.dims+q.K)
 			s.bound, s.found = bound, s.found[:0]
 			s.visit(0, len(t.splits), 0)
 		}
@@ -81,11 +83,11 @@ func (s *Searcher) collect(leaf int) {
 	for ; within != 0; within &= within - 1 {
 		i := bits.TrailingZeros32(within) % leafSize
 		found[n] = item{s.r2[i], ids[i]}
-		n += bit(ids[i] < s.below)
+		n += arith.Bit(ids[i] < s.below)
 	}
 	s.found = found[:n]
 	if s.bound == 0 && n >= s.k {
-		s.scanned = 2 * s.patience // none can be nearer, and there may be very many repeats
+		s.scanned = 2 * s.exactLeaves // none can be nearer, and there may be very many repeats
 	}
 	if n >= 2*s.k || n >= s.k && math.IsInf(s.bound, 1) {
 		s.shrink()

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"math/bits"
 	"slices"
+
+	"github.com/gpfit/gpfit/internal/base/arith"
 )
 
 // item is a point with a coordinate or a squared distance.
@@ -20,13 +22,6 @@ func compareItems(a, b item) int {
 }
 
 func (a item) before(b item) bool { return a.key < b.key || a.key == b.key && a.id < b.id }
-
-func bit(b bool) int {
-	if b {
-		return 1
-	}
-	return 0
-}
 
 // selectNth puts item n where sorting would, with the smaller ones before it.
 func selectNth(items []item, n int) {
@@ -65,7 +60,7 @@ func partition(items []item) int {
 	for i, it := range items[:last] {
 		items[i] = items[at]
 		items[at] = it
-		at += bit(it.key < pivot.key) | bit(it.key == pivot.key)&bit(it.id < pivot.id)
+		at += arith.Bit(it.key < pivot.key) | arith.Bit(it.key == pivot.key)&arith.Bit(it.id < pivot.id)
 	}
 	items[last] = items[at]
 	items[at] = pivot

@@ -4,7 +4,11 @@
 // alone. In many dimensions, where no tree prunes, searches grow approximate to stay O(log n).
 package nearby
 
-import "math"
+import (
+	"math"
+
+	"github.com/gpfit/gpfit/internal/base/arith"
+)
 
 // Points holds the coordinates of one point after another.
 type Points struct {
@@ -30,8 +34,6 @@ func (p Points) Select(which []int32) Points {
 	return out
 }
 
-const leafSize = 32
-
 // Tree is a k-d tree whose leaves are all full but the last. It is immutable.
 //
 // A node is a range of leaves [lo, hi), which is split at its middle.
@@ -50,7 +52,7 @@ type split struct {
 // NewTree takes O(n log n) time. There must be a point.
 func NewTree(p Points) *Tree {
 	n := p.Len()
-	leaves := (n + leafSize - 1) / leafSize
+	leaves := arith.CeilDiv(n, leafSize)
 	t := &Tree{dims: p.Dims, ids: make([]int32, n), splits: make([]split, leaves)}
 	items := make([]item, n)
 	for i := range items {
@@ -105,7 +107,7 @@ func (t *Tree) divide(p Points, items []item, lo, hi int) {
 
 // widest returns the coordinate with the largest variance over a sample of the items.
 func widest(p Points, items []item) (dim int) {
-	step, largest := len(items)/64+1, 0.0
+	step, largest := len(items)/varianceSample+1, 0.0
 	for d, first := range p.At(items[0].id) {
 		var count, sum, squares float64
 		for i := 0; i < len(items); i += step {
@@ -142,30 +144,27 @@ type probe struct {
 	point   []float64
 	offsets []float64 // by coordinate, the squared distance to the present node
 	r2      [leafSize]float64
-	// After patience leaves, distances to nodes are exaggerated more and more.
-	scanned, patience int
-	slack             float64
+	// After exactLeaves leaves, distances to nodes are exaggerated more and more.
+	scanned, exactLeaves int
+	slack                float64
 }
 
-// exactSlack keeps a node whose distance equals the bound but for rounding.
-const exactSlack = 1 - 1e-12
-
-func (p *probe) start(point []float64, patience int) {
+func (p *probe) start(point []float64, exactLeaves int) {
 	if len(p.offsets) != len(point) {
 		p.offsets = make([]float64, len(point))
 	}
-	p.point, p.scanned, p.patience, p.slack = point, 0, patience, exactSlack
+	p.point, p.scanned, p.exactLeaves, p.slack = point, 0, exactLeaves, exactSlack
 }
 
 func (p *probe) scan(t *Tree, leaf int, bound float64) uint32 {
-	if p.scanned++; p.scanned > p.patience {
-		excess := float64(p.scanned) / float64(p.patience)
+	if p.scanned++; p.scanned > p.exactLeaves {
+		excess := float64(p.scanned) / float64(p.exactLeaves)
 		p.slack = excess * excess
 	}
 	return scan(p.r2[:], t.block(leaf), p.point, bound)
 }
 
-func (p *probe) exhausted() bool { return p.scanned >= 2*p.patience }
+func (p *probe) exhausted() bool { return p.scanned >= 2*p.exactLeaves }
 
 // sides returns the halves of a node, the nearer first, and the squared offset of the farther.
 func (p *probe) sides(s *split, lo, hi int) (nearLo, nearHi, farLo, farHi int, offset float64) {

@@ -2,12 +2,6 @@ package packed
 
 import "github.com/gpfit/gpfit/internal/numeric/simd"
 
-// A Block has at most this shape, so that it stays in cache between the caller and the strips.
-const (
-	BlockRows = simd.Group
-	BlockCols = 512
-)
-
 // Block is a row-major window on part of a matrix. It is valid during the call that receives it.
 type Block struct {
 	I, J       int // the first row and column

@@ -15,6 +15,10 @@ type PivotError struct{ Row int }
 
 func (e PivotError) Error() string { return fmt.Sprintf("no usable pivot in row %d", e.Row) }
 
+// PivotFloor is the ratio of a pivot to its diagonal entry below which it is rounding error, where up
+// to terms products were subtracted to reach it.
+func PivotFloor(terms int) float64 { return 8 * float64(max(terms, 8)) * 0x1p-52 }
+
 // Factor replaces the filled triangle by its Cholesky factor, in n³/3 operations. It fails with a
 // PivotError unless every pivot is above floor times its diagonal entry.
 func (l *Lower) Factor(ctx context.Context, floor float64) error {
@@ -96,12 +100,11 @@ type region struct{ i0, i1, j0, j1 int }
 // appendTrapezoid cuts rows [i0, i1), from column j0 to the diagonal, into tasks. Wide ones use the
 // cache best, so they come first; narrow ones at the end keep the threads level.
 func appendTrapezoid(regions []region, i0, i1, j0 int) []region {
-	const narrowest = 256
 	rows := simd.Blocks().Rows
 	for ; i1 > i0; i1 -= rows {
 		top := max(i0, i1-rows)
 		areaLeft := (i1 - i0) * (i0 + i1 - 2*j0) / 2
-		width := padded(max(narrowest, areaLeft/(2*runtime.GOMAXPROCS(0)*(i1-top))))
+		width := padded(max(narrowestRegion, areaLeft/(2*runtime.GOMAXPROCS(0)*(i1-top))))
 		for j := j0; j < i1; j += width {
 			regions = append(regions, region{top, i1, j, min(j+width, i1)})
 		}

@@ -4,6 +4,8 @@ import (
 	"context"
 	"math"
 	"slices"
+
+	"github.com/gpfit/gpfit/internal/base/arith"
 )
 
 // Lower is the lower triangle of a symmetric matrix until Factor turns it into the Cholesky factor L.
@@ -63,8 +65,8 @@ func (l *Lower) Fill(ctx context.Context, fill func(worker int, b Block)) error 
 	if l.old < first {
 		l.fillRows(l.old, first, 0, fill)
 	}
-	tasks := ceilDiv(l.n-first, BlockRows)
-	return spread(ctx, l.n <= smallSize, tasks, func(worker, task int) error {
+	tasks := arith.CeilDiv(l.n-first, BlockRows)
+	return runTasks(ctx, l.n <= smallSize, tasks, func(worker, task int) error {
 		i := first + (tasks-1-task)*BlockRows // the longest rows first
 		l.fillRows(i, min(i+BlockRows, l.n), worker, fill)
 		return nil

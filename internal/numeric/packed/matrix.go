@@ -3,6 +3,7 @@ package packed
 import (
 	"slices"
 
+	"github.com/gpfit/gpfit/internal/base/arith"
 	"github.com/gpfit/gpfit/internal/numeric/simd"
 )
 
@@ -26,12 +27,10 @@ func (m *Matrix) Reset(rows, cols int) {
 	}
 }
 
-// spacing is the distance in columns between strips. Near a multiple of 512, they would all compete
-// for the same sets of the level 2 cache.
+// spacing is the distance in columns between strips.
 func spacing(cols int) int {
-	const period, margin = 512, 64
-	if cols > period-margin && (cols+margin)%period < 2*margin {
-		return cols + 2*margin
+	if cols > cachePeriod-cacheMargin && (cols+cacheMargin)%cachePeriod < 2*cacheMargin {
+		return cols + 2*cacheMargin
 	}
 	return cols
 }
@@ -76,8 +75,8 @@ func (m *Matrix) Rows(size int, visit func(Block)) {
 // panelHeight is the height of the panels into which this many independent rows are best cut: small
 // enough for the cache and to give every worker some, and even.
 func panelHeight(rows, workers int) int {
-	panels := workers * ceilDiv(rows, workers*simd.Blocks().Rows)
-	return max(1, ceilDiv(rows, max(1, panels)*simd.Group)) * simd.Group
+	panels := workers * arith.CeilDiv(rows, workers*simd.Blocks().Rows)
+	return max(1, arith.CeilDiv(rows, max(1, panels)*simd.Group)) * simd.Group
 }
 
 // subProducts sets C −= A·Bᵀ over columns [k0, k1) of the strips a and b. C starts at column col of c.

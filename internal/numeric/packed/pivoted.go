@@ -13,7 +13,6 @@ import (
 // its own diagonal entry, so rows may differ widely in scale. It costs at most n² operations a column,
 // and about 0.4·n³ in all.
 func (l *Lower) Pivoted(ctx context.Context, floor float64) ([][]float64, error) {
-	const batchSize = 64 // columns that are subtracted from the triangle together
 	n, rows := l.n, make(openRows, l.n)
 	for i := range rows {
 		variance := max(0, l.At(i, i))
@@ -30,7 +29,7 @@ func (l *Lower) Pivoted(ctx context.Context, floor float64) ([][]float64, error)
 		}
 		rows.take(column, p)
 		columns, batch = append(columns, rows.scatter(column, n)), append(batch, column)
-		if len(batch) < batchSize {
+		if len(batch) < pivotBatch {
 			continue
 		}
 		if err := l.subColumns(ctx, batch); err != nil {

@@ -3,6 +3,7 @@ package packed
 import (
 	"context"
 
+	"github.com/gpfit/gpfit/internal/base/arith"
 	"github.com/gpfit/gpfit/internal/numeric/simd"
 )
 
@@ -11,7 +12,7 @@ import (
 func (l *Lower) InvertTo(ctx context.Context, u *Matrix) error {
 	rows := trianglePanelRows(l.n)
 	u.resetUpper(l.n, rows)
-	return spread(ctx, l.n <= smallSize, ceilDiv(l.n, rows), func(_, task int) error {
+	return runTasks(ctx, l.n <= smallSize, arith.CeilDiv(l.n, rows), func(_, task int) error {
 		first, last := task*rows, min((task+1)*rows, l.n)
 		panel := u.strips[first/strip : stripsFor(last)]
 		for _, s := range panel {
@@ -26,7 +27,7 @@ func (l *Lower) InvertTo(ctx context.Context, u *Matrix) error {
 
 // trianglePanelRows trades the reuse of a tall panel against the work wasted on its corner.
 func trianglePanelRows(n int) int {
-	return min(simd.Blocks().Rows, max(1, n/(16*simd.Group))*simd.Group)
+	return min(simd.Blocks().Rows, max(1, n/(trianglePanels*simd.Group))*simd.Group)
 }
 
 // resetUpper stores each panel from its first row's column on. To keep one numbering of the columns,
@@ -52,8 +53,6 @@ type Product struct {
 	rows      int // in a part
 }
 
-const partCols = 3 * BlockCols
-
 // Times returns −A·Bᵀ.
 func Times(a, b *Matrix) Product { return Product{a: a, b: b, rows: panelHeight(a.rows, 1)} }
 
@@ -63,14 +62,16 @@ func Gram(a *Matrix) Product {
 }
 
 // Parts is the number of parts. It depends on the sizes and the vector path alone.
-func (p Product) Parts() int { return ceilDiv(p.a.rows, p.rows) * ceilDiv(p.b.rows, partCols) }
+func (p Product) Parts() int {
+	return arith.CeilDiv(p.a.rows, p.rows) * arith.CeilDiv(p.b.rows, partCols)
+}
 
 // Visit hands the product to visit in blocks, which it may overwrite. The blocks of one part come in
 // order, on one goroutine. worker is below parallel.Workers(Parts()).
 func (p Product) Visit(ctx context.Context, visit func(worker, part int, b Block)) error {
-	across := ceilDiv(p.b.rows, partCols)
+	across := arith.CeilDiv(p.b.rows, partCols)
 	small := float64(p.a.rows)*float64(p.b.rows)*float64(p.a.cols) <= smallSize*smallSize*smallSize
-	return spread(ctx, small, p.Parts(), func(worker, part int) error {
+	return runTasks(ctx, small, p.Parts(), func(worker, part int) error {
 		r := region{i0: part / across * p.rows, j0: part % across * partCols}
 		if p.symmetric {
 			r.j0 += r.i0

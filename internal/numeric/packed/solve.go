@@ -5,6 +5,7 @@ import (
 	"runtime"
 	"slices"
 
+	"github.com/gpfit/gpfit/internal/base/arith"
 	"github.com/gpfit/gpfit/internal/numeric/simd"
 )
 
@@ -37,7 +38,7 @@ func (l *Lower) InPanels(ctx context.Context, count, size int, do func(lo, hi in
 		workers = 1
 	}
 	step := max(1, panelHeight(count*size, workers)/size)
-	return spread(ctx, small, ceilDiv(count, step), func(_, task int) error {
+	return runTasks(ctx, small, arith.CeilDiv(count, step), func(_, task int) error {
 		return do(task*step, min(count, (task+1)*step))
 	})
 }
@@ -64,16 +65,15 @@ func (l *Lower) forwardBlock(x [][]float64, k0, k1 int) {
 
 // Backward replaces each row x of m by L⁻ᵀx, on the caller's goroutine.
 func (l *Lower) Backward(ctx context.Context, m *Matrix) error {
-	// This needs strips of Lᵀ. They are made several at a time, to read L in longer runs.
-	const batch = 8
+	// This needs strips of Lᵀ, which are made a batch at a time.
 	depth := simd.Blocks().Depth
 	size := depth * strip
-	s := borrow(batch * size)
+	s := borrow(backwardBatch * size)
 	defer s.release()
 	for k1 := padded(l.n); k1 > 0 && ctx.Err() == nil; k1 -= depth {
 		k0 := max(0, k1-depth)
-		for j1 := k1; j1 > 0; j1 -= batch * strip {
-			j0 := max(0, j1-batch*strip)
+		for j1 := k1; j1 > 0; j1 -= backwardBatch * strip {
+			j0 := max(0, j1-backwardBatch*strip)
 			for k := max(k0, j0); k < k1; k += strip {
 				tiles := (min(j1, k) - j0) / strip
 				simd.Transpose(s.values[(k-k0)*strip:], strip, size, l.strips[k/strip][j0*strip:], strip, tile, tiles)
@@ -89,9 +89,6 @@ func (l *Lower) Backward(ctx context.Context, m *Matrix) error {
 	}
 	return ctx.Err()
 }
-
-// FewVectors is the most right-hand sides for which a pass through L each beats one pass in strips.
-const FewVectors = 2
 
 // Steps selects the halves of a solve with LLᵀ.
 type Steps uint8

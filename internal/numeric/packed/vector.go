@@ -5,17 +5,13 @@ import (
 	"runtime"
 	"sync/atomic"
 
+	"github.com/gpfit/gpfit/internal/base/arith"
 	"github.com/gpfit/gpfit/internal/base/parallel"
 	"github.com/gpfit/gpfit/internal/numeric/simd"
 )
 
 // A solve with one vector reads L once, and one core cannot draw all of the memory's bandwidth.
 // So threads take consecutive parts of the vector, and each uses the earlier parts as they are finished.
-
-const (
-	forwardRows  = 8 * strip
-	backwardRows = 32 * strip
-)
 
 // pipeline counts finished parts. They start and finish in order, so waiting cannot deadlock.
 type pipeline struct{ finished atomic.Int64 }
@@ -49,7 +45,7 @@ func (l *Lower) inPipeline(x []float64, parts int, part func(*Lower, []float64, 
 }
 
 func (l *Lower) forwardVector(x []float64) {
-	l.inPipeline(x, ceilDiv(l.n, forwardRows), (*Lower).forwardPart)
+	l.inPipeline(x, arith.CeilDiv(l.n, forwardRows), (*Lower).forwardPart)
 }
 
 func (l *Lower) forwardPart(x []float64, p *pipeline, part int) {
@@ -76,14 +72,14 @@ func (l *Lower) forwardPart(x []float64, p *pipeline, part int) {
 }
 
 func (l *Lower) backwardVector(x []float64) {
-	l.inPipeline(x, ceilDiv(l.n, backwardRows), (*Lower).backwardPart)
+	l.inPipeline(x, arith.CeilDiv(l.n, backwardRows), (*Lower).backwardPart)
 }
 
 // backwardPart counts parts from the end of x.
 func (l *Lower) backwardPart(x []float64, p *pipeline, part int) {
 	var y [backwardRows]float64
 	load := func(part int) (first int, rows [][]float64) {
-		first = (ceilDiv(l.n, backwardRows) - 1 - part) * backwardRows
+		first = (arith.CeilDiv(l.n, backwardRows) - 1 - part) * backwardRows
 		count := copy(y[:], x[first:])
 		clear(y[count:])
 		return first, l.strips[first/strip : stripsFor(first+count)]

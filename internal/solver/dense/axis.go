@@ -129,15 +129,3 @@ func multiplesOfIdentity(blocks []float64, q int) bool {
 	}
 	return true
 }
-
-// resized returns n elements of undefined value, in the memory of s if it has room.
-func resized[T any](s []T, n int) []T { return slices.Grow(s[:0], n)[:n] }
-
-// resizedColumns is resized for count columns.
-func resizedColumns(columns [][]float64, count, size int) [][]float64 {
-	columns = resized(columns, count)
-	for j := range columns {
-		columns[j] = resized(columns[j], size)
-	}
-	return columns
-}

@@ -68,7 +68,7 @@ func (c *conditional) Joint(ctx context.Context, a, b *kernel.Sites) (*mat.Dense
 		e := borrowEvaluator()
 		defer e.release()
 		prior := block
-		e.w = resized(e.w, len(block.Data))
+		e.w = arrays.Resized(e.w, len(block.Data))
 		prior.Data = e.w
 		e.covariance(prior, c.summands, rows, cols)
 		for r := range block.Rows {
@@ -88,11 +88,9 @@ func (c *conditional) Joint(ctx context.Context, a, b *kernel.Sites) (*mat.Dense
 
 // whitenedCovariance returns L⁻¹k as a row for each of the cells.
 func (c *conditional) whitenedCovariance(ctx context.Context, cells axis) (*packed.Matrix, error) {
-	e := borrowEvaluator()
-	defer e.release()
 	m := new(packed.Matrix)
 	m.Reset(cells.size, c.size)
-	m.Fill(func(b packed.Block) { e.covariance(b, c.summands, cells, c.axis) })
+	m.Fill(func(b packed.Block) { covariance(b, c.summands, cells, c.axis) })
 	return m, c.factor.ForwardAll(ctx, m)
 }
 
@@ -127,8 +125,8 @@ func (c *conditional) LeaveOneOut(ctx context.Context, columns [][]float64, metr
 	if err != nil {
 		return nil, err
 	}
-	size := len(c.data.Y) * c.outputs()
-	d := &solver.Diagonal{A: make([]float64, size), Solved: solved, Forms: arrays.Zeros(len(metrics), size)}
+	d := solver.NewDiagonal(c.data, 0, len(metrics))
+	d.Solved = solved
 	p := projection{
 		sites:    c.data.Rows(),
 		zeros:    c.firstPlace,

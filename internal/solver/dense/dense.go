@@ -47,10 +47,9 @@ func cost(d *solver.Data, m *kernel.Model, o solver.Options) (bytes, operations 
 // gradientCost counts a factor of this size, its inverse and their product at n³/3 each, and two passes
 // of the kernel.
 func gradientCost(d *solver.Data, m *kernel.Model, size int) float64 {
-	const perCall = 2e5
 	n, rows := float64(size), float64(d.Sites.Len())
-	perPair := float64(len(m.Summands()) * (80 + 10*len(d.Sites.X)))
-	return n*n*(n+50) + rows*rows*perPair + perCall
+	perPair := float64(len(m.Summands()) * (costPerPair + costPerCoordinate*len(d.Sites.X)))
+	return n*n*(n+costPerEntry) + rows*rows*perPair + costPerCall
 }
 
 func observedCells(d *solver.Data) int {
@@ -82,7 +81,7 @@ func (s *exact) takeWorkspace() *workspace {
 func (s *exact) Stage(_ context.Context, level int, m *kernel.Model) (solver.Stage, error) {
 	o := &objective{solver: s, data: s.data, scale: 1}
 	n := s.data.Rows()
-	size := rungSize(level, n, s.data.Q)
+	size := stageRows(level, n, s.data.Q)
 	if size < n {
 		o.rows = sampleRows(n, size, s.seed)
 		o.data = subset(s.data, o.rows)
@@ -92,16 +91,14 @@ func (s *exact) Stage(_ context.Context, level int, m *kernel.Model) (solver.Sta
 	return solver.Stage{Objective: o, Share: 1 / o.scale, Cost: work, Rows: o.rows, Last: size == n}, nil
 }
 
-// rungSize rises by equal factors to all n rows. Each rung costs about a tenth of the next, so the
-// lower ones together are nearly free, and leave the last few steps to take.
-func rungSize(level, n, q int) int {
-	const firstCells, fewestRows, growth = 400, 100, 2.25
+// stageRows rises by equal factors to all n rows.
+func stageRows(level, n, q int) int {
 	first := max(firstCells/q, fewestRows)
-	if 2*n <= 3*first {
+	if float64(n) <= sampleAbove*float64(first) {
 		return n
 	}
 	span := math.Log(float64(n) / float64(first))
-	steps := math.Ceil(span / math.Log(growth))
+	steps := math.Ceil(span / math.Log(stageGrowth))
 	if float64(level) >= steps {
 		return n
 	}
@@ -118,19 +115,11 @@ func sampleRows(n, size int, seed uint64) []int32 {
 }
 
 func subset(d *solver.Data, rows []int32) *solver.Data {
-	sub := &solver.Data{Sites: d.Sites.Select(rows), Q: d.Q, Y: appendRows(nil, d.Y, rows, d.Q)}
+	sub := &solver.Data{Sites: d.Sites.Select(rows), Q: d.Q, Y: arrays.GatherRows(d.Y, rows, d.Q)}
 	for _, column := range d.H {
-		sub.H = append(sub.H, appendRows(nil, column, rows, d.Q))
+		sub.H = append(sub.H, arrays.GatherRows(column, rows, d.Q))
 	}
 	return sub
-}
-
-// appendRows appends the given rows of values, which has width entries a row.
-func appendRows(dst, values []float64, rows []int32, width int) []float64 {
-	for _, i := range rows {
-		dst = append(dst, values[int(i)*width:][:width]...)
-	}
-	return dst
 }
 
 // Condition takes over the latest evidence's factor if that was of the same matrix, and else its memory.
@@ -148,15 +137,10 @@ func (s *exact) Condition(ctx context.Context, m *kernel.Model, ridge *solver.No
 
 // simulate draws F·ε with F·Fᵀ = K. Pivoting makes repeated and very close sites ordinary.
 func simulate(ctx context.Context, m *kernel.Model, at *kernel.Sites, draws int, rng *rand.Rand) ([][]float64, error) {
-	cells, summands := allCells(at, m.Q()), activeSummands(nil, m)
+	cells, summands := allCells(at, m.Q()), m.Active()
 	var k packed.Lower
 	k.Reset(cells.size)
-	err := k.Fill(ctx, func(_ int, b packed.Block) {
-		e := borrowEvaluator()
-		defer e.release()
-		e.covariance(b, summands, cells, cells)
-	})
-	if err != nil {
+	if err := k.Fill(ctx, func(_ int, b packed.Block) { covariance(b, summands, cells, cells) }); err != nil {
 		return nil, err
 	}
 	f, err := k.Pivoted(ctx, solver.PivotFloor(cells.size))

@@ -12,6 +12,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/gpfit/gpfit/internal/base/arrays"
 	"github.com/gpfit/gpfit/internal/kernel"
 	"github.com/gpfit/gpfit/internal/numeric/packed"
 	"github.com/gpfit/gpfit/internal/solver"
@@ -184,7 +185,7 @@ func TestSampleIsScaledEvidenceOfItsRows(t *testing.T) {
 		t.Fatalf("rung 0 has %d rows and a share of %v", len(stage.Rows), stage.Share)
 	}
 	sub := subset(d, stage.Rows)
-	subNoise := &solver.Noise{Q: q, Blocks: appendRows(nil, noise.Blocks, stage.Rows, q*q), Full: mat.NewSymDense(len(sub.Y), nil)}
+	subNoise := &solver.Noise{Q: q, Blocks: arrays.GatherRows(noise.Blocks, stage.Rows, q*q), Full: mat.NewSymDense(len(sub.Y), nil)}
 	subNoise.Full.SymRankOne(subNoise.Full, 0.1, mat.NewVecDense(len(sub.Y), sub.Y))
 	want := evidence(t, lastStage(t, solvertest.Textbook.New(sub, solver.Options{}), m), m, subNoise)
 	floats.Scale(1/stage.Share, want)

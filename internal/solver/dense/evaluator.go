@@ -3,6 +3,7 @@ package dense
 import (
 	"sync"
 
+	"github.com/gpfit/gpfit/internal/base/arrays"
 	"github.com/gpfit/gpfit/internal/kernel"
 	"github.com/gpfit/gpfit/internal/numeric/packed"
 	"github.com/gpfit/gpfit/internal/numeric/simd"
@@ -24,15 +25,6 @@ var evaluators = sync.Pool{New: func() any { return new(evaluator) }}
 
 func borrowEvaluator() *evaluator { return evaluators.Get().(*evaluator) }
 func (e *evaluator) release()     { evaluators.Put(e) }
-
-func activeSummands(dst []kernel.Summand, m *kernel.Model) []kernel.Summand {
-	for _, c := range m.Summands() {
-		if !c.Idle() {
-			dst = append(dst, c)
-		}
-	}
-	return dst
-}
 
 // window is the sites behind a block of cells.
 type window struct {
@@ -70,45 +62,23 @@ func (e *evaluator) covariance(b packed.Block, summands kernel.Sum, rows, cols a
 	summands.Block(b.Data, b.Stride, left, right, &e.kernel)
 }
 
-// spreadB lays each row of B out along the block's columns.
-func (e *evaluator) spreadB(coupling []float64, b packed.Block, cols axis) {
-	e.b = resizedColumns(e.b, cols.q, b.Cols)
-	for o, line := range e.b {
-		for c, p := range cols.output[b.J:][:b.Cols] {
-			line[c] = coupling[o*cols.q+int(p)]
-		}
-	}
-}
-
-// eachRowOfK visits each row r of the block with its output o, and its site's row of e.k laid out along
-// the block's columns.
-func (e *evaluator) eachRowOfK(b packed.Block, w window, rows, cols axis, visit func(r, o int, k []float64)) {
-	e.line = resized(e.line, b.Cols)
-	held := -1
-	for r := range b.Rows {
-		site, o := rows.at(b.I + r)
-		if site != held {
-			held = site
-			k := e.k[(site-w.i)*w.cols:]
-			for c, j := range cols.site[b.J:][:b.Cols] {
-				e.line[c] = k[int(j)-w.j]
-			}
-		}
-		visit(r, o, e.line)
-	}
+// covariance is for a caller that holds no evaluator.
+func covariance(b packed.Block, summands kernel.Sum, rows, cols axis) {
+	e := borrowEvaluator()
+	defer e.release()
+	e.covariance(b, summands, rows, cols)
 }
 
 // contract adds the block of weights W's share of Σ W·∂K: to grad through each k, and to the q×q block
 // of dB for each summand through its B.
-func (e *evaluator) contract(grad, dB []float64, b packed.Block, summands []kernel.Summand, cells axis) {
+func (e *evaluator) contract(grad, dB []float64, b packed.Block, summands kernel.Sum, cells axis) {
 	w, q := e.window(b, cells, cells), cells.q
 	for s, c := range summands {
 		if q > 1 {
 			e.contractOutputs(grad, dB[s*q*q:], b, c, w, cells)
 			continue
 		}
-		e.grad = resized(e.grad, len(grad))
-		clear(e.grad)
+		e.grad = arrays.Zeroed(e.grad, len(grad))
 		dB[s] += c.BlockGradient(e.grad, b.Data, nil, b.Stride, w.a, w.b, &e.kernel)
 		simd.Axpy(grad, c.B[0], e.grad)
 	}
@@ -117,14 +87,18 @@ func (e *evaluator) contract(grad, dB []float64, b packed.Block, summands []kern
 func (e *evaluator) contractOutputs(grad, dB []float64, b packed.Block, c kernel.Summand, w window, cells axis) {
 	sites, outputs := cells.site[b.J:][:b.Cols], cells.output[b.J:][:b.Cols]
 	// k's weight for a pair of sites is Σ W·B over their cells. A site's rows are added up first.
-	e.spreadB(c.B, b, cells)
-	e.vectors = zeroed(e.vectors, w.rows, b.Cols)
+	e.b = arrays.ZeroedColumns(e.b, cells.q, b.Cols)
+	for o, line := range e.b {
+		for j, p := range outputs {
+			line[j] = c.B[o*cells.q+int(p)]
+		}
+	}
+	e.vectors = arrays.ZeroedColumns(e.vectors, w.rows, b.Cols)
 	for r := range b.Rows {
 		site, o := cells.at(b.I + r)
 		simd.MulAdd(e.vectors[site-w.i], b.Row(r), e.b[o])
 	}
-	e.w, e.k = resized(e.w, w.rows*w.cols), resized(e.k, w.rows*w.cols)
-	clear(e.w)
+	e.w, e.k = arrays.Zeroed(e.w, w.rows*w.cols), arrays.Resized(e.k, w.rows*w.cols)
 	for i, line := range e.vectors {
 		for c, j := range sites {
 			e.w[i*w.cols+int(j)-w.j] += line[c]
@@ -133,19 +107,21 @@ func (e *evaluator) contractOutputs(grad, dB []float64, b packed.Block, c kernel
 	c.BlockGradient(grad, e.w, e.k, w.cols, w.a, w.b, &e.kernel)
 
 	// B's weight for a pair of outputs is Σ W·k over their cells.
-	e.vectors = zeroed(e.vectors, cells.q, b.Cols)
-	e.eachRowOfK(b, w, cells, cells, func(r, o int, k []float64) { simd.MulAdd(e.vectors[o], b.Row(r), k) })
+	e.vectors = arrays.ZeroedColumns(e.vectors, cells.q, b.Cols)
+	e.line = arrays.Resized(e.line, b.Cols)
+	for r := range b.Rows {
+		site, o := cells.at(b.I + r)
+		if r == 0 || cells.site[b.I+r-1] != int32(site) {
+			k := e.k[(site-w.i)*w.cols:]
+			for c, j := range sites {
+				e.line[c] = k[int(j)-w.j]
+			}
+		}
+		simd.MulAdd(e.vectors[o], b.Row(r), e.line)
+	}
 	for o, line := range e.vectors {
 		for c, p := range outputs {
 			dB[o*cells.q+int(p)] += line[c]
 		}
 	}
-}
-
-func zeroed(columns [][]float64, count, size int) [][]float64 {
-	columns = resizedColumns(columns, count, size)
-	for _, column := range columns {
-		clear(column)
-	}
-	return columns
 }

@@ -6,6 +6,7 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/gpfit/gpfit/internal/base/arrays"
 	"github.com/gpfit/gpfit/internal/kernel"
 	"github.com/gpfit/gpfit/internal/numeric/packed"
 	"github.com/gpfit/gpfit/internal/numeric/simd"
@@ -114,7 +115,7 @@ func (w *workspace) differentiate(ctx context.Context, beta, grad []float64) err
 	}
 	w.startBlocks()
 	negativeA, params := packed.Gram(&w.inverse), len(grad)
-	w.sums = zeroed(w.sums, negativeA.Parts(), params+len(w.summands)*w.q*w.q)
+	w.sums = arrays.ZeroedColumns(w.sums, negativeA.Parts(), params+len(w.summands)*w.q*w.q)
 	err := negativeA.Visit(ctx, func(_, part int, b packed.Block) {
 		w.keepBlocks(b)
 		w.toWeights(b)
@@ -136,7 +137,7 @@ func (w *workspace) differentiate(ctx context.Context, beta, grad []float64) err
 
 // solveResidual sets z̄ = A·(Y − Hβ).
 func (w *workspace) solveResidual(ctx context.Context, beta []float64) error {
-	w.z = resizedColumns(w.z, w.copies, w.size)
+	w.z = arrays.ZeroedColumns(w.z, w.copies, w.size)
 	for instance, z := range w.z {
 		copy(z, w.whitened[instance])
 		for j, coefficient := range beta {
@@ -149,14 +150,14 @@ func (w *workspace) solveResidual(ctx context.Context, beta []float64) error {
 // startBlocks sets each row's block to z̄z̄ᵀ.
 func (w *workspace) startBlocks() {
 	q := w.outputs()
-	w.blocks = resized(w.blocks, w.data.Rows()*q*q)
+	w.blocks = arrays.Resized(w.blocks, w.data.Rows()*q*q)
 	if q == 1 {
 		simd.Mul(w.blocks, w.z[0], w.z[0])
 		return
 	}
 	e := borrowEvaluator()
 	defer e.release()
-	e.vectors = zeroed(e.vectors, 1, len(w.data.Y))
+	e.vectors = arrays.ZeroedColumns(e.vectors, 1, len(w.data.Y))
 	z := e.vectors[0]
 	for instance, vector := range w.z {
 		w.scatter(z, vector, instance)
@@ -210,10 +211,9 @@ func (w *workspace) toWeights(b packed.Block) {
 func (w *workspace) addBGradients(grad, folded []float64) {
 	e := borrowEvaluator()
 	defer e.release()
-	e.w = resized(e.w, w.outputs()*w.outputs())
 	for s, c := range w.summands {
 		dB := folded[s*w.q*w.q:]
-		clear(e.w)
+		e.w = arrays.Zeroed(e.w, w.outputs()*w.outputs())
 		for o := range w.q {
 			for p := range w.q {
 				w.addToBlock(e.w, 0, o, p, (dB[o*w.q+p]+dB[p*w.q+o])/float64(2*w.copies))

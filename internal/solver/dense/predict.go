@@ -36,20 +36,14 @@ func (c *conditional) Predictor(ctx context.Context, columns [][]float64, metric
 
 // Predict costs O(n) a cell for the means, n² more for V, and as much again for the forms.
 func (p *predictor) Predict(ctx context.Context, q solver.Query) (*solver.Moments, error) {
-	summands := p.summands
-	if q.Summand != solver.All {
-		summands = p.model.Summands()[q.Summand:][:1]
-	}
-	sites, cells := q.Sites.Len(), allCells(q.Sites, p.q)
-	m := &solver.Moments{Means: arrays.Zeros(len(p.solved)/p.copies, sites*p.outputs())}
+	summands, sites, cells := q.Summands(p.model), q.Sites.Len(), allCells(q.Sites, p.q)
+	m := solver.NewMoments(sites, p.outputs(), len(p.solved)/p.copies, len(p.metrics), q.Variance)
 	fill := func(e *evaluator, b packed.Block) {
 		e.covariance(b, summands, cells, p.axis)
 		p.addMeans(m.Means, b)
 	}
 	var err error
 	if q.Variance {
-		m.V = make([]float64, sites*p.outputs()*p.outputs())
-		m.Forms = arrays.Zeros(len(p.metrics), len(m.V))
 		p.addPrior(m.V, summands, q.Sites)
 		err = p.project(ctx, projection{
 			sites:    sites,
@@ -78,11 +72,10 @@ func (p *predictor) addMeans(means [][]float64, k packed.Block) {
 
 // addPrior adds K(x,x) to each site's block.
 func (p *predictor) addPrior(blocks []float64, summands kernel.Sum, sites *kernel.Sites) {
-	const chunk = 4096
 	e := borrowEvaluator()
 	defer e.release()
-	for lo := 0; lo < sites.Len(); lo += chunk {
-		part := view(&e.rows, sites, lo, min(lo+chunk, sites.Len()))
+	for lo := 0; lo < sites.Len(); lo += priorSites {
+		part := view(&e.rows, sites, lo, min(lo+priorSites, sites.Len()))
 		summands.AddVariances(blocks[lo*p.outputs()*p.outputs():], part, &e.kernel)
 	}
 }
@@ -92,7 +85,7 @@ func (p *predictor) scan(ctx context.Context, rows int, fill func(*evaluator, pa
 	return p.factor.InPanels(ctx, rows, 1, func(lo, hi int) error {
 		e := borrowEvaluator()
 		defer e.release()
-		e.w = resized(e.w, packed.BlockRows*packed.BlockCols)
+		e.w = arrays.Resized(e.w, packed.BlockRows*packed.BlockCols)
 		for j := 0; j < p.size; j += packed.BlockCols {
 			for i := lo; i < hi; i += packed.BlockRows {
 				cols := min(packed.BlockCols, p.size-j)

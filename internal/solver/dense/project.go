@@ -3,6 +3,7 @@ package dense
 import (
 	"context"
 
+	"github.com/gpfit/gpfit/internal/base/arrays"
 	"github.com/gpfit/gpfit/internal/numeric/packed"
 	"github.com/gpfit/gpfit/internal/numeric/simd"
 	"github.com/gpfit/gpfit/internal/solver"
@@ -59,7 +60,7 @@ func (c *conditional) project(ctx context.Context, p projection) error {
 func (c *conditional) projectVectors(ctx context.Context, p projection) error {
 	e := borrowEvaluator()
 	defer e.release()
-	e.w = resized(e.w, c.q*c.size)
+	e.w = arrays.Resized(e.w, c.q*c.size)
 	for site := range p.sites {
 		b := packed.Block{I: site * c.q, Rows: c.q, Cols: c.size, Stride: c.size, Data: e.w}
 		p.fill(e, b)
@@ -107,7 +108,7 @@ func (c *conditional) formsInto(forms [][]float64, metrics []*solver.Noise) func
 	return func(e *evaluator, site int, w packed.Block) {
 		columns := [][]float64{w.Row(0)}
 		if q > 1 {
-			e.vectors = zeroed(e.vectors, q, len(c.data.Y))
+			e.vectors = arrays.ZeroedColumns(e.vectors, q, len(c.data.Y))
 			c.scatterWeights(e.vectors, w)
 			columns = e.vectors
 		}
@@ -129,7 +130,7 @@ func (e *evaluator) apply(metric *solver.Noise, column []float64) []float64 {
 	if metric.Q > 1 || metric.Full != nil {
 		return metric.Apply(column)
 	}
-	e.line = resized(e.line, len(column))
+	e.line = arrays.Resized(e.line, len(column))
 	if metric.Uniform() {
 		simd.Scale(e.line, metric.Blocks[0], column)
 	} else {

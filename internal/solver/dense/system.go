@@ -2,10 +2,10 @@ package dense
 
 import (
 	"context"
-	"errors"
 
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/gpfit/gpfit/internal/base/arrays"
 	"github.com/gpfit/gpfit/internal/kernel"
 	"github.com/gpfit/gpfit/internal/numeric/packed"
 	"github.com/gpfit/gpfit/internal/numeric/simd"
@@ -18,7 +18,7 @@ type system struct {
 	data     *solver.Data
 	columns  [][]float64 // R
 	model    *kernel.Model
-	summands []kernel.Summand
+	summands kernel.Sum
 	factor   *packed.Lower
 	whitened [][]float64  // L⁻¹R, a vector for each copy of each column
 	gram     mat.SymDense // RᵀAR
@@ -34,7 +34,7 @@ func (s *system) reset(d *solver.Data, m *kernel.Model, noise *solver.Noise) {
 	if s.data != d || s.copies != copies {
 		s.setData(d, copies)
 	}
-	s.model, s.summands = m, activeSummands(s.summands[:0], m)
+	s.model, s.summands = m, m.Active()
 	if s.factor == nil {
 		s.factor = new(packed.Lower)
 	}
@@ -49,19 +49,10 @@ func (s *system) setData(d *solver.Data, copies int) {
 
 // factorise fills and factors the rows that the factor lacks.
 func (s *system) factorise(ctx context.Context, noise *solver.Noise) error {
-	err := s.factor.Fill(ctx, func(_ int, b packed.Block) {
-		e := borrowEvaluator()
-		defer e.release()
-		e.covariance(b, s.summands, s.axis, s.axis)
+	err := solver.Factor(ctx, s.factor, solver.PivotFloor(s.size), func(_ int, b packed.Block) {
+		covariance(b, s.summands, s.axis, s.axis)
 		s.addNoise(b, noise)
 	})
-	if err != nil {
-		return err
-	}
-	err = s.factor.Factor(ctx, solver.PivotFloor(s.size))
-	if _, failed := errors.AsType[packed.PivotError](err); failed {
-		return solver.ErrSingular
-	}
 	if err != nil {
 		return err
 	}
@@ -89,7 +80,7 @@ func (s *system) addNoise(b packed.Block, noise *solver.Noise) {
 }
 
 func (s *system) whiten(ctx context.Context) error {
-	s.whitened = resizedColumns(s.whitened, len(s.columns)*s.copies, s.size)
+	s.whitened = arrays.ZeroedColumns(s.whitened, len(s.columns)*s.copies, s.size)
 	s.gather(s.whitened, s.columns)
 	if err := s.factor.Solve(ctx, packed.ForwardStep, s.whitened); err != nil {
 		return err

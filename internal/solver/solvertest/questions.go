@@ -11,7 +11,7 @@ import (
 	"github.com/gpfit/gpfit/internal/solver"
 )
 
-// evidence climbs the ladder, and returns the answers of its last rung.
+// evidence goes through the stages, and returns the answers of the last.
 func (p *problem) evidence(t *testing.T, s solver.Solver) answers {
 	for level := range 20 {
 		stage, err := s.Stage(t.Context(), level, p.model)
@@ -33,7 +33,7 @@ func (p *problem) evidence(t *testing.T, s solver.Solver) answers {
 			return answers{"evidence": {alone, withGradient}, "kernel gradient": grad.Kernel, "noise gradient": grad.Noise}
 		}
 	}
-	t.Fatal("the ladder has no last stage")
+	t.Fatal("no stage is the last")
 	return nil
 }
 

@@ -18,24 +18,6 @@ type conditional struct {
 	own    []solver.Conditional
 }
 
-// assemble conditions each part, and returns a whole that can do whatever the parts can.
-func assemble(d *solver.Data, output []int, parts []*part, condition func(o int) (solver.Conditional, error)) (solver.Conditional, error) {
-	c := &conditional{data: d, output: output, parts: parts, own: make([]solver.Conditional, len(parts))}
-	for o := range parts {
-		var err error
-		if c.own[o], err = condition(o); err != nil {
-			return nil, err
-		}
-	}
-	switch c.own[0].(type) {
-	case solver.Extender:
-		return &extender{conditional: c}, nil
-	case solver.Refiner:
-		return refiner{c}, nil
-	}
-	return c, nil
-}
-
 func (c *conditional) Gram(ctx context.Context) (*mat.SymDense, float64, error) {
 	gram, total := mat.NewSymDense(1+len(c.data.H), nil), 0.0
 	for o, part := range c.parts {
@@ -99,8 +81,7 @@ func (c *conditional) Weights(ctx context.Context, at *kernel.Sites) ([][]float6
 }
 
 func (c *conditional) LeaveOneOut(ctx context.Context, columns [][]float64, metrics []*solver.Noise) (*solver.Diagonal, error) {
-	cells, entries := len(c.data.Y), len(c.data.Y)*c.data.Q
-	out := &solver.Diagonal{A: make([]float64, entries), Solved: arrays.Zeros(len(columns), cells), Forms: arrays.Zeros(len(metrics), entries)}
+	out := solver.NewDiagonal(c.data, len(columns), len(metrics))
 	for o, part := range c.parts {
 		own, err := c.own[o].LeaveOneOut(ctx, part.gatherAll(columns), part.noises(metrics))
 		if err != nil {
@@ -149,11 +130,8 @@ func (c *conditional) Predictor(ctx context.Context, columns [][]float64, metric
 }
 
 func (p *predictor) Predict(ctx context.Context, query solver.Query) (*solver.Moments, error) {
-	q, sites := len(p.own), query.Sites.Len()
-	out := &solver.Moments{Means: arrays.Zeros(p.columns, sites*q)}
-	if query.Variance {
-		out.V, out.Forms = make([]float64, sites*q*q), arrays.Zeros(p.metrics, sites*q*q)
-	}
+	q := len(p.own)
+	out := solver.NewMoments(query.Sites.Len(), q, p.columns, p.metrics, query.Variance)
 	spread := func(dst, values []float64, stride, offset int) {
 		for i, v := range values {
 			dst[i*stride+offset] = v

@@ -31,16 +31,16 @@ func Method(base solver.Method, output []int) solver.Method {
 		return bytes, operations
 	}
 	m.New = func(d *solver.Data, options solver.Options) solver.Solver {
-		s := &splitSolver{data: d, output: output, parts: newParts(d, output)}
-		for o, part := range s.parts {
-			own := options
+		s := &splitSolver{data: d, output: output}
+		for o := range d.Q {
+			part, own := newPart(d, output, o), options
 			if options.Layout != nil {
 				own.Layout = nil
 				if len(options.Layout.Parts) == d.Q {
 					own.Layout = options.Layout.Parts[o]
 				}
 			}
-			s.solvers = append(s.solvers, base.New(part.data, own))
+			s.parts, s.solvers = append(s.parts, part), append(s.solvers, base.New(part.data, own))
 		}
 		return s
 	}
@@ -53,14 +53,6 @@ type part struct {
 	rows      []int32
 	columns   []int // its place in the whole problem's Data.Columns()
 	data      *solver.Data
-}
-
-func newParts(d *solver.Data, output []int) []*part {
-	parts := make([]*part, d.Q)
-	for o := range parts {
-		parts[o] = newPart(d, output, o)
-	}
-	return parts
 }
 
 func newPart(d *solver.Data, output []int, o int) *part {
@@ -100,19 +92,18 @@ func (p *part) gatherAll(columns [][]float64) [][]float64 {
 	return out
 }
 
-// scatter puts the part's values in a column over all cells.
-func (p *part) scatter(column, values []float64) {
+// put is the reverse of pick.
+func (p *part) put(dst, values []float64, stride, offset int) {
 	for k, i := range p.rows {
-		column[int(i)*p.q+p.output] = values[k]
+		dst[int(i)*stride+offset] = values[k]
 	}
 }
 
+// scatter puts the part's values in a column over all cells.
+func (p *part) scatter(column, values []float64) { p.put(column, values, p.q, p.output) }
+
 // scatterBlocks puts the part's values on the diagonal of each row's block.
-func (p *part) scatterBlocks(blocks, values []float64) {
-	for k, i := range p.rows {
-		blocks[int(i)*p.q*p.q+p.diagonal()] = values[k]
-	}
-}
+func (p *part) scatterBlocks(blocks, values []float64) { p.put(blocks, values, p.q*p.q, p.diagonal()) }
 
 func (p *part) diagonal() int { return p.output * (p.q + 1) }
 
@@ -136,7 +127,7 @@ type splitSolver struct {
 	output  []int
 	parts   []*part
 	solvers []solver.Solver
-	// last is the level at which each part's ladder ends, once it is known.
+	// last is the level at which each part's stages end, once it is known.
 	last map[int]int
 }
 
@@ -151,23 +142,35 @@ func (s *splitSolver) Stage(ctx context.Context, level int, m *kernel.Model) (so
 		if last, known := s.last[o]; known {
 			ownLevel = min(level, last)
 		}
-		rung, err := own.Stage(ctx, ownLevel, m.Output(o))
+		ownStage, err := own.Stage(ctx, ownLevel, m.Output(o))
 		if err != nil {
 			return solver.Stage{}, err
 		}
-		if rung.Last {
+		if ownStage.Last {
 			s.last[o] = ownLevel
 		}
-		sum.objectives = append(sum.objectives, rung.Objective)
-		stage.Share, stage.Cost, stage.Last = min(stage.Share, rung.Share), stage.Cost+rung.Cost, stage.Last && rung.Last
+		sum.objectives = append(sum.objectives, ownStage.Objective)
+		stage.Share, stage.Cost, stage.Last = min(stage.Share, ownStage.Share), stage.Cost+ownStage.Cost, stage.Last && ownStage.Last
 	}
 	return stage, nil
 }
 
 func (s *splitSolver) Condition(ctx context.Context, m *kernel.Model, ridge *solver.Noise) (solver.Conditional, error) {
-	return assemble(s.data, s.output, s.parts, func(o int) (solver.Conditional, error) {
-		return s.solvers[o].Condition(ctx, m.Output(o), s.parts[o].noise(ridge))
-	})
+	c := &conditional{data: s.data, output: s.output, parts: s.parts, own: make([]solver.Conditional, len(s.parts))}
+	for o, part := range s.parts {
+		var err error
+		if c.own[o], err = s.solvers[o].Condition(ctx, m.Output(o), part.noise(ridge)); err != nil {
+			return nil, err
+		}
+	}
+	// The whole can do whatever the parts can.
+	switch c.own[0].(type) {
+	case solver.Extender:
+		return &extender{conditional: c}, nil
+	case solver.Refiner:
+		return refiner{c}, nil
+	}
+	return c, nil
 }
 
 type objective struct {

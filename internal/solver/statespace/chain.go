@@ -2,15 +2,16 @@ package statespace
 
 import (
 	"context"
-	"math"
 
+	"github.com/gpfit/gpfit/internal/base/arith"
+	"github.com/gpfit/gpfit/internal/base/arrays"
 	"github.com/gpfit/gpfit/internal/base/parallel"
 	"github.com/gpfit/gpfit/internal/solver"
 	"github.com/gpfit/gpfit/internal/solver/statespace/lanes"
 )
 
-// A belief is the filter's state after some rows.
-type belief struct {
+// A filterState is the filter's state after some rows.
+type filterState struct {
 	D, a   *jet
 	gram   *jet // RᵀAR over those rows, if the columns are the data's
 	logDet float64
@@ -28,25 +29,25 @@ type link struct {
 
 // A chain joins the summaries of blocks exactly, in O(d³) each. It can be used again.
 type chain struct {
-	end       belief
+	end       filterState
 	links     []link
 	summaries []lanes.Vector
 	kept      arena
 }
 
-// A joining says how to run a chain.
-type joining struct {
-	start *belief // nil for the prior
-	links bool    // whether links are wanted
+// A chainOptions says how to run a chain.
+type chainOptions struct {
+	start *filterState // nil for the prior
+	links bool         // whether links are wanted
 	// strict applies the floor on pivots. Rows that have passed it once are not held to it again,
 	// since another cut into blocks rounds differently.
 	strict bool
 }
 
-func (c *chain) run(ctx context.Context, s *sweep, how joining) error {
+func (c *chain) run(ctx context.Context, s *sweep, how chainOptions) error {
 	s.uniforms[s.floor] = 0
 	if how.strict {
-		s.uniforms[s.floor] = solver.PivotFloor(min(len(s.data.Y), 1000))
+		s.uniforms[s.floor] = solver.PivotFloor(min(len(s.data.Y), rowPivotTerms))
 	}
 	if err := c.summarize(ctx, s); err != nil {
 		return err
@@ -64,14 +65,13 @@ func (c *chain) run(ctx context.Context, s *sweep, how joining) error {
 		}
 	}
 	if how.links {
-		c.retreat(&w.scratch)
+		c.linkBackward(&w.scratch)
 	}
 	return nil
 }
 
 func (c *chain) summarize(ctx context.Context, s *sweep) error {
-	c.summaries = c.summaries[:0]
-	c.summaries = take(&c.summaries, s.groups()*s.summarySlots)
+	c.summaries = arrays.Resized(c.summaries, s.groups()*s.summarySlots)
 	return parallel.For(ctx, s.groups(), func(_, index int) error {
 		w := workers.Get().(*worker)
 		defer workers.Put(w)
@@ -87,21 +87,21 @@ func (c *chain) summarize(ctx context.Context, s *sweep) error {
 	})
 }
 
-func (c *chain) begin(s *sweep, start *belief) {
+func (c *chain) begin(s *sweep, start *filterState) {
 	m := &c.kept
 	m.reset()
 	c.links = c.links[:0]
 	if start == nil {
-		c.end = belief{D: m.zeros(s.form.d, s.form.d, s.D.layers), a: m.zeros(s.form.d, s.width, 1), gram: m.zeros(s.gram.rows, s.gram.rows, 1)}
+		c.end = filterState{D: m.zeros(s.form.d, s.form.d, s.D.layers), a: m.zeros(s.form.d, s.width, 1), gram: m.zeros(s.gram.rows, s.gram.rows, 1)}
 	} else {
-		c.end = belief{D: m.clone(start.D), a: m.clone(start.a), gram: m.clone(start.gram), logDet: start.logDet}
+		c.end = filterState{D: m.clone(start.D), a: m.clone(start.a), gram: m.clone(start.gram), logDet: start.logDet}
 	}
 	c.end.row = int32(s.series.row(s.series.n - 1))
 }
 
-// join moves the belief over a block. Its summary began at the prior, where the true start has mean
+// join moves the filter's state over a block. Its summary began at the prior, where the true start has mean
 // a and a covariance smaller by D. The block's rows have information J about that start.
-func (c *chain) join(m *arena, s *sweep, block int, how joining) error {
+func (c *chain) join(m *arena, s *sweep, block int, how chainOptions) error {
 	frame, lane := c.summaries[block/lanes.Width*s.summarySlots:], block%lanes.Width
 	read := func(f *field) *jet { return m.read(f, frame, lane) }
 	d, at := s.form.d, &c.end
@@ -113,12 +113,12 @@ func (c *chain) join(m *arena, s *sweep, block int, how joining) error {
 	}
 	E, logDet := m.inverse(M, s.form.variance)
 	at.logDet += logDet + frame[s.logDet][lane]
-	// The eigenvalues of M = I − DJ lie in (0, 1]. They are the pivots of the seam between blocks.
+	// The eigenvalues of M = I − DJ lie in (0, 1]. They are the pivots of the boundary between blocks.
 	trace := 0.0
 	for i := range d {
 		trace += E.v[i*d+i]
 	}
-	if math.IsNaN(at.logDet-at.logDet) || trace < 0 || (how.strict && !(trace*solver.PivotFloor(32) < 1)) {
+	if !arith.Finite(at.logDet) || trace < 0 || (how.strict && !(trace*solver.PivotFloor(joinPivotTerms) < 1)) {
 		return solver.ErrSingular
 	}
 
@@ -139,8 +139,8 @@ func (c *chain) join(m *arena, s *sweep, block int, how joining) error {
 	return nil
 }
 
-// retreat fills in N and r from the last block to the first, in the memory of Y and b.
-func (c *chain) retreat(m *arena) {
+// linkBackward fills in N and r from the last block to the first, in the memory of Y and b.
+func (c *chain) linkBackward(m *arena) {
 	D, a := c.end.D, c.end.a
 	N, r := c.kept.zeros(D.rows, D.rows, D.layers), c.kept.zeros(a.rows, a.cols, 1)
 	for block := len(c.links) - 1; block > 0; block-- {

@@ -20,24 +20,24 @@ type conditional struct {
 	*problem
 	form  *form
 	ridge *solver.Noise
-	end   *belief
+	end   *filterState
 	// forecast is the end under the metrics last asked for, if Extend can carry those on.
 	forecast atomic.Pointer[forecast]
-	bare     atomic.Pointer[predictor] // for Joint
+	ofJoint  atomic.Pointer[predictor] // for Joint
 }
 
 type forecast struct {
 	metrics []*solver.Noise // each is the ridge itself, or one block that all rows share
-	end     *belief
+	end     *filterState
 }
 
-func (c *conditional) ask(columns [][]float64, metrics []*solver.Noise) question {
-	return question{c.data, c.form, columns, append([]*solver.Noise{c.ridge}, metrics...)}
+func (c *conditional) input(columns [][]float64, metrics []*solver.Noise) sweepInput {
+	return sweepInput{c.data, c.form, columns, append([]*solver.Noise{c.ridge}, metrics...)}
 }
 
-// filter returns the belief about the data's columns after a series.
-func (c *conditional) filter(ctx context.Context, rows *series, how joining, metrics []*solver.Noise) (*belief, error) {
-	s, err := newSweep(c.ask(nil, metrics), rows, learning)
+// filter returns the filter's state for the data's columns after a series.
+func (c *conditional) filter(ctx context.Context, rows *series, how chainOptions, metrics []*solver.Noise) (*filterState, error) {
+	s, err := newSweep(c.input(nil, metrics), rows, learning)
 	if err != nil {
 		return nil, err
 	}
@@ -64,7 +64,7 @@ func (c *conditional) Extend(ctx context.Context, data *solver.Data, ridge *solv
 	added.previous = c.end.row
 	next := &conditional{problem: newProblem(data), form: c.form, ridge: ridge}
 	var err error
-	if next.end, err = next.filter(ctx, added, joining{start: c.end, strict: true}, nil); err != nil {
+	if next.end, err = next.filter(ctx, added, chainOptions{start: c.end, strict: true}, nil); err != nil {
 		return nil, err
 	}
 	if old := c.forecast.Load(); old != nil {
@@ -74,7 +74,7 @@ func (c *conditional) Extend(ctx context.Context, data *solver.Data, ridge *solv
 				carried.metrics[i] = ridge
 			}
 		}
-		if carried.end, err = next.filter(ctx, added, joining{start: old.end}, carried.metrics); err != nil {
+		if carried.end, err = next.filter(ctx, added, chainOptions{start: old.end}, carried.metrics); err != nil {
 			return nil, err
 		}
 		next.forecast.Store(carried)
@@ -83,7 +83,7 @@ func (c *conditional) Extend(ctx context.Context, data *solver.Data, ridge *solv
 }
 
 // knownEnd returns the end for the data's columns under these metrics, or nil.
-func (c *conditional) knownEnd(metrics []*solver.Noise) *belief {
+func (c *conditional) knownEnd(metrics []*solver.Noise) *filterState {
 	if len(metrics) == 0 {
 		return c.end
 	}
@@ -95,7 +95,7 @@ func (c *conditional) knownEnd(metrics []*solver.Noise) *belief {
 }
 
 // rememberEnd keeps an end for Extend, unless a metric has blocks for new rows that it cannot know.
-func (c *conditional) rememberEnd(metrics []*solver.Noise, end *belief) {
+func (c *conditional) rememberEnd(metrics []*solver.Noise, end *filterState) {
 	if len(metrics) > 0 && !slices.ContainsFunc(metrics, func(m *solver.Noise) bool { return m != c.ridge && !m.Uniform() }) {
 		c.forecast.Store(&forecast{metrics, end})
 	}
@@ -103,12 +103,12 @@ func (c *conditional) rememberEnd(metrics []*solver.Noise, end *belief) {
 
 // solve fills the parts of out that are not nil.
 func (c *conditional) solve(ctx context.Context, out *solver.Diagonal, columns [][]float64, metrics []*solver.Noise) error {
-	s, err := newSweep(c.ask(append([][]float64{}, columns...), metrics), c.series(), solving)
+	s, err := newSweep(c.input(append([][]float64{}, columns...), metrics), c.series(), solving)
 	if err != nil {
 		return err
 	}
 	var ch chain
-	if err := ch.run(ctx, s, joining{links: true}); err != nil {
+	if err := ch.run(ctx, s, chainOptions{links: true}); err != nil {
 		return err
 	}
 	return s.smoothAll(ctx, ch.links, func(w *worker, _ int) {
@@ -127,10 +127,9 @@ func (c *conditional) solve(ctx context.Context, out *solver.Diagonal, columns [
 }
 
 func (c *conditional) Solve(ctx context.Context, columns [][]float64) ([][]float64, error) {
-	const batch = 32 // columns, which bounds the tape
 	solved := arrays.Zeros(len(columns), len(c.data.Y))
-	for lo := 0; lo < len(columns); lo += batch {
-		hi := min(lo+batch, len(columns))
+	for lo := 0; lo < len(columns); lo += solveColumns {
+		hi := min(lo+solveColumns, len(columns))
 		if err := c.solve(ctx, &solver.Diagonal{Solved: solved[lo:hi]}, columns[lo:hi], nil); err != nil {
 			return nil, err
 		}
@@ -142,8 +141,7 @@ func (c *conditional) LeaveOneOut(ctx context.Context, columns [][]float64, metr
 	if columns == nil {
 		columns = c.data.Columns()
 	}
-	cells, q := len(c.data.Y), c.form.q
-	out := &solver.Diagonal{A: make([]float64, cells*q), Solved: arrays.Zeros(len(columns), cells), Forms: arrays.Zeros(len(metrics), cells*q)}
+	out := solver.NewDiagonal(c.data, len(columns), len(metrics))
 	if err := c.solve(ctx, out, columns, metrics); err != nil {
 		return nil, err
 	}
@@ -162,7 +160,7 @@ func (f *form) addPrior(rows [][]float64, at int, a, b *kernel.Sites) {
 
 func (c *conditional) Weights(ctx context.Context, at *kernel.Sites) ([][]float64, error) {
 	k := arrays.Zeros(at.Len()*c.form.q, len(c.data.Y))
-	err := parallel.Chunks(ctx, c.data.Rows(), 4096, func(_, lo, hi int) error {
+	err := parallel.Chunks(ctx, c.data.Rows(), taskRows, func(_, lo, hi int) error {
 		c.form.addPrior(k, lo*c.form.q, at, c.data.Sites.Slice(lo, hi))
 		return nil
 	})
@@ -177,8 +175,8 @@ func (c *conditional) Joint(ctx context.Context, a, b *kernel.Sites) (*mat.Dense
 	if b != a {
 		both = a.Concat(b)
 	}
-	c.bare.CompareAndSwap(nil, &predictor{conditional: c})
-	w := newWalker(c.bare.Load(), solver.All)
+	c.ofJoint.CompareAndSwap(nil, &predictor{conditional: c})
+	w := newOperatorPredictor(c.ofJoint.Load(), solver.All)
 	defer w.release()
 	_, explained, err := w.explain(ctx, both, 0, both.Len())
 	if err != nil {

@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/gpfit/gpfit/internal/kernel/sde"
-
 	"github.com/gpfit/gpfit/internal/solver"
 	"github.com/gpfit/gpfit/internal/solver/statespace/lanes"
 )
@@ -102,13 +101,12 @@ func (t *tracer) oscillation(x, c value, overdamped bool) (ec, es value) {
 		ec, es = t.Mul(e, cos), t.Mul(t.Mul(e, t.Reciprocal(ω)), sin)
 	}
 	orSeries := func(closed, factor value, coefficients ...float64) value {
-		const limit = 0.1
 		series := lanes.Zero
 		for k := len(coefficients) - 1; k >= 0; k-- {
 			series = t.MulAdd(-z, series, t.Constant(coefficients[k]))
 		}
-		return t.Add(t.Gate(closed, magnitude, t.Constant(limit)),
-			t.Gate(t.Mul(factor, series), t.Constant(math.Nextafter(limit, 1)), magnitude))
+		return t.Add(t.Gate(closed, magnitude, t.Constant(seriesBelow)),
+			t.Gate(t.Mul(factor, series), t.Constant(math.Nextafter(seriesBelow, 1)), magnitude))
 	}
 	ex := t.Mul(e, x)
 	es = orSeries(es, ex, 1, 1./6, 1./120, 1./5040, 1./362880, 1./39916800)

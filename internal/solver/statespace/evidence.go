@@ -7,6 +7,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/gpfit/gpfit/internal/base/arith"
 	"github.com/gpfit/gpfit/internal/kernel"
 	"github.com/gpfit/gpfit/internal/solver"
 	"github.com/gpfit/gpfit/internal/solver/statespace/lanes"
@@ -27,7 +28,7 @@ func newObjective(d *solver.Data, s *series) *objective {
 		o.cells = 0
 		for position := range s.n {
 			for _, y := range d.Y[s.row(position)*d.Q:][:d.Q] {
-				o.cells += int(bit(!math.IsNaN(y)))
+				o.cells += arith.Bit(!math.IsNaN(y))
 			}
 		}
 	}
@@ -39,11 +40,11 @@ func (o *objective) Evidence(ctx context.Context, m *kernel.Model, noise *solver
 	if err != nil {
 		return 0, err
 	}
-	s, err := newSweep(question{data: o.data, form: f, noises: []*solver.Noise{noise}}, o.series, learning)
+	s, err := newSweep(sweepInput{data: o.data, form: f, noises: []*solver.Noise{noise}}, o.series, learning)
 	if err != nil {
 		return 0, err
 	}
-	if err := o.chain.run(ctx, s, joining{links: grad != nil, strict: true}); err != nil {
+	if err := o.chain.run(ctx, s, chainOptions{links: grad != nil, strict: true}); err != nil {
 		return 0, err
 	}
 	β, evidence := solver.Profile(o.chain.end.gramMatrix(), o.chain.end.logDet, o.cells)
@@ -56,8 +57,8 @@ func (o *objective) Evidence(ctx context.Context, m *kernel.Model, noise *solver
 	return o.scale * evidence, o.gradient(ctx, s, grad)
 }
 
-// gramMatrix shares the belief's memory. Its upper triangle is the one that counts.
-func (b *belief) gramMatrix() *mat.SymDense { return mat.NewSymDense(b.gram.rows, b.gram.v) }
+// gramMatrix shares the state's memory. Its upper triangle is the one that counts.
+func (b *filterState) gramMatrix() *mat.SymDense { return mat.NewSymDense(b.gram.rows, b.gram.v) }
 
 func (o *objective) gradient(ctx context.Context, s *sweep, grad *solver.Gradient) error {
 	perRow, q := s.byNoise.area == lanes.Tape, s.form.q
@@ -69,7 +70,7 @@ func (o *objective) gradient(ctx context.Context, s *sweep, grad *solver.Gradien
 		for k := range values {
 			sums[index*size+k] = floats.Sum(w.State[s.byValue+k][:])
 		}
-		s.form.addStationaryGradient(sums[index*size:], s.seams(w, o.chain.links))
+		s.form.addStationaryGradient(sums[index*size:], s.boundaryCorrection(w, o.chain.links))
 		if perRow {
 			s.scatterBlocks(grad.Noise, o.scale, w, &s.byNoise, 0)
 			return
@@ -93,12 +94,12 @@ func (o *objective) gradient(ctx context.Context, s *sweep, grad *solver.Gradien
 	return nil
 }
 
-// seams returns a correction to the evidence's derivative by the state's stationary covariance.
+// boundaryCorrection returns a correction to the evidence's derivative by the state's stationary covariance.
 //
 // That derivative is a sum of large differences in G = (rrᵀ − N)/2, which cancel along the rows. At
 // the start of a block, the chain's G and the smoother's differ by rounding alone, but left in, that
 // would be an error of ε·cond². Adding the difference leaves ε·cond.
-func (s *sweep) seams(w *worker, links []link) *jet {
+func (s *sweep) boundaryCorrection(w *worker, links []link) *jet {
 	m := &w.scratch
 	sum := m.zeros(s.form.d, s.form.d, 1)
 	for lane, block := range w.group.blocks[:w.group.count] {

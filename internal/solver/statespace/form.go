@@ -1,17 +1,14 @@
 package statespace
 
 import (
-	"fmt"
 	"math"
 
-	"github.com/gpfit/gpfit/internal/kernel/sde"
-
+	"github.com/gpfit/gpfit/internal/base/arith"
+	"github.com/gpfit/gpfit/internal/base/message"
 	"github.com/gpfit/gpfit/internal/kernel"
+	"github.com/gpfit/gpfit/internal/kernel/sde"
 	"github.com/gpfit/gpfit/internal/solver"
 )
-
-// maxStates bounds d. A row costs O(d²), and past this size the other solvers always do better.
-const maxStates = 256
 
 // A form is a model written as K(t,t′) = U(t)·A(t−t′)·V(t′) for t ≥ t′, where A is d×d and block
 // diagonal. Programs depend on its shape alone, and read its numbers from values.
@@ -64,19 +61,19 @@ type term struct {
 	size   int // of each block
 }
 
-// tooLarge reports a state past maxStates. It counts as a failed factorisation, so that a search
-// turns back from, say, a periodic kernel so sharp that it needs hundreds of harmonics.
-type tooLarge struct{}
+// errTooLarge counts as a failed factorisation, so that a search turns back from, say, a periodic
+// kernel so sharp that it needs hundreds of harmonics.
+var errTooLarge = singular{message.Errorf(solver.Unsupported,
+	"this kernel needs more than %d states, over all its terms, harmonics and outputs", maxStates)}
 
-func (tooLarge) Error() string {
-	return fmt.Sprintf("this kernel needs more than %d states, over all its terms, harmonics and outputs", maxStates)
-}
+// singular is an error with words of its own that is also solver.ErrSingular.
+type singular struct{ error }
 
-func (tooLarge) Is(target error) bool { return target == solver.ErrSingular }
+func (e singular) Unwrap() []error { return []error{e.error, solver.ErrSingular} }
 
 func newForm(m *kernel.Model) (*form, error) {
 	f := &form{model: m, q: m.Q(), decoupled: m.Decoupled(), values: make([]float64, 0, 32)}
-	f.shape = append(make([]byte, 0, 32), byte(f.q), byte(f.q>>8), bit(f.decoupled))
+	f.shape = append(make([]byte, 0, 32), byte(f.q), byte(f.q>>8), byte(arith.Bit(f.decoupled)))
 	for index, c := range m.Summands() {
 		if c.Idle() {
 			continue
@@ -89,7 +86,7 @@ func newForm(m *kernel.Model) (*form, error) {
 		terms := []term{{part: len(f.parts) - 1, weight: 1, size: 1}}
 		for _, factor := range factors {
 			if len(terms)*len(factor) > maxStates {
-				return nil, tooLarge{}
+				return nil, errTooLarge
 			}
 			terms = f.multiply(terms, factor)
 		}
@@ -100,19 +97,12 @@ func newForm(m *kernel.Model) (*form, error) {
 	return f, nil
 }
 
-func bit(b bool) byte {
-	if b {
-		return 1
-	}
-	return 0
-}
-
 func (f *form) addPart(index int, c kernel.Summand) {
 	p := part{Summand: c, index: index, slot: len(f.values)}
 	f.shape = append(f.shape, '+', byte(index), byte(index>>8))
 	for o := range f.q {
 		acts := c.B[o*f.q+o] > 0
-		if f.shape = append(f.shape, bit(acts)); acts {
+		if f.shape = append(f.shape, byte(arith.Bit(acts))); acts {
 			p.outputs = append(p.outputs, o)
 		}
 	}
@@ -124,9 +114,9 @@ func (f *form) multiply(terms []term, factor []sde.Mode) (products []term) {
 	f.shape = append(f.shape, 0xff)
 	for _, km := range factor {
 		m := mode{km, len(f.values)}
-		code := byte(m.Motion)<<1 | bit(m.overdamped())
+		code := byte(m.Motion)<<1 | byte(arith.Bit(m.overdamped()))
 		for _, x := range m.quantities() {
-			f.values, code = append(f.values, x.Value), code<<1|bit(x.Learned)
+			f.values, code = append(f.values, x.Value), code<<1|byte(arith.Bit(x.Learned))
 		}
 		f.shape, f.modes = append(f.shape, code|0x80), append(f.modes, m)
 		for _, t := range terms {
@@ -143,7 +133,7 @@ func (f *form) addTerms(terms []term) error {
 		p := f.parts[t.part]
 		t.at = f.d
 		if f.d += t.size * len(p.outputs); f.d > maxStates {
-			return tooLarge{}
+			return errTooLarge
 		}
 		f.terms = append(f.terms, t)
 		for _, o := range p.outputs {
@@ -167,9 +157,8 @@ func (f *form) addGradient(grad, byValue []float64) {
 	}
 }
 
-// pace returns the fastest rate of change among the terms that have not died out over a distance.
-func (f *form) pace(distance float64) (fastest float64) {
-	const deadAfter = 45 // e-foldings
+// fastestRate returns the fastest rate of change among the terms that have not died out over a distance.
+func (f *form) fastestRate(distance float64) (fastest float64) {
 	for _, t := range f.terms {
 		var decay, speed float64
 		for _, i := range t.modes {

@@ -91,23 +91,23 @@ func (u *update) innovate(before, y matrix) innovation {
 	return v
 }
 
-// A retreat is the smoother's work on one row, in the form of Bryson and Frazier. Given this row and
+// A smoothStep is the smoother's work on one row, in the form of Bryson and Frazier. Given this row and
 // the later ones, the evidence has gradient r and curvature −N in the state's predicted mean.
-type retreat struct {
+type smoothStep struct {
 	K         matrix // the gain on the innovation itself
 	z, Aii    matrix // this row's part of A·y and of A
 	r, N      matrix
-	pull      matrix // the evidence's derivative by p, at fixed S
+	byP       matrix // the evidence's derivative by p, at fixed S
 	NA        matrix
 	rOut, out matrix // r and N, moved back to the previous row
 }
 
-func (u *update) retreat(v innovation, r, N matrix) retreat {
-	b := retreat{K: u.Times(u.gain, u.W)}
+func (u *update) smoothStep(v innovation, r, N matrix) smoothStep {
+	b := smoothStep{K: u.Times(u.gain, u.W)}
 	NK := u.Times(N, b.K)
 	b.z = u.Plus(u.Times(u.W.T(), v.f), b.K.T().Neg(), r)
 	b.Aii = u.Plus(u.Times(u.W.T(), u.Times(u.δ, u.W)), b.K.T(), NK).Mirror()
-	b.pull = u.Plus(NK, r, b.z.T())
+	b.byP = u.Plus(NK, r, b.z.T())
 	b.r = u.Plus(r, u.U.T(), b.z)
 	b.N = u.Plus(N, u.Plus(NK.Neg(), u.U.T(), b.Aii), u.U, u.U.T(), NK.T().Neg()).Mirror()
 	b.NA = u.Times(b.N, u.A)
@@ -117,9 +117,9 @@ func (u *update) retreat(v innovation, r, N matrix) retreat {
 
 // differential returns this row's share of the evidence's derivative by its noise block, and of
 // the evidence's differential through A, U and V.
-func (u *update) differential(v innovation, b retreat) (byNoise matrix, terms []product) {
+func (u *update) differential(v innovation, b smoothStep) (byNoise matrix, terms []product) {
 	byNoise = u.Scale(u.Constant(0.5), u.Plus(b.Aii.Neg(), b.z, b.z.T())).Mirror()
-	byV := u.Plus(b.pull, u.U.T(), byNoise)
+	byV := u.Plus(b.byP, u.U.T(), byNoise)
 	byU := u.Plus(u.Times(b.z, v.a.T()), byNoise, u.p.T(), byV.T().Neg(), u.D)
 	for k := range u.V.Values {
 		terms = append(terms, product{A: byV.Values[k], B: u.V.Values[k]}, product{A: byU.Values[k], B: u.U.Values[k]})

@@ -9,12 +9,12 @@ package statespace
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"math"
 	"runtime"
 	"sync"
 
+	"github.com/gpfit/gpfit/internal/base/arith"
+	"github.com/gpfit/gpfit/internal/base/message"
 	"github.com/gpfit/gpfit/internal/kernel"
 	"github.com/gpfit/gpfit/internal/solver"
 	"github.com/gpfit/gpfit/internal/solver/statespace/lanes"
@@ -29,13 +29,13 @@ var Method = solver.Method{
 func check(d *solver.Data, m *kernel.Model) error {
 	switch s := d.Sites; {
 	case len(s.X) != 1:
-		return errors.New("it takes exactly one input")
+		return message.Errorf(solver.Unsupported, "it takes exactly one input")
 	case s.To != nil && s.To[0] != nil:
-		return errors.New("it takes no means over intervals as rows or draws")
+		return message.Errorf(solver.Unsupported, "it takes no means over intervals as rows or draws")
 	case s.First != nil && d.Y != nil:
-		return errors.New("it takes no linear combinations as rows")
+		return message.Errorf(solver.Unsupported, "it takes no linear combinations as rows")
 	case s.Len() > math.MaxInt32:
-		return fmt.Errorf("it takes at most %d rows", math.MaxInt32)
+		return message.Errorf(message.PastLimit, "it takes at most %d rows", math.MaxInt32)
 	}
 	_, err := newForm(m)
 	return err
@@ -51,9 +51,9 @@ func cost(data *solver.Data, m *kernel.Model, _ solver.Options) (bytes, operatio
 	n, columns := data.Rows(), 1+len(data.H)
 	length := blockLength(n, f.d, columns, layers, smoothing)
 	block := 8*(7*layers*f.d*f.d+4*f.d*columns+columns*columns) + 500
-	tapes := min(runtime.GOMAXPROCS(0), ceilDiv(n, length)) * length * tapeBytes(f.d, columns, layers)
+	tapes := min(runtime.GOMAXPROCS(0), arith.CeilDiv(n, length)) * length * tapeBytes(f.d, columns, layers)
 	programs := 400 * layers * (f.d + columns) * (f.d + columns) * (f.q + 4)
-	return float64(20*n + ceilDiv(n, length)*block + tapes + programs), f.operations(n, columns)
+	return float64(20*n + arith.CeilDiv(n, length)*block + tapes + programs), f.operations(n, columns)
 }
 
 // operations estimates one evidence and gradient in flops of a matrix product, of which about forty
@@ -65,10 +65,10 @@ func (f *form) operations(rows, columns int) float64 {
 	}
 	d, q, c := float64(f.d), float64(f.q), float64(columns)
 	length := blockLength(rows, f.d, columns, 1, learning)
-	blocks := ceilDiv(rows, length)
+	blocks := arith.CeilDiv(rows, length)
 	perStep := lanes.Width * (1000*q + 60*d*d*(width+q) + 45*c*(d*(width+q)+c*q))
 	perJoin := 6e4 + 150*d*d*(d+c)
-	return 2e5 + float64(ceilDiv(blocks, lanes.Width)*length)*perStep + float64(blocks)*perJoin
+	return 2e5 + float64(arith.CeilDiv(blocks, lanes.Width)*length)*perStep + float64(blocks)*perJoin
 }
 
 // A problem is the solver for one Data.
@@ -89,7 +89,7 @@ func (p *problem) Condition(ctx context.Context, m *kernel.Model, ridge *solver.
 		return nil, err
 	}
 	c := &conditional{problem: p, form: f, ridge: ridge}
-	if c.end, err = c.filter(ctx, p.series(), joining{strict: true}, nil); err != nil {
+	if c.end, err = c.filter(ctx, p.series(), chainOptions{strict: true}, nil); err != nil {
 		return nil, err
 	}
 	return c, nil

@@ -3,6 +3,7 @@ package statespace
 import (
 	"context"
 
+	"github.com/gpfit/gpfit/internal/base/arith"
 	"github.com/gpfit/gpfit/internal/solver"
 	"github.com/gpfit/gpfit/internal/solver/statespace/lanes"
 )
@@ -29,8 +30,8 @@ func slopeOf(along []int32, atom int) float64 {
 // A pointProgram answers a value or a derivative from the smoother's state on both sides of its gap.
 type pointProgram struct {
 	*lanes.Program
-	surroundings // at the slots that it has on a sweep's tape
-	copied       int
+	gapState // at the slots that it has on a sweep's tape
+	copied   int
 	place
 	means, V field
 }
@@ -48,7 +49,7 @@ func pointProgramFor(p *predictor, q solver.Query) *pointProgram {
 	spec := pointSpec{string(f.shape), p.width(), 1 + len(p.metrics), q.Summand, q.Sites.Along != nil}
 	return pointPrograms.get(spec, func() *pointProgram {
 		var s slots
-		out := &pointProgram{surroundings: s.surroundings(lanes.Input, symmetric(f.d, spec.layers), spec.width)}
+		out := &pointProgram{gapState: s.gapState(lanes.Input, symmetric(f.d, spec.layers), spec.width)}
 		out.copied = s[lanes.Input]
 		out.place = s.place()
 		out.means, out.V = s.add(lanes.Tape, plain(f.q, spec.width)), s.add(lanes.Tape, symmetric(f.q, spec.layers))
@@ -77,13 +78,13 @@ type pointJob struct {
 	sorted  *series // of the queries
 	in      *interior
 	gaps    []int32 // by position, for queries before the last row
-	last    *belief
+	last    *filterState
 }
 
 func (j *pointJob) answer(ctx context.Context, b batch) error {
 	w := workers.Get().(*worker)
 	defer workers.Put(w)
-	var beyond []lanes.Vector // the surroundings of a forecast, in lane 0: nothing follows, so N and r are zero
+	var beyond []lanes.Vector // the state for a forecast, in lane 0: nothing follows, so N and r are zero
 	if b.group.count == 0 {
 		beyond = make([]lanes.Vector, j.program.copied)
 		j.program.D.write(beyond, 0, j.last.D)
@@ -91,13 +92,12 @@ func (j *pointJob) answer(ctx context.Context, b batch) error {
 	} else if err := j.in.smooth(ctx, w, b.group, j.in.links); err != nil {
 		return err
 	}
-	// Few enough steps at a time to stay in the first cache.
-	size := lanes.Width * min(ceilDiv(b.hi-b.lo, lanes.Width), 1+256/j.program.Input)
+	size := lanes.Width * min(arith.CeilDiv(b.hi-b.lo, lanes.Width), 1+pointSlots/j.program.Input)
 	w.side.Load(j.program.Program, j.form.values, size/lanes.Width)
 	for lo := b.lo; lo < b.hi; lo += size {
 		count := min(size, b.hi-lo)
 		j.fill(w, b.group, beyond, lo, count)
-		if err := w.side.Run(ctx, ceilDiv(count, lanes.Width)); err != nil {
+		if err := w.side.Run(ctx, arith.CeilDiv(count, lanes.Width)); err != nil {
 			return err
 		}
 		j.deliver(w.side.Tape, lo, count)

@@ -4,9 +4,8 @@ import (
 	"context"
 	"slices"
 	"sort"
-	"sync"
 
-	"github.com/gpfit/gpfit/internal/base/arrays"
+	"github.com/gpfit/gpfit/internal/base/lazy"
 	"github.com/gpfit/gpfit/internal/base/parallel"
 	"github.com/gpfit/gpfit/internal/solver"
 	"github.com/gpfit/gpfit/internal/solver/statespace/lanes"
@@ -18,17 +17,16 @@ type predictor struct {
 	columns [][]float64 // nil for the data's own
 	metrics []*solver.Noise
 
-	mu       sync.Mutex
-	interior *interior
-	ending   *belief
+	interior lazy.Value[*interior]
+	ending   lazy.Value[*filterState]
 }
 
 // An interior is what queries before the last row need. It is made for the first of them.
 type interior struct {
 	*sweep
-	walking *sweep // on the same blocks
-	links   []link
-	end     belief
+	spanning *sweep // on the same blocks
+	links    []link
+	end      filterState
 }
 
 func (c *conditional) Predictor(_ context.Context, columns [][]float64, metrics []*solver.Noise) (solver.Predictor, error) {
@@ -39,47 +37,39 @@ func (c *conditional) Predictor(_ context.Context, columns [][]float64, metrics 
 }
 
 func (p *predictor) inside(ctx context.Context) (*interior, error) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	if p.interior != nil {
-		return p.interior, nil
-	}
-	s, err := newSweep(p.ask(p.columns, p.metrics), p.series(), smoothing)
-	if err != nil {
-		return nil, err
-	}
-	var ch chain
-	if err := ch.run(ctx, s, joining{links: true}); err != nil {
-		return nil, err
-	}
-	walking, err := newSweep(p.ask(p.columns, p.metrics), s.series, walking)
-	p.interior = &interior{s, walking, ch.links, ch.end}
-	return p.interior, err
+	return p.interior.Get(func() (*interior, error) {
+		s, err := newSweep(p.input(p.columns, p.metrics), p.series(), smoothing)
+		if err != nil {
+			return nil, err
+		}
+		var ch chain
+		if err := ch.run(ctx, s, chainOptions{links: true}); err != nil {
+			return nil, err
+		}
+		spanning, err := newSweep(p.input(p.columns, p.metrics), s.series, spanning)
+		return &interior{s, spanning, ch.links, ch.end}, err
+	})
 }
 
-// last returns the belief after the last row.
-func (p *predictor) last(ctx context.Context) (*belief, error) {
-	if p.columns != nil {
-		in, err := p.inside(ctx)
-		if err != nil {
-			return nil, err
+// last returns the filter's state after the last row.
+func (p *predictor) last(ctx context.Context) (*filterState, error) {
+	return p.ending.Get(func() (*filterState, error) {
+		if p.columns != nil {
+			in, err := p.inside(ctx)
+			if err != nil {
+				return nil, err
+			}
+			return &in.end, nil
 		}
-		return &in.end, nil
-	}
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	if p.ending == nil {
-		p.ending = p.knownEnd(p.metrics)
-	}
-	if p.ending == nil {
-		end, err := p.filter(ctx, p.series(), joining{}, p.metrics)
-		if err != nil {
-			return nil, err
+		if end := p.knownEnd(p.metrics); end != nil {
+			return end, nil
 		}
-		p.ending = end
-		p.rememberEnd(p.metrics, end)
-	}
-	return p.ending, nil
+		end, err := p.filter(ctx, p.series(), chainOptions{}, p.metrics)
+		if err == nil {
+			p.rememberEnd(p.metrics, end)
+		}
+		return end, err
+	})
 }
 
 func (p *predictor) lastTime() float64 { return p.data.Sites.X[0][p.end.row] }
@@ -92,11 +82,7 @@ func (p *predictor) width() int {
 }
 
 func (p *predictor) Predict(ctx context.Context, q solver.Query) (*solver.Moments, error) {
-	cells := q.Sites.Len() * p.form.q
-	out := &solver.Moments{Means: arrays.Zeros(p.width(), cells)}
-	if q.Variance {
-		out.V, out.Forms = make([]float64, cells*p.form.q), arrays.Zeros(len(p.metrics), cells*p.form.q)
-	}
+	out := solver.NewMoments(q.Sites.Len(), p.form.q, p.width(), len(p.metrics), q.Variance)
 	predict := p.predictPoints
 	if q.Sites.To != nil || q.Sites.First != nil {
 		predict = p.predictOperators
@@ -113,9 +99,6 @@ type batch struct {
 	lo, hi int
 	group  group
 }
-
-// batchQueries bounds a batch, so that queries crowded into one block still use every core.
-const batchQueries = 1 << 14
 
 func (p *predictor) predictPoints(ctx context.Context, q solver.Query, out *solver.Moments) (err error) {
 	job := &pointJob{predictor: p, query: q, out: out, sorted: newSeries(q.Sites.X[0], 0)}

@@ -9,7 +9,7 @@ func multiplyAdd(c []float64, scale float64, a, b []float64, rows, inner, cols i
 		addSmallProduct(c, scale, a, b, rows, inner, cols)
 		return
 	}
-	// A few rows at a time keep each call short. In a walk over many sites, most rows are zero.
+	// A few rows at a time keep each call short. In a traversal over many sites, most rows are zero.
 	for i := 0; i < rows; i += 3 {
 		n := min(3, rows-i)
 		if strip := a[i*inner:][:n*inner]; slices.ContainsFunc(strip, func(v float64) bool { return v != 0 }) {

@@ -13,7 +13,7 @@ const (
 	learning  purpose = iota // the gradient of the evidence
 	solving                  // each row's part of A·y and of A
 	smoothing                // r and N, for queries at points
-	walking                  // those and the filter's own matrices, for queries that span rows
+	spanning                 // those and the filter's own matrices, for queries that span rows
 )
 
 // A spec is all that the programs over rows depend on.
@@ -49,7 +49,7 @@ type layout struct {
 	byValue    int
 
 	tape struct {
-		surroundings
+		gapState
 		A, L   field // L = I − KU
 		z, Aii field
 	}
@@ -58,20 +58,20 @@ type layout struct {
 	summary, forward, backward func() *lanes.Program
 }
 
-// The surroundings of a gap are D and the mean after the row at its start, and N and r before the
+// A gapState is D and the mean after the row at its start, and N and r before the
 // row at its end.
-type surroundings struct{ D, mean, N, r field }
+type gapState struct{ D, mean, N, r field }
 
-func (s *slots) surroundings(area lanes.Area, covariance field, width int) surroundings {
+func (s *slots) gapState(area lanes.Area, covariance field, width int) gapState {
 	mean := plain(covariance.rows, width)
-	return surroundings{s.add(area, covariance), s.add(area, mean), s.add(area, covariance), s.add(area, mean)}
+	return gapState{s.add(area, covariance), s.add(area, mean), s.add(area, covariance), s.add(area, mean)}
 }
 
 var layouts cache[spec, *layout]
 
 func layoutFor(f *form, s spec) *layout {
 	return layouts.get(s, func() *layout {
-		l, f := &layout{spec: s}, f.outline()
+		l, f := &layout{spec: s}, f.withoutModel()
 		l.placeInput(f)
 		l.placeState(f)
 		l.placeTape(f)
@@ -125,7 +125,7 @@ func (l *layout) placeState(f *form) {
 func (l *layout) placeTape(f *form) {
 	tape := &l.tape
 	if l.purpose >= smoothing {
-		tape.surroundings = l.surroundings(lanes.Tape, l.D, l.width)
+		tape.gapState = l.gapState(lanes.Tape, l.D, l.width)
 	} else {
 		tape.D, tape.mean = l.add(lanes.Tape, l.D), l.add(lanes.Tape, l.mean)
 	}
@@ -134,7 +134,7 @@ func (l *layout) placeTape(f *form) {
 		l.byNoise = l.add([]lanes.Area{lanes.State, lanes.Tape}[l.perRow[0]], symmetric(f.q, 1))
 	case solving:
 		tape.z, tape.Aii = l.add(lanes.Tape, plain(f.q, l.width)), l.add(lanes.Tape, symmetric(f.q, l.D.layers))
-	case walking:
+	case spanning:
 		tape.A, tape.L = l.add(lanes.Tape, plain(f.d, f.d)), l.add(lanes.Tape, l.Φ)
 	}
 }
@@ -176,7 +176,7 @@ func (l *layout) traceForward(t *tracer) {
 // traceBackward works each row's gain out again, which costs less than to tape it.
 func (l *layout) traceBackward(t *tracer) {
 	u, v := l.filter(t, l.tape.D, l.tape.mean)
-	b := u.retreat(v, t.load(l.r), t.load(l.N))
+	b := u.smoothStep(v, t.load(l.r), t.load(l.N))
 	t.store(l.r, b.rOut)
 	t.store(l.N, b.out)
 	switch l.purpose {
@@ -185,17 +185,17 @@ func (l *layout) traceBackward(t *tracer) {
 	case solving:
 		t.store(l.tape.z, b.z)
 		t.store(l.tape.Aii, b.Aii)
-	case smoothing, walking:
+	case smoothing, spanning:
 		t.store(l.tape.r, b.r)
 		t.store(l.tape.N, b.N)
 	}
-	if l.purpose == walking {
+	if l.purpose == spanning {
 		t.store(l.tape.A, u.A)
 		t.store(l.tape.L, t.Plus(lanes.Identity(t.form.d), b.K.Neg(), u.U))
 	}
 }
 
-func (l *layout) traceGradient(u *update, v innovation, b retreat) {
+func (l *layout) traceGradient(u *update, v innovation, b smoothStep) {
 	f := u.form
 	byNoise, differential := u.differential(v, b)
 	if l.byNoise.area == lanes.State {

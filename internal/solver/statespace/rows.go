@@ -3,6 +3,7 @@ package statespace
 import (
 	"math"
 
+	"github.com/gpfit/gpfit/internal/base/arrays"
 	"github.com/gpfit/gpfit/internal/solver/statespace/lanes"
 )
 
@@ -21,8 +22,8 @@ func (s *sweep) load(w *worker, p *lanes.Program, g group) int {
 
 // findRows pads a short lane with its last row, so that no time passes.
 func (s *sweep) findRows(w *worker, steps int) {
-	w.rows = w.rows[:0]
-	rows := take(&w.rows, steps+1)
+	w.rows = arrays.Resized(w.rows, steps+1)
+	rows := w.rows
 	for lane := range lanes.Width {
 		first, count := w.group.blocks[lane]*s.length, s.steps(w.group, lane)
 		if rows[0][lane] = s.series.previous; first > 0 {

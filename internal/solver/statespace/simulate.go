@@ -77,7 +77,7 @@ func (p *path) setTransition(m *arena, A *jet) {
 				best = i
 			}
 		}
-		if !(Q[best*n+best] > 0x1p-50*p.P.v[best*n+best]) {
+		if !(Q[best*n+best] > negligibleNoise*p.P.v[best*n+best]) {
 			break
 		}
 		column := columns.v[columns.rows*n:][:n]

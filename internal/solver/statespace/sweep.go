@@ -2,18 +2,19 @@ package statespace
 
 import (
 	"context"
-	"errors"
 	"math"
 	"sync"
 	"sync/atomic"
 
+	"github.com/gpfit/gpfit/internal/base/arith"
+	"github.com/gpfit/gpfit/internal/base/message"
 	"github.com/gpfit/gpfit/internal/base/parallel"
 	"github.com/gpfit/gpfit/internal/solver"
 	"github.com/gpfit/gpfit/internal/solver/statespace/lanes"
 )
 
-// A question is what a sweep filters.
-type question struct {
+// A sweepInput is what a sweep filters.
+type sweepInput struct {
 	data    *solver.Data
 	form    *form
 	columns [][]float64     // nil for the data's own
@@ -23,7 +24,7 @@ type question struct {
 // A sweep runs programs over a series that is cut into blocks, one block to a lane.
 // The cuts depend on the problem alone, so the bits of a result do not depend on the threads.
 type sweep struct {
-	question
+	sweepInput
 	*layout
 	series   *series
 	uniforms []float64
@@ -33,9 +34,9 @@ type sweep struct {
 
 var sweeps atomic.Uint64
 
-var errCorrelatedRows = errors.New("the statespace solver takes no correlation between rows")
+var errCorrelatedRows = message.Errorf(solver.Unsupported, "the statespace solver takes no correlation between rows")
 
-func newSweep(q question, s *series, p purpose) (*sweep, error) {
+func newSweep(q sweepInput, s *series, p purpose) (*sweep, error) {
 	sp := spec{shape: string(q.form.shape), purpose: p, ofData: q.columns == nil, slopes: q.data.Sites.Along != nil}
 	if sp.ofData {
 		q.columns = q.data.Columns()
@@ -45,9 +46,9 @@ func newSweep(q question, s *series, p purpose) (*sweep, error) {
 		if noise.Full != nil {
 			return nil, errCorrelatedRows
 		}
-		sp.perRow += string(rune(bit(!noise.Uniform())))
+		sp.perRow += string(rune(arith.Bit(!noise.Uniform())))
 	}
-	w := &sweep{question: q, layout: layoutFor(q.form, sp), series: s, id: sweeps.Add(1)}
+	w := &sweep{sweepInput: q, layout: layoutFor(q.form, sp), series: s, id: sweeps.Add(1)}
 	w.length = blockLength(s.n, q.form.d, len(q.columns), len(q.noises), p)
 	w.uniforms = make([]float64, w.slots[lanes.Uniform])
 	copy(w.uniforms, q.form.values)
@@ -69,25 +70,23 @@ func tapeBytes(d, columns, layers int) int {
 // blockLength weighs the O(d³) cost of joining two blocks against the memory of a tape, and for
 // queries against the cost of smoothing a whole block to answer one.
 func blockLength(n, d, columns, layers int, p purpose) int {
-	longest := 1024
+	longest := longestBlock
 	if p >= smoothing {
-		longest = 256
+		longest = longestQueryBlock
 	}
-	longest = min(longest, max(16, 32<<20/tapeBytes(d, columns, layers), int(math.Sqrt(float64(n))/2)))
-	groups := ceilDiv(n, lanes.Width*longest)
-	if n*d*d > 1e5 && n > 4*lanes.Width*d {
+	longest = min(longest, max(tapeSteps, tapeBudget/tapeBytes(d, columns, layers), int(math.Sqrt(float64(n))/2)))
+	groups := arith.CeilDiv(n, lanes.Width*longest)
+	if n*d*d > twoCoreWork && n > 4*lanes.Width*d {
 		groups += groups % 2 // worth a second core
 	}
 	// Shorter blocks than these would cost more in joins than their lanes save in steps.
-	shortest := int(math.Sqrt(float64(n) * float64(d+25) / 12))
-	return max(ceilDiv(n, lanes.Width*groups), min(n, shortest/groups, longest))
+	shortest := int(math.Sqrt(float64(n) * float64(d+joinSteps) / joinStepsDivisor))
+	return max(arith.CeilDiv(n, lanes.Width*groups), min(n, shortest/groups, longest))
 }
 
-func ceilDiv(a, b int) int { return (a + b - 1) / b }
+func (s *sweep) blocks() int { return arith.CeilDiv(s.series.n, s.length) }
 
-func (s *sweep) blocks() int { return ceilDiv(s.series.n, s.length) }
-
-func (s *sweep) groups() int { return ceilDiv(s.blocks(), lanes.Width) }
+func (s *sweep) groups() int { return arith.CeilDiv(s.blocks(), lanes.Width) }
 
 // A group is the blocks that run side by side, in increasing order.
 type group struct {

@@ -113,12 +113,11 @@ type cache[K comparable, V any] struct {
 }
 
 func (c *cache[K, V]) get(key K, build func() V) V {
-	const capacity = 64
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	v, ok := c.entries[key]
 	if !ok {
-		if c.entries == nil || len(c.entries) == capacity {
+		if c.entries == nil || len(c.entries) == cachedShapes {
 			c.entries = map[K]V{}
 		}
 		v = build()
@@ -127,8 +126,8 @@ func (c *cache[K, V]) get(key K, build func() V) V {
 	return v
 }
 
-// outline returns the form without the model, which a cached program must not keep alive.
-func (f *form) outline() *form {
+// withoutModel returns the form without the model, which a cached program must not keep alive.
+func (f *form) withoutModel() *form {
 	out := *f
 	out.model, out.parts = nil, nil
 	for _, p := range f.parts {

@@ -6,6 +6,7 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/gpfit/gpfit/internal/base/arrays"
 	"github.com/gpfit/gpfit/internal/numeric/lanes"
 	"github.com/gpfit/gpfit/internal/solver"
 )
@@ -41,7 +42,7 @@ type batch struct {
 
 func (b *batch) start(p *pass, sums *totals) {
 	if b.pass != p {
-		b.k = sized(b.k, len(p.prior.terms))
+		b.k = arrays.Resized(b.k, len(p.prior.terms))
 		b.terms = b.terms[:0]
 		for _, t := range p.prior.terms {
 			b.terms = append(b.terms, newPairs(t, p.data.Sites.Plain(), &b.ws.Workspace))
@@ -95,9 +96,9 @@ func (b *batch) load(c *chunk) {
 		b.terms[i].load(t, sites)
 	}
 	b.missing = b.missing[:0]
-	b.values = sized(b.values, len(b.columns))
+	b.values = arrays.Resized(b.values, len(b.columns))
 	for j, column := range b.columns {
-		b.values[j] = gatherRows(b.values[j], column, c.rows, q)
+		b.values[j] = arrays.GatherRowsInto(b.values[j], column, c.rows, q)
 	}
 	for cell := 0; q > 1 && cell < len(c.rows)*q; cell++ {
 		if math.IsNaN(b.data.Y[int(c.rows[cell/q])*q+cell%q]) {
@@ -105,7 +106,7 @@ func (b *batch) load(c *chunk) {
 		}
 	}
 	if b.noiseByRow = nil; !b.noise.Uniform() {
-		b.blocks = gatherRows(b.blocks, b.noise.Blocks, c.rows, q*q)
+		b.blocks = arrays.GatherRowsInto(b.blocks, b.noise.Blocks, c.rows, q*q)
 		if b.adjoint != nil {
 			b.noiseByRow = make([]float64, len(b.blocks))
 		}
@@ -118,21 +119,9 @@ func (b *batch) load(c *chunk) {
 	}
 }
 
-func gatherRows(dst, column []float64, rows []int32, size int) []float64 {
-	dst = sized(dst, len(rows)*size)
-	if size == 1 {
-		gatherLanes(dst, column, rows)
-		return dst
-	}
-	for place, row := range rows {
-		copy(dst[place*size:], column[int(row)*size:][:size])
-	}
-	return dst
-}
-
 func (b *batch) markMissing(cell int) {
 	if len(b.missing) == 0 {
-		b.missing = zeroed(b.missing, len(b.rows)*b.data.Q)
+		b.missing = arrays.Zeroed(b.missing, len(b.rows)*b.data.Q)
 	}
 	b.missing[cell] = true
 	for _, column := range b.values {
@@ -143,7 +132,7 @@ func (b *batch) markMissing(cell int) {
 // choose spreads the next neighbourhoods over the lanes. Spare lanes repeat the last.
 func (b *batch) choose() {
 	q := b.data.Q
-	b.places, b.cells = sized(b.places, b.size*width), sized(b.cells, b.length*width)
+	b.places, b.cells = arrays.Resized(b.places, b.size*width), arrays.Resized(b.cells, b.length*width)
 	b.weight = [width]float64{}
 	copy(b.weight[:], b.weights[b.first:])
 	for lane := range width {
@@ -173,7 +162,7 @@ func (b *batch) factorise() bool {
 		if lanes.Cholesky(b.l, b.padded, floor) {
 			return b.global == nil || b.trustsPivots(floor)
 		}
-		if nugget == 0 || nugget > 1e-6 {
+		if nugget == 0 || nugget > mostDrawNugget {
 			return false
 		}
 	}
@@ -184,7 +173,7 @@ func (b *batch) assemble(nugget float64) {
 	b.l = lanes.Grow(b.l, lanes.Row(b.padded))
 	clear(b.l)
 	for i, t := range b.prior.terms {
-		lanes.AddKronecker(b.l, b.k[i], t.b, b.size, b.data.Q)
+		lanes.AddKronecker(b.l, b.k[i], t.B, b.size, b.data.Q)
 	}
 	b.addNoise()
 	for i := 0; nugget > 0 && i < b.length*width; i++ {

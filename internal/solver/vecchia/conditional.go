@@ -3,7 +3,6 @@ package vecchia
 import (
 	"cmp"
 	"context"
-	"errors"
 	"math"
 	"slices"
 	"sync"
@@ -12,6 +11,7 @@ import (
 
 	"github.com/gpfit/gpfit/internal/base/arrays"
 	"github.com/gpfit/gpfit/internal/base/lazy"
+	"github.com/gpfit/gpfit/internal/base/message"
 	"github.com/gpfit/gpfit/internal/base/parallel"
 	"github.com/gpfit/gpfit/internal/kernel"
 	"github.com/gpfit/gpfit/internal/numeric/simd"
@@ -28,25 +28,25 @@ type conditional struct {
 	layout solver.Layout
 	global *inducing
 
-	system  lazy.Value[*system]
-	summary lazy.Value[*summary] // of the data's columns
-	factor  lazy.Value[*sparse]
-	spread  lazy.Value[[][]float64] // the columns of Z = UᵀUV
-	atlas   lazy.Value[*atlas]
-	patches sync.Pool
+	system      lazy.Value[*system]
+	summary     lazy.Value[*summary] // of the data's columns
+	factor      lazy.Value[*sparse]
+	solvedBasis lazy.Value[[][]float64] // the columns of Z = UᵀUV
+	tiling      lazy.Value[*tiling]
+	locals      sync.Pool
 }
 
 func (e *engine) Condition(ctx context.Context, m *kernel.Model, ridge *solver.Noise) (solver.Conditional, error) {
 	if err := e.check(ridge); err != nil {
 		return nil, err
 	}
-	c := &conditional{data: e.data, model: m, prior: newPrior(m, solver.All), ridge: ridge}
-	c.patches.New = func() any { return &patch{conditional: c} }
-	arrange := c.arrange
+	c := &conditional{data: e.data, model: m, prior: wholePrior(m), ridge: ridge}
+	c.locals.New = func() any { return &localSystem{conditional: c} }
+	chooseLayout := c.chooseLayout
 	if e.options.Layout != nil {
-		arrange = c.restore
+		chooseLayout = c.restore
 	}
-	err := arrange(ctx, e)
+	err := chooseLayout(ctx, e)
 	if err == nil {
 		c.global, err = newInducing(ctx, c.data, c.prior, c.layout.Inducing)
 	}
@@ -56,17 +56,16 @@ func (e *engine) Condition(ctx context.Context, m *kernel.Model, ridge *solver.N
 	return c, nil
 }
 
-// arrange orders the rows in this very metric, so that the result does not depend on how the
+// chooseLayout orders the rows in this very metric, so that the result does not depend on how the
 // parameters were reached.
-func (c *conditional) arrange(ctx context.Context, e *engine) (err error) {
+func (c *conditional) chooseLayout(ctx context.Context, e *engine) (err error) {
 	if c.order, err = e.order(ctx, c.model, sameFrame); err != nil {
 		return err
 	}
 	r := min(max(e.options.Inducing, 0), c.data.Rows())
 	c.layout = solver.Layout{Neighbors: e.neighbours(c.order), Order: c.order.rows, Rule: defaultRule}
 	if e.options.Inducing == 0 && c.layout.Neighbors < c.data.Rows()-1 {
-		// A smaller rest than this is below what all rows together could tell.
-		enough := func(r int) float64 { return float64(r) / float64(c.data.Rows()) / 10 }
+		enough := func(r int) float64 { return float64(r) / float64(c.data.Rows()) / finalRestMargin }
 		if r, err = defaultInducing(ctx, c.data, c.prior, c.ridge, c.order, enough); r > 0 && e.options.Neighbors <= 0 {
 			c.layout.Neighbors = min(c.layout.Neighbors, restNeighbours)
 		}
@@ -83,7 +82,7 @@ func (c *conditional) restore(ctx context.Context, e *engine) error {
 	c.layout.Rule = cmp.Or(c.layout.Rule, defaultRule)
 	if n := c.data.Rows(); len(c.layout.Order) != n || !distinctRows(c.layout.Order, n) || !distinctRows(c.layout.Inducing, n) ||
 		c.layout.Neighbors < 0 || c.layout.Neighbors >= n || len(c.layout.Inducing)*c.data.Q > maxCells || !c.layout.Rule.Valid() {
-		return errors.New("the saved ordering of the vecchia solver does not fit the rows")
+		return message.Errorf("damaged-model", "the saved ordering of the vecchia solver does not fit the rows")
 	}
 	f, err := e.frame(ctx, c.model)
 	if err == nil {
@@ -115,11 +114,11 @@ func (c *conditional) getSystem(ctx context.Context) (*system, error) {
 	})
 }
 
-func (c *conditional) getAtlas(ctx context.Context) (*atlas, error) {
-	return c.atlas.Get(func() (*atlas, error) {
-		a, err := newAtlas(ctx, c.order, c.layout.Rule, newReach(c.layout.Rule, c.data, c.layout.Neighbors, c.order.intrinsicDimension(), c.global != nil))
+func (c *conditional) getTiling(ctx context.Context) (*tiling, error) {
+	return c.tiling.Get(func() (*tiling, error) {
+		a, err := newTiling(ctx, c.order, c.layout.Rule, newSearchSize(c.layout.Rule, c.data, c.layout.Neighbors, c.order.intrinsicDimension(), c.global != nil))
 		if err == nil && len(a.levels) > 1 {
-			a.horizon = a.findHorizon(c.data.Sites, c.prior)
+			a.correlationRange = a.findCorrelationRange(c.data.Sites, c.prior)
 		}
 		return a, err
 	})
@@ -155,13 +154,12 @@ func (c *conditional) Gram(ctx context.Context) (*mat.SymDense, float64, error) 
 	return s.gram, s.logDet, nil
 }
 
-// eachStretch cuts the observed cells into stretches, which it visits on all processors.
-func (c *conditional) eachStretch(ctx context.Context, visit func(part int, at observed, ws *workspace)) error {
-	const rows = 256
-	all := sequence(c.data.Rows())
-	return parallel.For(ctx, stripes, func(_, part int) error {
+// eachRange cuts the observed cells into ranges of rows, which it visits on all processors.
+func (c *conditional) eachRange(ctx context.Context, visit func(part int, at observed, ws *workspace)) error {
+	all := arrays.Sequence[int32](c.data.Rows())
+	return parallel.For(ctx, partialSums, func(_, part int) error {
 		var ws workspace
-		for some := range slices.Chunk(all[part*len(all)/stripes:(part+1)*len(all)/stripes], rows) {
+		for some := range slices.Chunk(all[part*len(all)/partialSums:(part+1)*len(all)/partialSums], rangeRows) {
 			if ctx.Err() == nil {
 				visit(part, observedCells(c.data, some), &ws)
 			}
@@ -170,15 +168,15 @@ func (c *conditional) eachStretch(ctx context.Context, visit func(part int, at o
 	})
 }
 
-// getSpread returns Z, and the factor of M. It is for the full-scale form, and takes 8·n·r bytes.
-func (c *conditional) getSpread(ctx context.Context) ([][]float64, *cholesky, error) {
+// getSolvedBasis returns Z, and the factor of M. It is for the full-scale form, and takes 8·n·r bytes.
+func (c *conditional) getSolvedBasis(ctx context.Context) ([][]float64, *cholesky, error) {
 	s, err := c.summarise(ctx, nil)
 	if err != nil {
 		return nil, nil, err
 	}
-	z, err := c.spread.Get(func() ([][]float64, error) {
+	z, err := c.solvedBasis.Get(func() ([][]float64, error) {
 		z := arrays.Zeros(c.global.rank(), len(c.data.Y))
-		err := c.eachStretch(ctx, func(_ int, at observed, ws *workspace) {
+		err := c.eachRange(ctx, func(_ int, at observed, ws *workspace) {
 			for i, row := range rowsOf(c.global.basis(nil, c.prior, at.cells, ws)) {
 				for j, v := range row {
 					z[j][at.index(i)] = v
@@ -226,7 +224,7 @@ func (c *conditional) Solve(ctx context.Context, columns [][]float64) ([][]float
 	if err := c.applyPrecision(ctx, out); err != nil || c.global == nil {
 		return out, err
 	}
-	z, capacitance, err := c.getSpread(ctx)
+	z, capacitance, err := c.getSolvedBasis(ctx)
 	if err != nil {
 		return nil, err
 	}

@@ -2,10 +2,10 @@ package vecchia
 
 import (
 	"context"
-	"errors"
 
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/gpfit/gpfit/internal/base/arrays"
 	"github.com/gpfit/gpfit/internal/numeric/packed"
 	"github.com/gpfit/gpfit/internal/numeric/simd"
 	"github.com/gpfit/gpfit/internal/solver"
@@ -14,7 +14,7 @@ import (
 
 // The dense steps here work on one neighbourhood or chunk, and end in milliseconds. Their callers
 // watch the context in between, and cancellation is the only way in which they could fail.
-var brief = context.Background()
+var uncancelled = context.Background()
 
 // reshape returns a matrix with undefined contents, in the memory of reuse if that has room.
 func reshape(reuse *mat.Dense, rows, cols int) *mat.Dense {
@@ -22,7 +22,7 @@ func reshape(reuse *mat.Dense, rows, cols int) *mat.Dense {
 	if reuse != nil {
 		data = reuse.RawMatrix().Data
 	}
-	return mat.NewDense(rows, cols, sized(data, rows*cols))
+	return mat.NewDense(rows, cols, arrays.Resized(data, rows*cols))
 }
 
 func rowsOf(m *mat.Dense) [][]float64 {
@@ -33,9 +33,6 @@ func rowsOf(m *mat.Dense) [][]float64 {
 	return rows
 }
 
-// thin is the most rows for which a product is quicker without packing its operands.
-const thin = 8
-
 // product returns a·b in the memory of reuse, which may be nil.
 func product(reuse *mat.Dense, a, b mat.Matrix) *mat.Dense {
 	rows, _ := a.Dims()
@@ -44,7 +41,7 @@ func product(reuse *mat.Dense, a, b mat.Matrix) *mat.Dense {
 	left, isDense := a.(*mat.Dense)
 	right, isTransposed := b.T().(*mat.Dense)
 	if !isDense || !isTransposed || min(rows, cols) > thin {
-		_ = linalg.Mul(brief, out, a, b)
+		_ = linalg.Mul(uncancelled, out, a, b)
 		return out
 	}
 	for j := range cols {
@@ -76,7 +73,7 @@ func addGram(dst, a *mat.Dense) {
 		return
 	}
 	var gram mat.SymDense
-	_ = linalg.Gram(brief, &gram, a.T())
+	_ = linalg.Gram(uncancelled, &gram, a.T())
 	for i := range cols {
 		for j, row := 0, dst.RawRowView(i); j < cols; j++ {
 			row[j] += gram.At(i, j)
@@ -99,14 +96,7 @@ type cholesky struct{ packed.Lower }
 // factor makes l the factor of the n×n matrix whose blocks fill writes.
 func (l *cholesky) factor(ctx context.Context, n int, floor float64, fill func(worker int, b packed.Block)) error {
 	l.Reset(n)
-	if err := l.Fill(ctx, fill); err != nil {
-		return err
-	}
-	err := l.Factor(ctx, floor)
-	if errors.As(err, new(packed.PivotError)) {
-		return solver.ErrSingular
-	}
-	return err
+	return solver.Factor(ctx, &l.Lower, floor, fill)
 }
 
 // factorMatrix factors a with each diagonal entry raised by nugget times itself.
@@ -127,13 +117,13 @@ func factorMatrix(ctx context.Context, a *mat.Dense, nugget float64) (*cholesky,
 func raised(variance, nugget float64) float64 { return variance + nugget*(variance+1e-100) }
 
 // forward sets x = L⁻¹x.
-func (l *cholesky) forward(x *mat.Dense) { _ = l.Solve(brief, packed.ForwardStep, rowsOf(x)) }
+func (l *cholesky) forward(x *mat.Dense) { _ = l.Solve(uncancelled, packed.ForwardStep, rowsOf(x)) }
 
 // backward sets x = L⁻ᵀx.
-func (l *cholesky) backward(x *mat.Dense) { _ = l.Solve(brief, packed.BackwardStep, rowsOf(x)) }
+func (l *cholesky) backward(x *mat.Dense) { _ = l.Solve(uncancelled, packed.BackwardStep, rowsOf(x)) }
 
 // solve sets x = (LLᵀ)⁻¹x.
-func (l *cholesky) solve(x *mat.Dense) { _ = l.Solve(brief, packed.BothSteps, rowsOf(x)) }
+func (l *cholesky) solve(x *mat.Dense) { _ = l.Solve(uncancelled, packed.BothSteps, rowsOf(x)) }
 
 func (l *cholesky) inverse() *mat.Dense {
 	x := mat.NewDense(l.Size(), l.Size(), nil)

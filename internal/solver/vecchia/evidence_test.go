@@ -11,6 +11,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/gpfit/gpfit/internal/base/arrays"
 	"github.com/gpfit/gpfit/internal/kernel"
 	"github.com/gpfit/gpfit/internal/solver"
 	"github.com/gpfit/gpfit/internal/solver/dense"
@@ -170,9 +171,9 @@ func TestRowOrderAndUnitsChangeNothing(t *testing.T) {
 	o, at := solver.Options{Neighbors: 7}, gridSites(3)
 	want := everything(t, p, o, at)
 
-	rows := sequence(p.data.Rows())
+	rows := arrays.Sequence[int32](p.data.Rows())
 	rng.Shuffle(len(rows), func(i, j int) { rows[i], rows[j] = rows[j], rows[i] })
-	p.data = &solver.Data{Sites: p.data.Sites.Select(rows), Q: 1, Y: gatherRows(nil, p.data.Y, rows, 1), H: p.data.H}
+	p.data = &solver.Data{Sites: p.data.Sites.Select(rows), Q: 1, Y: arrays.GatherRowsInto(nil, p.data.Y, rows, 1), H: p.data.H}
 	for _, s := range []*kernel.Sites{p.data.Sites, at} {
 		floats.Scale(0.3048, s.X[0])
 		floats.AddConst(1234.5, s.X[1])
@@ -206,11 +207,11 @@ func TestRefineReachesTheExactSolution(t *testing.T) {
 
 func TestRefusals(t *testing.T) {
 	p := newProblem(t, "constant", gridSites(65), 1, 1)
-	repeated := sequence(65 * 65)
+	repeated := arrays.Sequence[int32](65 * 65)
 	repeated[1] = 0
 	for _, o := range []solver.Options{
 		{Neighbors: 5000}, {Inducing: 5000},
-		{Layout: &solver.Layout{Neighbors: 5, Order: sequence(7)}}, {Layout: &solver.Layout{Neighbors: 5, Order: repeated}},
+		{Layout: &solver.Layout{Neighbors: 5, Order: arrays.Sequence[int32](7)}}, {Layout: &solver.Layout{Neighbors: 5, Order: repeated}},
 	} {
 		if _, err := Method.New(p.data, o).Condition(t.Context(), p.model, p.noise); err == nil {
 			t.Errorf("took %d neighbors, %d inducing points or a damaged layout", o.Neighbors, o.Inducing)

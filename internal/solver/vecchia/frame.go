@@ -16,10 +16,10 @@ import (
 	"github.com/gpfit/gpfit/internal/solver"
 )
 
-// A grid rounds each coordinate to a fine lattice over its range. On regular data many distances
+// A lattice rounds each coordinate to fine steps over its range. On regular data many distances
 // tie, and without it the rounding errors of a shifted or rescaled column would pick other rows.
 // It serves only to choose rows: covariances use the coordinates as given.
-type grid struct {
+type lattice struct {
 	axes []axis
 	// canonical lists the rows in an order that depends on their contents alone.
 	canonical lazy.Value[[]int32]
@@ -30,8 +30,8 @@ type axis struct {
 	steps          float64 // across the extent
 }
 
-func newGrid(ctx context.Context, d *solver.Data) (*grid, error) {
-	g := &grid{axes: make([]axis, len(d.Sites.X))}
+func newLattice(ctx context.Context, d *solver.Data) (*lattice, error) {
+	g := &lattice{axes: make([]axis, len(d.Sites.X))}
 	return g, parallel.For(ctx, len(g.axes), func(_, c int) error {
 		g.axes[c] = newAxis(slices.Clone(centres(d.Sites, c)))
 		return nil
@@ -42,7 +42,7 @@ func newGrid(ctx context.Context, d *solver.Data) (*grid, error) {
 func newAxis(x []float64) axis {
 	slices.Sort(x)
 	a := axis{origin: x[0], extent: x[len(x)-1] - x[0]}
-	var byExponent [45]int
+	var byExponent [mostLatticeBits + 1]int
 	gaps := 0
 	for i := 1; i < len(x); i++ {
 		if gap := x[i] - x[i-1]; gap > 0 {
@@ -56,12 +56,9 @@ func newAxis(x []float64) axis {
 		exponent++
 	}
 	// An irrational count keeps regular data away from the boundaries between steps.
-	a.steps = math.Ldexp(math.Phi, max(exponent, 16))
+	a.steps = math.Ldexp(math.Phi, max(exponent, fewestLatticeBits))
 	return a
 }
-
-// farthest bounds a distance along an axis, in extents.
-const farthest = 1e9
 
 // unit maps the range to [0, 1].
 func (a axis) unit(x float64) float64 {
@@ -97,12 +94,12 @@ func centres(s *kernel.Sites, c int) []float64 {
 
 // A frame places sites in a space where Euclidean distance follows a kernel's metric.
 type frame struct {
-	*grid
+	*lattice
 	t [][]float64 // maps unit coordinates; its largest entry is about one
 }
 
-func (g *grid) frame(metric [][]float64) *frame {
-	f, largest := &frame{grid: g}, 0.0
+func (g *lattice) frame(metric [][]float64) *frame {
+	f, largest := &frame{lattice: g}, 0.0
 	for _, row := range metric {
 		scaled := make([]float64, len(row))
 		for c, v := range row {
@@ -114,9 +111,8 @@ func (g *grid) frame(metric [][]float64) *frame {
 	}
 	for _, row := range f.t {
 		for c, v := range row {
-			// Eight bits are plenty, and hide the last digits of learned parameters.
 			fraction, exponent := math.Frexp(v / largest)
-			row[c] = math.Ldexp(math.Round(fraction*256)/256, exponent)
+			row[c] = math.Ldexp(math.Round(fraction*metricSteps)/metricSteps, exponent)
 		}
 	}
 	if f.t == nil {
@@ -150,7 +146,6 @@ func sameFrame(a, b *frame) bool { return slices.EqualFunc(a.t, b.t, slices.Equa
 
 // similarFrame reports whether going from a to b stretches no direction much more than another.
 func similarFrame(a, b *frame) bool {
-	const stretch = 1.4
 	var cholesky mat.Cholesky
 	var ratio mat.Dense
 	var eigen mat.Eigen
@@ -161,14 +156,14 @@ func similarFrame(a, b *frame) bool {
 	for _, v := range eigen.Values(nil) {
 		least, most = min(least, real(v)), max(most, real(v))
 	}
-	return most <= stretch*stretch*least
+	return most <= reorderStretch*reorderStretch*least
 }
 
 // quadraticForm is TᵀT, with a floor for directions too short to matter.
 func (f *frame) quadraticForm() *mat.SymDense {
 	form := mat.NewSymDense(len(f.axes), nil)
 	for c := range f.axes {
-		form.SetSym(c, c, 1e-7)
+		form.SetSym(c, c, negligibleDirection)
 	}
 	for _, row := range f.t {
 		form.SymRankOne(form, 1, mat.NewVecDense(len(row), row))

@@ -1,6 +1,7 @@
 package vecchia
 
 import (
+	"github.com/gpfit/gpfit/internal/base/arrays"
 	"github.com/gpfit/gpfit/internal/numeric/lanes"
 	"github.com/gpfit/gpfit/internal/numeric/simd"
 )
@@ -76,14 +77,14 @@ func addHalves(block []float64, o, p, q int, v float64) {
 }
 
 func (b *batch) addKernelGradient(t term, scalar pairs, k []float64) {
-	b.dB = zeroed(b.dB, len(t.b))
+	b.dB = arrays.Zeroed(b.dB, len(t.B))
 	if b.data.Q == 1 {
 		b.dB[0] = simd.Dot(b.g, k)
-		scalar.addGradient(b.sums.kernel, t.b[0], b.g)
+		scalar.addGradient(b.sums.kernel, t.B[0], b.g)
 	} else {
 		b.w = lanes.Grow(b.w, len(k))
 		clear(b.w)
-		lanes.KroneckerAdjoint(b.w, b.dB, b.g, k, t.b, b.size, b.data.Q)
+		lanes.KroneckerAdjoint(b.w, b.dB, b.g, k, t.B, b.size, b.data.Q)
 		scalar.addGradient(b.sums.kernel, 1, b.w)
 	}
 	t.AddBGradient(b.sums.kernel, b.dB)

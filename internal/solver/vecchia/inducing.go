@@ -5,6 +5,7 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/gpfit/gpfit/internal/base/arrays"
 	"github.com/gpfit/gpfit/internal/numeric/lanes"
 	"github.com/gpfit/gpfit/internal/numeric/simd"
 	"github.com/gpfit/gpfit/internal/solver"
@@ -16,10 +17,6 @@ type inducing struct {
 	cells
 	l *cholesky
 }
-
-// inducingNugget is the share of each variance that is added to K(u, u). It changes no model: what
-// it takes from VVᵀ stays in the rest.
-const inducingNugget = 1e-9
 
 // newInducing returns nil for no rows.
 func newInducing(ctx context.Context, d *solver.Data, k *prior, rows []int32) (*inducing, error) {
@@ -47,9 +44,9 @@ func (g *inducing) basis(reuse *mat.Dense, k *prior, at cells, ws *workspace) *m
 }
 
 // addGradient adds the part that flows through K(u, u), whose derivative is −½L⁻ᵀ(VᵀV̄)L⁻¹.
-func (g *inducing) addGradient(grad []float64, k *prior, spread *mat.Dense) {
-	g.l.backward(spread)
-	w := mat.DenseCopyOf(spread.T())
+func (g *inducing) addGradient(grad []float64, k *prior, basisProduct *mat.Dense) {
+	g.l.backward(basisProduct)
+	w := mat.DenseCopyOf(basisProduct.T())
 	g.l.backward(w)
 	w.Scale(-0.5, w)
 	for i := range g.len() {
@@ -61,11 +58,11 @@ func (g *inducing) addGradient(grad []float64, k *prior, spread *mat.Dense) {
 // lowRank is what a batch holds in the full-scale form. V is found again for each chunk, so that
 // memory does not grow with n·r.
 type lowRank struct {
-	at        cells
-	v, dV     *mat.Dense // V and V̄ for the chunk's cells
-	e, pulled *mat.Dense // by lane, a row of UV, and M⁻¹ times it
-	sum       []float64
-	variances []float64 // of the cells in the lanes, before VVᵀ is taken off
+	at         cells
+	v, dV      *mat.Dense // V and V̄ for the chunk's cells
+	e, solvedE *mat.Dense // by lane, a row of UV, and M⁻¹ times it
+	sum        []float64
+	variances  []float64 // of the cells in the lanes, before VVᵀ is taken off
 }
 
 func (b *batch) loadLowRank(at cells) {
@@ -92,7 +89,7 @@ func (b *batch) basisRow(cell, lane int) []float64 {
 }
 
 func (b *batch) subtractLowRank() {
-	b.low.variances = sized(b.low.variances, b.length*width)
+	b.low.variances = arrays.Resized(b.low.variances, b.length*width)
 	for lane := range width {
 		for i := range b.length {
 			row, vi := b.l[lanes.Row(i)+lane:], b.basisRow(i, lane)
@@ -134,12 +131,12 @@ func (b *batch) prepareLowRank(t int) {
 	for lane := range width {
 		b.combineLowRank(low.e.RawRowView(lane), b.u, t, lane)
 	}
-	low.pulled = product(low.pulled, low.e, b.adjoint.covariance.T())
+	low.solvedE = product(low.solvedE, low.e, b.adjoint.covariance.T())
 	b.extra = lanes.Grow(b.extra, lanes.Panel*b.padded*width)
 	clear(b.extra)
 	for lane := range b.used() {
 		for j := range t + 1 {
-			b.extra[j*width+lane] = simd.Dot(b.basisRow(j, lane), low.pulled.RawRowView(lane))
+			b.extra[j*width+lane] = simd.Dot(b.basisRow(j, lane), low.solvedE.RawRowView(lane))
 		}
 	}
 	lanes.Forward(b.l, b.extra, b.padded)
@@ -148,10 +145,10 @@ func (b *batch) prepareLowRank(t int) {
 // addLowRankAdjoint adds V̄ = −u(M⁻¹e − z_t·η)ᵀ − 2WV: V enters as columns, and through K − VVᵀ.
 func (b *batch) addLowRankAdjoint(t int) {
 	low := &b.low
-	low.sum = sized(low.sum, b.global.rank())
+	low.sum = arrays.Resized(low.sum, b.global.rank())
 	for lane := range b.used() {
 		b.combineLowRank(low.sum, b.v, t, lane)
-		simd.Axpy(low.sum, 1, low.pulled.RawRowView(lane))
+		simd.Axpy(low.sum, 1, low.solvedE.RawRowView(lane))
 		simd.Axpy(low.sum, -b.residual[t*width+lane], b.adjoint.eta)
 		for j := range t + 1 {
 			row := low.dV.RawRowView(int(b.cells[j*width+lane]))
@@ -163,7 +160,7 @@ func (b *batch) addLowRankAdjoint(t int) {
 
 // finishLowRank carries the chunk's V̄ back to K(x, u), whose derivative is V̄L⁻¹.
 func (b *batch) finishLowRank() {
-	addProduct(b.sums.spread, 1, b.low.v.T(), b.low.dV)
+	addProduct(b.sums.basisProduct, 1, b.low.v.T(), b.low.dV)
 	b.global.l.backward(b.low.dV)
 	b.prior.addGradient(b.sums.kernel, b.low.dV, b.low.at, b.global.cells, &b.ws)
 }

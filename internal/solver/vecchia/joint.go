@@ -37,18 +37,15 @@ func (c *conditional) krige(ctx context.Context, sites *kernel.Sites) ([]kriged,
 		return nil, err
 	}
 	out := make([]kriged, len(groups))
-	return out, p.eachGroup(ctx, groups, func(i int, local *patch) error {
-		if err := local.moveTo(ctx, p.atlas, groups[i], nil); err != nil {
-			return err
-		}
+	return out, p.eachGroup(ctx, groups, func(i int, local *localSystem) error {
 		k := &out[i]
 		k.members, k.from = groups[i].members, local.observed
 		k.at = allCells(sites.Select(k.members), c.data.Q)
-		b := local.probe(c.prior, k.at)
+		b := local.covariances(c.prior, k.at)
 		if b.v != nil {
 			k.g = mat.DenseCopyOf(b.v)
 		}
-		local.weigh(b, p.capacitance(), nil, true)
+		local.solveWeights(b, p.summary, nil, true)
 		if k.w = mat.DenseCopyOf(b.k); b.v != nil {
 			k.whitened = mat.DenseCopyOf(b.v)
 			addProduct(k.g, -1, k.w, local.basis)
@@ -73,7 +70,7 @@ func (c *conditional) Weights(ctx context.Context, at *kernel.Sites) ([][]float6
 	if c.global == nil {
 		return out, nil
 	}
-	z, capacitance, err := c.getSpread(ctx)
+	z, capacitance, err := c.getSolvedBasis(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -151,11 +148,10 @@ func (c observed) find(index int) (int, bool) {
 
 // errorCovariance returns the covariance of a group's errors, a row each, with f at some cells.
 func (c *conditional) errorCovariance(k *kriged, with cells, ws *workspace) *mat.Dense {
-	const stretch = 256
 	out := c.prior.matrix(nil, k.at, with, ws)
 	var block, explained *mat.Dense
-	for lo := 0; lo < with.len(); lo += stretch {
-		block = c.prior.matrix(block, with.slice(lo, min(lo+stretch, with.len())), k.from.cells, ws)
+	for lo := 0; lo < with.len(); lo += rangeRows {
+		block = c.prior.matrix(block, with.slice(lo, min(lo+rangeRows, with.len())), k.from.cells, ws)
 		explained = product(explained, k.w, block.T())
 		for i, row := range rowsOf(explained) {
 			simd.Axpy(out.RawRowView(i)[lo:], -1, row)

@@ -45,7 +45,7 @@ func maxMinOrdering(ctx context.Context, f *frame, d *solver.Data, seed uint64) 
 }
 
 // sortRows sorts by place, then by what was observed there.
-func (g *grid) sortRows(d *solver.Data) []int32 {
+func (g *lattice) sortRows(d *solver.Data) []int32 {
 	type key struct {
 		first, second float64
 		row           int32
@@ -100,23 +100,23 @@ func (o *ordering) levelOf(rank int32) int { return bits.Len(uint(len(o.rows)/in
 // intrinsicDimension is the power of the radius with which the count of rows around a row grows.
 // It ignores inputs that the metric shrinks away or that follow from others.
 func (o *ordering) intrinsicDimension() float64 {
-	const probes, few, many = 48, 32, 256
+	const few, many = dimensionFew, dimensionMany
 	dimension, _ := o.dimension.Get(func() (float64, error) {
 		n, dims := len(o.rows), float64(o.points.Dims)
 		if n <= many || dims <= 3 {
 			return dims, nil
 		}
 		var s nearby.Searcher
-		growth := make([]float64, probes)
+		growth := make([]float64, dimensionProbes)
 		for i := range growth {
-			q := nearby.Query{Point: o.points.At(int32(i * n / probes)), K: few, Below: int32(n)}
+			q := nearby.Query{Point: o.points.At(int32(i * n / dimensionProbes)), K: few, Below: int32(n)}
 			_, inner := s.Nearest(nil, o.tree(0), q)
 			q.K = many
 			_, outer := s.Nearest(nil, o.tree(0), q)
 			growth[i] = math.Log((outer+1e-300)/(inner+1e-300)) / 2
 		}
 		slices.Sort(growth)
-		return min(dims, math.Log(many/few)/growth[probes/2]), nil
+		return min(dims, math.Log(many/few)/growth[dimensionProbes/2]), nil
 	})
 	return dimension
 }

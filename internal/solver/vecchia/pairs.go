@@ -1,6 +1,7 @@
 package vecchia
 
 import (
+	"github.com/gpfit/gpfit/internal/base/arrays"
 	"github.com/gpfit/gpfit/internal/kernel"
 	"github.com/gpfit/gpfit/internal/numeric/lanes"
 	"github.com/gpfit/gpfit/internal/numeric/simd"
@@ -54,9 +55,9 @@ func (p *radialPairs) load(t term, sites *kernel.Sites) {
 		f := &p.factors[i]
 		f.Radial = t.radials[i]
 		dims := len(f.Coords)
-		f.scaled = sized(f.scaled, dims)
+		f.scaled = arrays.Resized(f.scaled, dims)
 		for d := range f.scaled {
-			f.scaled[d] = zeroed(f.scaled[d], sites.Len())
+			f.scaled[d] = arrays.Zeroed(f.scaled[d], sites.Len())
 			if f.Full == nil {
 				addOffsets(f.scaled[d], f.Scale[d], sites.X[f.Coords[d]])
 				continue
@@ -133,14 +134,14 @@ func (f *radialFactor) findMoments(w []float64, size int) {
 		return lanes.Moments(w, f.slope, f.x[a*size*width:], f.x[b*size*width:], size)
 	}
 	if f.Full == nil || dims == 1 {
-		f.moments = sized(f.moments, dims)
+		f.moments = arrays.Resized(f.moments, dims)
 		for a := 0; a < dims; a += 2 {
 			b := min(a+1, dims-1)
 			f.moments[a], _, f.moments[b] = of(a, b)
 		}
 		return
 	}
-	f.moments = sized(f.moments, dims*dims)
+	f.moments = arrays.Resized(f.moments, dims*dims)
 	for a := range dims {
 		for b := range a {
 			f.moments[a*dims+a], f.moments[a*dims+b], f.moments[b*dims+b] = of(a, b)
@@ -163,7 +164,7 @@ func (p *generalPairs) load(t term, sites *kernel.Sites) { p.term, p.sites = t, 
 
 func (p *generalPairs) values(members []int32, _ bool) []float64 {
 	size := len(members) / width
-	p.k, p.square, p.places = lanes.Grow(p.k, lanes.Row(size)), sized(p.square, size*size), sized(p.places, size)
+	p.k, p.square, p.places = lanes.Grow(p.k, lanes.Row(size)), arrays.Resized(p.square, size*size), arrays.Resized(p.places, size)
 	p.byLane = p.byLane[:0]
 	for lane := range width {
 		// Spare lanes repeat the one before them, and have no weight in the gradient.

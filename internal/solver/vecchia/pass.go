@@ -45,7 +45,7 @@ type totals struct {
 	gram          *mat.Dense
 	logDet, cells float64
 	kernel, noise []float64
-	spread        *mat.Dense // VᵀV̄, where V̄ is the derivative by V
+	basisProduct  *mat.Dense // VᵀV̄, where V̄ is the derivative by V
 }
 
 func (p *pass) newTotals() *totals {
@@ -56,7 +56,7 @@ func (p *pass) newTotals() *totals {
 	if p.adjoint != nil {
 		t.kernel, t.noise = make([]float64, p.adjoint.parameters), make([]float64, p.data.Q*p.data.Q)
 		if r > 0 {
-			t.spread = mat.NewDense(r, r, nil)
+			t.basisProduct = mat.NewDense(r, r, nil)
 		}
 	}
 	return t
@@ -71,17 +71,14 @@ func (t *totals) add(other *totals) {
 	if t.gram != nil {
 		t.gram.Add(t.gram, other.gram)
 	}
-	if t.spread != nil {
-		t.spread.Add(t.spread, other.spread)
+	if t.basisProduct != nil {
+		t.basisProduct.Add(t.basisProduct, other.basisProduct)
 	}
 }
 
-// stripes is the most parts that a pass sums separately. It does not depend on the threads.
-const stripes = 48
-
 // run returns the totals. Given an adjoint, it also overwrites the noise gradient of the plan's rows.
 func (p *pass) run(ctx context.Context, workers *[]*batch, noiseGradient []float64) (*totals, error) {
-	parts := make([]*totals, min(stripes, len(p.plan)))
+	parts := make([]*totals, min(partialSums, len(p.plan)))
 	for len(*workers) < parallel.Workers(len(parts)) {
 		*workers = append(*workers, new(batch))
 	}

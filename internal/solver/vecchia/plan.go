@@ -6,6 +6,7 @@ import (
 	"math/bits"
 	"slices"
 
+	"github.com/gpfit/gpfit/internal/base/arrays"
 	"github.com/gpfit/gpfit/internal/base/parallel"
 	"github.com/gpfit/gpfit/internal/numeric/lanes"
 	"github.com/gpfit/gpfit/internal/numeric/nearby"
@@ -45,7 +46,7 @@ func (o *ordering) plan(ctx context.Context, m, sample int) (plan, error) {
 	weights := stratify(m+1, n, sample)
 	ranks := slices.DeleteFunc(slices.Clone(o.tree(0).Walk()), func(rank int32) bool { return weights[rank] == 0 })
 
-	size := min(max(len(ranks)/32, 64), 1024, math.MaxUint16/(m+1)) / lanes.Width * lanes.Width
+	size := min(max(len(ranks)/chunksWanted, shortestChunk), longestChunk, math.MaxUint16/(m+1)) / lanes.Width * lanes.Width
 	p := append(plan{head}, make(plan, (len(ranks)+size-1)/size)...)
 	planners := make([]planner, parallel.Workers(len(p)))
 	return p, parallel.Chunks(ctx, len(ranks), size, func(worker, lo, hi int) error {
@@ -95,7 +96,7 @@ func (p plan) rows(n int) []int32 {
 			used[row] = true
 		}
 	}
-	return slices.Clone(slices.DeleteFunc(sequence(n), func(row int32) bool { return !used[row] }))
+	return slices.Clone(slices.DeleteFunc(arrays.Sequence[int32](n), func(row int32) bool { return !used[row] }))
 }
 
 type planner struct {
@@ -107,7 +108,7 @@ type planner struct {
 
 func (p *planner) chunk(o *ordering, ranks []int32, m int, weights []float64) *chunk {
 	c := &chunk{size: m + 1, targets: 1, members: make([]uint16, 0, len(ranks)*(m+1)), weights: make([]float64, len(ranks))}
-	p.ranks, p.table = p.ranks[:0], zeroed(p.table, 2<<bits.Len(uint(cap(c.members))))
+	p.ranks, p.table = p.ranks[:0], arrays.Zeroed(p.table, 2<<bits.Len(uint(cap(c.members))))
 	// Within a level, the last search tells the radius of the next: its volume goes as 1/rank.
 	var last [32]struct {
 		tree     *nearby.Tree
@@ -120,7 +121,7 @@ func (p *planner) chunk(o *ordering, ranks []int32, m int, weights []float64) *c
 		if l.tree == nil {
 			l.tree = o.tree(level)
 		}
-		guess := l.r2 * math.Exp(math.Log(1.4*l.rank/float64(rank))*2/dimension)
+		guess := l.r2 * math.Exp(math.Log(guessMargin*l.rank/float64(rank))*2/dimension)
 		p.found, l.r2 = p.Nearest(p.found[:0], l.tree, nearby.Query{Point: o.points.At(rank), K: m, Below: rank, Guess: guess})
 		l.rank, c.weights[i] = float64(rank), weights[rank]
 		for _, neighbour := range p.found {

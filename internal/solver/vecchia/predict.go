@@ -14,16 +14,9 @@ import (
 	"github.com/gpfit/gpfit/internal/solver"
 )
 
-const (
-	// groupLimit keeps all processors busy when few neighbourhoods serve many queries.
-	groupLimit = 4096
-	// probeCells is the number of query cells that are solved together.
-	probeCells = 192
-)
-
 type predictor struct {
 	*conditional
-	atlas   *atlas
+	tiling  *tiling
 	columns [][]float64
 	metrics []*solver.Noise
 	// In the full-scale form: the columns' summary, and ZᵀMZ for each metric M.
@@ -41,7 +34,7 @@ func (c *conditional) newPredictor(ctx context.Context, columns [][]float64, met
 		p.columns = c.data.Columns()
 	}
 	var err error
-	if p.atlas, err = c.getAtlas(ctx); err == nil && c.global != nil {
+	if p.tiling, err = c.getTiling(ctx); err == nil && c.global != nil {
 		if len(columns) == 0 {
 			columns = nil
 		}
@@ -50,25 +43,21 @@ func (c *conditional) newPredictor(ctx context.Context, columns [][]float64, met
 	return p, err
 }
 
-func (p *predictor) capacitance() *cholesky {
-	if p.summary == nil {
-		return nil
-	}
-	return p.summary.capacitance
-}
-
 func (p *predictor) groupSites(ctx context.Context, sites *kernel.Sites) ([]group, error) {
-	centres := p.order.place(sites, sequence(sites.Len()))
-	wide, narrow := p.atlas.setApartWide(sites, centres)
-	shared, err := p.atlas.groups(ctx, centres, narrow, groupLimit)
+	centres := p.order.place(sites, arrays.Sequence[int32](sites.Len()))
+	wide, narrow := p.tiling.setApartWide(sites, centres)
+	shared, err := p.tiling.groups(ctx, centres, narrow, groupLimit)
 	return append(wide, shared...), err
 }
 
-// eachGroup gives each group a patch, which it has yet to move.
-func (p *predictor) eachGroup(ctx context.Context, groups []group, visit func(int, *patch) error) error {
+// eachGroup visits each group with the factored system of its neighbourhood.
+func (p *predictor) eachGroup(ctx context.Context, groups []group, visit func(int, *localSystem) error) error {
 	return parallel.For(ctx, len(groups), func(_, i int) error {
-		local := p.patches.Get().(*patch)
-		defer p.patches.Put(local)
+		local := p.locals.Get().(*localSystem)
+		defer p.locals.Put(local)
+		if err := local.factorFor(ctx, p.tiling, groups[i]); err != nil {
+			return err
+		}
 		return visit(i, local)
 	})
 }
@@ -82,17 +71,14 @@ func (p *predictor) Predict(ctx context.Context, query solver.Query) (*solver.Mo
 	if err != nil {
 		return nil, err
 	}
-	part, q := newPrior(p.model, query.Summand), p.data.Q
-	return j.out, p.eachGroup(ctx, groups, func(i int, local *patch) error {
-		if err := local.moveTo(ctx, p.atlas, groups[i], nil); err != nil {
-			return err
-		}
-		return j.answer(ctx, local, groups[i].members, func(members []int32, variances []float64) probes {
+	part, q := newPrior(query.Summands(p.model), p.data.Q), p.data.Q
+	return j.out, p.eachGroup(ctx, groups, func(i int, local *localSystem) error {
+		return j.answer(ctx, local, groups[i].members, func(members []int32, variances []float64) rightSides {
 			sites := query.Sites.Select(members)
 			if variances != nil {
-				part.variances(variances, sites, &local.ws[0])
+				part.AddVariances(variances, sites, &local.ws[0].Workspace)
 			}
-			return local.probe(part, allCells(sites, q))
+			return local.covariances(part, allCells(sites, q))
 		})
 	})
 }
@@ -108,30 +94,29 @@ func (c *conditional) LeaveOneOut(ctx context.Context, columns [][]float64, metr
 	if err != nil {
 		return nil, err
 	}
-	groups, err := p.atlas.groups(ctx, c.order.points, sequence(c.data.Rows()), p.atlas.near)
+	groups, err := p.tiling.groups(ctx, c.order.points, arrays.Sequence[int32](c.data.Rows()), p.tiling.near)
 	if err != nil {
 		return nil, err
 	}
-	err = p.eachGroup(ctx, groups, func(i int, local *patch) error {
-		ranks := groups[i].members
-		if err := local.moveTo(ctx, p.atlas, groups[i], ranks); err != nil {
-			return err
-		}
-		return j.answer(ctx, local, c.order.rowsAt(ranks), func(rows []int32, _ []float64) probes { return local.unitProbes(rows) })
+	for i := range groups {
+		groups[i].required = groups[i].members
+	}
+	err = p.eachGroup(ctx, groups, func(i int, local *localSystem) error {
+		return j.answer(ctx, local, c.order.rowsAt(groups[i].members), func(rows []int32, _ []float64) rightSides { return local.unitVectors(rows) })
 	})
 	simd.Scale(j.out.V, -1, j.out.V)
 	return &solver.Diagonal{A: j.out.V, Solved: j.out.Means, Forms: j.out.Forms}, err
 }
 
-func (p *patch) unitProbes(rows []int32) probes {
-	b := probes{k: mat.NewDense(len(rows)*p.q, p.len(), nil)}
+func (p *localSystem) unitVectors(rows []int32) rightSides {
+	b := rightSides{k: mat.NewDense(len(rows)*p.q, p.len(), nil)}
 	if p.global != nil {
 		b.v = mat.NewDense(len(rows)*p.q, p.global.rank(), nil)
 	}
 	for m, row := range rows {
 		site := int32(slices.Index(p.rows, row))
-		for i, _ := slices.BinarySearch(p.site, site); i < p.len() && p.site[i] == site; i++ {
-			b.k.Set(m*p.q+int(p.output[i]), i, 1)
+		for i, _ := slices.BinarySearch(p.Site, site); i < p.len() && p.Site[i] == site; i++ {
+			b.k.Set(m*p.q+int(p.Output[i]), i, 1)
 		}
 	}
 	return b
@@ -147,17 +132,12 @@ type job struct {
 }
 
 func (p *predictor) newJob(ctx context.Context, sites int, variance bool) (*job, error) {
-	q := p.data.Q
-	j := &job{predictor: p, out: &solver.Moments{Means: arrays.Zeros(len(p.columns), sites*q)}}
-	if !variance {
-		return j, nil
-	}
-	j.out.V, j.out.Forms = make([]float64, sites*q*q), arrays.Zeros(len(p.metrics), sites*q*q)
-	if p.global == nil || len(p.metrics) == 0 {
+	j := &job{predictor: p, out: solver.NewMoments(sites, p.data.Q, len(p.columns), len(p.metrics), variance)}
+	if !variance || p.global == nil || len(p.metrics) == 0 {
 		return j, nil
 	}
 	var err error
-	if j.z, _, err = p.getSpread(ctx); err == nil {
+	if j.z, _, err = p.getSolvedBasis(ctx); err == nil {
 		j.overall, err = p.forms.Get(func() ([]*mat.Dense, error) { return p.overallForms(ctx, j.z) })
 	}
 	return j, err
@@ -166,11 +146,11 @@ func (p *predictor) newJob(ctx context.Context, sites int, variance bool) (*job,
 func (p *predictor) overallForms(ctx context.Context, z [][]float64) ([]*mat.Dense, error) {
 	var forms []*mat.Dense
 	for _, m := range p.metrics {
-		parts := make([]*mat.Dense, stripes)
+		parts := make([]*mat.Dense, partialSums)
 		for i := range parts {
 			parts[i] = mat.NewDense(len(z), len(z), nil)
 		}
-		err := p.eachStretch(ctx, func(part int, at observed, _ *workspace) {
+		err := p.eachRange(ctx, func(part int, at observed, _ *workspace) {
 			some := at.gather(z)
 			addProduct(parts[part], 1, at.times(nil, m, some), some.T())
 		})
@@ -185,11 +165,11 @@ func (p *predictor) overallForms(ctx context.Context, z [][]float64) ([]*mat.Den
 	return forms, nil
 }
 
-// answer fills in the results of some members. ask returns the probes for a few of them, and may
-// set their prior variances, which are nil if none are wanted.
-func (j *job) answer(ctx context.Context, local *patch, members []int32, ask func([]int32, []float64) probes) error {
+// answer fills in the results of some members. ask returns the right-hand sides for a few of them, and may
+// add their prior variances, which are nil if none are wanted.
+func (j *job) answer(ctx context.Context, local *localSystem, members []int32, ask func([]int32, []float64) rightSides) error {
 	q, alpha := j.data.Q, j.coefficients(local)
-	for some := range slices.Chunk(members, max(1, probeCells/q)) {
+	for some := range slices.Chunk(members, max(1, solvedCells/q)) {
 		if err := ctx.Err(); err != nil {
 			return err
 		}
@@ -208,7 +188,7 @@ func (j *job) answer(ctx context.Context, local *patch, members []int32, ask fun
 			}
 		}
 		if variances != nil {
-			local.weigh(b, j.capacitance(), variances, len(j.metrics) > 0)
+			local.solveWeights(b, j.summary, variances, len(j.metrics) > 0)
 			scatterRows(j.out.V, variances, some, q*q)
 			j.addForms(local, b, some)
 		}
@@ -217,7 +197,7 @@ func (j *job) answer(ctx context.Context, local *patch, members []int32, ask fun
 }
 
 // coefficients returns a row α = A_N(R − Vη) for each column R, or nil if there are none.
-func (j *job) coefficients(local *patch) *mat.Dense {
+func (j *job) coefficients(local *localSystem) *mat.Dense {
 	if len(j.columns) == 0 {
 		return nil
 	}
@@ -229,12 +209,12 @@ func (j *job) coefficients(local *patch) *mat.Dense {
 	return alpha
 }
 
-// addForms expands (w + Zh)ᵀM(w + Zh), where w is zero outside the patch.
-func (j *job) addForms(local *patch, b probes, members []int32) {
+// addForms expands (w + Zh)ᵀM(w + Zh), where w is zero outside the local system.
+func (j *job) addForms(local *localSystem, b rightSides, members []int32) {
 	q := j.data.Q
-	var far *mat.Dense // Zh within the patch
+	var far *mat.Dense // Zh within the local system
 	if j.z != nil {
-		j.capacitance().backward(b.v)
+		j.summary.capacitance.backward(b.v)
 		far = product(nil, b.v, local.gather(j.z))
 	}
 	for m, metric := range j.metrics {

@@ -89,10 +89,10 @@ func TestDefaultsStayCloseToExact(t *testing.T) {
 		problem
 		at *kernel.Sites
 	}{
-		"wide gap":             {newProblem(t, "matern12(length=0.5)", outside, 1, 0.001), inside},
-		"gap past the horizon": {newProblem(t, "matern32(length=0.03)", outside, 1, 0.001), inside},
-		"smooth and noisy":     {newProblem(t, "rbf(length=0.4)", uniformSites(rng, 2500, 2), 1, 1), gridSites(5)},
-		"many inputs":          {newProblem(t, "matern32(length=1)", uniformSites(rng, 2000, 8), 1, 0.01), uniformSites(rng, 10, 8)},
+		"wide gap":           {newProblem(t, "matern12(length=0.5)", outside, 1, 0.001), inside},
+		"gap past the range": {newProblem(t, "matern32(length=0.03)", outside, 1, 0.001), inside},
+		"smooth and noisy":   {newProblem(t, "rbf(length=0.4)", uniformSites(rng, 2500, 2), 1, 1), gridSites(5)},
+		"many inputs":        {newProblem(t, "matern32(length=1)", uniformSites(rng, 2000, 8), 1, 0.01), uniformSites(rng, 10, 8)},
 	} {
 		got, exact := predict(t, c.condition(t, Method, solver.Options{}), c.at), predict(t, c.condition(t, dense.Method, solver.Options{}), c.at)
 		if excess, squares := shortfall(got, exact); math.Abs(excess) > 0.02 || squares > 0.03 {
@@ -111,7 +111,7 @@ func TestALongSummandLeavesTheTrendItsError(t *testing.T) {
 	agree(t, "HᵀAH", precision(Method), precision(dense.Method), 0.1) // 5% in the sd
 }
 
-func TestHorizonIsWhereEverySummandHasDiedOut(t *testing.T) {
+func TestTheCorrelationRangeIsWhereEverySummandHasDiedOut(t *testing.T) {
 	sites := uniformSites(rand.New(rand.NewPCG(2, 5)), 4000, 2)
 	const short = "matern12(variance=1, length=0.02)"
 	for text, want := range map[string]float64{
@@ -120,8 +120,8 @@ func TestHorizonIsWhereEverySummandHasDiedOut(t *testing.T) {
 		"periodic(period=0.1, length=0.3)":          math.Inf(1),
 	} {
 		c := newProblem(t, text, sites, 1, 0.01).condition(t, Method, solver.Options{Inducing: -1}).(*conditional)
-		if got := must(c.getAtlas(t.Context())).horizon; !scalar.EqualWithinRel(got, want, 0.02) {
-			t.Errorf("%s: the horizon is %v, want %v", text, got, want)
+		if got := must(c.getTiling(t.Context())).correlationRange; !scalar.EqualWithinRel(got, want, 0.02) {
+			t.Errorf("%s: the range is %v, want %v", text, got, want)
 		}
 	}
 }

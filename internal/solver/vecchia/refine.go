@@ -2,29 +2,23 @@ package vecchia
 
 import (
 	"context"
-	"fmt"
 	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/gpfit/gpfit/internal/base/arrays"
+	"github.com/gpfit/gpfit/internal/base/message"
 	"github.com/gpfit/gpfit/internal/base/parallel"
 	"github.com/gpfit/gpfit/internal/numeric/simd"
-)
-
-const (
-	refinedResidual = 1e-10
-	// refineBudget is the most covariances that Refine evaluates: some minutes of work.
-	refineBudget = 2e11
 )
 
 // Refine runs conjugate gradients, with Solve as the preconditioner. A step evaluates half of K.
 func (c *conditional) Refine(ctx context.Context, column []float64) ([]float64, float64, error) {
 	n := float64(len(column))
-	steps := min(int(2*refineBudget/(n*n))-1, 500)
+	steps := min(int(2*refineBudget/(n*n))-1, mostRefineSteps)
 	if steps < 1 {
-		return nil, 0, fmt.Errorf("refining the coefficients of the vecchia solver takes time as the square of the %d values, and the limit is %.0f",
+		return nil, 0, message.Errorf(message.PastLimit, "refining the coefficients of the vecchia solver takes time as the square of the %d values, and the limit is %.0f",
 			len(column), math.Sqrt(refineBudget))
 	}
 	b, z := c.masked(column), make([]float64, len(column))
@@ -63,9 +57,9 @@ func (c *conditional) Refine(ctx context.Context, column []float64) ([]float64, 
 
 // multiply returns (K + Λ)x, for an x with zeros in the missing cells.
 func (c *conditional) multiply(ctx context.Context, x []float64) ([]float64, error) {
-	const height, length = 64, 512
+	const height, length = productRows, productCols
 	all := allCells(c.data.Sites, c.data.Q)
-	parts := arrays.Zeros(min(stripes, len(x)/height+1), len(x))
+	parts := arrays.Zeros(min(partialSums, len(x)/height+1), len(x))
 	err := parallel.For(ctx, len(parts), func(_, part int) error {
 		var block *mat.Dense
 		out, ws := parts[part], new(workspace)

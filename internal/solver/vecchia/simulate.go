@@ -15,15 +15,6 @@ import (
 	"github.com/gpfit/gpfit/internal/solver"
 )
 
-const (
-	// exactSites is the length of the head of the order, which is drawn from its full covariance.
-	exactSites = 1024
-	// drawNugget is the share of each variance that is drawn as white noise, to keep factors real.
-	drawNugget = 1e-12
-	// pathsAtOnce bounds the memory beyond the result.
-	pathsAtOnce = 64
-)
-
 // simulate draws each summand on its own, in its own metric, as B^½ times q scalar paths.
 func simulate(ctx context.Context, m *kernel.Model, at *kernel.Sites, draws int, rng *rand.Rand) ([][]float64, error) {
 	n, q := at.Len(), m.Q()
@@ -32,13 +23,13 @@ func simulate(ctx context.Context, m *kernel.Model, at *kernel.Sites, draws int,
 		return out, nil
 	}
 	d := &solver.Data{Sites: at, Q: 1, Y: make([]float64, n)}
-	g, err := newGrid(ctx, d)
+	g, err := newLattice(ctx, d)
 	if err != nil {
 		return nil, err
 	}
 	root := make([]float64, q*q)
-	for _, t := range newPrior(m, solver.All).terms {
-		solver.BlockRoot(root, t.b, q)
+	for _, t := range wholePrior(m).terms {
+		solver.BlockRoot(root, t.B, q)
 		s, err := newSampler(ctx, d, t, g.frame(t.metric(m, len(at.X))))
 		if err != nil {
 			return nil, err
@@ -105,8 +96,8 @@ type sampler struct {
 }
 
 func newSampler(ctx context.Context, d *solver.Data, t term, f *frame) (*sampler, error) {
-	t.b = []float64{1}
-	s := &sampler{sites: d.Sites, prior: &prior{q: 1, terms: []term{t}}, sorted: f.canonicalRows(d)}
+	t.B = []float64{1}
+	s := &sampler{sites: d.Sites, prior: newPrior(kernel.Sum{t.Summand}, 1), sorted: f.canonicalRows(d)}
 	var err error
 	if s.order, err = maxMinOrdering(ctx, f, d, 0); err != nil {
 		return nil, err
@@ -115,16 +106,16 @@ func newSampler(ctx context.Context, d *solver.Data, t term, f *frame) (*sampler
 	s.head.cells = allCells(d.Sites.Select(s.order.rows[:min(n, exactSites)]), 1)
 	k := s.prior.matrix(nil, s.head.cells, s.head.cells, new(workspace))
 	for nugget := drawNugget; ; nugget *= 100 {
-		if s.head.l, err = factorMatrix(ctx, k, nugget); !errors.Is(err, solver.ErrSingular) || nugget > 1e-6 {
+		if s.head.l, err = factorMatrix(ctx, k, nugget); !errors.Is(err, solver.ErrSingular) || nugget > mostDrawNugget {
 			break
 		}
 	}
 	if err != nil || n <= exactSites || s.headFixesAll() {
 		return s, err
 	}
-	m := 63
-	if n > manyRows {
-		m = 31
+	m := drawNeighbours
+	if n > manyDrawSites {
+		m = drawNeighboursManySites
 	}
 	p, err := s.order.plan(ctx, m, n)
 	if err != nil {
@@ -143,16 +134,15 @@ func newSampler(ctx context.Context, d *solver.Data, t term, f *frame) (*sampler
 
 // headFixesAll tries the sites that lie farthest from the head, and others from all through the order.
 func (s *sampler) headFixesAll() bool {
-	const tries, tolerance = 128, 1e-9
 	later := s.order.rows[exactSites:]
-	rows := slices.Clone(later[:min(tries, len(later))])
-	for i := range tries {
-		rows = append(rows, later[i*len(later)/tries])
+	rows := slices.Clone(later[:min(headProbes, len(later))])
+	for i := range headProbes {
+		rows = append(rows, later[i*len(later)/headProbes])
 	}
 	at, variances, ws := allCells(s.sites.Select(rows), 1), make([]float64, len(rows)), new(workspace)
-	s.prior.variances(variances, at.sites, ws)
+	s.prior.AddVariances(variances, at.Sites, &ws.Workspace)
 	for i, v := range rowsOf(s.head.basis(nil, s.prior, at, ws)) {
-		if simd.Dot(v, v) < (1-tolerance)*variances[i] {
+		if simd.Dot(v, v) < (1-headTolerance)*variances[i] {
 			return false
 		}
 	}
@@ -167,7 +157,7 @@ func (s *sampler) draw(ctx context.Context, count int, rng *rand.Rand) (*mat.Den
 	if s.rest == nil && s.sites.Len() > exactSites {
 		err = s.interpolate(ctx, paths, white)
 	} else {
-		err = s.descend(ctx, paths, white, rng)
+		err = s.drawInOrder(ctx, paths, white, rng)
 	}
 	s.equateRepeats(paths)
 	return paths, err
@@ -184,15 +174,15 @@ func (s *sampler) interpolate(ctx context.Context, paths, white *mat.Dense) erro
 	s.head.l.backward(white)
 	ws := make([]workspace, parallel.Workers(s.sites.Len()))
 	blocks := make([]*mat.Dense, len(ws))
-	return parallel.Chunks(ctx, s.sites.Len(), 96, func(worker, lo, hi int) error {
+	return parallel.Chunks(ctx, s.sites.Len(), interpolatedSites, func(worker, lo, hi int) error {
 		blocks[worker] = s.prior.matrix(blocks[worker], allCells(s.sites.Slice(lo, hi), 1), s.head.cells, &ws[worker])
 		copy(paths.RawMatrix().Data[lo*paths.RawMatrix().Cols:], product(nil, blocks[worker], white.T()).RawMatrix().Data)
 		return nil
 	})
 }
 
-// descend sets f = Lε on the head, and solves Uf = ε for the rest.
-func (s *sampler) descend(ctx context.Context, paths, white *mat.Dense, rng *rand.Rand) error {
+// drawInOrder sets f = Lε on the head, and solves Uf = ε for the rest.
+func (s *sampler) drawInOrder(ctx context.Context, paths, white *mat.Dense, rng *rand.Rand) error {
 	l := make([]float64, s.head.len())
 	for rank, site := range s.order.rows {
 		f := paths.RawRowView(int(site))

@@ -5,17 +5,16 @@ import (
 	"math"
 	"slices"
 
+	"github.com/gpfit/gpfit/internal/kernel"
 	"github.com/gpfit/gpfit/internal/numeric/nearby"
 	"github.com/gpfit/gpfit/internal/numeric/simd"
 	"github.com/gpfit/gpfit/internal/solver"
 )
 
-const fewestInducing = 32
-
-// mostInducing bounds the default, so that Z takes at most 1 GB. It is zero where none would help.
+// mostInducing bounds the default, for time and memory. It is zero where none would help.
 func mostInducing(d *solver.Data) int {
 	n := d.Rows()
-	if most := min(512, 1<<27/(n*d.Q)) / d.Q; most >= fewestInducing && n >= 4*most {
+	if most := min(mostDefaultInducing, mostBasisEntries/(n*d.Q)) / d.Q; most >= fewestInducing && n >= rowsPerInducing*most {
 		return most
 	}
 	return 0
@@ -27,30 +26,29 @@ func mostInducing(d *solver.Data) int {
 // They pay where f is so smooth beside the noise that more rows inform a place than a neighbourhood
 // holds. Then few of them leave a rest far below the noise, which is the test.
 func defaultInducing(ctx context.Context, d *solver.Data, k *prior, noise *solver.Noise, o *ordering, enough func(r int) float64) (int, error) {
-	const probeRows = 128
 	n, q, most := d.Rows(), d.Q, mostInducing(d)
 	g, err := newInducing(ctx, d, k, o.rows[:most])
 	if g == nil || err != nil {
 		return 0, err
 	}
-	rows := make([]int32, probeRows)
+	rows := make([]int32, restProbes)
 	for i := range rows {
-		rows[i] = o.rows[most+i*(n-most)/probeRows]
+		rows[i] = o.rows[most+i*(n-most)/restProbes]
 	}
-	at, variances := observedCells(d, rows), make([]float64, probeRows*q*q)
-	k.variances(variances, at.sites, new(workspace))
+	at, variances := observedCells(d, rows), make([]float64, restProbes*q*q)
+	k.AddVariances(variances, at.Sites, new(kernel.Workspace))
 	v := g.basis(nil, k, at.cells, new(workspace))
 	restToNoise := func(r int) (mean float64) {
-		for i, site := range at.site {
-			diagonal, vi := int(at.output[i])*(q+1), v.RawRowView(i)[:r*q]
+		for i, site := range at.Site {
+			diagonal, vi := int(at.Output[i])*(q+1), v.RawRowView(i)[:r*q]
 			rest := variances[int(site)*q*q+diagonal] - simd.Dot(vi, vi)
 			mean += math.Abs(rest) / noise.Row(int(rows[site]))[diagonal] / float64(at.len())
 		}
 		return mean
 	}
-	worthwhile := 0.02
+	worthwhile := worthwhileRest
 	if o.intrinsicDimension() > manyDimensions {
-		worthwhile = 0.15 // a neighbourhood does less there
+		worthwhile = worthwhileRestManyDimensions
 	}
 	if !(restToNoise(most) < worthwhile) {
 		return 0, nil
@@ -65,12 +63,11 @@ func defaultInducing(ctx context.Context, d *solver.Data, k *prior, noise *solve
 // looksNoisy reports whether, in some output, rows differ from their nearest neighbours nearly as
 // much as from the nearest of the first few dozen rows, which are far away.
 func looksNoisy(d *solver.Data, o *ordering) bool {
-	const probeRows, coarseRows, share = 1000, 32, 0.6
-	n, coarse := d.Rows(), nearby.NewTree(o.points.Prefix(coarseRows))
+	n, coarse := d.Rows(), nearby.NewTree(o.points.Prefix(noisyFarRows))
 	near, far := make([]float64, d.Q), make([]float64, d.Q)
 	var s nearby.Searcher
-	for i := range probeRows {
-		rank := int32(coarseRows + i*(n-coarseRows)/probeRows)
+	for i := range noisyProbes {
+		rank := int32(noisyFarRows + i*(n-noisyFarRows)/noisyProbes)
 		others, _ := nearest(&s, nil, o.tree(0), o.points.At(rank), 2)
 		others = slices.DeleteFunc(others, func(other int32) bool { return other == rank })[:1]
 		others, _ = nearest(&s, others, coarse, o.points.At(rank), 1)
@@ -83,7 +80,7 @@ func looksNoisy(d *solver.Data, o *ordering) bool {
 		}
 	}
 	for output, sum := range near {
-		if sum > share*far[output] {
+		if sum > noisyShare*far[output] {
 			return true
 		}
 	}

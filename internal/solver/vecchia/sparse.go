@@ -3,6 +3,7 @@ package vecchia
 import (
 	"context"
 
+	"github.com/gpfit/gpfit/internal/base/arrays"
 	"github.com/gpfit/gpfit/internal/numeric/simd"
 )
 
@@ -29,8 +30,8 @@ func (u *sparse) precision(x []float64) []float64 {
 	q, out := u.q, make([]float64, len(x))
 	var in, sums, near, update []float64
 	for i, c := range u.plan {
-		in, sums = gatherRows(in, x, c.rows, q), zeroed(sums, len(c.rows)*q)
-		near, update = sized(near, c.size*q), sized(update, c.size*q)
+		in, sums = arrays.GatherRowsInto(in, x, c.rows, q), arrays.Zeroed(sums, len(c.rows)*q)
+		near, update = arrays.Resized(near, c.size*q), arrays.Resized(update, c.size*q)
 		values := u.values[i]
 		for n := range c.count() {
 			members := c.neighbourhood(n)

@@ -19,12 +19,12 @@ func (e *engine) Stage(ctx context.Context, level int, m *kernel.Model) (solver.
 	if err != nil {
 		return solver.Stage{}, err
 	}
-	rungs, err := e.ladder(ctx, o, m, level)
+	sizes, err := e.schedule(ctx, o, m, level)
 	if err != nil {
 		return solver.Stage{}, err
 	}
-	level = min(level, len(rungs)-1)
-	at, n := rungs[level], e.data.Rows()
+	level = min(level, len(sizes)-1)
+	at, n := sizes[level], e.data.Rows()
 	objective := &objective{engine: e, inducing: o.rows[:at.inducing], scale: 1}
 	if at.inducing > 0 && at.sample < n {
 		// Weighted rows would let the inducing values fit the sample's noise, so take a prefix.
@@ -35,7 +35,7 @@ func (e *engine) Stage(ctx context.Context, level int, m *kernel.Model) (solver.
 	}
 	stage := solver.Stage{
 		Objective: objective, Share: objective.plan.share() / objective.scale,
-		Cost: operations(e.data, m, at), Last: level == len(rungs)-1,
+		Cost: operations(e.data, m, at), Last: level == len(sizes)-1,
 	}
 	if at.sample < n {
 		stage.Rows = objective.plan.rows(n)
@@ -57,7 +57,7 @@ func (o *objective) Evidence(ctx context.Context, m *kernel.Model, noise *solver
 		return 0, err
 	}
 	o.typicalNoise.Store(meanNoise(noise, o.plan[0].rows))
-	s := &system{data: o.data, prior: newPrior(m, solver.All), noise: noise, plan: o.plan}
+	s := &system{data: o.data, prior: wholePrior(m), noise: noise, plan: o.plan}
 	var err error
 	if s.global, err = newInducing(ctx, o.data, s.prior, o.inducing); err != nil {
 		return 0, err
@@ -80,17 +80,12 @@ func (o *objective) Evidence(ctx context.Context, m *kernel.Model, noise *solver
 	return o.scale * (evidence - found.cells*math.Log(2*math.Pi)/2), err
 }
 
-// The gradient needs β, which is known only after a pass. On large plans the last call's β stands
-// in for it, and spares the second pass, if it proves to be within this many standard errors. The
-// error in the gradient is then of that size, and it vanishes as a search converges.
-const trendTolerance = 0.1
-
 func (o *objective) isLarge() bool {
 	neighbourhoods := 0
 	for _, c := range o.plan {
 		neighbourhoods += c.count()
 	}
-	return neighbourhoods >= 4000
+	return neighbourhoods >= guessTrendFrom
 }
 
 // trendDistance is the length of a − b in standard errors.
@@ -120,7 +115,7 @@ func (o *objective) differentiate(ctx context.Context, s *system, known *summary
 		return nil, err
 	}
 	if s.global != nil {
-		s.global.addGradient(t.kernel, s.prior, t.spread)
+		s.global.addGradient(t.kernel, s.prior, t.basisProduct)
 	} else {
 		known, err = t.summarise(ctx, len(a.mix))
 	}

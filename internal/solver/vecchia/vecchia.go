@@ -8,12 +8,11 @@ package vecchia
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"sync"
 	"sync/atomic"
 
 	"github.com/gpfit/gpfit/internal/base/lazy"
+	"github.com/gpfit/gpfit/internal/base/message"
 	"github.com/gpfit/gpfit/internal/kernel"
 	"github.com/gpfit/gpfit/internal/solver"
 )
@@ -30,8 +29,8 @@ var Method = solver.Method{
 type engine struct {
 	data    *solver.Data
 	options solver.Options
-	grid    lazy.Value[*grid]
-	// typicalNoise comes from the latest evidence. It tells which ladder the next stage is on.
+	lattice lazy.Value[*lattice]
+	// typicalNoise comes from the latest evidence. It tells which schedule the next stage is on.
 	typicalNoise atomic.Pointer[solver.Noise]
 
 	mu     sync.Mutex
@@ -46,22 +45,22 @@ func newEngine(d *solver.Data, o solver.Options) *engine {
 }
 
 func (e *engine) frame(ctx context.Context, m *kernel.Model) (*frame, error) {
-	g, err := e.grid.Get(func() (*grid, error) { return newGrid(ctx, e.data) })
+	g, err := e.lattice.Get(func() (*lattice, error) { return newLattice(ctx, e.data) })
 	if err != nil {
 		return nil, err
 	}
 	return g.frame(m.Metric()), nil
 }
 
-// order returns the max-min order in the model's metric, or the latest one if its frame will do.
-func (e *engine) order(ctx context.Context, m *kernel.Model, willDo func(a, b *frame) bool) (*ordering, error) {
+// order returns the max-min order in the model's metric, or the latest one if reusable holds between their frames.
+func (e *engine) order(ctx context.Context, m *kernel.Model, reusable func(a, b *frame) bool) (*ordering, error) {
 	f, err := e.frame(ctx, m)
 	if err != nil {
 		return nil, err
 	}
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	if e.latest == nil || !willDo(e.latest.frame, f) {
+	if e.latest == nil || !reusable(e.latest.frame, f) {
 		e.latest, err = maxMinOrdering(ctx, f, e.data, e.options.Seed)
 	}
 	return e.latest, err
@@ -72,33 +71,11 @@ func (e *engine) check(noise *solver.Noise) error {
 	d, most := e.data, maxCells/e.data.Q
 	switch {
 	case noise != nil && noise.Full != nil:
-		return errors.New("the vecchia solver takes no errors that are correlated between rows; use the dense solver")
+		return message.Errorf(solver.Unsupported, "the vecchia solver takes no errors that are correlated between rows; use {Options.Solver=dense}")
 	case min(e.options.Neighbors, d.Rows()-1) >= most:
-		return fmt.Errorf("%d neighbors are too many: the vecchia solver takes at most %d here", e.options.Neighbors, most-1)
+		return message.Errorf(message.PastLimit, "%d neighbors are too many: the vecchia solver takes at most %d here for {Options.Neighbors}", e.options.Neighbors, most-1)
 	case min(e.options.Inducing, d.Rows()) > most:
-		return fmt.Errorf("%d inducing points are too many: the vecchia solver takes at most %d here", e.options.Inducing, most)
+		return message.Errorf(message.PastLimit, "%d inducing points are too many: the vecchia solver takes at most %d here for {Options.Inducing}", e.options.Inducing, most)
 	}
 	return nil
-}
-
-// sized returns a slice of n elements with undefined contents, in x's memory if that has room.
-func sized[T any](x []T, n int) []T {
-	if cap(x) < n {
-		return make([]T, n, n+n/8)
-	}
-	return x[:n]
-}
-
-func zeroed[T any](x []T, n int) []T {
-	x = sized(x, n)
-	clear(x)
-	return x
-}
-
-func sequence(n int) []int32 {
-	s := make([]int32, n)
-	for i := range s {
-		s[i] = int32(i)
-	}
-	return s
 }

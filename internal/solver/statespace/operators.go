@@ -14,24 +14,24 @@ import (
 	"github.com/gpfit/gpfit/internal/solver/statespace/lanes"
 )
 
-// A walker answers sites that reach across rows: means over intervals, linear combinations, and
+// An operatorPredictor answers sites that reach across rows: means over intervals, linear combinations, and
 // several sites jointly. It visits the gaps that they touch, and steps over whole blocks between.
-type walker struct {
+type operatorPredictor struct {
 	*predictor
-	loader  loader
-	in      *interior // nil until a site lies before the last row
-	scratch arena
+	integrator integrator
+	in         *interior // nil until a site lies before the last row
+	scratch    arena
 	// Two neighbouring groups stay smoothed, since sites often straddle their border.
 	workers [2]*worker
 }
 
-func newWalker(p *predictor, summand int) *walker {
-	w := &walker{predictor: p, workers: [2]*worker{workers.Get().(*worker), workers.Get().(*worker)}}
-	w.loader = newLoader(p.form, summand, &w.workers[0].side)
+func newOperatorPredictor(p *predictor, summand int) *operatorPredictor {
+	w := &operatorPredictor{predictor: p, workers: [2]*worker{workers.Get().(*worker), workers.Get().(*worker)}}
+	w.integrator = newIntegrator(p.form, summand, &w.workers[0].side)
 	return w
 }
 
-func (w *walker) release() {
+func (w *operatorPredictor) release() {
 	workers.Put(w.workers[0])
 	workers.Put(w.workers[1])
 }
@@ -45,8 +45,8 @@ func (p *predictor) predictOperators(ctx context.Context, query solver.Query, ou
 		}
 	}
 	sorted := newSeries(starts, 0)
-	err := parallel.Chunks(ctx, sorted.n, min(max(sorted.n/16, 32), 4096), func(_, lo, hi int) error {
-		w := newWalker(p, query.Summand)
+	err := parallel.Chunks(ctx, sorted.n, min(max(sorted.n/16, taskOperators), taskRows), func(_, lo, hi int) error {
+		w := newOperatorPredictor(p, query.Summand)
 		defer w.release()
 		for position := lo; position < hi; position++ {
 			i := sorted.row(position)
@@ -70,16 +70,9 @@ func (p *predictor) predictOperators(ctx context.Context, query solver.Query, ou
 	if err != nil || !query.Variance {
 		return err
 	}
-	return p.form.addPriorVariances(ctx, out.V, query)
-}
-
-func (f *form) addPriorVariances(ctx context.Context, V []float64, query solver.Query) error {
-	sum := f.model.Active()
-	if query.Summand != solver.All {
-		sum = f.model.Summands()[query.Summand:][:1]
-	}
-	return parallel.Chunks(ctx, query.Sites.Len(), 256, func(_, lo, hi int) error {
-		sum.AddVariances(V[lo*f.q*f.q:], query.Sites.Slice(lo, hi), &kernel.Workspace{})
+	summands := query.Summands(p.form.model)
+	return parallel.Chunks(ctx, sites.Len(), taskVariances, func(_, lo, hi int) error {
+		summands.AddVariances(out.V[lo*q*q:], sites.Slice(lo, hi), &kernel.Workspace{})
 		return nil
 	})
 }
@@ -105,8 +98,8 @@ func atomsOf(s *kernel.Sites, lo, hi int) (atoms []atom) {
 	return atoms
 }
 
-// A walk is the work so far on the cells of some sites.
-type walk struct {
+// A traversal is the work so far on the cells of some sites.
+type traversal struct {
 	means     *jet // cells × columns
 	explained *jet // with its transpose, this makes kᵀAk
 	// The covariance of the state at the last row passed with the parts of the sites before it:
@@ -115,9 +108,9 @@ type walk struct {
 }
 
 // explain returns wᵀ·columns and kᵀAk for the cells of sites lo to hi.
-func (w *walker) explain(ctx context.Context, sites *kernel.Sites, lo, hi int) (means, explained *jet, err error) {
+func (w *operatorPredictor) explain(ctx context.Context, sites *kernel.Sites, lo, hi int) (means, explained *jet, err error) {
 	cells, d, layers := (hi-lo)*w.form.q, w.form.d, 1+len(w.metrics)
-	k := walk{newJet(cells, w.width(), 1), newJet(cells, cells, layers), newJet(d, cells, 1), newJet(d, cells, layers)}
+	k := traversal{newJet(cells, w.width(), 1), newJet(cells, cells, layers), newJet(d, cells, 1), newJet(d, cells, layers)}
 	waiting, gap := atomsOf(sites, lo, hi), w.data.Rows()
 	if len(waiting) > 0 && waiting[0].from < w.lastTime() {
 		if w.in, err = w.inside(ctx); err != nil {
@@ -140,7 +133,7 @@ func (w *walker) explain(ctx context.Context, sites *kernel.Sites, lo, hi int) (
 		}
 		U, V := w.scratch.zeros(cells, d, 1), w.scratch.zeros(d, cells, 1)
 		for _, a := range active {
-			if err := w.loader.add(ctx, U, V, a, v.from, v.to); err != nil {
+			if err := w.integrator.add(ctx, U, V, a, v.from, v.to); err != nil {
 				return nil, nil, err
 			}
 		}
@@ -150,9 +143,9 @@ func (w *walker) explain(ctx context.Context, sites *kernel.Sites, lo, hi int) (
 	return k.means, k.explained.addTranspose(1), nil
 }
 
-// cross takes the walk over a gap and the row that ends it. The sites' parts within the gap load on
+// cross takes the traversal over a gap and the row that ends it. The sites' parts within the gap load on
 // the state at its start through U, and have covariance V with the state at its end.
-func (k *walk) cross(m *arena, v view, U, V *jet) {
+func (k *traversal) cross(m *arena, v view, U, V *jet) {
 	d, cells, layers := V.rows, V.cols, k.left.layers
 	DU := m.times(v.D, m.transpose(U))
 	p := m.zeros(d, cells, layers).add(1, V).addProduct(-1, v.A, DU)
@@ -165,8 +158,8 @@ func (k *walk) cross(m *arena, v view, U, V *jet) {
 	copy(k.prior.v, V.addProduct(1, v.A, k.prior).v)
 }
 
-// skipBlock takes the walk over the block that starts at gap, if it ends by the given time.
-func (w *walker) skipBlock(k *walk, gap int, time float64) bool {
+// skipBlock takes the traversal over the block that starts at gap, if it ends by the given time.
+func (w *operatorPredictor) skipBlock(k *traversal, gap int, time float64) bool {
 	if gap == w.data.Rows() || gap%w.in.length != 0 {
 		return false
 	}
@@ -175,7 +168,7 @@ func (w *walker) skipBlock(k *walk, gap int, time float64) bool {
 		return false
 	}
 	copy(k.left.v, w.scratch.times(w.in.links[gap/w.in.length].Ψ, k.left).v)
-	copy(k.prior.v, w.scratch.times(w.loader.transition(&w.scratch, s.time(last)-s.time(gap-1)), k.prior).v)
+	copy(k.prior.v, w.scratch.times(w.integrator.transition(&w.scratch, s.time(last)-s.time(gap-1)), k.prior).v)
 	return true
 }
 
@@ -187,7 +180,7 @@ type view struct {
 	N, r, L  *jet // at its end
 }
 
-func (w *walker) view(ctx context.Context, gap int) (view, error) {
+func (w *operatorPredictor) view(ctx context.Context, gap int) (view, error) {
 	m := &w.scratch
 	if gap == w.data.Rows() {
 		last, err := w.last(ctx)
@@ -197,7 +190,7 @@ func (w *walker) view(ctx context.Context, gap int) (view, error) {
 		zero := m.zeros(w.form.d, w.form.d, 1)
 		return view{w.lastTime(), math.Inf(1), last.D, last.a, zero, zero, m.zeros(w.form.d, w.width(), 1), zero}, ctx.Err()
 	}
-	s, block := w.in.walking, gap/w.in.length
+	s, block := w.in.spanning, gap/w.in.length
 	index := block / lanes.Width
 	if err := s.smooth(ctx, w.workers[index%2], s.group(index), w.in.links); err != nil {
 		return view{}, err

@@ -8,18 +8,19 @@ import (
 
 	"github.com/gpfit/gpfit/internal/base/arrays"
 	"github.com/gpfit/gpfit/internal/base/parallel"
+	"github.com/gpfit/gpfit/internal/kernel"
 	"github.com/gpfit/gpfit/internal/numeric/nearby"
 	"github.com/gpfit/gpfit/internal/numeric/packed"
 	"github.com/gpfit/gpfit/internal/numeric/simd"
 	"github.com/gpfit/gpfit/internal/solver"
 )
 
-// A patch is one large neighbourhood N, factored for kriging, in one goroutine's memory.
+// A localSystem is the kriging system of one large neighbourhood N, in one goroutine's memory.
 //
 // In the full-scale form the local weights w krige the rest K − VVᵀ. They miss g = v − V_Nᵀw of
 // the query's basis v, which all rows estimate: the whole weights are w + Z·h, with h = M⁻¹g and
 // Z = UᵀUV.
-type patch struct {
+type localSystem struct {
 	*conditional
 	observed
 	searcher nearby.Searcher
@@ -30,13 +31,13 @@ type patch struct {
 	k, v, t  *mat.Dense
 }
 
-// moveTo factors the neighbourhood of a group, with the given ranks added to it.
+// factorFor factors the neighbourhood of a group.
 //
 // Many rows of a smooth kernel may be singular where the few of a conditional were not. Then the
 // least share of each variance that cures it is added, from about the size of rounding errors up.
-func (p *patch) moveTo(ctx context.Context, a *atlas, g group, with []int32) error {
-	p.observed = observedCells(p.data, a.neighbourhood(&p.searcher, g, with))
-	p.ws = sized(p.ws, parallel.Workers(p.len()))
+func (p *localSystem) factorFor(ctx context.Context, a *tiling, g group) error {
+	p.observed = observedCells(p.data, a.neighbourhood(&p.searcher, g))
+	p.ws = arrays.Resized(p.ws, parallel.Workers(p.len()))
 	if p.global != nil {
 		p.basis = p.global.basis(p.basis, p.prior, p.cells, &p.ws[0])
 		p.shared = product(p.shared, p.basis, p.basis.T())
@@ -44,14 +45,14 @@ func (p *patch) moveTo(ctx context.Context, a *atlas, g group, with []int32) err
 	floor := solver.PivotFloor(p.len())
 	for nugget := 0.0; ; nugget = max(2*floor, 10*nugget) {
 		err := p.l.factor(ctx, p.len(), floor, func(worker int, b packed.Block) { p.fill(b, nugget, &p.ws[worker]) })
-		if !errors.Is(err, solver.ErrSingular) || nugget > 1e-8 {
+		if !errors.Is(err, solver.ErrSingular) || nugget > mostQueryNugget {
 			return err
 		}
 	}
 }
 
-func (p *patch) fill(b packed.Block, nugget float64, ws *workspace) {
-	p.prior.block(b.Data, b.Stride, p.slice(b.I, b.I+b.Rows), p.slice(b.J, b.J+b.Cols), ws)
+func (p *localSystem) fill(b packed.Block, nugget float64, ws *workspace) {
+	p.prior.Block(b.Data, b.Stride, kernel.Cells(p.slice(b.I, b.I+b.Rows)), kernel.Cells(p.slice(b.J, b.J+b.Cols)), &ws.Workspace)
 	for r := range b.Rows {
 		i, row := b.I+r, b.Row(r)
 		p.eachNoise(p.ridge, i, func(j int, value float64) {
@@ -67,24 +68,24 @@ func (p *patch) fill(b packed.Block, nugget float64, ws *workspace) {
 	}
 }
 
-// probes are right-hand sides for a patch, a row each. v is nil but in the full-scale form.
-type probes struct{ k, v *mat.Dense }
+// rightSides are right-hand sides for a local system, a row each. v is nil but in the full-scale form.
+type rightSides struct{ k, v *mat.Dense }
 
-// probe returns the covariances of some cells of a part of f, valid until the next call.
-func (p *patch) probe(part *prior, at cells) probes {
+// covariances returns the covariances of some cells of a part of f, valid until the next call.
+func (p *localSystem) covariances(part *prior, at cells) rightSides {
 	p.k = part.matrix(p.k, at, p.cells, &p.ws[0])
 	if p.global == nil {
-		return probes{k: p.k}
+		return rightSides{k: p.k}
 	}
 	p.v = p.global.basis(p.v, part, at, &p.ws[0])
 	addProduct(p.k, -1, p.v, p.basis.T())
-	return probes{p.k, p.v}
+	return rightSides{p.k, p.v}
 }
 
-// weigh turns k into the local weights w, and v into g whitened by M's factor. Unless variances is
+// solveWeights turns k into the local weights w, and v into g whitened by M's factor. Unless variances is
 // nil, it subtracts from each site's block there what the rows explain. If the weights are not
 // wanted, it may stop short of them.
-func (p *patch) weigh(b probes, capacitance *cholesky, variances []float64, wanted bool) {
+func (p *localSystem) solveWeights(b rightSides, global *summary, variances []float64, wanted bool) {
 	q := p.data.Q
 	explain := func(sign float64, x *mat.Dense) {
 		if variances != nil {
@@ -99,7 +100,7 @@ func (p *patch) weigh(b probes, capacitance *cholesky, variances []float64, want
 	if b.v != nil {
 		explain(1, b.v)
 		addProduct(b.v, -1, b.k, p.basis)
-		capacitance.forward(b.v)
+		global.capacitance.forward(b.v)
 		explain(-1, b.v)
 	}
 }

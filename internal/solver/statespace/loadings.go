@@ -2,20 +2,20 @@ package statespace
 
 import (
 	"context"
-	"errors"
 	"math"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/integrate/quad"
 
+	"github.com/gpfit/gpfit/internal/base/message"
 	"github.com/gpfit/gpfit/internal/solver/statespace/lanes"
 )
 
-// A loader finds how the part of an atom within a gap is tied to the state at the gap's ends.
-type loader struct {
+// An integrator finds how the part of an atom within a gap is tied to the state at the gap's ends.
+type integrator struct {
 	form    *form
 	program *loadingProgram
-	fastest float64 // pace
+	fastest float64 // the rate of change of the fastest term
 	machine *lanes.Machine
 }
 
@@ -34,8 +34,8 @@ type loadingSpec struct {
 
 var loadingPrograms cache[loadingSpec, *loadingProgram]
 
-func newLoader(f *form, summand int, m *lanes.Machine) loader {
-	return loader{form: f, machine: m, fastest: f.pace(0), program: loadingPrograms.get(loadingSpec{string(f.shape), summand}, func() *loadingProgram {
+func newIntegrator(f *form, summand int, m *lanes.Machine) integrator {
+	return integrator{form: f, machine: m, fastest: f.fastestRate(0), program: loadingPrograms.get(loadingSpec{string(f.shape), summand}, func() *loadingProgram {
 		var s slots
 		p := &loadingProgram{place: s.place(), weight: s.scalar(lanes.Input)}
 		p.U, p.V = s.add(lanes.State, plain(f.q, f.d)), s.add(lanes.State, plain(f.d, f.q))
@@ -55,20 +55,14 @@ var nodes, nodeWeights = func() (x, w lanes.Vector) {
 	return x, w
 }()
 
-const (
-	// panelWidth, in units of 1/rate, keeps the rule's relative error below 1e-15.
-	panelWidth = 3
-	maxPanels  = 1 << 22
-)
-
 // add adds the part of an atom in the gap [from, to) to its site's rows of U and columns of V.
-func (l *loader) add(ctx context.Context, U, V *jet, a atom, from, to float64) error {
+func (l *integrator) add(ctx context.Context, U, V *jet, a atom, from, to float64) error {
 	p, m := l.program, l.machine
 	m.Load(p.Program, l.form.values, 1)
 	// set places a lane at an offset from a time. Nothing lies beyond an infinite end, so any finite
 	// distance will do for it.
 	set := func(lane int, time, offset, weight float64) {
-		since, until := finite(time-from+offset), finite(to-time-offset)
+		since, until := zeroIfInfinite(time-from+offset), zeroIfInfinite(to-time-offset)
 		p.set(m.Input, lane, since, until, time+offset, a.slope)
 		m.Input[p.weight][lane] = weight
 	}
@@ -90,11 +84,11 @@ func (l *loader) add(ctx context.Context, U, V *jet, a atom, from, to float64) e
 		length := math.Abs(middle - side.start)
 		for done, panels := 0.0, 0; done < length; panels++ {
 			if panels == maxPanels {
-				return errors.New("an interval spans millions of periods of the kernel")
+				return message.Errorf(message.PastLimit, "an interval spans millions of periods of the kernel")
 			}
 			end := length
 			if (length-done)*l.fastest > panelWidth {
-				end = min(length, done+panelWidth/l.form.pace(side.distance+done))
+				end = min(length, done+panelWidth/l.form.fastestRate(side.distance+done))
 			}
 			for lane, x := range nodes {
 				set(lane, side.start, side.direction*(done+x*(end-done)), a.weight*nodeWeights[lane]*(end-done)/(a.to-a.from))
@@ -114,7 +108,7 @@ func (l *loader) add(ctx context.Context, U, V *jet, a atom, from, to float64) e
 	return nil
 }
 
-func finite(x float64) float64 {
+func zeroIfInfinite(x float64) float64 {
 	if math.IsInf(x, 0) {
 		return 0
 	}
@@ -122,7 +116,7 @@ func finite(x float64) float64 {
 }
 
 // transition returns A(dt).
-func (l *loader) transition(m *arena, dt float64) *jet {
+func (l *integrator) transition(m *arena, dt float64) *jet {
 	f, p := l.form, motionProgramFor(l.form)
 	l.machine.Load(p.Program, f.values, 1)
 	l.machine.Input[p.dt][0] = dt

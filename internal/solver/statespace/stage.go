@@ -10,11 +10,6 @@ import (
 	"github.com/gpfit/gpfit/internal/solver"
 )
 
-const (
-	firstRung  = 4096 // rows
-	rungGrowth = 12
-)
-
 // Stage gives the exact evidence of ever larger samples of the rows, and last of them all.
 func (p *problem) Stage(_ context.Context, level int, m *kernel.Model) (solver.Stage, error) {
 	f, err := newForm(m)
@@ -22,8 +17,7 @@ func (p *problem) Stage(_ context.Context, level int, m *kernel.Model) (solver.S
 		return solver.Stage{}, err
 	}
 	s, stage := p.series(), solver.Stage{Last: true}
-	// A sample of more than a third of the rows would save too little.
-	if rows := firstRung * math.Pow(rungGrowth, float64(level)); 3*rows < float64(s.n) {
+	if rows := firstSample * math.Pow(sampleGrowth, float64(level)); sampleSaving*rows < float64(s.n) {
 		s = s.sample(int(rows))
 		stage = solver.Stage{Rows: s.order}
 	}
@@ -37,7 +31,6 @@ func (p *problem) Stage(_ context.Context, level int, m *kernel.Model) (solver.S
 // whole series, and another eighth fill in the scales between, around the runs. Those are jittered,
 // since even strides would alias a period.
 func (s *series) sample(rows int) *series {
-	const runs = 16
 	rng := rand.New(rand.NewPCG(1, 2))
 	positions := make([]int32, 0, rows)
 	spread := func(from, width, count int) {
@@ -46,11 +39,11 @@ func (s *series) sample(rows int) *series {
 		}
 	}
 	spread(0, s.n, rows/8)
-	stretch, run := s.n/runs, rows*3/4/runs
+	stretch, run := s.n/sampleRuns, rows*3/4/sampleRuns
 	around := int(math.Sqrt(float64(stretch) * float64(run)))
-	for i := range runs {
+	for i := range sampleRuns {
 		from := i*stretch + rng.IntN(stretch-around)
-		spread(from, around, rows/8/runs)
+		spread(from, around, rows/8/sampleRuns)
 		for k := range run {
 			positions = append(positions, int32(from+(around-run)/2+k))
 		}

@@ -12,39 +12,64 @@ import (
 	"github.com/gpfit/gpfit/internal/solver"
 )
 
-// An atlas says which rows each place is kriged from. That depends on the training sites alone.
+// A tiling says which rows each place is kriged from. That depends on the training sites alone.
 //
-// In few dimensions, a box around the data is halved again and again, until each part is small
-// beside the ball that holds the rows nearest to its centre. All queries in such a part share the
+// In few dimensions, a box around the data is halved again and again, until each tile is small
+// beside the ball that holds the rows nearest to its centre. All queries in such a tile share the
 // neighbourhood of the centre. In many dimensions, each query has its own.
-type atlas struct {
+type tiling struct {
 	*ordering
-	reach
-	rule    solver.Rule
-	levels  []*nearby.Tree // of all rows, then of a quarter of them, and so on
-	lo, hi  []float64      // the box; nil if queries share nothing
-	horizon float64        // rows further apart than this are as good as independent
+	searchSize
+	rule             solver.Rule
+	levels           []*nearby.Tree // of all rows, then of a quarter of them, and so on
+	lo, hi           []float64      // the box; nil if queries share nothing
+	correlationRange float64        // rows further apart than this are as good as independent
 }
 
-func newAtlas(ctx context.Context, o *ordering, rule solver.Rule, r reach) (*atlas, error) {
-	a := &atlas{ordering: o, reach: r, rule: rule, levels: make([]*nearby.Tree, 1)}
+// searchSize says how many rows a query is kriged from.
+type searchSize struct {
+	near   int // the nearest rows
+	coarse int // the nearest of the first n/4, n/16, … in the order
+	most   int // the limit for a wide query
+}
+
+func newSearchSize(rule solver.Rule, d *solver.Data, m int, dimension float64, fullScale bool) searchSize {
+	r := searchSize{near: rule.Near, coarse: rule.Coarse}
+	if d.Rows() > rule.HalveCoarseRows || dimension > rule.HalveCoarseDimension {
+		r.coarse /= 2
+	}
+	switch {
+	case dimension > rule.ManyDimensions:
+		r = searchSize{near: rule.NearManyDimensions}
+	case fullScale && m <= rule.FullScaleNeighbors:
+		r = searchSize{near: rule.NearFullScale}
+	}
+	scale := math.Pow(float64(d.Q), -rule.OutputExponent)
+	r.near, r.coarse = int(scale*float64(r.near)), int(scale*float64(r.coarse))
+	r.near = min(max(r.near, min(rule.NearPerNeighbor*m, rule.QueryCells/d.Q), m+1), d.Rows())
+	r.most = max(rule.QueryCells/d.Q, r.near)
+	return r
+}
+
+func newTiling(ctx context.Context, o *ordering, rule solver.Rule, r searchSize) (*tiling, error) {
+	a := &tiling{ordering: o, searchSize: r, rule: rule, levels: make([]*nearby.Tree, 1)}
 	if 2*r.near >= len(o.rows) {
 		a.near = len(o.rows)
 		return a, nil
 	}
-	for size := len(o.rows); r.coarse > 0 && size > r.coarse; size /= 4 {
+	for size := len(o.rows); r.coarse > 0 && size > r.coarse; size >>= levelStep {
 		a.levels = append(a.levels, nil)
 	}
 	if o.intrinsicDimension() <= rule.ManyDimensions {
 		a.enclose()
 	}
 	return a, parallel.For(ctx, len(a.levels), func(_, i int) error {
-		a.levels[i] = o.tree(min(2*i, len(o.trees)-1))
+		a.levels[i] = o.tree(min(levelStep*i, len(o.trees)-1))
 		return nil
 	})
 }
 
-func (a *atlas) enclose() {
+func (a *tiling) enclose() {
 	a.lo, a.hi = slices.Clone(a.points.At(0)), slices.Clone(a.points.At(0))
 	for point := range slices.Chunk(a.points.X, a.points.Dims) {
 		for d, x := range point {
@@ -57,18 +82,19 @@ func (a *atlas) enclose() {
 	}
 }
 
-func (a *atlas) takesAllRows() bool { return a.near == len(a.rows) }
+func (a *tiling) takesAllRows() bool { return a.near == len(a.rows) }
 
-// A group is queries that share the neighbourhood of an anchor, or one wide query and its pieces.
+// A group is queries that share the neighbourhood of an anchor, or one wide query and its boxes.
 type group struct {
-	anchor  []float64
-	pieces  []piece
-	members []int32
+	anchor   []float64
+	boxes    []box
+	members  []int32
+	required []int32 // ranks that the neighbourhood must hold
 }
 
 // groups sorts the listed points into groups of at most limit. It reorders the list.
-func (a *atlas) groups(ctx context.Context, points nearby.Points, all []int32, limit int) ([]group, error) {
-	d := divider{atlas: a, queries: points, limit: limit}
+func (a *tiling) groups(ctx context.Context, points nearby.Points, all []int32, limit int) ([]group, error) {
+	d := divider{tiling: a, queries: points, limit: limit}
 	switch {
 	case len(all) == 0:
 	case a.takesAllRows():
@@ -84,7 +110,7 @@ func (a *atlas) groups(ctx context.Context, points nearby.Points, all []int32, l
 }
 
 type divider struct {
-	*atlas
+	*tiling
 	nearby.Searcher
 	queries nearby.Points
 	limit   int
@@ -97,7 +123,7 @@ func (d *divider) emit(anchor []float64, members []int32) {
 	}
 }
 
-// divide sorts the members of a box. Those outside the first box go with its nearest part.
+// divide sorts the members of a box. Those outside the first box go with its nearest tile.
 func (d *divider) divide(ctx context.Context, lo, hi []float64, members []int32, depth int) {
 	if len(members) == 0 || ctx.Err() != nil {
 		return
@@ -110,8 +136,8 @@ func (d *divider) divide(ctx context.Context, lo, hi []float64, members []int32,
 			longest = c
 		}
 	}
-	// Only rows that repeat one place can crowd a part of every size.
-	if depth >= 44*len(lo) || !d.Crowded(d.levels[0], centre, d.rule.TileMargin*d.rule.TileMargin*r2, d.near) {
+	// Only rows that repeat one place can crowd a tile of every size.
+	if depth >= mostHalvings*len(lo) || !d.Crowded(d.levels[0], centre, d.rule.TileMargin*d.rule.TileMargin*r2, d.near) {
 		d.emit(centre, members)
 		return
 	}
@@ -130,37 +156,37 @@ func (d *divider) divide(ctx context.Context, lo, hi []float64, members []int32,
 	lo[longest] = start
 }
 
-// neighbourhood returns the rows for a group, from coarse to fine, with the given ranks among them.
-func (a *atlas) neighbourhood(s *nearby.Searcher, g group, with []int32) []int32 {
+// neighbourhood returns the rows for a group, from coarse to fine.
+func (a *tiling) neighbourhood(s *nearby.Searcher, g group) []int32 {
 	var ranks []int32
 	switch {
 	case a.takesAllRows():
 		return a.rows
-	case g.pieces != nil:
-		ranks = a.cover(s, g.pieces)
+	case g.boxes != nil:
+		ranks = a.cover(s, g.boxes)
 	default:
 		ranks = a.around(s, g.anchor)
 	}
-	ranks = append(ranks, with...)
+	ranks = append(ranks, g.required...)
 	slices.Sort(ranks)
 	return a.rowsAt(slices.Compact(ranks))
 }
 
 // around returns the ranks for an anchor, some of them twice. In or beside a gap the nearest rows
 // all lie on one edge; the coarse levels reach the others.
-func (a *atlas) around(s *nearby.Searcher, anchor []float64) []int32 {
+func (a *tiling) around(s *nearby.Searcher, anchor []float64) []int32 {
 	ranks, r2 := nearest(s, nil, a.levels[0], anchor, a.near)
 	if len(a.levels) > 1 && r2 > 0 && a.seesGap(s, anchor, r2) {
 		// Deep in a gap the nearest rows span a thin shell. There distant rows matter most, and
-		// parts are so wide that few are needed.
+		// tiles are so wide that few are needed.
 		_, inner := nearest(s, nil, a.levels[0], anchor, 1)
 		var coarse []int32
 		for _, t := range a.levels[1:] {
 			coarse, _ = nearest(s, coarse, t, anchor, a.coarse+int(a.rule.GapGrowth*float64(a.coarse)*inner/r2))
 		}
-		sight := a.horizon + math.Sqrt(r2)/a.rule.TileMargin // from anywhere in the part
+		limit := a.correlationRange + math.Sqrt(r2)/a.rule.TileMargin // from anywhere in the tile
 		ranks = append(ranks, slices.DeleteFunc(coarse, func(rank int32) bool {
-			return floats.Distance(anchor, a.points.At(rank), 2) > sight
+			return floats.Distance(anchor, a.points.At(rank), 2) > limit
 		})...)
 	}
 	return ranks
@@ -172,7 +198,7 @@ func nearest(s *nearby.Searcher, dst []int32, t *nearby.Tree, point []float64, k
 
 // seesGap looks, at the anchor and around it, for an empty ball in the ball of its nearest rows
 // that would hold GapRows of them if they were spread evenly.
-func (a *atlas) seesGap(s *nearby.Searcher, anchor []float64, r2 float64) bool {
+func (a *tiling) seesGap(s *nearby.Searcher, anchor []float64, r2 float64) bool {
 	hole := r2 * math.Pow(a.rule.GapRows/float64(a.near), 2/a.intrinsicDimension())
 	point := slices.Clone(anchor)
 	empty := !s.Crowded(a.levels[0], point, hole, 0)

@@ -9,16 +9,15 @@ import (
 	"github.com/gpfit/gpfit/internal/numeric/nearby"
 )
 
-// findHorizon returns the distance beyond which no summand correlates two rows. It tries some rows
+// findCorrelationRange returns the distance beyond which no summand correlates two rows. It tries some rows
 // against their nearest in each level, which lie at all scales. It is +Inf unless the correlation
 // has died out well within the data.
-func (a *atlas) findHorizon(sites *kernel.Sites, k *prior) float64 {
-	const probes = 32
+func (a *tiling) findCorrelationRange(sites *kernel.Sites, k *prior) float64 {
 	var s nearby.Searcher
 	var ws kernel.Workspace
 	var related, furthest float64
-	for i := range probes {
-		ranks := []int32{int32(i * len(a.rows) / probes)}
+	for i := range rangeProbes {
+		ranks := []int32{int32(i * len(a.rows) / rangeProbes)}
 		point := a.points.At(ranks[0])
 		for _, t := range a.levels {
 			ranks, _ = nearest(&s, ranks, t, point, a.near)
@@ -37,7 +36,7 @@ func (a *atlas) findHorizon(sites *kernel.Sites, k *prior) float64 {
 			}
 		}
 	}
-	if related > furthest/3 {
+	if related > furthest/rangeMargin {
 		return math.Inf(1)
 	}
 	return related

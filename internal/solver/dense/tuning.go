@@ -1,0 +1,21 @@
+package dense
+
+// Learning. None of these bears on a saved model.
+const (
+	// The first stage takes a few milliseconds, yet has rows enough to tell starts apart.
+	firstCells, fewestRows = 400, 100
+	// With stageGrowth times the rows, a stage costs about ten times the one before. So the early
+	// ones together are nearly free, and leave the last few steps to take.
+	stageGrowth = 2.25
+	// With no more than this many times the first stage's rows, a sample would save too little.
+	sampleAbove = 1.5
+)
+
+// The cost of an evidence and gradient beyond its n³, in flops of a matrix product.
+const (
+	costPerCall, costPerEntry      = 2e5, 50
+	costPerPair, costPerCoordinate = 80, 10 // of each summand
+)
+
+// priorSites is how many prior variances are evaluated together, within the cache.
+const priorSites = 4096
