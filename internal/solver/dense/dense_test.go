@@ -190,7 +190,7 @@ func TestSampleIsScaledEvidenceOfItsRows(t *testing.T) {
 	want := evidence(t, lastStage(t, solvertest.Textbook.New(sub, solver.Options{}), m), m, subNoise)
 	floats.Scale(1/stage.Share, want)
 	got, head := evidence(t, stage, m, noise), 1+len(m.Theta())
-	expectClose(t, "evidence", appendRows(slices.Clone(got[:head]), got[head:], stage.Rows, q*q), want)
+	expectClose(t, "evidence", slices.Concat(got[:head], arrays.GatherRows(got[head:], stage.Rows, q*q)), want)
 }
 
 func TestConditionReusesOnlyTheSameFactor(t *testing.T) {

@@ -26,11 +26,12 @@ type problem struct {
 // random draws the parts of a problem.
 type random struct {
 	*rand.Rand
-	space kernel.Space
+	space     kernel.Space
+	decoupled bool
 }
 
 func (s Suite) random(seed int) random {
-	r := random{Rand: rand.New(rand.NewPCG(uint64(seed), 1))}
+	r := random{Rand: rand.New(rand.NewPCG(uint64(seed), 1)), decoupled: s.Decoupled}
 	for d := range max(s.Inputs, 1) {
 		r.space.Inputs = append(r.space.Inputs, kernel.Input{Name: fmt.Sprint("x", d)})
 	}
@@ -77,7 +78,11 @@ func (r random) model(t *testing.T, text string, q int, sites *kernel.Sites) *ke
 	expr, err := kernel.Parse(text)
 	must(t, err)
 	setting := kernel.Setting{Space: r.space, Unit: 1, Sites: sites}
-	setting.Coupling = []kernel.Coupling{kernel.Correlated, kernel.Correlated, kernel.Independent, kernel.Shared}[r.IntN(4)]
+	couplings := []kernel.Coupling{kernel.Correlated, kernel.Correlated, kernel.Independent, kernel.Shared}
+	if r.decoupled {
+		couplings = couplings[2:]
+	}
+	setting.Coupling = couplings[r.IntN(len(couplings))]
 	for o := range q {
 		setting.Outputs = append(setting.Outputs, fmt.Sprint("y", o))
 		setting.Variance = append(setting.Variance, 0.5+r.Float64())
@@ -173,8 +178,13 @@ func (r random) operate(m *kernel.Model, plain *kernel.Sites, kinds Operators) *
 func (r random) data(sites *kernel.Sites, q int) *solver.Data {
 	n := sites.Len()
 	d := &solver.Data{Sites: sites, Q: q, Y: r.normals(n * q)}
-	for range min(r.IntN(4), n/4) {
+	for j := range min(r.IntN(4), n/4) {
 		d.H = append(d.H, r.normals(n*q))
+		for cell := range d.H[j] {
+			if r.decoupled && cell%q != j%q {
+				d.H[j][cell] = 0
+			}
+		}
 	}
 	if r.IntN(3) > 0 {
 		for i := range n {
@@ -196,15 +206,21 @@ func (r random) noise(n, q, form int) *solver.Noise {
 	}
 	noise := &solver.Noise{Q: q}
 	for range n {
-		block := r.covariance(q, 0.03)
-		for i := range block {
-			if form < 2 && i/q != i%q {
-				block[i] = 0
-			}
-		}
-		noise.Blocks = append(noise.Blocks, block...)
+		noise.Blocks = append(noise.Blocks, r.covariance(q, 0.03)...)
+	}
+	if form < 2 || r.decoupled {
+		keepDiagonals(noise.Blocks, q)
 	}
 	return noise
+}
+
+// keepDiagonals clears the rest of each q×q block.
+func keepDiagonals(blocks []float64, q int) {
+	for i := range blocks {
+		if i/q%q != i%q {
+			blocks[i] = 0
+		}
+	}
 }
 
 // covariance returns an n×n matrix of rank two, plus a diagonal.

@@ -40,6 +40,9 @@ type Suite struct {
 	Observed, Queried Operators
 	// FullNoise says that the method takes Noise.Full.
 	FullNoise bool
+	// Decoupled says that it takes only outputs that decouple, diagonal noise, and a trend whose
+	// column j is zero but in output j mod q. Its noise gradient need only have the diagonal.
+	Decoupled bool
 	// Problems is the number of random problems for each kernel; the default is 6.
 	Problems int
 	// Rows bounds the rows of each problem; the default is 30. Extend adds none beyond it.
@@ -75,12 +78,16 @@ func (s Suite) compare(t *testing.T, p *problem) {
 		t.Fatalf("refused: %v", err)
 	}
 	got, want := s.Method.New(p.data, s.Options), s.Reference.New(p.data, solver.Options{})
-	s.agree(t, p.evidence(t, got), p.evidence(t, want))
+	evidence := p.evidence(t, want)
+	if s.Decoupled {
+		keepDiagonals(evidence["noise gradient"], p.data.Q)
+	}
+	s.agree(t, p.evidence(t, got), evidence)
 	conditional := p.condition(t, got)
 	answers := p.answers(t, p.condition(t, want))
 	s.agree(t, p.answers(t, conditional), answers)
 	// Condition may take over the stages' memory, but neither may spoil the other.
-	s.agree(t, p.evidence(t, got), p.evidence(t, want))
+	s.agree(t, p.evidence(t, got), evidence)
 	s.agree(t, p.solves(t, conditional), answers)
 	if _, ok := conditional.(solver.Extender); ok && p.ridge.Full == nil {
 		s.checkExtend(t, p, answers)
