@@ -2,7 +2,6 @@ package gp
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/gpfit/gpfit/internal/base/arrays"
 	"github.com/gpfit/gpfit/internal/data/schema"
@@ -27,7 +26,7 @@ func (o Options) likelihood() likelihood.Likelihood {
 
 func (o Options) reading() schema.Options {
 	return schema.Options{
-		TimeUnit: o.TimeUnit, LonLat: o.LonLat, Labels: strings.Contains(o.Kernel.String(), "category"),
+		TimeUnit: o.TimeUnit, LonLat: o.LonLat, Labels: kernel.ReadsLabels(o.Kernel.String()),
 		Likelihood: o.likelihood(), SkipBadRows: o.SkipBadRows,
 	}
 }
