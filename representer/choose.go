@@ -2,10 +2,10 @@ package representer
 
 import (
 	"context"
-	"fmt"
 	"math"
 
 	"github.com/gpfit/gpfit/internal/base/memory"
+	"github.com/gpfit/gpfit/internal/base/message"
 	"github.com/gpfit/gpfit/representer/internal/convex"
 	"github.com/gpfit/gpfit/representer/internal/space"
 	"github.com/gpfit/gpfit/representer/internal/tune"
@@ -30,10 +30,10 @@ func (l *learner) choose(ctx context.Context) error {
 		return nil
 	}
 	if l.summary.Rows < tune.Folds {
-		return fmt.Errorf("cross-validation needs %d rows, and there are %d; give lambda and any kernel's lengths", tune.Folds, l.summary.Rows)
+		return message.Errorf(message.BadData, "cross-validation needs %d rows, and there are %d; give {Options.Lambda} and any kernel's lengths", tune.Folds, l.summary.Rows)
 	}
 	if points, ok := l.problem.L.(*space.Integers); ok && len(points.Project()) == l.summary.Rows {
-		return fmt.Errorf("no value of %q is repeated, so cross-validation cannot judge a function on the integers; give lambda", l.data.X[0])
+		return message.Errorf(message.BadData, "no value of %q is repeated, so cross-validation cannot judge a function on the integers; give {Options.Lambda}", message.Column(l.data.X[0]))
 	}
 	search := l.search("cross-validating")
 	search.At, search.Stretches = at, stretches
@@ -60,7 +60,7 @@ func (l *learner) chooseForDepth(ctx context.Context, search tune.Search) (tune.
 	if _, squared := l.problem.Loss.(convex.Squared); squared {
 		perLoss = 1 / (math.Pow(l.network().Unit, 2) * float64(len(l.data.Y)))
 	} else if search.Classes {
-		search.LeastLambda, perLoss = 0.05, 3
+		search.LeastLambda, perLoss = classLambda, classLambdaPerLoss
 	}
 	choice, err := tune.Choose(ctx, search)
 	if search.LeastLambda = perLoss * choice.Score; err != nil || choice.Lambda >= search.LeastLambda {

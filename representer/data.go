@@ -29,9 +29,6 @@ type Data struct {
 	Operators []covariance.Operator
 }
 
-// maxClasses bounds the classes, so that a column of measurements is not taken for them.
-const maxClasses = 100
-
 func (d Data) validate() error {
 	names := slices.Concat(d.X, d.Y)
 	slices.Sort(names)

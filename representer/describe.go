@@ -2,13 +2,14 @@ package representer
 
 import (
 	"context"
-	"fmt"
-	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/gpfit/gpfit/covariance"
+	"github.com/gpfit/gpfit/internal/base/arith"
+	"github.com/gpfit/gpfit/internal/base/arrays"
+	"github.com/gpfit/gpfit/internal/base/message"
 	"github.com/gpfit/gpfit/representer/internal/space"
 )
 
@@ -16,11 +17,11 @@ import (
 func (l *learner) describe(ctx context.Context) error {
 	s := &l.summary
 	s.Objective = s.LossSum + s.Lambda*s.PenaltyValue
-	if math.IsNaN(s.Objective+s.Residual) || math.IsInf(s.Objective+s.Residual, 0) {
-		return fmt.Errorf("the objective overflowed at lambda %g; rescale the data", s.Lambda)
+	if !arith.Finite(s.Objective + s.Residual) {
+		return message.Errorf(message.BadData, "the objective overflowed at lambda %g; rescale the data", s.Lambda)
 	}
 	if s.Converged = max(s.Residual, s.Consensus) <= l.opts.Tolerance; !s.Converged {
-		l.warn("not-converged", "the solver did not converge: after %d iterations the residual is %.2g, and the tolerance %.2g",
+		l.warn("not-converged", "the solver did not converge: after %d iterations the residual is %.2g, and {Options.Tolerance} %.2g",
 			s.Iterations, max(s.Residual, s.Consensus), l.opts.Tolerance)
 	}
 	for _, layer := range l.layers {
@@ -66,10 +67,7 @@ func (l *learner) measureAccuracy(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	rows := make([]int, sites.Len())
-	for i := range rows {
-		rows[i] = i
-	}
+	rows := arrays.Sequence[int](sites.Len())
 	predicted, right := l.blankPrediction(len(rows)), 0
 	l.fill(predicted, rows, F)
 	for i, class := range predicted[0].Ints {

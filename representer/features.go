@@ -10,7 +10,9 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/gpfit/gpfit/internal/base/arith"
 	"github.com/gpfit/gpfit/internal/base/memory"
+	"github.com/gpfit/gpfit/internal/base/message"
 	"github.com/gpfit/gpfit/internal/base/parallel"
 	"github.com/gpfit/gpfit/internal/kernel"
 	"github.com/gpfit/gpfit/internal/numeric/simd"
@@ -34,8 +36,6 @@ const (
 	integers
 	custom
 )
-
-const maxDegree = 32
 
 // Polynomial is every product of up to degree inputs, as they are, without the constant.
 // Polynomial(1) is the inputs themselves.
@@ -67,7 +67,7 @@ func ParseFeatures(text string) (Features, error) {
 	digits, found := strings.CutPrefix(text, "poly:")
 	degree, err := strconv.Atoi(digits)
 	if !found || err != nil {
-		return Features{}, optionError("unknown features %q; they are linear, poly:D and integers", text)
+		return Features{}, optionError("unknown features %q; {Options.Features} is linear, poly:D or integers", text)
 	}
 	return Polynomial(degree), nil
 }
@@ -159,15 +159,15 @@ func (b *basis) operator(ctx context.Context, s *kernel.Sites, q int, fit *Optio
 	}
 	h := constantResponse(s)
 	scratch := make([]float64, parallel.Workers(len(l.Phi))*l.N)
-	return l, parallel.Chunks(ctx, len(l.Phi), 1+(1<<18)/l.N, func(worker, lo, hi int) error {
+	return l, parallel.Chunks(ctx, len(l.Phi), 1+taskCells/l.N, func(worker, lo, hi int) error {
 		for j := lo; j < hi; j++ {
 			if b.kind == polynomial {
 				monomial(l.Phi[j], s, b.Monomials[j])
 			}
 			phi := l.Phi[j]
 			if fit != nil {
-				if squares := simd.Dot(phi, phi); math.IsNaN(squares) || math.IsInf(squares, 0) {
-					return fmt.Errorf("feature %d is not finite, or too large to square", j+1)
+				if squares := simd.Dot(phi, phi); !arith.Finite(squares) {
+					return message.Errorf(message.BadData, "feature %d is not finite, or too large to square", j+1)
 				}
 				b.Centre[j], b.Scale[j] = b.moments(phi, h, space.Part(scratch, worker, l.N), fit)
 			}

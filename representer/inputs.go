@@ -40,7 +40,7 @@ func describeInputs(d Data, o Options) (inputs, error) {
 			if err := strayWord(c); err != nil {
 				return nil, err
 			}
-			if in[k].Labels, in[k].Coded = labelsIn(c), readsLabels(o.Kernel); !in[k].Coded {
+			if in[k].Labels, in[k].Coded = labelsIn(c), kernel.ReadsLabels(o.Kernel.String()); !in[k].Coded {
 				indicators += len(in[k].Labels)
 			}
 		case c.Tick > 0:

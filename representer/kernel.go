@@ -3,7 +3,6 @@ package representer
 import (
 	"context"
 	"math"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -15,16 +14,12 @@ import (
 	"github.com/gpfit/gpfit/representer/internal/space"
 )
 
-var categoryFactor = regexp.MustCompile(`(^|[ (])category($|[ ()])`)
-
-func readsLabels(k covariance.Kernel) bool { return categoryFactor.MatchString(k.String()) }
-
 // bindKernel ties a kernel to the sites. It is bound for one output, which then serves them all,
 // unless it tells the named outputs apart.
 func bindKernel(k covariance.Kernel, in inputs, sites *kernel.Sites, outputs []string) (*kernel.Model, error) {
 	expr, err := kernel.Parse(k.String())
 	if err != nil {
-		return nil, &OptionError{err.Error()}
+		return nil, optionError("%w", err)
 	}
 	coordinates, _ := in.coordinates()
 	bind := func(outputs ...string) (*kernel.Model, error) {
@@ -39,7 +34,7 @@ func bindKernel(k covariance.Kernel, in inputs, sites *kernel.Sites, outputs []s
 		err = model.Check(sites)
 	}
 	if err != nil {
-		return nil, &OptionError{err.Error()}
+		return nil, optionError("%w", err)
 	}
 	return model, nil
 }
@@ -66,7 +61,7 @@ func newFamily(model *kernel.Model, sites *kernel.Sites, standardize bool) (*fam
 		switch {
 		case p.Started:
 		case p.Role == kernel.Period:
-			return nil, optionError("%s must be given: only lengths and lambda are chosen by cross-validation", p.Name)
+			return nil, optionError("%s must be given in {Options.Kernel}: only lengths and lambda are chosen by cross-validation", p.Name)
 		case p.Role == kernel.Length:
 			scale := floats.Norm(spread, 2)
 			if standardize && p.Input >= 0 && spread[p.Input] > 0 {
@@ -99,8 +94,8 @@ func (f *family) stretches(sites *kernel.Sites) []float64 {
 		return []float64{1}
 	}
 	var out []float64
-	least := math.Pow(float64(min(sites.Len(), 1000)), -1/float64(len(sites.X))) / 3
-	for stretch := 4.0; stretch > least; stretch /= 2 {
+	least := math.Pow(float64(min(sites.Len(), spacingRows)), -1/float64(len(sites.X))) / finestPerSpacing
+	for stretch := longestStretch; stretch > least; stretch /= 2 {
 		out = append(out, stretch)
 	}
 	return out
@@ -109,10 +104,10 @@ func (f *family) stretches(sites *kernel.Sites) []float64 {
 // isolated reports whether most rows are as good as unrelated to every other under the kernel.
 func isolated(ctx context.Context, l *space.Kernel) (bool, error) {
 	n := l.Sites.Len()
-	if n < 10 || !l.Separable() || !l.Sites.Plain() {
+	if n < isolatedLeastRows || !l.Separable() || !l.Sites.Plain() {
 		return false, nil
 	}
-	sample := make([]int, min(n, 32))
+	sample := make([]int, min(n, isolatedSample))
 	for i := range sample {
 		sample[i] = i * n / len(sample)
 	}
@@ -128,7 +123,7 @@ func isolated(ctx context.Context, l *space.Kernel) (bool, error) {
 	}
 	alone := 0
 	for i, sum := range sums {
-		if own := gram[0].K.At(i, i); math.Abs(sum-own) < 0.01*own {
+		if own := gram[0].K.At(i, i); math.Abs(sum-own) < isolatedShare*own {
 			alone++
 		}
 	}

@@ -9,6 +9,7 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/gpfit/gpfit/internal/base/memory"
+	"github.com/gpfit/gpfit/internal/base/message"
 	"github.com/gpfit/gpfit/representer/internal/convex"
 	"github.com/gpfit/gpfit/representer/internal/network"
 	"github.com/gpfit/gpfit/representer/internal/tune"
@@ -43,7 +44,8 @@ type learner struct {
 }
 
 func (l *learner) warn(code, format string, args ...any) {
-	l.summary.Warnings = append(l.summary.Warnings, Warning{Code: code, Text: fmt.Sprintf(format, args...)})
+	n := message.New(code, format, args...)
+	l.summary.Warnings = append(l.summary.Warnings, Warning{code, n.String(), n})
 }
 
 // checkMemory refuses a problem that is too large before any time is spent on it.
@@ -55,7 +57,7 @@ func (l *learner) checkMemory(context.Context) error {
 	}
 	err := memory.Check(fmt.Sprintf("%s on %d rows", what, l.summary.Rows), need, l.opts.MaxMemory)
 	if err != nil && l.kernel != nil {
-		return fmt.Errorf("%w; use fewer rows, or explicit features and no layers", err)
+		return message.Errorf("", "%w; use fewer rows, or explicit {Options.Features} and no {Options.Layers}", err)
 	}
 	return err
 }

@@ -215,7 +215,7 @@ func TestRefusals(t *testing.T) {
 		"hinge loss does not go with the l1":  {two, options{Loss: representer.Hinge, Penalty: representer.L1}, usage},
 		"needs explicit features":             {u, options{Kernel: unitRBF, Penalty: representer.L1Squared}, usage},
 		"network does not go with the hinge":  {two, options{Loss: representer.Hinge, Layers: []int{2}}, usage},
-		"kernel or features, not both":        {u, options{Kernel: unitRBF, Features: representer.Polynomial(1)}, usage},
+		"or Options.Features, not both":       {u, options{Kernel: unitRBF, Features: representer.Polynomial(1)}, usage},
 		"period must be given":                {sample(30, 1, "u"), options{Kernel: covariance.Periodic()}, usage},
 		"named twice":                         {sample(30, 2, "x0"), options{}, usage},
 		"one output column":                   {sample(30, 2, "two", "three"), options{Loss: representer.Logistic}, usage},

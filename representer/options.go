@@ -2,13 +2,14 @@ package representer
 
 import (
 	"cmp"
-	"fmt"
 	"math"
 	"slices"
 	"time"
 
 	"github.com/gpfit/gpfit/covariance"
+	"github.com/gpfit/gpfit/internal/base/message"
 	"github.com/gpfit/gpfit/representer/internal/convex"
+	"github.com/gpfit/gpfit/table"
 )
 
 // Options describe the problem. The zero value is ridge regression, or logistic regression if the
@@ -102,50 +103,56 @@ var activations = map[Activation]func(float64) (value, slope float64){
 }
 
 // OptionError is a fault in the options or column names themselves, whatever the data.
-type OptionError struct{ Reason string }
+type OptionError struct {
+	Reason string
+	cause  error
+}
 
 func (e *OptionError) Error() string { return e.Reason }
 
-func optionError(format string, args ...any) error { return &OptionError{fmt.Sprintf(format, args...)} }
+func (e *OptionError) Unwrap() error { return e.cause }
 
-const maxWidth = 1000
+// optionError takes a format as package message does.
+func optionError(format string, args ...any) error {
+	cause := message.Errorf(message.BadOption, format, args...)
+	return &OptionError{cause.Error(), cause}
+}
+
+// refuse is optionError if there is a fault, and otherwise nil.
+func refuse(fault bool, format string, args ...any) error {
+	if !fault {
+		return nil
+	}
+	return optionError(format, args...)
+}
 
 // Validate returns an *OptionError for options that no data could make right.
 func (o Options) Validate() error {
 	sparse := o.Penalty == L1 || o.Penalty == L1Squared
 	hasKernel, plainLoss := o.Kernel != covariance.Kernel{}, o.LossFunc == nil && cmp.Or(o.Loss, Squared) == Squared
 	_, knownPenalty := penalties[cmp.Or(o.Penalty, L2)]
-	faults := []struct {
-		present bool
-		reason  string
-	}{
-		{!slices.Contains([]Loss{"", Squared, Hinge, Logistic}, o.Loss), fmt.Sprintf("unknown loss %q; the losses are squared, hinge and logistic", o.Loss)},
-		{!knownPenalty, fmt.Sprintf("unknown penalty %q; the penalties are l2, l1 and l1-squared", o.Penalty)},
-		{o.Activation != "" && activations[o.Activation] == nil, fmt.Sprintf("unknown activation %q; the activations are sigmoid and tanh", o.Activation)},
-		{!(o.Lambda >= 0) || math.IsInf(o.Lambda, 0), "lambda must be positive and finite"},
-		{!(o.Tolerance >= 0 && o.Tolerance < 1), "the tolerance must lie between 0 and 1"},
-		{o.MaxIterations < 0 || o.TimeUnit < 0 || o.MaxMemory < 0, "the limits on iterations and memory, and the time unit, must not be negative"},
-		{slices.ContainsFunc(o.Layers, func(w int) bool { return w < 1 || w > maxWidth }), fmt.Sprintf("the width of a layer must lie between 1 and %d", maxWidth)},
-		{o.Features.kind == polynomial && (o.Features.degree < 1 || o.Features.degree > maxDegree), fmt.Sprintf("the degree of a polynomial must lie between 1 and %d", maxDegree)},
-		{o.Features.kind == custom && (o.Features.phi == nil || len(o.Features.names) == 0), "a basis needs a function, and a name for each feature"},
-		{o.Kernel == covariance.Auto(), "the kernel auto needs the evidence of a Gaussian process; name a kernel"},
-		{hasKernel && o.Features.kind != none, "give a kernel or features, not both"},
-		{o.LossFunc != nil && o.Loss != "", "give Loss or LossFunc, not both"},
-		{o.Activation != "" && !plainLoss, "an activation goes only with the squared loss"},
-		{sparse && hasKernel, fmt.Sprintf("the %s penalty needs explicit features, and a kernel has none; use features, or the l2 penalty", o.Penalty)},
-		{sparse && o.Loss == Hinge, fmt.Sprintf("the hinge loss does not go with the %s penalty; use the logistic loss, or the l2 penalty", o.Penalty)},
-		{len(o.Layers) > 0 && sparse, fmt.Sprintf("a network does not go with the %s penalty; use l2", o.Penalty)},
-		{len(o.Layers) > 0 && o.Loss == Hinge, "a network does not go with the hinge loss, which is not smooth; use logistic or squared"},
-		{o.Features.kind == integers && (!plainLoss || o.Activation != "" || len(o.Layers) > 0), "the integers go only with the squared loss, with no activation or layers"},
-		{o.Features.shared && (len(o.Layers) > 0 || o.Loss == Hinge), "a shared basis does not go with layers or with the hinge loss"},
-		{o.Path && (len(o.Layers) > 0 || !sparse && o.Features.kind == none), "only explicit features without layers have a path of weights"},
-	}
-	for _, fault := range faults {
-		if fault.present {
-			return &OptionError{fault.reason}
-		}
-	}
-	return nil
+	return cmp.Or(
+		refuse(!slices.Contains([]Loss{"", Squared, Hinge, Logistic}, o.Loss), "unknown loss %q; {Options.Loss} is squared, hinge or logistic", o.Loss),
+		refuse(!knownPenalty, "unknown penalty %q; {Options.Penalty} is l2, l1 or l1-squared", o.Penalty),
+		refuse(o.Activation != "" && activations[o.Activation] == nil, "unknown activation %q; {Options.Activation} is sigmoid or tanh", o.Activation),
+		refuse(!(o.Lambda >= 0) || math.IsInf(o.Lambda, 0), "{Options.Lambda} must be positive and finite"),
+		refuse(!(o.Tolerance >= 0 && o.Tolerance < 1), "{Options.Tolerance} must lie between 0 and 1"),
+		refuse(o.MaxIterations < 0 || o.TimeUnit < 0 || o.MaxMemory < 0, "{Options.MaxIterations}, {Options.TimeUnit} and {MaxMemory} must not be negative"),
+		refuse(slices.ContainsFunc(o.Layers, func(w int) bool { return w < 1 || w > maxWidth }), "each width in {Options.Layers} must lie between 1 and %d", maxWidth),
+		refuse(o.Features.kind == polynomial && (o.Features.degree < 1 || o.Features.degree > maxDegree), "the degree of a polynomial in {Options.Features} must lie between 1 and %d", maxDegree),
+		refuse(o.Features.kind == custom && (o.Features.phi == nil || len(o.Features.names) == 0), "a basis in {Options.Features} needs a function, and a name for each feature"),
+		refuse(o.Kernel == covariance.Auto(), "{Options.Kernel=auto} needs the evidence of a Gaussian process; name a kernel"),
+		refuse(hasKernel && o.Features.kind != none, "give {Options.Kernel} or {Options.Features}, not both"),
+		refuse(o.LossFunc != nil && o.Loss != "", "give {Options.Loss} or {Options.LossFunc}, not both"),
+		refuse(o.Activation != "" && !plainLoss, "{Options.Activation} goes only with {Options.Loss=squared}"),
+		refuse(sparse && hasKernel, "the %s penalty needs explicit features, and a kernel has none; use {Options.Features}, or {Options.Penalty=l2}", o.Penalty),
+		refuse(sparse && o.Loss == Hinge, "the hinge loss does not go with the %s penalty; use {Options.Loss=logistic}, or {Options.Penalty=l2}", o.Penalty),
+		refuse(len(o.Layers) > 0 && sparse, "a network does not go with the %s penalty; use {Options.Penalty=l2}", o.Penalty),
+		refuse(len(o.Layers) > 0 && o.Loss == Hinge, "a network does not go with the hinge loss, which is not smooth; use {Options.Loss=logistic} or squared"),
+		refuse(o.Features.kind == integers && (!plainLoss || o.Activation != "" || len(o.Layers) > 0), "the integers go only with {Options.Loss=squared}, with no {Options.Activation} or {Options.Layers}"),
+		refuse(o.Features.shared && (len(o.Layers) > 0 || o.Loss == Hinge), "a shared basis does not go with {Options.Layers} or with {Options.Loss=hinge}"),
+		refuse(o.Path && (len(o.Layers) > 0 || !sparse && o.Features.kind == none), "only explicit {Options.Features} without {Options.Layers} have a path of weights"),
+	)
 }
 
 // withDefaults fills in all but the loss, which depends on the data.
@@ -159,10 +166,10 @@ func (o Options) withDefaults() Options {
 	}
 	o.NoIntercept = o.NoIntercept || o.Features.kind == integers
 	if len(o.Layers) > 0 {
-		o.Tolerance = cmp.Or(o.Tolerance, 1e-4)
+		o.Tolerance = cmp.Or(o.Tolerance, networkTolerance)
 	}
-	o.Tolerance, o.MaxIterations = cmp.Or(o.Tolerance, 1e-6), cmp.Or(o.MaxIterations, 500)
-	o.TimeUnit = cmp.Or(o.TimeUnit, 24*time.Hour)
+	o.Tolerance, o.MaxIterations = cmp.Or(o.Tolerance, defaultTolerance), cmp.Or(o.MaxIterations, defaultIterations)
+	o.TimeUnit = cmp.Or(o.TimeUnit, table.Day)
 	if o.Progress == nil {
 		o.Progress = func(string, float64) {}
 	}

@@ -83,7 +83,7 @@ func (l *learner) poseOperator(ctx context.Context) (err error) {
 		return err
 	}
 	if !sites.Plain() && (len(o.Layers) > 0 || o.Loss == Hinge && !o.NoIntercept) {
-		return optionError("a network, and the hinge loss with an intercept, take only values, not derivatives or means")
+		return optionError("a network, and the hinge loss without {Options.NoIntercept}, take only values, not derivatives or means")
 	}
 	if h := constantResponse(sites); !o.NoIntercept {
 		if floats.Norm(h, 1) > 0 {

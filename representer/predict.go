@@ -8,6 +8,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/gpfit/gpfit/covariance"
+	"github.com/gpfit/gpfit/internal/base/message"
 	"github.com/gpfit/gpfit/internal/kernel"
 	"github.com/gpfit/gpfit/representer/internal/convex"
 	"github.com/gpfit/gpfit/representer/internal/network"
@@ -27,7 +28,7 @@ type PredictOptions struct {
 func (m *Model) Predict(ctx context.Context, at table.Table, opts PredictOptions) (table.Table, error) {
 	numeric := func(x input) bool { return x.Name == opts.Derivative && x.Labels == nil }
 	if opts.Derivative != "" && !slices.ContainsFunc(m.inputs, numeric) {
-		return nil, optionError("there is no derivative along %q, which is not a numeric input", opts.Derivative)
+		return nil, optionError("{PredictOptions.Derivative} names %q, which is not a numeric input", message.Column(opts.Derivative))
 	}
 	inputs, err := columns(at, m.data.X...)
 	if err != nil {
@@ -89,7 +90,6 @@ func (m *Model) Apply(ctx context.Context, ops ...covariance.Operator) ([][]floa
 	return out, nil
 }
 
-// chunkRows keeps the features or outputs of one chunk of a query to some tens of megabytes.
 func (m *Model) chunkRows() int {
 	width := len(m.summary.Outputs)
 	for _, x := range m.inputs {
@@ -98,7 +98,7 @@ func (m *Model) chunkRows() int {
 	if m.basis != nil {
 		width += len(m.basis.Scale)
 	}
-	return min(1<<16, 1+(1<<22)/width)
+	return min(maxChunkRows, 1+chunkCells/width)
 }
 
 func (m *Model) forward(ctx context.Context, sites *kernel.Sites) ([]float64, error) {
@@ -163,7 +163,7 @@ func (m *Model) fill(out table.Table, rows []int, F []float64) {
 func couple(p []float64, pairs [][2]int, slopes, f []float64) {
 	clear(p)
 	for m, pair := range pairs {
-		odds := math.Exp(min(600, max(-600, slopes[m]*f[m])))
+		odds := math.Exp(min(maxLogOdds, max(-maxLogOdds, slopes[m]*f[m])))
 		p[pair[0]] += odds
 		p[pair[1]] += 1 / odds
 	}
@@ -186,8 +186,8 @@ func calibrate(hinge convex.Hinge, Y, F [][]float64) []float64 {
 			}
 		}
 		target := float64(len(margins)+2) / float64(len(margins)+4)
-		lo, hi := 1e-3, 1e3
-		for range 30 {
+		lo, hi := leastSlope, mostSlope
+		for range slopeHalvings {
 			slopes[m] = math.Sqrt(lo * hi)
 			derivative := 0.0
 			for _, margin := range margins {
