@@ -2,13 +2,14 @@ package representer
 
 import (
 	"cmp"
-	"errors"
-	"fmt"
 	"math"
 	"slices"
 	"strconv"
 
 	"github.com/gpfit/gpfit/covariance"
+	"github.com/gpfit/gpfit/internal/base/arrays"
+	"github.com/gpfit/gpfit/internal/base/message"
+	"github.com/gpfit/gpfit/internal/data/schema"
 	"github.com/gpfit/gpfit/table"
 )
 
@@ -34,16 +35,16 @@ func (d Data) validate() error {
 	slices.Sort(names)
 	for i := 1; i < len(names); i++ {
 		if names[i] == names[i-1] {
-			return optionError("column %q is named twice among the inputs and outputs", names[i])
+			return optionError("column %q is named twice among {Data.X} and {Data.Y}", message.Column(names[i]))
 		}
 	}
 	switch {
 	case len(d.X) == 0 || len(d.Y) == 0:
-		return optionError("name at least one input and one output")
+		return optionError("name at least one input ({Data.X}) and one output ({Data.Y})")
 	case d.Operators != nil && d.Derivative != "":
-		return optionError("give operators or a derivative column, not both")
+		return optionError("give {Data.Operators} or {Data.Derivative}, not both")
 	case d.Operators != nil && len(d.Operators) != d.Table.Rows():
-		return fmt.Errorf("there are %d operators for %d rows", len(d.Operators), d.Table.Rows())
+		return message.Errorf(message.BadData, "there are %d operators for %d rows", len(d.Operators), d.Table.Rows())
 	}
 	return nil
 }
@@ -61,11 +62,9 @@ func columns(t table.Table, names ...string) (table.Table, error) {
 			_, err := t.Column(name)
 			return nil, err
 		}
-		if out[k] = t[i]; t[i].Len() != t.Rows() {
-			return nil, fmt.Errorf("column %q has %d rows, and column %q has %d", name, t[i].Len(), t[0].Name, t.Rows())
-		}
+		out[k] = t[i]
 	}
-	return out, nil
+	return out, schema.SameLengths(slices.Concat(t[:min(1, len(t))], out))
 }
 
 // inputNames lists the columns that hold the inputs.
@@ -93,76 +92,26 @@ func (d Data) parts() (inputs, outputs table.Table) {
 	return d.Table[:n], d.Table[n : n+len(d.Y)]
 }
 
-// present marks the rows that have a value in every column. Infinity is an error.
-func present(t table.Table, rows int) ([]bool, error) {
-	whole := slices.Repeat([]bool{true}, rows)
-	for _, c := range t {
-		for i, v := range c.Ints {
-			whole[i] = whole[i] && v != table.Null
-		}
-		for i, v := range c.Floats {
-			if math.Abs(v) <= math.MaxFloat64 {
-				continue
-			}
-			if whole[i] = false; !math.IsNaN(v) {
-				return nil, &table.CellError{Column: c.Name, Row: i, Reason: "the value is infinite"}
-			}
-		}
-	}
-	return whole, nil
-}
-
-func marked(marks []bool) (rows []int) {
-	for i, mark := range marks {
-		if mark {
-			rows = append(rows, i)
-		}
-	}
-	return rows
-}
-
 // usableRows lists the rows with every input, and with every output or, if partly is set, with some.
 func (d Data) usableRows(partly bool) ([]int, error) {
 	inputs, outputs := d.parts()
-	usable, err := present(inputs, d.Table.Rows())
-	if err != nil {
-		return nil, err
+	rows := d.Table.Rows()
+	placed, inputErr := schema.Complete(inputs, rows)
+	whole, outputErr := schema.Complete(outputs, rows)
+	usable := arrays.Where(rows, func(i int) bool {
+		return placed(i) && (whole(i) || partly && slices.ContainsFunc(outputs, func(c table.Column) bool { return !c.Missing(i) }))
+	})
+	if err := cmp.Or(inputErr, outputErr); err != nil || len(usable) > 0 {
+		return usable, err
 	}
-	whole, err := present(outputs, d.Table.Rows())
-	if err != nil {
-		return nil, err
-	}
-	for i := range usable {
-		some := partly && slices.ContainsFunc(outputs, func(c table.Column) bool { return !c.Missing(i) })
-		usable[i] = usable[i] && (whole[i] || some)
-	}
-	rows := marked(usable)
-	if rows == nil {
-		return nil, errors.New("no row has all its inputs and an output")
-	}
-	return rows, nil
+	return nil, message.Errorf(message.BadData, "no row has all its inputs and an output")
 }
 
 func (d Data) selectRows(rows []int) Data {
-	if len(rows) == d.Table.Rows() {
-		return d
-	}
-	d.Table = d.Table.Select(rows)
-	if all := d.Operators; all != nil {
-		d.Operators = make([]covariance.Operator, len(rows))
-		for k, i := range rows {
-			d.Operators[k] = all[i]
-		}
+	if len(rows) < d.Table.Rows() {
+		d.Table, d.Operators = d.Table.Select(rows), arrays.GatherRows(d.Operators, rows, 1)
 	}
 	return d
-}
-
-// inOriginalRows makes a *table.CellError count among all rows, not among those selected.
-func inOriginalRows(err error, rows []int) error {
-	if cell, ok := errors.AsType[*table.CellError](err); ok {
-		cell.Row = rows[cell.Row]
-	}
-	return err
 }
 
 // strayWord returns an error for a column of many numbers that a few words have turned into text.
@@ -173,49 +122,11 @@ func strayWord(c table.Column) error {
 			numbers++
 		}
 	}
-	if words := len(c.Labels) - numbers; words == 0 || numbers < 3*words {
+	if words := len(c.Labels) - numbers; words == 0 || numbers < numbersPerWord*words {
 		return nil
 	}
 	_, err := c.Reals()
 	return err
-}
-
-// labelsIn returns the labels that occur in a column, in order: by value if they are numbers.
-func labelsIn(c table.Column) []string {
-	c = c.AsText()
-	seen := make([]bool, len(c.Labels))
-	var labels []string
-	for _, code := range c.Ints {
-		if code != table.Null && !seen[code] {
-			seen[code], labels = true, append(labels, c.Labels[code])
-		}
-	}
-	value := func(label string) float64 {
-		if v, err := strconv.ParseFloat(label, 64); err == nil {
-			return v
-		}
-		return math.Inf(1)
-	}
-	slices.SortFunc(labels, func(a, b string) int { return cmp.Or(cmp.Compare(value(a), value(b)), cmp.Compare(a, b)) })
-	return labels
-}
-
-// codes returns the index of each row's label among labels. No cell may be missing.
-func codes(c table.Column, labels []string) ([]float64, error) {
-	c = c.AsText()
-	index := make(map[string]int, len(labels))
-	for code, label := range labels {
-		index[label] = code
-	}
-	out := make([]float64, c.Len())
-	for i := range out {
-		code, known := index[c.Cell(i)]
-		if !known {
-			return nil, &table.CellError{Column: c.Name, Row: i, Reason: fmt.Sprintf("the label %.64q was not in the training data", c.Cell(i))}
-		}
-		out[i] = float64(code)
-	}
-	return out, nil
 }
 
 // classesOf returns the classes of the one output.
@@ -224,12 +135,12 @@ func classesOf(outputs table.Table) ([]string, error) {
 		return nil, optionError("classification takes one output column, with a label in each row, not %d", len(outputs))
 	}
 	c := outputs[0]
-	switch classes := labelsIn(c); {
+	switch classes := schema.LabelAxis(c).ByValue().Labels; {
 	case len(classes) == 1:
-		return nil, fmt.Errorf("column %q has the single class %.64q; classification needs at least two", c.Name, classes[0])
-	case len(classes) > min(maxClasses, max(10, c.Len()/2)):
-		return nil, fmt.Errorf("column %q has %d different values in %d rows, too many for classes (at most %d, and one for every two rows); "+
-			"for measurements use the squared loss", c.Name, len(classes), c.Len(), maxClasses)
+		return nil, message.Errorf(message.BadData, "column %q has the single class %.64q; classification needs at least two", message.Column(c.Name), classes[0])
+	case len(classes) > min(maxClasses, max(fewClasses, c.Len()/2)):
+		return nil, message.Errorf(message.PastLimit, "column %q has %d different values in %d rows, too many for classes (at most %d, and one for every two rows); "+
+			"for measurements use {Options.Loss=squared}", message.Column(c.Name), len(classes), c.Len(), maxClasses)
 	default:
 		return classes, nil
 	}
@@ -240,12 +151,7 @@ func targets(outputs table.Table, classes []string) (Y [][]float64, missing int,
 	n, q := outputs.Rows(), len(outputs)
 	flat := make([]float64, n*q)
 	for o, c := range outputs {
-		var values []float64
-		if classes != nil {
-			values, err = codes(c, classes)
-		} else {
-			values, err = c.Reals()
-		}
+		values, err := schema.Axis{Labels: classes}.Known(c)
 		if err != nil {
 			return nil, 0, err
 		}
@@ -256,7 +162,7 @@ func targets(outputs table.Table, classes []string) (Y [][]float64, missing int,
 			}
 		}
 		if missing-before == n {
-			return nil, 0, fmt.Errorf("column %q has no value in any row that has its inputs", c.Name)
+			return nil, 0, message.Errorf(message.BadData, "column %q has no value in any row that has its inputs", message.Column(c.Name))
 		}
 	}
 	return slices.Collect(slices.Chunk(flat, q)), missing, nil

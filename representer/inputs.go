@@ -4,24 +4,19 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"time"
 
 	"github.com/gpfit/gpfit/internal/base/memory"
+	"github.com/gpfit/gpfit/internal/base/message"
+	"github.com/gpfit/gpfit/internal/data/schema"
 	"github.com/gpfit/gpfit/internal/kernel"
 	"github.com/gpfit/gpfit/table"
 )
 
 // input says how one column becomes coordinates.
 type input struct {
-	Name string
-	// Labels are those of a text column. It gives an indicator for each or, if Coded, their index.
-	Labels []string
-	Coded  bool
-	// Unit is positive for a time, which counts from Start.
-	Unit  time.Duration
-	Start time.Time
-	// Origin is subtracted from integers that are too large for a float to hold.
-	Origin int64
+	schema.Axis
+	// Coded text gives the index of its label, and other text an indicator for each label.
+	Coded bool
 }
 
 type inputs []input
@@ -35,18 +30,18 @@ func describeInputs(d Data, o Options) (inputs, error) {
 	t, _ := d.parts()
 	indicators := 0
 	for k, c := range t {
-		switch {
-		case c.Labels != nil:
-			if err := strayWord(c); err != nil {
-				return nil, err
-			}
-			if in[k].Labels, in[k].Coded = labelsIn(c), kernel.ReadsLabels(o.Kernel.String()); !in[k].Coded {
-				indicators += len(in[k].Labels)
-			}
-		case c.Tick > 0:
-			in[k].Unit, in[k].Start = o.TimeUnit, c.Time(slices.Index(c.Ints, slices.Min(c.Ints)))
-		case c.Ints != nil && slices.Min(c.Ints) > 1<<53:
-			in[k].Origin = slices.Min(c.Ints)
+		if err := strayWord(c); err != nil {
+			return nil, err
+		}
+		x := input{schema.NewAxis(c, o.TimeUnit).ByValue(), c.Labels != nil && kernel.ReadsLabels(o.Kernel.String())}
+		// Polynomials are of the inputs as they stand, so these lose an origin only where they must.
+		if x.Offset > 0 && slices.Min(c.Ints) > maxWhole {
+			x.Offset = slices.Min(c.Ints)
+		} else {
+			x.Offset = 0
+		}
+		if in[k] = x; !x.Coded {
+			indicators += len(x.Labels)
 		}
 	}
 	return in, memory.Check(fmt.Sprintf("an indicator for each of %d labels", indicators), 8*float64(indicators)*float64(t.Rows()), o.MaxMemory)
@@ -56,7 +51,7 @@ func describeInputs(d Data, o Options) (inputs, error) {
 func (in inputs) coordinates() (coordinates []kernel.Input, source []int) {
 	for k, x := range in {
 		if x.Labels == nil || x.Coded {
-			coordinates = append(coordinates, kernel.Input{Name: x.Name, Unit: x.Unit, Origin: float64(x.Origin), Label: x.Coded})
+			coordinates = append(coordinates, kernel.Input{Name: x.Name, Unit: x.Unit, Origin: float64(x.Offset), Label: x.Coded})
 			source = append(source, k)
 			continue
 		}
@@ -73,7 +68,7 @@ func (in inputs) sites(t table.Table, derivative *table.Column) (*kernel.Sites, 
 	sites := new(kernel.Sites)
 	along := map[string]int32{"": -1}
 	for k, x := range in {
-		values, err := x.values(t[k])
+		values, err := x.Known(t[k])
 		if err != nil {
 			return nil, err
 		}
@@ -99,39 +94,13 @@ func (in inputs) sites(t table.Table, derivative *table.Column) (*kernel.Sites, 
 	for i := range directions {
 		var known bool
 		if directions[i], known = along[derivative.Cell(i)]; !known {
-			return nil, &table.CellError{Column: derivative.Name, Row: i, Reason: fmt.Sprintf("%.64q is not a numeric input", derivative.Cell(i))}
+			return nil, schema.CellErrorf(message.BadCell, derivative.Name, i, "%.64q is not a numeric input", derivative.Cell(i))
 		}
 		if directions[i] >= 0 {
 			sites.Along = directions
 		}
 	}
 	return sites, nil
-}
-
-func (x input) values(c table.Column) ([]float64, error) {
-	switch {
-	case x.Labels != nil:
-		return codes(c, x.Labels)
-	case x.Unit > 0 && c.Tick == 0:
-		return nil, fmt.Errorf("column %q must hold times, as it did in training", c.Name)
-	case x.Unit == 0 && x.Origin == 0:
-		return c.Reals()
-	}
-	out := make([]float64, c.Len())
-	if x.Unit > 0 {
-		for i := range out {
-			t := c.Time(i)
-			out[i] = (float64(t.Unix()-x.Start.Unix())*1e9 + float64(t.Nanosecond()-x.Start.Nanosecond())) / float64(x.Unit)
-		}
-		return out, nil
-	}
-	reals, err := c.Reals()
-	for i, v := range reals {
-		if out[i] = v - float64(x.Origin); c.Ints != nil && v > 0 {
-			out[i] = float64(c.Ints[i] - x.Origin)
-		}
-	}
-	return out, err
 }
 
 // constantResponse returns h_i = L_i 1.
@@ -148,8 +117,8 @@ func wholeNumbers(s *kernel.Sites, name string) ([]int64, error) {
 	}
 	points := make([]int64, s.Len())
 	for i, v := range s.X[0] {
-		if v != math.Trunc(v) || math.Abs(v) > 1<<53 {
-			return nil, &table.CellError{Column: name, Row: i, Reason: fmt.Sprintf("%v is not a whole number within ±2⁵³", v)}
+		if v != math.Trunc(v) || math.Abs(v) > maxWhole {
+			return nil, schema.CellErrorf(message.BadCell, name, i, "%v is not a whole number within ±2⁵³", v)
 		}
 		points[i] = int64(v)
 	}

@@ -128,7 +128,7 @@ func (m *Model) Weights() []Weight {
 		terms = m.basis.terms(m.inputs)
 	}
 	for _, point := range f.Points {
-		terms = append(terms, strconv.FormatInt(point+m.inputs[0].Origin, 10))
+		terms = append(terms, strconv.FormatInt(point+m.inputs[0].Offset, 10))
 	}
 	weights := make([]Weight, len(f.C))
 	for k, w := range f.C {

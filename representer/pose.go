@@ -5,6 +5,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/gpfit/gpfit/internal/data/schema"
 	"github.com/gpfit/gpfit/internal/kernel"
 	"github.com/gpfit/gpfit/representer/internal/space"
 	"github.com/gpfit/gpfit/table"
@@ -35,7 +36,7 @@ func pose(ctx context.Context, data Data, o Options) (*learner, error) {
 		Subspace: map[space.Map]string{space.Real: "S_R", space.Proj: "S_proj"}[penalties[o.Penalty].Map()],
 	}}}
 	if err := l.poseLoss(classify); err != nil {
-		return nil, inOriginalRows(err, rows)
+		return nil, schema.InSourceRows(err, rows)
 	}
 	if l.summary.SkippedRows > 0 {
 		l.warn("skipped-rows", "skipped %d of %d rows for a missing input or output", l.summary.SkippedRows, data.Table.Rows())
@@ -43,7 +44,7 @@ func pose(ctx context.Context, data Data, o Options) (*learner, error) {
 	if l.summary.MissingCells > 0 {
 		l.warn("missing-cells", "left out %d missing cells of the outputs, and kept their rows", l.summary.MissingCells)
 	}
-	return l, inOriginalRows(l.poseOperator(ctx), rows)
+	return l, schema.InSourceRows(l.poseOperator(ctx), rows)
 }
 
 // classifies reports whether the outputs are classes.

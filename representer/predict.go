@@ -8,7 +8,9 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/gpfit/gpfit/covariance"
+	"github.com/gpfit/gpfit/internal/base/arrays"
 	"github.com/gpfit/gpfit/internal/base/message"
+	"github.com/gpfit/gpfit/internal/data/schema"
 	"github.com/gpfit/gpfit/internal/kernel"
 	"github.com/gpfit/gpfit/representer/internal/convex"
 	"github.com/gpfit/gpfit/representer/internal/network"
@@ -34,14 +36,11 @@ func (m *Model) Predict(ctx context.Context, at table.Table, opts PredictOptions
 	if err != nil {
 		return nil, err
 	}
-	whole, err := present(inputs, at.Rows())
+	whole, err := schema.Complete(inputs, at.Rows())
 	if err != nil {
 		return nil, err
 	}
-	out, rows := m.blankPrediction(at.Rows()), marked(whole)
-	if rows == nil {
-		return out, nil
-	}
+	out, rows := m.blankPrediction(at.Rows()), arrays.Where(at.Rows(), whole)
 	if opts.Derivative != "" {
 		inputs = append(inputs, table.Column{Ints: make([]int64, at.Rows()), Labels: []string{opts.Derivative}})
 	} else if derivative, err := at.Column(m.data.Derivative); err == nil && m.data.Derivative != "" {
@@ -54,14 +53,14 @@ func (m *Model) Predict(ctx context.Context, at table.Table, opts PredictOptions
 		}
 		sites, err := m.inputs.sites(part, derivative)
 		if err != nil {
-			return nil, inOriginalRows(err, chunk)
+			return nil, schema.InSourceRows(err, chunk)
 		}
 		if !sites.Plain() && (m.summary.Classes != nil || m.summary.Activation != "") {
 			return nil, optionError("only values can be predicted for classes, or through an activation")
 		}
 		F, err := m.forward(ctx, sites)
 		if err != nil {
-			return nil, inOriginalRows(err, chunk)
+			return nil, schema.InSourceRows(err, chunk)
 		}
 		m.fill(out, chunk, F)
 	}
@@ -113,19 +112,16 @@ func (m *Model) forward(ctx context.Context, sites *kernel.Sites) ([]float64, er
 }
 
 func (m *Model) blankPrediction(rows int) (out table.Table) {
-	blank := func(name string) table.Column {
-		return table.Column{Name: name, Floats: slices.Repeat([]float64{math.NaN()}, rows)}
-	}
 	if m.summary.Classes == nil {
 		for _, y := range m.data.Y {
-			out = append(out, blank(y+"_mean"))
+			out = append(out, table.Column{Name: y + "_mean", Floats: arrays.NaNs(rows)})
 		}
 		return out
 	}
 	y := m.data.Y[0]
 	out = table.Table{{Name: y + "_class", Ints: slices.Repeat([]int64{table.Null}, rows), Labels: m.summary.Classes}}
 	for _, class := range m.summary.Classes {
-		out = append(out, blank(y+"_p_"+class))
+		out = append(out, table.Column{Name: y + "_p_" + class, Floats: arrays.NaNs(rows)})
 	}
 	return out
 }

@@ -184,7 +184,7 @@ type input1 struct {
 	Coded  bool      `json:"Coded,omitempty"`
 	Unit   int64     `json:"Unit,omitzero"`
 	Start  time.Time `json:"Start,omitzero"`
-	Origin int64     `json:"Origin,omitzero"`
+	Offset int64     `json:"Origin,omitzero"`
 }
 
 type summary1 struct {

@@ -1,10 +1,12 @@
 package schema
 
 import (
+	"cmp"
 	"fmt"
 	"hash/fnv"
 	"math"
 	"slices"
+	"strconv"
 	"time"
 
 	"gonum.org/v1/gonum/floats"
@@ -22,7 +24,7 @@ type Axis struct {
 	Unit   time.Duration
 	Start  time.Time
 	Offset int64
-	// Labels is not nil for text. It is sorted, and a label's coordinate is its index.
+	// Labels is not nil for text. It is sorted, as text or by ByValue, and a label's coordinate is its index.
 	Labels []string
 	// meridian is not nil for longitudes, which are taken to within 180° of it.
 	meridian *float64
@@ -61,6 +63,23 @@ func LabelAxis(c table.Column) Axis {
 	return a
 }
 
+// ByValue returns the axis with the labels that spell numbers first, and in numerical order.
+func (a Axis) ByValue() Axis {
+	a.Labels = slices.Clone(a.Labels)
+	slices.SortFunc(a.Labels, compareByValue)
+	return a
+}
+
+func compareByValue(a, b string) int {
+	value := func(label string) float64 {
+		if v, err := strconv.ParseFloat(label, 64); err == nil {
+			return v
+		}
+		return math.Inf(1)
+	}
+	return cmp.Or(cmp.Compare(value(a), value(b)), cmp.Compare(a, b))
+}
+
 // origin is the value, counted from zero or from 1970, whose coordinate is zero.
 func (a Axis) origin() float64 {
 	if a.Unit > 0 {
@@ -93,11 +112,26 @@ func (a Axis) Coordinates(c table.Column) ([]float64, error) {
 	shifted := make([]float64, len(values))
 	for i, v := range values {
 		shifted[i] = v - float64(a.Offset)
-		if c.Ints != nil && math.Abs(shifted[i]) < 0x1p62 {
+		if c.Ints != nil && c.Labels == nil && math.Abs(shifted[i]) < 0x1p62 {
 			shifted[i] = float64(c.Ints[i] - a.Offset)
 		}
 	}
 	return shifted, nil
+}
+
+// Known is Coordinates, but refuses a label that the axis lacks.
+func (a Axis) Known(c table.Column) ([]float64, error) {
+	values, err := a.Coordinates(c)
+	for i := 0; a.Labels != nil && i < len(values); i++ {
+		if values[i] < 0 {
+			return nil, a.unseen(c, i)
+		}
+	}
+	return values, err
+}
+
+func (a Axis) unseen(c table.Column, row int) error {
+	return CellErrorf(unseenLabel, c.Name, row, "the label %.64q was not in the training rows, which have %s", c.Cell(row), message.Listed(a.Labels))
 }
 
 // fromAbsolute returns the coordinates of values that count from zero, or from 1970. It takes them over.
@@ -113,6 +147,9 @@ func (a Axis) codes(c table.Column) []float64 {
 	byCode := make([]float64, len(c.Labels))
 	for code, label := range c.Labels {
 		index, seen := slices.BinarySearch(a.Labels, label)
+		if !seen {
+			index, seen = slices.BinarySearchFunc(a.Labels, label, compareByValue)
+		}
 		byCode[code] = float64(index)
 		if !seen {
 			hash := fnv.New64a()

@@ -60,7 +60,7 @@ func (r *reader) known(a Axis) []float64 {
 			r.mark(i, incomplete)
 		case r.failure == nil:
 			c, _ := r.table.Column(a.Name)
-			r.failure = CellErrorf(unseenLabel, a.Name, i, "the label %q was not in the training rows, which have %s", c.Cell(i), message.Listed(a.Labels))
+			r.failure = a.unseen(c, i)
 		}
 	}
 	return values

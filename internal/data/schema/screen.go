@@ -2,7 +2,9 @@ package schema
 
 import (
 	"errors"
+	"math"
 
+	"github.com/gpfit/gpfit/internal/base/arith"
 	"github.com/gpfit/gpfit/internal/base/arrays"
 	"github.com/gpfit/gpfit/internal/base/message"
 	"github.com/gpfit/gpfit/table"
@@ -66,6 +68,28 @@ func (s *screen) count(v verdict) (n int) {
 		}
 	}
 	return n
+}
+
+// Complete returns a test of whether a row has a value in every column. An infinite value is an error.
+func Complete(t table.Table, rows int) (func(row int) bool, error) {
+	s := &screen{rows: rows}
+	for _, c := range t {
+		for i, v := range c.Ints {
+			if v == table.Null {
+				s.mark(i, incomplete)
+			}
+		}
+		for i, v := range c.Floats {
+			switch {
+			case arith.Finite(v):
+			case math.IsNaN(v):
+				s.mark(i, incomplete)
+			default:
+				return s.sound, CellErrorf(message.BadCell, c.Name, i, "the value is infinite")
+			}
+		}
+	}
+	return s.sound, nil
 }
 
 // CellErrorf returns the error of one cell, whose reason is as for message.Errorf.
