@@ -182,7 +182,7 @@ func TestSampleIsScaledEvidenceOfItsRows(t *testing.T) {
 	stage, err := Method.New(d, solver.Options{}).Stage(t.Context(), 0, m)
 	must(t, err)
 	if stage.Last || stage.Share != 1/(n/float64(len(stage.Rows))) {
-		t.Fatalf("rung 0 has %d rows and a share of %v", len(stage.Rows), stage.Share)
+		t.Fatalf("stage 0 has %d rows and a share of %v", len(stage.Rows), stage.Share)
 	}
 	sub := subset(d, stage.Rows)
 	subNoise := &solver.Noise{Q: q, Blocks: arrays.GatherRows(noise.Blocks, stage.Rows, q*q), Full: mat.NewSymDense(len(sub.Y), nil)}

@@ -183,12 +183,12 @@ func TestFirstRungSeesShortAndLongScales(t *testing.T) {
 	f.data.Y = must(simulate(t.Context(), f.model, f.data.Sites, 1, seeded()))(t)[0]
 	f.noise = solver.Identity(1, 1e-6)
 	p := newProblem(f.data)
-	rung := must(p.Stage(t.Context(), 0, f.model))(t)
-	if rung.Last || rung.Share > 0.03 || len(rung.Rows) != int(math.Round(rung.Share*150_000)) {
-		t.Fatalf("rung 0 has share %g and %d rows", rung.Share, len(rung.Rows))
+	first := must(p.Stage(t.Context(), 0, f.model))(t)
+	if first.Last || first.Share > 0.03 || len(first.Rows) != int(math.Round(first.Share*150_000)) {
+		t.Fatalf("stage 0 has share %g and %d rows", first.Share, len(first.Rows))
 	}
 	evidence := func(m *kernel.Model) float64 {
-		return rung.Share * must(rung.Evidence(t.Context(), m, f.noise, nil))(t)
+		return first.Share * must(first.Evidence(t.Context(), m, f.noise, nil))(t)
 	}
 	best := evidence(f.model)
 	for _, lengths := range [][2]string{{"2.7", "2000"}, {"3.3", "2000"}, {"3", "1000"}, {"3", "4000"}} {

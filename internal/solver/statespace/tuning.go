@@ -1,7 +1,7 @@
 package statespace
 
 // Fixed by the model format: a saved model's predictions or seeded draws depend on these, and it does
-// not store them. They also depend on the tolerance to which package kernel cuts a kernel into modes.
+// not store them. They also depend on the tolerance to which package sde cuts a periodic kernel.
 const (
 	maxStates = 256 // a row costs O(d²), and past this d the other solvers always do better
 

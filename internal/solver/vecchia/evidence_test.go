@@ -123,7 +123,7 @@ func TestGradientsMatchDifferences(t *testing.T) {
 	}
 }
 
-func TestLadderEstimatesTheExactEvidence(t *testing.T) {
+func TestTheStagesEstimateTheExactEvidence(t *testing.T) {
 	p := newProblem(t, "matern32(length=0.1)", uniformSites(rand.New(rand.NewPCG(1, 2)), 2500, 2), 1, 0.05)
 	want := must(p.lastStage(t, dense.Method, solver.Options{}).Evidence(t.Context(), p.model, p.noise, nil))
 	s := Method.New(p.data, solver.Options{})

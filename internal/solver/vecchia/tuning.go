@@ -3,8 +3,8 @@ package vecchia
 import "github.com/gpfit/gpfit/internal/solver"
 
 // Fixed by the model format: a saved model's predictions or seeded draws depend on these, and it does
-// not store them. The same holds for the search in package nearby, for the box that is tiled, and for
-// the steps by which a nugget grows.
+// not store them. The same holds for the search in package nearby, the box that is tiled, the steps
+// by which a nugget grows, and solver.PivotFloor.
 const (
 	maxCells = 4096 // in a neighbourhood, and among the inducing points; a file with more is refused
 
@@ -18,6 +18,11 @@ const (
 	dimensionFew, dimensionMany = 32, 256 // neighbours whose radii are compared: the scale of a query
 	rangeProbes                 = 32      // rows from which the correlation range is sought
 	rangeMargin                 = 3       // a range counts only if rows this many times as far were tried
+
+	// In many dimensions a search is approximate, so its guess of the radius bears on the rows found.
+	// Each guess comes from the last search in the chunk.
+	guessMargin                               = 1.4          // in volume, so that a guess is seldom short
+	chunksWanted, shortestChunk, longestChunk = 32, 64, 1024 // enough for all cores, each with its rows in cache
 
 	// A nugget is a share of each variance that is added to it.
 	inducingNugget             = 1e-9        // on K(u, u); it changes no model, as what it takes from VVᵀ stays in the rest
@@ -86,21 +91,19 @@ var (
 
 // Time and memory. These change a result by rounding at most.
 const (
-	partialSums                               = 48           // the most parts that are summed separately; it must not depend on the threads
-	chunksWanted, shortestChunk, longestChunk = 32, 64, 1024 // enough for all cores, each with its rows in cache
-	guessMargin                               = 1.4          // in volume, so that the guess of a search's radius is seldom short
-	groupLimit                                = 4096         // keeps all processors busy when few neighbourhoods serve many queries
-	thin                                      = 8            // the most rows for which a product is quicker without packing its operands
+	partialSums = 48   // the most parts that are summed separately; it must not depend on the threads
+	groupLimit  = 4096 // keeps all processors busy when few neighbourhoods serve many queries
+	thin        = 8    // the most rows for which a product is quicker without packing its operands
 
 	// Blocks of covariances that stay in cache.
 	solvedCells, rangeRows, interpolatedSites, productRows, productCols = 192, 256, 96, 64, 512
-
-	// Refine stops near rounding error, or after some minutes' worth of covariances.
-	refinedResidual, mostRefineSteps, refineBudget = 1e-10, 500, 2e11
 )
 
-// defaultRule serves a fresh fit, and is saved in its Layout. Prediction affords far more rows than learning: a query's rows
-// are factored once for all the queries of a tile.
+// Refine stops near rounding error, or after some minutes' worth of covariances.
+const refinedResidual, mostRefineSteps, refineBudget = 1e-10, 500, 2e11
+
+// defaultRule serves a fresh fit, and is saved in its Layout. Prediction affords far more rows than
+// learning: a query's rows are factored once for all the queries of a tile.
 var defaultRule = solver.Rule{
 	Near:               256,
 	NearManyDimensions: 512, // near rows screen the others poorly there
@@ -119,7 +122,7 @@ var defaultRule = solver.Rule{
 	OutputExponent: 0.6, // the cost goes as the cube of rows times outputs
 	TileMargin:     1.5, // a query in a corner still has rows on every side
 
-	WideMargin: 2.5,
+	WideMargin: 2.5,  // wider than a tile's, as the query may itself lie in a tile's corner
 	WideBoxes:  2048, // boxes of many dimensions, and repeated rows, could be halved almost without end
 	WideNear:   16,
 	QueryCells: maxCells,
