@@ -19,7 +19,8 @@ import (
 	"github.com/gpfit/gpfit/notice"
 )
 
-// console is the verbs' host: the standard streams, with the logs and the progress bar. It is safe for concurrent use.
+// console is the verbs' host: the standard streams, with the logs and the progress bar.
+// It is safe for concurrent use.
 type console struct {
 	wording
 	mu      sync.Mutex
@@ -43,7 +44,7 @@ func newConsole() *console {
 			return fmt.Sprint(level, ":")
 		},
 	}
-	return &console{wording: newWording(), log: zerolog.New(readable), started: time.Now()}
+	return &console{wording: wording{keywords: os.Getenv("GPFIT_WORDING") == "python"}, log: zerolog.New(readable), started: time.Now()}
 }
 
 func (c *console) configure(json, quiet, verbose bool) {

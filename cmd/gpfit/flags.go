@@ -45,16 +45,6 @@ func parseList[T any](text string, parse func(string) (T, error)) (values []T, e
 	return values, nil
 }
 
-// negatedFlag adds a switch that is on by default, for a field that turns it off.
-func negatedFlag(flags *pflag.FlagSet, off *bool, name, usage string) {
-	flags.BoolFunc(name, usage, func(text string) error {
-		on, err := strconv.ParseBool(text)
-		*off = !on
-		return err
-	})
-	flags.Lookup(name).DefValue = "true"
-}
-
 // columnsFlag adds a list of column names. One that has a comma goes in double quotes, as in CSV.
 func columnsFlag(flags *pflag.FlagSet, names *[]string, name, usage string) {
 	flags.Func(name, usage, func(text string) error {

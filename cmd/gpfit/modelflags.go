@@ -44,7 +44,7 @@ func modelFlags(cmd *cobra.Command, f *app.Fit) {
 	flags.BoolVar(&o.Log, "log", false, "model log y; errors, thresholds and bands stay in y's units")
 
 	listFlag(flags, &o.NoiseVar, "noise-var", "fix the further white noise at the variances `V[,V...]`; 0 is allowed (default: learned)", app.ParseNumber)
-	flags.Func("error-scale", "multiply the rows' own sds by `S[,S...]`, or by a factor per output with the word learn", errorScaleSetter(o))
+	flags.Func("error-scale", "multiply the rows' own sds by `S[,S...]`, or by a factor per output with the word learn", func(text string) error { return setErrorScale(o, text) })
 	flags.StringVar(&f.Columns.NoiseBy, "noise-by", "", "one noise variance for each label of `COL`")
 	columnsFlag(flags, &f.Columns.NoiseVaries, "noise-varies", "the noise variance is a smooth function of the inputs `COLS`")
 	flags.BoolVar(&o.Robust, "robust", false, "heavy-tailed noise, which discounts outliers")
@@ -75,8 +75,9 @@ func learnerFlags(cmd *cobra.Command, l *app.Learn) {
 	parsedFlag(flags, &o.Features, "features", "explicit `FEATURES` in place of a kernel: linear, poly:D or integers (default under l1: linear)", representer.ParseFeatures)
 	listFlag(flags, &o.Layers, "layers", "the widths `W,W,…` of a network's hidden layers", parseCount)
 	flags.StringVar((*string)(&o.Activation), "activation", "", "pass the outputs through a `WORD`: sigmoid or tanh")
-	negatedFlag(flags, &o.NoIntercept, "intercept", "fit an intercept, which is not penalised")
-	negatedFlag(flags, &o.NoStandardize, "standardize", "penalise each weight times its feature's sd, and scale chosen lengths by each input's sd")
+	intercept := flags.Bool("intercept", true, "fit an intercept, which is not penalised")
+	standardize := flags.Bool("standardize", true, "penalise each weight times its feature's sd, and scale chosen lengths by each input's sd")
+	cmd.PersistentPreRun = func(*cobra.Command, []string) { o.NoIntercept, o.NoStandardize = !*intercept, !*standardize }
 	parsedFlag(flags, &o.Tolerance, "tolerance", "stop when the optimality conditions hold to `T` (default 1e-6, or 1e-4 for a network)", parsePositive)
 	parsedFlag(flags, &o.MaxIterations, "max-iterations", "give up after `N` outer steps (default 500)", parseCount)
 	parsedFlag(flags, &o.TimeUnit, "time-unit", "the `UNIT` of date and timestamp inputs (default day)", parseTimeUnit)
@@ -84,28 +85,23 @@ func learnerFlags(cmd *cobra.Command, l *app.Learn) {
 
 // stepParser reads X=V, or a further V of the step before it.
 func stepParser() func(string) (app.Step, error) {
-	var last *app.Step
+	var step app.Step
 	return func(text string) (app.Step, error) {
 		if input, value, ok := strings.Cut(text, "="); ok {
-			last = &app.Step{Input: input, Value: value}
-			return *last, nil
+			step = app.Step{Input: input, Value: value}
+		} else if step.Value = text; step.Input == "" {
+			return step, errors.New("it must be X=V, as in date=2017-09-08")
 		}
-		if last == nil {
-			return app.Step{}, errors.New("it must be X=V, as in date=2017-09-08")
-		}
-		return app.Step{Input: last.Input, Value: text}, nil
+		return step, nil
 	}
 }
 
-func errorScaleSetter(o *gp.Options) func(string) error {
-	return func(text string) (err error) {
-		if o.ErrorScale, o.LearnErrorScale = nil, text == "learn"; !o.LearnErrorScale {
-			if o.ErrorScale, err = parseList(text, app.ParseNumber); err != nil {
-				return errors.New("it must be a number, one for each output, or the word learn")
-			}
-		}
-		return nil
+func setErrorScale(o *gp.Options, text string) (err error) {
+	o.ErrorScale, err = parseList(text, app.ParseNumber)
+	if o.LearnErrorScale = text == "learn"; err != nil && !o.LearnErrorScale {
+		return errors.New("it must be a number, one for each output, or the word learn")
 	}
+	return nil
 }
 
 func parseInterval(text string) (gp.Interval, error) {

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"bytes"
 	"cmp"
 	"encoding/json"
 	"fmt"
@@ -24,7 +23,7 @@ type runFields struct {
 // print writes a summary to standard output, or to standard error if a file has taken that.
 func (p *program) print(request app.Request, result app.Result) error {
 	p.console.endProgress()
-	run := runFields{app.ListWarnings(result.Warnings), simd.Active().String(), runtime.GOMAXPROCS(0), p.console.seconds()}
+	run := runFields{result.Warnings, simd.Active().String(), runtime.GOMAXPROCS(0), p.console.seconds()}
 	if p.run.JSON {
 		return printJSON(result.Summary, run)
 	}
@@ -47,15 +46,11 @@ func (p *program) print(request app.Request, result app.Result) error {
 }
 
 func printJSON(summary app.Summary, run runFields) error {
-	own, errOwn := json.Marshal(summary)
-	common, errCommon := json.Marshal(run)
+	own, errOwn := json.MarshalIndent(summary, "", "  ")
+	common, errCommon := json.MarshalIndent(run, "", "  ")
 	if err := cmp.Or(errOwn, errCommon); err != nil {
 		return err
 	}
-	var object bytes.Buffer
-	if err := json.Indent(&object, fmt.Appendf(nil, "%s,%s", own[:len(own)-1], common[1:]), "", "  "); err != nil {
-		return err
-	}
-	_, err := fmt.Println(printableLines(object.String()))
+	_, err := fmt.Printf("%s,%s\n", printableLines(strings.TrimSuffix(string(own), "\n}")), printableLines(string(common[1:])))
 	return err
 }

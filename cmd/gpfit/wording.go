@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"os"
 	"slices"
 	"strconv"
 	"strings"
@@ -72,8 +71,6 @@ func flagMarks(names ...string) notice.Notice {
 
 // wording spells options as flags or, for the Python client, as its keyword arguments.
 type wording struct{ keywords bool }
-
-func newWording() wording { return wording{os.Getenv("GPFIT_WORDING") == "python"} }
 
 // Word gives a notice's text and data in the user's terms.
 func (w wording) Word(n notice.Notice) app.Remark {

@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"path/filepath"
 	"reflect"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -74,16 +75,12 @@ func TestEveryMarkHasAFlag(t *testing.T) {
 	}
 }
 
-// eachLiteral visits the strings of the module's source, less its tests. One that is converted to a
-// message.Option comes as its mark.
+// bareField is a field's name as a message.Option has it, with no braces.
+var bareField = regexp.MustCompile(`^(\w*Options|Columns|Data)\.[A-Z]\w*$`)
+
+// eachLiteral visits the strings of the module's source, less its tests. A bare field comes as its mark.
 func eachLiteral(t *testing.T, visit func(token.Position, string)) {
 	files := token.NewFileSet()
-	literal := func(node ast.Node, before, after string) {
-		if lit, ok := node.(*ast.BasicLit); ok && lit.Kind == token.STRING {
-			text, _ := strconv.Unquote(lit.Value) // It was parsed.
-			visit(files.Position(lit.Pos()), before+text+after)
-		}
-	}
 	err := filepath.WalkDir(top, func(path string, _ fs.DirEntry, err error) error {
 		if err != nil || !strings.HasSuffix(path, ".go") || strings.HasSuffix(path, "_test.go") {
 			return err
@@ -93,16 +90,32 @@ func eachLiteral(t *testing.T, visit func(token.Position, string)) {
 			return err
 		}
 		for node := range ast.Preorder(file) {
-			literal(node, "", "")
-			if call, ok := node.(*ast.CallExpr); ok && len(call.Args) == 1 {
-				if name, ok := call.Fun.(*ast.SelectorExpr); ok && name.Sel.Name == "Option" {
-					literal(call.Args[0], "{", "}")
-				}
+			if lit, ok := node.(*ast.BasicLit); ok && lit.Kind == token.STRING {
+				text, _ := strconv.Unquote(lit.Value) // It was parsed.
+				visit(files.Position(lit.Pos()), bareField.ReplaceAllString(text, "{$0}"))
 			}
 		}
 		return nil
 	})
 	if err != nil {
 		t.Fatal(err)
+	}
+}
+
+func TestOptionsAreSpelledAsTheyAreTyped(t *testing.T) {
+	for template, want := range map[string][2]string{
+		"{MaxMemory}":                         {"--max-memory", "max_memory="},
+		"{UpdateOptions.OnDuplicate=replace}": {"--on-duplicate replace", `on_duplicate="replace"`},
+		"{UpdateOptions.Relearn}":             {"--relearn", "relearn=True"},
+		"{Options.NoIntercept}":               {"--intercept=false", "intercept=False"},
+		"{Options.LearnErrorScale}":           {"--error-scale learn", `error_scale="learn"`},
+		"{Options.Lambda}":                    {"--lambda", "lambda_="},
+		"{Update.Data}":                       {"NEW_DATA", "NEW_DATA"},
+		"{Options.LossFunc}":                  {"Options.LossFunc", "Options.LossFunc"},
+	} {
+		n := notice.Notice{Template: template}
+		if got := [2]string{wording{}.Word(n).Message, wording{keywords: true}.Word(n).Message}; got != want {
+			t.Errorf("%s is %q, want %q", template, got, want)
+		}
 	}
 }

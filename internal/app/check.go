@@ -21,9 +21,9 @@ type Check struct {
 }
 
 func (c Check) do(ctx context.Context, r *Run) (Summary, error) {
-	r.files.protect(c.Model, "")
+	r.protect(c.Model, "")
 	c.HeldOut.name(&r.files)
-	out := r.files.createResults(c.Results)
+	r.createResults(c.Results)
 	p, err := r.loadProcess(ctx, c.Model)
 	if err != nil {
 		return nil, err
@@ -43,10 +43,10 @@ func (c Check) do(ctx context.Context, r *Run) (Summary, error) {
 		heldOut = chunk{table: report.Rows}
 	}
 	level := cmp.Or(c.Options.Level, DefaultLevel)
-	if err := cmp.Or(out.table.describe(p, level), heldOut.writeTo(out.table, report.Table())); err != nil {
+	if err := cmp.Or(r.table.describe(p, level), heldOut.writeTo(r.table, report.Table())); err != nil {
 		return nil, err
 	}
-	err = r.finish(out, func() (*plot.Figure, error) { return plot.Check(p.Observations(), report), nil })
+	err = r.finish(func() (*plot.Figure, error) { return plot.Check(p.Observations(), report), nil })
 	return newCheckSummary(report, p.Observations().Columns, level), err
 }
 

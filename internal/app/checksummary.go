@@ -108,9 +108,7 @@ func (s scores) text(p *page, name string) {
 		}
 		p.row("  "+a.From, a.To, strconv.Itoa(a.Count), percent(a.Coverage))
 	}
-	if len(s.Surprising) > 0 {
-		p.section("  Most surprising", "Observed", "Predicted", "z")
-	}
+	p.list(len(s.Surprising), "  Most surprising", "Observed", "Predicted", "z")
 	for _, row := range s.Surprising[:min(len(s.Surprising), maxListedRows)] {
 		p.row("  "+row.At, fmt.Sprintf("%.6g", row.Observed), fmt.Sprintf("%.6g", row.Mean), fmt.Sprintf("%+.1f", row.Z))
 	}

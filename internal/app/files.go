@@ -14,8 +14,6 @@ import (
 // stdio is the path that means standard input or output.
 const stdio = "-"
 
-var errAborted = message.Errorf("stopped", "the run was stopped")
-
 // role names a file in messages, mostly by the mark of its field.
 type role string
 
@@ -30,8 +28,11 @@ type files struct {
 	inputs []input
 	// stdin and stdout are the files that have taken each.
 	stdin, stdout role
+	// These are the outputs of Results and Saving, or nil where they are not wanted.
+	table, groups  *tableOutput
+	picture, model *output
 
-	// mu lets a signal drop the outputs while they are being written.
+	// mu lets the host drop the outputs while they are being written.
 	mu      sync.Mutex
 	outputs []*output
 	aborted bool
@@ -145,7 +146,9 @@ func (o *output) commit() error {
 	return o.files.locked(o.file.Commit)
 }
 
-func (f *files) abort() {
+// Abort drops every output that is not yet in place, and refuses any further write. Unlike the end
+// of the context, it need not wait for the verb, which may be blocked on a pipe.
+func (f *files) Abort() {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	f.aborted = true
@@ -158,7 +161,7 @@ func (f *files) locked(do func() error) error {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	if f.aborted {
-		return errAborted
+		return message.Errorf("stopped", "the run was stopped")
 	}
 	return do()
 }

@@ -2,7 +2,9 @@ package app
 
 import (
 	"context"
+	"math"
 	"slices"
+	"strconv"
 
 	"github.com/gpfit/gpfit/covariance"
 	"github.com/gpfit/gpfit/gp"
@@ -33,11 +35,11 @@ func (f Fit) do(ctx context.Context, r *Run) (_ Summary, err error) {
 			return nil, usagef("{Options.Kernel}: %w", err)
 		}
 	}
-	src := r.files.source("{Fit.Data}", f.Data)
+	src := r.source("{Fit.Data}", f.Data)
 	f.Query.name(&r.files)
-	saved := r.files.createSaved(f.Saving)
-	r.files.refuse(checkGroups(f.Columns, saved.groups))
-	out := r.files.createResults(f.Results)
+	r.createSaved(f.Saving)
+	r.requireGroups(f.Columns)
+	r.createResults(f.Results)
 
 	reading := f.Query.Reading
 	reading.KeepOthers = f.Saving.Model != "" && f.Columns.Keep == nil
@@ -56,23 +58,21 @@ func (f Fit) do(ctx context.Context, r *Run) (_ Summary, err error) {
 		return nil, err
 	}
 	f.Options.Seed, f.Options.Resources = r.Seed, r.resources()
-	m, err := fit(ctx, data.Observations, f.Options)
+	var m model
+	if len(data.Columns.By) > 0 {
+		m, err = asModel(gp.FitGroups(ctx, data.Observations, f.Options))
+	} else {
+		m, err = asModel(gp.Fit(ctx, data.Observations, f.Options))
+	}
 	if err != nil {
 		return nil, data.Locate(err)
 	}
 	// The model is saved first, so that no fault in the query can lose it.
-	summary, err := r.save(m, data, saved)
+	summary, err := r.save(m, data)
 	if err == nil && f.Results.given() {
-		_, err = r.predict(ctx, m, opened, f.Prediction, out)
+		_, err = r.predict(ctx, m, opened, f.Prediction)
 	}
 	return summary, err
-}
-
-func fit(ctx context.Context, obs gp.Observations, opts gp.Options) (model, error) {
-	if len(obs.Columns.By) > 0 {
-		return asModel(gp.FitGroups(ctx, obs, opts))
-	}
-	return asModel(gp.Fit(ctx, obs, opts))
 }
 
 // resolveSteps reads each step's value as a date or a number, as its column among the inputs is.
@@ -98,7 +98,9 @@ func (f *Fit) resolveSteps(inputs table.Table) error {
 func (f *Fit) checkQuery(ctx context.Context, r *Run, obs gp.Observations) (*query, error) {
 	switch {
 	case !f.Results.given():
-		r.warnIfUnused(f.Query, "no bands were computed, since neither {Results.Out} nor {Results.Plot} is given")
+		if f.Query.given() {
+			r.warn(warningf("unused-query", "no bands were computed, since neither {Results.Out} nor {Results.Plot} is given"))
+		}
 		return nil, nil
 	case f.Query.At == "":
 		return nil, f.checkGrid(obs, r.MaxMemory)
@@ -128,7 +130,7 @@ func (f *Fit) checkQuery(ctx context.Context, r *Run, obs gp.Observations) (*que
 func (f *Fit) checkGrid(obs gp.Observations, maxMemory int64) error {
 	keys, spec := splitKeyTerms(f.Query.Grid, obs.Columns.By)
 	if keys != "" {
-		if _, _, err := namedGroups(columnsOf(obs, obs.Columns.By), keys); err != nil {
+		if _, err := chooseGroups(columnsOf(obs, obs.Columns.By), keys); err != nil {
 			return err
 		}
 	}
@@ -144,4 +146,13 @@ func (f *Fit) checkGrid(obs gp.Observations, maxMemory int64) error {
 		rows.count = 0 // The default rows come from the data, which the fit itself checks, and may skip.
 	}
 	return gp.CheckQuery(obs, f.Options, rows.slice(0, min(rows.count, maxChunkRows)), f.Bands)
+}
+
+// ParseNumber reads a finite number.
+func ParseNumber(text string) (float64, error) {
+	v, err := strconv.ParseFloat(text, 64)
+	if err != nil || math.IsNaN(v) || math.IsInf(v, 0) {
+		return 0, usagef("%q is not a finite number", text)
+	}
+	return v, nil
 }

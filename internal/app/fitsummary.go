@@ -13,25 +13,21 @@ import (
 
 // fitSummary is the result of fit, update and inspect.
 type fitSummary struct {
-	Inputs       []string      `json:"inputs"`
-	Outputs      []string      `json:"outputs"`
-	Rows         int           `json:"rows"`
-	SkippedRows  int           `json:"skipped_rows"`
-	MissingCells int           `json:"missing_cells"`
-	Solver       gp.Solver     `json:"solver"`
-	Exact        bool          `json:"exact"`
-	SolverNote   string        `json:"solver_note"`
-	LogEvidence  number        `json:"log_evidence"`
-	Kernel       string        `json:"kernel"`
-	NoiseVar     []number      `json:"noise_var"`
-	ErrorScale   []number      `json:"error_scale"`
-	Jitter       number        `json:"jitter"`
-	Evaluations  int           `json:"evaluations"`
-	Parameters   []parameter   `json:"parameters"`
-	Trend        []coefficient `json:"trend"`
-	TrendCov     [][]number    `json:"trend_cov"`
-	Seasons      []harmonic    `json:"seasons"`
-	Discounted   []discount    `json:"discounted"`
+	dataSummary
+	Solver      gp.Solver     `json:"solver"`
+	Exact       bool          `json:"exact"`
+	SolverNote  string        `json:"solver_note"`
+	LogEvidence number        `json:"log_evidence"`
+	Kernel      string        `json:"kernel"`
+	NoiseVar    []number      `json:"noise_var"`
+	ErrorScale  []number      `json:"error_scale"`
+	Jitter      number        `json:"jitter"`
+	Evaluations int           `json:"evaluations"`
+	Parameters  []parameter   `json:"parameters"`
+	Trend       []coefficient `json:"trend"`
+	TrendCov    [][]number    `json:"trend_cov"`
+	Seasons     []harmonic    `json:"seasons"`
+	Discounted  []discount    `json:"discounted"`
 
 	// perYear has, for each time input, the number of its units in a year.
 	perYear map[string]number
@@ -70,9 +66,8 @@ type discount struct {
 func newFitSummary(s gp.Summary, p *gp.Posterior) *fitSummary {
 	obs, timeUnit := p.Observations(), p.Options().TimeUnit
 	f := &fitSummary{
-		Inputs: obs.Columns.X, Outputs: obs.Columns.Y,
-		Rows: s.Rows, SkippedRows: s.SkippedRows, MissingCells: s.MissingCells,
-		Solver: s.Solver, Exact: s.Exact, SolverNote: s.SolverNote,
+		dataSummary: dataSummary{obs.Columns.X, obs.Columns.Y, s.Rows, s.SkippedRows, s.MissingCells},
+		Solver:      s.Solver, Exact: s.Exact, SolverNote: s.SolverNote,
 		LogEvidence: number(s.LogEvidence), Kernel: s.Kernel.String(),
 		NoiseVar: numbers(s.NoiseVar), ErrorScale: numbers(s.ErrorScale),
 		Jitter: number(s.Jitter), Evaluations: s.Evaluations,
@@ -100,9 +95,7 @@ func newFitSummary(s gp.Summary, p *gp.Posterior) *fitSummary {
 
 func (f *fitSummary) text(p *page) {
 	f.overview(p)
-	if len(f.Parameters) > 0 {
-		p.section("Parameter", "Value", "Unit")
-	}
+	p.list(len(f.Parameters), "Parameter", "Value", "Unit")
 	for _, v := range f.Parameters {
 		value := plusMinus(v.Value, v.SD)
 		if v.Fixed {
@@ -110,9 +103,7 @@ func (f *fitSummary) text(p *page) {
 		}
 		p.row(v.Name, value, v.Unit)
 	}
-	if len(f.Trend) > 0 {
-		p.section("Output", "Trend term", "Estimate", "Unit")
-	}
+	p.list(len(f.Trend), "Output", "Trend term", "Estimate", "Unit")
 	for _, c := range f.Trend {
 		unit := c.Unit
 		if scale, ok := f.perYear[c.Term]; ok {
@@ -120,23 +111,10 @@ func (f *fitSummary) text(p *page) {
 		}
 		p.row(c.Output, c.Term, plusMinus(c.Estimate, c.SD), unit)
 	}
-	if len(f.Seasons) > 0 {
-		p.section("Output", "Season's period", "Amplitude", "Phase in radians")
-	}
+	p.list(len(f.Seasons), "Output", "Season's period", "Amplitude", "Phase in radians")
 	for _, h := range f.Seasons {
 		p.row(h.Output, fmt.Sprintf("%.6g", h.Period), plusMinus(h.Amplitude, h.AmplitudeSD), plusMinus(h.Phase, h.PhaseSD))
 	}
-}
-
-func rowsText(used, skipped, missingCells int) string {
-	rows := strconv.Itoa(used)
-	if skipped > 0 {
-		rows += fmt.Sprintf(", and %d skipped", skipped)
-	}
-	if missingCells > 0 {
-		rows += "; " + Counted(missingCells, "missing cell")
-	}
-	return rows
 }
 
 func (f *fitSummary) solver() string {
@@ -152,7 +130,7 @@ func (f *fitSummary) overview(p *page) {
 		solver += ": " + f.SolverNote
 	}
 	p.row("Model", strings.Join(f.Outputs, ", ")+" on "+strings.Join(f.Inputs, ", "))
-	p.row("Rows", rowsText(f.Rows, f.SkippedRows, f.MissingCells))
+	p.row("Rows", f.rowsText())
 	p.row("Solver", solver)
 	p.row("Kernel", f.Kernel)
 	p.row("Log evidence", fmt.Sprintf("%.3f after %s", f.LogEvidence, Counted(f.Evaluations, "evaluation")))

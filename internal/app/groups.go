@@ -5,7 +5,7 @@ import (
 	"io"
 	"slices"
 	"strings"
-	"time"
+	"sync"
 
 	"github.com/gpfit/gpfit/gp"
 	"github.com/gpfit/gpfit/internal/base/message"
@@ -29,8 +29,6 @@ func (g grouped) Observations() gp.Observations {
 	return gp.Observations{Table: g.rows, Columns: g.Columns()}
 }
 
-func (g grouped) timeUnit() time.Duration { return g.Options().TimeUnit }
-
 func (g grouped) write(w io.Writer) error { return modelfile.WriteGroups(w, g.Groups) }
 
 func (g grouped) update(ctx context.Context, obs gp.Observations, opts gp.UpdateOptions) (model, error) {
@@ -50,12 +48,19 @@ func groupName(by, key []string) string {
 	return strings.Join(pairs, ",")
 }
 
-// namesOfRows returns the name of each group that has a row in t, which has the columns by.
-func namesOfRows(t table.Table, by []string) map[string]bool {
+// rowNamer names the group of a row of t, which has the columns by.
+func rowNamer(t table.Table, by []string) func(row int) string {
 	keys := each(by, func(name string) table.Column { return t[slices.Index(t.Names(), name)] })
-	names := map[string]bool{}
+	return func(row int) string {
+		return groupName(by, each(keys, func(c table.Column) string { return c.Cell(row) }))
+	}
+}
+
+// namesOfRows returns the name of each group that has a row in t.
+func namesOfRows(t table.Table, by []string) map[string]bool {
+	names, nameOf := map[string]bool{}, rowNamer(t, by)
 	for i := range t.Rows() {
-		names[groupName(by, each(keys, func(c table.Column) string { return c.Cell(i) }))] = true
+		names[nameOf(i)] = true
 	}
 	return names
 }
@@ -67,31 +72,26 @@ func (r *Run) warnOfFailures(m model, t table.Table, locate func(error) error) {
 	if !ok {
 		return
 	}
-	var present map[string]bool
-	for _, group := range g.All() {
-		if group.Err == nil {
-			continue
-		}
-		if present == nil && t != nil {
-			present = namesOfRows(t, g.Columns().By)
-		}
-		if locate != nil {
-			group.Err = locate(group.Err)
-		}
-		if name := groupName(g.Columns().By, group.Key); (t == nil || present[name]) && !r.failed[name] {
-			r.failed[name] = true
+	present := sync.OnceValue(func() map[string]bool { return namesOfRows(t, g.Columns().By) })
+	for _, group := range slices.DeleteFunc(g.All(), succeeded) {
+		if name := groupName(g.Columns().By, group.Key); !r.failed[name] && (t == nil || present()[name]) {
+			if r.failed[name] = true; locate != nil {
+				group.Err = locate(group.Err)
+			}
 			r.warn(warningf(failedGroup, "group %s failed: %v", name, group.Err))
 		}
 	}
 }
 
-func checkGroups(columns gp.Columns, groups *tableOutput) error {
-	return message.Require(groups == nil || len(columns.By) > 0, "{Saving.Groups} needs a model that is fitted with {Columns.By}")
+func succeeded(group gp.Group) bool { return group.Err == nil }
+
+// requireGroups refuses a table of groups for a model that has none.
+func (f *files) requireGroups(columns gp.Columns) {
+	f.refuse(message.Require(f.groups == nil || len(columns.By) > 0, "{Saving.Groups} needs a model that is fitted with {Columns.By}"))
 }
 
-// saveGroups writes a row for each group, once checkGroups has passed.
-func saveGroups(out *tableOutput, m model, summary Summary) error {
-	return out.save(m, func() (table.Table, error) {
+func (f *files) saveGroups(m model, summary Summary) error {
+	return f.groups.save(m, func() (table.Table, error) {
 		t, groups := m.(grouped).Table(), summary.(*groupsSummary).Groups
 		// The last two columns are in Go's words, and the summary has them in the host's.
 		texts := t[len(t)-2:]

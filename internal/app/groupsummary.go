@@ -35,23 +35,15 @@ type groupSummary struct {
 	name string
 }
 
-func (g grouped) header() groupsHeader {
-	c := g.Columns()
-	h := groupsHeader{Inputs: c.X, Outputs: c.Y, By: c.By, Rows: g.rows.Rows()}
-	for _, group := range g.All() {
-		if group.Err != nil {
-			h.Failed++
-		}
-	}
-	return h
-}
-
 // description leaves out the groups' own summaries, thousands of which would outweigh a table.
-func (g grouped) description() any { return g.header() }
+func (g grouped) description() any {
+	c := g.Columns()
+	return groupsHeader{Inputs: c.X, Outputs: c.Y, By: c.By, Rows: g.rows.Rows(), Failed: len(slices.DeleteFunc(g.All(), succeeded))}
+}
 
 // summary gives one warning for each code that any group's fit gave.
 func (g grouped) summary(r *Run) Summary {
-	s := &groupsSummary{groupsHeader: g.header()}
+	s := &groupsSummary{groupsHeader: g.description().(groupsHeader)}
 	var examples []gp.Warning
 	groupsWith := map[string]int{}
 	for _, group := range g.All() {
@@ -89,7 +81,7 @@ func newGroupSummary(host Host, by []string, group gp.Group) (s groupSummary, wa
 		fit := group.Model.Summary()
 		s.fitSummary, warnings = newFitSummary(fit, group.Model), each(fit.Warnings, noticeOf)
 	}
-	s.Warnings = ListWarnings(each(warnings, host.Word))
+	s.Warnings = listWarnings(each(warnings, host.Word))
 	return s, warnings
 }
 

@@ -17,16 +17,16 @@ type Inspect struct {
 }
 
 func (i Inspect) do(ctx context.Context, r *Run) (Summary, error) {
-	r.files.protect(i.Model, "")
-	means := r.files.createTable("{Inspect.Coefficients}", i.Coefficients)
-	joint := r.files.createTable("{Inspect.Covariance}", i.Covariance)
-	groups := r.files.createTable("{Inspect.Groups}", i.Groups)
+	r.protect(i.Model, "")
+	means := r.createTable("{Inspect.Coefficients}", i.Coefficients)
+	joint := r.createTable("{Inspect.Covariance}", i.Covariance)
+	r.groups = r.createTable("{Inspect.Groups}", i.Groups)
 	m, err := r.load(ctx, i.Model)
 	if err != nil {
 		return nil, err
 	}
-	if err := checkGroups(m.Observations().Columns, groups); err != nil {
-		return nil, err
+	if r.requireGroups(m.Observations().Columns); r.fault != nil {
+		return nil, r.fault
 	}
 	summary := m.summary(r)
 	// C_z comes first, as it may be refused for its size.
@@ -36,7 +36,7 @@ func (i Inspect) do(ctx context.Context, r *Run) (Summary, error) {
 	if err := means.save(m, func() (table.Table, error) { return r.coefficients(ctx, m) }); err != nil {
 		return nil, err
 	}
-	return summary, saveGroups(groups, m, summary)
+	return summary, r.saveGroups(m, summary)
 }
 
 func (r *Run) coefficients(ctx context.Context, m model) (table.Table, error) {

@@ -27,9 +27,10 @@ func (l Learn) do(ctx context.Context, r *Run) (Summary, error) {
 	if err := o.Validate(); err != nil {
 		return nil, usagef("%w", err)
 	}
-	src := r.files.source("{Learn.Data}", l.Data)
+	src := r.source("{Learn.Data}", l.Data)
 	l.Query.name(&r.files)
-	saved, out := r.files.createSaved(Saving{Model: l.Model}), r.files.createResults(l.Results)
+	r.createSaved(Saving{Model: l.Model})
+	r.createResults(l.Results)
 
 	// A process's outputs must be numbers, and these may be labels, so they are read as covariates are.
 	data := l.Columns
@@ -45,15 +46,15 @@ func (l Learn) do(ctx context.Context, r *Run) (Summary, error) {
 	if err != nil {
 		return nil, file.Locate(err)
 	}
-	summary, err := r.save(learner{learned}, file, saved)
+	summary, err := r.save(learner{learned}, file)
 	if err == nil && o.Path {
-		err = r.finish(resultFiles{picture: out.picture, format: out.format}, func() (*plot.Figure, error) { return plot.WeightPath(learned) })
-		out.picture = nil
+		err = r.draw(func() (*plot.Figure, error) { return plot.WeightPath(learned) })
+		r.picture = nil
 	}
-	if err == nil && (out.table != nil || out.picture != nil) {
-		_, err = r.predict(ctx, learner{learned}, nil, l.Prediction, out)
-	} else if err == nil {
-		r.warnIfUnused(l.Query, "nothing was predicted, since {Results.Out} is not given")
+	if err == nil && (r.table != nil || r.picture != nil) {
+		_, err = r.predict(ctx, learner{learned}, nil, l.Prediction)
+	} else if err == nil && l.Query.given() {
+		r.warn(warningf("unused-query", "nothing was predicted, since {Results.Out} is not given"))
 	}
 	return summary, err
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"io"
 	"slices"
-	"time"
 
 	"github.com/gpfit/gpfit/export/plot"
 	"github.com/gpfit/gpfit/gp"
@@ -22,13 +21,7 @@ func asObservations(d representer.Data) gp.Observations {
 	return gp.Observations{Table: d.Table, Columns: gp.Columns{X: d.X, Y: d.Y, Derivative: d.Derivative}}
 }
 
-// onIntegers reports whether the model has no values between whole numbers, and so no default grid.
-func onIntegers(m model) bool {
-	l, ok := m.(learner)
-	return ok && l.Summary().Features == representer.Integers().String()
-}
-
-func (l learner) timeUnit() time.Duration { return l.Summary().TimeUnit }
+func (l learner) Options() gp.Options { return gp.Options{TimeUnit: l.Summary().TimeUnit} }
 
 func (l learner) write(w io.Writer) error { return modelfile.WriteLearner(w, l.Model) }
 

@@ -13,12 +13,8 @@ import (
 
 // learnSummary is the result of learn, and of inspect for its models.
 type learnSummary struct {
-	Inputs       []string `json:"inputs"`
-	Outputs      []string `json:"outputs"`
-	Classes      []string `json:"classes,omitempty"`
-	Rows         int      `json:"rows"`
-	SkippedRows  int      `json:"skipped_rows"`
-	MissingCells int      `json:"missing_cells"`
+	dataSummary
+	Classes []string `json:"classes,omitempty"`
 
 	Loss       representer.Loss       `json:"loss"`
 	Activation representer.Activation `json:"activation,omitempty"`
@@ -61,8 +57,7 @@ func newLearnSummary(m *representer.Model) *learnSummary {
 		return (*number)(&v)
 	}
 	l := &learnSummary{
-		Inputs: m.Data().X, Outputs: s.Outputs, Classes: s.Classes,
-		Rows: s.Rows, SkippedRows: s.SkippedRows, MissingCells: s.MissingCells,
+		dataSummary: dataSummary{m.Data().X, s.Outputs, s.Rows, s.SkippedRows, s.MissingCells}, Classes: s.Classes,
 		Loss: s.Loss, Activation: s.Activation, Penalty: s.Penalty, Lambda: number(s.Lambda),
 		Kernel: s.Kernel.String(), Features: s.Features, Layers: s.Layers,
 		Objective: number(s.Objective), LossSum: number(s.LossSum), PenaltyValue: number(s.PenaltyValue),
@@ -112,7 +107,7 @@ func (l *learnSummary) problemText(p *page) {
 		inputs = Counted(len(l.Inputs), "input")
 	}
 	p.row("Model", strings.Join(l.y, ", ")+" on "+inputs)
-	p.row("Rows", rowsText(l.Rows, l.SkippedRows, l.MissingCells))
+	p.row("Rows", l.rowsText())
 	if l.Classes != nil {
 		p.row("Classes", strings.Join(l.Classes, ", "))
 	}

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"io"
-	"time"
 
 	"github.com/gpfit/gpfit/export/plot"
 	"github.com/gpfit/gpfit/gp"
@@ -17,7 +16,8 @@ import (
 type model interface {
 	// Observations has the columns that a query is matched by, and the rows that grids span.
 	Observations() gp.Observations
-	timeUnit() time.Duration
+	// Options has at least the time unit.
+	Options() gp.Options
 	// predictor starts one query. plotted says whether its figure will be asked for.
 	predictor(opts gp.BandOptions, plotted bool) (predictor, error)
 	// summary also gives the run the warnings of the model's fit.
@@ -30,7 +30,6 @@ type model interface {
 // process is a model made of Gaussian processes, which sample, check and update need.
 type process interface {
 	model
-	Options() gp.Options
 	Sample(ctx context.Context, at table.Table, opts gp.SampleOptions) (*gp.Draws, error)
 	Check(ctx context.Context, opts gp.CheckOptions) (*gp.Report, error)
 	update(ctx context.Context, obs gp.Observations, opts gp.UpdateOptions) (model, error)
@@ -53,8 +52,6 @@ func asModel(made any, err error) (model, error) {
 
 // posterior is a single Gaussian process.
 type posterior struct{ *gp.Posterior }
-
-func (p posterior) timeUnit() time.Duration { return p.Options().TimeUnit }
 
 func (p posterior) write(w io.Writer) error { return modelfile.Write(w, p.Posterior) }
 

@@ -7,6 +7,7 @@ import (
 
 	"github.com/gpfit/gpfit/export"
 	"github.com/gpfit/gpfit/export/plot"
+	"github.com/gpfit/gpfit/ingest"
 	"github.com/gpfit/gpfit/table"
 )
 
@@ -15,44 +16,56 @@ type Results struct{ Out, Plot string }
 
 func (r Results) given() bool { return r != Results{} }
 
-// resultFiles are the outputs of Results. Either may be nil.
-type resultFiles struct {
-	table   *tableOutput
-	picture *output
-	format  plot.Format
-}
+// Saving names the files in which a new model is kept: itself, and a row for each of its groups.
+// Either may be empty.
+type Saving struct{ Model, Groups string }
 
-func (f *files) createResults(names Results) (out resultFiles) {
-	if names.Plot != "" {
-		var err error
-		if out.format, err = plot.FormatOf(names.Plot); err != nil {
-			f.refuse(usagef("{Results.Plot} %w", err))
-		}
+func (f *files) createResults(names Results) {
+	if _, err := plot.FormatOf(names.Plot); names.Plot != "" && err != nil {
+		f.refuse(usagef("{Results.Plot} %w", err))
 	}
-	out.table, out.picture = f.createTable("{Results.Out}", names.Out), f.create("{Results.Plot}", names.Plot)
-	return out
+	f.table, f.picture = f.createTable("{Results.Out}", names.Out), f.create("{Results.Plot}", names.Plot)
 }
 
 // createResultsOrPrint is createResults for a verb that prints CSV when it is given no file.
-func (f *files) createResultsOrPrint(names Results) resultFiles {
-	if names.given() {
-		return f.createResults(names)
+func (f *files) createResultsOrPrint(names Results) {
+	if f.createResults(names); !names.given() {
+		f.table = f.claimStdout("the table", true).asTable(export.CSV)
 	}
-	return resultFiles{table: newTableOutput(f.claimStdout("the table", true), export.CSV)}
 }
 
-// finish puts the table in place, and then the picture, which draw is called for only if it is wanted.
-func (r *Run) finish(out resultFiles, draw func() (*plot.Figure, error)) error {
-	if err := out.table.commit(); err != nil {
+func (f *files) createSaved(names Saving) {
+	f.model, f.groups = f.create("{Saving.Model}", names.Model), f.createTable("{Saving.Groups}", names.Groups)
+}
+
+// save gives the warnings of a model that has just taken this data, saves it, and returns its summary.
+func (r *Run) save(m model, data *ingest.Data) (Summary, error) {
+	summary := m.summary(r)
+	r.warnOfFailures(m, data.Table, data.Locate)
+	if err := r.model.save(m.write); err != nil {
+		return nil, err
+	}
+	return summary, r.saveGroups(m, summary)
+}
+
+// finish puts the table in place, and then the picture.
+func (r *Run) finish(figure func() (*plot.Figure, error)) error {
+	if err := r.table.commit(); err != nil {
 		return err
 	}
-	return out.picture.save(func(w io.Writer) error {
+	return r.draw(figure)
+}
+
+// draw saves the picture, which figure is called for only if it is wanted.
+func (r *Run) draw(figure func() (*plot.Figure, error)) error {
+	return r.picture.save(func(w io.Writer) error {
 		r.Host.Progress("drawing", 0)
-		figure, err := draw()
+		drawn, err := figure()
 		if err != nil {
 			return err
 		}
-		return figure.Write(w, out.format)
+		format, _ := plot.FormatOf(r.picture.path) // It was checked when it was named.
+		return drawn.Write(w, format)
 	})
 }
 
@@ -62,11 +75,11 @@ type tableOutput struct {
 	output *output
 }
 
-func newTableOutput(out *output, format export.Format) *tableOutput {
-	if out == nil {
+func (o *output) asTable(format export.Format) *tableOutput {
+	if o == nil {
 		return nil
 	}
-	return &tableOutput{export.NewWriter(out, format), out}
+	return &tableOutput{export.NewWriter(o, format), o}
 }
 
 func (f *files) createTable(as role, path string) *tableOutput {
@@ -76,7 +89,7 @@ func (f *files) createTable(as role, path string) *tableOutput {
 	} else if path != "" && err != nil {
 		f.refuse(usagef("%v %w", as.name(), err))
 	}
-	return newTableOutput(f.create(as, path), format)
+	return f.create(as, path).asTable(format)
 }
 
 // describe records the level and the model in the table's metadata.

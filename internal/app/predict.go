@@ -8,7 +8,6 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/gpfit/gpfit/gp"
-	"github.com/gpfit/gpfit/table"
 )
 
 // Predict answers a query from a saved model. With no result named, it prints CSV.
@@ -25,9 +24,9 @@ type Prediction struct {
 }
 
 func (p Predict) do(ctx context.Context, r *Run) (Summary, error) {
-	r.files.protect(p.Model, "")
+	r.protect(p.Model, "")
 	p.Query.name(&r.files)
-	out := r.files.createResultsOrPrint(p.Results)
+	r.createResultsOrPrint(p.Results)
 	m, err := r.load(ctx, p.Model)
 	if err != nil {
 		return nil, err
@@ -35,13 +34,13 @@ func (p Predict) do(ctx context.Context, r *Run) (Summary, error) {
 	if _, ok := m.(process); !ok && p.Query.Intervals != nil {
 		return nil, usagef("{Query.Intervals} needs a model that gpfit fit has made")
 	}
-	rows, err := r.predict(ctx, m, nil, p.Prediction, out)
+	rows, err := r.predict(ctx, m, nil, p.Prediction)
 	return counts{Rows: rows}, err
 }
 
 // predict answers the whole query, writing each chunk while the next is computed, and counts its rows.
 // q is nil unless it is open already.
-func (r *Run) predict(ctx context.Context, m model, q *query, asked Prediction, out resultFiles) (rows int, err error) {
+func (r *Run) predict(ctx context.Context, m model, q *query, asked Prediction) (rows int, err error) {
 	if q == nil {
 		if q, err = r.openQuery(ctx, asked.Query, m); err != nil {
 			return 0, err
@@ -49,28 +48,16 @@ func (r *Run) predict(ctx context.Context, m model, q *query, asked Prediction, 
 	}
 	defer q.close()
 	asked.Bands.Seed, asked.Bands.Intervals = r.Seed, asked.Query.Intervals
-	p, err := m.predictor(asked.Bands, out.picture != nil)
-	if err = cmp.Or(err, out.table.describe(m, p.level)); err != nil {
+	p, err := m.predictor(asked.Bands, r.picture != nil)
+	if err = cmp.Or(err, r.table.describe(m, p.level)); err != nil {
 		return 0, err
 	}
-	type answer struct {
-		chunk
-		results table.Table
-	}
-	answers := make(chan answer)
-	writer, ctx := errgroup.WithContext(ctx)
-	writer.Go(func() error {
-		for next := range answers {
-			if err := next.writeTo(out.table, next.results); err != nil {
-				return err
-			}
-		}
-		return nil
-	})
+	writer, writing := errgroup.WithContext(ctx)
+	writer.SetLimit(1)
 	r.Host.Progress("predicting", 0)
 	warned := map[string]bool{}
-	err = q.each(ctx, p.chunkRows, func(c chunk) error {
-		results, warnings, err := p.predict(ctx, c.table)
+	err = q.each(writing, p.chunkRows, func(c chunk) error {
+		results, warnings, err := p.predict(writing, c.table)
 		if err != nil {
 			return c.locate(err)
 		}
@@ -81,26 +68,20 @@ func (r *Run) predict(ctx context.Context, m model, q *query, asked Prediction, 
 			warned[w.Code] = true
 		}
 		rows += c.table.Rows()
-		r.Host.Progress("predicting", share(rows, q.rows))
-		select {
-		case answers <- answer{c, results}:
-			return nil
-		case <-ctx.Done():
-			return ctx.Err()
-		}
+		// Where the total is not known, the fraction creeps towards one.
+		r.Host.Progress("predicting", float64(rows)/float64(cmp.Or(q.rows, rows+maxChunkRows)))
+		// Once a write has failed, no later chunk may follow it.
+		writer.Go(func() error {
+			if err := writing.Err(); err != nil {
+				return err
+			}
+			return c.writeTo(r.table, results)
+		})
+		return writing.Err()
 	})
-	close(answers)
 	// If the writer failed, that is why the prediction stopped.
 	if err = cmp.Or(writer.Wait(), err); err != nil {
 		return rows, err
 	}
-	return rows, r.finish(out, p.figure)
-}
-
-// share is the fraction done. Where the total is not known it creeps towards one.
-func share(done, total int) float64 {
-	if total == 0 {
-		total = done + maxChunkRows
-	}
-	return float64(done) / float64(total)
+	return rows, r.finish(p.figure)
 }

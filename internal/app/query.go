@@ -8,7 +8,6 @@ import (
 	"github.com/gpfit/gpfit/gp"
 	"github.com/gpfit/gpfit/ingest"
 	"github.com/gpfit/gpfit/internal/base/message"
-	"github.com/gpfit/gpfit/notice"
 	"github.com/gpfit/gpfit/table"
 )
 
@@ -18,7 +17,7 @@ type Query struct {
 	// Intervals stand in for those of the model.
 	Intervals []gp.Interval
 	// Reading also serves the data of Fit and Learn.
-	Reading Reading
+	Reading ingest.Options
 
 	// source is that of At, once name has been called.
 	source ingest.Source
@@ -32,11 +31,7 @@ func (q *Query) name(f *files) {
 	}
 }
 
-func (r *Run) warnIfUnused(q Query, template string) {
-	if q.At != "" || q.Grid != "" {
-		r.warn(gp.Warning{Code: "unused-query", Notice: notice.Notice{Template: template}})
-	}
-}
+func (q Query) given() bool { return q.At != "" || q.Grid != "" }
 
 // query yields the rows of a Query.
 type query struct {
@@ -77,12 +72,12 @@ func (r *Run) openQuery(ctx context.Context, q Query, m model) (_ *query, err er
 	switch g, isGrouped := m.(grouped); {
 	case q.At != "":
 		return r.openFile(ctx, q, m.Observations())
-	case q.Grid == "" && (hasNumberedCategories(m) || onIntegers(m)):
+	case q.Grid == "" && isDiscrete(m):
 		rows = trainingRows(m.Observations())
 	case isGrouped:
 		rows, err = r.groupRows(g, q.Grid)
 	default:
-		rows, err = generateRows(q.Grid, m.Observations(), m.timeUnit())
+		rows, err = generateRows(q.Grid, m.Observations(), m.Options().TimeUnit)
 	}
 	return rows.query(r.MaxMemory), err
 }

@@ -3,7 +3,6 @@ package app
 import (
 	"cmp"
 	"context"
-	"errors"
 	"io"
 	"slices"
 	"strings"
@@ -12,6 +11,7 @@ import (
 	"github.com/gpfit/gpfit/gp"
 	"github.com/gpfit/gpfit/grid"
 	"github.com/gpfit/gpfit/internal/base/memory"
+	"github.com/gpfit/gpfit/representer"
 	"github.com/gpfit/gpfit/table"
 )
 
@@ -71,36 +71,36 @@ func withoutKept(t table.Table, columns gp.Columns) table.Table {
 // columnsOf returns those of the named columns that the data has. An interval's input has both its ends.
 func columnsOf(obs gp.Observations, names []string) (columns table.Table) {
 	for _, name := range names {
-		c, err := obs.Table.Column(name)
-		for _, interval := range obs.Columns.Intervals {
-			if interval.Input == name {
-				c, err = bothEnds(obs.Table, interval)
-			}
-		}
-		if err == nil && !columns.Has(name) {
+		if c, err := columnOf(obs, name); err == nil && !columns.Has(name) {
 			columns = append(columns, c)
 		}
 	}
 	return columns
 }
 
-func bothEnds(t table.Table, interval gp.Interval) (table.Column, error) {
-	from, errFrom := t.Column(interval.From)
-	to, errTo := t.Column(interval.To)
-	from.Name, to.Name = interval.Input, interval.Input
+func columnOf(obs gp.Observations, name string) (table.Column, error) {
+	i := slices.IndexFunc(obs.Columns.Intervals, func(v gp.Interval) bool { return v.Input == name })
+	if i < 0 {
+		return obs.Table.Column(name)
+	}
+	from, errFrom := obs.Table.Column(obs.Columns.Intervals[i].From)
+	to, errTo := obs.Table.Column(obs.Columns.Intervals[i].To)
+	from.Name, to.Name = name, name
 	both, err := table.Table{from}.Concat(table.Table{to})
-	if err = errors.Join(errFrom, errTo, err); err != nil {
+	if err = cmp.Or(errFrom, errTo, err); err != nil {
 		return table.Column{}, err
 	}
 	return both[0], nil
 }
 
-// hasNumberedCategories reports whether the kernel takes an input of numbers as labels, between
-// which a grid's points would mean nothing.
-func hasNumberedCategories(m model) bool {
-	p, ok := m.(process)
+// isDiscrete reports whether the model takes numbers as labels or as integers, between which a
+// grid's points would mean nothing.
+func isDiscrete(m model) bool {
+	if l, ok := m.(learner); ok {
+		return l.Summary().Features == representer.Integers().String()
+	}
 	obs := m.Observations()
-	return ok && strings.Contains(p.Options().Kernel.String(), "category") &&
+	return strings.Contains(m.Options().Kernel.String(), "category") &&
 		!slices.ContainsFunc(columnsOf(obs, obs.Columns.X), func(c table.Column) bool { return c.Labels != nil })
 }
 

@@ -5,12 +5,14 @@ package app
 
 import (
 	"context"
+	"errors"
 	"io"
 	"slices"
 
 	"github.com/gpfit/gpfit/gp"
 	"github.com/gpfit/gpfit/internal/base/message"
 	"github.com/gpfit/gpfit/notice"
+	"github.com/gpfit/gpfit/representer"
 )
 
 // Host is the program that serves a request.
@@ -39,7 +41,7 @@ type Run struct {
 	// JSON keeps standard output free, for the host to write the summary there.
 	JSON bool
 
-	files    files
+	files
 	warnings []Remark
 	// warned has the messages of the warnings, and failed the groups that they name as failed.
 	warned, failed map[string]bool
@@ -48,7 +50,7 @@ type Run struct {
 // Result is the outcome of a request that succeeded.
 type Result struct {
 	Summary  Summary
-	Warnings []Remark
+	Warnings Warnings
 	// MissedGroups says that some groups have no result, and UsedStdout that a file went there.
 	MissedGroups, UsedStdout bool
 }
@@ -61,19 +63,72 @@ func (r *Run) Do(ctx context.Context, request Request) (result Result, err error
 		}
 		r.Abort()
 	}()
-	r.files.host, r.warnings, r.warned, r.failed = r.Host, []Remark{}, map[string]bool{}, map[string]bool{}
+	r.host, r.warnings, r.warned, r.failed = r.Host, []Remark{}, map[string]bool{}, map[string]bool{}
 	if r.JSON {
-		r.files.stdout = "{Run.JSON}"
+		r.stdout = "{Run.JSON}"
 	}
 	summary, err := request.do(ctx, r)
 	missed := slices.ContainsFunc(r.warnings, func(w Remark) bool { return w.Code == failedGroup || w.Code == uncheckedGroup })
-	return Result{summary, r.warnings, missed, !r.JSON && r.files.stdout != ""}, err
+	return Result{summary, listWarnings(r.warnings), missed, !r.JSON && r.stdout != ""}, err
 }
-
-// Abort drops every output that is not yet in place, and refuses any further write. Unlike the end
-// of its context, it need not wait for Do, which may be blocked on a pipe.
-func (r *Run) Abort() { r.files.abort() }
 
 func (r *Run) resources() gp.Resources {
 	return gp.Resources{MaxMemory: r.MaxMemory, Progress: r.Host.Progress}
+}
+
+// Remark is an error or a warning as a host has worded it, with its data.
+type Remark struct {
+	Code    string   `json:"code"`
+	Message string   `json:"message"`
+	Columns []string `json:"columns,omitempty"`
+	Rows    []int    `json:"rows,omitempty"` // from 1
+	Options []Option `json:"options,omitempty"`
+}
+
+// Option is a setting by the host's name for it. Value is the string or bool that is advised, or nil.
+type Option struct {
+	Name  string `json:"name"`
+	Value any    `json:"value"`
+}
+
+// Warnings is the JSON form of warnings: their texts, and the same with their data.
+type Warnings struct {
+	Texts   []string `json:"warnings"`
+	Details []Remark `json:"warning_details"`
+}
+
+func listWarnings(warnings []Remark) Warnings {
+	return Warnings{each(warnings, func(w Remark) string { return w.Message }), warnings}
+}
+
+// usagef is a fault in the request itself.
+func usagef(format string, args ...any) error {
+	return message.Errorf(message.BadOption, format, args...)
+}
+
+// IsUsage reports whether an error is a fault in the request itself.
+func IsUsage(err error) bool {
+	return message.IsUsage(err) || errors.As(err, new(*gp.OptionError)) || errors.As(err, new(*representer.OptionError))
+}
+
+// noticeOf also serves a warning that has only its text.
+func noticeOf(w gp.Warning) notice.Notice {
+	if w.Notice.Template == "" {
+		return message.New(w.Code, "%s", w.Text)
+	}
+	return notice.Notice{Code: w.Code, Template: w.Notice.Template}
+}
+
+func warningf(code, format string, args ...any) gp.Warning {
+	return gp.Warning{Code: code, Notice: message.New(code, format, args...)}
+}
+
+// warn passes on each warning that is new.
+func (r *Run) warn(warnings ...gp.Warning) {
+	for _, w := range warnings {
+		if worded := r.Host.Word(noticeOf(w)); !r.warned[worded.Message] {
+			r.warned[worded.Message], r.warnings = true, append(r.warnings, worded)
+			r.Host.Warn(worded)
+		}
+	}
 }

@@ -18,9 +18,9 @@ type Sample struct {
 }
 
 func (s Sample) do(ctx context.Context, r *Run) (Summary, error) {
-	r.files.protect(s.Model, "")
+	r.protect(s.Model, "")
 	s.Query.name(&r.files)
-	out := r.files.createResultsOrPrint(s.Results)
+	r.createResultsOrPrint(s.Results)
 	p, err := r.loadProcess(ctx, s.Model)
 	if err != nil {
 		return nil, err
@@ -36,7 +36,7 @@ func (s Sample) do(ctx context.Context, r *Run) (Summary, error) {
 	s.Options.Seed, s.Options.Intervals = r.Seed, s.Query.Intervals
 	var draws []table.Table
 	figure := func() (*plot.Figure, error) { return plot.Draws(p.Observations(), at.table, draws, s.Options) }
-	if out.picture != nil {
+	if r.picture != nil {
 		// A query that cannot be drawn is refused before the work.
 		if _, err := figure(); err != nil {
 			return nil, usagef("{Results.Plot}: %w", err)
@@ -50,18 +50,15 @@ func (s Sample) do(ctx context.Context, r *Run) (Summary, error) {
 	r.warnOfFailures(p, at.table, nil)
 	r.warn(sampled.Warnings...)
 	draws = sampled.Tables
-	if err := r.writeDraws(out.table, p, at, draws); err != nil {
+	if err := r.table.describe(p, 0); err != nil {
 		return nil, err
 	}
-	return counts{Rows: at.table.Rows(), Draws: len(draws)}, r.finish(out, figure)
-}
-
-func (r *Run) writeDraws(out *tableOutput, m model, at chunk, draws []table.Table) error {
-	err := out.describe(m, 0)
-	for i := 0; i < len(draws) && err == nil; i++ {
-		r.Host.Progress("writing", share(i, len(draws)))
+	for i, draw := range draws {
+		r.Host.Progress("writing", float64(i)/float64(len(draws)))
 		number := table.Column{Name: "draw", Ints: slices.Repeat([]int64{int64(i + 1)}, at.table.Rows())}
-		err = at.writeTo(out, append(table.Table{number}, draws[i]...))
+		if err := at.writeTo(r.table, append(table.Table{number}, draw...)); err != nil {
+			return nil, err
+		}
 	}
-	return err
+	return counts{Rows: at.table.Rows(), Draws: len(draws)}, r.finish(figure)
 }

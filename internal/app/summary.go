@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"math"
+	"strconv"
 	"strings"
 	"text/tabwriter"
 	"unicode"
@@ -23,6 +24,26 @@ func Text(s Summary, host Host) string {
 	return strings.Join(each(strings.Split(p.buffer.String(), "\n"), func(line string) string {
 		return strings.TrimRight(line, " ")
 	}), "\n")
+}
+
+// dataSummary says what a model was made from.
+type dataSummary struct {
+	Inputs       []string `json:"inputs"`
+	Outputs      []string `json:"outputs"`
+	Rows         int      `json:"rows"`
+	SkippedRows  int      `json:"skipped_rows"`
+	MissingCells int      `json:"missing_cells"`
+}
+
+func (d dataSummary) rowsText() string {
+	rows := strconv.Itoa(d.Rows)
+	if d.SkippedRows > 0 {
+		rows += fmt.Sprintf(", and %d skipped", d.SkippedRows)
+	}
+	if d.MissingCells > 0 {
+		rows += "; " + Counted(d.MissingCells, "missing cell")
+	}
+	return rows
 }
 
 // counts is the summary of a verb whose result is its files. It has no text.
@@ -71,10 +92,16 @@ func (p *page) row(cells ...string) {
 	_, _ = fmt.Fprintln(p.columns, strings.Join(each(cells, Printable), "\t")) // to memory
 }
 
-// section leaves a blank line, and starts new columns under the headings, if there are any.
+// section leaves a blank line, and starts new columns under the headings.
 func (p *page) section(headings ...string) {
-	if p.row(); headings != nil {
-		p.row(headings...)
+	p.row()
+	p.row(headings...)
+}
+
+// list starts a section, unless it would have no rows.
+func (p *page) list(rows int, headings ...string) {
+	if rows > 0 {
+		p.section(headings...)
 	}
 }
 

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/gpfit/gpfit/gp"
+	"github.com/gpfit/gpfit/ingest"
 	"github.com/gpfit/gpfit/table"
 )
 
@@ -12,21 +13,21 @@ import (
 type Update struct {
 	Model   ModelFile
 	Data    string
-	Reading Reading
+	Reading ingest.Options
 	Options gp.UpdateOptions
 	Saving  Saving
 }
 
 func (u Update) do(ctx context.Context, r *Run) (Summary, error) {
-	src := r.files.source("{Update.Data}", u.Data)
-	r.files.protect(u.Model, "{Saving.Model}")
-	saved := r.files.createSaved(u.Saving)
+	src := r.source("{Update.Data}", u.Data)
+	r.protect(u.Model, "{Saving.Model}")
+	r.createSaved(u.Saving)
 	p, err := r.loadProcess(ctx, u.Model)
 	if err != nil {
 		return nil, err
 	}
 	old := p.Observations()
-	r.files.refuse(checkGroups(old.Columns, saved.groups))
+	r.requireGroups(old.Columns)
 	u.Reading.KeepIsOptional, u.Options.Resources = true, r.resources()
 	data, err := r.read(ctx, src, old.Columns, u.Reading, old.Table)
 	if err != nil {
@@ -36,7 +37,7 @@ func (u Update) do(ctx context.Context, r *Run) (Summary, error) {
 	if err != nil {
 		return nil, data.Locate(err)
 	}
-	return r.save(updated, data, saved)
+	return r.save(updated, data)
 }
 
 // withKept gives new rows each column that the model only stores. It is blank where they lack it

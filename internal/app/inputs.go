@@ -6,9 +6,11 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/gpfit/gpfit/gp"
 	"github.com/gpfit/gpfit/ingest"
 	"github.com/gpfit/gpfit/internal/base/message"
 	"github.com/gpfit/gpfit/modelfile"
+	"github.com/gpfit/gpfit/table"
 )
 
 // ModelFile names a saved model. By, if it is given, must be the columns of the model's groups.
@@ -21,11 +23,11 @@ type ModelFile struct {
 func (r *Run) load(ctx context.Context, file ModelFile) (m model, err error) {
 	read := func() (any, error) { return modelfile.LoadAny(ctx, file.Path, r.resources()) }
 	if file.Path == stdio {
-		stdin := r.files.claimStdin("{ModelFile.Path}")
+		stdin := r.claimStdin("{ModelFile.Path}")
 		read = func() (any, error) { return modelfile.ReadAny(ctx, stdin, r.resources()) }
 	}
-	if r.files.fault != nil {
-		return nil, r.files.fault
+	if r.fault != nil {
+		return nil, r.fault
 	}
 	r.Host.Progress("loading", 0)
 	if m, err = asModel(read()); err != nil {
@@ -42,26 +44,26 @@ func (r *Run) loadProcess(ctx context.Context, file ModelFile) (process, error) 
 	return p, cmp.Or(err, message.Require(ok, "%s was not made by gpfit fit, so only predict and inspect take it", file.Path))
 }
 
-// Saving names the files in which a new model is kept: itself, and a row for each of its groups.
-// Either may be empty.
-type Saving struct{ Model, Groups string }
-
-// savedFiles are the outputs of Saving. Either may be nil.
-type savedFiles struct {
-	model  *output
-	groups *tableOutput
-}
-
-func (f *files) createSaved(names Saving) savedFiles {
-	return savedFiles{f.create("{Saving.Model}", names.Model), f.createTable("{Saving.Groups}", names.Groups)}
-}
-
-// save gives the warnings of a model that has just taken this data, saves it, and returns its summary.
-func (r *Run) save(m model, data *ingest.Data, out savedFiles) (Summary, error) {
-	summary := m.summary(r)
-	r.warnOfFailures(m, data.Table, data.Locate)
-	if err := out.model.save(m.write); err != nil {
-		return nil, err
+// readOptions are for a file that goes with a model's rows, whose labels stay labels. rows may be nil.
+func (r *Run) readOptions(opts ingest.Options, rows table.Table) ingest.Options {
+	opts.MaxMemory, opts.Labels = r.MaxMemory, slices.Clone(opts.Labels)
+	for _, c := range rows {
+		if c.Labels != nil {
+			opts.Labels = append(opts.Labels, c.Name)
+		}
 	}
-	return summary, saveGroups(out.groups, m, summary)
+	return opts
+}
+
+// read is the one way in which a verb gets the rows to learn from. old are any that its model has.
+func (r *Run) read(ctx context.Context, src ingest.Source, columns gp.Columns, opts ingest.Options, old table.Table) (*ingest.Data, error) {
+	if r.fault != nil {
+		return nil, r.fault
+	}
+	r.Host.Progress("reading", 0)
+	data, err := ingest.Read(ctx, src, columns, r.readOptions(opts, old))
+	if err == nil {
+		r.warn(data.Warnings...)
+	}
+	return data, err
 }
