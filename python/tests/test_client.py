@@ -46,7 +46,7 @@ def test_errors_and_warnings_are_the_commands_own():
     with pytest.raises(gpfit.GpfitError, match='"height".*x.*y') as failure:
         gpfit.fit(sine(100_000), "x", "height")
     assert failure.value.status == 1
-    with pytest.raises(gpfit.GpfitError, match="unknown flag: --colour") as failure:
+    with pytest.raises(gpfit.GpfitError, match="^fit takes no keyword colour=$") as failure:
         gpfit.fit(sine(), "x", "y", colour="red")
     assert failure.value.status == 2
     model = gpfit.fit(sine(), "x", "y", **FIXED)
@@ -54,6 +54,49 @@ def test_errors_and_warnings_are_the_commands_own():
         model.predict({"t": [1.0]})
     with pytest.warns(gpfit.GpfitWarning, match="beyond the data"):
         model.predict({"x": [1000.0]})
+
+
+@pytest.mark.parametrize(
+    ("options", "message", "named"),
+    [
+        ({"level": 95}, '^invalid value "95" for level=: it must lie between', [("level", None)]),
+        ({"lambda_": -1}, "for lambda_=: it must be positive$", [("lambda_", None)]),
+        ({"date_order": "dym"}, "date_order= is dmy", [("date_order", None)]),
+        ({"threads": -1}, "^threads= must be from 1", [("threads", None)]),
+        ({"at": "a.csv", "grid": "x=1"}, "^give only one of at= and grid=$", [("at", None), ("grid", None)]),
+        ({"groups": "-"}, "^json=True and groups= cannot both", [("json", True), ("groups", None)]),
+        ({"y": None}, "^y= must be given$", [("y", None)]),
+        ({"noise_var": -1}, "^noise_var= cannot be negative", [("noise_var", None)]),
+    ],
+)
+def test_wrong_usage_is_worded_with_keywords(options, message, named):
+    with pytest.raises(gpfit.GpfitError, match=message) as failure:
+        gpfit.fit(sine(), **{"x": "x", "y": "y", **options})
+    assert (failure.value.status, failure.value.code, list(failure.value.options)) == (2, "bad-option", named)
+
+
+def test_an_errors_advice_can_be_followed():
+    with pytest.raises(gpfit.GpfitError, match=r"\(max_memory=\)") as failure:
+        gpfit.fit(sine(1000), "x", "y", solver="dense", max_memory="1MB", **FIXED)
+    assert failure.value.code == "memory-limit"
+    model, again = gpfit.fit(sine(), "x", "y", **FIXED), {"x": [11.0, 10.0], "y": [0.0, 0.0]}
+    with pytest.raises(gpfit.GpfitError, match='on_duplicate="replace"') as failure:
+        model.update(again)
+    error = pickle.loads(pickle.dumps(failure.value))
+    assert error.rows == (2,)
+    assert model.update(again, **dict(error.options[:1])).summary["rows"] == 41
+
+
+def test_a_failed_group_is_worded_with_keywords_everywhere_and_its_names_stay():
+    sd = "--y-sd {Options.Log}"
+    data = pd.concat([pd.DataFrame(sine(5)).assign(id=key, **{sd: value}) for key, value in [("a", 1), ("b", -1)]])
+    with pytest.warns(gpfit.GpfitWarning) as caught:
+        model = gpfit.fit(data, "x", "y", by="id", y_sd=sd, **FIXED)
+    warning = next(w.message for w in caught if w.message.code == "failed-group")
+    assert (warning.columns, warning.rows, warning.options) == ((sd,), (6,), (("skip_bad_rows", True),))
+    texts = [model.summary["warnings"][-1], model.summary["groups"][1]["error"], model.groups()["error"][1].as_py()]
+    for text in [str(warning), *texts]:
+        assert sd in text and "skip_bad_rows=True" in text
 
 
 def test_a_source_that_fails_midway_is_not_taken_for_all_the_rows():

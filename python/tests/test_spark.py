@@ -73,6 +73,7 @@ def test_groups_equal_single_machine_fits_though_a_task_is_killed(spark, sensors
     results = {row["id"]: row for row in models.collect()}
     assert_ran_from_a_shipped_copy_on_one_core(flaky)
     assert results[5]["model"] is None and "infinite" in results[5]["error"]
+    assert "skip_bad_rows=True" in results[5]["error"]
 
     bands = gpfit.spark.predict_groups(models, rows.drop("y"), "id").toArrow().to_pandas().sort_values(["id", "t"])
     assert bands[bands["id"] == 5]["y_mean"].isna().sum() == 60

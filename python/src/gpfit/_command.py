@@ -11,7 +11,7 @@ import tempfile
 import warnings
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from typing import IO, Any, cast
+from typing import IO, Any, TypeVar, cast
 
 import pyarrow as pa
 
@@ -21,7 +21,20 @@ _SOME_GROUPS_FAILED = 3
 _REPEATED = frozenset({"interval", "season", "step"})
 
 
-class GpfitError(Exception):
+class _Notice(Exception):
+    """An error or a warning of the command's, with its data."""
+
+    code: str = ""
+    """The kind of fault, which is stable. It may be empty for one from outside gpfit."""
+    columns: tuple[str, ...] = ()
+    """The columns that the message names."""
+    rows: tuple[int, ...] = ()
+    """The rows that it names, counted from 1 as in its text."""
+    options: tuple[tuple[str, str | bool | None], ...] = ()
+    """The keywords that are at fault or would settle the matter, each with any value that is advised."""
+
+
+class GpfitError(_Notice):
     """The command's own message. ``status`` is its exit status, or minus the signal that ended it."""
 
     def __init__(self, message: str, status: int = FAILED) -> None:
@@ -29,8 +42,11 @@ class GpfitError(Exception):
         self.status = status
 
 
-class GpfitWarning(UserWarning):
+class GpfitWarning(_Notice, UserWarning):
     """A warning of the command's."""
+
+
+_N = TypeVar("_N", bound=_Notice)
 
 
 def find_binary(binary: str | os.PathLike[str] | None = None) -> str:
@@ -74,9 +90,16 @@ def _feed(pipe: IO[bytes], data: pa.RecordBatchReader | None, process: "subproce
             raise
 
 
-def _warn(message: str) -> None:
+def _with_data(notice: _N, entry: Mapping[str, Any]) -> _N:
+    notice.code = entry.get("code", "")
+    notice.columns, notice.rows = tuple(entry.get("columns", ())), tuple(entry.get("rows", ()))
+    notice.options = tuple((option["name"], option["value"]) for option in entry.get("options", ()))
+    return notice
+
+
+def _warn(entry: Mapping[str, Any]) -> None:
     # The warning is about the data, so it points to no line of Python.
-    warnings.warn_explicit(message, GpfitWarning, "gpfit", 0)
+    warnings.warn_explicit(_with_data(GpfitWarning(entry["message"]), entry), GpfitWarning, "gpfit", 0)
 
 
 def _report(log: IO[bytes], status: int) -> None:
@@ -87,13 +110,14 @@ def _report(log: IO[bytes], status: int) -> None:
             json.loads(line) if line.startswith("{") else {"level": "error", "message": line.removeprefix("error: ")}
         )
         if entry["level"] == "error":
-            errors.append(entry["message"])
+            errors.append(entry)
         elif entry["level"] == "warn":
-            _warn(entry["message"])
+            _warn(entry)
     if status not in (0, _SOME_GROUPS_FAILED):
-        raise GpfitError("\n".join(errors) or f"gpfit ended with status {status}", status)
-    for message in errors:
-        _warn(message)
+        message = "\n".join(entry["message"] for entry in errors) or f"gpfit ended with status {status}"
+        raise _with_data(GpfitError(message, status), errors[-1] if errors else {})
+    for entry in errors:
+        _warn(entry)
 
 
 @contextlib.contextmanager
@@ -104,9 +128,11 @@ def _running(
     given = {name: value for name, value in options.items() if value is not None}
     command = [find_binary(given.pop("binary", None)), *arguments, "--log-format=json", "--quiet"]
     command += [flag for name, value in given.items() for flag in _flags(name, value)]
+    # The command then names options as keywords, in its logs, summaries and tables alike.
+    env = {**os.environ, "GPFIT_WORDING": "python"}
     with (
         tempfile.TemporaryFile() as log,
-        subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=log) as process,
+        subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=log, env=env) as process,
         ThreadPoolExecutor(1) as pool,
     ):
         feeding = pool.submit(_feed, cast(IO[bytes], process.stdin), data, process)
