@@ -11,7 +11,7 @@ import (
 	"github.com/gpfit/gpfit/internal/solver"
 )
 
-var errJitter = message.Errorf("singular", "%w, even with jitter of %g times the prior variance; give the noise a variance above zero", solver.ErrSingular, mostJitter)
+var errJitter = message.Errorf("singular", "%w, even with jitter of %g times the prior variance; give the noise a variance above zero with {Options.NoiseVar}", solver.ErrSingular, mostJitter)
 
 func moreJitter(relative float64) (next float64, ok bool) {
 	next = max(10*relative, leastJitter)

@@ -61,8 +61,7 @@ type residual struct {
 // logs. With rescale, errors are measured against their median, as outliers still inflate σ².
 func (l *learner) reweigh(theta []float64, rescale bool) (float64, error) {
 	before := slices.Clone(l.weight)
-	// An outlier makes its neighbours look wrong too, until it has been discounted.
-	for range 2 {
+	for range reweighPasses {
 		residuals, err := l.residuals(theta)
 		if err != nil {
 			return 0, err
@@ -75,7 +74,7 @@ func (l *learner) reweigh(theta []float64, rescale bool) (float64, error) {
 			weight, chance := l.Tails(s.square/scale, s.cells)
 			excess := 1/weight - 1
 			// To widen S by the excess, a clear outlier's noise must grow by more, the less of S it is.
-			excess *= 1 + math.Pow(chance, 4)*(1/s.share-1)
+			excess *= 1 + math.Pow(chance, clearOutlierPower)*(1/s.share-1)
 			l.weight[i] = max(1/(1+excess), LeastWeight)
 		}
 		l.Noise = l.Noise.Weighted(l.weight)

@@ -57,6 +57,8 @@ const (
 	sampleCells, leastSampleRows = 720, 100
 	sampleRun                    = 3        // adjacent rows, which show a series' fine scales
 	robustRounds, settledWeights = 12, 0.02 // a root mean square change of log weights that moves no result
+	reweighPasses                = 2        // an outlier makes its neighbours look wrong too, until it has been discounted
+	clearOutlierPower            = 4        // of the chance of being one, so that doubtful rows keep their plain weight
 	chunkRows                    = 4096     // keeps scratch in cache
 	// LeastWeight keeps an outlier's noise finite.
 	LeastWeight = 1e-12

@@ -86,7 +86,7 @@ func newLeastSquares(values [][]float64, y []float64, q, output int) *leastSquar
 			switch {
 			case k < j && ls.root[k][k] > 0:
 				row[k] = rest / ls.root[k][k]
-			case k == j && rest > 1e-10*sum:
+			case k == j && rest > leastIndependent*sum:
 				row[j] = math.Sqrt(rest)
 			}
 		}

@@ -124,7 +124,7 @@ func (f Factor) apply(from, to float64, derivative bool) float64 {
 		if half != 0 {
 			damping = math.Sin(2*math.Pi*half) / (2 * math.Pi * half)
 		}
-		mean, slope = snap(damping*cos), -2*math.Pi*snap(damping*sin)
+		mean, slope = flushToZero(damping*cos), -2*math.Pi*flushToZero(damping*sin)
 	}
 	if derivative {
 		return slope / f.Scale
@@ -143,9 +143,8 @@ func stepMeans(from, width float64) (mean, slope float64) {
 	return (from + width) / width, 1 / width
 }
 
-// snap removes the rounding error of a sine sampled at its zeros, which would pass for a column.
-func snap(v float64) float64 {
-	if math.Abs(v) < 1e-10 {
+func flushToZero(v float64) float64 {
+	if math.Abs(v) < zeroSine {
 		return 0
 	}
 	return v

@@ -7,9 +7,6 @@ import (
 	"gonum.org/v1/gonum/mat"
 )
 
-// difference is the finite difference, in Steps.
-const difference = 1e-4
-
 // Hessian returns the second derivatives at p, row-major, by one forward difference of the gradient
 // for each variable. It returns nil if f does not exist that close to p.
 func Hessian(f Func, vars []Variable, p *Point) ([]float64, error) {

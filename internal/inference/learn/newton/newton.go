@@ -60,58 +60,48 @@ func At(f Func, x []float64) (*Point, error) {
 	return p, err
 }
 
-const (
-	maxRadius     = 6
-	maxRejections = 7
-	// rounding is a change of value that may be rounding error alone. A descent ends after
-	// maxIdle steps that promise no more, unless the promise keeps halving or doubling.
-	rounding = 1e-6
-	maxIdle  = 5
-)
-
 type descent struct {
 	*Point
-	vars   []Variable
-	radius float64 // of the trust region, in Steps along each variable
-	fresh  bool    // the curvature is still a guess
-	trial  Point
-	step   []float64
-	model  quadratic
-	slides []int // see slide.go
+	vars      []Variable
+	radius    float64 // of the trust region, in Steps along each variable
+	fresh     bool    // the curvature is still a guess
+	trial     Point
+	step      []float64
+	model     quadratic
+	flatSteps []int // see plateau.go
 }
 
 // Descend moves p, whose value is finite, to a minimum of f.
 func Descend(f Func, vars []Variable, p *Point, s Settings) (Status, error) {
 	n := len(vars)
-	d := &descent{Point: p, vars: vars, radius: 1, step: make([]float64, n), model: newQuadratic(n), slides: make([]int, n),
+	d := &descent{Point: p, vars: vars, radius: 1, step: make([]float64, n), model: newQuadratic(n), flatSteps: make([]int, n),
 		trial: Point{X: make([]float64, n), Grad: make([]float64, n)}}
 	if p.Curvature == nil {
 		d.guessCurvature()
 	}
 	trusted, rejections := true, 0
-	var idle idleness
+	var stagnant stagnation
 	for evaluations := 0; ; evaluations++ {
 		expected, confined := d.propose()
 		switch {
-		case expected <= 0, idle.after(expected), expected < s.Tolerance && trusted && !confined && !d.fresh:
+		case expected <= 0, stagnant.after(expected), expected < s.Tolerance && trusted && !confined && !d.fresh:
 			return Converged, nil
 		case rejections >= maxRejections:
 			return Stalled, nil
 		case evaluations >= s.Evaluations:
 			return Exhausted, nil
 		}
-		leaping := s.TryBounds && d.aimLeap()
+		atBounds := s.TryBounds && d.aimAtBounds()
 		var err error
 		if d.trial.Value, err = f(d.trial.X, d.trial.Grad); err != nil {
 			return Stopped, err
 		}
-		if leaping {
-			d.judgeLeap()
+		if atBounds {
+			d.judgeBounds()
 			continue
 		}
 		gain := d.judge(expected)
-		// A gain of twice the promise means that the slope did not change: the curvature is far too high.
-		trusted = max(gain, expected) < 30*s.Tolerance && gain < 1.9*expected
+		trusted = max(gain, expected) < trustedGain*s.Tolerance && gain < trustedRatio*expected
 		if gain > 0 {
 			rejections = 0
 		} else {
@@ -123,36 +113,36 @@ func Descend(f Func, vars []Variable, p *Point, s Settings) (Status, error) {
 	}
 }
 
-// idleness counts the steps in a row whose promise was within rounding and set no record.
-type idleness struct {
+// stagnation counts the steps in a row whose expected gain was within rounding and set no record.
+type stagnation struct {
 	steps       int
 	least, most float64
 }
 
-// after reports whether, with this promise, the descent has idled long enough.
-func (i *idleness) after(expected float64) bool {
+// after reports whether, with this expected gain, the descent has stagnated long enough.
+func (i *stagnation) after(expected float64) bool {
 	switch i.steps++; {
 	case expected > rounding:
-		*i = idleness{}
+		*i = stagnation{}
 	case i.most == 0:
-		*i = idleness{least: expected, most: expected}
+		*i = stagnation{least: expected, most: expected}
 	case expected < i.least/2:
 		i.steps, i.least = 0, expected
 	case expected > 2*i.most:
 		i.steps, i.most = 0, expected
 	}
-	return i.steps > maxIdle
+	return i.steps > maxStagnant
 }
 
 // guessCurvature sets a diagonal for which the steepest variable moves by one Step.
 func (d *descent) guessCurvature() {
-	n, steepest := len(d.vars), 1e-3
+	n, steepest := len(d.vars), leastSlope
 	for i, v := range d.vars {
 		steepest = max(steepest, math.Abs(d.Grad[i])*v.Step)
 	}
 	d.Curvature, d.fresh = make([]float64, n*n), true
 	for i, v := range d.vars {
-		d.Curvature[i*n+i] = (0.2*steepest + 0.8*math.Abs(d.Grad[i])*v.Step) / (v.Step * v.Step)
+		d.Curvature[i*n+i] = (sharedGuess*steepest + (1-sharedGuess)*math.Abs(d.Grad[i])*v.Step) / (v.Step * v.Step)
 	}
 }
 
@@ -197,20 +187,20 @@ func (d *descent) judge(expected float64) float64 {
 		gain = -(before + after) / 2
 	}
 	ratio := gain / expected
-	if ratio > -20 {
+	if ratio > wildRatio {
 		d.update()
 	}
 	switch {
 	case ratio <= 0:
 		// The minimum of the parabola through both values and the first slope.
-		d.radius = length * min(max(before/(2*(before+gain)), 0.15), 0.5)
+		d.radius = length * min(max(before/(2*(before+gain)), mostShrink), leastShrink)
 		return 0
-	case ratio < 0.15:
-		d.radius = length * 0.7
-	case ratio > 0.6:
+	case ratio < poorRatio:
+		d.radius = length * poorShrink
+	case ratio > goodRatio:
 		d.radius = min(max(d.radius, 2*length), maxRadius)
 	}
-	d.noteSlides()
+	d.countFlatSteps()
 	d.accept()
 	return gain
 }
@@ -234,19 +224,19 @@ func (d *descent) update() {
 	if !(sbs > 0) {
 		return
 	}
-	least := 0.6
+	least := laterScale
 	if d.fresh {
-		least, d.fresh = 0.1, false
+		least, d.fresh = firstScale, false
 	}
 	scale := min(max(sy/sbs, least), 1)
 	floats.Scale(scale, b)
 	floats.Scale(scale, bs)
 	sbs *= scale
-	if sy < 0.2*sbs {
-		mix := 0.8 * sbs / (sbs - sy)
+	if sy < damping*sbs {
+		mix := (1 - damping) * sbs / (sbs - sy)
 		floats.Scale(mix, y)
 		floats.AddScaled(y, 1-mix, bs)
-		sy = 0.2 * sbs
+		sy = damping * sbs
 	}
 	for i := range n {
 		for j := range n {

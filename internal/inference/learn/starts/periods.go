@@ -42,7 +42,7 @@ func shortestPeriod(t []float64, spacing float64) float64 {
 			offGrid++
 		}
 	}
-	if 4*offGrid > len(t) {
+	if float64(offGrid) > unevenShare*float64(len(t)) {
 		return spacing / 2
 	}
 	return 2 * spacing

@@ -27,6 +27,7 @@ const (
 	leastSineShare = 0.05    // of the rows: near the Nyquist frequency the sine vanishes, and would divide by zero
 	maxUnevenRows  = 5000    // longer series are taken for a grid, which spares a sort and a finer periodogram
 	gridSlack      = 0.15    // of the spacing: the jitter of a clock that still aliases
+	unevenShare    = 0.25    // of the gaps off the grid, which breaks the aliasing
 )
 
 // Seasons.

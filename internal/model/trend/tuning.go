@@ -1,0 +1,9 @@
+package trend
+
+// Saved models rebuild their trend with these, so they are part of the format.
+const (
+	// A column with less than this share of its squared norm outside the earlier ones is dependent.
+	leastIndependent = 1e-10
+	// zeroSine is the rounding error of a sine sampled at its zeros, which would pass for a column.
+	zeroSine = 1e-10
+)
