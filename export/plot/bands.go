@@ -1,25 +1,26 @@
 package plot
 
 import (
-	"errors"
 	"fmt"
 	"image/color"
 	"slices"
 
 	"github.com/gpfit/gpfit/gp"
 	"github.com/gpfit/gpfit/internal/base/arrays"
+	"github.com/gpfit/gpfit/internal/base/message"
 	"github.com/gpfit/gpfit/table"
 )
 
-var errNoRows = errors.New("there is nothing to plot: no row of the query has all its inputs")
+// cannotPlot is the code of a query or model that has no figure.
+const cannotPlot = "cannot-plot"
+
+var errNoRows = message.Errorf(cannotPlot, "there is nothing to plot: no row of the query has all its inputs")
 
 // Bands collects predictions for a figure. The figure is a curve where one input varies in the
 // query, a map where two do, and otherwise the predicted against the observed values.
 type Bands struct {
 	layout
-	data    table.Table
 	opts    gp.BandOptions
-	sketch  *sketch
 	level   float64
 	outputs []*output
 
@@ -60,8 +61,7 @@ func NewBands(obs gp.Observations, opts gp.BandOptions) *Bands {
 	if len(obs.Columns.By) > 0 {
 		return &Bands{opts: opts, groups: newGrouping(obs)}
 	}
-	l := newLayout(obs, opts.Intervals...)
-	return &Bands{layout: l, data: obs.Table, opts: opts, sketch: newSketch(len(l.inputs), l.own)}
+	return &Bands{layout: newLayout(obs, opts.Intervals...), opts: opts}
 }
 
 // Add takes the predictions at one chunk of the query. It keeps neither.

@@ -1,7 +1,6 @@
 package plot
 
 import (
-	"errors"
 	"image/color"
 	"math"
 
@@ -10,21 +9,18 @@ import (
 
 	"github.com/gpfit/gpfit/gp"
 	"github.com/gpfit/gpfit/internal/base/arrays"
+	"github.com/gpfit/gpfit/internal/base/message"
 	"github.com/gpfit/gpfit/representer"
 	"github.com/gpfit/gpfit/table"
 )
-
-var errNothingVaries = errors.New("there is nothing to plot: no numeric input varies in the query")
 
 // Classes collects a classifier's probabilities for a figure. Where two inputs vary in the query, it
 // is a map in which each class's colour is weighted by its probability, under the training rows.
 // Where one does, it is a curve for each class. Where more do, the rows are dots over the first two.
 type Classes struct {
 	layout
-	data    table.Table
 	classes []string
 	colors  []color.NRGBA
-	sketch  *sketch
 	// p has each class's probability, for each row of the sketch.
 	p [][]float64
 }
@@ -33,8 +29,7 @@ type Classes struct {
 func NewClasses(m *representer.Model) *Classes {
 	data, classes := m.Data(), m.Summary().Classes
 	l := newLayout(gp.Observations{Table: data.Table, Columns: gp.Columns{X: data.X, Y: data.Y}})
-	c := &Classes{layout: l, data: data.Table, classes: classes, colors: classColors(len(classes)),
-		sketch: newSketch(len(l.inputs), l.own), p: make([][]float64, len(classes))}
+	c := &Classes{layout: l, classes: classes, colors: classColors(len(classes)), p: make([][]float64, len(classes))}
 	for k := range c.p {
 		c.sketch.track(&c.p[k], average)
 	}
@@ -70,7 +65,7 @@ func (c *Classes) Figure() (*Figure, error) {
 	var f *Figure
 	switch varying := c.sketch.varying(); len(varying) {
 	case 0:
-		return nil, errNothingVaries
+		return nil, message.Errorf(cannotPlot, "there is nothing to plot: no numeric input varies in the query")
 	case 1:
 		f = c.curves(varying[0])
 	case 2:
@@ -104,14 +99,9 @@ func (c *Classes) members(values []float64, k int) []float64 {
 }
 
 func (c *Classes) plane(across, up int) *Figure {
-	s := newSurface(c.layout, c.sketch, across, up)
+	s := c.surface(across, up)
 	p := newPanel(s.x, s.y)
-	p.add(raster(func(x, y float64) color.NRGBA {
-		if owner := s.tiling.owners[s.tiling.y.index(y)*mapPixels+s.tiling.x.index(x)]; owner > 0 {
-			return c.mixture(int(owner-1), 0.55)
-		}
-		return color.NRGBA{}
-	}))
+	p.add(s.tiling.paint(func(row int) color.NRGBA { return c.mixture(row, 0.55) }))
 	for k := range c.classes {
 		p.add(dots(c.place(c.data, s.x.label), c.members(c.place(c.data, s.y.label), k), c.colors[k]))
 	}

@@ -22,13 +22,9 @@ type curves struct {
 }
 
 func (b *Bands) curves(input int) *Figure {
-	c := curves{Bands: b, x: b.inputs[input], rows: b.sketch.along(input)}
-	c.places, c.x.span = b.sketch.inputs[input], b.sketch.spans[input]
-	// The data belongs with the curve only if that is f itself, and no other input is held.
-	c.withData = b.opts.Derivative == "" && b.own == 1 && input == 0
-	if c.withData {
-		c.x.span = reach(c.x.span, spanOf(b.place(b.data, c.x.label)))
-	}
+	c := curves{Bands: b, rows: b.sketch.along(input)}
+	c.places = b.sketch.inputs[input]
+	c.x, c.withData = b.curveAxis(input, b.opts.Derivative)
 	bands := b.outputs[0].bands
 	c.sideBySide = len(bands) > 1 && bands[len(bands)-1].style == propagatedStyle
 
@@ -44,16 +40,22 @@ func (b *Bands) curves(input int) *Figure {
 	return f
 }
 
-// reach widens the axis over the data that a forecast starts from.
-func reach(query, data span) span {
-	x := query
+// curveAxis returns the axis of a curve along an input, and whether the data belongs with it: only if it
+// is f itself, and no other input is held. The axis then widens over the data that a forecast starts from.
+func (l layout) curveAxis(input int, derivative string) (x axis, withData bool) {
+	x, query := l.inputs[input], l.sketch.spans[input]
+	if x.span = query; derivative != "" || l.own != 1 || input != 0 {
+		return x, false
+	}
+	data := spanOf(l.place(l.data, x.label))
 	if beyond := x.hi - data.hi; data.set && beyond > x.width()/2 {
-		x = x.with(max(data.lo, data.hi-2*beyond))
+		x.span = x.with(max(data.lo, data.hi-2*beyond))
 	}
 	if before := data.lo - x.lo; data.set && before > query.width()/2 {
-		x = x.with(min(data.hi, data.lo+2*before))
+		x.span = x.with(min(data.hi, data.lo+2*before))
 	}
-	return x.padded(0.01)
+	x.span = x.padded(0.01)
+	return x, true
 }
 
 // outputRows returns the panels of one output: its bands, then its components and chances.
@@ -107,7 +109,7 @@ func (c curves) bandRow(j int, series []int) (row []*panel) {
 	o := c.outputs[j]
 	var data scatter
 	if c.withData {
-		data = c.scatter(c.data, c.x, j, series)
+		data = c.scatter(c.x, j, series)
 	}
 	y := axis{label: o.name, span: data.y.union(c.extent(o, series)).padded(0.05)}
 	if !c.sideBySide {

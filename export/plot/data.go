@@ -8,8 +8,10 @@ import (
 	"github.com/gpfit/gpfit/table"
 )
 
-// layout is how a model's columns map to a picture.
+// layout is how a model's columns map to a picture, with its training rows and the query's.
 type layout struct {
+	data    table.Table
+	sketch  *sketch
 	columns gp.Columns
 	// inputs are the inputs and covariates that are numbers or times. The first own are inputs.
 	inputs []axis
@@ -21,7 +23,7 @@ type layout struct {
 
 // newLayout takes any intervals that the query has of its own.
 func newLayout(obs gp.Observations, queried ...gp.Interval) layout {
-	l := layout{columns: obs.Columns}
+	l := layout{data: obs.Table, columns: obs.Columns}
 	l.columns.Intervals = slices.Concat(obs.Columns.Intervals, queried)
 	for i, name := range slices.Concat(obs.Columns.X, obs.Columns.Covariates) {
 		c, _ := l.ends(obs.Table, name)
@@ -35,6 +37,7 @@ func newLayout(obs gp.Observations, queried ...gp.Interval) layout {
 			l.own = len(l.inputs)
 		}
 	}
+	l.sketch = newSketch(len(l.inputs), l.own)
 	return l
 }
 
@@ -165,7 +168,8 @@ type scatter struct {
 func (l layout) allSeries() []int { return spaced(max(len(l.labels), 1), 1) }
 
 // scatter draws the rows of some series that lie within x, with one sd to each side.
-func (l layout) scatter(t table.Table, x axis, j int, series []int) (s scatter) {
+func (l layout) scatter(x axis, j int, series []int) (s scatter) {
+	t := l.data
 	places, values := l.place(t, x.label), l.observed(t, l.columns.Y[j])
 	for _, index := range series {
 		y, c := values, dataColor

@@ -1,20 +1,14 @@
 package plot
 
 import (
-	"errors"
 	"fmt"
 
 	"gonum.org/v1/plot/vg"
 
 	"github.com/gpfit/gpfit/gp"
 	"github.com/gpfit/gpfit/internal/base/arrays"
+	"github.com/gpfit/gpfit/internal/base/message"
 	"github.com/gpfit/gpfit/table"
-)
-
-// The most draws that are shown.
-const (
-	maxCurveDraws = 30
-	maxMapDraws   = 3
 )
 
 // Draws shows the first few draws that Posterior.Sample gave at a query, with these options: as curves
@@ -24,9 +18,8 @@ func Draws(obs gp.Observations, at table.Table, draws []table.Table, opts gp.Sam
 	if len(obs.Columns.By) > 0 {
 		return groupDraws(newGrouping(obs), at, draws[:min(len(draws), maxCurveDraws)], opts)
 	}
-	l := newLayout(obs, opts.Intervals...)
-	d := drawn{layout: l, sketch: newSketch(len(l.inputs), l.own), names: obs.Columns.Y[:min(len(obs.Columns.Y), maxOutputs)]}
-	columns := l.coordinates(at)
+	d := drawn{layout: newLayout(obs, opts.Intervals...), names: obs.Columns.Y[:min(len(obs.Columns.Y), maxOutputs)]}
+	columns := d.coordinates(at)
 	d.values = make([][][]float64, len(d.names))
 	for j, name := range d.names {
 		d.values[j] = make([][]float64, min(len(draws), maxCurveDraws))
@@ -40,11 +33,11 @@ func Draws(obs gp.Observations, at table.Table, draws []table.Table, opts gp.Sam
 	var f *Figure
 	switch varying := d.sketch.varying(); {
 	case len(varying) != 1 && len(varying) != 2:
-		return nil, errors.New("draws can be plotted only where one or two inputs vary")
+		return nil, message.Errorf(cannotPlot, "draws can be plotted only where one or two inputs vary")
 	case len(draws) == 0:
 		return nil, nil
 	case len(varying) == 1:
-		f = d.curves(obs.Table, varying[0], opts.Derivative)
+		f = d.curves(varying[0], opts.Derivative)
 	default:
 		f = d.maps(varying[0], varying[1], opts.Derivative)
 	}
@@ -65,26 +58,23 @@ func groupDraws(g *grouping, at table.Table, draws []table.Table, opts gp.Sample
 
 type drawn struct {
 	layout
-	sketch *sketch
-	names  []string
+	names []string
 	// values are by output, draw and row.
 	values [][][]float64
 }
 
-func (d drawn) curves(data table.Table, input int, derivative string) *Figure {
+func (d drawn) curves(input int, derivative string) *Figure {
 	series := d.sketch.along(input)
-	x := d.inputs[input]
-	x.span = d.sketch.spans[input]
+	x, withData := d.curveAxis(input, derivative)
 	f := &Figure{width: pageWidth, height: rowHeight(len(d.names))}
-	withData := derivative == "" && d.own == 1 && input == 0
 	if withData {
-		x.span, f.legend = reach(x.span, spanOf(d.place(data, x.label))), d.dataKeys()
+		f.legend = d.dataKeys()
 	}
 	f.legend = append(f.legend, key{fmt.Sprintf("%d draws", len(d.values[0])), lineSymbol, seriesColors[0]})
 	for j, name := range d.names {
 		var points scatter
 		if withData {
-			points = d.scatter(data, x, j, d.allSeries())
+			points = d.scatter(x, j, d.allSeries())
 		}
 		p := newPanel(x, axis{label: quantity(name, derivative), span: points.y.union(spanOf(d.values[j]...)).padded(0.05)})
 		for _, values := range d.values[j] {
@@ -101,7 +91,7 @@ func (d drawn) curves(data table.Table, input int, derivative string) *Figure {
 }
 
 func (d drawn) maps(across, up int, derivative string) *Figure {
-	s := newSurface(d.layout, d.sketch, across, up)
+	s := d.surface(across, up)
 	f := &Figure{width: 4 * vg.Inch, height: s.height()}
 	for j, name := range d.names {
 		shown := d.values[j][:min(len(d.values[j]), maxMapDraws)]

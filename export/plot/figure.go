@@ -17,13 +17,11 @@ import (
 	"gonum.org/v1/plot/vg/vgimg"
 	"gonum.org/v1/plot/vg/vgpdf"
 	"gonum.org/v1/plot/vg/vgsvg"
+
+	"github.com/gpfit/gpfit/internal/base/message"
 )
 
-// maxOutputs is the number of outputs that a figure shows. Its title says so when there are more.
-const maxOutputs = 8
-
 const (
-	dpi       = 200
 	margin    = 8 * vg.Length(1)
 	headRow   = 16 * vg.Length(1)
 	pageWidth = 7.5 * vg.Inch
@@ -39,13 +37,15 @@ const (
 	PDF Format = "pdf"
 )
 
+const unknownFormat = "unknown-format"
+
 // FormatOf returns the format that a file's extension names.
 func FormatOf(path string) (Format, error) {
 	switch format := Format(strings.ToLower(strings.TrimPrefix(filepath.Ext(path), "."))); format {
 	case PNG, SVG, PDF:
 		return format, nil
 	}
-	return "", fmt.Errorf("%s: a plot's name must end in .png, .svg or .pdf", path)
+	return "", message.Errorf(unknownFormat, "%s: a plot's name must end in .png, .svg or .pdf", path)
 }
 
 // Figure is a finished picture.
@@ -92,7 +92,7 @@ func (f *Figure) Write(w io.Writer, format Format) error {
 	case PDF:
 		canvas = pdfCanvas{vgpdf.New(width, height)}
 	default:
-		return fmt.Errorf("unknown plot format %q", format)
+		return message.Errorf(unknownFormat, "unknown plot format %q", format)
 	}
 	page := draw.New(canvas)
 	page.SetColor(color.White)

@@ -9,9 +9,6 @@ import (
 	"github.com/gpfit/gpfit/table"
 )
 
-// maxGroups is the number of groups that a figure of a model per group shows: the query's first.
-const maxGroups = 4
-
 // grouping follows the first groups of a query that have training rows.
 type grouping struct {
 	obs gp.Observations

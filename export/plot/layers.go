@@ -4,13 +4,11 @@ import (
 	"image"
 	"image/color"
 	"math"
+	"slices"
 
 	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
 )
-
-// maxMarks is the most points that are drawn one by one. More become an image of their density.
-const maxMarks = 5000
 
 // runs returns the stretches of a curve in which x and y are numbers.
 func (f frame) runs(x, y []float64) [][]vg.Point {
@@ -40,27 +38,20 @@ func guide(x0, y0, x1, y1 float64) layer {
 // ribbon fills the space between two curves.
 func ribbon(x, lower, upper []float64, c color.Color) layer {
 	return func(f frame) {
-		var polygon []vg.Point
+		var below, above []vg.Point
 		for i := range x {
 			if !math.IsNaN(x[i] + lower[i] + upper[i]) {
-				polygon = append(polygon, f.point(x[i], lower[i]))
+				below, above = append(below, f.point(x[i], lower[i])), append(above, f.point(x[i], upper[i]))
 			}
 		}
-		for i := len(x) - 1; i >= 0; i-- {
-			if !math.IsNaN(x[i] + lower[i] + upper[i]) {
-				polygon = append(polygon, f.point(x[i], upper[i]))
-			}
-		}
-		f.FillPolygon(c, f.ClipPolygonXY(polygon))
+		slices.Reverse(above)
+		f.FillPolygon(c, f.ClipPolygonXY(append(below, above...)))
 	}
 }
 
-// segments draws a straight line from each (x0, y0) to its (x1, y1), unless there are too many to read.
+// segments draws a straight line from each (x0, y0) to its (x1, y1).
 func segments(x0, y0, x1, y1 []float64, c color.Color, width vg.Length) layer {
 	return func(f frame) {
-		if len(x0) > maxMarks {
-			return
-		}
 		var path vg.Path
 		for i := range x0 {
 			if math.IsNaN(x0[i] + y0[i] + x1[i] + y1[i]) {

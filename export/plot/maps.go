@@ -1,9 +1,13 @@
 package plot
 
-import "gonum.org/v1/plot/vg"
+import (
+	"image/color"
+
+	"gonum.org/v1/plot/vg"
+)
 
 func (b *Bands) maps(across, up int) *Figure {
-	s := newSurface(b.layout, b.sketch, across, up)
+	s := b.surface(across, up)
 	f := &Figure{width: 4 * vg.Inch, height: s.height()}
 	var sites []layer
 	if b.own == 2 && up < 2 && b.data.Rows() <= maxMarks/2 && b.outputs[0].bands != nil {
@@ -47,14 +51,15 @@ type surface struct {
 	tiling *tiling
 }
 
-func newSurface(l layout, rows *sketch, across, up int) surface {
-	s := surface{l.inputs[across], l.inputs[up], newTiling(rows.inputs[across], rows.inputs[up])}
+func (l layout) surface(across, up int) surface {
+	s := surface{l.inputs[across], l.inputs[up], newTiling(l.sketch.inputs[across], l.sketch.inputs[up])}
 	s.x.span, s.y.span = s.tiling.x.span, s.tiling.y.span
 	return s
 }
 
 func (s surface) panel(title string, values []float64, bar *colorBar) *panel {
-	return &panel{title: title, x: s.x, y: s.y, bar: bar, layers: []layer{s.tiling.paint(values, bar)}}
+	paint := s.tiling.paint(func(row int) color.NRGBA { return bar.at(values[row]) })
+	return &panel{title: title, x: s.x, y: s.y, bar: bar, layers: []layer{paint}}
 }
 
 // height keeps the shape of a region whose sides are alike enough to be in the same units.

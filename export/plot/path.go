@@ -1,17 +1,14 @@
 package plot
 
 import (
-	"errors"
 	"math"
 	"slices"
 
 	"gonum.org/v1/plot/vg"
 
+	"github.com/gpfit/gpfit/internal/base/message"
 	"github.com/gpfit/gpfit/representer"
 )
-
-// maxPaths is the most weights that are drawn.
-const maxPaths = 500
 
 // WeightPath draws the weights of a model that was learned with Options.Path, against λ.
 // The largest at the model's own λ are named.
@@ -19,7 +16,7 @@ func WeightPath(m *representer.Model) (*Figure, error) {
 	path, summary, weights := m.Path(), m.Summary(), m.Weights()
 	own := slices.Index(path.Lambdas, summary.Lambda)
 	if own < 0 {
-		return nil, errors.New("the model has no path of weights")
+		return nil, message.Errorf(cannotPlot, "the model has no path of weights")
 	}
 	logs := make([]float64, len(path.Lambdas))
 	for i, lambda := range path.Lambdas {

@@ -8,12 +8,6 @@ import (
 	"github.com/gpfit/gpfit/internal/base/arrays"
 )
 
-// The cells into which a sketch merges its rows: finer than the pixels of a curve, and of a map.
-const (
-	curveCells = 2048
-	mapCells   = 512
-)
-
 // rule says how rows that fall in one cell become one.
 type rule int
 
@@ -45,7 +39,7 @@ type sketch struct {
 }
 
 func newSketch(inputs, own int) *sketch {
-	s := &sketch{inputs: make([][]float64, inputs), spans: make([]span, inputs), own: own, stride: 1, limit: 1 << 16}
+	s := &sketch{inputs: make([][]float64, inputs), spans: make([]span, inputs), own: own, stride: 1, limit: sketchRows}
 	for k := range s.inputs {
 		s.track(&s.inputs[k], average)
 	}

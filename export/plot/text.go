@@ -11,8 +11,6 @@ import (
 	"gonum.org/v1/plot/vg/draw"
 )
 
-const maxTextLength = 56
-
 // textStyle is plain text, which starts at its point and is centred on it vertically.
 func textStyle(size vg.Length) text.Style {
 	return text.Style{

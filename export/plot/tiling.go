@@ -6,9 +6,6 @@ import (
 	"slices"
 )
 
-// mapPixels is the resolution along each side at which places are given to their nearest row.
-const mapPixels = 720
-
 // tiling gives each pixel of a map to the nearest row, if one is near. Rows on a lattice then fill
 // their cells, scattered rows are discs, and a place far from any row stays blank.
 type tiling struct {
@@ -26,11 +23,11 @@ type side struct {
 func newTiling(x, y []float64) *tiling {
 	t := &tiling{owners: make([]int32, mapPixels*mapPixels)}
 	columns, rows := slices.Compact(slices.Sorted(slices.Values(x))), slices.Compact(slices.Sorted(slices.Values(y)))
-	lattice := len(columns)*len(rows) <= 16*len(x) && min(len(columns), len(rows)) <= len(x)/2
+	lattice := len(columns)*len(rows) <= sparseLattice*len(x) && min(len(columns), len(rows)) <= len(x)/2
 	if lattice {
 		t.x, t.y = latticeSide(columns), latticeSide(rows)
 	} else {
-		reach := min(max(0.8*mapPixels/math.Sqrt(float64(len(x))), 2.2), 12)
+		reach := min(max(scatteredReach*mapPixels/math.Sqrt(float64(len(x))), leastDisc), mostDisc)
 		t.x = side{spanOf(x).padded(reach / mapPixels), reach}
 		t.y = side{spanOf(y).padded(reach / mapPixels), reach}
 	}
@@ -61,7 +58,7 @@ func latticeSide(values []float64) side {
 	slices.Sort(steps)
 	step := steps[len(steps)/2]
 	s := between(values[0]-step/2, values[len(values)-1]+step/2)
-	return side{s, max(0.56*step/s.width()*mapPixels, 1.5)}
+	return side{s, max(latticeReach*step/s.width()*mapPixels, 1.5)}
 }
 
 func (s side) pixel(v float64) float64 { return s.fraction(v)*mapPixels - 0.5 }
@@ -72,10 +69,10 @@ func (s side) around(pixel float64) (lo, hi int) {
 
 func (s side) index(v float64) int { return min(max(int(s.pixel(v)+0.5), 0), mapPixels-1) }
 
-func (t *tiling) paint(values []float64, bar *colorBar) layer {
+func (t *tiling) paint(colorOf func(row int) color.NRGBA) layer {
 	return raster(func(x, y float64) color.NRGBA {
 		if owner := t.owners[t.y.index(y)*mapPixels+t.x.index(x)]; owner > 0 {
-			return bar.at(values[owner-1])
+			return colorOf(int(owner - 1))
 		}
 		return color.NRGBA{}
 	})

@@ -16,7 +16,7 @@ import (
 )
 
 // coordinates minimises a smooth loss plus any penalty over the coordinates of S_proj(A).
-// Each round checks the optimality conditions of every weight, lets the worst offenders into a
+// Each round checks the optimality conditions of every weight, lets the worst violators into a
 // working set, and minimises a quadratic model of the loss on that set.
 //
 // The variables are the intercepts, if any, and then the weights.
@@ -73,9 +73,9 @@ func (s *coordinates) Solve(ctx context.Context, lambda float64, stop Stop) (*So
 		if err := s.updateHessian(ctx, set); err != nil {
 			return nil, err
 		}
-		tolerance := stop.Tolerance / 10
+		tolerance := stop.Tolerance / innerDivisor
 		if _, exact := s.Loss.(Squared); grown || !exact {
-			tolerance = max(tolerance, min(residual, 1)/100)
+			tolerance = max(tolerance, min(residual, 1)/looseDivisor)
 		}
 		model := all.restrict(set, s.hessian)
 		if err := model.minimise(ctx, tolerance); err != nil {
@@ -112,24 +112,24 @@ func (s *coordinates) choose(all *quadratic, violations []float64, tolerance flo
 		if s.w[k] != 0 {
 			support++
 		}
-		if k < s.free || s.Penalty == L2 || s.w[k] != 0 || math.Abs(all.grad[k]) > 0.7*tau {
+		if k < s.free || s.Penalty == L2 || s.w[k] != 0 || math.Abs(all.grad[k]) > nearlyActive*tau {
 			set, member[k] = append(set, k), true
 		}
 	}
-	var offenders []int
+	var entering []int
 	for k, violation := range violations {
 		switch {
 		case member[k]:
 		case k < s.free || s.Penalty == L2:
 			set = append(set, k)
-		case violation > tolerance/10:
-			offenders = append(offenders, k)
+		case violation > tolerance/innerDivisor:
+			entering = append(entering, k)
 		}
 	}
-	slices.SortStableFunc(offenders, func(a, b int) int {
+	slices.SortStableFunc(entering, func(a, b int) int {
 		return cmp.Compare(math.Abs(all.grad[b]), math.Abs(all.grad[a]))
 	})
-	return append(set, offenders[:min(len(offenders), max(64, support))]...), len(offenders) > 0
+	return append(set, entering[:min(len(entering), max(leastEntering, support))]...), len(entering) > 0
 }
 
 // hessianBytes covers two Hessians of a working set, a part of one, and its factor.
@@ -177,14 +177,13 @@ func (s *coordinates) updateHessian(ctx context.Context, set []int) error {
 
 // fillHessian computes the Hessian's rows from first on, as products of the columns SᵀL e_k.
 func (s *coordinates) fillHessian(ctx context.Context, first int) error {
-	const chunk = 512
 	n, size := len(s.Y), len(s.set)
 	rows := s.hessian.Slice(first, size, 0, size).(*mat.Dense)
-	buffer := make([]float64, size*min(n, chunk))
+	buffer := make([]float64, size*min(n, hessianRows))
 	var product mat.Dense
 	for _, root := range s.Curvature(s.F) {
-		for lo := 0; lo < n; lo += chunk {
-			width := min(chunk, n-lo)
+		for lo := 0; lo < n; lo += hessianRows {
+			width := min(hessianRows, n-lo)
 			clear(buffer)
 			for j, k := range s.set {
 				at, values := s.column(k)

@@ -157,7 +157,7 @@ func (l Func) Curvature(y, f, W []float64) {
 		size = 1
 	}
 	for a := range q {
-		at, above, below := f[a], f[a]+1e-8*size, f[a]-1e-8*size
+		at, above, below := f[a], f[a]+lossDifference*size, f[a]-lossDifference*size
 		f[a] = above
 		l(y, f, up)
 		f[a] = below
@@ -166,7 +166,7 @@ func (l Func) Curvature(y, f, W []float64) {
 		for b := range q {
 			W[a*q+b] = (up[b] - down[b]) / (above - below)
 		}
-		W[a*q+a] = max(W[a*q+a], 1e-3*math.Abs(up[a])/size)
+		W[a*q+a] = max(W[a*q+a], leastCurvature*math.Abs(up[a])/size)
 	}
 }
 

@@ -55,9 +55,9 @@ func (s *newton) Solve(ctx context.Context, lambda float64, stop Stop) (*Solutio
 		}
 	}
 	// Where a factorisation is dear, cheap steps come first, until they gain too little.
-	cheap, enough := s.productsPerFactor(len(s.z)) >= leastProducts, 1e-7
+	cheap, enough := s.productsPerFactor(len(s.z)) >= leastProducts, cheapGain
 	if stop.Rough {
-		enough = 0.03 * stop.Tolerance
+		enough = roughGain * stop.Tolerance
 	}
 	for iteration, done := 0, false; ; iteration++ {
 		F := slices.Clone(s.Gz)
@@ -105,13 +105,10 @@ func (s *newton) step(ctx context.Context, lambda float64, dz, db, F, g []float6
 	return t, slope, nil
 }
 
-// leastProducts is about the fewest products with G that give a useful step.
-const leastProducts = 30
-
 // productsPerFactor is the number of products with G that take as long as factoring a matrix of
-// that size. A product is bound by memory, and runs at about a fifteenth of Cholesky's rate.
+// that size.
 func (s *newton) productsPerFactor(size int) int {
-	return int(math.Pow(float64(size), 3) / 3 / (30 * float64(len(s.Y)) * float64(len(s.z))))
+	return int(math.Pow(float64(size), 3) / 3 / (2 * productSlowdown * float64(len(s.Y)) * float64(len(s.z))))
 }
 
 // truncatedDirection returns an approximate Newton step, by conjugate gradients in the inner product
@@ -143,7 +140,7 @@ func (s *newton) truncatedDirection(ctx context.Context, lambda float64, F, g, r
 		simd.Axpy(d, -step, p)
 		simd.Axpy(rest, -step, gradient(WdF, WdF))
 		simd.Axpy(rest[:size], -2*lambda*step, p[:size])
-		if before, gain = squares, gain+step*squares; k >= 5 && float64(k)*step*squares < 0.05*gain {
+		if before, gain = squares, gain+step*squares; k >= leastIterations && float64(k)*step*squares < truncation*gain {
 			break
 		}
 	}

@@ -20,7 +20,7 @@ func (s *newton) direction(ctx context.Context, lambda float64, F, g, r []float6
 	n := len(s.Y)
 	S := s.Curvature(F)
 	traces := S.Traces(n)
-	c := 100 * (s.variance + 2*lambda/max(floats.Sum(traces), lambda*1e-8))
+	c := interceptWeight * (s.variance + 2*lambda/max(floats.Sum(traces), lambda*roundoff))
 	// Rows that are fitted with room to spare have no curvature to speak of.
 	var rows []int
 	for i, trace := range traces {
@@ -36,7 +36,7 @@ func (s *newton) direction(ctx context.Context, lambda float64, F, g, r []float6
 			return nil, nil, err
 		}
 		floats.Scale(-1, rhs)
-		u, err := system.solve(ctx, rhs, 0.02*lambda*floats.Norm(r, 2)/(1+floats.Norm(traces, 2)))
+		u, err := system.solve(ctx, rhs, forcing*lambda*floats.Norm(r, 2)/(1+floats.Norm(traces, 2)))
 		if err != nil {
 			return nil, nil, err
 		}
@@ -105,7 +105,7 @@ func (s newtonSystem) conjugateGradients(ctx context.Context, rhs []float64, tol
 	u = make([]float64, len(rhs))
 	r, p := slices.Clone(rhs), slices.Clone(rhs)
 	rr := simd.Dot(r, r)
-	tolerance = min(tolerance*tolerance, 1e-4*rr)
+	tolerance = min(tolerance*tolerance, leftSquares*rr)
 	for ; rr > tolerance && limit > 0; limit-- {
 		Sp := s.S.Expand(p, len(s.Y), s.rows)
 		Ap, err := s.reduce(ctx, Sp, Sp)

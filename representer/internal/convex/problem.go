@@ -4,24 +4,19 @@ package convex
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/gpfit/gpfit/internal/base/message"
 	"github.com/gpfit/gpfit/internal/base/parallel"
 	"github.com/gpfit/gpfit/internal/numeric/simd"
 	"github.com/gpfit/gpfit/representer/internal/space"
 )
 
-// roundoff is the share of the gradient at f = 0 that is added to the scale of the optimality
-// conditions, so that an exact fit, whose gradient is all rounding, can meet them.
-const roundoff = 1e-8
-
 // ErrSingular says that λ is lost in the rounding errors of the Gram matrix.
-var ErrSingular = errors.New("lambda is too small for this kernel or these features to be solved in floating point; raise it")
+var ErrSingular = message.Errorf("singular", "{Options.Lambda} is too small for this kernel or these features to be solved in floating point; raise it")
 
 // Problem is all of J but λ.
 type Problem struct {
@@ -95,14 +90,10 @@ func (p Problem) Plan() Plan {
 	}
 	l := p.L.(space.Spanner)
 	span, factor := l.Bytes()
-	if _, ok := p.Loss.(Squared); ok && l.Separable() && p.complete() {
+	if _, ok := p.Loss.(Squared); ok && l.Separable() && !slices.ContainsFunc(p.Y, floats.HasNaN) {
 		return Plan{"cholesky", factor, func(int64) Solver { return &ridge{p, l} }}
 	}
 	return Plan{Newton, span, func(memory int64) Solver { return newNewton(p, l, float64(memory)-span) }}
-}
-
-func (p Problem) complete() bool {
-	return !slices.ContainsFunc(p.Y, floats.HasNaN)
 }
 
 // Select returns the problem of some of the rows.
@@ -165,7 +156,7 @@ func (p Problem) eachRow(F []float64, visit func(i int, f, scratch []float64)) {
 		scratch = q * q
 	}
 	// One pass over the rows is too short to need cancelling, and its tasks cannot fail.
-	_ = parallel.Chunks(context.Background(), n, 4096, func(_, lo, hi int) error {
+	_ = parallel.Chunks(context.Background(), n, chunkRows, func(_, lo, hi int) error {
 		buffer := make([]float64, q+scratch)
 		for i := lo; i < hi; i++ {
 			for o := range q {
@@ -182,7 +173,7 @@ func (p Problem) gradient(F []float64) (loss float64, g []float64, err error) {
 	g = make([]float64, len(F))
 	loss = p.SumLoss(F, g)
 	if total := loss + floats.Norm(g, 1); math.IsNaN(total) || math.IsInf(total, 0) {
-		return 0, nil, fmt.Errorf("the loss (%g) or its gradient is not finite", loss)
+		return 0, nil, message.Errorf(message.BadData, "the loss (%g) or its gradient is not finite", loss)
 	}
 	return loss, g, nil
 }
@@ -191,11 +182,10 @@ func (p Problem) gradient(F []float64) (loss float64, g []float64, err error) {
 // in λΩ, and slope bounds the derivative of J at t = 0.
 func (p Problem) backtrack(F, dF []float64, loss, slope float64, penalty func(t float64) float64) float64 {
 	trial := make([]float64, len(F))
-	for t := 1.0; t > 1e-18; t /= 2 {
+	for t := 1.0; t > leastStep; t /= 2 {
 		floats.AddScaledTo(trial, F, t, dF)
 		change := p.SumLoss(trial, nil) - loss + penalty(t)
-		// The last steps gain less than the rounding of J, and only the gradient can judge them.
-		if change <= 1e-4*t*slope || t == 1 && change <= 1e-10*math.Abs(loss) {
+		if change <= armijo*t*slope || t == 1 && change <= lossRounding*math.Abs(loss) {
 			return t
 		}
 	}

@@ -52,15 +52,14 @@ func (q *quadratic) violations() []float64 {
 // minimise alternates coordinate descent, which finds the signs of the weights, with Newton steps
 // on the face of those signs, which do not slow down when features are correlated.
 func (q *quadratic) minimise(ctx context.Context, tolerance float64) error {
-	const rounds, faces = 20, 16
-	for range rounds {
-		for sweep := 0; q.penalty != L2 && sweep < 5+len(q.w)/200; sweep++ {
+	for range maxRounds {
+		for sweep := 0; q.penalty != L2 && sweep < leastSweeps+len(q.w)/weightsPerSweep; sweep++ {
 			q.sweep()
 			if largest(q.violations()) <= tolerance {
 				return ctx.Err()
 			}
 		}
-		for face, done := 0, false; face < faces && !done; face++ {
+		for face, done := 0, false; face < maxFaces && !done; face++ {
 			var err error
 			if done, err = q.faceStep(ctx); err != nil {
 				return err
@@ -125,7 +124,7 @@ func (q *quadratic) faceStep(ctx context.Context) (arrived bool, err error) {
 		}
 	}
 	// A longer step, with the weights that cross zero held there, often drops many at once.
-	for t := 1.0; t > max(reach, 0.01); t /= 2 {
+	for t := 1.0; t > max(reach, leastProjectedStep); t /= 2 {
 		if w, grad := q.moved(face, signs, d, t); q.change(w, grad) < 0 {
 			q.w, q.grad = w, grad
 			return false, nil

@@ -19,9 +19,6 @@ type ridge struct {
 	l space.Spanner
 }
 
-// refinements bounds the passes that solve again for what rounding has left.
-const refinements = 3
-
 func (s *ridge) Solve(ctx context.Context, lambda float64, stop Stop) (*Solution, error) {
 	factor, err := s.l.Factor(ctx, lambda)
 	if err != nil {
@@ -104,7 +101,7 @@ func (s Bordered) Solve(y []float64, q int) (z, b []float64) {
 // by as small a share as will do. A step solved with it is a proximal step, so that repeating it
 // loses no accuracy, and a singular matrix gives a long step along its null space.
 func dampedCholesky(ctx context.Context, a []float64, m int) (*linalg.Cholesky, error) {
-	for share := 1e-14 * float64(m); ; share *= 100 {
+	for share := firstDamping * float64(m); ; share *= 100 {
 		for i := range m {
 			a[i*m+i] = math.Max(a[i*m+i]*(1+share), 1e-150)
 		}

@@ -10,9 +10,6 @@ import (
 	"github.com/gpfit/gpfit/representer/internal/space"
 )
 
-// flat stands in for a curvature of zero, such as that between two equal rows.
-const flat = 1e-12
-
 // smo solves a dual problem whose K is in memory, by sequential minimal optimisation with the
 // second-order choice of pairs of Fan, Chen and Lin.
 type smo struct {
@@ -37,19 +34,18 @@ func newSMO(K *mat.Dense, d dual) *smo {
 // solve takes steps in batches. Pairs crawl where K is badly conditioned, so that up to half of the
 // time goes to Newton steps on the rows between their bounds. Costs are in about nanoseconds.
 func (s *smo) solve(ctx context.Context, tolerance float64) error {
-	const batches = 50
 	n := len(s.y)
 	step, credit := s.stepOne, 0
 	if s.intercept {
 		step = s.stepPair
 	}
 	for range batches {
-		for range n + 100 {
+		for range n + extraSteps {
 			if !step(tolerance) {
 				return nil
 			}
 		}
-		credit += 4 * n * (n + 100)
+		credit += 4 * n * (n + extraSteps)
 		for arrived := false; !arrived; {
 			free := s.freeRows()
 			m := len(free)
@@ -170,7 +166,7 @@ func (s *smo) faceStep(ctx context.Context, free []int) (arrived bool, err error
 		for b := a; b < m; b++ {
 			A[a*m+b] = row[free[b]]
 		}
-		A[a*m+a] *= 1 + 1e-10
+		A[a*m+a] *= 1 + faceDamping
 		if s.intercept {
 			ones = append(ones, 1)
 		}

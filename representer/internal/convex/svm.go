@@ -13,13 +13,6 @@ import (
 	"github.com/gpfit/gpfit/representer/internal/space"
 )
 
-const (
-	// maxWorkingSet bounds the part of the kernel matrix that is held at once.
-	maxWorkingSet = 3072
-	// offenders is the number of rows that enter the working set from each side of the margin.
-	offenders = 256
-)
-
 // machines solves a support vector machine for each pair of classes.
 type machines struct {
 	Problem
@@ -85,13 +78,13 @@ func (s *machines) Solve(ctx context.Context, lambda float64, stop Stop) (*Solut
 func (m *machine) solve(ctx context.Context, C float64, stop Stop) (rounds int, err error) {
 	// With few features, a working set can turn w only a little once C is large. Raising C by
 	// stages lets most rows reach their bounds while that is still cheap.
-	if l, ok := m.l.(*space.Basis); ok && m.C == 0 && len(m.y) > 3*offenders {
+	if l, ok := m.l.(*space.Basis); ok && m.C == 0 && len(m.y) > 3*violators {
 		squares := 0.0
 		for _, phi := range l.Phi {
 			squares += simd.Dot(phi, phi)
 		}
-		for stage := 10 / squares; stage < C/2; stage *= 2 {
-			if _, err := m.solveAt(ctx, stage, Stop{Tolerance: 0.1, Iterations: 1}); err != nil {
+		for stage := firstStage / squares; stage < C/2; stage *= 2 {
+			if _, err := m.solveAt(ctx, stage, Stop{Tolerance: stageTolerance, Iterations: 1}); err != nil {
 				return 0, err
 			}
 		}
@@ -102,7 +95,7 @@ func (m *machine) solve(ctx context.Context, C float64, stop Stop) (rounds int, 
 func (m *machine) solveAt(ctx context.Context, C float64, stop Stop) (rounds int, err error) {
 	m.rescale(C)
 	// A round takes in a bounded number of rows, so the limit counts passes over all of them.
-	for limit := stop.Iterations * (1 + len(m.y)/(2*offenders)); rounds < limit; rounds++ {
+	for limit := stop.Iterations * (1 + len(m.y)/(2*violators)); rounds < limit; rounds++ {
 		gap := m.gap()
 		if gap <= stop.Tolerance {
 			break
@@ -110,7 +103,7 @@ func (m *machine) solveAt(ctx context.Context, C float64, stop Stop) (rounds int
 		set := m.workingSet()
 		tolerance := stop.Tolerance / 2
 		if len(set) < len(m.y) {
-			tolerance = max(tolerance, gap/20)
+			tolerance = max(tolerance, gap/gapDivisor)
 		}
 		if err := m.improve(ctx, set, tolerance); err != nil {
 			return 0, err
@@ -133,7 +126,7 @@ func (m *machine) rescale(C float64) {
 // workingSet returns the rows that would gain most by rising and by falling, and those between their bounds.
 func (m *machine) workingSet() []int {
 	order := indices(len(m.y))
-	if len(order) <= 3*offenders {
+	if len(order) <= 3*violators {
 		return order
 	}
 	slices.SortFunc(order, func(a, b int) int { return cmp.Or(cmp.Compare(m.g[b], m.g[a]), a-b) })
@@ -141,7 +134,7 @@ func (m *machine) workingSet() []int {
 	chosen := make([]bool, len(order))
 	rising, falling := 0, 0
 	consider := func(i int, movable bool, count *int) {
-		if free := m.canRise(i) && m.canFall(i); !chosen[i] && (free || movable && *count < offenders) {
+		if free := m.canRise(i) && m.canFall(i); !chosen[i] && (free || movable && *count < violators) {
 			set, chosen[i] = append(set, i), true
 			if !free {
 				*count++

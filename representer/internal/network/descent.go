@@ -10,9 +10,6 @@ import (
 	"github.com/gpfit/gpfit/representer/internal/space"
 )
 
-// remembered is the number of steps that correct the Gauss-Newton matrix.
-const remembered = 24
-
 // descent is L-BFGS in the inner product of M, on top of a damped Gauss-Newton matrix. That matrix
 // has the stiff curvature of the loss, and the remembered steps that of the layers' composition.
 type descent struct {
@@ -43,7 +40,7 @@ func (d *descent) direction(ctx context.Context, m *linear) (move []float64, pro
 			return nil, 0, err
 		}
 	}
-	d.pairs = slices.DeleteFunc(d.pairs, func(p pair) bool { return simd.Dot(p.y, p.Ms) <= 1e-3*simd.Dot(p.s, p.Ms) })
+	d.pairs = slices.DeleteFunc(d.pairs, func(p pair) bool { return simd.Dot(p.y, p.Ms) <= leastCurvature*simd.Dot(p.s, p.Ms) })
 	Mr, err := m.metric(ctx, m.r)
 	if err != nil {
 		return nil, 0, err
@@ -67,15 +64,14 @@ func (d *descent) direction(ctx context.Context, m *linear) (move []float64, pro
 // step shortens the move until the objective falls, and if it had to, damps the next. Where the
 // objective never falls it starts afresh from the same state or, having done so, returns nil.
 func (d *descent) step(ctx context.Context, m *linear, move []float64) (*state, error) {
-	const tries = 12
 	for try := range tries {
 		next, err := m.advance(ctx, move, m.epsilon)
 		if err != nil {
 			return nil, err
 		}
-		if next.objective < m.objective+0.01*d.slope {
+		if next.objective < m.objective+armijo*d.slope {
 			if try == 0 {
-				d.damping *= 0.7
+				d.damping *= dampingDecay
 			} else {
 				d.damping = 2*d.damping + 1
 			}

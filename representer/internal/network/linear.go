@@ -12,9 +12,6 @@ import (
 	"github.com/gpfit/gpfit/representer/internal/space"
 )
 
-// interceptVariance is c. The intercepts move with z, as if c were added to the kernel.
-const interceptVariance = 10
-
 // linear is the network to first order. A change Δz_l moves the values of layer l by M_l Δz_l, with
 // M_l = K_l + εI + c·hhᵀ, and those of the last layer by G_l times that. Vectors have all layers in turn.
 type linear struct {

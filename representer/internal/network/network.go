@@ -8,6 +8,7 @@ import (
 	"context"
 	"fmt"
 	"math"
+	"slices"
 
 	"github.com/gpfit/gpfit/internal/kernel"
 	"github.com/gpfit/gpfit/representer/internal/convex"
@@ -55,10 +56,7 @@ func hiddenRows(a []float64, rows, outputs int, intercept bool) convex.Problem {
 	}
 	p := convex.Problem{L: &space.Kernel{Model: model, Sites: sites, Q: outputs}}
 	if intercept {
-		p.H = make([]float64, rows)
-		for i := range p.H {
-			p.H[i] = 1
-		}
+		p.H = slices.Repeat([]float64{1}, rows)
 	}
 	return p
 }

@@ -45,9 +45,6 @@ type Result struct {
 	Iterations int
 }
 
-// The consensus is tightened from the first ε to the last at most, tenfold at a time.
-const firstEpsilon, lastEpsilon = 0.1, 1e-9
-
 // Bytes is the memory that Train needs.
 func (p Problem) Bytes() float64 {
 	rows, q := p.L.Dims()
@@ -74,8 +71,7 @@ func Train(ctx context.Context, p Problem, F []float64, stop convex.Stop) (*Resu
 		}
 		residual = promise / max(1, math.Abs(point.objective))
 		agreed := point.consensus() <= stop.Tolerance || point.epsilon < 2*lastEpsilon
-		// Loose stages only lead the way, and need not be finished.
-		settled := residual <= stop.Tolerance || !agreed && residual <= 100*stop.Tolerance
+		settled := residual <= stop.Tolerance || !agreed && residual <= looseTolerances*stop.Tolerance
 		if !settled {
 			next, err := search.step(ctx, model, move)
 			if err != nil {
@@ -107,14 +103,14 @@ func (p Problem) guess(F []float64) [][]float64 {
 		floats.AddConst(-stat.Mean(space.Part(code, o, n), nil), space.Part(code, o, n))
 	}
 	if norm := floats.Norm(code, 2); norm > 0 {
-		floats.Scale(0.4*math.Sqrt(float64(n))/norm, code)
+		floats.Scale(startSize*math.Sqrt(float64(n))/norm, code)
 	}
 	var a [][]float64
 	for _, width := range p.Widths {
 		turn := rotation(max(width, q), random)
 		hidden := make([]float64, n*width)
 		for i := range hidden {
-			hidden[i] = 0.02 * random.NormFloat64()
+			hidden[i] = startNoise * random.NormFloat64()
 		}
 		for d := range width {
 			for o := range q {

@@ -63,7 +63,7 @@ func (l *Basis) Apply(_ context.Context, f Function) ([]float64, error) {
 func (l *Basis) Adjoint(z []float64) Function {
 	W := make([]float64, l.Weights())
 	// One pass over memory is too short to need cancelling, and its tasks cannot fail.
-	_ = parallel.Chunks(context.Background(), len(W), 1+(1<<17)/l.N, func(_, lo, hi int) error {
+	_ = parallel.Chunks(context.Background(), len(W), 1+adjointTask/l.N, func(_, lo, hi int) error {
 		for k := lo; k < hi; k++ {
 			at, values := l.Column(k)
 			W[k] = simd.Dot(values, z[at:at+len(values)])

@@ -11,9 +11,6 @@ import (
 	"github.com/gpfit/gpfit/internal/numeric/simd"
 )
 
-// A tile of the kernel matrix stays in the second-level cache.
-const tileRows, tileColumns = 64, 256
-
 // Kernel is evaluation in the space of K = Σ_c B_c·k_c (Example 3), or a derivative (Example 5), or
 // any other functional that sites describe. The adjoint of each is a section of K.
 //

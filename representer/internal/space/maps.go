@@ -60,7 +60,7 @@ func (g Gram) Mul(ctx context.Context, z []float64) ([]float64, error) {
 	out := make([]float64, len(z))
 	for _, term := range g {
 		Bz := mix(term.B, z, q)
-		err := parallel.Chunks(ctx, n, 1+(1<<18)/n, func(_, lo, hi int) error {
+		err := parallel.Chunks(ctx, n, 1+productTask/n, func(_, lo, hi int) error {
 			for i := lo; i < hi; i++ {
 				for o := range q {
 					out[o*n+i] += simd.Dot(term.K.RawRowView(i), Part(Bz, o, n))

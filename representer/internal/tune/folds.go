@@ -13,25 +13,6 @@ import (
 	"github.com/gpfit/gpfit/representer/internal/space"
 )
 
-const (
-	// Folds is the number of parts into which the rows are dealt.
-	Folds = 5
-	// No further folds are fitted once these many rows are held out, for cheap fits and for dear ones.
-	enoughHeldOut, barelyEnoughHeldOut = 2000, 600
-)
-
-// effort says how well fits are solved to be scored, and how many λ in a row may be worse than the best.
-type effort struct {
-	tolerance float64
-	patience  int
-}
-
-const (
-	// A glance tells good lengths from bad; a look tells neighbouring settings apart.
-	glance, look  = 0.2, 0.01
-	maxIterations = 30
-)
-
 type fold struct{ train, test []int }
 
 // split deals the shuffled rows into folds.
@@ -114,27 +95,37 @@ func (t trials) score(ctx context.Context, lambda, tolerance float64) (float64, 
 	return sum / float64(rows), nil
 }
 
-// descend goes down the lambdas, each fit starting from the last, until the scores are clearly rising.
-func (s Search) descend(ctx context.Context, p convex.Problem, folds []fold, lambdas []float64, e effort, progress func(float64)) (Choice, error) {
+// descend returns the best λ for a length. It goes down from top, each fit starting from the last,
+// until the scores are clearly rising.
+func (s Search) descend(ctx context.Context, folds []fold, stretch, top float64, coarse bool, progress func(float64)) (Choice, error) {
+	p, perDecade, tolerance := s.At(stretch), 1, coarseTolerance
+	patience := 1 // λ in a row that may be worse than the best
+	if !coarse {
+		perDecade, tolerance = PerDecade(p), fineTolerance
+		patience = max(2, perDecade/2)
+	}
+	lambdas, err := s.lambdas(ctx, p, perDecade, top)
+	if err != nil {
+		return Choice{}, err
+	}
 	t, err := s.start(p, folds)
 	if err != nil {
 		return Choice{}, err
 	}
-	best := Choice{Lambda: lambdas[0], Score: math.Inf(1)}
-	for i, worse := 0, 0; i < len(lambdas) && worse < e.patience; i++ {
+	best := Choice{Stretch: stretch, Lambda: lambdas[0], Score: math.Inf(1)}
+	for i, worse := 0, 0; i < len(lambdas) && worse < patience; i++ {
 		progress(float64(i) / float64(len(lambdas)))
-		score, err := t.score(ctx, lambdas[i], e.tolerance)
+		score, err := t.score(ctx, lambdas[i], tolerance)
 		if i > 0 && errors.Is(err, convex.ErrSingular) {
 			break
 		}
 		if err != nil {
 			return Choice{}, err
 		}
-		// A smaller λ must earn its place by more than the solvers' error.
-		if score < best.Score-1e-4*math.Abs(score) {
-			best = Choice{Lambda: lambdas[i], Score: score, AtEnd: i > 0 && i == len(lambdas)-1 && score < 0.95*best.Score}
+		if score < best.Score-leastGain*math.Abs(score) {
+			best = Choice{Stretch: stretch, Lambda: lambdas[i], Score: score, AtEnd: i > 0 && i == len(lambdas)-1 && score < stillFalling*best.Score}
 		}
-		if worse++; score <= best.Score+0.01*math.Abs(best.Score) {
+		if worse++; score <= best.Score+clearLoss*math.Abs(best.Score) {
 			worse = 0
 		}
 	}
@@ -147,7 +138,7 @@ func HeldOut(ctx context.Context, s Search, p convex.Problem) (Y [][]float64, F 
 	if err != nil {
 		return nil, nil, err
 	}
-	if _, err := t.score(ctx, s.Lambda, glance); err != nil {
+	if _, err := t.score(ctx, s.Lambda, coarseTolerance); err != nil {
 		return nil, nil, err
 	}
 	for _, fold := range t {

@@ -41,7 +41,7 @@ func lambdaRange(ctx context.Context, p convex.Problem) (top float64, decades in
 		return 0, 0, err
 	}
 	if p.Penalty == convex.L1 {
-		return floats.Norm(p.L.Adjoint(g).C, math.Inf(1)), 4, nil
+		return floats.Norm(p.L.Adjoint(g).C, math.Inf(1)), l1Decades, nil
 	}
 	// λ competes with the curvature of the loss along one feature or, for the norm, along all.
 	trace, longest := float64(n), float64(n)
@@ -53,7 +53,7 @@ func lambdaRange(ctx context.Context, p convex.Problem) (top float64, decades in
 			trace, longest = trace+squares, max(longest, squares)
 		}
 	case *space.Kernel:
-		sample := make([]int, min(n, 64))
+		sample := make([]int, min(n, traceRows))
 		for i := range sample {
 			sample[i] = i * n / len(sample)
 		}
@@ -68,11 +68,11 @@ func lambdaRange(ctx context.Context, p convex.Problem) (top float64, decades in
 	}
 	switch _, squared := p.Loss.(convex.Squared); {
 	case p.Penalty == convex.L1Squared:
-		return 10 * curvature * longest * float64(q), 8, nil
+		return 10 * curvature * longest * float64(q), l1SquaredDecades, nil
 	case squared:
-		return curvature * trace, 10, nil
+		return curvature * trace, ridgeDecades, nil
 	}
-	return curvature * trace, 4 + int(math.Log10(float64(n))), nil
+	return curvature * trace, l1Decades + int(math.Log10(float64(n))), nil
 }
 
 // baseline returns the gradient of the loss, and half its mean curvature, where only the intercept is fitted.

@@ -44,19 +44,25 @@ func Choose(ctx context.Context, s Search) (Choice, error) {
 	order := s.shuffle(len(first.Y))
 	all := s.split(first, order)
 	if len(s.Stretches) == 1 {
-		return s.try(ctx, all, s.Stretches[0], math.Inf(1), s.Progress)
+		return s.descend(ctx, all, s.Stretches[0], math.Inf(1), false, s.Progress)
 	}
-	sample := s.split(first, order[:min(len(order), sampleRows(first.Loss))])
+	rows := dearSample
+	if _, cheap := first.Loss.(convex.Squared); cheap {
+		rows = cheapSample
+	}
+	sample := s.split(first, order[:min(len(order), rows)])
 	best := Choice{Score: math.Inf(1)}
 	for i, stretch := range s.Stretches {
 		s.Progress(0.7 * float64(i) / float64(len(s.Stretches)))
-		choice, err := s.scan(ctx, sample, stretch)
-		if err != nil {
+		choice, err := s.descend(ctx, sample, stretch, math.Inf(1), true, quiet)
+		if errors.Is(err, convex.ErrSingular) {
+			choice.Score = math.Inf(1)
+		} else if err != nil {
 			return Choice{}, err
 		}
 		if choice.Score < best.Score {
 			best = choice
-		} else if choice.Score > best.Score+math.Abs(best.Score) && stretch < best.Stretch/3 {
+		} else if choice.Score > best.Score+math.Abs(best.Score) && stretch < best.Stretch/farShorter {
 			break // far past the best
 		}
 	}
@@ -68,30 +74,22 @@ func Choose(ctx context.Context, s Search) (Choice, error) {
 
 func (s Search) shuffle(rows int) []int { return rand.New(rand.NewPCG(s.Seed, 0x666f6c64)).Perm(rows) }
 
-// sampleRows is the most rows on which every length is tried.
-func sampleRows(loss convex.Loss) int {
-	if _, cheap := loss.(convex.Squared); cheap {
-		return 800
-	}
-	return 400
-}
+func quiet(float64) {}
 
 // adjust moves the length by factors of √2 while that helps. More rows favour shorter lengths.
 func (s Search) adjust(ctx context.Context, all []fold, start Choice) (Choice, error) {
-	const most = 8
-	quiet := func(float64) {}
-	best, err := s.try(ctx, all, start.Stretch, 100*start.Lambda, quiet)
+	best, err := s.descend(ctx, all, start.Stretch, aboveSample*start.Lambda, false, quiet)
 	if err != nil {
 		return Choice{}, err
 	}
 	for _, factor := range []float64{1 / math.Sqrt2, math.Sqrt2} {
-		for step := range most {
-			s.Progress(0.8 + 0.2*float64(step)/most)
-			next, err := s.try(ctx, all, best.Stretch*factor, 30*best.Lambda, quiet)
+		for step := range maxAdjustments {
+			s.Progress(0.8 + 0.2*float64(step)/maxAdjustments)
+			next, err := s.descend(ctx, all, best.Stretch*factor, aboveNeighbour*best.Lambda, false, quiet)
 			if err != nil && !errors.Is(err, convex.ErrSingular) {
 				return Choice{}, err
 			}
-			if err != nil || next.Score >= 0.998*best.Score {
+			if err != nil || next.Score >= betterLength*best.Score {
 				break
 			}
 			best = next
@@ -103,38 +101,8 @@ func (s Search) adjust(ctx context.Context, all []fold, start Choice) (Choice, e
 	return best, nil
 }
 
-// scan scores a length with coarse steps in λ. One that cannot be solved scores infinity.
-func (s Search) scan(ctx context.Context, folds []fold, stretch float64) (Choice, error) {
-	p := s.At(stretch)
-	lambdas, err := s.lambdas(ctx, p, 1)
-	if err != nil {
-		return Choice{}, err
-	}
-	choice, err := s.descend(ctx, p, folds, lambdas, effort{glance, 1}, func(float64) {})
-	if errors.Is(err, convex.ErrSingular) {
-		return Choice{Score: math.Inf(1)}, nil
-	}
-	choice.Stretch = stretch
-	return choice, err
-}
-
-// try returns the best λ for a length, from top down.
-func (s Search) try(ctx context.Context, folds []fold, stretch, top float64, progress func(float64)) (Choice, error) {
-	p := s.At(stretch)
-	perDecade := PerDecade(p)
-	lambdas, err := s.lambdas(ctx, p, perDecade)
-	if err != nil {
-		return Choice{}, err
-	}
-	if first := slices.IndexFunc(lambdas, func(lambda float64) bool { return lambda <= top }); first > 0 {
-		lambdas = lambdas[first:]
-	}
-	choice, err := s.descend(ctx, p, folds, lambdas, effort{look, max(2, perDecade/2)}, progress)
-	choice.Stretch = stretch
-	return choice, err
-}
-
-func (s Search) lambdas(ctx context.Context, p convex.Problem, perDecade int) ([]float64, error) {
+// lambdas returns those to try, from top down.
+func (s Search) lambdas(ctx context.Context, p convex.Problem, perDecade int, top float64) ([]float64, error) {
 	if s.Lambda > 0 {
 		return []float64{s.Lambda}, nil
 	}
@@ -142,5 +110,6 @@ func (s Search) lambdas(ctx context.Context, p convex.Problem, perDecade int) ([
 	if end := slices.IndexFunc(lambdas, func(lambda float64) bool { return lambda < s.LeastLambda }); end >= 0 {
 		lambdas = append(lambdas[:end], s.LeastLambda)
 	}
-	return lambdas, err
+	first := slices.IndexFunc(lambdas, func(lambda float64) bool { return lambda <= top })
+	return lambdas[max(first, 0):], err
 }
