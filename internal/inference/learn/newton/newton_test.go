@@ -65,7 +65,7 @@ func TestBacksAwayFromWhereTheFunctionDoesNotExist(t *testing.T) {
 	}
 }
 
-func TestLeapsOntoPlateausButNotOverMinima(t *testing.T) {
+func TestBoundsAreTriedAcrossPlateausButNotOverMinima(t *testing.T) {
 	// The first variable levels off for good; the second has a shallow minimum at −log(1e-3).
 	f := func(x, grad []float64) (float64, error) {
 		a, b := math.Exp(-x[0]), math.Exp(-x[1])

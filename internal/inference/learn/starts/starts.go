@@ -101,14 +101,14 @@ func (s Scales) designs(periodic bool, seed uint64) [][]design {
 // short to long, and one peak.
 func (s Scales) randomDesigns(factors []factor, periodic bool, seed uint64) [][]design {
 	rng := rand.New(rand.NewPCG(seed, 0x7374617274))
-	count := 2 + s.Complexity()
+	count := spareGroups + s.Complexity()
 	if periodic {
-		count = max(count, peakCount+2)
+		count = max(count, peakCount+spareGroups)
 	}
 	groups := make([][]design, count)
 	for i := range groups {
 		order := rng.Perm(len(factors))
-		for range 4 + 2*s.Complexity() {
+		for range leastDraws + drawsEach*s.Complexity() {
 			r := design{map[factor]float64{}, maxRoughness * rng.Float64(), mostNoise * math.Pow(noiseRange, rng.Float64()), i % peakCount}
 			for j, f := range factors {
 				r.reach[f] = maxReach * (float64(order[j]) + rng.Float64()) / float64(len(factors))

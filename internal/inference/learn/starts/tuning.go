@@ -9,6 +9,9 @@ const (
 	mostNoise     = 0.5  // the largest drawn share of noise in the variance,
 	noiseRange    = 1e-3 // and the smallest as a multiple of that
 	narrowBounds  = 4    // a ratio of a period's bounds that only a user would set
+	spareGroups   = 2    // beyond one for each unit of complexity, or for each peak
+	// A start costs one evaluation and a descent tens, so a group screens several, and more for each unit of complexity.
+	leastDraws, drawsEach = 4, 2
 )
 
 // A single factor starts long, middling and short, each with much noise and with little: its optima
