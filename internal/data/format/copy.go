@@ -31,24 +31,28 @@ type warning = struct {
 	Notice     notice.Notice
 }
 
+var liveWarning, storedWarning = reflect.TypeFor[warning](), reflect.TypeFor[warning1]()
+
 func assign(to, from reflect.Value, all bool) (err error) {
-	switch typ, warningType := to.Type(), reflect.TypeFor[warning](); {
-	case from.Kind() == to.Kind() && to.Kind() != reflect.Pointer && from.Type().ConvertibleTo(typ):
+	switch typ, kind := to.Type(), to.Kind(); {
+	case from.Type() == typ:
+		to.Set(from)
+	case from.Kind() == kind && kind != reflect.Pointer && kind != reflect.Struct && from.Type().ConvertibleTo(typ):
 		to.Set(from.Convert(typ))
-	case from.Type().ConvertibleTo(warningType):
-		w := from.Convert(warningType).Interface().(warning)
+	case typ == storedWarning && from.CanConvert(liveWarning):
+		w := from.Convert(liveWarning).Interface().(warning)
 		to.Set(reflect.ValueOf(warning1(cmp.Or(w.Notice, message.New(w.Code, "%s", w.Text)))))
-	case typ.ConvertibleTo(warningType):
+	case from.Type() == storedWarning && to.CanConvert(liveWarning):
 		n := notice.Notice(from.Interface().(warning1))
 		to.Set(reflect.ValueOf(warning{n.Code, n.String(), n}).Convert(typ))
-	case to.Kind() == reflect.String:
+	case kind == reflect.String:
 		to.SetString(from.Interface().(fmt.Stringer).String())
 	case from.Kind() == reflect.String:
 		return to.Addr().Interface().(encoding.TextUnmarshaler).UnmarshalText([]byte(from.String()))
-	case to.Kind() == reflect.Struct:
+	case kind == reflect.Struct:
 		return assignFields(to, from, all)
 	case from.IsNil():
-	case to.Kind() == reflect.Pointer:
+	case kind == reflect.Pointer:
 		to.Set(reflect.New(typ.Elem()))
 		return assign(to.Elem(), from.Elem(), all)
 	default:
@@ -61,33 +65,48 @@ func assign(to, from reflect.Value, all bool) (err error) {
 }
 
 func assignFields(to, from reflect.Value, all bool) (err error) {
-	targets, sources := storedFields(to.Type()), storedFields(from.Type())
-	for name, source := range sources {
-		if target, ok := targets[name]; ok {
-			err = cmp.Or(err, assign(to.FieldByIndex(target), from.FieldByIndex(source), all))
-		} else if all {
-			return fmt.Errorf("%s.%s has no counterpart in %s", from.Type(), name, to.Type())
-		}
+	m := matchOf(to.Type(), from.Type())
+	if all && m.unmatched != nil {
+		return fmt.Errorf("only one of %s and %s has %v", from.Type(), to.Type(), m.unmatched)
 	}
-	if all && len(targets) > len(sources) {
-		return fmt.Errorf("%s has a field with no counterpart in %s", to.Type(), from.Type())
+	for _, pair := range m.pairs {
+		err = cmp.Or(err, assign(to.FieldByIndex(pair[0]), from.FieldByIndex(pair[1]), all))
 	}
 	return err
 }
 
-// fieldCache saves a file of many groups from looking up the same fields for each.
-var fieldCache sync.Map
+// match has the places of the fields that two structs share, and the names of the others.
+type match struct {
+	pairs     [][2][]int
+	unmatched []string
+}
 
-func storedFields(t reflect.Type) map[string][]int {
-	if known, ok := fieldCache.Load(t); ok {
-		return known.(map[string][]int)
+// matches saves a file of many groups from matching the same types for each.
+var matches sync.Map
+
+func matchOf(to, from reflect.Type) *match {
+	key := [2]reflect.Type{to, from}
+	if known, ok := matches.Load(key); ok {
+		return known.(*match)
 	}
-	fields := map[string][]int{}
-	for _, f := range reflect.VisibleFields(t) {
-		if f.IsExported() && t.Field(f.Index[0]).Tag.Get("json") != "-" && (!f.Anonymous || f.Type.Kind() != reflect.Struct) {
-			fields[f.Name] = f.Index
+	places := map[string][2][]int{}
+	for side, t := range key {
+		for _, f := range reflect.VisibleFields(t) {
+			if f.IsExported() && t.Field(f.Index[0]).Tag.Get("json") != "-" && (!f.Anonymous || f.Type.Kind() != reflect.Struct) {
+				pair := places[f.Name]
+				pair[side] = f.Index
+				places[f.Name] = pair
+			}
 		}
 	}
-	fieldCache.Store(t, fields)
-	return fields
+	m := new(match)
+	for name, pair := range places {
+		if pair[0] != nil && pair[1] != nil {
+			m.pairs = append(m.pairs, pair)
+		} else {
+			m.unmatched = append(m.unmatched, name)
+		}
+	}
+	matches.Store(key, m)
+	return m
 }

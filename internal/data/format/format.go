@@ -57,15 +57,18 @@ func Encode(specs ...Spec) (version int, texts [][]byte, err error) {
 	stored := make([]any, len(specs))
 	version = 1
 	for i, s := range specs {
-		kernels, _ := s.terms()
-		for _, text := range kernels {
-			*text = kernel.Qualified(*text)
-		}
-		if err := checkTerms(Newest, s); err != nil {
+		kernels, choices := s.terms()
+		need, err := versionFor(choices, Newest)
+		if err != nil {
 			return 0, nil, message.Errorf("cannot-save", "no format holds the model: %s", err.Error())
 		}
+		for _, text := range kernels {
+			if kernel.NamesLater(*text) {
+				need, *text = Newest, kernel.Qualified(*text)
+			}
+		}
 		var whole bool
-		if stored[i], whole = downgraded(s); !whole {
+		if stored[i], whole = downgraded(s); !whole || need > 1 {
 			version = Newest
 		}
 	}
@@ -85,7 +88,7 @@ func downgraded(s Spec) (old any, whole bool) {
 	migrate(old, s)
 	migrate(again, old)
 	again.upgrade()
-	return old, checkTerms(1, s) == nil && reflect.DeepEqual(again, s)
+	return old, reflect.DeepEqual(again, s)
 }
 
 // Decode fills an empty spec from its text in the given version.
@@ -114,22 +117,33 @@ func Unmarshal(text []byte, into any) error {
 	return nil
 }
 
+// versionFor returns the oldest version that has all the choices, or refuses one that limit lacks.
+func versionFor(choices []choice, limit int) (int, error) {
+	version := 1
+	for _, c := range choices {
+		if slices.Contains(choices1[c.field], c.value) {
+			continue
+		}
+		if version = 2; version > limit || !slices.Contains(choices2[c.field], c.value) {
+			return 0, Unknown("value of "+c.field, c.value)
+		}
+	}
+	return version, nil
+}
+
 // checkTerms refuses a value or a kernel's name that the version does not have.
 func checkTerms(version int, s Spec) error {
 	kernels, choices := s.terms()
-	for _, c := range choices {
-		if !slices.Contains(choices1[c.field], c.value) && (version == 1 || !slices.Contains(choices2[c.field], c.value)) {
-			return Unknown("value of "+c.field, c.value)
-		}
-	}
 	for _, text := range kernels {
 		switch {
+		case !kernel.NamesLater(*text):
 		case kernel.Qualified(*text) != *text:
 			return message.Errorf("unregistered-kernel", "the model's kernel %.200q names one that its program had registered, "+
 				"not the built-in kernel of that name; register it with covariance.Register before loading", *text)
-		case version == 1 && kernel.NamesLater(*text):
+		case version == 1:
 			return Damaged("format 1 cannot hold the kernel %.200q", *text)
 		}
 	}
-	return nil
+	_, err := versionFor(choices, version)
+	return err
 }
