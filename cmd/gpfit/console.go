@@ -16,6 +16,7 @@ import (
 	"golang.org/x/text/transform"
 
 	"github.com/gpfit/gpfit/internal/app"
+	"github.com/gpfit/gpfit/internal/base/message"
 	"github.com/gpfit/gpfit/notice"
 )
 
@@ -127,7 +128,7 @@ func (c *console) fail(err error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	failure, escape := c.Word(notice.Of(err)), app.Printable
-	if app.IsUsage(err) {
+	if message.IsUsage(err) {
 		escape = printableLines
 	}
 	withData(c.log.Error(), failure).Msg(escape(failure.Message))

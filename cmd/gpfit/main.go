@@ -8,7 +8,6 @@ import (
 	"os/signal"
 	"syscall"
 
-	"github.com/gpfit/gpfit/internal/app"
 	"github.com/gpfit/gpfit/internal/base/message"
 )
 
@@ -68,7 +67,7 @@ func (p *program) exit(err error) int {
 	case err == nil:
 		return statusDone
 	}
-	if p.console.fail(err); app.IsUsage(err) {
+	if p.console.fail(err); message.IsUsage(err) {
 		return statusUsage
 	}
 	return statusFailed

@@ -13,6 +13,7 @@ import (
 
 	"github.com/gpfit/gpfit/gp"
 	"github.com/gpfit/gpfit/internal/base/arrays"
+	"github.com/gpfit/gpfit/internal/base/message"
 	"github.com/gpfit/gpfit/notice"
 	"github.com/gpfit/gpfit/representer"
 )
@@ -170,7 +171,7 @@ func TestFaultsInTheFilesComeBeforeAnyWork(t *testing.T) {
 	} {
 		h := &host{onStage: func(stage string) { t.Errorf("%s: it reached the stage %q", want, stage) }}
 		_, err := (&Run{Host: h, JSON: true}).Do(t.Context(), request)
-		if !IsUsage(err) || !strings.HasPrefix(h.Word(notice.Of(err)).Message, want) {
+		if !message.IsUsage(err) || !strings.HasPrefix(h.Word(notice.Of(err)).Message, want) {
 			t.Errorf("got %v, want %s", err, want)
 		}
 	}

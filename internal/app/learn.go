@@ -25,7 +25,7 @@ func (l Learn) do(ctx context.Context, r *Run) (Summary, error) {
 	o.Path = l.Results.Plot != "" && cmp.Or(o.Penalty, representer.L2) != representer.L2
 	o.Seed, o.Resources = r.Seed, representer.Resources(r.resources())
 	if err := o.Validate(); err != nil {
-		return nil, usagef("%w", err)
+		return nil, err
 	}
 	src := r.source("{Learn.Data}", l.Data)
 	l.Query.name(&r.files)

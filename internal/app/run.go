@@ -5,14 +5,12 @@ package app
 
 import (
 	"context"
-	"errors"
 	"io"
 	"slices"
 
 	"github.com/gpfit/gpfit/gp"
 	"github.com/gpfit/gpfit/internal/base/message"
 	"github.com/gpfit/gpfit/notice"
-	"github.com/gpfit/gpfit/representer"
 )
 
 // Host is the program that serves a request.
@@ -104,11 +102,6 @@ func listWarnings(warnings []Remark) Warnings {
 // usagef is a fault in the request itself.
 func usagef(format string, args ...any) error {
 	return message.Errorf(message.BadOption, format, args...)
-}
-
-// IsUsage reports whether an error is a fault in the request itself.
-func IsUsage(err error) bool {
-	return message.IsUsage(err) || errors.As(err, new(*gp.OptionError)) || errors.As(err, new(*representer.OptionError))
 }
 
 // noticeOf also serves a warning that has only its text.
