@@ -11,7 +11,7 @@ from matplotlib.image import imread
 
 TESTDATA = Path(__file__).resolve().parents[1] / "testdata"
 SVG = "{http://www.w3.org/2000/svg}"
-# Both formats have to escape some of these characters.
+# XML has to escape some of these characters.
 AWKWARD = "höhe (a<b & c) \\ µ"
 # The command, and words that its picture must show.
 PLOTS = {
@@ -23,7 +23,7 @@ PLOTS = {
         ["fit", TESTDATA / "instruments.csv", "--x", "day", "--y", "velocity", "--by", "instrument"],
         ["north", "south"],
     ),
-    "classes": (["learn", TESTDATA / "rings.csv", "--x", "x,y", "--y", "class", "--loss", "hinge"], ["class"]),
+    "classes": (["learn", TESTDATA / "spirals.csv", "--x", "x,y", "--y", "class", "--loss", "hinge"], ["class"]),
     "path": (["learn", TESTDATA / "process.csv", "--x", "heat,pressure", "--y", "yield", "--penalty", "l1"], ["heat"]),
 }
 
@@ -54,6 +54,11 @@ def ink(path):
     return np.array([[c.mean(axis=(0, 1)) for c in np.array_split(r, 24, axis=1)] for r in np.array_split(pixels, 16)])
 
 
+def alike(got, want):
+    """Allows for the weight that each renderer gives to thin lines."""
+    return np.abs(got - want).sum() < 0.15 * want.sum()
+
+
 @pytest.mark.parametrize("kind", PLOTS)
 def test_svg_is_well_formed_and_has_its_words(folder, kind):
     command, words = PLOTS[kind]
@@ -67,15 +72,15 @@ def test_svg_is_well_formed_and_has_its_words(folder, kind):
 
 
 @pytest.mark.parametrize("kind", PLOTS)
-def test_pdf_has_its_words_and_shows_what_the_png_does(folder, kind):
-    command, words = PLOTS[kind]
+def test_pdf_shows_what_the_png_does(folder, kind):
     for ending in "pdf", "png":
-        gpfit(folder, *command, "--plot", f"{kind}.{ending}")
-    text = run(folder, "pdftotext", "-raw", f"{kind}.pdf", "-")
-    assert [word for word in words if word not in text.stdout] == []
+        gpfit(folder, *PLOTS[kind][0], "--plot", f"{kind}.{ending}")
     size = str(max(imread(folder / f"{kind}.png").shape))
     drawn = run(folder, "pdftoppm", "-png", "-singlefile", "-scale-to", size, f"{kind}.pdf", f"{kind}-pdf")
     # Poppler mends a damaged file, and says so only here.
-    assert text.stderr == drawn.stderr == ""
+    assert drawn.stderr == ""
     got, want = ink(folder / f"{kind}-pdf.png"), ink(folder / f"{kind}.png")
-    assert np.abs(got - want).sum() < 0.15 * want.sum()
+    assert alike(got, want)
+    assert not alike(got[::-1], want), "the comparison is too coarse to see a picture upside down"
+    # A PDF's letters are shapes, with no text to extract. The left edge has little but the axis's name.
+    assert alike(got[:, 0], want[:, 0])
