@@ -133,7 +133,7 @@ func inputs(t *testing.T, p pair) []string {
 		stream := categorical(t)
 		for name, text := range map[string]string{
 			"small.csv": survey(120, 1, false), "large.csv": survey(2500, 2, false), "new.csv": survey(12, 3, false),
-			"few.csv": survey(5, 6, true), "at.csv": survey(16, 4, true), "many_at.csv": survey(3000, 5, true),
+			"at.csv": survey(16, 4, true), "many_at.csv": survey(3000, 5, true),
 			"lattice.csv": lattice(64), "huge.csv": lattice(512), "sites.arrows": stream, "open.arrows": stream[:len(stream)-endMark],
 		} {
 			write(t, filepath.Join(dir, name), text)

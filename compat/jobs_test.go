@@ -13,10 +13,14 @@ type job struct {
 const allBands = " --bands latent,predictive,propagated"
 
 // process is a Gaussian process, asked for all that any can give at the query, and again after an update with the rows.
+//
+// Draws at up to 2,048 cells come from a pivoted factor of their correlations, whose diagonal is 1 but for rounding.
+// So if only draws and simultaneous bands have moved, look for a change in the last bit of the joint covariance.
 func process(name, fit, query, rows string) job {
 	return job{name: name, fit: "fit " + fit, asks: []string{
 		"inspect m.gpfit",
 		"predict m.gpfit " + query + allBands + " --components --exceed 1 --out o.parquet",
+		"sample m.gpfit " + query + " --draws 2 --seed 5 --noise --out o.parquet",
 		"check m.gpfit --out o.parquet",
 		"update m.gpfit " + rows + " --on-duplicate keep --model next.gpfit",
 		"predict next.gpfit " + query + allBands,
@@ -24,12 +28,12 @@ func process(name, fit, query, rows string) job {
 }
 
 func small(name, flags string) job {
-	return process(name, "small.csv "+flags, "--at at.csv", "new.csv").and(noisyDraws)
+	return process(name, "small.csv "+flags, "--at at.csv", "new.csv")
 }
 
 // vecchia has several times the rows that a query is kriged from.
 func vecchia(name, flags string) job {
-	return process("vecchia-"+name, "large.csv --solver vecchia "+flags, "--at at.csv", "new.csv").and(noisyDraws)
+	return process("vecchia-"+name, "large.csv --solver vecchia "+flags, "--at at.csv", "new.csv")
 }
 
 func learner(name, flags, query string) job {
@@ -50,12 +54,9 @@ func (j job) spelled(queries ...string) job {
 }
 
 const (
-	// Draws at a few rows come from a pivoted factor of their covariance. Where that is singular or has ties, the
-	// last bit picks other, equally good draws, even between two CPU paths of one release. few.csv has neither.
-	noisyDraws   = "sample m.gpfit --at few.csv --draws 3 --seed 5 --noise --out o.parquet"
-	latentDraws  = "sample m.gpfit --at few.csv --draws 3 --seed 8"
+	latentDraws  = "sample m.gpfit --at at.csv --draws 3 --seed 8"
 	slopeDraws   = latentDraws + " --derivative a"
-	simultaneous = "predict m.gpfit --at few.csv --simultaneous --level 0.9 --seed 3"
+	simultaneous = "predict m.gpfit --at at.csv --simultaneous --level 0.9 --seed 3"
 	slope        = "predict m.gpfit --at at.csv --derivative a" + allBands
 	wideMeans    = "predict m.gpfit --at spans.csv --interval a=a0:a1" + allBands
 
@@ -113,10 +114,8 @@ var jobs = []job{
 	small("intervals-map", "--x a,b --interval a=t0:t1 --y u --kernel 'rbf(length=0.3)'"),
 	small("groups", "--x a --y u --by g").and(ownGrid, heldOut, "inspect m.gpfit --groups groups.parquet"),
 	process("jitter", "three.csv --x x --y y --kernel 'rbf(variance=1, length=1e6)' --noise-var 0", "--grid x=0..4/1", "three.csv"),
-	process("intervals", "testdata/means.csv --x t --interval t=from:to --y flow", "--at testdata/means.csv", "means_new.csv").and(
-		"sample m.gpfit --grid t=1..30/7 --draws 3", ownGrid),
-	process("derivatives", "testdata/slopes.csv --x x --y height --derivative-column along", "--at slopes_at.csv", "slopes_new.csv").and(
-		"sample m.gpfit --at slopes_at.csv --draws 3"),
+	process("intervals", "testdata/means.csv --x t --interval t=from:to --y flow", "--at testdata/means.csv", "means_new.csv").and(ownGrid),
+	process("derivatives", "testdata/slopes.csv --x x --y height --derivative-column along", "--at slopes_at.csv", "slopes_new.csv"),
 	process("derivatives-series", "testdata/slopes.csv --x x --y height --derivative-column along --solver statespace", "--at slopes_at.csv", "slopes_new.csv"),
 	process("dates", "testdata/station.csv --x date --y east --y-sd sd --kernel matern12 --mean linear --step date=2018-06-01 --season 1y",
 		"--grid date=2018-05-01..end+1y/2mo", "testdata/station_new.csv").and("check m.gpfit --folds year"),
@@ -135,7 +134,7 @@ var jobs = []job{
 	vecchia("labels", "--x a,b,g --y u --noise-var 0.04 --kernel 'matern32(variance=1, length=0.3) + matern32(variance=0.1, length=0.5) * category'"),
 	vecchia("derivatives", "--x a,b --y u --derivative-column along --neighbors 12 --inducing 0"+fixedMap),
 	vecchia("lonlat", "--x lon,lat --lonlat lon,lat --y level --log --noise-var 0.04 --kernel 'matern32(variance=1, length=1500)'"),
-	process("vecchia-lattice", "lattice.csv --x a,b --y u --solver vecchia"+fixedMap, "--grid a=0.25..0.75/0.25,b=0.25..0.75/0.125", "new.csv").and(noisyDraws),
+	process("vecchia-lattice", "lattice.csv --x a,b --y u --solver vecchia"+fixedMap, "--grid a=0.25..0.75/0.25,b=0.25..0.75/0.125", "new.csv"),
 	// Past 250,000 rows a query takes fewer.
 	{name: "vecchia-huge", fit: "fit huge.csv --x a,b --y u --neighbors 7 --inducing 0" + fixedMap, asks: []string{"predict m.gpfit --at at.csv"}},
 
