@@ -224,7 +224,7 @@ func TestRefusals(t *testing.T) {
 		`no column "w"`:                       {sample(30, 2, "w"), options{}, nil},
 		"needs 5 rows":                        {sample(3, 2, "u"), options{}, nil},
 		"no row has":                          {with(table.Numbers("c", []float64{math.NaN()})), options{}, nil},
-		"lambda is too small":                 {sample(200, 1, "u"), options{Kernel: unitRBF, Lambda: 1e-20}, nil},
+		"Options.Lambda is too small":         {sample(200, 1, "u"), options{Kernel: unitRBF, Lambda: 1e-20}, nil},
 		"is not finite":                       {u, options{LossFunc: func(_, _, _ []float64) float64 { return math.NaN() }}, nil},
 		"cannot judge a function":             {integerData([]int{1, 2, 3, 4, 5}, make([]float64, 5)), options{Features: representer.Integers()}, nil},
 		`"c", row 2: the value is infinite`:   {with(table.Numbers("c", []float64{1, math.Inf(1)})), options{}, cell},
