@@ -1,5 +1,7 @@
 package solver
 
+import "slices"
+
 // Rule holds the constants by which an approximate solver chooses the rows that a query is kriged
 // from. They do not depend on the data. A saved model keeps its own, so that tuning the defaults
 // cannot move its predictions. Counts of rows are for one output.
@@ -51,10 +53,5 @@ func (r Rule) Valid() bool {
 }
 
 func within[T int | float64](least, most T, values ...T) bool {
-	for _, v := range values {
-		if !(least <= v && v <= most) {
-			return false
-		}
-	}
-	return true
+	return slices.Min(values) >= least && slices.Max(values) <= most // a NaN spreads to both
 }
