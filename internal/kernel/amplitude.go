@@ -4,8 +4,9 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/gpfit/gpfit/internal/kernel/syntax"
-	"github.com/gpfit/gpfit/internal/numeric/simd"
 )
 
 // amplitude is the B of a leaf that begins a summand. It is fixed, or B_op = s_o·s_p·⟨l_o, l_p⟩
@@ -25,11 +26,11 @@ type amplitude struct {
 
 func (b *leafBinder) bindAmplitude() {
 	q := len(b.outputs)
-	amp := &amplitude{q: q, per: b.unit * b.unit, variance: slices.Repeat([]scalar{fixedScalar(0)}, q)}
+	amp := &amplitude{q: q, per: b.Unit * b.Unit, variance: slices.Repeat([]scalar{fixedScalar(0)}, q)}
 	amp.given, b.amplitude = b.amplitudeArgument(), amp
 	b.writers = append(b.writers, amp.write)
 	a := amp.given
-	tied := q == 1 || b.output >= 0 || (a == nil || a.Rank == 0) && (b.coupling == Shared || a.Fixed())
+	tied := q == 1 || b.output >= 0 || (a == nil || a.Rank == 0) && (b.Coupling == Shared || a.Fixed())
 	for o := range q {
 		if b.output >= 0 && o != b.output {
 			continue
@@ -40,7 +41,7 @@ func (b *leafBinder) bindAmplitude() {
 		amp.variance[o] = amp.entries[len(amp.entries)-1].scalar
 	}
 	full := a != nil && a.Rank == 2
-	if !tied && (full || !a.Fixed() && b.coupling == Correlated) {
+	if !tied && (full || !a.Fixed() && b.Coupling == Correlated) {
 		b.bindCorrelations(a)
 	}
 }
@@ -89,11 +90,11 @@ func isDiagonal(m []float64, n int) bool {
 
 // varianceEntry binds output o's variance, or the one that is tied between outputs.
 func (b *leafBinder) varianceEntry(a *syntax.Argument, o int, tied bool) entry {
-	s, variances := slot{name: b.name + ".variance", output: o, per: b.amplitude.per}, b.variance[o:o+1]
+	s, variances := slot{name: b.name + ".variance", output: o, per: b.amplitude.per}, b.Variance[o:o+1]
 	if !tied {
 		s.name = indexed(s.name, b.outputs[o])
 	} else if b.output < 0 && len(b.outputs) > 1 {
-		s.output, variances = -1, b.variance[:len(b.outputs)]
+		s.output, variances = -1, b.Variance[:len(b.outputs)]
 	}
 	if a != nil && a.Numbers != nil {
 		s.given = &varianceOf(a, o)[0]
@@ -104,32 +105,25 @@ func (b *leafBinder) varianceEntry(a *syntax.Argument, o int, tied bool) entry {
 }
 
 func (b *leafBinder) bindCorrelations(a *syntax.Argument) {
-	q, started := len(b.outputs), a != nil && a.Rank == 2
+	amp, q := b.amplitude, len(b.outputs)
 	var t []float64
 	if a.Fixed() {
-		b.amplitude.fixed = a.Values()
-		for o := range q {
-			for p := range o + 1 {
-				v := a.Numbers[p*q+o].Value / b.amplitude.per
-				b.amplitude.fixed[o*q+p], b.amplitude.fixed[p*q+o] = v, v
-			}
+		for i := range q * q {
+			amp.fixed = append(amp.fixed, a.Numbers[min(i, i%q*q+i/q)].Value/amp.per) // from the upper triangle
 		}
-	} else if started {
+	} else if a != nil && a.Rank == 2 {
 		t = cholesky(a.Values(), q, startPivot)
 	}
 	for o := range q {
 		for p := range o {
-			name := indexed(b.name+".correlation", b.outputs[p], b.outputs[o])
-			b.amplitude.pairs = append(b.amplitude.pairs, name)
-			if a.Fixed() {
-				continue
-			}
-			start := 0.0
-			if started {
+			name, start := indexed(b.name+".correlation", b.outputs[p], b.outputs[o]), 0.0
+			if amp.pairs = append(amp.pairs, name); t != nil {
 				start = math.Asinh(t[p*q+o] / t[o*q+o])
 			}
-			param := Param{Name: name, Role: Correlation, Input: -1, Output: -1, Lower: -maxCorrelation, Upper: maxCorrelation, Started: started}
-			b.amplitude.correlation = append(b.amplitude.correlation, b.learn(param, start, true))
+			if !a.Fixed() {
+				param := Param{Name: name, Role: Correlation, Input: -1, Output: -1, Lower: -maxCorrelation, Upper: maxCorrelation, Started: t != nil}
+				amp.correlation = append(amp.correlation, b.learn(param, start, true))
+			}
 		}
 	}
 }
@@ -224,7 +218,7 @@ func (a *amplitude) write(theta []float64) (*syntax.Argument, []Value) {
 		pairs = pairs[o:]
 	}
 	if a.correlation != nil {
-		simd.Scale(b, a.per, b)
+		floats.Scale(a.per, b)
 		shown.Key, shown.Rank, shown.Numbers = "cov", 2, syntax.Plain(b...)
 	}
 	return shown, values

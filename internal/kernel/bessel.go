@@ -18,7 +18,7 @@ var maternKind = &kind{name: "matern", keys: []*key{nuKey}, profile: newMatern}
 // nuKey stays above 1 where the rows hold derivatives.
 var nuKey = &key{Key: syntax.Key{Name: "nu", Min: 0.01, Max: 100}, role: Shape, fromData: func(b *leafBinder, _ []axis) guess {
 	g := guess{start: 1.5, lower: 0.05, upper: 50}
-	if b.sites != nil && slices.ContainsFunc(b.sites.Along, func(d int32) bool { return slices.Contains(b.coords, int(d)) }) {
+	if b.Sites != nil && slices.ContainsFunc(b.Sites.Along, func(d int32) bool { return slices.Contains(b.coords, int(d)) }) {
 		g.lower = 1.05
 	}
 	return g

@@ -38,8 +38,6 @@ type Setting struct {
 type plan struct {
 	space    Space
 	outputs  []string
-	variance []float64
-	unit     float64
 	params   []Param
 	leaves   []*leaf
 	products []product
@@ -57,11 +55,10 @@ type product struct {
 type binder struct {
 	*plan
 	syntax.Faults
-	coupling Coupling
-	sites    *Sites
-	theta    []float64
-	extents  map[int]extent // by an axis's first coordinate
-	names    []string       // by leaf
+	Setting
+	theta   []float64
+	extents map[int]extent // by an axis's first coordinate
+	names   []string       // by leaf
 	// The section being bound.
 	output int // -1 for all outputs
 	terms  int // its leaves that bring a B
@@ -76,8 +73,8 @@ func Bind(e *Expr, s Setting) (*Model, error) {
 		return nil, message.Errorf(message.BadOption, "kernel: auto is a search for a kernel, and cannot be used here")
 	}
 	b := &binder{
-		plan:   &plan{space: s.Space, outputs: s.Outputs, variance: s.Variance, unit: s.Unit},
-		Faults: syntax.Faults{Text: e.Text}, coupling: s.Coupling, sites: s.Sites, extents: map[int]extent{},
+		plan:   &plan{space: s.Space, outputs: s.Outputs},
+		Faults: syntax.Faults{Text: e.Text}, Setting: s, extents: map[int]extent{},
 	}
 	b.expr.Sections = b.sectionsByOutput(e.Sections)
 	for o := 0; o < len(b.expr.Sections) && b.Err == nil; o++ {
@@ -106,7 +103,7 @@ func (b *binder) sectionsByOutput(given []syntax.Section) []syntax.Section {
 			}
 			sections[o] = s
 		}
-	case b.coupling == Independent && len(b.outputs) > 1:
+	case b.Coupling == Independent && len(b.outputs) > 1:
 		sections = slices.Repeat(given, len(b.outputs))
 	default:
 		return given

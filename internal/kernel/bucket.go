@@ -2,7 +2,8 @@ package kernel
 
 import (
 	"math"
-	"slices"
+
+	"github.com/gpfit/gpfit/internal/base/arrays"
 
 	"github.com/gpfit/gpfit/internal/kernel/loops"
 	"github.com/gpfit/gpfit/internal/kernel/quadrature"
@@ -114,14 +115,10 @@ func (s *series) empty(order int) {
 // bucketsFor returns empty buckets, for sites of this many coordinates.
 func (ws *Workspace) bucketsFor(dimensions int) []bucket {
 	if len(ws.nodePoint) != dimensions {
-		ws.nodePoint, ws.buckets = newColumns(dimensions, 1), make([]bucket, compositeOrder+1)
+		ws.nodePoint, ws.buckets = arrays.Zeros(dimensions, 1), make([]bucket, compositeOrder+1)
 		for i := range ws.buckets {
-			ws.buckets[i].delta = newColumns(dimensions, batchSize)
+			ws.buckets[i].delta = arrays.Zeros(dimensions, batchSize)
 		}
 	}
 	return ws.buckets
-}
-
-func newColumns(count, length int) [][]float64 {
-	return slices.Collect(slices.Chunk(make([]float64, count*length), length))
 }

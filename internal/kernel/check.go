@@ -13,31 +13,39 @@ func (m *Model) Check(s *Sites) error {
 	if s.To == nil && s.Along == nil {
 		return nil
 	}
-	uses := usesOf(s)
+	widest, derivative := make([]float64, len(s.X)), make([]bool, len(s.X))
+	for d := range widest {
+		widest[d] = s.widest(d)
+	}
+	for a, d := range s.Along {
+		if d >= 0 && s.width(int(d), a) == 0 { // its mean over an interval needs only the values at the ends
+			derivative[d] = true
+		}
+	}
 	for _, c := range m.Active() {
 		for f, l := range c.leaves {
 			for i, d := range l.coords {
 				name, g := message.Column(m.space.coordinateName(d)), c.factors[f].regularity(i)
-				switch u := uses[d]; {
-				case l.kind.valuesOnly != "" && (u.derivative || u.widest > 0):
+				switch {
+				case l.kind.valuesOnly != "" && (derivative[d] || widest[d] > 0):
 					return message.Errorf(message.BadData, "kernel %s %s, so it has no derivative or mean along %q", l.name, l.kind.valuesOnly, name)
-				case u.derivative && g.Rough():
+				case derivative[d] && g.Rough():
 					return message.Errorf(message.BadData,
 						"kernel %s is too rough to have a derivative along %q; use matern32, matern52, rbf, or matern with nu above 1", l.name, name)
 				}
 			}
 		}
-		if err := m.checkQuadrature(c, uses); err != nil {
+		if err := m.checkQuadrature(c, widest); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (m *Model) checkQuadrature(c Summand, uses []use) error {
+func (m *Model) checkQuadrature(c Summand, widest []float64) error {
 	swings, sides, limit := 1.0, 0, maxSides
 	for _, g := range c.directions() {
-		if uses[g.coord].widest == 0 || g.Affine() {
+		if widest[g.coord] == 0 || g.Affine() {
 			continue
 		}
 		if slices.ContainsFunc(g.Decays, func(r quadrature.Decay) bool { return r.Branched }) {
@@ -46,31 +54,10 @@ func (m *Model) checkQuadrature(c Summand, uses []use) error {
 		if sides++; sides > limit {
 			return message.Errorf(message.PastLimit, "kernel %s takes means along at most %d inputs; average its values at points instead", c.Name, limit)
 		}
-		if swings *= max(1, g.Swings(uses[g.coord].widest)); swings > maxSwings {
+		if swings *= max(1, g.Swings(widest[g.coord])); swings > maxSwings {
 			return message.Errorf(message.PastLimit, "an interval of %q spans more than %g swings of kernel %s; split it, or lengthen the period",
 				message.Column(m.space.coordinateName(g.coord)), maxSwings, c.Name)
 		}
 	}
 	return nil
-}
-
-// use says what sites ask of one coordinate.
-type use struct {
-	derivative bool // at a point; its mean over an interval needs only the values at the ends
-	widest     float64
-}
-
-func usesOf(s *Sites) []use {
-	uses := make([]use, len(s.X))
-	for d := range uses {
-		for a := 0; s.hasWidth(d) && a < len(s.X[d]); a++ {
-			uses[d].widest = max(uses[d].widest, s.width(d, a))
-		}
-	}
-	for a, d := range s.Along {
-		if d >= 0 && s.width(int(d), a) == 0 {
-			uses[d].derivative = true
-		}
-	}
-	return uses
 }

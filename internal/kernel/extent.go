@@ -3,6 +3,8 @@ package kernel
 import (
 	"math"
 	"slices"
+
+	"gonum.org/v1/gonum/floats"
 )
 
 // extent summarises the data along one axis. Spacing and span are positive, and do not depend on
@@ -14,25 +16,14 @@ type extent struct {
 
 func lineExtent(s *Sites, d int) extent {
 	x, upper := s.X[d], s.Upper(d)
-	lo, hi := math.Inf(1), math.Inf(-1)
-	var e extent
-	for a, v := range x {
-		if v < lo {
-			lo = v
-		}
-		if upper[a] > hi {
-			hi = upper[a]
-		}
-		if upper[a]-v > e.widest {
-			e.widest = upper[a] - v
-		}
-	}
-	if e.span = hi - lo; !(e.span > 0) {
+	if len(x) == 0 {
 		return extent{spacing: 1, span: 1}
 	}
-	if e.spacing = medianGap(middleValues(x, lo, e.span), e.span); e.spacing == 0 {
-		e.spacing = e.span
+	e, lo := extent{widest: s.widest(d)}, floats.Min(x)
+	if e.span = floats.Max(upper) - lo; !(e.span > 0) {
+		return extent{spacing: 1, span: 1}
 	}
+	e.spacing = medianGap(middleValues(x, lo, e.span), e.span)
 	return e
 }
 
@@ -69,7 +60,7 @@ func middleValues(x []float64, lo, span float64) []float64 {
 	return out
 }
 
-// medianGap is the median distance between neighbouring distinct values, or zero. It sorts x.
+// medianGap is the median distance between neighbouring distinct values, or else the span. It sorts x.
 func medianGap(x []float64, span float64) float64 {
 	slices.Sort(x)
 	var gaps []float64
@@ -79,7 +70,7 @@ func medianGap(x []float64, span float64) float64 {
 		}
 	}
 	if gaps == nil {
-		return 0
+		return span
 	}
 	slices.Sort(gaps)
 	return gaps[len(gaps)/2]
@@ -87,9 +78,9 @@ func medianGap(x []float64, span float64) float64 {
 
 // globeExtent treats the sites as an even square with their spread, which turning the globe does
 // not change.
-func globeExtent(s *Sites, coords []int) extent {
+func globeExtent(s *Sites, first int) extent {
 	var squares float64
-	for _, d := range coords {
+	for d := first; d < first+3; d++ {
 		centre := meanPosition(s, d)
 		for _, v := range s.X[d] {
 			squares += (v - centre) * (v - centre)
@@ -123,10 +114,9 @@ func (b *leafBinder) extentOf(axes ...axis) extent {
 		e, known := b.extents[a.coords[0]]
 		if !known {
 			if a.onGlobe() {
-				x := len(b.space.Inputs)
-				e = globeExtent(b.sites, []int{x, x + 1, x + 2})
+				e = globeExtent(b.Sites, len(b.space.Inputs))
 			} else {
-				e = lineExtent(b.sites, a.coords[0])
+				e = lineExtent(b.Sites, a.coords[0])
 			}
 			b.extents[a.coords[0]] = e
 		}

@@ -4,6 +4,10 @@ import (
 	"math"
 	"slices"
 
+	"github.com/gpfit/gpfit/internal/base/arith"
+
+	"github.com/gpfit/gpfit/internal/base/arrays"
+
 	"github.com/gpfit/gpfit/internal/kernel/quadrature"
 )
 
@@ -84,7 +88,7 @@ func (ws *Workspace) integrator(t *term, dimensions int) *integrator {
 	in.memo.Reset(in.geometrySize(), 1+len(in.params))
 	if len(in.queueA) != dimensions {
 		in.rules, in.at = make([][]quadrature.Abscissa, dimensions), pair{a: make([]float64, dimensions), b: make([]float64, dimensions)}
-		in.queueA, in.queueB = newColumns(dimensions, batchSize), newColumns(dimensions, batchSize)
+		in.queueA, in.queueB = arrays.Zeros(dimensions, batchSize), arrays.Zeros(dimensions, batchSize)
 	}
 	return in
 }
@@ -124,7 +128,7 @@ func (in *integrator) integrate(total *float64, grad []float64, geometry []float
 		if d >= 0 && !in.reads(d) {
 			return
 		}
-		in.around.Derivatives += int(indicator(d >= 0))
+		in.around.Derivatives += arith.Bit(d >= 0)
 	}
 	for c := range in.dirs {
 		in.around.Add(&in.dirs[c].Regularity, geometry[quadrature.PlacementSize*c:])

@@ -3,6 +3,8 @@ package kernel
 import (
 	"math"
 
+	"github.com/gpfit/gpfit/internal/base/arith"
+
 	"github.com/gpfit/gpfit/internal/kernel/syntax"
 )
 
@@ -40,12 +42,7 @@ func (p *pair) delta(d int) jet {
 	return jet{v: p.a[d] - p.b[d], a: indicator(d == p.alongA), b: -indicator(d == p.alongB)}
 }
 
-func indicator(holds bool) float64 {
-	if holds {
-		return 1
-	}
-	return 0
-}
+func indicator(holds bool) float64 { return float64(arith.Bit(holds)) }
 
 // derivative returns the derivative of k that the pair asks for and, unless grad is nil, adds
 // weight times its gradient.

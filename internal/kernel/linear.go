@@ -30,7 +30,7 @@ type linear struct {
 func bindLinear(b *leafBinder) maker {
 	coords, length := b.distanceCoords(), linearLengths(b)
 	centre := b.derived(centreKey, splitGlobe(b.axes), func(a axis) float64 {
-		return meanPosition(b.sites, a.coords[0]) + b.space.origin(a.coords[0])
+		return meanPosition(b.Sites, a.coords[0]) + b.space.origin(a.coords[0])
 	})
 	for c := range centre {
 		centre[c] -= b.space.origin(coords[c])

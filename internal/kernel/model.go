@@ -1,6 +1,10 @@
 package kernel
 
-import "slices"
+import (
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+)
 
 // Model is a kernel tied to data, at one θ. It is immutable and safe for concurrent use.
 type Model struct {
@@ -36,9 +40,7 @@ func (p *plan) model(theta []float64, only int) *Model {
 			t.learned = t.learned || l.shapeLearned()
 		}
 		t.whole = t.amplitude.matrix(theta)
-		for i := range t.whole {
-			t.whole[i] *= t.weight
-		}
+		floats.Scale(t.weight, t.whole)
 		m.summands[c] = Summand{B: t.whole, Name: product.name, term: t, only: only}
 		if only >= 0 {
 			m.summands[c].B = t.whole[only*(len(p.outputs)+1):][:1:1]

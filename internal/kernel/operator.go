@@ -1,5 +1,9 @@
 package kernel
 
+import (
+	"github.com/gpfit/gpfit/internal/base/arith"
+)
+
 // request asks for weight·k between atom i of a and atom j of b, as part of entry out.
 type request struct {
 	i, j, out int
@@ -48,7 +52,7 @@ func (j *job) run(p batch, out int, fast bool) {
 	if values = j.ws.zeros(p.cols); j.w != nil {
 		weights = j.ws.zeros(p.cols)
 	}
-	sites := func(n int) (int, int) { return p.i + n*int(indicator(p.paired)), p.j + n }
+	sites := func(n int) (int, int) { return p.i + n*arith.Bit(p.paired), p.j + n }
 	points := func(n int) bool {
 		i, col := sites(n)
 		return fast && j.a.isPoint(i) && j.b.isPoint(col)

@@ -4,6 +4,8 @@ import (
 	"math"
 	"slices"
 
+	"github.com/gpfit/gpfit/internal/base/arrays"
+
 	"github.com/gpfit/gpfit/internal/kernel/loops"
 	"github.com/gpfit/gpfit/internal/kernel/quadrature"
 	"github.com/gpfit/gpfit/internal/kernel/sde"
@@ -162,11 +164,9 @@ func (f *Radial) backward(grad, w, _, kept []float64, p batch, ws *Workspace) {
 
 func (f *Radial) jet(grad []float64, w jet, p *pair, ws *Workspace) jet {
 	dims := len(f.Coords)
-	if len(ws.jets) < dims {
-		ws.jets = make([]jet, dims)
-	}
+	ws.jets = arrays.Resized(ws.jets, dims)
 	var s jet
-	u := ws.jets[:dims]
+	u := ws.jets
 	for c, d := range f.Coords {
 		if f.Full == nil {
 			u[c] = p.delta(d).scale(f.Scale[c])

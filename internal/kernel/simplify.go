@@ -2,6 +2,10 @@ package kernel
 
 import (
 	"slices"
+
+	"github.com/gpfit/gpfit/internal/base/arith"
+
+	"github.com/gpfit/gpfit/internal/base/arrays"
 )
 
 // simplified returns sites that give the same results under this summand, with the closed forms
@@ -37,14 +41,10 @@ func (in *integrator) differenced(s *Sites) *Sites {
 		g := in.along(int(s.Along[a]))
 		return g != nil && s.width(g.coord, a) > 0 && (g.Rough() || s.width(g.coord, a) > shortInterval*g.Scale())
 	}
-	some := false
-	for a := range s.Along {
-		some = some || rewrite(a)
-	}
-	if !some {
+	if !slices.ContainsFunc(arrays.Sequence[int](len(s.Along)), rewrite) {
 		return s
 	}
-	out, from := s.repeatAtoms(func(a int) int { return 1 + int(indicator(rewrite(a))) })
+	out, from := s.repeatAtoms(func(a int) int { return 1 + arith.Bit(rewrite(a)) })
 	for n := 0; n < len(from); n++ {
 		if a := int(from[n]); rewrite(a) {
 			d := int(s.Along[a])

@@ -49,8 +49,7 @@ func (s *Sites) Slice(lo, hi int) *Sites {
 			first[i] -= int32(lo)
 		}
 	}
-	cut := func(column []float64) []float64 { return column[lo:hi:hi] }
-	out := s.mapColumns(cut)
+	out := s.mapColumns(func(column []float64) []float64 { return column[lo:hi:hi] })
 	out.First = first
 	if s.Along != nil {
 		out.Along = s.Along[lo:hi:hi]
@@ -162,6 +161,14 @@ func (s *Sites) along(atom int) int {
 
 // width is the extent of an atom along coordinate d.
 func (s *Sites) width(d, atom int) float64 { return s.Upper(d)[atom] - s.X[d][atom] }
+
+// widest is the largest width along coordinate d.
+func (s *Sites) widest(d int) (most float64) {
+	for a := 0; s.hasWidth(d) && a < len(s.X[d]); a++ {
+		most = max(most, s.width(d, a))
+	}
+	return most
+}
 
 // isPoint reports whether an atom is the value at a point.
 func (s *Sites) isPoint(atom int) bool {

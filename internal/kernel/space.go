@@ -41,7 +41,7 @@ func (sp Space) Embed(s *Sites) (*Sites, error) {
 		return s, nil
 	}
 	for _, d := range sp.LonLat {
-		if s.hasWidth(d) && !slices.Equal(s.X[d], s.To[d]) {
+		if s.widest(d) > 0 {
 			return nil, message.Errorf(message.BadData, "a mean over an interval of %q is not available on the globe", message.Column(sp.Inputs[d].Name))
 		}
 	}
@@ -49,12 +49,11 @@ func (sp Space) Embed(s *Sites) (*Sites, error) {
 	n := len(s.X[0])
 	x, y, z := make([]float64, n), make([]float64, n), make([]float64, n)
 	for a := range n {
-		lon, lat := sp.degrees(s, a)
-		if math.Abs(lat) > 90+1e-9 {
+		if lat := s.X[sp.LonLat[1]][a] + sp.origin(sp.LonLat[1]); math.Abs(lat) > 90+1e-9 {
 			return nil, message.Errorf(message.BadData, "latitude %q is %g, outside −90 to 90; longitude comes first", message.Column(sp.Inputs[sp.LonLat[1]].Name), lat)
 		}
-		sinLon, cosLon := sinCosDegrees(lon)
-		sinLat, cosLat := sinCosDegrees(lat)
+		sinLon, cosLon := sp.sinCos(s, 0, a)
+		sinLat, cosLat := sp.sinCos(s, 1, a)
 		x[a], y[a], z[a] = earthRadius*cosLat*cosLon, earthRadius*cosLat*sinLon, earthRadius*sinLat
 	}
 	out.X = append(slices.Clip(s.X), x, y, z)
@@ -67,13 +66,10 @@ func (sp Space) Embed(s *Sites) (*Sites, error) {
 	return &out, nil
 }
 
-func (sp Space) degrees(s *Sites, atom int) (lon, lat float64) {
-	i, j := sp.LonLat[0], sp.LonLat[1]
-	return s.X[i][atom] + sp.Inputs[i].Origin, s.X[j][atom] + sp.Inputs[j].Origin
-}
-
-// sinCosDegrees is exact at multiples of 90°, so that all longitudes of a pole are one point.
-func sinCosDegrees(angle float64) (sin, cos float64) {
+// sinCos is of an atom's longitude (0) or latitude (1). It is exact at multiples of 90°, so that all
+// longitudes of a pole are one point.
+func (sp Space) sinCos(s *Sites, which, atom int) (sin, cos float64) {
+	angle := s.X[sp.LonLat[which]][atom] + sp.origin(sp.LonLat[which])
 	quarters := math.Floor(angle/90 + 0.5)
 	sin, cos = math.Sincos((angle - 90*quarters) * (math.Pi / 180))
 	for range int64(quarters) & 3 {
@@ -97,9 +93,8 @@ func (sp Space) chainRule(s *Sites) *Sites {
 
 // tangent is the derivative of the unit vector by the atom's angle, or nil if it has none.
 func (sp Space) tangent(s *Sites, atom int) []float64 {
-	lon, lat := sp.degrees(s, atom)
-	sinLon, cosLon := sinCosDegrees(lon)
-	sinLat, cosLat := sinCosDegrees(lat)
+	sinLon, cosLon := sp.sinCos(s, 0, atom)
+	sinLat, cosLat := sp.sinCos(s, 1, atom)
 	switch int(s.Along[atom]) {
 	case sp.LonLat[0]:
 		return []float64{-cosLat * sinLon, cosLat * cosLon, 0}

@@ -4,6 +4,10 @@ import (
 	"math"
 	"slices"
 
+	"github.com/gpfit/gpfit/internal/base/arith"
+
+	"github.com/gpfit/gpfit/internal/base/arrays"
+
 	"github.com/gpfit/gpfit/internal/numeric/simd"
 )
 
@@ -50,20 +54,20 @@ func (s Sum) Block(dst []float64, stride int, a, b Cells, ws *Workspace) {
 			clear(row)
 		}
 	}
-	s[int(indicator(inPlace)):].AddBlock(dst, stride, a, b, ws)
+	s[arith.Bit(inPlace):].AddBlock(dst, stride, a, b, ws)
 }
 
 // AddBlock is Block, but adds to dst.
 func (s Sum) AddBlock(dst []float64, stride int, a, b Cells, ws *Workspace) {
 	rows, cols, width := a.len(), b.len(), b.Sites.Len()
 	for _, c := range s {
-		k := ws.scalarBlock(a.Sites.Len() * width)
-		if c.Block(k, width, a.Sites, b.Sites, ws); a.Output != nil && len(c.B) > 1 {
-			addOutputs(dst, stride, c.B, k, a, b, ws)
+		ws.block = arrays.Resized(ws.block, a.Sites.Len()*width)
+		if c.Block(ws.block, width, a.Sites, b.Sites, ws); a.Output != nil && len(c.B) > 1 {
+			addOutputs(dst, stride, c.B, ws.block, a, b, ws)
 			continue
 		}
 		for i := range rows {
-			simd.Axpy(dst[i*stride:][:cols], c.B[0], k[i*width:][:cols])
+			simd.Axpy(dst[i*stride:][:cols], c.B[0], ws.block[i*width:][:cols])
 		}
 	}
 }
@@ -91,10 +95,10 @@ func addOutputs(dst []float64, stride int, B, k []float64, a, b Cells, ws *Works
 
 // AddVariances adds to dst the q×q block K(x,x) of each site.
 func (s Sum) AddVariances(dst []float64, sites *Sites, ws *Workspace) {
-	k := ws.scalarBlock(sites.Len())
+	ws.block = arrays.Resized(ws.block, sites.Len())
 	for _, c := range s {
-		c.Pairs(k, sites, sites, ws)
-		for i, v := range k {
+		c.Pairs(ws.block, sites, sites, ws)
+		for i, v := range ws.block {
 			for op, b := range c.B {
 				dst[i*len(c.B)+op] += b * v
 			}

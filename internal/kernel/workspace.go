@@ -1,8 +1,6 @@
 package kernel
 
 import (
-	"slices"
-
 	"github.com/gpfit/gpfit/internal/kernel/quadrature"
 )
 
@@ -35,12 +33,6 @@ func (ws *Workspace) zeros(n int) []float64 {
 	out := ws.take(n)
 	clear(out)
 	return out
-}
-
-// scalarBlock returns room for one summand's k, which is the caller's until the next call.
-func (ws *Workspace) scalarBlock(n int) []float64 {
-	ws.block = slices.Grow(ws.block[:0], n)
-	return ws.block[:n]
 }
 
 // release gives back all that was taken since ws.used was mark.
