@@ -12,16 +12,24 @@ import (
 // Where k is analytic over the whole of two intervals, the Gauss rule whose weight function is
 // their trapezoid needs less than half the nodes of three Gauss–Legendre panels.
 
+// longestBase gives, by order, the longest base in units of h. The error falls as ρ^−2·order, for
+// the ellipse ρ through h.
+var longestBase = func() (bases [HighestTrapezoidOrder + 1]float64) {
+	for order := 2; order < len(bases); order++ {
+		bases[order] = 2 / math.Sinh(-math.Log(panelTolerance)/float64(2*order))
+	}
+	return bases
+}()
+
 // TrapezoidOrder returns the order that serves intervals of this total length from this gap on:
-// at least 2, or 1 where k has vanished, or more than the highest if none does. The error falls as
-// ρ^−2·order, for the ellipse ρ through h.
+// at least 2, or 1 where k has vanished, or more than the highest if none does.
 func (g *Regularity) TrapezoidOrder(gap, length float64) int {
 	h := g.analytic(gap, length/2, &Surroundings{})
 	if h == 0 {
 		return 1
 	}
 	order := 2
-	for order <= HighestTrapezoidOrder && length > h*(2/math.Sinh(-math.Log(panelTolerance)/float64(2*order))) {
+	for order <= HighestTrapezoidOrder && length > h*longestBase[order] {
 		order++
 	}
 	return order
