@@ -5,8 +5,9 @@ import (
 	"context"
 	"io"
 	"slices"
-	"strings"
 	"time"
+
+	"github.com/gpfit/gpfit/internal/kernel"
 
 	"github.com/gpfit/gpfit/gp"
 	"github.com/gpfit/gpfit/grid"
@@ -100,7 +101,7 @@ func isDiscrete(m model) bool {
 		return l.Summary().Features == representer.Integers().String()
 	}
 	obs := m.Observations()
-	return strings.Contains(m.Options().Kernel.String(), "category") &&
+	return kernel.ReadsLabels(m.Options().Kernel.String()) &&
 		!slices.ContainsFunc(columnsOf(obs, obs.Columns.X), func(c table.Column) bool { return c.Labels != nil })
 }
 
