@@ -14,6 +14,7 @@ var kinds = []syntax.Kernel{
 	rbfKind, matern12Kind, matern32Kind, matern52Kind, maternKind, rqKind,
 	periodicKind, cosineKind, shoKind, powerLawKind,
 	linearKind, constantKind, categoryKind,
+	sphericalKind,
 }
 
 var kindsLock sync.RWMutex
