@@ -154,7 +154,8 @@ def measure(work: Work, sides: tuple[Bench, Bench], rounds: int | None) -> Itera
     if work.command[0] == "gpfit":
         yield row(work.name, then, now, lambda run: run.wall)
         return
-    agree(*(run.json.get("answer") or [run.json["objective"]] for run in (now[0], then[0])), tolerance=1e-6)
+    ours, theirs = (run.json.get("answer") or [run.json["objective"]] for run in (now[0], then[0]))
+    agree(ours, theirs, 1e-6)
     yield row(work.name, then, now, lambda run: run.json["seconds"])
     if "single" in now[0].json:
         yield row("The same, one query", then, now, lambda run: run.json["single"])
