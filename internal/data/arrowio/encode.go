@@ -2,6 +2,7 @@ package arrowio
 
 import (
 	"bytes"
+	"math"
 	"time"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -95,8 +96,9 @@ func scaled(ticks []int64, ratio time.Duration) []int64 {
 func flatArray(c table.Column, typ arrow.DataType, values []byte) arrow.Array {
 	var valid *memory.Buffer
 	nulls := 0
+	ints, floats := c.Ints, c.Floats // Missing would copy c for each row
 	for i := range c.Len() {
-		if !c.Missing(i) {
+		if ints != nil && ints[i] != table.Null || ints == nil && !math.IsNaN(floats[i]) {
 			continue
 		}
 		if nulls++; valid == nil {
