@@ -3,6 +3,7 @@ package covariance
 import (
 	"strings"
 
+	"github.com/gpfit/gpfit/internal/base/arrays"
 	"github.com/gpfit/gpfit/internal/kernel/syntax"
 
 	"github.com/gpfit/gpfit/internal/kernel"
@@ -51,10 +52,7 @@ func Category(options ...Option) Kernel { return Named("category", options...) }
 
 // Named is the kernel with this name in the text form, built in or registered.
 func Named(name string, options ...Option) Kernel {
-	parts := make([]string, len(options))
-	for i, o := range options {
-		parts[i] = o.text
-	}
+	parts := arrays.Map(options, func(o Option) string { return o.text })
 	return fromText(kernel.QuoteName(name) + "(" + strings.Join(parts, ", ") + ")")
 }
 
@@ -81,21 +79,14 @@ func Bounded(parameter string, lower, upper float64, start ...float64) Option {
 
 // On restricts a kernel to the named inputs.
 func On(inputs ...string) Option {
-	names := make([]string, len(inputs))
-	for i, name := range inputs {
-		names[i] = kernel.QuoteName(name)
-	}
-	return Option{"on=[" + strings.Join(names, ",") + "]"}
+	return Option{"on=[" + strings.Join(arrays.Map(inputs, kernel.QuoteName), ",") + "]"}
 }
 
 // Rotate learns a full metric, so that the axes of anisotropy need not be the inputs.
 func Rotate() Option { return Option{"rotate=true"} }
 
 func formatValues(values []float64) string {
-	parts := make([]string, len(values))
-	for i, v := range values {
-		parts[i] = syntax.Number{Value: v}.String()
-	}
+	parts := arrays.Map(syntax.Plain(values...), syntax.Number.String)
 	if len(values) > 1 {
 		return "[" + strings.Join(parts, ",") + "]"
 	}

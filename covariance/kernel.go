@@ -1,6 +1,10 @@
 package covariance
 
-import "github.com/gpfit/gpfit/internal/kernel"
+import (
+	"cmp"
+
+	"github.com/gpfit/gpfit/internal/kernel"
+)
 
 // Kernel is a prior covariance whose parameters may be fixed, started or left to be learned.
 // It is immutable and comparable. The zero Kernel stands for the default, which is Matern52().
@@ -73,9 +77,4 @@ func combine(op string, first Kernel, rest []Kernel) Kernel {
 	return fromText(text)
 }
 
-func (k Kernel) orDefault() string {
-	if k.text == "" {
-		return Matern52().text
-	}
-	return k.text
-}
+func (k Kernel) orDefault() string { return cmp.Or(k.text, Matern52().text) }

@@ -3,6 +3,7 @@ package covariance
 import (
 	"strings"
 
+	"github.com/gpfit/gpfit/internal/base/arrays"
 	"github.com/gpfit/gpfit/internal/base/message"
 
 	"gonum.org/v1/gonum/mat"
@@ -45,14 +46,12 @@ func (k Kernel) bindFixed(inputs []string) (*kernel.Model, error) {
 	}
 	setting := kernel.Setting{Outputs: []string{"y"}, Unit: 1, Variance: []float64{1}}
 	setting.Sites = &kernel.Sites{X: make([][]float64, len(inputs))}
-	for _, name := range inputs {
-		setting.Space.Inputs = append(setting.Space.Inputs, kernel.Input{Name: name})
-	}
+	setting.Space.Inputs = arrays.Map(inputs, func(name string) kernel.Input { return kernel.Input{Name: name} })
 	m, err := kernel.Bind(e, setting)
 	if err != nil {
 		return nil, err
 	}
-	if open := m.Unfixed(); open != nil {
+	if open := m.Unfixed(); len(open) > 0 {
 		return nil, message.Errorf(message.BadOption, "covariance: Matrix needs every parameter fixed, and these are not: %s", strings.Join(open, ", "))
 	}
 	return m, nil

@@ -3,6 +3,7 @@ package covariance
 import (
 	"fmt"
 
+	"github.com/gpfit/gpfit/internal/base/arrays"
 	"github.com/gpfit/gpfit/internal/kernel"
 )
 
@@ -51,9 +52,7 @@ func ShapeParameter(name string, lower, upper, start float64) Parameter {
 // panics if a name is malformed or taken, or the definition is incomplete.
 func Register(name string, def Definition) {
 	inner := kernel.Definition{Stationary: def.Stationary, Block: def.Block, Gradient: def.Gradient}
-	for _, p := range def.Parameters {
-		inner.Parameters = append(inner.Parameters, p.inner)
-	}
+	inner.Parameters = arrays.Map(def.Parameters, func(p Parameter) kernel.Parameter { return p.inner })
 	if err := kernel.Register(name, inner); err != nil {
 		panic(fmt.Sprintf("covariance: cannot register kernel %q: %v", name, err))
 	}

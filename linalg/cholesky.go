@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"gonum.org/v1/gonum/mat"
 
@@ -112,10 +113,7 @@ func (c *Cholesky) solve(ctx context.Context, dst *mat.Dense, b mat.Matrix, step
 	sizeDense(dst, n, m)
 	transposed := mat.NewDense(m, n, nil)
 	copyDense(transposed, b.T())
-	columns := make([][]float64, m)
-	for j := range columns {
-		columns[j] = transposed.RawRowView(j)
-	}
+	columns := slices.Collect(slices.Chunk(transposed.RawMatrix().Data, n))
 	if err := c.l.Solve(ctx, steps, columns); err != nil {
 		return err
 	}

@@ -5,6 +5,8 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
+
+	"github.com/gpfit/gpfit/internal/base/arrays"
 )
 
 // Add returns v + w.
@@ -78,11 +80,7 @@ func (v Vector) Component(i int) Vector { return v.Slice(i, i+1) }
 
 // merged adds up the terms of each source, in order of first appearance.
 func merged(terms []term) []term {
-	var out []term
-	for _, same := range groupBy(terms, func(t term) *source { return t.source }) {
-		out = append(out, sum(same))
-	}
-	return out
+	return arrays.Map(groupBy(terms, func(t term) *source { return t.source }), sum)
 }
 
 func sum(terms []term) term {

@@ -4,6 +4,8 @@ import (
 	"slices"
 
 	"gonum.org/v1/gonum/mat"
+
+	"github.com/gpfit/gpfit/internal/base/arrays"
 )
 
 // Process is a source of randomness with infinitely many values, such as a fitted function. No
@@ -18,14 +20,8 @@ type process struct {
 // NewProcess returns a process that is independent of every other. cov returns the covariance of
 // the stacked values named by a with those named by b. It must be safe for concurrent use.
 func NewProcess[F any](cov func(a, b []F) *mat.Dense) Process[F] {
-	names := func(terms []term) []F {
-		out := make([]F, len(terms))
-		for i, t := range terms {
-			out[i] = t.source.functional.(F)
-		}
-		return out
-	}
-	return Process[F]{&process{func(a, b []term) *mat.Dense { return cov(names(a), names(b)) }}}
+	name := func(t term) F { return t.source.functional.(F) }
+	return Process[F]{&process{func(a, b []term) *mat.Dense { return cov(arrays.Map(a, name), arrays.Map(b, name)) }}}
 }
 
 // Value returns the value named by f, which has the given mean. If its own covariance is at hand,

@@ -8,6 +8,7 @@ import (
 
 	gonum "gonum.org/v1/plot"
 
+	"github.com/gpfit/gpfit/internal/base/arith"
 	"github.com/gpfit/gpfit/table"
 )
 
@@ -31,7 +32,7 @@ func spanOf(lists ...[]float64) (s span) {
 
 func (s span) with(v float64) span {
 	switch {
-	case !finite(v):
+	case !arith.Finite(v):
 	case !s.set:
 		return between(v, v)
 	case v < s.lo:
@@ -67,8 +68,6 @@ func (s span) padded(share float64) span {
 	}
 	return between(s.lo-pad, s.hi+pad)
 }
-
-func finite(v float64) bool { return v-v == 0 }
 
 // axis is one direction of a panel. A time axis counts seconds from 1970.
 type axis struct {

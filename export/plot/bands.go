@@ -117,9 +117,7 @@ func (b *Bands) newOutput(from gp.OutputBands) *output {
 			o.bands = append(o.bands, &band{style: s})
 		}
 	}
-	for _, c := range from.Components {
-		o.components = append(o.components, &gp.Component{Name: c.Name})
-	}
+	o.components = arrays.Map(from.Components, func(c gp.Component) *gp.Component { return &gp.Component{Name: c.Name} })
 	return o
 }
 

@@ -6,6 +6,8 @@ import (
 
 	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
+
+	"github.com/gpfit/gpfit/internal/base/arith"
 )
 
 var (
@@ -56,7 +58,7 @@ type colorBar struct {
 const barRoom = 44 * vg.Length(1)
 
 func (b *colorBar) at(v float64) color.NRGBA {
-	if !finite(v) {
+	if !arith.Finite(v) {
 		return color.NRGBA{}
 	}
 	return b.ramp.at(b.fraction(v))

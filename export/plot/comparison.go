@@ -4,6 +4,8 @@ import (
 	"slices"
 
 	"gonum.org/v1/plot/vg"
+
+	"github.com/gpfit/gpfit/internal/base/arith"
 )
 
 // comparison draws the predicted against the observed values or, where the query brings none, the
@@ -26,7 +28,7 @@ func (b *Bands) comparison() *Figure {
 		if shown != nil && len(o.centre) <= maxMarks {
 			f.legend = append(f.legend, key{b.bandName(shown.style), lineSymbol, faded(shown.color, 0.6)})
 		}
-		if b.opts.Derivative == "" && slices.ContainsFunc(o.observed, finite) {
+		if b.opts.Derivative == "" && slices.ContainsFunc(o.observed, arith.Finite) {
 			p := intervals(axis{label: "observed " + o.name}, o.observed, o, shown)
 			p.x.span = p.x.union(p.y.span)
 			p.y.span = p.x.span

@@ -61,14 +61,8 @@ func (l layout) curveAxis(input int, derivative string) (x axis, withData bool) 
 // outputRows returns the panels of one output: its bands, then its components and chances.
 func (c curves) outputRows(j int) [][]*panel {
 	o := c.outputs[j]
-	var rows [][]*panel
-	for _, series := range c.sharingAxes(o) {
-		rows = append(rows, c.bandRow(j, series))
-	}
-	var more []*panel
-	for _, component := range o.components {
-		more = append(more, c.componentPanel(component))
-	}
+	rows := arrays.Map(c.sharingAxes(o), func(series []int) []*panel { return c.bandRow(j, series) })
+	more := arrays.Map(o.components, c.componentPanel)
 	if o.exceed != nil {
 		more = append(more, c.bandPanel(axis{label: c.exceedName(j), span: between(-0.04, 1.04)}, c.allSeries(), o.exceed, nil, scatter{}))
 	}

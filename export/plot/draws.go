@@ -48,10 +48,7 @@ func Draws(obs gp.Observations, at table.Table, draws []table.Table, opts gp.Sam
 func groupDraws(g *grouping, at table.Table, draws []table.Table, opts gp.SampleOptions) (*Figure, error) {
 	rows := g.split(at)
 	return g.stack(func(k int) (*Figure, error) {
-		own := make([]table.Table, len(draws))
-		for i, draw := range draws {
-			own[i] = draw.Select(rows[k])
-		}
+		own := arrays.Map(draws, func(draw table.Table) table.Table { return draw.Select(rows[k]) })
 		return Draws(g.observations(k), at.Select(rows[k]), own, opts)
 	})
 }

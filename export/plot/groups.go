@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/gpfit/gpfit/gp"
+	"github.com/gpfit/gpfit/internal/base/arrays"
 	"github.com/gpfit/gpfit/table"
 )
 
@@ -44,7 +45,7 @@ func (g *grouping) partition(t table.Table) (names []string, rows map[string][]i
 }
 
 // split returns the rows of t in each group that is shown.
-func (g *grouping) split(t table.Table) (shown [][]int) {
+func (g *grouping) split(t table.Table) [][]int {
 	names, rows := g.partition(t)
 	for _, name := range names {
 		switch {
@@ -55,10 +56,7 @@ func (g *grouping) split(t table.Table) (shown [][]int) {
 			g.more = true
 		}
 	}
-	for _, name := range g.names {
-		shown = append(shown, rows[name])
-	}
-	return shown
+	return arrays.Map(g.names, func(name string) []int { return rows[name] })
 }
 
 // observations returns those of the k-th group that is shown.

@@ -8,6 +8,8 @@ import (
 
 	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
+
+	"github.com/gpfit/gpfit/internal/base/arith"
 )
 
 // runs returns the stretches of a curve in which x and y are numbers.
@@ -15,7 +17,7 @@ func (f frame) runs(x, y []float64) [][]vg.Point {
 	runs := [][]vg.Point{nil}
 	for i := range x {
 		last := &runs[len(runs)-1]
-		if finite(x[i]) && !math.IsNaN(y[i]) {
+		if arith.Finite(x[i]) && !math.IsNaN(y[i]) {
 			*last = append(*last, f.point(x[i], y[i]))
 		} else if len(*last) > 0 {
 			runs = append(runs, nil)

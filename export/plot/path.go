@@ -6,6 +6,7 @@ import (
 
 	"gonum.org/v1/plot/vg"
 
+	"github.com/gpfit/gpfit/internal/base/arrays"
 	"github.com/gpfit/gpfit/internal/base/message"
 	"github.com/gpfit/gpfit/representer"
 )
@@ -18,10 +19,7 @@ func WeightPath(m *representer.Model) (*Figure, error) {
 	if own < 0 {
 		return nil, message.Errorf(cannotPlot, "the model has no path of weights")
 	}
-	logs := make([]float64, len(path.Lambdas))
-	for i, lambda := range path.Lambdas {
-		logs[i] = math.Log10(lambda)
-	}
+	logs := arrays.Map(path.Lambdas, math.Log10)
 	// Weights that are zero at the model's λ rank by their size at the path's end.
 	ranking := combine(path.Weights[own], path.Weights[len(logs)-1], func(here, last float64) float64 {
 		return -math.Abs(here) - 1e-9*math.Abs(last)
@@ -33,10 +31,7 @@ func WeightPath(m *representer.Model) (*Figure, error) {
 	p := newPanel(axis{label: "log10 λ", span: spanOf(logs).padded(0.01)}, y)
 	f := &Figure{panels: [][]*panel{{p}}, width: pageWidth, height: 4 * vg.Inch, title: "Weights along λ; the model is at the dashed line"}
 	for rank, k := range order(ranking)[:min(len(weights), maxPaths)] {
-		values := make([]float64, len(logs))
-		for i := range values {
-			values[i] = path.Weights[i][k]
-		}
+		values := arrays.Map(path.Weights, func(weights []float64) float64 { return weights[k] })
 		if rank >= len(seriesColors) || path.Weights[own][k] == 0 {
 			p.add(line(logs, values, faded(gray, 0.6), 0.6))
 			continue

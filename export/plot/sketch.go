@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/gpfit/gpfit/internal/base/arith"
 	"github.com/gpfit/gpfit/internal/base/arrays"
 )
 
@@ -54,7 +55,7 @@ func (s *sketch) track(column *[]float64, r rule) {
 // add takes rows, as a slice for each tracked column in turn. Those without a place are left out.
 func (s *sketch) add(columns [][]float64) {
 	for i := range columns[len(s.inputs)] {
-		if slices.ContainsFunc(columns[:len(s.inputs)], func(x []float64) bool { return !finite(x[i]) }) {
+		if slices.ContainsFunc(columns[:len(s.inputs)], func(x []float64) bool { return !arith.Finite(x[i]) }) {
 			continue
 		}
 		for k := range s.spans {
@@ -124,14 +125,14 @@ func (s *sketch) merge(inputs []int, cells int) {
 			switch {
 			case !found || math.IsNaN(*old):
 				*old = v
-			case s.rules[j] == average && finite(v):
+			case s.rules[j] == average && arith.Finite(v):
 				*old += (v - *old) * w / s.weight[into]
 			case s.rules[j] == least && v < *old, s.rules[j] == greatest && v > *old:
 				*old = v
 			}
 		}
 	}
-	s.keep(spaced(kept, 1))
+	s.keep(arrays.Sequence[int](kept))
 }
 
 // keep leaves the given rows, in that order.
@@ -156,7 +157,7 @@ func (s *sketch) along(input int) [][]int {
 
 // order returns the rows by rising value.
 func order(values []float64) []int {
-	rows := spaced(len(values), 1)
+	rows := arrays.Sequence[int](len(values))
 	slices.SortStableFunc(rows, func(a, b int) int { return cmp.Compare(values[a], values[b]) })
 	return rows
 }

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/gpfit/gpfit/internal/base/arrays"
 	"github.com/gpfit/gpfit/internal/base/message"
 	"github.com/gpfit/gpfit/internal/kernel/syntax"
 )
@@ -20,18 +21,12 @@ func (a axis) onGlobe() bool { return len(a.inputs) == 2 }
 
 // inputs returns the inputs in on, or else all those of labels, or of numbers.
 func (b *leafBinder) inputs(labels bool) []int {
-	var chosen []int
-	names := make([]string, len(b.space.Inputs))
-	for d, in := range b.space.Inputs {
-		if names[d] = in.Name; in.Label == labels {
-			chosen = append(chosen, d)
-		}
-	}
 	on := b.node.Arg("on")
 	if on == nil {
-		return chosen
+		return arrays.Where(len(b.space.Inputs), func(d int) bool { return b.space.Inputs[d].Label == labels })
 	}
-	chosen = nil
+	var chosen []int
+	names := arrays.Map(b.space.Inputs, func(in Input) string { return in.Name })
 	for _, w := range on.Names {
 		if d := b.find(w, names, "input"); slices.Contains(chosen, d) {
 			b.Fail(w.Pos, "input %q is named twice", message.Column(names[d]))
@@ -45,7 +40,7 @@ func (b *leafBinder) inputs(labels bool) []int {
 // numericCoords sets the axes of a numeric kernel, at least one, and returns their coordinates.
 func (b *leafBinder) numericCoords() []int {
 	inputs := b.inputs(false)
-	if inputs == nil {
+	if len(inputs) == 0 {
 		b.Fail(b.node.Pos, "%s needs a numeric input; for labels use category", b.kind)
 		inputs = []int{0}
 	}

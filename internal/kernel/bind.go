@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/gpfit/gpfit/internal/base/arrays"
 	"github.com/gpfit/gpfit/internal/base/message"
 	"github.com/gpfit/gpfit/internal/kernel/syntax"
 )
@@ -130,20 +131,13 @@ func (b *binder) find(w syntax.Word, names []string, what string) int {
 }
 
 func (b *binder) bindSection(root *syntax.Node, output int, prefix string) {
-	var names, products []string
-	for _, n := range root.Leaves(false) {
-		names = append(names, prefix+kindOf(n).name)
-	}
+	names := arrays.Map(root.Leaves(false), func(n *syntax.Node) string { return prefix + kindOf(n).name })
 	b.names = append(b.names, numberRepeats(names)...)
 	b.output, b.terms, b.bound = output, len(root.Leaves(true)), 0
 	summands := b.bindNode(root, place{leading: true})
-	for _, leaves := range summands {
-		name := leaves[0].kind.name
-		for _, l := range leaves[1:] {
-			name += "*" + l.kind.name
-		}
-		products = append(products, name)
-	}
+	products := arrays.Map(summands, func(leaves []*leaf) string {
+		return strings.Join(arrays.Map(leaves, func(l *leaf) string { return l.kind.name }), "*")
+	})
 	for c, name := range numberRepeats(products) {
 		b.products = append(b.products, product{summands[c], name})
 	}

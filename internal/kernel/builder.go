@@ -3,9 +3,9 @@ package kernel
 import (
 	"errors"
 	"fmt"
-	"math"
 	"slices"
 
+	"github.com/gpfit/gpfit/internal/base/arith"
 	"github.com/gpfit/gpfit/internal/base/message"
 )
 
@@ -38,7 +38,7 @@ func SitesOf[Site ~[]A, A ~Atom](sites []Site, inputs int) (*Sites, error) {
 }
 
 func checkAtom(a Atom, inputs int) error {
-	notFinite := func(v float64) bool { return math.IsNaN(v) || math.IsInf(v, 0) }
+	notFinite := func(v float64) bool { return !arith.Finite(v) }
 	switch {
 	case len(a.X) != inputs:
 		return fmt.Errorf("it has %d coordinates for %d inputs", len(a.X), inputs)

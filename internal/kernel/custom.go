@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"slices"
 
+	"github.com/gpfit/gpfit/internal/base/arrays"
 	"github.com/gpfit/gpfit/internal/kernel/loops"
 	"github.com/gpfit/gpfit/internal/kernel/quadrature"
 	"github.com/gpfit/gpfit/internal/kernel/syntax"
@@ -76,19 +77,13 @@ type custom struct {
 
 func (def *Definition) bind(b *leafBinder) maker {
 	f := custom{Definition: def, coords: b.distanceCoords()}
-	for _, d := range f.coords {
-		f.origins = append(f.origins, b.space.origin(d)*indicator(!def.Stationary))
-	}
-	for _, k := range b.kind.keys {
-		f.scalars = append(f.scalars, b.parameter(k))
-	}
+	f.origins = arrays.Map(f.coords, func(d int) float64 { return b.space.origin(d) * indicator(!def.Stationary) })
+	f.scalars = arrays.Map(b.kind.keys, b.parameter)
 	return func(theta []float64) factor {
 		out := f
 		out.values = make([][]float64, len(f.scalars))
 		for p, scalars := range f.scalars {
-			for _, s := range scalars {
-				out.values[p] = append(out.values[p], s.at(theta).value)
-			}
+			out.values[p] = arrays.Map(scalars, func(s scalar) float64 { return s.at(theta).value })
 		}
 		return &out
 	}

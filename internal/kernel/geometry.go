@@ -16,7 +16,7 @@ func (m *Model) Metric() [][]float64 {
 		for f, factor := range summand.factors {
 			coords, t := summand.leaves[f].coords, func(i, j int) float64 { return indicator(i == j) * factor.closeness(i) }
 			if r, ok := factor.(*Radial); ok {
-				t = r.entry
+				t = r.Entry
 			}
 			for i, v := range gram(len(coords), t) {
 				sum[coords[i/len(coords)]*n+coords[i%len(coords)]] += shares[c] * v

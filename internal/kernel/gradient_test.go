@@ -88,7 +88,7 @@ func TestRadialsAgreeWithBlocks(t *testing.T) {
 		u, r2, phi, slope := make([]float64, 9*n), make([]float64, 9), make([]float64, 9), make([]float64, 9)
 		for i := range u {
 			for c, d := range r.Coords {
-				u[i] += r.entry(i%n, c) * (a.X[d][0] - b.X[d][i/n])
+				u[i] += r.Entry(i%n, c) * (a.X[d][0] - b.X[d][i/n])
 			}
 			r2[i/n] += u[i] * u[i]
 		}

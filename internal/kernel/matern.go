@@ -45,14 +45,14 @@ func (m matern) derivatives(s float64) (phi [4]float64, _ [3]float64) {
 	if s > loops.NearZero {
 		over = 1 / z
 	}
-	// Each member of this ladder is −1/z times the derivative of the one before.
+	// Each member of this sequence is −1/z times the derivative of the one before.
 	cube := over * over * over
-	ladder := [...]float64{3 + z*(3+z), 1 + z, 1, over, (1 + z) * cube, (3 + z*(3+z)) * cube * over * over}
+	sequence := [...]float64{3 + z*(3+z), 1 + z, 1, over, (1 + z) * cube, (3 + z*(3+z)) * cube * over * over}
 	if m.order == 2 {
 		e /= 3
 	}
 	for j := range phi {
-		phi[j] = e * ladder[2-m.order+j]
+		phi[j] = e * sequence[2-m.order+j]
 		e *= -(float64(m.order) + 0.5)
 	}
 	return phi, [3]float64{}

@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/gpfit/gpfit/internal/base/arrays"
 	"github.com/gpfit/gpfit/internal/kernel/syntax"
 )
 
@@ -46,9 +47,7 @@ func (b *leafBinder) bindRotation(m *metric) {
 	n, split := len(m.Coords), splitGlobe(b.axes)
 	a, starts, t := b.rotationStart(b.axes)
 	lengths := b.entries(lengthKey, a, split, starts)
-	for _, e := range lengths {
-		m.length = append(m.length, e.scalar)
-	}
+	m.length = arrays.Map(lengths, func(e entry) scalar { return e.scalar })
 	var pairs []string
 	for i := range n {
 		for j := i + 1; j < n; j++ {
@@ -66,7 +65,7 @@ func (b *leafBinder) bindRotation(m *metric) {
 	b.writers = append(b.writers, func(theta []float64) (*syntax.Argument, []Value) {
 		shown, values := written(lengthKey, a, lengths, theta)
 		at := m.at(theta)
-		shown.Key, shown.Rank, shown.Numbers = "metric", 2, syntax.Plain(gram(n, at.entry)...)
+		shown.Key, shown.Rank, shown.Numbers = "metric", 2, syntax.Plain(gram(n, at.Entry)...)
 		for i, name := range pairs {
 			values = append(values, Value{Name: name, Value: at.rotation[i].value})
 		}
@@ -117,8 +116,8 @@ func (m metric) at(theta []float64) metric {
 	return m
 }
 
-// entry returns T_ij.
-func (m *metric) entry(i, j int) float64 {
+// Entry returns T_ij.
+func (m *metric) Entry(i, j int) float64 {
 	switch {
 	case m.Full != nil:
 		return m.Full[i*len(m.Coords)+j]
@@ -167,10 +166,10 @@ func (m *metric) reach(c int) (norm float64) {
 	row[c] = 1
 	for j := c; j < len(row) && !math.IsInf(norm, 0); j++ {
 		for k := c; k < j; k++ {
-			row[j] -= row[k] * m.entry(k, j)
+			row[j] -= row[k] * m.Entry(k, j)
 		}
 		if row[j] != 0 {
-			row[j] /= m.entry(j, j)
+			row[j] /= m.Entry(j, j)
 		}
 		norm = math.Hypot(norm, row[j])
 	}
@@ -181,7 +180,7 @@ func (m *metric) reach(c int) (norm float64) {
 func (m *metric) lengthAlong(c int) float64 {
 	var norm float64
 	for row := range c + 1 {
-		norm = math.Hypot(norm, m.entry(row, c))
+		norm = math.Hypot(norm, m.Entry(row, c))
 	}
 	return 1 / norm
 }
@@ -194,9 +193,9 @@ func (m *metric) crossings(roots []float64, r float64, d int, p *pair) []float64
 		var own, rest float64
 		for j, e := range m.Coords {
 			if e == d {
-				own = m.entry(i, j)
+				own = m.Entry(i, j)
 			} else {
-				rest += m.entry(i, j) * (p.a[e] - p.b[e])
+				rest += m.Entry(i, j) * (p.a[e] - p.b[e])
 			}
 		}
 		A, B, C = A+own*own, B+own*rest, C+rest*rest

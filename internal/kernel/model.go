@@ -4,6 +4,8 @@ import (
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
+
+	"github.com/gpfit/gpfit/internal/base/arrays"
 )
 
 // Model is a kernel tied to data, at one θ. It is immutable and safe for concurrent use.
@@ -64,11 +66,7 @@ func (m *Model) Params() []Param { return slices.Clip(m.params) }
 
 // Unfixed names the parameters that the text left to the data.
 func (m *Model) Unfixed() []string {
-	names := slices.Clone(m.fromData)
-	for _, p := range m.params {
-		names = append(names, p.Name)
-	}
-	return names
+	return slices.Concat(m.fromData, arrays.Map(m.params, func(p Param) string { return p.Name }))
 }
 
 // Theta returns a copy of θ.

@@ -86,7 +86,7 @@ func (j *job) ask(siteA, siteB, out int) {
 	loB, hiB := j.b.Atoms(siteB)
 	for a := loA; a < hiA; a++ {
 		for b := loB; b < hiB; b++ {
-			if j.requests = append(j.requests, request{a, b, out, j.a.weight(a) * j.b.weight(b)}); len(j.requests) == batchSize {
+			if j.requests = append(j.requests, request{a, b, out, j.a.AtomWeight(a) * j.b.AtomWeight(b)}); len(j.requests) == batchSize {
 				j.serve()
 			}
 		}

@@ -22,7 +22,7 @@ var (
 // add up to frequency^index.
 //
 // Rates λ that are evenly spaced in log, with weights λ^(index+1), give that spectrum but for a
-// ripple of 4·exp(−π²/step). The two ends of the endless ladder are geometric series, and each is
+// ripple of 4·exp(−π²/step). The two ends of the endless sum are geometric series, and each is
 // summed into one outer term.
 type powerLaw struct {
 	index   scalar // θ holds the index itself

@@ -82,7 +82,7 @@ func (f *Radial) AddShapeGradient(grad, w, r2 []float64, ws *Workspace) {
 	}
 }
 
-func (f *Radial) closeness(c int) float64 { return f.entry(c, c) }
+func (f *Radial) closeness(c int) float64 { return f.Entry(c, c) }
 
 // regularity counts a kink in several coordinates as a branch point, which it is along each.
 func (f *Radial) regularity(c int) quadrature.Regularity {

@@ -49,7 +49,7 @@ func (in *integrator) differenced(s *Sites) *Sites {
 		if a := int(from[n]); rewrite(a) {
 			d := int(s.Along[a])
 			out.To[d][n], out.X[d][n+1] = s.X[d][a], s.To[d][a]
-			out.Weight[n], out.Weight[n+1] = -s.weight(a)/s.width(d, a), s.weight(a)/s.width(d, a)
+			out.Weight[n], out.Weight[n+1] = -s.AtomWeight(a)/s.width(d, a), s.AtomWeight(a)/s.width(d, a)
 			out.Along[n], out.Along[n+1] = -1, -1
 			n++
 		}

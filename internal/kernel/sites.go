@@ -143,8 +143,8 @@ func orFilled[T any](column []T, n int, value T) []T {
 	return slices.Repeat([]T{value}, n)
 }
 
-// weight is the weight of an atom in its site.
-func (s *Sites) weight(atom int) float64 {
+// AtomWeight is the weight of an atom in its site.
+func (s *Sites) AtomWeight(atom int) float64 {
 	if s.Weight == nil {
 		return 1
 	}

@@ -46,7 +46,7 @@ type Gradient struct {
 	Noise []float64
 }
 
-// Stage is one rung of the ladder on which parameters are learned.
+// Stage is one step of the schedule by which parameters are learned.
 type Stage struct {
 	// Objective is scaled to estimate the evidence of all rows. It takes the noise of all rows.
 	Objective
@@ -63,7 +63,7 @@ type Stage struct {
 
 // Solver is one method tied to one Data.
 type Solver interface {
-	// Stage returns rung number level, from 0 up to the Last one. Rung 0 is cheap enough to try
+	// Stage returns stage number level, from 0 up to the Last one. Stage 0 is cheap enough to try
 	// many starts on, a few milliseconds if possible. m is the best model so far, in whose metric
 	// neighbours are chosen. It may be called again with another kernel expression.
 	Stage(ctx context.Context, level int, m *kernel.Model) (Stage, error)

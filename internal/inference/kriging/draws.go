@@ -3,6 +3,7 @@ package kriging
 import (
 	"context"
 	"math/rand/v2"
+	"slices"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
@@ -84,11 +85,7 @@ func drawFrom(cov mat.Matrix, count int, rng *rand.Rand) [][]float64 {
 	n, _ := cov.Dims()
 	process := randvec.NewProcess(func(_, _ []struct{}) *mat.Dense { return mat.DenseCopyOf(cov) })
 	draws := process.Value(struct{}{}, make([]float64, n), nil).Draw(rng, count)
-	columns := make([][]float64, count)
-	for i := range columns {
-		columns[i] = draws.RawRowView(i)
-	}
-	return columns
+	return slices.Collect(slices.Chunk(draws.RawMatrix().Data, n))
 }
 
 // fromPaths uses Matheron's rule: with f drawn from the prior at the data and the query together,

@@ -2,9 +2,9 @@ package kriging
 
 import (
 	"context"
-	"math"
 	"slices"
 
+	"github.com/gpfit/gpfit/internal/base/arrays"
 	"github.com/gpfit/gpfit/internal/base/parallel"
 	"github.com/gpfit/gpfit/internal/solver"
 )
@@ -53,9 +53,7 @@ func (s *System) leaveOut(i int, d *solver.Diagonal, l *trendForms, out *Moments
 	row.load(d.Solved, nil, i) // r = −(AH)_i
 	row.addForm(block, s.g, -1)
 	if !solver.BlockInverse(block, floor, q) {
-		for o := range mean {
-			mean[o] = math.NaN()
-		}
+		copy(mean, arrays.NaNs(q))
 		return
 	}
 	z := d.Solved[0][i*q : (i+1)*q]

@@ -3,6 +3,7 @@ package nearby
 import (
 	"math"
 	"math/bits"
+	"slices"
 
 	"github.com/gpfit/gpfit/internal/base/arith"
 )
@@ -76,10 +77,7 @@ func (s *Searcher) collect(leaf int) {
 		return
 	}
 	ids, n := s.tree.ids[leaf*leafSize:], len(s.found)
-	if cap(s.found) < n+leafSize {
-		s.found = append(s.found, make([]item, leafSize)...)
-	}
-	found := s.found[:n+leafSize]
+	found := slices.Grow(s.found, leafSize)[:n+leafSize]
 	for ; within != 0; within &= within - 1 {
 		i := bits.TrailingZeros32(within) % leafSize
 		found[n] = item{s.r2[i], ids[i]}

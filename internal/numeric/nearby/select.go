@@ -14,12 +14,7 @@ type item struct {
 	id  int32
 }
 
-func compareItems(a, b item) int {
-	if a.key != b.key {
-		return cmp.Compare(a.key, b.key)
-	}
-	return cmp.Compare(a.id, b.id)
-}
+func compareItems(a, b item) int { return cmp.Or(cmp.Compare(a.key, b.key), cmp.Compare(a.id, b.id)) }
 
 func (a item) before(b item) bool { return a.key < b.key || a.key == b.key && a.id < b.id }
 

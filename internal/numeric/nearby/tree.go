@@ -8,6 +8,7 @@ import (
 	"math"
 
 	"github.com/gpfit/gpfit/internal/base/arith"
+	"github.com/gpfit/gpfit/internal/base/arrays"
 )
 
 // Points holds the coordinates of one point after another.
@@ -27,11 +28,7 @@ func (p Points) Prefix(n int) Points { return Points{p.Dims, p.X[:n*p.Dims]} }
 
 // Select returns a copy of the given points.
 func (p Points) Select(which []int32) Points {
-	out := Points{p.Dims, make([]float64, 0, len(which)*p.Dims)}
-	for _, i := range which {
-		out.X = append(out.X, p.At(i)...)
-	}
-	return out
+	return Points{p.Dims, arrays.GatherRows(p.X, which, p.Dims)}
 }
 
 // Tree is a k-d tree whose leaves are all full but the last. It is immutable.

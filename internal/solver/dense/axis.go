@@ -4,6 +4,8 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/gpfit/gpfit/internal/kernel"
 	"github.com/gpfit/gpfit/internal/solver"
 )
@@ -108,24 +110,7 @@ func (l layout) addToBlock(blocks []float64, site, o, p int, v float64) {
 
 // sharesMatrix reports whether K + Λ is one n×n matrix repeated for each of several outputs.
 func sharesMatrix(d *solver.Data, m *kernel.Model, noise *solver.Noise) bool {
-	if d.Q == 1 || !m.Decoupled() || noise.Full != nil || slices.ContainsFunc(d.Y, math.IsNaN) {
-		return false
-	}
-	for _, c := range m.Summands() {
-		if !multiplesOfIdentity(c.B, d.Q) {
-			return false
-		}
-	}
-	return multiplesOfIdentity(noise.Blocks, d.Q)
-}
-
-func multiplesOfIdentity(blocks []float64, q int) bool {
-	for block := range slices.Chunk(blocks, q*q) {
-		for i, v := range block {
-			if diagonal := i%(q+1) == 0; diagonal && v != block[0] || !diagonal && v != 0 {
-				return false
-			}
-		}
-	}
-	return true
+	alike := solver.Shape{Diagonal: true, Equal: true}
+	differs := func(c kernel.Summand) bool { return (&solver.Noise{Q: d.Q, Blocks: c.B}).Shape() != alike }
+	return d.Q > 1 && m.Decoupled() && !floats.HasNaN(d.Y) && !slices.ContainsFunc(m.Summands(), differs) && noise.Shape() == alike
 }

@@ -80,10 +80,7 @@ func (c *conditional) Joint(ctx context.Context, a, b *kernel.Sites) (*mat.Dense
 			}
 		}
 	})
-	if err != nil {
-		return nil, err
-	}
-	return joint, nil
+	return joint, err
 }
 
 // whitenedCovariance returns L⁻¹k as a row for each of the cells.
@@ -104,10 +101,7 @@ func (c *conditional) Weights(ctx context.Context, at *kernel.Sites) ([][]float6
 			c.scatterWeights(weights[site*c.outputs():], w)
 		},
 	})
-	if err != nil {
-		return nil, err
-	}
-	return weights, nil
+	return weights, err
 }
 
 // scatterWeights writes one site's weights to a column for each of the problem's outputs.
@@ -134,10 +128,7 @@ func (c *conditional) LeaveOneOut(ctx context.Context, columns [][]float64, metr
 		whitened: func(site int, v packed.Block) { c.addProducts(d.A, site, 1, v) },
 		weights:  c.formsInto(d.Forms, metrics),
 	}
-	if err := c.project(ctx, p); err != nil {
-		return nil, err
-	}
-	return d, nil
+	return d, c.project(ctx, p)
 }
 
 // unitVectors fills a block whose rows are all cells, with a row of zeros for a missing one.

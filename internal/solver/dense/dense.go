@@ -12,6 +12,8 @@ import (
 	"slices"
 	"sync/atomic"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/gpfit/gpfit/internal/base/arrays"
 	"github.com/gpfit/gpfit/internal/kernel"
 	"github.com/gpfit/gpfit/internal/numeric/packed"
@@ -52,15 +54,7 @@ func gradientCost(d *solver.Data, m *kernel.Model, size int) float64 {
 	return n*n*(n+costPerEntry) + rows*rows*perPair + costPerCall
 }
 
-func observedCells(d *solver.Data) int {
-	cells := d.Sites.Len() * d.Q
-	for _, y := range d.Y {
-		if math.IsNaN(y) {
-			cells--
-		}
-	}
-	return cells
-}
+func observedCells(d *solver.Data) int { return d.Sites.Len()*d.Q - floats.Count(math.IsNaN, d.Y) }
 
 // exact is the Solver.
 type exact struct {
@@ -115,11 +109,8 @@ func sampleRows(n, size int, seed uint64) []int32 {
 }
 
 func subset(d *solver.Data, rows []int32) *solver.Data {
-	sub := &solver.Data{Sites: d.Sites.Select(rows), Q: d.Q, Y: arrays.GatherRows(d.Y, rows, d.Q)}
-	for _, column := range d.H {
-		sub.H = append(sub.H, arrays.GatherRows(column, rows, d.Q))
-	}
-	return sub
+	gather := func(column []float64) []float64 { return arrays.GatherRows(column, rows, d.Q) }
+	return &solver.Data{Sites: d.Sites.Select(rows), Q: d.Q, Y: gather(d.Y), H: arrays.Map(d.H, gather)}
 }
 
 // Condition takes over the latest evidence's factor if that was of the same matrix, and else its memory.

@@ -19,19 +19,13 @@ type predictor struct {
 
 func (c *conditional) Predictor(ctx context.Context, columns [][]float64, metrics []*solver.Noise) (solver.Predictor, error) {
 	p := &predictor{conditional: c, metrics: metrics}
+	if columns == nil {
+		p.solved = arrays.Map(c.whitened, slices.Clone)
+		return p, c.factor.Solve(ctx, packed.BackwardStep, p.solved)
+	}
 	var err error
-	if columns != nil {
-		p.solved, err = c.solveVectors(ctx, columns)
-	} else {
-		for _, vector := range c.whitened {
-			p.solved = append(p.solved, slices.Clone(vector))
-		}
-		err = c.factor.Solve(ctx, packed.BackwardStep, p.solved)
-	}
-	if err != nil {
-		return nil, err
-	}
-	return p, nil
+	p.solved, err = c.solveVectors(ctx, columns)
+	return p, err
 }
 
 // Predict costs O(n) a cell for the means, n² more for V, and as much again for the forms.
@@ -42,22 +36,16 @@ func (p *predictor) Predict(ctx context.Context, q solver.Query) (*solver.Moment
 		e.covariance(b, summands, cells, p.axis)
 		p.addMeans(m.Means, b)
 	}
-	var err error
-	if q.Variance {
-		p.addPrior(m.V, summands, q.Sites)
-		err = p.project(ctx, projection{
-			sites:    sites,
-			fill:     fill,
-			whitened: func(site int, v packed.Block) { p.addProducts(m.V, site, -1, v) },
-			weights:  p.formsInto(m.Forms, p.metrics),
-		})
-	} else {
-		err = p.scan(ctx, cells.size, fill)
+	if !q.Variance {
+		return m, p.scan(ctx, cells.size, fill)
 	}
-	if err != nil {
-		return nil, err
-	}
-	return m, nil
+	p.addPrior(m.V, summands, q.Sites)
+	return m, p.project(ctx, projection{
+		sites:    sites,
+		fill:     fill,
+		whitened: func(site int, v packed.Block) { p.addProducts(m.V, site, -1, v) },
+		weights:  p.formsInto(m.Forms, p.metrics),
+	})
 }
 
 // addMeans adds a block of k's share of kᵀ·A·R.

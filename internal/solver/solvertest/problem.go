@@ -9,6 +9,7 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/gpfit/gpfit/internal/base/arrays"
 	"github.com/gpfit/gpfit/internal/kernel"
 	"github.com/gpfit/gpfit/internal/solver"
 )
@@ -110,10 +111,7 @@ func (r random) normals(n int) []float64 {
 
 // points returns sites in [0, 10], some of them repeated or nearly so.
 func (r random) points(n int, sorted bool) *kernel.Sites {
-	s := &kernel.Sites{}
-	for range r.space.Inputs {
-		s.X = append(s.X, make([]float64, n))
-	}
+	s := &kernel.Sites{X: arrays.Zeros(len(r.space.Inputs), n)}
 	for i := range n {
 		twin, kind := r.IntN(i+1), r.IntN(12)
 		for _, x := range s.X {
@@ -238,20 +236,13 @@ func (r random) covariance(n int, diagonal float64) []float64 {
 // head returns the problem on its first n rows.
 func (p *problem) head(n int) *problem {
 	q := p.data.Q
-	columns := func(all [][]float64) (out [][]float64) {
-		for _, column := range all {
-			out = append(out, column[:n*q:n*q])
-		}
-		return out
-	}
+	first := func(column []float64) []float64 { return column[: n*q : n*q] }
 	cut := map[*solver.Noise]*solver.Noise{} // matrices that were one stay one
 	for _, m := range append([]*solver.Noise{p.noise, p.ridge}, p.metrics...) {
 		cut[m] = &solver.Noise{Q: q, Blocks: slices.Clone(m.Blocks[:min(len(m.Blocks), n*q*q)])}
 	}
-	h := &problem{model: p.model, noise: cut[p.noise], ridge: cut[p.ridge], columns: columns(p.columns), queries: p.queries}
-	h.data = &solver.Data{Sites: p.data.Sites.Slice(0, n), Q: q, Y: p.data.Y[: n*q : n*q], H: columns(p.data.H)}
-	for _, m := range p.metrics {
-		h.metrics = append(h.metrics, cut[m])
-	}
+	h := &problem{model: p.model, noise: cut[p.noise], ridge: cut[p.ridge], columns: arrays.Map(p.columns, first), queries: p.queries}
+	h.data = &solver.Data{Sites: p.data.Sites.Slice(0, n), Q: q, Y: first(p.data.Y), H: arrays.Map(p.data.H, first)}
+	h.metrics = arrays.Map(p.metrics, func(m *solver.Noise) *solver.Noise { return cut[m] })
 	return h
 }

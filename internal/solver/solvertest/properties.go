@@ -11,6 +11,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/gpfit/gpfit/internal/base/arrays"
 	"github.com/gpfit/gpfit/internal/solver"
 )
 
@@ -35,9 +36,7 @@ func (s Suite) checkSimulate(t *testing.T) {
 		prior := covariance(m, solver.All, at, at)
 		cells := make([][]float64, at.Len()*q)
 		for i := range cells {
-			for _, column := range columns {
-				cells[i] = append(cells[i], column[i])
-			}
+			cells[i] = arrays.Map(columns, func(column []float64) float64 { return column[i] })
 			if mean := floats.Sum(cells[i]) / draws; !(math.Abs(mean) <= 5.5*math.Sqrt(prior.At(i, i)/draws)+1e-6) {
 				t.Errorf("%s: cell %d has mean %g", text, i, mean)
 			}

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/gpfit/gpfit/internal/base/arrays"
 	"github.com/gpfit/gpfit/internal/kernel"
 	"github.com/gpfit/gpfit/internal/solver"
 )
@@ -20,8 +21,7 @@ func (p *problem) evidence(t *testing.T, s solver.Solver) answers {
 			t.Errorf("stage %d has share %g and cost %g", level, stage.Share, stage.Cost)
 		}
 		// Stale entries must be overwritten.
-		stale := func(n int) []float64 { return slices.Repeat([]float64{math.NaN()}, n) }
-		grad := &solver.Gradient{Kernel: stale(len(p.model.Theta())), Noise: stale(len(p.noise.Blocks))}
+		grad := &solver.Gradient{Kernel: arrays.NaNs(len(p.model.Theta())), Noise: arrays.NaNs(len(p.noise.Blocks))}
 		withGradient, err := stage.Evidence(t.Context(), p.model, p.noise, grad)
 		must(t, err)
 		alone, err := stage.Evidence(t.Context(), p.model, p.noise, nil)

@@ -6,6 +6,7 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/gpfit/gpfit/internal/base/arrays"
 	"github.com/gpfit/gpfit/internal/kernel"
 	"github.com/gpfit/gpfit/internal/solver"
 )
@@ -42,12 +43,8 @@ func covariance(m *kernel.Model, summand int, a, b *kernel.Sites) *mat.Dense {
 }
 
 func product(factors ...mat.Matrix) *mat.Dense {
-	out := mat.DenseCopyOf(factors[0])
-	for _, f := range factors[1:] {
-		next := &mat.Dense{}
-		next.Mul(out, f)
-		out = next
-	}
+	out := new(mat.Dense)
+	out.Product(factors...)
 	return out
 }
 
@@ -159,12 +156,7 @@ type inverse struct {
 func (b textbook) invert(m *kernel.Model, ridge *solver.Noise) (*inverse, error) {
 	k := covariance(m, solver.All, b.data.Sites, b.data.Sites)
 	k.Add(k, b.expand(ridge))
-	var observed []int
-	for cell := range b.data.Y {
-		if !b.missing(cell) {
-			observed = append(observed, cell)
-		}
-	}
+	observed := arrays.Where(len(b.data.Y), func(cell int) bool { return !b.missing(cell) })
 	var part mat.SymDense
 	part.SubsetSym(mat.NewSymDense(len(b.data.Y), k.RawMatrix().Data), observed)
 	var cholesky mat.Cholesky
@@ -208,11 +200,8 @@ func (c *inverse) Weights(_ context.Context, at *kernel.Sites) ([][]float64, err
 }
 
 // forms returns the diagonal blocks of wᵀMw for each metric.
-func (c *inverse) forms(w *mat.Dense, metrics []*solver.Noise) (out [][]float64) {
-	for _, m := range metrics {
-		out = append(out, diagonalBlocks(product(w.T(), c.expand(m), w), c.data.Q))
-	}
-	return out
+func (c *inverse) forms(w *mat.Dense, metrics []*solver.Noise) [][]float64 {
+	return arrays.Map(metrics, func(m *solver.Noise) []float64 { return diagonalBlocks(product(w.T(), c.expand(m), w), c.data.Q) })
 }
 
 func (c *inverse) LeaveOneOut(_ context.Context, columns [][]float64, metrics []*solver.Noise) (*solver.Diagonal, error) {

@@ -83,7 +83,7 @@ func (c *conditional) Weights(ctx context.Context, at *kernel.Sites) ([][]float6
 func (c *conditional) LeaveOneOut(ctx context.Context, columns [][]float64, metrics []*solver.Noise) (*solver.Diagonal, error) {
 	out := solver.NewDiagonal(c.data, len(columns), len(metrics))
 	for o, part := range c.parts {
-		own, err := c.own[o].LeaveOneOut(ctx, part.gatherAll(columns), part.noises(metrics))
+		own, err := c.own[o].LeaveOneOut(ctx, part.gatherAll(columns), arrays.Map(metrics, part.noise))
 		if err != nil {
 			return nil, err
 		}
@@ -120,7 +120,7 @@ func (c *conditional) Predictor(ctx context.Context, columns [][]float64, metric
 				}
 			}
 		}
-		own, err := c.own[o].Predictor(ctx, ownColumns, part.noises(metrics))
+		own, err := c.own[o].Predictor(ctx, ownColumns, arrays.Map(metrics, part.noise))
 		if err != nil {
 			return nil, err
 		}
@@ -169,9 +169,6 @@ func (c refiner) Refine(ctx context.Context, column []float64) ([]float64, float
 }
 
 func (c refiner) Layout() *solver.Layout {
-	layout := &solver.Layout{}
-	for _, own := range c.own {
-		layout.Parts = append(layout.Parts, own.(solver.Refiner).Layout())
-	}
-	return layout
+	layout := func(own solver.Conditional) *solver.Layout { return own.(solver.Refiner).Layout() }
+	return &solver.Layout{Parts: arrays.Map(c.own, layout)}
 }

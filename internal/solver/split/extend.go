@@ -23,9 +23,7 @@ func (c *extender) Extend(ctx context.Context, data *solver.Data, ridge *solver.
 	next := &extender{conditional: &conditional{data: data, output: c.output, own: slices.Clone(c.own)}}
 	inPlace, first := c.spare.Swap(false), c.data.Rows()
 	added := &solver.Data{Sites: data.Sites.Slice(first, data.Rows()), Q: data.Q, Y: data.Y[first*data.Q:]}
-	for _, column := range data.H {
-		added.H = append(added.H, column[first*data.Q:])
-	}
+	added.H = arrays.Map(data.H, func(column []float64) []float64 { return column[first*data.Q:] })
 	for o, old := range c.parts {
 		more := newPart(added, c.output, o)
 		for k := range more.rows {

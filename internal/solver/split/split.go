@@ -114,14 +114,6 @@ func (p *part) noise(n *solver.Noise) *solver.Noise {
 	return &solver.Noise{Q: 1, Blocks: p.pick(n.Blocks, p.q*p.q, p.diagonal())}
 }
 
-func (p *part) noises(all []*solver.Noise) []*solver.Noise {
-	var out []*solver.Noise
-	for _, n := range all {
-		out = append(out, p.noise(n))
-	}
-	return out
-}
-
 type splitSolver struct {
 	data    *solver.Data
 	output  []int

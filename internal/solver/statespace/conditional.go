@@ -142,10 +142,7 @@ func (c *conditional) LeaveOneOut(ctx context.Context, columns [][]float64, metr
 		columns = c.data.Columns()
 	}
 	out := solver.NewDiagonal(c.data, len(columns), len(metrics))
-	if err := c.solve(ctx, out, columns, metrics); err != nil {
-		return nil, err
-	}
-	return out, nil
+	return out, c.solve(ctx, out, columns, metrics)
 }
 
 // addPrior adds K(a,b) to rows, which has a slice for each cell of a, from element at on.

@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/gpfit/gpfit/internal/base/arrays"
 	"github.com/gpfit/gpfit/internal/kernel/sde"
 	"github.com/gpfit/gpfit/internal/solver"
 	"github.com/gpfit/gpfit/internal/solver/statespace/lanes"
@@ -120,10 +121,7 @@ func (t *tracer) oscillation(x, c value, overdamped bool) (ec, es value) {
 
 // termTransitions returns each term's block of A(dt).
 func (t *tracer) termTransitions(dt value) (blocks []matrix) {
-	var ofMode []matrix
-	for _, m := range t.form.modes {
-		ofMode = append(ofMode, t.modeTransition(m, dt))
-	}
+	ofMode := arrays.Map(t.form.modes, func(m mode) matrix { return t.modeTransition(m, dt) })
 	for _, term := range t.form.terms {
 		block := square(lanes.One)
 		for _, m := range term.modes {

@@ -23,7 +23,8 @@ import (
 // Method is the state-space solver.
 var Method = solver.Method{
 	Name: "statespace", Suits: "one input, in time proportional to the rows", Exact: true, CostVaries: true,
-	Check: check, Cost: cost, New: newSolver, Simulate: simulate,
+	Check: check, Cost: cost, Simulate: simulate,
+	New: func(d *solver.Data, _ solver.Options) solver.Solver { return newProblem(d) },
 }
 
 func check(d *solver.Data, m *kernel.Model) error {
@@ -80,8 +81,6 @@ type problem struct {
 func newProblem(d *solver.Data) *problem {
 	return &problem{d, sync.OnceValue(func() *series { return newSeries(d.Sites.X[0], 0) })}
 }
-
-func newSolver(d *solver.Data, _ solver.Options) solver.Solver { return newProblem(d) }
 
 func (p *problem) Condition(ctx context.Context, m *kernel.Model, ridge *solver.Noise) (solver.Conditional, error) {
 	f, err := newForm(m)

@@ -87,11 +87,7 @@ type atom struct {
 func atomsOf(s *kernel.Sites, lo, hi int) (atoms []atom) {
 	for i := lo; i < hi; i++ {
 		for a, end := s.Atoms(i); a < end; a++ {
-			at := atom{s.X[0][a], s.Upper(0)[a], 1, slopeOf(s.Along, a), i - lo}
-			if s.Weight != nil {
-				at.weight = s.Weight[a]
-			}
-			atoms = append(atoms, at)
+			atoms = append(atoms, atom{s.X[0][a], s.Upper(0)[a], s.AtomWeight(a), slopeOf(s.Along, a), i - lo})
 		}
 	}
 	slices.SortStableFunc(atoms, func(a, b atom) int { return cmp.Compare(a.from, b.from) })

@@ -83,14 +83,10 @@ func (p *predictor) width() int {
 
 func (p *predictor) Predict(ctx context.Context, q solver.Query) (*solver.Moments, error) {
 	out := solver.NewMoments(q.Sites.Len(), p.form.q, p.width(), len(p.metrics), q.Variance)
-	predict := p.predictPoints
 	if q.Sites.To != nil || q.Sites.First != nil {
-		predict = p.predictOperators
+		return out, p.predictOperators(ctx, q, out)
 	}
-	if err := predict(ctx, q, out); err != nil {
-		return nil, err
-	}
-	return out, nil
+	return out, p.predictPoints(ctx, q, out)
 }
 
 // A batch is queries, by their positions in order of time, that one group of blocks answers.

@@ -100,10 +100,7 @@ func simulate(ctx context.Context, model *kernel.Model, at *kernel.Sites, draws 
 		return nil, err
 	}
 	f, _ := newForm(model) // check has made it once
-	var paths []*path
-	for _, t := range f.terms {
-		paths = append(paths, f.newPath(t, draws))
-	}
+	paths := arrays.Map(f.terms, func(t term) *path { return f.newPath(t, draws) })
 	var (
 		machine  lanes.Machine
 		m        arena

@@ -178,7 +178,7 @@ func TestExtendReadsOnlyNewRows(t *testing.T) {
 	near(t, "forecast", forecast(c), want, 1e-10)
 }
 
-func TestFirstRungSeesShortAndLongScales(t *testing.T) {
+func TestFirstStageSeesShortAndLongScales(t *testing.T) {
 	f := newFixture(t, "matern32(variance=0.2, length=3) + matern32(variance=1, length=2000)", 150_000, 1, 0)
 	f.data.Y = must(simulate(t.Context(), f.model, f.data.Sites, 1, seeded()))(t)[0]
 	f.noise = solver.Identity(1, 1e-6)

@@ -216,10 +216,7 @@ func (c *conditional) masked(column []float64) []float64 {
 
 // Solve applies UᵀU − ZM⁻¹Zᵀ.
 func (c *conditional) Solve(ctx context.Context, columns [][]float64) ([][]float64, error) {
-	masked := make([][]float64, len(columns))
-	for j, column := range columns {
-		masked[j] = c.masked(column)
-	}
+	masked := arrays.Map(columns, c.masked)
 	out := slices.Clone(masked)
 	if err := c.applyPrecision(ctx, out); err != nil || c.global == nil {
 		return out, err

@@ -78,10 +78,7 @@ func centres(s *kernel.Sites, c int) []float64 {
 		lo, hi := s.Atoms(i)
 		var offset, total float64
 		for a := lo; a < hi; a++ {
-			weight := 1.0
-			if s.Weight != nil {
-				weight = math.Abs(s.Weight[a])
-			}
+			weight := math.Abs(s.AtomWeight(a))
 			offset += weight * (lower[a] - lower[lo] + (upper[a]-lower[a])/2)
 			total += weight
 		}

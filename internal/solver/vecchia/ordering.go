@@ -7,6 +7,7 @@ import (
 	"math/bits"
 	"slices"
 
+	"github.com/gpfit/gpfit/internal/base/arrays"
 	"github.com/gpfit/gpfit/internal/base/lazy"
 	"github.com/gpfit/gpfit/internal/numeric/nearby"
 	"github.com/gpfit/gpfit/internal/solver"
@@ -37,11 +38,7 @@ func maxMinOrdering(ctx context.Context, f *frame, d *solver.Data, seed uint64) 
 	if err != nil {
 		return nil, err
 	}
-	points = points.Select(rows)
-	for rank, i := range rows {
-		rows[rank] = canonical[i]
-	}
-	return newOrdering(f, rows, points), nil
+	return newOrdering(f, arrays.Gather(canonical, rows), points.Select(rows)), nil
 }
 
 // sortRows sorts by place, then by what was observed there.
@@ -78,13 +75,7 @@ func (g *lattice) sortRows(d *solver.Data) []int32 {
 	return rows
 }
 
-func (o *ordering) rowsAt(ranks []int32) []int32 {
-	rows := make([]int32, len(ranks))
-	for i, rank := range ranks {
-		rows[i] = o.rows[rank]
-	}
-	return rows
-}
+func (o *ordering) rowsAt(ranks []int32) []int32 { return arrays.Gather(o.rows, ranks) }
 
 // tree holds the first n/2^level ranks.
 func (o *ordering) tree(level int) *nearby.Tree {

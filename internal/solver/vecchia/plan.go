@@ -6,6 +6,7 @@ import (
 	"math/bits"
 	"slices"
 
+	"github.com/gpfit/gpfit/internal/base/arith"
 	"github.com/gpfit/gpfit/internal/base/arrays"
 	"github.com/gpfit/gpfit/internal/base/parallel"
 	"github.com/gpfit/gpfit/internal/numeric/lanes"
@@ -47,7 +48,7 @@ func (o *ordering) plan(ctx context.Context, m, sample int) (plan, error) {
 	ranks := slices.DeleteFunc(slices.Clone(o.tree(0).Walk()), func(rank int32) bool { return weights[rank] == 0 })
 
 	size := min(max(len(ranks)/chunksWanted, shortestChunk), longestChunk, math.MaxUint16/(m+1)) / lanes.Width * lanes.Width
-	p := append(plan{head}, make(plan, (len(ranks)+size-1)/size)...)
+	p := append(plan{head}, make(plan, arith.CeilDiv(len(ranks), size))...)
 	planners := make([]planner, parallel.Workers(len(p)))
 	return p, parallel.Chunks(ctx, len(ranks), size, func(worker, lo, hi int) error {
 		p[1+lo/size] = planners[worker].chunk(o, ranks[lo:hi], m, weights)

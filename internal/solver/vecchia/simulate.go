@@ -70,12 +70,8 @@ func (t term) metric(m *kernel.Model, coords int) [][]float64 {
 	for _, f := range t.radials {
 		rows := arrays.Zeros(len(f.Coords), coords)
 		for d, row := range rows {
-			if f.Full == nil {
-				row[f.Coords[d]] = f.Scale[d]
-				continue
-			}
 			for c, coord := range f.Coords {
-				row[coord] = f.Full[d*len(rows)+c]
+				row[coord] = f.Entry(d, c)
 			}
 		}
 		metric = append(metric, rows...)

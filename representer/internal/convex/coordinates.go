@@ -9,6 +9,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/gpfit/gpfit/internal/base/arrays"
 	"github.com/gpfit/gpfit/internal/base/memory"
 	"github.com/gpfit/gpfit/internal/numeric/simd"
 	"github.com/gpfit/gpfit/linalg"
@@ -154,10 +155,7 @@ func (s *coordinates) updateHessian(ctx context.Context, set []int) error {
 	}
 	H := mat.NewDense(size, size, nil)
 	for i, place := range known {
-		row, old := H.RawRowView(i), s.hessian.RawRowView(place)
-		for j, other := range known {
-			row[j] = old[other]
-		}
+		arrays.GatherRowsInto(H.RawRowView(i), s.hessian.RawRowView(place), known, 1)
 	}
 	s.set, s.hessian = set, H
 	if len(known) == size {

@@ -3,6 +3,7 @@ package convex
 import (
 	"math"
 
+	"github.com/gpfit/gpfit/internal/base/arrays"
 	"github.com/gpfit/gpfit/internal/numeric/simd"
 	"github.com/gpfit/gpfit/representer/internal/space"
 )
@@ -20,10 +21,7 @@ func (p Problem) Curvature(F []float64) Root {
 	if _, ok := p.Loss.(Logistic); ok {
 		rank = max(1, q-1) // adding a constant to f changes no probability
 	}
-	S := make(Root, rank)
-	for a := range S {
-		S[a] = make([]float64, len(F))
-	}
+	S := Root(arrays.Zeros(rank, len(F)))
 	loss := p.Loss.(Smooth)
 	p.eachRow(F, func(i int, f, W []float64) {
 		clear(W)
@@ -76,11 +74,7 @@ func (S Root) Traces(n int) []float64 {
 
 // Select returns the blocks of some of the n rows.
 func (S Root) Select(n int, rows []int) Root {
-	out := make(Root, len(S))
-	for a, s := range S {
-		out[a] = space.Gather(s, n, rows)
-	}
-	return out
+	return arrays.Map(S, func(s []float64) []float64 { return space.Gather(s, n, rows) })
 }
 
 // Reduce returns Sᵀv, where S has the blocks of the given rows, and v has all n.

@@ -1,6 +1,7 @@
 package convex
 
 import (
+	"cmp"
 	"math"
 	"slices"
 
@@ -152,10 +153,7 @@ func (l Func) Eval(y, f, grad []float64) float64 { return l(y, f, grad) }
 func (l Func) Curvature(y, f, W []float64) {
 	q := len(f)
 	up, down := make([]float64, q), make([]float64, q)
-	size := largest(f) + largest(y)
-	if size == 0 {
-		size = 1
-	}
+	size := cmp.Or(largest(f)+largest(y), 1)
 	for a := range q {
 		at, above, below := f[a], f[a]+lossDifference*size, f[a]-lossDifference*size
 		f[a] = above

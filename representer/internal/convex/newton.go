@@ -8,6 +8,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/gpfit/gpfit/internal/base/arrays"
 	"github.com/gpfit/gpfit/internal/numeric/simd"
 	"github.com/gpfit/gpfit/representer/internal/space"
 )
@@ -115,7 +116,7 @@ func (s *newton) productsPerFactor(size int) int {
 // of H. Every iterate lowers the quadratic model, but parts of z that do not change f are left alone.
 func (s *newton) truncatedDirection(ctx context.Context, lambda float64, F, g, r []float64) (dz, db []float64, err error) {
 	n, size := len(s.Y), len(r)
-	S, rows, c := s.Curvature(F), indices(n), s.variance+lambda
+	S, rows, c := s.Curvature(F), arrays.Sequence[int](n), s.variance+lambda
 	// Vectors hold z and then b, whose inner product is weighted by 1/c.
 	gradient := func(v, byF []float64) []float64 {
 		return slices.Concat(v, floats.ScaleTo(make([]float64, len(s.b)), c, s.interceptGradient(byF)))

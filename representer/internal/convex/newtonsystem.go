@@ -6,6 +6,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/gpfit/gpfit/internal/base/arrays"
 	"github.com/gpfit/gpfit/internal/numeric/packed"
 	"github.com/gpfit/gpfit/internal/numeric/simd"
 	"github.com/gpfit/gpfit/representer/internal/space"
@@ -22,12 +23,7 @@ func (s *newton) direction(ctx context.Context, lambda float64, F, g, r []float6
 	traces := S.Traces(n)
 	c := interceptWeight * (s.variance + 2*lambda/max(floats.Sum(traces), lambda*roundoff))
 	// Rows that are fitted with room to spare have no curvature to speak of.
-	var rows []int
-	for i, trace := range traces {
-		if trace*c*float64(n) > lambda {
-			rows = append(rows, i)
-		}
-	}
+	rows := arrays.Where(n, func(i int) bool { return traces[i]*c*float64(n) > lambda })
 	Su := make([]float64, len(r))
 	if len(rows) > 0 {
 		system := newtonSystem{s, S.Select(n, rows), rows, 2 * lambda, c}
@@ -84,10 +80,7 @@ func (s newtonSystem) solve(ctx context.Context, rhs []float64, tolerance float6
 		}
 		s.direct = true
 	}
-	terms := make([]Sandwich, len(s.gram))
-	for i, term := range s.gram {
-		terms[i] = Sandwich{Term: term, S: s.S}
-	}
+	terms := arrays.Map(s.gram, func(term space.Term) Sandwich { return Sandwich{Term: term, S: s.S} })
 	if s.l.Separable() {
 		terms[0].H, terms[0].Offset = s.H, s.c
 	} else {

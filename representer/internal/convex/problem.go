@@ -9,6 +9,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/gpfit/gpfit/internal/base/arith"
 	"github.com/gpfit/gpfit/internal/base/message"
 	"github.com/gpfit/gpfit/internal/base/parallel"
 	"github.com/gpfit/gpfit/internal/numeric/simd"
@@ -172,7 +173,7 @@ func (p Problem) eachRow(F []float64, visit func(i int, f, scratch []float64)) {
 func (p Problem) gradient(F []float64) (loss float64, g []float64, err error) {
 	g = make([]float64, len(F))
 	loss = p.SumLoss(F, g)
-	if total := loss + floats.Norm(g, 1); math.IsNaN(total) || math.IsInf(total, 0) {
+	if !arith.Finite(loss + floats.Norm(g, 1)) {
 		return 0, nil, message.Errorf(message.BadData, "the loss (%g) or its gradient is not finite", loss)
 	}
 	return loss, g, nil

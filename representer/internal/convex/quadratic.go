@@ -8,6 +8,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/gpfit/gpfit/internal/base/arrays"
 	"github.com/gpfit/gpfit/internal/numeric/simd"
 	"github.com/gpfit/gpfit/representer/internal/space"
 )
@@ -139,10 +140,8 @@ func (q *quadratic) faceDirection(ctx context.Context, face []int, signs []float
 	m, tau := len(face), q.threshold()
 	A, rhs := make([]float64, m*m), make([]float64, m)
 	for i, k := range face {
-		row, source := space.Part(A, i, m), q.H.RawRowView(k)
-		for j := i; j < m; j++ {
-			row[j] = source[face[j]]
-		}
+		row := space.Part(A, i, m)
+		arrays.GatherRowsInto(row[i:], q.H.RawRowView(k), face[i:], 1)
 		rhs[i] = -q.grad[k] - tau*signs[i]
 		if q.penalty == L1Squared {
 			simd.Axpy(row[i:], 2*q.lambda*signs[i], signs[i:])

@@ -3,6 +3,7 @@ package convex
 import (
 	"context"
 
+	"github.com/gpfit/gpfit/internal/base/arrays"
 	"github.com/gpfit/gpfit/internal/base/parallel"
 	"github.com/gpfit/gpfit/internal/numeric/packed"
 	"github.com/gpfit/gpfit/internal/numeric/simd"
@@ -63,10 +64,7 @@ func (t *Sandwich) kernel(dst []float64, rows []int, h []float64, i, first int) 
 	case others[len(dst)-1]-others[0] == len(dst)-1:
 		copy(dst, t.K.RawRowView(rows[i])[others[0]:])
 	default:
-		K := t.K.RawRowView(rows[i])
-		for k, j := range others {
-			dst[k] = K[j]
-		}
+		arrays.GatherRowsInto(dst, t.K.RawRowView(rows[i]), others, 1)
 	}
 	if h != nil {
 		simd.Axpy(dst, t.Offset*h[i], h[first:first+len(dst)])

@@ -6,6 +6,7 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/gpfit/gpfit/internal/base/arrays"
 	"github.com/gpfit/gpfit/internal/numeric/simd"
 	"github.com/gpfit/gpfit/representer/internal/space"
 )
@@ -47,7 +48,7 @@ func (s *smo) solve(ctx context.Context, tolerance float64) error {
 		}
 		credit += 4 * n * (n + extraSteps)
 		for arrived := false; !arrived; {
-			free := s.freeRows()
+			free := arrays.Where(n, func(i int) bool { return s.rise[i] == 0 && s.fall[i] == 0 })
 			m := len(free)
 			cost := m*m*m/100 + 4*m*m + m*n + 2000
 			if m < 2 || cost > credit {
@@ -147,25 +148,13 @@ func (s *smo) stepPair(tolerance float64) bool {
 	return true
 }
 
-func (s *smo) freeRows() (free []int) {
-	for i := range s.y {
-		if s.rise[i] == 0 && s.fall[i] == 0 {
-			free = append(free, i)
-		}
-	}
-	return free
-}
-
 // faceStep moves the free rows towards their joint optimum, as far as the first bound.
 // It reports whether it got there.
 func (s *smo) faceStep(ctx context.Context, free []int) (arrived bool, err error) {
 	m := len(free)
 	A, ones := make([]float64, m*m), []float64(nil)
 	for a, i := range free {
-		row := s.K.RawRowView(i)
-		for b := a; b < m; b++ {
-			A[a*m+b] = row[free[b]]
-		}
+		arrays.GatherRowsInto(A[a*m+a:], s.K.RawRowView(i), free[a:], 1)
 		A[a*m+a] *= 1 + faceDamping
 		if s.intercept {
 			ones = append(ones, 1)

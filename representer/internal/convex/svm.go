@@ -8,6 +8,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/gpfit/gpfit/internal/base/arrays"
 	"github.com/gpfit/gpfit/internal/base/parallel"
 	"github.com/gpfit/gpfit/internal/numeric/simd"
 	"github.com/gpfit/gpfit/representer/internal/space"
@@ -125,7 +126,7 @@ func (m *machine) rescale(C float64) {
 
 // workingSet returns the rows that would gain most by rising and by falling, and those between their bounds.
 func (m *machine) workingSet() []int {
-	order := indices(len(m.y))
+	order := arrays.Sequence[int](len(m.y))
 	if len(order) <= 3*violators {
 		return order
 	}

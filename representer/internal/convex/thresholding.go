@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/gpfit/gpfit/internal/base/arrays"
 	"github.com/gpfit/gpfit/representer/internal/space"
 )
 
@@ -55,7 +56,7 @@ func (t *thresholding) Solve(ctx context.Context, lambda float64, _ Stop) (*Solu
 
 // squaredThreshold solves τ = λ‖f‖₁ = λ Σ max(0, |s| − τ)/c, taking in the largest |s| first.
 func squaredThreshold(lambda float64, s, c []float64) (tau float64) {
-	order := indices(len(s))
+	order := arrays.Sequence[int](len(s))
 	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(math.Abs(s[b]), math.Abs(s[a])) })
 	numerator, denominator := 0.0, 1/lambda
 	for _, k := range order {
@@ -66,12 +67,4 @@ func squaredThreshold(lambda float64, s, c []float64) (tau float64) {
 		tau = numerator / denominator
 	}
 	return tau
-}
-
-func indices(n int) []int {
-	out := make([]int, n)
-	for i := range out {
-		out[i] = i
-	}
-	return out
 }

@@ -6,6 +6,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/gpfit/gpfit/internal/base/arrays"
 	"github.com/gpfit/gpfit/internal/base/parallel"
 	"github.com/gpfit/gpfit/internal/numeric/simd"
 	"github.com/gpfit/gpfit/representer/internal/convex"
@@ -104,11 +105,7 @@ func (m *linear) setCurvature() {
 		floats.Add(traces, root.Traces(n))
 	}
 	enough := min(slices.Max(traces), m.Lambda*(1+m.damping)/float64(n))
-	for i, trace := range traces {
-		if trace >= enough {
-			m.rows = append(m.rows, i)
-		}
-	}
+	m.rows = arrays.Where(n, func(i int) bool { return traces[i] >= enough })
 	for l, root := range m.U {
 		m.U[l] = root.Select(n, m.rows)
 	}

@@ -6,6 +6,7 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/gpfit/gpfit/internal/base/arrays"
 	"github.com/gpfit/gpfit/internal/base/parallel"
 	"github.com/gpfit/gpfit/internal/numeric/simd"
 	"github.com/gpfit/gpfit/linalg"
@@ -40,11 +41,8 @@ func (l *Basis) Column(k int) (at int, values []float64) {
 
 // Select implements Operator.
 func (l *Basis) Select(rows []int) Operator {
-	out := &Basis{make([][]float64, len(l.Phi)), len(rows), l.Q, l.Shared}
-	for j, phi := range l.Phi {
-		out.Phi[j] = Gather(phi, l.N, rows)
-	}
-	return out
+	gather := func(phi []float64) []float64 { return Gather(phi, l.N, rows) }
+	return &Basis{arrays.Map(l.Phi, gather), len(rows), l.Q, l.Shared}
 }
 
 // Apply implements Operator.

@@ -5,6 +5,8 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/gpfit/gpfit/internal/base/arith"
+	"github.com/gpfit/gpfit/internal/base/arrays"
 	"github.com/gpfit/gpfit/internal/base/parallel"
 	"github.com/gpfit/gpfit/internal/kernel"
 	"github.com/gpfit/gpfit/internal/numeric/packed"
@@ -37,7 +39,7 @@ func (l *Kernel) Apply(ctx context.Context, f Function) ([]float64, error) {
 	f = withoutIdleCentres(f)
 	n, m := l.Sites.Len(), f.Centres.Len()
 	out := make([]float64, n*l.Q)
-	scratch := newTiles((n + tileColumns - 1) / tileColumns)
+	scratch := newTiles(arith.CeilDiv(n, tileColumns))
 	for _, c := range l.Model.Summands() {
 		Bz := mix(c.B, f.C, l.Q)
 		err := parallel.Chunks(ctx, n, tileColumns, func(worker, lo, hi int) error {
@@ -81,11 +83,7 @@ func withoutIdleCentres(f Function) Function {
 }
 
 func selectSites(s *kernel.Sites, rows []int) *kernel.Sites {
-	sites := make([]int32, len(rows))
-	for i, row := range rows {
-		sites[i] = int32(row)
-	}
-	return s.Select(sites)
+	return s.Select(arrays.Map(rows, func(row int) int32 { return int32(row) }))
 }
 
 // Separable implements Spanner.
@@ -144,7 +142,7 @@ func (l *Kernel) Factor(ctx context.Context, shift float64) (Inverse, error) {
 func (l *Kernel) matrix(ctx context.Context, summands kernel.Sum) (*mat.Dense, error) {
 	n := l.Sites.Len()
 	K := make([]float64, n*n)
-	scratch := newTiles((n + tileRows - 1) / tileRows)
+	scratch := newTiles(arith.CeilDiv(n, tileRows))
 	err := parallel.Chunks(ctx, n, tileRows, func(worker, lo, hi int) error {
 		rows := l.Sites.Slice(lo, hi)
 		for first := 0; first < n; first += tileColumns {
@@ -165,9 +163,7 @@ type tile struct {
 func newTiles(tasks int) []tile { return make([]tile, parallel.Workers(tasks)) }
 
 func (t *tile) fill(c kernel.Summand, a, b *kernel.Sites) []float64 {
-	if size := a.Len() * b.Len(); len(t.block) < size {
-		t.block = make([]float64, size)
-	}
+	t.block = arrays.Resized(t.block, a.Len()*b.Len())
 	c.Block(t.block, b.Len(), a, b, &t.ws)
 	return t.block
 }

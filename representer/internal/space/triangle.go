@@ -16,11 +16,8 @@ type Triangle struct{ lower packed.Lower }
 // Factor factors the n×n matrix whose blocks fill writes. worker is below parallel.Workers(n).
 func (t *Triangle) Factor(ctx context.Context, n int, fill func(worker int, b packed.Block)) error {
 	t.lower.Reset(n)
-	if err := t.lower.Fill(ctx, fill); err != nil {
-		return err
-	}
-	err := t.lower.Factor(ctx, solver.PivotFloor(n))
-	if _, failed := errors.AsType[packed.PivotError](err); failed {
+	err := solver.Factor(ctx, &t.lower, solver.PivotFloor(n), fill)
+	if errors.Is(err, solver.ErrSingular) {
 		return linalg.ErrNotPositiveDefinite
 	}
 	return err

@@ -5,6 +5,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/gpfit/gpfit/internal/base/arrays"
 	"github.com/gpfit/gpfit/internal/inference/learn"
 	"github.com/gpfit/gpfit/internal/inference/learn/starts"
 	"github.com/gpfit/gpfit/internal/kernel"
@@ -40,17 +41,9 @@ type product struct {
 
 type sum []product
 
-func (s sum) texts() []string {
-	texts := make([]string, len(s))
-	for t, term := range s {
-		names := make([]string, len(term.factors))
-		for f, p := range term.factors {
-			names[f] = p.String()
-		}
-		texts[t] = strings.Join(names, " * ")
-	}
-	return texts
-}
+func (p product) String() string { return strings.Join(arrays.Map(p.factors, factor.String), " * ") }
+
+func (s sum) texts() []string { return arrays.Map(s, product.String) }
 
 func (s sum) String() string { return strings.Join(s.texts(), " + ") }
 
@@ -200,10 +193,7 @@ func (g grammar) neighbours(family string) []string {
 // initial returns the first kernels. A season comes with a level of its own from the start, since a
 // lone smooth term would settle on following the season.
 func (g grammar) initial() []sum {
-	var out []sum
-	for _, family := range g.families {
-		out = append(out, sum{}.plus(factor{family: family}))
-	}
+	out := arrays.Map(g.families, func(family string) sum { return sum{}.plus(factor{family: family}) })
 	for _, season := range g.seasons {
 		level := sum{}.plus(factor{family: g.families[0], long: true}).plus(g.envelope, season)
 		out = append(out, sum{}.plus(season), level, level.plus(factor{family: "matern12"}))

@@ -5,6 +5,8 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/gpfit/gpfit/internal/kernel"
 	"github.com/gpfit/gpfit/internal/solver"
 )
@@ -110,10 +112,8 @@ func gapAndSpan(t []float64) (gap, span float64) {
 	if len(distinct) < 2 {
 		return 1, 0
 	}
-	gaps := make([]float64, len(distinct)-1)
-	for i := range gaps {
-		gaps[i] = distinct[i+1] - distinct[i]
-	}
+	gaps := slices.Clone(distinct[1:])
+	floats.Sub(gaps, distinct[:len(gaps)])
 	slices.Sort(gaps)
 	return gaps[len(gaps)/2], distinct[len(gaps)] - distinct[0]
 }

@@ -7,6 +7,7 @@ import (
 	"math/rand/v2"
 	"slices"
 
+	"github.com/gpfit/gpfit/internal/base/arrays"
 	"github.com/gpfit/gpfit/internal/kernel"
 	"github.com/gpfit/gpfit/internal/solver"
 )
@@ -66,11 +67,7 @@ func (s Scales) Complexity() int {
 func (s Scales) Groups(seed uint64) (groups [][]Start) {
 	peaks := s.peaks()
 	for _, designs := range s.designs(len(peaks) > 0, seed) {
-		var group []Start
-		for _, r := range designs {
-			group = append(group, Start{s.theta(r, peaks), r.noise})
-		}
-		groups = append(groups, group)
+		groups = append(groups, arrays.Map(designs, func(r design) Start { return Start{s.theta(r, peaks), r.noise} }))
 	}
 	return groups
 }

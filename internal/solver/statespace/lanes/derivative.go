@@ -1,5 +1,7 @@
 package lanes
 
+import "github.com/gpfit/gpfit/internal/base/arrays"
+
 // Rule states that dv = Σ A·dB, in place of what follows from how v was computed.
 // Each B must have been made before v.
 func (t *Trace) Rule(v Value, differential ...Product) {
@@ -56,10 +58,7 @@ func (d *Tangent) Of(v Value) Value {
 	if n := d.trace.nodes[v]; n.op == opGate {
 		derivative = d.trace.Gate(d.Of(n.c), n.terms[0].A, n.terms[0].B)
 	} else {
-		var terms []Product
-		for _, p := range d.trace.differential(v) {
-			terms = append(terms, Product{p.A, d.Of(p.B)})
-		}
+		terms := arrays.Map(d.trace.differential(v), func(p Product) Product { return Product{p.A, d.Of(p.B)} })
 		derivative = d.trace.Sum(Zero, terms...)
 	}
 	d.known[v] = derivative
@@ -85,9 +84,5 @@ func (t *Trace) Gradient(differential []Product, by []Value) []Value {
 			hand(totals[v], t.differential(v))
 		}
 	}
-	out := make([]Value, len(by))
-	for i, v := range by {
-		out[i] = totals[v]
-	}
-	return out
+	return arrays.Map(by, func(v Value) Value { return totals[v] })
 }
