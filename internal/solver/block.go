@@ -34,27 +34,33 @@ func BlockRoot(root, block []float64, q int) bool {
 // other pivot was above floor[o].
 func BlockInverse(block, floor []float64, q int) bool {
 	for k := range q {
-		pivotRow := block[k*q : (k+1)*q]
-		pivot := pivotRow[k]
+		pivot := block[k*q+k]
 		if pivot == 0 && floor[k] == 0 {
 			continue
 		}
 		if !(pivot > floor[k]) {
 			return false
 		}
-		pivotRow[k] = 1
-		for j := range pivotRow {
-			pivotRow[j] /= pivot
-		}
-		for i := range q {
-			if row := block[i*q : (i+1)*q]; i != k {
-				factor := row[k]
-				row[k] = 0
-				for j, v := range pivotRow {
-					row[j] -= factor * v
-				}
+		sweep(block, k, q)
+	}
+	return true
+}
+
+// sweep is step k of Gauss-Jordan elimination on a q×q block. Column k becomes that of the inverse so far.
+func sweep(block []float64, k, q int) {
+	pivotRow := block[k*q : (k+1)*q]
+	pivot := pivotRow[k]
+	pivotRow[k] = 1
+	for j := range pivotRow {
+		pivotRow[j] /= pivot
+	}
+	for i := range q {
+		if row := block[i*q : (i+1)*q]; i != k {
+			factor := row[k]
+			row[k] = 0
+			for j, v := range pivotRow {
+				row[j] -= factor * v
 			}
 		}
 	}
-	return true
 }

@@ -1,9 +1,11 @@
 package plot
 
 import (
+	"bytes"
 	"image"
 	"image/color"
 	"image/draw"
+	"io"
 
 	"golang.org/x/image/font/sfnt"
 	"golang.org/x/image/math/fixed"
@@ -66,4 +68,18 @@ func (c pdfCanvas) FillString(face font.Face, at vg.Point, s string) {
 	if len(path) > 0 {
 		c.Fill(path)
 	}
+}
+
+// svgCanvas corrects the encoder's images: it calls them JPEG, so that only browsers show them, and
+// does not stretch them to their rectangles.
+type svgCanvas struct{ vg.CanvasWriterTo }
+
+func (c svgCanvas) WriteTo(w io.Writer) (int64, error) {
+	var text bytes.Buffer
+	if _, err := c.CanvasWriterTo.WriteTo(&text); err != nil {
+		return 0, err
+	}
+	const wrong, right = `xlink:href="data:image/jpg;`, `preserveAspectRatio="none" xlink:href="data:image/png;`
+	n, err := w.Write(bytes.ReplaceAll(text.Bytes(), []byte(wrong), []byte(right)))
+	return int64(n), err
 }
