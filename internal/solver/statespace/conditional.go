@@ -149,9 +149,13 @@ func (c *conditional) LeaveOneOut(ctx context.Context, columns [][]float64, metr
 func (f *form) addPrior(rows [][]float64, at int, a, b *kernel.Sites) {
 	n := b.Len() * f.q
 	k := make([]float64, len(rows)*n)
-	f.model.Active().Block(k, n, kernel.AllCells(a, f.q), kernel.AllCells(b, f.q), &kernel.Workspace{})
-	for cell, row := range rows {
-		floats.Add(row[at:][:n], k[cell*n:][:n])
+	var ws kernel.Workspace
+	// One summand at a time: a saved model's seeded draws depend on how this sum rounds.
+	for _, summand := range f.model.Active() {
+		kernel.Sum{summand}.Block(k, n, kernel.AllCells(a, f.q), kernel.AllCells(b, f.q), &ws)
+		for cell, row := range rows {
+			floats.Add(row[at:][:n], k[cell*n:][:n])
+		}
 	}
 }
 
