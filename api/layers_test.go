@@ -132,3 +132,15 @@ func TestGPLinksNoFileFormatPlotOrLog(t *testing.T) {
 		return !within(p.PkgPath, barredFromGP...)
 	}, nil)
 }
+
+func TestTheManualNamesEveryPackage(t *testing.T) {
+	page, err := os.ReadFile("../docs/architecture.md")
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, p := range sources(t) {
+		if path := strings.TrimPrefix(p.PkgPath, module); !within(path, "bench") && !strings.Contains(string(page), "`"+path+"`") {
+			t.Errorf("docs/architecture.md does not name %s", path)
+		}
+	}
+}

@@ -2,7 +2,7 @@
 //
 // [Fit] takes [Observations], learns whatever the [Options] leave free, and returns an immutable
 // [Posterior]. Ask it for bands over a table with [Posterior.Predict], or for random vectors with
-// [Posterior.At] and [Posterior.Joint]. [FitGroups] does the same for a fleet of models.
+// [Posterior.At] and [Posterior.Joint]. [FitGroups] does the same for a model per group.
 //
 // Observation i has mean ȳ_i = L_i f + noise, with noise covariance N. The fit is f = Σ L_i* z_i,
 // where (K+Λ)z̄ = ȳ, and Λ is λI if a ridge is given and otherwise N. It has three variances:

@@ -11,7 +11,9 @@ import (
 	"github.com/gpfit/gpfit/covariance"
 	"github.com/gpfit/gpfit/gp"
 	"github.com/gpfit/gpfit/internal/app"
+	"github.com/gpfit/gpfit/internal/base/arrays"
 	"github.com/gpfit/gpfit/internal/data/timetext"
+	"github.com/gpfit/gpfit/internal/solver/auto"
 	"github.com/gpfit/gpfit/representer"
 )
 
@@ -50,7 +52,7 @@ func modelFlags(cmd *cobra.Command, f *app.Fit) {
 	flags.BoolVar(&o.Robust, "robust", false, "heavy-tailed noise, which discounts outliers")
 	parsedFlag(flags, &o.Lambda, "lambda", "weigh the rows with the ridge `L`·I (default: the noise covariance)", parsePositive)
 
-	choiceFlag(cmd, flags, &o.Solver, "solver", "the solver", gp.Auto, gp.Dense, gp.StateSpace, gp.Vecchia)
+	choiceFlag(cmd, flags, &o.Solver, "solver", "the solver", arrays.Map(auto.Names(), func(name string) gp.Solver { return gp.Solver(name) })...)
 	parsedFlag(flags, &o.Neighbors, "neighbors", "condition each row on `M` neighbours in the vecchia solver (default: chosen)", parseCount)
 	parsedFlag(flags, &o.Inducing, "inducing", "use `M` inducing points in the vecchia solver; 0 is none (default: chosen)", parseInducing)
 	flags.BoolVar(&o.StandardErrors, "std-errors", false, "compute the parameters' standard errors even where that is slow")

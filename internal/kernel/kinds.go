@@ -86,6 +86,9 @@ func QuoteName(name string) string { return syntax.Word{Text: name}.String() }
 // Qualified returns the text with every name that means a later built-in kernel spelled
 // builtin.name, which means that kernel in any program. All else is unchanged.
 func Qualified(text string) string {
+	if !spells(text, isLater) {
+		return text
+	}
 	e, _ := Parse(text) // a fault may lie in the arguments of a kernel that the writer had registered
 	for _, n := range slices.Backward(e.Kernels) {
 		if kindOf(n).later && !strings.HasPrefix(text[n.Pos:], qualifier) {
@@ -96,12 +99,24 @@ func Qualified(text string) string {
 }
 
 // NamesLater reports whether the text names a later built-in kernel, in either spelling.
-func NamesLater(text string) bool { return names(text, func(k *kind) bool { return k.later }) }
+func NamesLater(text string) bool { return names(text, isLater) }
+
+func isLater(k *kind) bool { return k.later }
 
 // ReadsLabels reports whether the text names a kernel that reads inputs of text.
 func ReadsLabels(text string) bool { return names(text, func(k *kind) bool { return k.labels }) }
 
+// spells reports whether the text has the letters of such a kernel's name. It spares each of many groups a parse.
+func spells(text string, is func(*kind) bool) bool {
+	kindsLock.RLock()
+	defer kindsLock.RUnlock()
+	return slices.ContainsFunc(kinds, func(k syntax.Kernel) bool { return is(k.(*kind)) && strings.Contains(text, k.(*kind).name) })
+}
+
 func names(text string, is func(*kind) bool) bool {
+	if !spells(text, is) {
+		return false
+	}
 	e, _ := Parse(text) // a fault is reported where the kernel is used
 	return slices.ContainsFunc(e.Kernels, func(n *syntax.Node) bool { return is(kindOf(n)) })
 }

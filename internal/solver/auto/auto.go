@@ -115,11 +115,11 @@ func (c *Chooser) Solver(method solver.Method, m *kernel.Model, shape solver.Sha
 // Cost returns the operations of one evaluation, or why the method cannot be used.
 func (c *Chooser) Cost(method solver.Method, m *kernel.Model, shape solver.Shape, use Purpose) (float64, error) {
 	if c.Correlated && !method.Correlated {
-		return 0, message.Errorf(unsuited, "the %s solver takes no correlated observations; the %s solver does", method.Name, Oracle().Name)
+		return 0, message.Errorf(solver.Unsupported, "the %s solver takes no correlated observations; the %s solver does", method.Name, Oracle().Name)
 	}
 	_, method = c.plan(method, m, shape)
 	if err := method.Check(c.Data, m); err != nil {
-		return 0, message.Errorf(unsuited, "%w; {Options.Solver=auto} takes another", err)
+		return 0, message.Errorf(solver.Unsupported, "%w; {Options.Solver=auto} takes another", err)
 	}
 	options := c.Options
 	options.Final, options.EqualNoise = use == Final, shape.Diagonal && shape.Equal
@@ -133,9 +133,6 @@ func (c *Chooser) Cost(method solver.Method, m *kernel.Model, shape solver.Shape
 	}
 	return operations, err
 }
-
-// unsuited is the code of a solver's refusal of a problem.
-const unsuited = "unsuited-solver"
 
 // Choose returns the solver that the user named. Otherwise it takes the cheapest exact one, unless that
 // would take too long and an approximate one fits in memory.
@@ -163,13 +160,13 @@ func (c *Chooser) Choose(m *kernel.Model, shape solver.Shape, use Purpose) (solv
 }
 
 func (c *Chooser) cheapestExact(m *kernel.Model, shape solver.Shape, use Purpose) (best solver.Method, found bool) {
-	least := math.Inf(1)
+	least, cells := math.Inf(1), cubicCells[use]
 	for _, method := range methods {
 		if !method.Exact {
 			continue
 		}
 		cost, err := c.Cost(method, m, shape, use)
-		if err == nil && cost < least && (!method.Cubic || cost <= cubicAllowance*math.Pow(cubicCells[use], 3)) {
+		if err == nil && cost < least && (!method.Cubic || cost <= cubicAllowance*cells*cells*cells) {
 			best, least, found = method, cost, true
 		}
 	}

@@ -65,7 +65,7 @@ func TestChoiceFollowsAbilityCostAndMemory(t *testing.T) {
 
 func TestRefusalsSayWhatWouldServe(t *testing.T) {
 	p, m := problem(t, 2000, 2, "rbf")
-	for name, code := range map[string]string{"statespace": unsuited, "dense": "memory-limit"} {
+	for name, code := range map[string]string{"statespace": solver.Unsupported, "dense": "memory-limit"} {
 		p.Name, p.MaxMemory = name, 1e6
 		_, err := New(p).Choose(m, plain, Final)
 		if err == nil || notice.Of(err).Code != code || !slices.Contains(notice.Of(err).Options(), notice.Option{Field: "Options.Solver", Value: Any}) {
