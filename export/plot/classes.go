@@ -41,11 +41,8 @@ func classColors(count int) []color.NRGBA {
 	if count <= len(seriesColors) {
 		return append([]color.NRGBA{seriesColors[1], seriesColors[2], seriesColors[0]}, seriesColors[3:]...)
 	}
-	colors := make([]color.NRGBA, count)
-	for k, c := range palette.Rainbow(count, 0, 0.85, 0.8, 0.85, 1).Colors() {
-		colors[k] = color.NRGBAModel.Convert(c).(color.NRGBA)
-	}
-	return colors
+	rainbow := palette.Rainbow(count, 0, 0.85, 0.8, 0.85, 1).Colors()
+	return arrays.Map(rainbow, func(c color.Color) color.NRGBA { return color.NRGBAModel.Convert(c).(color.NRGBA) })
 }
 
 // Add takes what the model's Predict returned for one chunk of the query. It keeps neither.

@@ -43,10 +43,7 @@ type batch struct {
 func (b *batch) start(p *pass, sums *totals) {
 	if b.pass != p {
 		b.k = arrays.Resized(b.k, len(p.prior.terms))
-		b.terms = b.terms[:0]
-		for _, t := range p.prior.terms {
-			b.terms = append(b.terms, newPairs(t, p.data.Sites.Plain(), &b.ws.Workspace))
-		}
+		b.terms = arrays.Map(p.prior.terms, func(t term) pairs { return newPairs(t, p.data.Sites.Plain(), &b.ws.Workspace) })
 	}
 	b.pass, b.sums = p, sums
 }

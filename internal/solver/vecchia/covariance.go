@@ -25,10 +25,8 @@ type term struct {
 func newPrior(sum kernel.Sum, q int) *prior {
 	k := &prior{Sum: sum, q: q, terms: make([]term, len(sum))}
 	for i, c := range sum {
-		k.terms[i].Summand = c
-		if radials, ok := c.Radials(); ok {
-			k.terms[i].radials = radials
-		}
+		radials, _ := c.Radials()
+		k.terms[i] = term{c, radials}
 	}
 	return k
 }

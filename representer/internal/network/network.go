@@ -10,6 +10,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/gpfit/gpfit/internal/base/arrays"
 	"github.com/gpfit/gpfit/internal/kernel"
 	"github.com/gpfit/gpfit/representer/internal/convex"
 	"github.com/gpfit/gpfit/representer/internal/space"
@@ -44,10 +45,7 @@ func hiddenRows(a []float64, rows, outputs int, intercept bool) convex.Problem {
 	sites := &kernel.Sites{X: make([][]float64, width)}
 	inputs := make([]kernel.Input, width)
 	for d := range width {
-		inputs[d].Name, sites.X[d] = fmt.Sprint("h", d), make([]float64, rows)
-		for i, v := range space.Part(a, d, rows) {
-			sites.X[d][i] = math.Tanh(v)
-		}
+		inputs[d].Name, sites.X[d] = fmt.Sprint("h", d), arrays.Map(space.Part(a, d, rows), math.Tanh)
 	}
 	model, err := kernel.Bind(hiddenKernel, kernel.Setting{Space: kernel.Space{Inputs: inputs},
 		Outputs: []string{"h"}, Unit: 1, Variance: []float64{1}, Sites: sites})
