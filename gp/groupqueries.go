@@ -88,12 +88,12 @@ func (g *Groups) anyModel() *Posterior {
 // Simultaneous bands hold within each group.
 func (g *Groups) Predict(ctx context.Context, at table.Table, opts BandOptions) (*Bands, error) {
 	// Empty answers give every chunk of a query the same columns. Only components differ between groups.
-	bands := &Bands{}
+	bands, none := &Bands{}, schema.Compacted(at.Slice(0, 0))
 	for _, member := range g.members {
 		if member.Model == nil || bands.Outputs != nil && !opts.Components {
 			continue
 		}
-		empty, err := member.Model.Predict(ctx, at.Slice(0, 0), opts)
+		empty, err := member.Model.Predict(ctx, none, opts)
 		if err != nil {
 			return nil, err
 		}

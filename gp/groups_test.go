@@ -4,6 +4,7 @@ import (
 	"errors"
 	"math"
 	"slices"
+	"strconv"
 	"testing"
 
 	"github.com/gpfit/gpfit/covariance"
@@ -21,6 +22,23 @@ func fleet(rowsEach int, sensors ...string) gp.Observations {
 	obs := gp.Series(x, y)
 	obs.Table, obs.Columns.By = append(obs.Table, table.Text("sensor", names)), []string{"sensor"}
 	return obs
+}
+
+func TestComponentsCostEachGroupNothingForOthersLabels(t *testing.T) {
+	obs := fleet(6, "a", "b", "c")
+	obs.Table, obs.Columns.Covariates = append(obs.Table, table.Text("site", slices.Repeat([]string{"p", "q"}, 9))), []string{"site"}
+	groups := ok(gp.FitGroups(t.Context(), obs, gp.Options{}))(t)
+	allocations := func() float64 {
+		return testing.AllocsPerRun(3, func() { ok(groups.Predict(t.Context(), obs.Table, gp.BandOptions{Components: true}))(t) })
+	}
+	const unused = 1000
+	before, site := allocations(), &obs.Table[len(obs.Table)-1]
+	for i := range unused {
+		site.Labels = append(site.Labels, "site"+strconv.Itoa(i))
+	}
+	if after := allocations(); after > before+unused {
+		t.Errorf("labels that no row has take the allocations from %v to %v", before, after)
+	}
 }
 
 func rowsLabelled(t table.Table, label string) (rows []int) {
