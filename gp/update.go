@@ -50,7 +50,9 @@ func (p *Posterior) Update(ctx context.Context, obs Observations, opts UpdateOpt
 	if set, err = set.WithKeptColumns().Tabulated(settings.MaxMemory); err != nil {
 		return nil, err
 	}
-	added, err := schema.Screen(set, settings.reading())
+	reading := p.schema.Options
+	reading.SkipBadRows = settings.SkipBadRows
+	added, err := schema.Screen(set, reading)
 	if err != nil {
 		return nil, err
 	}

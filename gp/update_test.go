@@ -97,6 +97,19 @@ func TestRelearnReachesTheFullFit(t *testing.T) {
 	}
 }
 
+func TestRobustRelearnKeepsTheLastRows(t *testing.T) {
+	x, y := noisySine(4, 60)
+	for i := range x {
+		x[i] = float64(i)
+	}
+	obs := gp.Series(x, y)
+	old := fitted(t, rowsOf(obs, 0, 50), gp.Options{Robust: true})
+	updated := ok(old.Update(t.Context(), rowsOf(obs, 50, 60), gp.UpdateOptions{Relearn: true, Keep: gp.Span{Length: 30}}))(t)
+	if kept := updated.Observations().Table[0].Floats; !slices.Equal(kept, x[30:]) {
+		t.Errorf("the rows at %v were kept", kept)
+	}
+}
+
 func TestUpdateWithNewLabels(t *testing.T) {
 	x, y := noisySine(4, 30)
 	labels := slices.Concat(slices.Repeat([]string{"b", "c"}, 12), slices.Repeat([]string{"a"}, 6))

@@ -123,10 +123,10 @@ func (r *reader) sites() *kernel.Sites {
 
 // directions returns the input along which each row is a derivative, or nil if no row is one.
 func (r *reader) directions() []int32 {
-	c, err := r.table.Column(r.Derivative)
-	if r.Derivative == "" || err != nil || r.failure != nil {
+	if r.Derivative == "" || !r.table.Has(r.Derivative) || r.failure != nil {
 		return nil
 	}
+	c, _ := r.table.Column(r.Derivative)
 	along, found := make([]int32, r.rows), false
 	for i := range along {
 		along[i] = int32(slices.Index(r.X, c.Cell(i)))
