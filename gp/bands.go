@@ -122,10 +122,13 @@ func (p *Posterior) bandsOf(ctx context.Context, law *model.Law, opts BandOption
 		return b, nil
 	}
 	components, err := law.Components(ctx)
+	if err != nil {
+		return nil, err
+	}
 	for o, parts := range components {
 		b.Outputs[o].Components = arrays.Map(parts, func(c model.Component) Component { return Component(c) })
 	}
-	return b, err
+	return b, nil
 }
 
 // fill calls put with each column of from, and the place of the same column in b, where it is nil if b

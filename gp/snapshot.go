@@ -72,9 +72,10 @@ func (p *Posterior) snapshot() (rows table.Table, stored *format.Process, err er
 var errBadSnapshot = format.Damaged("the model's description does not agree with itself or its rows")
 
 // restore rebuilds a model from its snapshot. A user's own kernel must be registered first.
-func restore(ctx context.Context, rows table.Table, stored *format.Process, r Resources) (*Posterior, error) {
+func restore(ctx context.Context, rows table.Table, stored *format.Process, r Resources) (_ *Posterior, err error) {
+	defer typeUsage(&err)
 	var s spec
-	rows, err := stored.TakeOrdersFrom(rows)
+	rows, err = stored.TakeOrdersFrom(rows)
 	if err = cmp.Or(err, format.Copy(&s, stored)); err != nil {
 		return nil, err
 	}

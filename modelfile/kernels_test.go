@@ -48,3 +48,12 @@ func TestALaterKernelNeedsFormat2AndItsFullName(t *testing.T) {
 		}
 	}
 }
+
+func TestAKernelThatNoLongerBindsIsAnOptionError(t *testing.T) {
+	opts := gp.Options{Kernel: covariance.MustParse("rbf(variance=1, length=3)"), NoiseVar: []float64{0.1}}
+	content := written(t, must(gp.Fit(t.Context(), gp.Series([]float64{0, 1, 2}, []float64{1, 3, 2}), opts)))
+	_, err := opened(t, edited(content, 1, 0, replacing("length=3", "length=[3,4]")))
+	if _, typed := errors.AsType[*gp.OptionError](err); !typed {
+		t.Errorf("got %T: %v", err, err)
+	}
+}
