@@ -27,7 +27,7 @@ func must[T any](v T, err error) T {
 }
 
 func fromJSON(typ arrow.DataType, values string) arrow.Array {
-	a, _, err := array.FromJSON(memory.DefaultAllocator, typ, strings.NewReader(values), array.WithUseNumber())
+	a, _, err := array.FromJSON(memory.DefaultAllocator, typ, strings.NewReader(values))
 	return must(a, err)
 }
 
