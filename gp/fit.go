@@ -42,7 +42,10 @@ func Fit(ctx context.Context, obs Observations, opts Options) (_ *Posterior, err
 
 // settle checks what a caller gave, and fills in the defaults.
 func settle(set schema.Dataset, opts Options) (schema.Dataset, Options, error) {
-	set, err := set.Tabulated(opts.MaxMemory)
+	set, err := set.Resolved()
+	if err == nil {
+		set, err = set.Tabulated(opts.MaxMemory)
+	}
 	if err == nil {
 		opts, err = opts.settled(set.Roles)
 	}

@@ -67,7 +67,7 @@ func (g *Groups) Update(ctx context.Context, obs Observations, opts UpdateOption
 }
 
 func (g *Groups) with(ctx context.Context, obs Observations, opts UpdateOptions) (*Groups, error) {
-	parts, keys, keyless, err := schema.Partition(obs.Table, g.columns.By)
+	parts, keys, keyless, err := schema.Partition(obs.Table, g.columns.roles())
 	if err != nil {
 		return nil, err
 	}

@@ -56,6 +56,13 @@ type Columns struct {
 	By []string
 	// Keep are stored with the model and play no part in it, such as the folds of a later Check.
 	Keep []string
+
+	// Expressions make columns from others. Any name above may be written as one, as table.Expression
+	// describes; a fit then lists it here. Queries and updates bring the sources or the results.
+	Expressions []table.Expression
+	// TimeZone is an IANA name. It is the clock of the expressions' dates and calendar functions, which
+	// is otherwise that of the times that they read.
+	TimeZone string
 }
 
 // Interval gives an input by two columns. Equal ends are a point.
@@ -64,7 +71,7 @@ type Interval struct {
 	From, To string
 }
 
-// Names lists each column that c reads, once.
+// Names lists each column that c reads or makes, once.
 func (c Columns) Names() []string { return c.roles().Names() }
 
 // QueryNames lists each column that a query can make use of, once.
@@ -74,6 +81,7 @@ func (c Columns) roles() schema.Roles {
 	return schema.Roles{
 		X: c.X, Y: c.Y, SD: c.SD, Var: c.Var, Corr: c.Corr, Cov: c.Cov, Covariates: c.Covariates, NoiseBy: c.NoiseBy,
 		NoiseVaries: c.NoiseVaries, Intervals: intervalsOf(c.Intervals), Derivative: c.Derivative, By: c.By, Keep: c.Keep,
+		Expressions: c.Expressions, TimeZone: c.TimeZone,
 	}
 }
 
@@ -81,6 +89,7 @@ func columnsOf(r schema.Roles) Columns {
 	return Columns{
 		X: r.X, Y: r.Y, SD: r.SD, Var: r.Var, Corr: r.Corr, Cov: r.Cov, Covariates: r.Covariates, NoiseBy: r.NoiseBy, NoiseVaries: r.NoiseVaries,
 		Intervals: arrays.Map(r.Intervals, func(v schema.Interval) Interval { return Interval(v) }), Derivative: r.Derivative, By: r.By, Keep: r.Keep,
+		Expressions: r.Expressions, TimeZone: r.TimeZone,
 	}
 }
 

@@ -78,7 +78,8 @@ func (p *Posterior) tryRows(ctx context.Context, s *schema.Schema, set schema.Da
 	if err != nil {
 		return nil, err
 	}
-	all := &trial{method: "held-out rows", rows: set.Table}
+	all := &trial{method: "held-out rows"}
+	all.rows, _ = s.Expressions.Derive(set.Table, s.Used()...) // they have just been read
 	all.fill(usable, scatter(q.Kept, set.Table.Rows()))
 	return all, nil
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/gpfit/gpfit/internal/base/arrays"
 	"github.com/gpfit/gpfit/internal/base/message"
 	"github.com/gpfit/gpfit/internal/data/schema"
+	"github.com/gpfit/gpfit/internal/data/timetext"
 	"github.com/gpfit/gpfit/internal/model"
 	"github.com/gpfit/gpfit/randvec"
 	"github.com/gpfit/gpfit/table"
@@ -20,7 +21,7 @@ import (
 // Time returns the coordinate of an instant on a time input, for At and for operators:
 // the number of time units since 1970-01-01 UTC.
 func (p *Posterior) Time(t time.Time) float64 {
-	return schema.UnitsBetween(time.Unix(0, 0), t, p.opts.TimeUnit)
+	return timetext.UnitsBetween(time.Unix(0, 0), t, p.opts.TimeUnit)
 }
 
 // At returns f(x) given the data, with a component for each output and the latent covariance.

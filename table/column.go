@@ -24,6 +24,9 @@ type Column struct {
 	Ints   []int64
 	// Tick, if positive, makes Ints a count of ticks since 1970-01-01 UTC.
 	Tick time.Duration
+	// Zone is the one that such times came with: UTC, an IANA name or an offset such as +09:00.
+	// It is empty for times that had none, and for calendar dates.
+	Zone string
 	// Labels, if not nil, makes Ints indices into it. No label appears twice.
 	Labels []string
 }

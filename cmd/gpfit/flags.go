@@ -1,7 +1,6 @@
 package main
 
 import (
-	"encoding/csv"
 	"errors"
 	"fmt"
 	"slices"
@@ -14,6 +13,7 @@ import (
 	"github.com/gpfit/gpfit/gp"
 	"github.com/gpfit/gpfit/internal/app"
 	"github.com/gpfit/gpfit/internal/base/message"
+	"github.com/gpfit/gpfit/internal/data/expr"
 	"github.com/gpfit/gpfit/internal/data/timetext"
 )
 
@@ -45,13 +45,11 @@ func parseList[T any](text string, parse func(string) (T, error)) (values []T, e
 	return values, nil
 }
 
-// columnsFlag adds a list of column names. One that has a comma goes in double quotes, as in CSV.
+// columnsFlag adds a list of columns or expressions. A name that has a comma goes in double quotes, as in CSV.
 func columnsFlag(flags *pflag.FlagSet, names *[]string, name, usage string) {
 	flags.Func(name, usage, func(text string) error {
-		reader := csv.NewReader(strings.NewReader(text))
-		reader.LazyQuotes, reader.TrimLeadingSpace = true, true
-		list, err := reader.Read()
-		if err != nil || slices.Contains(list, "") {
+		list := expr.Split(text)
+		if slices.Contains(list, "") {
 			return errors.New("it must be names of columns, with commas between them")
 		}
 		*names = append(*names, list...)

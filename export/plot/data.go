@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/gpfit/gpfit/gp"
+	"github.com/gpfit/gpfit/internal/data/expr"
 	"github.com/gpfit/gpfit/table"
 )
 
@@ -25,7 +26,7 @@ type layout struct {
 func newLayout(obs gp.Observations, queried ...gp.Interval) layout {
 	l := layout{data: obs.Table, columns: obs.Columns}
 	l.columns.Intervals = slices.Concat(obs.Columns.Intervals, queried)
-	for i, name := range slices.Concat(obs.Columns.X, obs.Columns.Covariates) {
+	for i, name := range slices.Concat(obs.Columns.X, expr.Set(obs.Columns.Expressions).Free(obs.Columns.Covariates, obs.Columns.X)) {
 		c, _ := l.ends(obs.Table, name)
 		switch {
 		case c.Labels != nil && l.label == "" && len(c.Labels) <= len(seriesColors):
@@ -41,6 +42,12 @@ func newLayout(obs gp.Observations, queried ...gp.Interval) layout {
 	return l
 }
 
+// derived adds the named columns to a query that brings their sources. Its faults are a prediction's to report.
+func (l layout) derived(t table.Table, names ...string) table.Table {
+	t, _ = expr.Set(l.columns.Expressions).Derive(t, names...)
+	return t
+}
+
 // ends returns the two columns of an interval, or an input's own column twice. They are empty if the
 // table has neither.
 func (l layout) ends(t table.Table, input string) (from, to table.Column) {
@@ -50,6 +57,7 @@ func (l layout) ends(t table.Table, input string) (from, to table.Column) {
 			names = [2]string{interval.From, interval.To}
 		}
 	}
+	t = l.derived(t, names[:]...)
 	from, _ = t.Column(names[0])
 	to, _ = t.Column(names[1])
 	return from, to
@@ -78,7 +86,7 @@ func (l layout) coordinates(t table.Table) (columns [][]float64) {
 // series returns the index of each row's label among the model's, as a float like any coordinate.
 func (l layout) series(t table.Table) []float64 {
 	indices := make([]float64, t.Rows())
-	c, err := t.Column(l.label)
+	c, err := l.derived(t, l.label).Column(l.label)
 	if l.label == "" || err != nil {
 		return indices
 	}

@@ -8,6 +8,7 @@ import (
 	"github.com/gpfit/gpfit/export/plot"
 	"github.com/gpfit/gpfit/gp"
 	"github.com/gpfit/gpfit/internal/base/message"
+	"github.com/gpfit/gpfit/internal/data/expr"
 )
 
 // Check judges a saved model's bands on rows that it is not shown.
@@ -53,7 +54,7 @@ func (c Check) do(ctx context.Context, r *Run) (Summary, error) {
 // holdOut completes the options with the folds or the held-out rows, and returns the latter.
 func (c *Check) holdOut(ctx context.Context, r *Run, obs gp.Observations) (heldOut chunk, err error) {
 	if c.Folds != "" {
-		folds, err := obs.Table.Column(c.Folds)
+		folds, err := expr.Set(obs.Columns.Expressions).Column(obs.Table, c.Folds, obs.Columns.TimeZone)
 		if err != nil {
 			return heldOut, message.Errorf("column-not-kept", "{Check.Folds}: the model has %w; fit again with {Columns.Keep} %s", err, message.Column(c.Folds))
 		}

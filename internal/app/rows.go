@@ -12,6 +12,7 @@ import (
 	"github.com/gpfit/gpfit/gp"
 	"github.com/gpfit/gpfit/grid"
 	"github.com/gpfit/gpfit/internal/base/memory"
+	"github.com/gpfit/gpfit/internal/data/expr"
 	"github.com/gpfit/gpfit/representer"
 	"github.com/gpfit/gpfit/table"
 )
@@ -109,7 +110,7 @@ func isDiscrete(m model) bool {
 // covariate or a further input would need values that only the user can choose.
 func defaultGrid(obs gp.Observations) *grid.Grid {
 	var labels, ranges table.Table
-	for _, c := range columnsOf(obs, slices.Concat(obs.Columns.X, obs.Columns.Covariates)) {
+	for _, c := range columnsOf(obs, slices.Concat(obs.Columns.X, expr.Set(obs.Columns.Expressions).Free(obs.Columns.Covariates, obs.Columns.X))) {
 		switch {
 		case c.Labels != nil && len(c.Labels) <= maxDefaultCurves:
 			labels = append(labels, c)

@@ -72,7 +72,7 @@ func (f *Fitted) reportingMap(places func() Places) *mat.Dense {
 		switch {
 		case isConstant(term):
 			centre.Sites.Along = nil
-		case term.Covariate == nil && len(term.Factors) == 1 && term.Factors[0].Shape == trend.Linear:
+		case term.Level == nil && len(term.Factors) == 1 && term.Factors[0].Shape == trend.Linear:
 			centre.Sites.Along = []int32{int32(term.Factors[0].Input)}
 		default:
 			continue
@@ -86,12 +86,14 @@ func (f *Fitted) reportingMap(places func() Places) *mat.Dense {
 	return t
 }
 
-func isConstant(term trend.Term) bool { return term.Covariate == nil && len(term.Factors) == 0 }
+func isConstant(term trend.Term) bool {
+	return term.Covariate == nil && term.Level == nil && len(term.Factors) == 0
+}
 
 // isCentred reports whether a term depends on where the rows' mean lies.
 func isCentred(term trend.Term) bool {
-	if term.Covariate != nil {
-		return !term.Covariate.Indicator
+	if term.Level != nil {
+		return false
 	}
 	return len(term.Factors) == 0 || term.Factors[0].Shape == trend.Linear || term.Factors[0].Shape == trend.Quadratic
 }

@@ -29,7 +29,18 @@ type Groups struct {
 type Learner struct{ learner1 }
 
 // Columns names columns by their part in the model.
-type Columns struct{ columns1 }
+type Columns struct {
+	columns1
+	Expressions []Expression `json:"Expressions,omitempty"`
+	TimeZone    string       `json:"TimeZone,omitempty"`
+}
+
+// Expression makes a column from others.
+type Expression struct {
+	Name string `json:"Name"`
+	Text string `json:"Text"`
+	Zone string `json:"Zone,omitempty"`
+}
 
 // Options are those of a fit, with defaults filled in.
 type Options struct{ options1 }

@@ -13,6 +13,7 @@ import (
 
 	"github.com/gpfit/gpfit/internal/base/arith"
 	"github.com/gpfit/gpfit/internal/base/message"
+	"github.com/gpfit/gpfit/internal/data/timetext"
 	"github.com/gpfit/gpfit/table"
 )
 
@@ -83,14 +84,9 @@ func compareByValue(a, b string) int {
 // origin is the value, counted from zero or from 1970, whose coordinate is zero.
 func (a Axis) origin() float64 {
 	if a.Unit > 0 {
-		return UnitsBetween(time.Unix(0, 0), a.Start, a.Unit)
+		return timetext.UnitsBetween(time.Unix(0, 0), a.Start, a.Unit)
 	}
 	return float64(a.Offset)
-}
-
-// UnitsBetween is to.Sub(from)/unit, without that method's limit of 292 years.
-func UnitsBetween(from, to time.Time, unit time.Duration) float64 {
-	return (float64(to.Unix()-from.Unix())*1e9 + float64(to.Nanosecond()-from.Nanosecond())) / float64(unit)
 }
 
 // Coordinates returns NaN for a missing value, and a negative number of its own for an unseen label.
@@ -177,7 +173,7 @@ func (a Axis) elapsed(c table.Column) ([]float64, error) {
 			reason := fmt.Sprintf("%q is not a date or time, as the model's %s is", c.Cell(i), a.Name)
 			return nil, &table.CellError{Column: c.Name, Row: i, Reason: reason}
 		default:
-			out[i] = UnitsBetween(a.Start, c.Time(i), a.Unit)
+			out[i] = timetext.UnitsBetween(a.Start, c.Time(i), a.Unit)
 		}
 	}
 	return out, nil

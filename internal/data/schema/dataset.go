@@ -11,6 +11,7 @@ import (
 	"github.com/gpfit/gpfit/internal/base/arrays"
 	"github.com/gpfit/gpfit/internal/base/memory"
 	"github.com/gpfit/gpfit/internal/base/message"
+	"github.com/gpfit/gpfit/internal/data/expr"
 	"github.com/gpfit/gpfit/internal/kernel"
 	"github.com/gpfit/gpfit/randvec"
 	"github.com/gpfit/gpfit/table"
@@ -38,16 +39,56 @@ func (d Dataset) Tabulated(maxMemory int64) (Dataset, error) {
 	if err := d.Roles.Validate(); err != nil {
 		return d, err
 	}
-	var used table.Table
-	for _, name := range d.Roles.Names() {
-		c, err := d.Table.Column(name)
-		if err != nil {
-			return d, err
-		}
-		used = append(used, c)
+	made, names := d.Roles.Expressions, d.Roles.Names()
+	// Columns that play no part may have any length, which an expression must not take for the table's.
+	all := d.Table
+	d.Table = slices.DeleteFunc(slices.Clone(all), func(c table.Column) bool { return made != nil && !slices.Contains(names, c.Name) })
+	t, err := Derived(d.Table, made, d.Roles.Used()...)
+	if err != nil {
+		return d, err
 	}
-	d.Table = used
-	return d, SameLengths(used)
+	d.Table = nil
+	for _, name := range d.Roles.Used() {
+		c, err := t.Column(name)
+		if err != nil {
+			_, err = all.Column(name)
+			return d, cmp.Or(made.Require(name, expr.SourceOf(all)), err)
+		}
+		d.Table = append(d.Table, c)
+	}
+	// Sources are kept for grids over them. Rows that bring the results may lack them.
+	for _, name := range names[len(d.Table):] {
+		c, err := t.Column(name)
+		if err != nil {
+			c = table.Column{Name: name, Floats: arrays.NaNs(d.Table.Rows())}
+		}
+		d.Table = append(d.Table, c)
+	}
+	return d, SameLengths(d.Table)
+}
+
+// Resolved returns the observations with each entry of their roles that is an expression listed as one.
+func (d Dataset) Resolved() (_ Dataset, err error) {
+	known, src := len(d.Roles.Expressions), expr.SourceOf(d.Table)
+	src.Has = func(name string) bool {
+		return d.Table.Has(name) || d.Operators != nil && slices.Contains(d.Roles.X, name) || d.Vectors != nil && slices.Contains(d.Roles.Y, name)
+	}
+	roles, err := d.Roles.Resolved(src)
+	if err == nil {
+		d.Roles, d.Roles.Expressions = roles, roles.Expressions.OnClock(known, roles.TimeZone, d.Table)
+	}
+	return d, err
+}
+
+// Derived returns the table with those of the named columns that the expressions can make.
+func Derived(t table.Table, made expr.Set, names ...string) (table.Table, error) {
+	if made == nil {
+		return t, nil
+	}
+	if err := SameLengths(t); err != nil {
+		return nil, err
+	}
+	return made.Derive(t, names...)
 }
 
 // SameLengths refuses a table whose columns differ in length.
@@ -205,7 +246,7 @@ func (d Dataset) WithKeptColumns() Dataset {
 	needed, rows := d.Roles, max(d.Table.Rows(), len(d.Vectors), len(d.Operators))
 	needed.Keep, needed.Derivative = nil, ""
 	for _, name := range distinct(d.Roles.Keep, []string{d.Roles.Derivative}) {
-		if !d.Table.Has(name) && !slices.Contains(needed.Names(), name) {
+		if !d.Table.Has(name) && !slices.Contains(needed.Used(), name) && !d.Roles.Expressions.Available(name, d.Table.Has) {
 			d.Table = append(slices.Clip(d.Table), table.Column{Name: name, Floats: arrays.NaNs(rows)})
 		}
 	}

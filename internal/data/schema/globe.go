@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/gpfit/gpfit/internal/base/arith"
+	"github.com/gpfit/gpfit/internal/base/arrays"
 	"github.com/gpfit/gpfit/internal/base/message"
 	"github.com/gpfit/gpfit/table"
 )
@@ -19,7 +20,7 @@ func (s *Schema) setGlobe(t table.Table, lonLat []string) error {
 		}
 		s.Space.LonLat = append(s.Space.LonLat, d)
 	}
-	for _, axes := range [][]Axis{s.inputs, s.covariates, s.varies} {
+	for _, axes := range append(arrays.Map(s.covariates, func(c covariate) []Axis { return c.numbers }), s.inputs, s.varies) {
 		for k := range axes {
 			if axes[k].Name == lonLat[0] && axes[k].Labels == nil {
 				axes[k].meridian = &s.Meridian

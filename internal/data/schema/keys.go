@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 
+	"github.com/gpfit/gpfit/internal/data/expr"
 	"github.com/gpfit/gpfit/table"
 )
 
@@ -19,10 +20,13 @@ func JoinKey(key []string) string { return fmt.Sprintf("%q", key) }
 
 // Partition returns the parts in order of first appearance, a table with the key of each, and the
 // rows that lack a key.
-func Partition(t table.Table, by []string) (parts []Part, keys table.Table, keyless []int, err error) {
-	for _, name := range by {
+func Partition(t table.Table, roles Roles) (parts []Part, keys table.Table, keyless []int, err error) {
+	if t, err = Derived(t, roles.Expressions, roles.By...); err != nil {
+		return nil, nil, nil, err
+	}
+	for _, name := range roles.By {
 		c, err := t.Column(name)
-		if err != nil {
+		if err = cmp.Or(roles.Expressions.Require(name, expr.SourceOf(t)), err); err != nil {
 			return nil, nil, nil, err
 		}
 		keys = append(keys, c)

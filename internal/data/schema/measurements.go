@@ -33,7 +33,7 @@ func (r *reader) outputs() []float64 {
 
 // hasErrors reports whether the table brings errors of its own.
 func (r *reader) hasErrors() bool {
-	return slices.ContainsFunc(slices.Concat(r.SD, r.Var, r.Cov), r.table.Has)
+	return slices.ContainsFunc(slices.Concat(r.SD, r.Var, r.Cov), r.has)
 }
 
 // errorEntry is a column that gives one entry of each row's covariance.
@@ -51,7 +51,7 @@ func (r *reader) errorEntries() (entries []errorEntry) {
 		add(name, o, o)
 	}
 	corr, cov := r.Corr, r.Cov
-	if !slices.ContainsFunc(corr, r.table.Has) {
+	if !slices.ContainsFunc(corr, r.has) {
 		corr = nil
 	}
 	for o := range q {

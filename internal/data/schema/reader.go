@@ -7,6 +7,7 @@ import (
 
 	"github.com/gpfit/gpfit/internal/base/arrays"
 	"github.com/gpfit/gpfit/internal/base/message"
+	"github.com/gpfit/gpfit/internal/data/expr"
 	"github.com/gpfit/gpfit/internal/kernel"
 	"github.com/gpfit/gpfit/internal/model"
 	"github.com/gpfit/gpfit/table"
@@ -24,9 +25,25 @@ func (s *Schema) read(t table.Table) *reader {
 	return &reader{Schema: s, table: t, screen: screen{rows: t.Rows()}, failure: SameLengths(t)}
 }
 
+// has reports whether the table has a column, or all that makes it.
+func (r *reader) has(name string) bool { return r.Expressions.Available(name, r.table.Has) }
+
+// column returns one of the table's, or makes it, and refuses the rows in which its expression has no value.
+func (r *reader) column(name string) (table.Column, error) {
+	if r.Expressions != nil && r.failure == nil {
+		t, err := r.Expressions.Derive(r.table, name)
+		if err = cmp.Or(err, r.Expressions.Require(name, expr.SourceOf(r.table))); err != nil {
+			return table.Column{}, err
+		}
+		r.table = t
+		r.Expressions.Faults(t, name, r.refuseFor)
+	}
+	return r.table.Column(name)
+}
+
 // values returns a column's coordinates, or NaNs after a failure.
 func (r *reader) values(name string, a Axis) []float64 {
-	c, err := r.table.Column(name)
+	c, err := r.column(name)
 	var values []float64
 	if err == nil {
 		values, err = a.Coordinates(c)
@@ -73,8 +90,8 @@ func (r *reader) places(sites *kernel.Sites, withNoise bool) model.Places {
 	if sites == nil {
 		p.Sites = r.sites()
 	}
-	for _, a := range r.covariates {
-		p.Covariates = append(p.Covariates, r.known(a))
+	for _, c := range r.covariates {
+		p.Covariates = append(p.Covariates, r.covariate(c)...)
 	}
 	if !withNoise {
 		return p
@@ -82,7 +99,7 @@ func (r *reader) places(sites *kernel.Sites, withNoise bool) model.Places {
 	for _, a := range r.varies {
 		p.Varies = append(p.Varies, r.required(a.Name, a))
 	}
-	if r.NoiseBy != "" && r.table.Has(r.NoiseBy) {
+	if r.NoiseBy != "" && r.has(r.NoiseBy) {
 		p.Label = make([]int32, r.rows)
 		for i, code := range r.known(r.noiseBy()) {
 			p.Label[i] = int32(code)
@@ -95,7 +112,7 @@ func (r *reader) sites() *kernel.Sites {
 	s := &kernel.Sites{X: make([][]float64, len(r.inputs))}
 	for d, a := range r.inputs {
 		v, ok := r.Interval(a.Name)
-		if !ok || r.table.Has(a.Name) && (!r.table.Has(v.From) || !r.table.Has(v.To)) {
+		if !ok || r.has(a.Name) && (!r.has(v.From) || !r.has(v.To)) {
 			s.X[d] = r.required(a.Name, a)
 			continue
 		}
@@ -123,10 +140,13 @@ func (r *reader) sites() *kernel.Sites {
 
 // directions returns the input along which each row is a derivative, or nil if no row is one.
 func (r *reader) directions() []int32 {
-	if r.Derivative == "" || !r.table.Has(r.Derivative) || r.failure != nil {
+	if r.Derivative == "" || r.failure != nil {
 		return nil
 	}
-	c, _ := r.table.Column(r.Derivative)
+	c, err := r.column(r.Derivative)
+	if err != nil {
+		return nil
+	}
 	along, found := make([]int32, r.rows), false
 	for i := range along {
 		along[i] = int32(slices.Index(r.X, c.Cell(i)))

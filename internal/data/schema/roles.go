@@ -6,7 +6,10 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/gpfit/gpfit/internal/base/arrays"
 	"github.com/gpfit/gpfit/internal/base/message"
+	"github.com/gpfit/gpfit/internal/data/expr"
+	"github.com/gpfit/gpfit/internal/data/timetext"
 )
 
 // Roles names the columns of a table by their part in the model, as gp.Columns describes.
@@ -19,19 +22,57 @@ type Roles struct {
 	Intervals          []Interval
 	Derivative         string
 	By, Keep           []string
+	Expressions        expr.Set
+	TimeZone           string
 }
 
 // Interval gives an input by two columns.
 type Interval struct{ Input, From, To string }
 
-// Names lists each column that c reads, once.
-func (c Roles) Names() []string {
-	return distinct(c.inputNames(), c.Y, c.errorNames(), c.Covariates, []string{c.NoiseBy, c.Derivative}, c.NoiseVaries, c.By, c.Keep)
+// Names lists each column that c reads or makes, once.
+func (c Roles) Names() []string { return c.withSources(c.Used()) }
+
+// Used lists the columns that have a part of their own, besides being the sources of others.
+func (c Roles) Used() []string {
+	return distinct(c.inputNames(), c.Y, c.errorNames(), c.Factors(), []string{c.NoiseBy, c.Derivative}, c.NoiseVaries, c.By, c.Keep)
 }
 
 // QueryNames lists each column that a query can make use of, once.
 func (c Roles) QueryNames() []string {
-	return distinct(c.X, c.inputNames(), c.errorNames(), c.Covariates, []string{c.NoiseBy, c.Derivative}, c.NoiseVaries, c.By)
+	return c.withSources(distinct(c.X, c.inputNames(), c.errorNames(), c.Factors(), []string{c.NoiseBy, c.Derivative}, c.NoiseVaries, c.By))
+}
+
+func (c Roles) withSources(names []string) []string {
+	return distinct(names, c.Expressions.Sources(names...))
+}
+
+// Factors lists the covariates, with the columns of each interaction in its place.
+func (c Roles) Factors() []string {
+	return slices.Concat(arrays.Map(c.Covariates, c.Expressions.Factors)...)
+}
+
+// Resolved returns the roles with a name in the place of each entry that is an expression, given the
+// columns of a source. The new expressions still lack their clocks.
+func (c Roles) Resolved(src expr.Source) (_ Roles, err error) {
+	own := func(lists ...*[]string) (entries []*string) {
+		for _, list := range lists {
+			*list = slices.Clone(*list)
+			for k, name := range *list {
+				if _, isInterval := c.Interval(name); !isInterval {
+					entries = append(entries, &(*list)[k])
+				}
+			}
+		}
+		return entries
+	}
+	entries := append(own(&c.X, &c.Y, &c.SD, &c.Var, &c.Corr, &c.Cov, &c.NoiseVaries, &c.By, &c.Keep), &c.NoiseBy, &c.Derivative)
+	c.Intervals = slices.Clone(c.Intervals)
+	for k := range c.Intervals {
+		entries = append(entries, &c.Intervals[k].From, &c.Intervals[k].To)
+	}
+	covariates := own(&c.Covariates)
+	c.Expressions, err = c.Expressions.Resolve(src, entries, covariates)
+	return c, err
 }
 
 // SiteNames lists the columns that say what a row measures.
@@ -89,6 +130,9 @@ func (c Roles) Validate() error {
 		sized("Columns.SD", c.SD, q), sized("Columns.Var", c.Var, q),
 		sized("Columns.Corr", c.Corr, q*(q-1)/2), sized("Columns.Cov", c.Cov, q*(q+1)/2, q*q),
 	)
+	if _, zoneErr := timetext.Location(c.TimeZone); zoneErr != nil {
+		err = cmp.Or(err, message.Errorf("", "{Columns.TimeZone}: %w", zoneErr))
+	}
 	for _, v := range c.Intervals {
 		first, _ := c.Interval(v.Input)
 		err = cmp.Or(err, c.RequireInput("Columns.Intervals", v.Input), require(first == v, "input %q has two intervals", message.Column(v.Input)))

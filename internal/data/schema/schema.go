@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/gpfit/gpfit/internal/base/arrays"
 	"github.com/gpfit/gpfit/internal/base/message"
 	"github.com/gpfit/gpfit/internal/kernel"
 	"github.com/gpfit/gpfit/internal/model/likelihood"
@@ -37,8 +38,9 @@ type Schema struct {
 	Roles
 	Options
 	Anchors
-	Space                      kernel.Space
-	inputs, covariates, varies []Axis
+	Space          kernel.Space
+	inputs, varies []Axis
+	covariates     []covariate
 	// skipsUnseen leaves out a row whose label is new, which is otherwise a failure.
 	skipsUnseen bool
 }
@@ -57,6 +59,10 @@ func New(set Dataset, opts Options) (*Schema, error) {
 		}
 		a := NewAxis(column(source), opts.TimeUnit)
 		if a.Labels != nil && (!opts.Labels || source != name) {
+			if s.Expressions.MakesLabels(source) {
+				return nil, message.Errorf(message.BadOption, "the input %q is a label, which only the category kernel reads; "+
+					"put that in {Options.Kernel}, or make it one of {Columns.Covariates}", message.Column(source))
+			}
 			if _, err := column(source).Reals(); err != nil {
 				return nil, err
 			}
@@ -67,7 +73,11 @@ func New(set Dataset, opts Options) (*Schema, error) {
 		s.Space.Inputs = append(s.Space.Inputs, kernel.Input{Name: name, Unit: a.Unit, Origin: a.origin(), Label: a.Labels != nil})
 	}
 	for _, name := range s.Covariates {
-		s.covariates = append(s.covariates, NewAxis(column(name), opts.TimeUnit))
+		c := newCovariate(name, arrays.Map(s.Expressions.Factors(name), column), opts.TimeUnit)
+		if d := slices.Index(s.X, name); d >= 0 && s.inputs[d].Labels == nil {
+			c = covariate{name: name, numbers: []Axis{s.inputs[d]}} // even if it is numbers stored as text
+		}
+		s.covariates = append(s.covariates, c)
 	}
 	for _, name := range s.NoiseVaries {
 		// The noise's curve outlives these rows, so its origin cannot depend on them.

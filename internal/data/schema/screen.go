@@ -39,8 +39,13 @@ func (s *screen) sound(row int) bool { return s.verdicts == nil || s.verdicts[ro
 
 // refuse marks a row unsound, unless it is already left out.
 func (s *screen) refuse(column string, row int, format string, args ...any) {
+	s.refuseFor(column, row, func() error { return message.Errorf(message.BadCell, format, args...) })
+}
+
+// refuseFor asks for the reason only if it may be the one reported.
+func (s *screen) refuseFor(column string, row int, reason func() error) {
 	if s.sound(row) && (s.refusal == nil || row < s.refusal.Row) {
-		s.refusal = CellErrorf(message.BadCell, column, row, format, args...)
+		s.refusal = CellErrorf("", column, row, "%w", reason())
 	}
 	s.mark(row, unsound)
 }

@@ -52,7 +52,7 @@ func (s *Schema) Terms(t Trend, at model.Places) ([]trend.Term, error) {
 		}
 		terms = append(terms, harmonics...)
 	}
-	terms = append(terms, s.covariateTerms(t.Degree >= 0, at)...)
+	terms = append(terms, s.covariateTerms(terms, at)...)
 	if columns := len(terms) * len(s.Y); columns > maxTrendColumns {
 		return nil, message.Errorf(message.PastLimit, "the trend has %d coefficients, past the limit of %d; use a simpler {Options.Mean}, "+
 			"or put a covariate with many labels in a category kernel", columns, maxTrendColumns)
@@ -124,36 +124,4 @@ func (s *Schema) seasonTerms(season Season) (terms []trend.Term, err error) {
 		terms = append(terms, trend.Term{Name: "sin" + suffix, Factors: []trend.Factor{f}})
 	}
 	return terms, nil
-}
-
-// covariateTerms leaves out a covariate's first label once the trend spans the constant.
-func (s *Schema) covariateTerms(hasConstant bool, at model.Places) (terms []trend.Term) {
-	spansConstant := hasConstant
-	for j, a := range s.covariates {
-		// A covariate that is also an input has a slope along it.
-		if d := slices.Index(s.X, a.Name); d >= 0 && s.inputs[d].Labels == nil {
-			term := s.inputs[d].slopeTerm(at.Sites, d)
-			if !hasConstant {
-				term.Factors[0].Centre = -s.inputs[d].origin()
-			}
-			terms = append(terms, term)
-			continue
-		}
-		if a.Labels == nil {
-			c := &trend.Covariate{Column: j}
-			if c.Centre, c.Scale = trend.CentreAndScale(at.Covariates[j]); !hasConstant {
-				c.Centre = -a.origin()
-			}
-			terms = append(terms, trend.Term{Name: a.Name, Per: a.unitName(), Covariate: c})
-			continue
-		}
-		for code, label := range a.Labels {
-			if code > 0 || !spansConstant {
-				c := &trend.Covariate{Column: j, Centre: float64(code), Indicator: true}
-				terms = append(terms, trend.Term{Name: a.Name + "=" + label, Covariate: c})
-			}
-		}
-		spansConstant = true
-	}
-	return terms
 }

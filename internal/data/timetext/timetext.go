@@ -76,3 +76,8 @@ func Scale(count float64, unit time.Duration) (time.Duration, error) {
 	rest, _ := strconv.ParseFloat(strconv.FormatFloat(fraction*float64(unit), 'e', 11, 64), 64)
 	return time.Duration(whole)*unit + time.Duration(math.Round(rest)), nil
 }
+
+// UnitsBetween is to.Sub(from)/unit, without that method's limit of 292 years.
+func UnitsBetween(from, to time.Time, unit time.Duration) float64 {
+	return (float64(to.Unix()-from.Unix())*1e9 + float64(to.Nanosecond()-from.Nanosecond())) / float64(unit)
+}

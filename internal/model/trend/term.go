@@ -10,14 +10,15 @@ import (
 	"github.com/gpfit/gpfit/internal/kernel"
 )
 
-// Term is one basis function: a product of factors in distinct inputs, perhaps times a covariate.
-// With neither, it is the constant.
+// Term is one basis function: a product of factors in distinct inputs, perhaps times a covariate,
+// and perhaps for one label alone. With none of those, it is the constant.
 type Term struct {
 	Name string
 	// Per is the unit by which the coefficient is divided, such as "day", or empty.
 	Per       string
 	Factors   []Factor
 	Covariate *Covariate
+	Level     *Level
 }
 
 // Shape is the form of a Factor, in u = (x − Centre)/Scale.
@@ -39,11 +40,16 @@ type Factor struct {
 	Centre, Scale float64
 }
 
-// Covariate is a value that comes with each row: (v − Centre)/Scale, or whether v is Centre.
+// Covariate is a value that comes with each row: (v − Centre)/Scale.
 type Covariate struct {
 	Column        int
 	Centre, Scale float64
-	Indicator     bool
+}
+
+// Level picks the rows that have one code in a column of the covariates.
+type Level struct {
+	Column int
+	Code   float64
 }
 
 // Scale is the divisor that turns the column's coefficient into one per unit of the inputs.
@@ -57,7 +63,7 @@ func (t Term) Scale() float64 {
 			scale *= f.Scale * f.Scale
 		}
 	}
-	if t.Covariate != nil && !t.Covariate.Indicator {
+	if t.Covariate != nil {
 		scale *= t.Covariate.Scale
 	}
 	return scale
@@ -82,9 +88,12 @@ func (t Term) Values(sites *kernel.Sites, covariates [][]float64) []float64 {
 	}
 	if c := t.Covariate; c != nil {
 		for i, v := range covariates[c.Column] {
-			if !c.Indicator {
-				values[i] *= (v - c.Centre) / c.Scale
-			} else if v != c.Centre {
+			values[i] *= (v - c.Centre) / c.Scale
+		}
+	}
+	if l := t.Level; l != nil {
+		for i, code := range covariates[l.Column] {
+			if code != l.Code {
 				values[i] = 0
 			}
 		}

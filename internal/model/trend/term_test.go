@@ -58,7 +58,7 @@ func TestProductsAndSumsOfAtoms(t *testing.T) {
 
 func TestCovariates(t *testing.T) {
 	sites, columns := &kernel.Sites{X: [][]float64{{0, 1, 2}}, Along: []int32{-1, -1, 0}}, [][]float64{nil, {3, 7, 7}}
-	number, indicator := Term{Covariate: &Covariate{1, 4, 2, false}}, Term{Covariate: &Covariate{1, 7, 0, true}}
+	number, indicator := Term{Covariate: &Covariate{1, 4, 2}}, Term{Level: &Level{1, 7}}
 	expect(t, "a number", number.Values(sites, columns), -0.5, 1.5, 0)
 	expect(t, "an indicator", indicator.Values(sites, columns), 0, 1, 0)
 	expect(t, "their scales", []float64{number.Scale(), indicator.Scale()}, 2, 1)
