@@ -133,10 +133,11 @@ func timeFormatter(a *array.Timestamp, digits *int) cellFunc {
 	return func(line []byte, i int) []byte { return a.Value(i).ToTime(typ.Unit).AppendFormat(line, layout) }
 }
 
-// appendText also quotes semicolons and tabs, at which some spreadsheets would start a new cell.
+// appendText also quotes semicolons and tabs, at which some spreadsheets would start a new cell,
+// and text that could pass for a comment.
 func appendText(line []byte, text string) []byte {
 	text = spreadsheet.Escape(text)
-	if !strings.ContainsAny(text, ",;\"\t\r\n") {
+	if !strings.ContainsAny(text, ",;\"\t\r\n") && !strings.HasPrefix(text, "# ") {
 		return append(line, text...)
 	}
 	line = append(line, '"')

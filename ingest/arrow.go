@@ -7,6 +7,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
 
+	"github.com/gpfit/gpfit/internal/base/message"
 	"github.com/gpfit/gpfit/internal/data/arrowio"
 )
 
@@ -21,13 +22,20 @@ type recordReader struct {
 	row    int
 }
 
-func newRecordReader(p *part, schema *arrow.Schema, next func(int) (arrow.RecordBatch, error)) reader {
+func newRecordReader(p *part, schema *arrow.Schema, wide []int, next func(int) (arrow.RecordBatch, error)) reader {
 	if p.fields == nil {
 		for _, f := range schema.Fields() {
 			p.fields = append(p.fields, field{name: f.Name, typ: f.Type})
 		}
+		p.refuseWide(wide)
 	}
 	return &recordReader{part: p, next: next}
+}
+
+func (p *part) refuseWide(fields []int) {
+	for _, i := range fields {
+		p.fields[i].fault = message.Errorf("bad-type", "it holds 128-bit integers, which cannot be read: cast it to 64 bits or to text")
+	}
 }
 
 func openRecords(p *part) reader {
@@ -35,7 +43,7 @@ func openRecords(p *part) reader {
 	for _, record := range p.records {
 		p.rows += record.NumRows()
 	}
-	return newRecordReader(p, p.records[0].Schema(), func(i int) (arrow.RecordBatch, error) {
+	return newRecordReader(p, p.records[0].Schema(), nil, func(i int) (arrow.RecordBatch, error) {
 		if i == len(p.records) {
 			return nil, io.EOF
 		}
@@ -49,7 +57,7 @@ func openArrowFile(p *part, content *io.SectionReader, s *scan) (reader, error) 
 	if err != nil {
 		return nil, err
 	}
-	return newRecordReader(p, file.Schema, func(i int) (arrow.RecordBatch, error) {
+	return newRecordReader(p, file.Schema, file.Wide, func(i int) (arrow.RecordBatch, error) {
 		if i == file.Len() {
 			return nil, io.EOF
 		}
@@ -62,7 +70,7 @@ func openArrowStream(p *part, r io.Reader, s *scan) (reader, error) {
 	if err != nil {
 		return nil, err
 	}
-	return newRecordReader(p, stream.Schema, func(int) (arrow.RecordBatch, error) {
+	return newRecordReader(p, stream.Schema, stream.Wide, func(int) (arrow.RecordBatch, error) {
 		record, err := stream.Next()
 		if err == io.EOF && !stream.Closed() {
 			s.warn("open-stream", "%s stops without an end mark, so its writer may have failed and rows may be missing", p.name)
@@ -100,7 +108,7 @@ func (r *recordReader) advance() error {
 	}
 	r.faults = make([]error, record.NumCols())
 	for i, a := range record.Columns() {
-		if r.part.fields[i].column != nil && a.DataType().ID() != arrow.NULL {
+		if r.faults[i] = r.part.fields[i].fault; r.faults[i] == nil && r.part.fields[i].column != nil && a.DataType().ID() != arrow.NULL {
 			r.faults[i] = arrowio.Decoding(func() error { return array.ValidateFull(a) })
 		}
 	}

@@ -31,7 +31,7 @@ type builder struct {
 	other    bool // the caller did not name it
 	failed   bool // it is unused, and could not be read
 	room     int
-	limit    int64     // on memory
+	scan     *scan
 	elements []*values // none while a list has shown no value
 	decoder  arrowio.Decoder
 }
@@ -39,7 +39,7 @@ type builder struct {
 func (s *scan) newTableBuilder(columns []*column, room int) *tableBuilder {
 	g := &tableBuilder{scan: s}
 	for _, c := range columns {
-		b := &builder{column: c, room: room, limit: s.MaxMemory, other: !s.wanted(c)}
+		b := &builder{column: c, room: room, scan: s, other: !s.wanted(c)}
 		for p, i := range c.fieldIn {
 			b.list = b.list || isList(p.fields[i].typ)
 		}
@@ -120,7 +120,20 @@ func (b *builder) add(a arrow.Array, before int) error {
 	if err != nil {
 		return err
 	}
+	c.Name = b.name
+	if err := b.settle(c, b.marks, a.DataType(), before); err != nil {
+		return err
+	}
 	return b.elements[0].add(c)
+}
+
+// settle applies the caller's marks and zone to decoded values, in place.
+func (b *builder) settle(c table.Column, marks *cell.Missing, typ arrow.DataType, before int) error {
+	marks.Clear(c, arrowio.Rounding(typ))
+	if b.clock == nil || !zoneless(typ) {
+		return nil
+	}
+	return b.clock.localize(c, before)
 }
 
 // table returns the wanted columns in order and then the others, and the names that each list expanded into.
@@ -137,9 +150,14 @@ func (g *tableBuilder) table() (t table.Table, expansions map[string][]string, e
 			}
 			c := v.Column
 			if surveyed := b.textual && b.reading.Form == cell.Text; !surveyed && !b.labels {
-				if c, err = interpret(c, b.use, g.scan.given()); err != nil {
+				if c, err = g.scan.interpret(c, b.column); err != nil {
 					return nil, nil, g.places.locate(err)
 				}
+			}
+			if k := b.clock; k != nil && k.repeated.count > 0 {
+				g.scan.warn("repeated-time", "%v", cellFault(g.places.name(k.repeated.first), c.Name, fmt.Sprintf("the clocks of %s showed the times of %d rows twice; "+
+					"each is taken as the earlier, unless the row before it is later", k.Zone, k.repeated.count)))
+				k.repeated = lineRun{}
 			}
 			if !t.Has(c.Name) {
 				t = append(t, c)

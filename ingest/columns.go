@@ -28,6 +28,9 @@ type request struct {
 	reserved []string
 	// everything asks for the other columns too.
 	everything bool
+	// query makes every row count, and no output.
+	query bool
+	roles Columns
 	Options
 }
 
@@ -41,6 +44,8 @@ type column struct {
 
 	textual bool // a field of it is text to be surveyed
 	notUTF8 bool // some of that text was not UTF-8
+	marks   *cell.Missing
+	clock   *localClock // for times with no zone, if the caller gave one
 	survey  *cell.Survey
 	reading cell.Reading
 	typ     arrow.DataType // that holds all its fields, or nil if there is none
@@ -88,7 +93,7 @@ func (s *scan) bind(p *part) error {
 		case i >= 0:
 			names[i] = w
 		case w.required:
-			return message.Errorf("no-column", "no column %q; the columns are %s", message.Column(w.name), p.fieldNames())
+			return p.absent(w.name)
 		}
 	}
 	for i, f := range p.fields {

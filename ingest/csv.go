@@ -1,159 +1,50 @@
 package ingest
 
 import (
-	"bufio"
-	"bytes"
-	"compress/gzip"
 	"context"
-	"encoding/csv"
-	"errors"
-	"fmt"
 	"io"
-	"slices"
-	"strings"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-
-	"github.com/gpfit/gpfit/internal/base/message"
 	"github.com/gpfit/gpfit/internal/base/parallel"
-	"github.com/gpfit/gpfit/notice"
+	"github.com/gpfit/gpfit/internal/data/arrowio"
+	"github.com/gpfit/gpfit/internal/data/cell"
+	"github.com/gpfit/gpfit/internal/data/workbook"
 )
 
+// csvReader reads the rows of a text file or a sheet.
 type csvReader struct {
-	part  *part
-	lines *lineEndReader
-	rows  *csv.Reader
-	width int // of the header, less unnamed columns at its end
-
+	rowReader
 	block, ahead csvBlock
 }
 
-func openCSV(p *part, content *io.SectionReader, s *scan) (reader, error) {
-	var raw io.Reader = content
-	magic := make([]byte, 2)
-	_, _ = content.ReadAt(magic, 0) // a shorter file is not gzip
-	zipped := string(magic) == "\x1f\x8b"
-	if zipped {
-		var err error
-		if raw, err = gzip.NewReader(content); err != nil {
-			return nil, textError(err)
-		}
-	}
-	r := &csvReader{part: p}
-	r.lines = &lineEndReader{text: bufio.NewReaderSize(transform.NewReader(raw, unicode.BOMOverride(transform.Nop)), 1<<16)}
-	var text io.Reader = r.lines
+func openCSV(p *part, content *io.SectionReader, s *scan) (_ reader, err error) {
 	if p.csv == nil {
-		start, err := io.ReadAll(io.LimitReader(text, headerBytes))
-		if err != nil {
-			return nil, textError(err)
-		}
-		if err := p.describeCSV(start, s.wants); err != nil {
+		if p.csv, err = s.findLayout(p, content); err != nil {
 			return nil, err
 		}
-		if !zipped {
-			p.rows = int64(1.02*float64(content.Size())/float64(len(start))*float64(bytes.Count(start, []byte("\n")))) + 1
+		for _, name := range p.csv.names {
+			p.fields = append(p.fields, field{name: name})
 		}
-		text = io.MultiReader(bytes.NewReader(start), text)
 	}
-	if _, err := io.CopyN(io.Discard, text, int64(p.csv.offset)); err != nil {
-		return nil, textError(err)
+	above := p.csv.firstLine() - 1
+	r := &csvReader{rowReader: rowReader{part: p, unseen: above, last: above, keepEmpty: s.query}}
+	if r.ends, _, err = s.openText(p, content); err != nil {
+		return nil, err
 	}
-	r.rows = newCSVReader(bufio.NewReaderSize(text, 1<<16), p.csv.separator)
-	for r.width = len(p.csv.names); r.width > 0 && p.csv.names[r.width-1] == ""; {
-		r.width--
-	}
-	_, err := r.rows.Read() // the header
-	return r, r.rowError(err)
+	r.cells, r.text = newCSVReader(r.ends, p.csv.separator, textBufferBytes)
+	return r, r.ends.skipLines(r.text, above)
 }
 
-func (p *part) describeCSV(start []byte, wants []want) (err error) {
-	inFile := slices.DeleteFunc(slices.Clone(wants), func(w want) bool {
-		return slices.ContainsFunc(p.partitions, field{name: w.name}.sameName)
+// openSheet turns the part into text, once.
+func openSheet(ctx context.Context, p *part, content *io.SectionReader, s *scan) (_ reader, err error) {
+	p.sheet, err = arrowio.Guarded(func() (*workbook.Sheet, error) {
+		return workbook.Read(ctx, content, workbook.Options{
+			Sheet: s.Sheet, SheetIsOptional: s.SharedLayout, DecimalComma: s.given().Has(cell.Comma), MaxMemory: s.MaxMemory,
+		})
 	})
-	if p.csv, err = findHeader(start, inFile); err != nil {
-		return err
+	if err != nil {
+		return nil, err
 	}
-	for _, name := range p.csv.names {
-		p.fields = append(p.fields, field{name: name})
-	}
-	return nil
-}
-
-func textError(err error) error { return fmt.Errorf("damaged or cut off (%w)", err) }
-
-// lineEndReader passes on text with lone carriage returns as line feeds, and bounds the length of a row.
-type lineEndReader struct {
-	text    *bufio.Reader
-	pending int // bytes since the last row
-}
-
-var errLongRow = message.Errorf(message.PastLimit, "a row is longer than %s: is a quote left open?", notice.Bytes(maxRowBytes))
-
-func (l *lineEndReader) Read(p []byte) (int, error) {
-	if l.pending > maxRowBytes {
-		return 0, errLongRow
-	}
-	n, err := l.text.Read(p)
-	l.pending += n
-	for rest := p[:n]; ; {
-		i := bytes.IndexByte(rest, '\r')
-		if i < 0 {
-			return n, err
-		}
-		next := rest[i+1:]
-		if len(next) == 0 {
-			next, _ = l.text.Peek(1) // the next Read meets any error again
-		}
-		if len(next) == 0 || next[0] != '\n' {
-			rest[i] = '\n'
-		}
-		rest = rest[i+1:]
-	}
-}
-
-func (r *csvReader) rowError(err error) error {
-	syntax, ok := errors.AsType[*csv.ParseError](err)
-	switch {
-	case ok:
-		return message.Errorf("bad-line", "line %d: a quote is out of place or left open; a cell that holds one must be quoted, with its own quotes doubled",
-			r.part.csv.line+syntax.StartLine)
-	case err == nil, err == io.EOF, err == errLongRow:
-		return err
-	}
-	return textError(err)
-}
-
-// row returns the cells of the next row, valid until the next call, and its line.
-// Empty rows and comments are skipped.
-func (r *csvReader) row() (cells []string, line int, err error) {
-	for {
-		r.lines.pending = 0
-		if cells, err = r.rows.Read(); err != nil {
-			return nil, 0, r.rowError(err)
-		}
-		line, _ = r.rows.FieldPos(0)
-		line += r.part.csv.line
-		fits := len(cells) >= r.width && blank(cells[min(len(cells), len(r.part.csv.names)):])
-		switch {
-		case blank(cells), strings.HasPrefix(cells[0], "# ") || !fits && strings.HasPrefix(cells[0], "#"):
-			continue
-		case !fits:
-			return nil, 0, r.widthError(len(cells), line)
-		}
-		for len(cells) < len(r.part.csv.names) {
-			cells = append(cells, "")
-		}
-		return cells[:len(r.part.csv.names)], line, nil
-	}
-}
-
-func (r *csvReader) widthError(cells, line int) error {
-	advice := ""
-	if cells > r.width && r.part.csv.separator == ',' {
-		advice = "; a cell with a comma in it must be quoted"
-	}
-	return message.Errorf("bad-line", "line %d does not have the %d cells of the header on line %d, but %d%s", line, r.width, r.part.csv.line+1, cells, advice)
+	return p.open(ctx, s)
 }
 
 // csvBlock is rows that have been split into cells.
@@ -172,7 +63,7 @@ func (r *csvReader) split(block *csvBlock) {
 		block.cells[i] = block.cells[i][:0]
 	}
 	block.lines, block.taken = block.lines[:0], 0
-	for end := r.rows.InputOffset() + csvBlockBytes; r.rows.InputOffset() < end; {
+	for end := r.cells.InputOffset() + csvBlockBytes; r.cells.InputOffset() < end; {
 		cells, line, err := r.row()
 		if block.err = err; err != nil {
 			return

@@ -1,117 +1,218 @@
 package ingest
 
 import (
+	"bufio"
 	"bytes"
-	"encoding/csv"
 	"errors"
 	"io"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
+	"github.com/gpfit/gpfit/internal/base/message"
 	"github.com/gpfit/gpfit/internal/data/spreadsheet"
 )
 
-// csvLayout is where a CSV file's table starts, and how its cells are separated.
+// csvLayout is where the table of a text file starts, and how its cells are separated.
 type csvLayout struct {
-	separator rune
-	names     []string
-	offset    int // of the header, in the decoded text
-	line      int // the number of lines before it
+	separator   rune
+	names       []string
+	width       int // of the names, less unnamed columns at the end
+	above       int // lines up to the end of the header
+	headerLines int // of those; none if the caller gave the names
+	units       lineRun
+	notUTF8     bool // the names are not
+	// advice is for a file that lacks a wanted column, if its header seems to be no header.
+	advice error
 }
 
-func newCSVReader(text io.Reader, separator rune) *csv.Reader {
-	r := csv.NewReader(text)
-	r.Comma, r.FieldsPerRecord, r.ReuseRecord = separator, -1, true
-	r.TrimLeadingSpace = separator != '\t' // it would swallow empty cells
-	return r
+// head is the start of a text.
+type head struct {
+	text       []byte
+	starts     []int // of the lines, and of the end
+	skipped    int   // lines above it
+	separators string
+}
+
+// separators come in the order of preference. Spaces are last, since they also part the words of a title.
+const separators = ",;\t| "
+
+// readHead takes the start of the text after the given lines.
+func (s *scan) readHead(p *part, content *io.SectionReader, skip int) (h *head, err error) {
+	ends, zipped, err := s.openText(p, content)
+	if err != nil {
+		return nil, err
+	}
+	text := bufio.NewReader(ends)
+	if err := ends.skipLines(text, skip); err != nil {
+		return nil, err
+	}
+	h = &head{skipped: skip, starts: []int{0}, separators: separators}
+	if h.text, err = io.ReadAll(io.LimitReader(text, headerBytes)); err != nil {
+		return nil, textError(err)
+	}
+	if bytes.IndexByte(h.text[:min(len(h.text), 512)], 0) >= 0 {
+		return nil, message.Errorf("", "it is not Parquet, Arrow, a workbook or text in UTF-8; UTF-16 with no byte-order mark needs {Options.Encoding=utf-16le}")
+	}
+	if p.sheet != nil {
+		h.separators = ","
+	}
+	if !zipped && len(h.text) > 0 {
+		p.rows = int64(1.02*float64(content.Size())/float64(len(h.text))*float64(bytes.Count(h.text, []byte("\n")))) + 1
+	}
+	for line := range bytes.Lines(h.text) {
+		if h.starts = append(h.starts, h.starts[h.lines()]+len(line)); h.lines() == headerLines {
+			break
+		}
+	}
+	return h, nil
+}
+
+func (h *head) lines() int        { return len(h.starts) - 1 }
+func (h *head) line(i int) []byte { return bytes.TrimRight(h.text[h.starts[i]:h.starts[i+1]], "\r\n") }
+
+func (h *head) cells(i int, separator rune) []string {
+	cells, _ := firstRow(h.line(i), separator)
+	return cells
+}
+
+// findLayout settles how a text file is read.
+func (s *scan) findLayout(p *part, content *io.SectionReader) (*csvLayout, error) {
+	wants := slices.DeleteFunc(slices.Clone(s.wants), func(w want) bool { return slices.ContainsFunc(p.partitions, field{name: w.name}.sameName) })
+	read := func(skip int, names []string) (*csvLayout, error) {
+		h, err := s.readHead(p, content, skip)
+		if err != nil {
+			return nil, err
+		}
+		return h.layout(names, wants, s.Labels)
+	}
+	given, err := read(s.SkipLines, s.Names)
+	if !s.SharedLayout || len(s.Names) == 0 && (s.SkipLines == 0 || err == nil && given.serves(wants)) {
+		return given, err
+	}
+	own, ownErr := read(0, nil)
+	switch {
+	case ownErr != nil || !own.serves(wants) || own.advice != nil:
+		return given, err
+	case own.above <= s.SkipLines && own.width == len(s.Names) && own.moves(wants, s.Names):
+		return nil, message.Errorf("ambiguous-column", "line %d names the columns in another order than {Options.Names}, which may be meant "+
+			"for another file; read the two files in separate commands", own.above)
+	}
+	return own, nil
+}
+
+func (l *csvLayout) has(w want) bool { return indexOf(l.names, w.name) >= 0 }
+
+func indexOf(names []string, name string) int {
+	return slices.IndexFunc(names, func(other string) bool { return sameName(name, other) })
+}
+
+// serves reports whether the layout has every required column, and one that is wanted at all.
+func (l *csvLayout) serves(wants []want) bool {
+	return slices.ContainsFunc(wants, l.has) && !slices.ContainsFunc(wants, func(w want) bool { return w.required && !l.has(w) })
+}
+
+// moves reports whether the names put a required column in another place.
+func (l *csvLayout) moves(wants []want, names []string) bool {
+	return slices.ContainsFunc(wants, func(w want) bool {
+		i := indexOf(names, w.name)
+		return w.required && i >= 0 && i != indexOf(l.names, w.name)
+	})
+}
+
+func (h *head) layout(names []string, wants []want, labels []string) (l *csvLayout, err error) {
+	if len(bytes.TrimSpace(h.text)) == 0 && h.skipped > 0 {
+		return nil, message.Errorf("", "it has nothing after the %d lines of {Options.SkipLines}", h.skipped)
+	}
+	if len(names) > 0 {
+		l = &csvLayout{separator: h.findBody(len(names)).separator, names: names, above: h.skipped}
+	} else if l = h.findHeader(wants); l == nil {
+		return nil, errors.New("it has no header line")
+	} else if served := l.serves(wants); !served || len(l.names) == 1 || l.separator == ' ' {
+		l = h.reconsider(l, wants, served)
+	}
+	if len(l.names) == 1 && len(h.separators) > 1 {
+		l.separator = '\t' // which leaves decimal commas alone
+	}
+	for l.width = len(l.names); l.width > 0 && l.names[l.width-1] == "" && l.headerLines > 0; {
+		l.width--
+	}
+	l.units = h.unitRows(l, func(column int) bool {
+		return indexOf(labels, l.names[column]) >= 0 || slices.ContainsFunc(wants, func(w want) bool { return w.labels && sameName(w.name, l.names[column]) })
+	})
+	return l, nil
 }
 
 // findHeader returns the line and separator that give most of the wanted columns. Where none gives
 // any, it returns the widest, whose names the message will list.
-func findHeader(start []byte, wants []want) (*csvLayout, error) {
-	if bytes.IndexByte(start[:min(len(start), 512)], 0) >= 0 {
-		return nil, errors.New("it is not Parquet, Arrow, or CSV in UTF-8 (or in UTF-16 with a byte-order mark)")
-	}
-	var best *csvLayout
+func (h *head) findHeader(wants []want) (best *csvLayout) {
 	var bestScore []int
-	// Spaces come last, since they also separate the words of a title.
-	for _, separators := range []string{",;\t|", " "} {
-		for offset, line := 0, 0; offset < len(start) && line < headerLines; line++ {
-			text, _, _ := bytes.Cut(start[offset:], []byte("\n"))
+	marks, spaces := strings.CutSuffix(h.separators, " ")
+	for pass, tried := range []string{marks, " "} {
+		for line := 0; line < h.lines() && (pass == 0 || spaces); line++ {
 			complete := false
-			for _, separator := range separators {
-				if separator != ',' && !bytes.ContainsRune(text, separator) {
+			for _, separator := range tried {
+				if len(h.line(line)) == 0 || separator != ',' && !bytes.ContainsRune(h.line(line), separator) {
 					continue
 				}
-				candidate := &csvLayout{separator: separator, offset: offset, line: line}
-				score, whole := candidate.judge(start, wants)
-				if slices.Compare(score, bestScore) > 0 {
-					best, bestScore, complete = candidate, score, whole
+				candidate, commented := h.headerAt(line, separator, wants)
+				if candidate == nil {
+					continue
+				}
+				if score := candidate.score(wants, line, commented); slices.Compare(score, bestScore) > 0 {
+					best, bestScore, complete = candidate, score, !commented && candidate.serves(wants)
 				}
 			}
 			if complete {
-				return best.settled(), nil
+				return best
 			}
-			offset += len(text) + 1
 		}
 	}
-	if best == nil {
-		return nil, errors.New("it has no header line")
-	}
-	return best.settled(), nil
+	return best
 }
 
-// judge reads the layout's names. It returns a score, and whether no other line need be tried.
-func (l *csvLayout) judge(start []byte, wants []want) (score []int, complete bool) {
-	text := start[l.offset:]
-	commented := text[0] == '#' // as NumPy writes its header
-	if text[0] == '\n' || text[0] == '\r' {
+// headerAt reads a line as names. It may be a comment, as NumPy writes its header.
+func (h *head) headerAt(line int, separator rune, wants []want) (l *csvLayout, commented bool) {
+	text := h.text[h.starts[line]:]
+	names, lines := firstRow(text, separator)
+	if blank(names) {
 		return nil, false
 	}
-	names, err := newCSVReader(bytes.NewReader(text), l.separator).Read()
-	if err != nil || blank(names) {
-		return nil, false
+	l = &csvLayout{separator: separator, above: h.skipped + line + lines, headerLines: lines}
+	for _, name := range names {
+		l.addName(name)
 	}
-	for i, name := range names {
-		names[i] = spreadsheet.Unescape(strings.ToValidUTF8(strings.TrimSpace(name), "\uFFFD"))
-	}
-	if commented && !slices.ContainsFunc(wants, func(w want) bool { return sameName(w.name, names[0]) }) {
-		if names[0] = strings.TrimLeft(names[0], "# "); names[0] == "" && l.separator == ' ' {
-			names = names[1:]
+	if commented = text[0] == '#'; commented && !slices.ContainsFunc(wants, func(w want) bool { return sameName(w.name, l.names[0]) }) {
+		if l.names[0] = strings.TrimLeft(l.names[0], "# "); l.names[0] == "" && separator == ' ' {
+			l.names = l.names[1:]
 		}
 	}
-	l.names, complete = names, !commented
+	if len(l.names) == 0 {
+		return nil, false
+	}
+	return l, commented
+}
+
+func (l *csvLayout) addName(name string) {
+	l.notUTF8 = l.notUTF8 || !utf8.ValidString(name)
+	l.names = append(l.names, spreadsheet.Unescape(strings.ToValidUTF8(name, "\uFFFD")))
+}
+
+// score ranks a header. Of those with the same wanted columns the first wins.
+func (l *csvLayout) score(wants []want, line int, commented bool) []int {
 	var required, optional, plain, width int
 	for _, w := range wants {
-		switch found := slices.ContainsFunc(names, func(name string) bool { return sameName(name, w.name) }); {
-		case found && w.required:
+		if found := l.has(w); found && w.required {
 			required++
-		case found:
+		} else if found {
 			optional++
-		case w.required:
-			complete = false
 		}
 	}
 	if !commented {
 		plain = 1
 	}
-	if l.separator != ' ' && l.line < titleLines {
-		width = len(names)
+	if l.separator != ' ' && line < titleLines && required+optional == 0 {
+		width = len(l.names)
 	}
-	if required+optional > 0 {
-		width = 0 // the first such line wins
-	}
-	return []int{required, optional, plain, width}, complete && required+optional > 0
-}
-
-// settled gives a file of one column a separator that leaves decimal commas alone.
-func (l *csvLayout) settled() *csvLayout {
-	if len(l.names) == 1 {
-		l.separator = '\t'
-	}
-	return l
-}
-
-func blank(cells []string) bool {
-	return !slices.ContainsFunc(cells, func(s string) bool { return strings.TrimSpace(s) != "" })
+	return []int{required, optional, plain, width}
 }

@@ -101,7 +101,7 @@ func TestCSVRefusals(t *testing.T) {
 		"x,y,y\n1,2,3\n":                                  {"more than one column", `"y"`},
 		"x,y\nZ\xfcrich,1\n":                              {"line 2", "UTF-8"},
 		"":                                                {"a.csv", "empty"},
-		"PK\x03\x04....":                                  {"workbook"},
+		"PK\x03\x04....":                                  {"cut off"},
 		gzipped("x,y\n1,2\n3,4\n")[:25]:                   {"cut off"},
 		"x,y\n1,\"" + strings.Repeat("a", 17<<20):         {"a row is longer"},
 	} {

@@ -151,3 +151,57 @@ func TestWaitingForAStreamCanBeCancelled(t *testing.T) {
 		must(0, w.Close())
 	}
 }
+
+func TestVersionedTablesAreRefused(t *testing.T) {
+	rows := parquetOf(record(jsonColumn{"x", i64, "[1]"}, jsonColumn{"y", i64, "[2]"}))
+	for mark, name := range map[string]string{"_delta_log/00.json": "Delta Lake", "metadata/v1.metadata.json": "Iceberg", ".hoodie/hoodie.properties": "Hudi"} {
+		folder := save(t, "t/"+mark, "{}", "t/data/k=1/a.parquet", rows, "plain/metadata/notes.json", "{}", "plain/data/a.parquet", rows)
+		for _, path := range []string{"", "t", "t/data", "t/data/k=1", "t/**/*.parquet", "*/data/*/*.parquet"} {
+			_, err := ReadFile(filepath.Join(folder, path), xy)
+			wantError(t, err, name, "export it to Parquet")
+		}
+		for _, path := range []string{"plain", "t/data/k=1/a.parquet"} {
+			wantTable(t, Path(filepath.Join(folder, path)), xy, Options{}, "x: 1; y: 2")
+		}
+	}
+}
+
+func TestOnlyFoldersBelowTheRootAreColumns(t *testing.T) {
+	t.Chdir(save(t, "run=7/q/k=a/1.csv", "x\n1\n"))
+	for path, want := range map[string]string{
+		"run=7/q": "x k", "run=7/q/": "x k", "run=7/q/k=a": "x", "run=7/q/*/*.csv": "x k", "run=7/**": "x k", "run=*/q": "x run k", ".": "x run k",
+	} {
+		chunks, _ := chunksOf(t, Path(path), xy, 0)
+		var names []string
+		for _, f := range chunks[0].Record.Schema().Fields() {
+			names = append(names, f.Name)
+		}
+		if got := strings.Join(names, " "); got != want {
+			t.Errorf("%s has %s, want %s", path, got, want)
+		}
+	}
+}
+
+func TestAFolderNamedNAIsALabel(t *testing.T) {
+	const rows = "y\n1\n"
+	folder := save(t, "c=EU/n=1/a.csv", rows, "c=NA/n=NA/a.csv", rows, "c=__HIVE_DEFAULT_PARTITION__/n=3/a.csv", rows, "c=null/n=4/a.csv", rows)
+	const want = `n: 1 _ 3 4; c: "EU" "NA" _ "null"`
+	wantTable(t, Path(folder), Columns{X: split("n"), By: split("c")}, Options{}, want)
+	wantTable(t, Path(folder), Columns{X: split("n,c")}, Options{}, want)
+	wantTable(t, Path(folder+"/c=N*"), Columns{X: split("c")}, Options{}, `c: "NA"`)
+}
+
+func TestWideIntegersMatterOnlyIfUsed(t *testing.T) {
+	for _, name := range []string{"int128.parquet", "int128.arrow", "int128.arrows"} {
+		src := Path("testdata/" + name)
+		wantTable(t, src, xy, Options{KeepOthers: true}, "x: 1 2 3; y: 1 3 2")
+		for _, column := range split("big,unsigned,bigs") {
+			_, err := Read(t.Context(), src, Columns{X: []string{column}}, Options{})
+			wantError(t, err, name, column, "128-bit")
+		}
+		chunks, warnings := chunksOf(t, src, xy, 0)
+		if wantChunks(t, chunks, "x: 1 2 3 | x int64: 1 2 3; y float64: 1 3 2"); codes(warnings) != "dropped-column dropped-column dropped-column" {
+			t.Errorf("%s: %v", name, warnings)
+		}
+	}
+}

@@ -1,4 +1,4 @@
-// Package ingest reads observations and query points from Parquet, Arrow and CSV.
+// Package ingest reads observations and query points from Parquet, Arrow, text files and workbooks.
 //
 // A table keeps every row of its source, with missing values marked, and with times and integers
 // exact. Only the columns in use are converted. A column is found by its name, or else by the one
@@ -6,7 +6,6 @@
 package ingest
 
 import (
-	"cmp"
 	"context"
 	"io"
 	"math"
@@ -20,47 +19,14 @@ import (
 // Columns names the columns of a table by their part in the model.
 type Columns = gp.Columns
 
-// Options limit a read, and settle what a CSV file leaves open.
-type Options struct {
-	// MaxMemory is in bytes. Zero means a share of the machine's.
-	MaxMemory int64
-	// DateOrder is "dmy", "mdy" or "ymd", for dates such as 03/04/2020.
-	DateOrder string
-	// Decimal is "point" or "comma" ("." and "," will do), for numbers such as 1,234.
-	Decimal string
-	// Labels names columns whose text stays text, even where it looks like numbers or dates.
-	Labels []string
-
-	// KeepOthers makes Read add, to the table and to Columns.Keep, the source's other columns of
-	// labels, whole numbers and times, as far as they can be read and up to two million cells.
-	KeepOthers bool
-	// KeepIsOptional makes Read leave out those of Columns.Keep that the source cannot give.
-	KeepIsOptional bool
-}
-
-var (
-	dateOrders   = map[string]cell.Forms{"": 0, "ymd": 1 << cell.YMD, "dmy": 1 << cell.DMY, "mdy": 1 << cell.MDY}
-	decimalMarks = map[string]cell.Forms{"": 0, "point": 1 << cell.Point, ".": 1 << cell.Point, "comma": 1 << cell.Comma, ",": 1 << cell.Comma}
-)
-
-// Validate reports a value that Options do not take.
-func (o Options) Validate() error {
-	_, order := dateOrders[o.DateOrder]
-	_, mark := decimalMarks[o.Decimal]
-	return cmp.Or(
-		message.Require(order, "{Options.DateOrder} is dmy, mdy or ymd, not %q", o.DateOrder),
-		message.Require(mark, "{Options.Decimal} is point or comma, not %q", o.Decimal),
-	)
-}
-
-func (o Options) given() cell.Forms { return dateOrders[o.DateOrder] | decimalMarks[o.Decimal] }
-
 // Data is a table that has been read, and knows where its rows came from.
 type Data struct {
 	gp.Observations
-	Warnings   []gp.Warning
-	places     places
-	expansions map[string][]string // the names of each list column's elements
+	Warnings []gp.Warning
+	// SkippedLines counts the lines of text files and sheets that were neither a header nor a row:
+	// titles, units, comments, empty lines, and those of Options.SkipLines.
+	SkippedLines int
+	places       places
 }
 
 // Place names a row of the table as its file does: "a.csv, line 12".
@@ -85,22 +51,18 @@ func Read(ctx context.Context, src Source, cols Columns, opts Options) (*Data, e
 	if opts.KeepIsOptional {
 		makeKeepOptional(wants, cols)
 	}
-	data, err := readAll(ctx, src, request{wants: wants, reserved: cols.X, everything: opts.KeepOthers, Options: opts})
-	if err != nil {
-		return nil, err
-	}
-	if data.Columns, err = expandRoles(cols, data.expansions); err != nil {
-		return nil, err
-	}
-	data.Columns.Keep = keptColumns(data.Columns, data.Table)
-	return data, nil
+	return readAll(ctx, src, request{wants: wants, reserved: cols.X, everything: opts.KeepOthers, roles: cols, Options: opts})
 }
 
 // ReadTable reads plain columns, in the order given. Those of optional that the source lacks are
 // left out. The result's Columns is empty.
 func ReadTable(ctx context.Context, src Source, required, optional []string, opts Options) (*Data, error) {
 	names := Columns{Keep: slices.Concat(required, optional)}.Names()
-	return readAll(ctx, src, request{wants: wantsOf(Columns{}, names, required), Options: opts})
+	data, err := readAll(ctx, src, request{wants: wantsOf(Columns{}, names, required), Options: opts})
+	if err == nil {
+		data.Columns = Columns{}
+	}
+	return data, err
 }
 
 func readAll(ctx context.Context, src Source, r request) (*Data, error) {
@@ -143,7 +105,15 @@ func (s *scan) collect(ctx context.Context, lines int) (*Data, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Data{Observations: gp.Observations{Table: t}, Warnings: s.warnings, places: g.places, expansions: expansions}, nil
+	cols, err := expandRoles(s.roles, expansions)
+	if err != nil {
+		return nil, err
+	}
+	cols.Keep = keptColumns(cols, t)
+	data := &Data{Observations: gp.Observations{Table: t, Columns: cols}, SkippedLines: s.warnOfLines(), places: g.places}
+	err = s.warnOfValues(ctx, t, cols)
+	data.Warnings = s.warnings
+	return data, err
 }
 
 // wantsOf describes the named columns by their roles in cols.

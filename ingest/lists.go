@@ -1,6 +1,7 @@
 package ingest
 
 import (
+	"cmp"
 	"fmt"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -23,7 +24,7 @@ func (b *builder) addList(a arrow.Array, before int) error {
 			return cellError(b.name, row, message.Errorf(message.PastLimit, "the list has %d values, and the limit is %d", length, maxListLength))
 		case length > 0 && b.elements == nil:
 			rows := max(b.room, before+len(spans))
-			if err := memory.Check(fmt.Sprintf("reading %d lists of %d values", rows, length), 8*float64(rows)*float64(length), b.limit); err != nil {
+			if err := memory.Check(fmt.Sprintf("reading %d lists of %d values", rows, length), 8*float64(rows)*float64(length), b.scan.MaxMemory); err != nil {
 				return err
 			}
 			for j := range length {
@@ -52,7 +53,9 @@ func (b *builder) addList(a arrow.Array, before int) error {
 			*v = *newValues(all, b.room)
 		}
 		v.pad(before)
-		if err := v.add(table.Table{withGap.Column}.Select(picks)[0]); err != nil {
+		c := table.Table{withGap.Column}.Select(picks)[0]
+		c.Name = v.Name
+		if err := cmp.Or(b.settle(c, b.scan.marksOf(v.Name), items.DataType(), before), v.add(c)); err != nil {
 			return err
 		}
 	}

@@ -1,12 +1,12 @@
 package ingest
 
 import (
-	"bytes"
 	"context"
 	"encoding/base64"
 	"errors"
 	"fmt"
 	"io"
+	"strings"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
@@ -39,7 +39,8 @@ func openParquet(p *part, content *io.SectionReader, s *scan) (reader, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := checkStoredSchema(raw, s.allocator); err != nil {
+	wide, err := checkStoredSchema(raw)
+	if err != nil {
 		return nil, err
 	}
 	r := &parquetReader{part: p, content: content, allocator: s.allocator}
@@ -49,7 +50,12 @@ func openParquet(p *part, content *io.SectionReader, s *scan) (reader, error) {
 	fields := r.file.Manifest.Fields
 	r.columns, r.faults = make([]*pqarrow.ColumnReader, len(fields)), make([]error, len(fields))
 	if p.fields == nil {
-		err = r.describe()
+		if err = r.describe(); err == nil && r.file.Manifest.OriginSchema != nil {
+			p.refuseWide(wide)
+		}
+	}
+	for i, f := range p.fields[:min(len(fields), len(p.fields))] {
+		r.faults[i] = f.fault
 	}
 	for _, f := range fields {
 		switch typ := f.Field.Type.(type) {
@@ -63,16 +69,17 @@ func openParquet(p *part, content *io.SectionReader, s *scan) (reader, error) {
 }
 
 // checkStoredSchema checks the Arrow schema in the file's metadata before Arrow trusts it.
-func checkStoredSchema(raw *file.Reader, a *arrowio.Allocator) error {
+func checkStoredSchema(raw *file.Reader) (wide []int, err error) {
 	stored := raw.MetaData().KeyValueMetadata().FindValue("ARROW:schema")
 	if stored == nil {
-		return nil
+		return nil, nil
 	}
-	message, err := base64.RawStdEncoding.DecodeString(string(bytes.TrimRight([]byte(*stored), "=")))
+	schema, err := base64.RawStdEncoding.DecodeString(strings.TrimRight(*stored, "="))
 	if err == nil {
-		_, err = arrowio.OpenStream(bytes.NewReader(message), a)
+		schema, wide, err = arrowio.CheckSchema(schema)
+		*stored = base64.StdEncoding.EncodeToString(schema)
 	}
-	return err
+	return wide, err
 }
 
 func (r *parquetReader) describe() error {

@@ -16,6 +16,7 @@ import (
 	"github.com/gpfit/gpfit/internal/base/memory"
 	"github.com/gpfit/gpfit/internal/base/message"
 	"github.com/gpfit/gpfit/internal/data/arrowio"
+	"github.com/gpfit/gpfit/internal/data/workbook"
 )
 
 // part is one piece of a table: a file, a stream, or records of one schema.
@@ -30,6 +31,8 @@ type part struct {
 	fields  []field
 	rows    int64 // claimed, or estimated, or zero
 	csv     *csvLayout
+	sheet   *workbook.Sheet
+	skipped skippedLines
 	content *io.SectionReader // of a stream that had to be read into memory
 	live    reader            // of a stream that is being decoded as it arrives
 	pipe    *io.PipeReader    // through which a stream arrives, so that waiting for it can be cancelled
@@ -41,6 +44,7 @@ type part struct {
 type field struct {
 	name   string
 	typ    arrow.DataType // nil for text whose meaning a survey must settle
+	fault  error          // that keeps it from being read
 	values int64          // claimed, or zero
 	// partition is the value in every row, if the column comes from the path.
 	partition *string
@@ -75,7 +79,7 @@ func (b *batch) release() {
 }
 
 func (p *part) place(number int) string {
-	if p.csv != nil {
+	if p.csv != nil && p.sheet == nil {
 		return fmt.Sprintf("%s, line %d", p.name, number)
 	}
 	return fmt.Sprintf("%s, row %d", p.name, number)
@@ -96,8 +100,10 @@ func (p *part) open(ctx context.Context, s *scan) (r reader, err error) {
 		return p.live, nil
 	case p.records != nil:
 		return openRecords(p), nil
+	case p.sheet != nil:
+		return openCSV(p, io.NewSectionReader(bytes.NewReader(p.sheet.CSV), 0, int64(len(p.sheet.CSV))), s)
 	case p.content != nil:
-		return p.openContent(p.content, s)
+		return p.openContent(ctx, p.content, s)
 	case p.stream != nil:
 		return p.openStream(ctx, p.stream, s)
 	}
@@ -117,7 +123,7 @@ func (p *part) open(ctx context.Context, s *scan) (r reader, err error) {
 	if info.Size() != p.info.Size() || !info.ModTime().Equal(p.info.ModTime()) {
 		return nil, errors.New("it changed while it was being read")
 	}
-	return p.openContent(io.NewSectionReader(p.file, 0, info.Size()), s)
+	return p.openContent(ctx, io.NewSectionReader(p.file, 0, info.Size()), s)
 }
 
 // suspend closes what the next open can open again.
@@ -165,13 +171,12 @@ func (p *part) openStream(ctx context.Context, stream io.Reader, s *scan) (r rea
 		return nil, err
 	}
 	p.content = io.NewSectionReader(bytes.NewReader(content), 0, int64(len(content)))
-	return p.openContent(p.content, s)
+	return p.openContent(ctx, p.content, s)
 }
 
 // foreignFormats says, by their first bytes, what to do with files that are not read.
 var foreignFormats = map[string]string{
-	"PK\x03\x04":       "a zip archive or a workbook: unpack it, or save the sheet as CSV",
-	"\xd0\xcf\x11\xe0": "an old Excel workbook: save the sheet as CSV",
+	"\xd0\xcf\x11\xe0": "an old or encrypted Excel workbook: save it as .xlsx with no password, or as CSV",
 	"\x28\xb5\x2f\xfd": "compressed with zstd: unpack it, or use gzip",
 	"\xfd7zX":          "compressed with xz: unpack it, or use gzip",
 	"\x89HDF":          "HDF5 or NetCDF: save the table as Parquet",
@@ -179,7 +184,7 @@ var foreignFormats = map[string]string{
 	"PARE":             "encrypted",
 }
 
-func (p *part) openContent(content *io.SectionReader, s *scan) (reader, error) {
+func (p *part) openContent(ctx context.Context, content *io.SectionReader, s *scan) (reader, error) {
 	content = io.NewSectionReader(content, 0, content.Size())
 	start := make([]byte, 8)
 	if n, err := content.ReadAt(start, 0); n == 0 && err == io.EOF {
@@ -189,6 +194,8 @@ func (p *part) openContent(content *io.SectionReader, s *scan) (reader, error) {
 	switch magic := string(start[:4]); {
 	case foreignFormats[magic] != "":
 		return nil, errors.New("it is " + foreignFormats[magic])
+	case magic == "PK\x03\x04":
+		return openSheet(ctx, p, content, s)
 	case magic == "PAR1" && start[4] < ' ' || strings.HasSuffix(p.path, ".parquet"):
 		open = openParquet
 	case string(start) == "ARROW1\x00\x00":

@@ -48,7 +48,7 @@ func OpenQuery(ctx context.Context, src Source, cols Columns, opts Options) (*Qu
 		return slices.ContainsFunc(cols.Intervals, func(v gp.Interval) bool { return v.Input == x })
 	})
 	wants := wantsOf(cols, cols.QueryNames(), slices.Concat(points, cols.Covariates, cols.By))
-	s, err := newScan(ctx, src, request{wants: wants, reserved: cols.Names(), everything: true, Options: opts})
+	s, err := newScan(ctx, src, request{wants: wants, reserved: cols.Names(), everything: true, query: true, roles: cols, Options: opts})
 	if err != nil {
 		return nil, err
 	}
@@ -56,6 +56,7 @@ func OpenQuery(ctx context.Context, src Source, cols Columns, opts Options) (*Qu
 		s.close()
 		return nil, err
 	}
+	s.warnOfLines()
 	q := &Query{scan: s}
 	for _, c := range s.columns {
 		if c.use != cell.Unused {
@@ -86,7 +87,8 @@ func (q *Query) Next(ctx context.Context, limit int) (chunk *Chunk, err error) {
 
 func (q *Query) next(ctx context.Context, limit int) (*Chunk, error) {
 	room := min(limit, batchRows)
-	if limit <= 0 {
+	whole := limit <= 0
+	if whole {
 		if err := q.scan.checkClaims(); err != nil {
 			return nil, err
 		}
@@ -105,6 +107,9 @@ func (q *Query) next(ctx context.Context, limit int) (*Chunk, error) {
 		batches = append(batches, b)
 	}
 	t, _, err := g.table()
+	if err == nil && whole {
+		err = q.scan.warnOfValues(ctx, t, q.scan.roles)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -129,7 +134,7 @@ func (q *Query) record(batches []*batch, rows int) arrow.RecordBatch {
 			a, _ = conform(nil, c.typ, rows) // nulls never fail
 		}
 		if c.notUTF8 {
-			q.scan.warn("not-utf8", "%s: column %q has bytes that are not UTF-8, which were replaced; save the file as UTF-8", q.scan.name, message.Column(c.title))
+			q.scan.warn("not-utf8", "%s: column %q has bytes that are not UTF-8, which were replaced; give the file's encoding, as in {Options.Encoding=latin1}", q.scan.name, message.Column(c.title))
 		}
 		kept, arrays = append(kept, c), append(arrays, a)
 		fields = append(fields, arrow.Field{Name: c.title, Type: c.typ, Nullable: true})

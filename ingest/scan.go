@@ -51,6 +51,15 @@ func newScan(ctx context.Context, src Source, r request) (*scan, error) {
 			return nil, err
 		}
 	}
+	if err := s.checkOptions(); err != nil {
+		s.close()
+		return nil, message.Errorf("", "%s: %w", s.name, err)
+	}
+	for _, c := range s.columns {
+		if c.use != cell.Unused || !s.query { // what only passes through a query stays as it is
+			c.marks = s.marksOf(c.name)
+		}
+	}
 	return s, nil
 }
 

@@ -26,8 +26,8 @@ type Source struct {
 }
 
 // Path is a file, a folder or a glob, in which ** stands for any depth of folders. A file's format
-// is told by its content. Many files are one table, with a column for each key=value folder in their
-// paths. Files and folders whose names start with a dot or an underscore are left out.
+// is told by its content. Many files are one table, with a column for each key=value folder below the
+// one that is named. Files and folders whose names start with a dot or an underscore are left out.
 func Path(path string) Source { return Source{name: path, isPath: true} }
 
 // Stream is a table from r, which is read once, and name is for messages. An Arrow IPC stream is
@@ -63,10 +63,13 @@ func (s Source) parts() (parts []*part, ignored []string, err error) {
 		return recordParts(s.records), nil, nil
 	}
 	found, err := findFiles(s.name)
+	if err == nil && found.root != "" {
+		err = refuseVersioned(found.root, found.files)
+	}
 	for _, file := range found.files {
 		p := &part{name: printable(file), path: file}
-		if !found.single {
-			p.partitions = partitionsOf(file)
+		if below, err := filepath.Rel(found.root, file); err == nil && found.root != "" {
+			p.partitions = partitionsOf(below)
 		}
 		parts = append(parts, p)
 	}
@@ -89,25 +92,34 @@ func recordParts(records []arrow.RecordBatch) (parts []*part) {
 // listing is what a path stands for.
 type listing struct {
 	files, ignored []string
-	single         bool
+	root           string // the folder that was named, or that a glob starts in; none for one file
 }
 
 func findFiles(path string) (found listing, err error) {
 	info, err := os.Stat(path)
 	switch {
 	case err == nil && !info.IsDir():
-		return listing{files: []string{path}, single: true}, nil
+		return listing{files: []string{path}}, nil
 	case err == nil:
+		found.root = path
 		err = found.addFolder(path, "")
 	case strings.ContainsAny(path, "*?["):
+		found.root = filepath.Dir(path[:strings.IndexAny(path, "*?[")])
 		err = found.addGlob(path)
 	default:
 		return found, message.Errorf("no-file", "cannot read %s: %w", printable(path), errors.Unwrap(err))
 	}
 	if err == nil && len(found.files) == 0 {
-		err = message.Errorf("no-file", "%s: found no Parquet, Arrow or CSV file: %w", printable(path), fs.ErrNotExist)
+		err = message.Errorf("no-file", "%s: found no Parquet, Arrow or CSV file%s: %w", printable(path), found.advice(), fs.ErrNotExist)
 	}
 	return found, err
+}
+
+func (l *listing) advice() string {
+	if len(l.ignored) == 0 {
+		return ""
+	}
+	return fmt.Sprintf(" (a glob such as %s takes other files)", printable(filepath.Join(filepath.Dir(l.ignored[0]), "*"+filepath.Ext(l.ignored[0]))))
 }
 
 func (l *listing) addGlob(glob string) error {
@@ -149,7 +161,7 @@ func hiddenMatch(pattern, match string) bool {
 }
 
 func hidden(name string) bool {
-	return strings.HasPrefix(name, ".") || strings.HasPrefix(name, "_") && !strings.Contains(name, "=")
+	return strings.HasPrefix(name, ".") || strings.HasPrefix(name, "~$") || strings.HasPrefix(name, "_") && !strings.Contains(name, "=")
 }
 
 // addFolder adds the files below a folder whose names match the pattern, if there is one.

@@ -18,6 +18,8 @@ import (
 	"github.com/gpfit/gpfit/internal/data/arrowio"
 	"github.com/gpfit/gpfit/internal/data/cell"
 	"github.com/gpfit/gpfit/internal/data/spreadsheet"
+	"github.com/gpfit/gpfit/internal/data/timetext"
+	"github.com/gpfit/gpfit/notice"
 	"github.com/gpfit/gpfit/table"
 )
 
@@ -33,10 +35,10 @@ func (s *scan) survey(ctx context.Context, lines int) error {
 	s.at, s.reader, s.sampled = 0, nil, false
 	surveys := map[any]*cell.Survey{} // by column, or by name for those that are not read but are evidence too
 	for _, c := range s.columns {
-		c.survey = new(cell.Survey)
+		c.survey = &cell.Survey{Missing: c.marks}
 		surveys[c] = c.survey
 	}
-	hints := cell.Hints{Given: s.given()}
+	hints := cell.Hints{Given: s.given(), Zone: s.TimeZone}
 	for i, p := range s.parts {
 		if err := s.surveyPart(ctx, p, int64(i)<<lineBits, lines, surveys); err != nil {
 			return err
@@ -60,18 +62,32 @@ func (s *scan) survey(ctx context.Context, lines int) error {
 			return s.survey(ctx, math.MaxInt)
 		}
 		if fault != nil {
-			return s.cellFault(c, fault.Where, fault.Reason)
+			return s.cellFault(c, fault.Where, s.withLayoutAdvice(fault))
 		}
 	}
 	for _, c := range s.columns {
 		s.warnOfReading(c)
-		c.settleType()
+		if c.settleType(); s.TimeZone != nil {
+			c.clock = &localClock{Clock: timetext.Clock{Zone: s.TimeZone}}
+		}
 	}
 	return nil
 }
 
+func (s *scan) origin(where int64) (p *part, line int) {
+	return s.parts[where>>lineBits], int(where & (1<<lineBits - 1))
+}
+
+// withLayoutAdvice allows that a fault in the first row may be a further line of the header.
+func (s *scan) withLayoutAdvice(fault *cell.Fault) error {
+	if p, line := s.origin(fault.Where); p.csv != nil && line == p.csv.firstLine() && notice.Of(fault.Reason).Code == message.BadCell {
+		return message.Errorf("", "%w; %v", fault.Reason, p.csv.skipAdvice(line))
+	}
+	return fault.Reason
+}
+
 func (s *scan) cellFault(c *column, where int64, reason any) error {
-	p, line := s.parts[where>>lineBits], int(where&(1<<lineBits-1))
+	p, line := s.origin(where)
 	if line == 0 {
 		return cellFault(p.name, c.name, reason)
 	}
@@ -83,7 +99,7 @@ func (s *scan) warnOfReading(c *column) {
 		s.warn("short-year", "%v", s.cellFault(c, year.Where, fmt.Sprintf("two-digit years, as in %q, are read as 1969 to 2068", year.Text)))
 	}
 	if stray := c.survey.Stray(); stray != nil && c.use == cell.AnyValue && !c.labels && c.reading.Form == cell.Text {
-		s.warn("stray-text", "%v", s.cellFault(c, stray.Where, fmt.Sprintf("%.80q is not a number, so the whole column is read as labels", stray.Text)))
+		s.warn("stray-text", "%v", s.cellFault(c, stray.Where, message.New("", "%.80q is not a number, so the whole column is read as labels; if it marks a missing value, give {Options.Missing=%q}", stray.Text, cell.List(stray.Text))))
 	}
 }
 
@@ -94,7 +110,7 @@ func (s *scan) surveyPart(ctx context.Context, p *part, where int64, lines int, 
 			all[f.name] = new(cell.Survey)
 		}
 		if surveys[i] = cmp.Or(all[f.column], all[f.name]); f.partition != nil {
-			surveys[i].Add(*f.partition, where)
+			surveys[i].AddName(*f.partition, where)
 		}
 	}
 	if p.csv == nil {
@@ -145,12 +161,15 @@ func (c *column) textType() arrow.DataType {
 func (b *batch) parse(i int, cells []string) error {
 	c := b.part.fields[i].column
 	if c.reading.Form == cell.Text {
-		b.arrays[i], b.faults[i] = c.parseText(cells)
+		b.arrays[i], b.faults[i] = c.parseText(cells, b.part.fields[i].partition != nil)
 		return nil
 	}
 	values := c.reading.Column(len(cells))
 	for _, text := range cells {
-		if !c.reading.Append(&values, strings.TrimSpace(text)) {
+		if text = strings.TrimSpace(text); c.marks.Has(text, c.reading.Form) {
+			text = ""
+		}
+		if !c.reading.Append(&values, text) {
 			return errMisfit
 		}
 	}
@@ -158,17 +177,20 @@ func (b *batch) parse(i int, cells []string) error {
 	return nil
 }
 
-func (c *column) parseText(cells []string) (arrow.Array, error) {
+// parseText takes the value in a folder's name as it is: its writer has a name of its own for a missing one.
+func (c *column) parseText(cells []string, fromFolder bool) (arrow.Array, error) {
 	b := array.NewStringBuilder(memory.DefaultAllocator)
 	b.Reserve(len(cells))
 	for i, text := range cells {
-		text = spreadsheet.Unescape(strings.TrimSpace(text))
-		if c.use != cell.Unused {
+		if text = strings.TrimSpace(text); !fromFolder {
+			text = spreadsheet.Unescape(text)
+		}
+		if c.use != cell.Unused && !fromFolder {
 			text = cell.Label(text)
 		}
 		if !utf8.ValidString(text) {
 			if c.use != cell.Unused { // mending could make two labels one
-				return nil, cellError(c.name, i, message.Errorf("not-utf8", "%.80q is not UTF-8; save the file as UTF-8", text))
+				return nil, cellError(c.name, i, cell.NotUTF8(fmt.Sprintf("%.80q", text)))
 			}
 			text, c.notUTF8 = strings.ToValidUTF8(text, "\uFFFD"), true
 		}
@@ -183,7 +205,8 @@ func (c *column) parseText(cells []string) (arrow.Array, error) {
 
 // interpret reads the strings of a Parquet or Arrow column as the times or numbers that they spell,
 // where the column's use calls for that.
-func interpret(c table.Column, use cell.Use, given cell.Forms) (table.Column, error) {
+func (s *scan) interpret(c table.Column, source *column) (table.Column, error) {
+	use := source.use
 	if c.Labels == nil {
 		return c, nil
 	}
@@ -191,7 +214,7 @@ func interpret(c table.Column, use cell.Use, given cell.Forms) (table.Column, er
 	for code, label := range c.Labels {
 		survey.Add(strings.TrimSpace(label), int64(code))
 	}
-	reading, fault := survey.Settle(use, cell.Hints{Given: given})
+	reading, fault := survey.Settle(use, cell.Hints{Given: s.given(), Zone: s.TimeZone})
 	switch {
 	case use != cell.Numbers && !survey.Dated():
 		return c, nil
@@ -211,5 +234,10 @@ func interpret(c table.Column, use cell.Use, given cell.Forms) (table.Column, er
 		}
 	}
 	values.Name = c.Name
-	return table.Table{values}.Select(rows)[0], nil
+	c = table.Table{values}.Select(rows)[0]
+	source.marks.Clear(c, arrowio.Rounding(nil))
+	if source.clock != nil && c.Tick > 0 && c.Tick < table.Day && !reading.Zoned {
+		return c, source.clock.localize(c, 0)
+	}
+	return c, nil
 }

@@ -23,7 +23,7 @@ type Notice struct {
 type Option struct {
 	// Field is its name in Go, such as Options.NoiseVar.
 	Field string
-	// Value is the one that the notice advises, if any.
+	// Value is the one that the notice advises, if any. A list is a line of CSV.
 	Value string
 }
 
@@ -35,9 +35,9 @@ func (o Option) String() string {
 	return o.Field + " = " + strconv.Quote(o.Value)
 }
 
-// A mark is an option, as {Options.Solver=auto}, or a tag of no width, as {column "x"} or {row 3}.
+// A mark is an option, as {Options.Solver=auto} or {Options.Missing="<5"}, or a tag of no width, as {column "x"} or {row 3}.
 // A brace of the text itself is doubled.
-var mark = regexp.MustCompile(`\{\{|\{([A-Z][\w.]*)(?:=([\w-]+))?\}|\{column ("(?:[^"\\]|\\.)*")\}|\{row (\d+)\}`)
+var mark = regexp.MustCompile(`\{\{|\{([A-Z][\w.]*)(?:=([\w-]+|"(?:[^"\\]|\\.)*"))?\}|\{column ("(?:[^"\\]|\\.)*")\}|\{row (\d+)\}`)
 
 // The groups of mark.
 const (
@@ -74,15 +74,23 @@ func (n Notice) Worded(spell func(Option) string) string {
 			return "{"
 		}
 		if groups := mark.FindStringSubmatch(found); groups[fieldGroup] != "" {
-			return spell(Option{groups[fieldGroup], groups[valueGroup]})
+			return spell(option(groups))
 		}
 		return ""
 	})
 }
 
+func option(groups []string) Option {
+	value, err := strconv.Unquote(groups[valueGroup])
+	if err != nil {
+		return Option{groups[fieldGroup], groups[valueGroup]}
+	}
+	return Option{groups[fieldGroup], strings.ReplaceAll(value, "{{", "{")}
+}
+
 // Options lists the options that are at fault, or that would settle the matter.
 func (n Notice) Options() []Option {
-	return marked(n, fieldGroup, func(groups []string) (Option, error) { return Option{groups[fieldGroup], groups[valueGroup]}, nil })
+	return marked(n, fieldGroup, func(groups []string) (Option, error) { return option(groups), nil })
 }
 
 // Columns lists the columns that are named.

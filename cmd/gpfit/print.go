@@ -14,6 +14,7 @@ import (
 
 // runFields are the fields that every --json object ends with.
 type runFields struct {
+	SkippedLines int `json:"skipped_lines"`
 	app.Warnings
 	CPU     string  `json:"cpu"`
 	Threads int     `json:"threads"`
@@ -23,7 +24,7 @@ type runFields struct {
 // print writes a summary to standard output, or to standard error if a file has taken that.
 func (p *program) print(request app.Request, result app.Result) error {
 	p.console.endProgress()
-	run := runFields{result.Warnings, simd.Active().String(), runtime.GOMAXPROCS(0), p.console.seconds()}
+	run := runFields{result.SkippedLines, result.Warnings, simd.Active().String(), runtime.GOMAXPROCS(0), p.console.seconds()}
 	if p.run.JSON {
 		return printJSON(result.Summary, run)
 	}

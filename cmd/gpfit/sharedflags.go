@@ -1,9 +1,13 @@
 package main
 
 import (
+	"encoding/csv"
 	"errors"
 	"fmt"
+	"io"
 	"strings"
+	"time"
+	_ "time/tzdata" // for machines that have no zones of their own
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -26,6 +30,30 @@ func readingFlags(cmd *cobra.Command, r *ingest.Options) {
 	}
 	add(&r.DateOrder, "date-order", "read dates such as 03/04/2020 in the `ORDER` dmy, mdy or ymd")
 	add(&r.Decimal, "decimal", "read numbers such as 1,234 with the decimal `MARK` point or comma")
+	add(&r.Encoding, "encoding", "the `NAME` of a text file's encoding, such as latin1 (default UTF-8)")
+	add(&r.Sheet, "sheet", "the `NAME` of a workbook's sheet (default the first)")
+	flags := cmd.Flags()
+	flags.IntVar(&r.SkipLines, "skip-lines", 0, "ignore the first `N` lines of a text file or a sheet")
+	columnsFlag(flags, &r.Names, "names", "the file has no header, and these are its `COLS`")
+	flags.Func("missing", "further `MARKS` for a missing cell, such as -999,ND; COL=V is for one column", func(text string) error {
+		reader := csv.NewReader(strings.NewReader(text))
+		reader.LazyQuotes = true
+		marks, err := reader.Read()
+		if r.Missing = append(r.Missing, marks...); err == io.EOF { // an empty cell is missing in any case
+			return nil
+		}
+		return err
+	})
+	parsedFlag(flags, &r.TimeZone, "time-zone", "the `ZONE` of times that have none, such as Europe/Berlin (default UTC)", parseZone)
+}
+
+// parseZone refuses Local, which would make a result depend on the machine.
+func parseZone(name string) (*time.Location, error) {
+	zone, err := time.LoadLocation(name)
+	if err != nil || zone == time.Local {
+		return nil, errors.New("it must be an IANA name, such as Europe/Berlin or UTC")
+	}
+	return zone, nil
 }
 
 func queryFlags(cmd *cobra.Command, q *app.Query) {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -34,6 +35,8 @@ var flagOf = map[string]string{
 	"Options.Solver": "--solver", "Options.Neighbors": "--neighbors", "Options.Inducing": "--inducing",
 	"Options.StandardErrors": "--std-errors=true", "Options.Seed": "--seed", "Options.MaxMemory": "--max-memory",
 	"Options.DateOrder": "--date-order", "Options.Decimal": "--decimal",
+	"Options.Missing": "--missing", "Options.Encoding": "--encoding", "Options.Sheet": "--sheet",
+	"Options.SkipLines": "--skip-lines", "Options.Names": "--names", "Options.TimeZone": "--time-zone",
 
 	"BandOptions.Bands": "--bands", "BandOptions.Level": "--level", "BandOptions.Simultaneous": "--simultaneous=true",
 	"BandOptions.Derivative": "--derivative", "BandOptions.Intervals": "--interval",
@@ -123,13 +126,23 @@ func (w wording) spell(o notice.Option) string {
 	case isWord && w.keywords:
 		return option.Name + "=" + strconv.Quote(word)
 	case isWord:
-		return "--" + option.Name + " " + word
+		return "--" + option.Name + " " + shellWord(word)
 	case w.keywords:
 		return option.Name + "=" + map[any]string{true: "True", false: "False"}[option.Value]
 	case option.Value == false:
 		return "--" + option.Name + "=false"
 	}
 	return "--" + option.Name
+}
+
+var plainWord = regexp.MustCompile(`^[\pL\pN_.,=+/:-]+$`)
+
+// shellWord quotes a value so that it can be pasted into a command.
+func shellWord(word string) string {
+	if plainWord.MatchString(word) {
+		return word
+	}
+	return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
 }
 
 // usageError turns a refusal by cobra or pflag into a notice, whose flags are data.

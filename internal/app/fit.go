@@ -41,6 +41,7 @@ func (f Fit) do(ctx context.Context, r *Run) (_ Summary, err error) {
 	r.requireGroups(f.Columns)
 	r.createResults(f.Results)
 
+	f.Query.Reading.SharedLayout = f.Query.At != ""
 	reading := f.Query.Reading
 	reading.KeepOthers = f.Saving.Model != "" && f.Columns.Keep == nil
 	if slices.Equal(f.Columns.Keep, []string{"none"}) {

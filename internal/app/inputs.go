@@ -64,6 +64,7 @@ func (r *Run) read(ctx context.Context, src ingest.Source, columns gp.Columns, o
 	data, err := ingest.Read(ctx, src, columns, r.readOptions(opts, old))
 	if err == nil {
 		r.warn(data.Warnings...)
+		r.skippedLines += data.SkippedLines
 	}
 	return data, err
 }

@@ -32,6 +32,7 @@ func (l Learn) do(ctx context.Context, r *Run) (Summary, error) {
 	r.createSaved(Saving{Model: l.Model})
 	r.createResults(l.Results)
 
+	l.Query.Reading.SharedLayout = l.Query.At != ""
 	// A process's outputs must be numbers, and these may be labels, so they are read as covariates are.
 	data := l.Columns
 	file, err := r.read(ctx, src, gp.Columns{X: data.X, Covariates: data.Y, Derivative: data.Derivative}, l.Query.Reading, nil)

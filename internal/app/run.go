@@ -40,7 +40,8 @@ type Run struct {
 	JSON bool
 
 	files
-	warnings []Remark
+	skippedLines int
+	warnings     []Remark
 	// warned has the messages of the warnings, and failed the groups that they name as failed.
 	warned, failed map[string]bool
 }
@@ -49,6 +50,8 @@ type Run struct {
 type Result struct {
 	Summary  Summary
 	Warnings Warnings
+	// SkippedLines is as in ingest.Data, of the rows that were learned from.
+	SkippedLines int
 	// MissedGroups says that some groups have no result, and UsedStdout that a file went there.
 	MissedGroups, UsedStdout bool
 }
@@ -67,7 +70,7 @@ func (r *Run) Do(ctx context.Context, request Request) (result Result, err error
 	}
 	summary, err := request.do(ctx, r)
 	missed := slices.ContainsFunc(r.warnings, func(w Remark) bool { return w.Code == failedGroup || w.Code == uncheckedGroup })
-	return Result{summary, listWarnings(r.warnings), missed, !r.JSON && r.stdout != ""}, err
+	return Result{summary, listWarnings(r.warnings), r.skippedLines, missed, !r.JSON && r.stdout != ""}, err
 }
 
 func (r *Run) resources() gp.Resources {

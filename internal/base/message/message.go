@@ -1,7 +1,8 @@
 // Package message writes the errors and warnings of package notice.
 //
 // A format is as for fmt, and names an option by its Go field in braces, with any advised value:
-// "{Options.Lambda} must be positive", "{Options.Solver=auto} takes another". Arguments are always
+// "{Options.Lambda} must be positive", "{Options.Solver=auto} takes another", "{Options.Missing=%q}".
+// Arguments are always
 // plain text, so nothing that a user wrote can pass for an option. A [Column] or [Row] is recorded
 // as data too, and an [Option], a notice or an error keeps its own marks.
 package message

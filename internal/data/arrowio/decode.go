@@ -46,7 +46,8 @@ func (d *Decoder) Decode(a arrow.Array) (table.Column, error) {
 func (d *Decoder) values(a arrow.Array) (table.Column, error) {
 	switch a := a.(type) {
 	case *array.Float64:
-		return reals(d, a.Values()), nil
+		d.floats = append(resized(d.floats, 0), a.Values()...)
+		return table.Column{Floats: d.floats}, nil
 	case *array.Float32:
 		return reals(d, a.Values()), nil
 	case *array.Float16:
@@ -155,6 +156,20 @@ func (d *Decoder) computed(a arrow.Array, value func(int) float64) table.Column 
 		d.floats[i] = value(i)
 	}
 	return table.Column{Floats: d.floats}
+}
+
+// Rounding returns what a type makes of a number that is stored in it.
+func Rounding(typ arrow.DataType) func(float64) float64 {
+	switch Plain(typ).(type) {
+	case *arrow.Float32Type:
+		return func(v float64) float64 { return float64(float32(v)) }
+	case *arrow.Float16Type:
+		return func(v float64) float64 {
+			fraction, exponent := math.Frexp(v)
+			return math.Ldexp(math.RoundToEven(fraction*(1<<11)), exponent-11)
+		}
+	}
+	return func(v float64) float64 { return v }
 }
 
 // halfFloat is the value of an IEEE binary16, subnormals included.

@@ -21,7 +21,9 @@ func options(a *Allocator) []ipc.Option {
 
 // File is an Arrow IPC file, whose records may be read from many goroutines.
 type File struct {
-	Schema  *arrow.Schema
+	Schema *arrow.Schema
+	// Wide lists the fields that hold 128-bit integers, which cannot be read.
+	Wide    []int
 	content *io.SectionReader
 	reader  *ipc.FileReader
 	records []int64 // their offsets
@@ -36,18 +38,32 @@ func OpenFile(content *io.SectionReader, a *Allocator) (*File, error) {
 			return err
 		}
 		var dictionaries []int64
-		dictionaries, f.records = checkFooter(footer)
+		dictionaries, f.records, f.Wide = checkFooter(footer)
 		for _, offset := range dictionaries {
 			if err := f.checkBlock(offset); err != nil {
 				return err
 			}
 		}
-		if f.reader, err = ipc.NewFileReader(content, options(a)...); err != nil {
+		if f.reader, err = ipc.NewFileReader(io.NewSectionReader(withFooter{content, footer}, 0, content.Size()), options(a)...); err != nil {
 			return err
 		}
 		f.Schema = f.reader.Schema()
 		return nil
 	})
+}
+
+// withFooter is a file whose footer has been rewritten.
+type withFooter struct {
+	*io.SectionReader
+	footer []byte
+}
+
+func (w withFooter) ReadAt(p []byte, at int64) (int, error) {
+	n, err := w.SectionReader.ReadAt(p, at)
+	if start := w.Size() - int64(4+len(ipc.Magic)+len(w.footer)) - at; start < int64(n) && -start < int64(len(w.footer)) {
+		copy(p[max(start, 0):n], w.footer[max(-start, 0):])
+	}
+	return n, err
 }
 
 func readFooter(content *io.SectionReader) ([]byte, error) {
@@ -66,7 +82,7 @@ func readFooter(content *io.SectionReader) ([]byte, error) {
 }
 
 func (f *File) checkBlock(offset int64) error {
-	_, _, err := readMessage(io.NewSectionReader(f.content, offset, f.content.Size()-offset))
+	_, err := readMessage(io.NewSectionReader(f.content, offset, f.content.Size()-offset))
 	return noEOF(err)
 }
 
@@ -83,31 +99,44 @@ func (f *File) Record(i int) (arrow.RecordBatch, error) {
 	})
 }
 
-// readMessage returns the checked bytes before a message's body, and the length of that body, which
-// is -1 at the mark that ends a stream.
-func readMessage(r io.Reader) (head []byte, body int64, err error) {
+// header is the checked bytes before a message's body.
+type header struct {
+	bytes []byte
+	body  int64 // its length, which is -1 at the mark that ends a stream
+	wide  []int // of a schema
+}
+
+// CheckSchema takes the message that starts a stream, and returns it as Arrow may read it, with File.Wide.
+func CheckSchema(message []byte) (checked []byte, wide []int, err error) {
+	h, err := Guarded(func() (header, error) { return readMessage(bytes.NewReader(message)) })
+	return h.bytes, h.wide, noEOF(err)
+}
+
+func readMessage(r io.Reader) (h header, err error) {
 	var buffer bytes.Buffer
 	var size uint32
 	tee := io.TeeReader(r, &buffer)
 	if err := binary.Read(tee, binary.LittleEndian, &size); err != nil {
-		return nil, 0, err
+		return h, err
 	}
 	if size == continuation {
 		if err := binary.Read(tee, binary.LittleEndian, &size); err != nil {
-			return nil, 0, noEOF(err)
+			return h, noEOF(err)
 		}
 	}
 	if size == 0 {
-		return buffer.Bytes(), -1, nil
+		return header{bytes: buffer.Bytes(), body: -1}, nil
 	}
 	if size > maxMessage {
-		return nil, 0, errBadLength
+		return h, errBadLength
 	}
 	start := buffer.Len()
 	if _, err := io.CopyN(&buffer, r, int64(size)); err != nil {
-		return nil, 0, noEOF(err)
+		return h, noEOF(err)
 	}
-	return buffer.Bytes(), checkMessage(buffer.Bytes()[start:]), nil
+	h.bytes = buffer.Bytes()
+	h.body, h.wide = checkMessage(h.bytes[start:])
+	return h, nil
 }
 
 // noEOF keeps a cut from passing for a proper end.
@@ -121,6 +150,7 @@ func noEOF(err error) error {
 // Stream is an Arrow IPC stream.
 type Stream struct {
 	Schema   *arrow.Schema
+	Wide     []int // as in File
 	messages checkedMessages
 	reader   *ipc.Reader
 }
@@ -132,7 +162,7 @@ func OpenStream(r io.Reader, a *Allocator) (*Stream, error) {
 		if s.reader, err = ipc.NewReader(&s.messages, options(a)...); err != nil {
 			return err
 		}
-		s.Schema = s.reader.Schema()
+		s.Schema, s.Wide = s.reader.Schema(), s.messages.wide
 		return nil
 	})
 }
@@ -156,19 +186,20 @@ type checkedMessages struct {
 	head      bytes.Reader
 	body      io.LimitedReader
 	allocator *Allocator
+	wide      []int
 }
 
 func (m *checkedMessages) Read(p []byte) (int, error) {
 	if m.head.Len() == 0 && m.body.N == 0 {
-		head, body, err := readMessage(m.body.R)
+		h, err := readMessage(m.body.R)
 		if err == nil {
-			err = m.allocator.check(body) // Arrow would reduce the allocator's panic to text
+			err = m.allocator.check(h.body) // Arrow would reduce the allocator's panic to text
 		}
 		if err != nil {
 			return 0, err
 		}
-		m.head.Reset(head)
-		m.body.N = body
+		m.head.Reset(h.bytes)
+		m.body.N, m.wide = h.body, h.wide
 	}
 	if m.head.Len() > 0 {
 		return m.head.Read(p)

@@ -16,13 +16,17 @@ const (
 	footerSchema, footerDictionaries, footerRecords          = 1, 2, 3
 	messageType, messageHeader, messageBody, messageMetadata = 1, 2, 3, 4
 	schemaFields, schemaMetadata                             = 1, 2
-	fieldChildren, fieldMetadata                             = 5, 6
+	fieldTypeKind, fieldType, fieldChildren, fieldMetadata   = 2, 3, 5, 6
+	typeWidth                                                = 0 // of Int in bits, and of FixedSizeBinary in bytes
 	dictionaryData                                           = 1
 	recordVariadicCounts                                     = 4
 )
 
 // Values of messageType.
 const schemaMessage, dictionaryMessage, recordMessage = 1, 2, 3
+
+// Values of fieldTypeKind.
+const intKind, fixedBinaryKind = 2, 15
 
 // node is a flatbuffer table. budget counts down the vector elements that its buffer has room for.
 type node struct {
@@ -71,9 +75,9 @@ func (n node) vector(place int, elementSize flatbuffers.UOffsetT) []flatbuffers.
 }
 
 // checkFooter returns the offsets of a file's dictionaries and records.
-func checkFooter(buffer []byte) (dictionaries, records []int64) {
+func checkFooter(buffer []byte) (dictionaries, records []int64, wide []int) {
 	footer := root(buffer)
-	footer.child(footerSchema).checkSchema()
+	wide = footer.child(footerSchema).checkSchema()
 	offsets := func(place int) (blocks []int64) {
 		const blockSize = 24
 		for _, block := range footer.vector(place, blockSize) {
@@ -81,16 +85,16 @@ func checkFooter(buffer []byte) (dictionaries, records []int64) {
 		}
 		return blocks
 	}
-	return offsets(footerDictionaries), offsets(footerRecords)
+	return offsets(footerDictionaries), offsets(footerRecords), wide
 }
 
 // checkMessage returns the length of the message's body.
-func checkMessage(buffer []byte) int64 {
+func checkMessage(buffer []byte) (body int64, wide []int) {
 	message := root(buffer)
 	message.vector(messageMetadata, 4)
 	switch header := message.child(messageHeader); message.GetByteSlot(slot(messageType), 0) {
 	case schemaMessage:
-		header.checkSchema()
+		wide = header.checkSchema()
 	case dictionaryMessage:
 		header.child(dictionaryData).checkRecord()
 	case recordMessage:
@@ -98,27 +102,45 @@ func checkMessage(buffer []byte) int64 {
 	default:
 		panic(errors.New("it has a message of an unknown type"))
 	}
-	body := message.GetInt64Slot(slot(messageBody), 0)
+	body = message.GetInt64Slot(slot(messageBody), 0)
 	if body < 0 {
 		panic(errBadLength)
 	}
-	return body
+	return body, wide
 }
 
-func (n node) checkSchema() {
+// checkSchema returns the fields that hold 128-bit integers, which Polars writes and Arrow for Go refuses
+// a whole file for. It retypes them in the buffer as 16 plain bytes, which are laid out alike.
+func (n node) checkSchema() (wide []int) {
 	n.vector(schemaMetadata, 4)
-	n.checkFields(schemaFields, 0)
+	var integers []node
+	for i, pointer := range n.vector(schemaFields, 4) {
+		if found := n.at(pointer).checkField(0); found != nil {
+			wide, integers = append(wide, i), append(integers, found...)
+		}
+	}
+	for _, field := range integers { // only now, since fields may share a type
+		field.MutateByteSlot(slot(fieldTypeKind), fixedBinaryKind)
+		typ := field.child(fieldType)
+		typ.MutateInt32Slot(slot(typeWidth), 16)
+	}
+	return wide
 }
 
-func (n node) checkFields(place, depth int) {
+func (n node) checkField(depth int) (wide []node) {
 	if depth > maxFieldDepth {
 		panic(errors.New("its types are nested too deeply"))
 	}
-	for _, pointer := range n.vector(place, 4) {
-		field := n.at(pointer)
-		field.vector(fieldMetadata, 4)
-		field.checkFields(fieldChildren, depth+1)
+	n.vector(fieldMetadata, 4)
+	if n.GetByteSlot(slot(fieldTypeKind), 0) == intKind {
+		if typ := n.child(fieldType); typ.GetInt32Slot(slot(typeWidth), 0) == 128 {
+			wide = append(wide, n)
+		}
 	}
+	for _, pointer := range n.vector(fieldChildren, 4) {
+		wide = append(wide, n.at(pointer).checkField(depth+1)...)
+	}
+	return wide
 }
 
 func (n node) checkRecord() {

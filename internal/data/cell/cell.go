@@ -81,6 +81,9 @@ type Reading struct {
 	// Tick and Zoned describe times. Those with no zone are taken as UTC.
 	Tick  time.Duration
 	Zoned bool
+	// zone is for the times with none among others that have one. A column with none at all is read
+	// as UTC, for the caller to shift in the order of its rows.
+	zone *time.Location
 	// unpadded refuses a cell such as 007, which would have made the column text.
 	unpadded bool
 	// rounded drops nanoseconds, in a column with years that they cannot reach.
@@ -128,6 +131,12 @@ func (r Reading) count(s string) (int64, bool) {
 		return 0, false
 	}
 	at, shortYear, ok := t.instant(r.Form)
+	if ok && r.zone != nil && t.zoned != r.Zoned {
+		if !r.Zoned {
+			return 0, false
+		}
+		at = time.Date(at.Year(), at.Month(), at.Day(), at.Hour(), at.Minute(), at.Second(), at.Nanosecond(), r.zone)
+	}
 	v, fits := ticks(at, r.Tick)
 	return v, ok && fits && (r.shortYears || !shortYear)
 }

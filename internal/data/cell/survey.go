@@ -2,6 +2,7 @@ package cell
 
 import (
 	"math/bits"
+	"slices"
 	"strings"
 	"time"
 
@@ -47,12 +48,19 @@ type Survey struct {
 	zoned       bool
 	far         bool // a year is beyond the reach of nanoseconds
 
+	words []string // the first distinct cells that are no value
+
+	// Missing has the user's marks.
+	Missing *Missing
 	// ShortYear is the first date whose year has two digits.
 	ShortYear *Example
 }
 
 // Add takes a trimmed cell.
 func (s *Survey) Add(text string, where int64) {
+	if s.Missing.Has(text, Point) {
+		return
+	}
 	if missingValue(text) {
 		s.missingWord = s.missingWord || !missingLabel(text)
 		return
@@ -66,6 +74,9 @@ func (s *Survey) Add(text string, where int64) {
 			s.ShortYear = example()
 		}
 	}
+	if forms == 0 && len(s.words) < maxWords && !slices.Contains(s.words, text) {
+		s.words = append(s.words, strings.Clone(text))
+	}
 	if doubtful && s.doubtful == nil {
 		s.doubtful = example()
 	}
@@ -76,6 +87,12 @@ func (s *Survey) Add(text string, where int64) {
 			s.misfit[form] = example()
 		}
 	}
+}
+
+// AddName takes the value in a folder's name, where a word such as NA is missing only among values.
+func (s *Survey) AddName(text string, where int64) {
+	s.Add(text, where)
+	s.missingWord = s.missingWord || text != "" && missingValue(text)
 }
 
 func (s *Survey) numberForms(text string) (forms Forms, doubtful bool) {
@@ -149,6 +166,8 @@ type Hints struct {
 	Evidence Forms
 	// Semicolons says that the file's separator is the one that goes with decimal commas.
 	Semicolons bool
+	// Zone is that of the times that have none, if it is not UTC.
+	Zone *time.Location
 }
 
 // allowed is the set of forms that the hints and the use leave.
@@ -193,6 +212,7 @@ func (s *Survey) Settle(use Use, h Hints) (Reading, *Fault) {
 	r := Reading{Form: Form(bits.TrailingZeros8(uint8(forms))), unpadded: use != Numbers}
 	if Orders.Has(r.Form) {
 		r.Tick, r.Zoned, r.shortYears = s.tick, s.zoned, s.ShortYear != nil
+		r.zone = h.Zone
 		if r.rounded = s.far && s.tick == time.Nanosecond; r.rounded {
 			r.Tick = time.Microsecond
 		}
@@ -235,7 +255,7 @@ func (s *Survey) stray(use Use, allowed Forms) *Fault {
 	}
 	measured := Orders.Has(best) || s.fits[best] > s.fits[Whole]
 	if use == Numbers || measured && 2*s.fits[best] > s.cells {
-		return s.misfit[best].fault(message.BadCell, "is not %s", formNames[best])
+		return s.misfitFault(best)
 	}
 	return nil
 }

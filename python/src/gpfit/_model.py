@@ -15,7 +15,14 @@ from gpfit._command import run_batches, run_json
 Columns = str | Sequence[str]
 
 
+def _source(data: Any) -> str:
+    """Return a path for the command to read, or its standard input for a table."""
+    return os.path.abspath(data) if isinstance(data, str | os.PathLike) else "-"
+
+
 def _stream(data: Any) -> pa.RecordBatchReader | None:
+    if isinstance(data, str | os.PathLike):
+        return None
     if data is None or isinstance(data, pa.RecordBatchReader):
         return data
     return pa.table(data).to_reader()
@@ -38,7 +45,8 @@ def _table(batches: Iterator[pa.RecordBatch]) -> pa.Table:
 class Model:
     """A fitted model. It can be pickled, and every method leaves it as it is.
 
-    Tables may be of pandas, Polars or pyarrow, or a dict of columns. Results are pyarrow tables.
+    Tables may be of pandas, Polars or pyarrow, a dict of columns, or the path of a file.
+    Results are pyarrow tables.
     """
 
     content: bytes = field(repr=False)
@@ -79,7 +87,7 @@ class Model:
     def update(self, data: Any, **options: Any) -> "Model":
         """Return the model with more rows."""
         with _scratch("model.gpfit", self.content) as path:
-            return _made_by(["update", str(path), "-"], data, {"binary": self.binary, **options})
+            return _made_by(["update", str(path), _source(data)], data, {"binary": self.binary, **options})
 
     def coefficients(self, **options: Any) -> pa.Table:
         """Return the mean of z."""
@@ -94,7 +102,7 @@ class Model:
         return _table(self._batches("inspect", None, {"groups": "-", **options}))
 
     def _options(self, at: Any, options: dict[str, Any]) -> dict[str, Any]:
-        return {"binary": self.binary, "at": None if at is None else "-", **options}
+        return {"binary": self.binary, "at": None if at is None else _source(at), **options}
 
     def _batches(self, command: str, at: Any, options: dict[str, Any]) -> Iterator[pa.RecordBatch]:
         with _scratch("model.gpfit", self.content) as path:
@@ -109,12 +117,12 @@ def _made_by(arguments: list[str], data: Any, options: dict[str, Any]) -> Model:
 
 def fit(data: Any, x: Columns, y: Columns, **options: Any) -> Model:
     """Fit a Gaussian process, as ``gpfit fit`` does. Write ``lambda_`` for ``--lambda``."""
-    return _made_by(["fit", "-"], data, {"x": x, "y": y, **options})
+    return _made_by(["fit", _source(data)], data, {"x": x, "y": y, **options})
 
 
 def learn(data: Any, x: Columns, y: Columns, **options: Any) -> Model:
     """Train one of the representer theorem's other learners, as ``gpfit learn`` does."""
-    return _made_by(["learn", "-"], data, {"x": x, "y": y, **options})
+    return _made_by(["learn", _source(data)], data, {"x": x, "y": y, **options})
 
 
 def load(path: str | os.PathLike[str], **options: Any) -> Model:
