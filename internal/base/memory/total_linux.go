@@ -39,19 +39,22 @@ func cgroupLimit(root fs.FS) int64 {
 	groups, _ := fs.ReadFile(root, "proc/self/cgroup") // no file, no limit
 	for line := range strings.Lines(string(groups)) {
 		fields := strings.SplitN(strings.TrimSpace(line), ":", 3)
-		mount, file := "sys/fs/cgroup", "memory.max"
+		// Past memory.high a process is not killed, but it is slowed almost to a halt.
+		mount, files := "sys/fs/cgroup", []string{"memory.max", "memory.high"}
 		switch {
 		case len(fields) < 3:
 			continue
 		case slices.Contains(strings.Split(fields[1], ","), "memory"):
-			mount, file = "sys/fs/cgroup/memory", "memory.limit_in_bytes"
+			mount, files = "sys/fs/cgroup/memory", []string{"memory.limit_in_bytes"}
 		case fields[1] != "":
 			continue
 		}
 		for group := path.Join("/", fields[2]); ; group = path.Dir(group) {
-			text, _ := fs.ReadFile(root, path.Join(mount, group, file))
-			if bytes, err := strconv.ParseInt(strings.TrimSpace(string(text)), 10, 64); err == nil {
-				limit = min(limit, bytes)
+			for _, file := range files {
+				text, _ := fs.ReadFile(root, path.Join(mount, group, file))
+				if bytes, err := strconv.ParseInt(strings.TrimSpace(string(text)), 10, 64); err == nil {
+					limit = min(limit, bytes)
+				}
 			}
 			if group == "/" {
 				break
