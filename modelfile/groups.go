@@ -9,7 +9,6 @@ import (
 
 	"github.com/gpfit/gpfit/gp"
 	"github.com/gpfit/gpfit/internal/base/message"
-	"github.com/gpfit/gpfit/internal/data/atomicfile"
 	"github.com/gpfit/gpfit/internal/data/format"
 	"github.com/gpfit/gpfit/table"
 )
@@ -33,7 +32,7 @@ func entryKey(key []string) string {
 
 // SaveGroups is Save for a model per group.
 func SaveGroups(path string, g *gp.Groups) error {
-	return atomicfile.WriteFile(path, func(w io.Writer) error { return WriteGroups(w, g) })
+	return save(path, g, WriteGroups)
 }
 
 // WriteGroups is Write for a model per group.

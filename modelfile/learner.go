@@ -5,7 +5,6 @@ import (
 	"io"
 
 	"github.com/gpfit/gpfit/gp"
-	"github.com/gpfit/gpfit/internal/data/atomicfile"
 	"github.com/gpfit/gpfit/internal/data/format"
 	"github.com/gpfit/gpfit/representer"
 	"github.com/gpfit/gpfit/table"
@@ -18,7 +17,7 @@ var (
 
 // SaveLearner is Save for a model of package representer.
 func SaveLearner(path string, m *representer.Model) error {
-	return atomicfile.WriteFile(path, func(w io.Writer) error { return WriteLearner(w, m) })
+	return save(path, m, WriteLearner)
 }
 
 // WriteLearner is Write for a model of package representer.

@@ -14,7 +14,6 @@ import (
 
 	"github.com/gpfit/gpfit/gp"
 	"github.com/gpfit/gpfit/internal/base/message"
-	"github.com/gpfit/gpfit/internal/data/atomicfile"
 	"github.com/gpfit/gpfit/internal/data/format"
 	"github.com/gpfit/gpfit/table"
 )
@@ -41,8 +40,9 @@ var (
 )
 
 // Save writes the model to path, which holds the old file or the whole new one at every moment.
+// It waits for any [Update] of that file. To change a model that others may change too, use Update.
 func Save(path string, p *gp.Posterior) error {
-	return atomicfile.WriteFile(path, func(w io.Writer) error { return Write(w, p) })
+	return save(path, p, Write)
 }
 
 // Write writes the model to w.

@@ -4,9 +4,11 @@ package main
 
 import (
 	"bytes"
+	"fmt"
 	"io/fs"
 	"os"
 	"os/exec"
+	"os/signal"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -39,9 +41,11 @@ func (w workspace) wantUntouched() {
 	}
 }
 
-// startWriting starts an endless run, and returns once its output is under way.
-func (w workspace) startWriting() *exec.Cmd {
-	cmd := w.command(endless + " --out out.csv --plot out.png")
+// startWriting starts an endless run, and returns once its output is under way. A wrapper, such as nohup, may run it.
+func (w workspace) startWriting(wrapper ...string) *exec.Cmd {
+	words := append(wrapper, strings.Fields("gpfit "+endless+" --out out.csv --plot out.png")...)
+	cmd := exec.Command(words[0], words[1:]...)
+	cmd.Dir = w.dir
 	w.check(cmd.Start())
 	w.Cleanup(func() { _ = cmd.Process.Kill() })
 	for deadline := time.Now().Add(time.Minute); len(w.names()) == 2; time.Sleep(2 * time.Millisecond) {
@@ -52,16 +56,69 @@ func (w workspace) startWriting() *exec.Cmd {
 	return cmd
 }
 
-func TestSignalLeavesTheOldOutput(t *testing.T) {
+// endOf tells an exit from a death by a signal.
+func endOf(err error) string { return fmt.Sprint(err) }
+
+func TestSignalLeavesTheOldOutputAndEndsTheProcess(t *testing.T) {
 	w := withModel(t)
-	for signal, want := range map[syscall.Signal]int{syscall.SIGINT: 130, syscall.SIGTERM: 143} {
+	// A child inherits a signal that is ignored, but not one that is caught.
+	caught := make(chan os.Signal, 1)
+	for _, s := range []os.Signal{syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP} {
+		signal.Notify(caught, s)
 		cmd := w.startWriting()
-		w.check(cmd.Process.Signal(signal))
-		if got := exitStatus(cmd.Wait()); got != want {
-			t.Errorf("%v: exit status %d, want %d", signal, got, want)
+		signal.Stop(caught)
+		w.check(cmd.Process.Signal(s))
+		if got := endOf(cmd.Wait()); got != "signal: "+s.String() {
+			t.Errorf("%v: %s", s, got)
 		}
 		w.wantUntouched()
 	}
+}
+
+// A shell's background jobs start with SIGINT ignored, and nohup adds SIGHUP.
+func TestSignalsThatWereIgnored(t *testing.T) {
+	w := withModel(t)
+	cmd := w.startWriting("sh", "-c", `trap "" HUP INT; exec "$@"`, "sh")
+	w.check(cmd.Process.Signal(syscall.SIGHUP))
+	w.check(cmd.Process.Signal(syscall.SIGINT))
+	if got := endOf(cmd.Wait()); got != "exit status 130" {
+		t.Error(got)
+	}
+	w.wantUntouched()
+}
+
+func TestSignalEndsAWriteToAFullPipe(t *testing.T) {
+	w := withModel(t)
+	w.check(syscall.Mkfifo(filepath.Join(w.dir, "pipe.csv"), 0o600))
+	cmd := w.command(endless + " --out pipe.csv")
+	w.check(cmd.Start())
+	pipe, err := os.Open(filepath.Join(w.dir, "pipe.csv"))
+	w.check(err)
+	defer func() { w.check(pipe.Close()) }()
+	_, err = pipe.Read(make([]byte, 1))
+	w.check(err)
+	w.check(cmd.Process.Signal(syscall.SIGTERM))
+	defer time.AfterFunc(time.Minute, func() { _ = cmd.Process.Kill() }).Stop()
+	if got := endOf(cmd.Wait()); got != "signal: terminated" {
+		t.Error(got)
+	}
+}
+
+func TestMountedOutputIsRefusedAtTheStart(t *testing.T) {
+	w := withModel(t)
+	mounted := func(words string) ([]byte, error) {
+		cmd := exec.Command("unshare", "-rm", "sh", "-c", "mount --bind out.csv out.csv && "+words)
+		cmd.Dir = w.dir
+		return cmd.CombinedOutput()
+	}
+	if out, err := mounted("true"); err != nil {
+		t.Skipf("cannot mount: %v %s", err, out)
+	}
+	// The model is not even looked for.
+	if out, err := mounted("gpfit predict absent --out out.csv"); exitStatus(err) != statusFailed || !bytes.Contains(out, []byte("mount its folder")) {
+		t.Errorf("%v: %s", err, out)
+	}
+	w.wantUntouched()
 }
 
 func TestKillLeavesTheOldOutput(t *testing.T) {
@@ -73,16 +130,25 @@ func TestKillLeavesTheOldOutput(t *testing.T) {
 	}
 }
 
-func TestClosedPipeFails(t *testing.T) {
+func TestClosedPipeEndsQuietly(t *testing.T) {
 	w := withModel(t)
-	for _, words := range []string{endless, endless + " --out - --plot out.png", "inspect m", "inspect m --json"} {
+	links := t.TempDir()
+	for _, name := range []string{"o.parquet", "o.arrow", "o.csv", "o.png"} {
+		w.check(os.Symlink("/dev/stdout", filepath.Join(links, name)))
+	}
+	for _, words := range []string{
+		endless, endless + " --out - --plot out.png", "inspect m", "inspect m --json",
+		"predict m --out @/o.parquet", "predict m --out @/o.arrow", "predict m --out @/o.csv", "predict m --plot @/o.png",
+		"fit --x t --y east --model - " + filepath.Join(top, "testdata", "planar.csv"),
+	} {
 		reader, writer, err := os.Pipe()
 		w.check(err)
 		w.check(reader.Close())
-		cmd := w.command(words)
-		cmd.Stdout = writer
-		if got := exitStatus(cmd.Run()); got != statusFailed {
-			t.Errorf("%s: exit status %d", words, got)
+		cmd := w.command(strings.ReplaceAll(words, "@", links))
+		var stderr bytes.Buffer
+		cmd.Stdout, cmd.Stderr = writer, &stderr
+		if got := exitStatus(cmd.Run()); got != 141 || strings.Contains(stderr.String(), "error") {
+			t.Errorf("%s: exit status %d: %s", words, got, &stderr)
 		}
 		w.check(writer.Close())
 	}

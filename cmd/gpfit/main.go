@@ -27,7 +27,7 @@ func run() int {
 	// A closed pipe then fails its write, and unfinished files are removed as after any error.
 	signal.Ignore(syscall.SIGPIPE)
 	stop := make(chan os.Signal, 1)
-	signal.Notify(stop, os.Interrupt, syscall.SIGTERM)
+	signal.Notify(stop, stopSignals()...)
 
 	p := newProgram()
 	ctx, cancel := context.WithCancel(context.Background())
@@ -40,11 +40,11 @@ func run() int {
 		return p.exit(err)
 	case s := <-stop:
 		// The work is not waited for, since it may be blocked on a pipe.
-		signal.Stop(stop)
 		cancel()
 		p.run.Abort()
+		signal.Stop(stop) // only now, since a terminal that closes sends two
 		p.console.fail(message.Errorf("stopped", "stopped by a signal; no unfinished file was kept"))
-		return statusSignal + int(s.(syscall.Signal))
+		return dieOf(s)
 	}
 }
 
@@ -66,6 +66,9 @@ func (p *program) exit(err error) int {
 		return statusSomeGroups
 	case err == nil:
 		return statusDone
+	case isBrokenPipe(err):
+		p.console.endProgress()
+		return statusSignal + int(syscall.SIGPIPE)
 	}
 	if p.console.fail(err); message.IsUsage(err) {
 		return statusUsage

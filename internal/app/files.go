@@ -2,6 +2,7 @@ package app
 
 import (
 	"cmp"
+	"context"
 	"io"
 	"sync"
 
@@ -65,6 +66,13 @@ func (f *files) protect(model ModelFile, successor role) {
 	}
 }
 
+// lockIfReplaced takes the lock of a model that is about to be read, if the new model goes to the same file.
+func (f *files) lockIfReplaced(ctx context.Context, model ModelFile) {
+	if f.fault == nil && f.model != nil && model.Path != stdio && atomicfile.Same(model.Path, f.model.path) {
+		f.refuse(f.model.lock(ctx))
+	}
+}
+
 func (f *files) claimStdin(as role) io.Reader {
 	f.refuse(message.Require(f.stdin == "", "%v and %v cannot both come from standard input", f.stdin.name(), as.name()))
 	f.stdin = as
@@ -121,7 +129,7 @@ func (o *output) Write(p []byte) (n int, err error) {
 	if o.file == nil {
 		return o.stdout.Write(p)
 	}
-	err = o.files.locked(func() error {
+	err = o.guarded(func() error {
 		n, err = o.file.Write(p)
 		return err
 	})
@@ -143,17 +151,35 @@ func (o *output) commit() error {
 	if o.file == nil {
 		return nil
 	}
-	return o.files.locked(o.file.Commit)
+	return o.guarded(o.file.Commit)
 }
 
-// Abort drops every output that is not yet in place, and refuses any further write. Unlike the end
-// of the context, it need not wait for the verb, which may be blocked on a pipe.
+// lock makes other writers of a model wait until this output is in place. A nil output is skipped.
+func (o *output) lock(ctx context.Context) error {
+	if o == nil || o.file == nil {
+		return nil
+	}
+	return o.guarded(func() error { return o.file.Lock(ctx, o.files.host.Progress) })
+}
+
+// guarded keeps Abort from a file that is in use. Abort leaves pipes alone, since they may block.
+func (o *output) guarded(do func() error) error {
+	if o.file.InPlace() {
+		return do()
+	}
+	return o.files.locked(do)
+}
+
+// Abort drops every output that is not yet in place, and refuses any further write to a file. It need not
+// wait for the verb, which may be blocked on a pipe. End the context first, or it waits for a model's lock.
 func (f *files) Abort() {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	f.aborted = true
 	for _, o := range f.outputs {
-		o.file.Abort()
+		if !o.file.InPlace() {
+			o.file.Abort()
+		}
 	}
 }
 

@@ -69,7 +69,7 @@ func (f Fit) do(ctx context.Context, r *Run) (_ Summary, err error) {
 		return nil, data.Locate(err)
 	}
 	// The model is saved first, so that no fault in the query can lose it.
-	summary, err := r.save(m, data)
+	summary, err := r.save(ctx, m, data)
 	if err == nil && f.Results.given() {
 		_, err = r.predict(ctx, m, opened, f.Prediction)
 	}

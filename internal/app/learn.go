@@ -47,7 +47,7 @@ func (l Learn) do(ctx context.Context, r *Run) (Summary, error) {
 	if err != nil {
 		return nil, file.Locate(err)
 	}
-	summary, err := r.save(learner{learned}, file)
+	summary, err := r.save(ctx, learner{learned}, file)
 	if err == nil && o.Path {
 		err = r.draw(func() (*plot.Figure, error) { return plot.WeightPath(learned) })
 		r.picture = nil

@@ -2,6 +2,7 @@ package app
 
 import (
 	"cmp"
+	"context"
 	"encoding/json"
 	"io"
 
@@ -39,9 +40,12 @@ func (f *files) createSaved(names Saving) {
 }
 
 // save gives the warnings of a model that has just taken this data, saves it, and returns its summary.
-func (r *Run) save(m model, data *ingest.Data) (Summary, error) {
+func (r *Run) save(ctx context.Context, m model, data *ingest.Data) (Summary, error) {
 	summary := m.summary(r)
 	r.warnOfFailures(m, data.Table, data.Locate)
+	if err := r.model.lock(ctx); err != nil {
+		return nil, err
+	}
 	if err := r.model.save(m.write); err != nil {
 		return nil, err
 	}

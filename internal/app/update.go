@@ -22,6 +22,7 @@ func (u Update) do(ctx context.Context, r *Run) (Summary, error) {
 	src := r.source("{Update.Data}", u.Data)
 	r.protect(u.Model, "{Saving.Model}")
 	r.createSaved(u.Saving)
+	r.lockIfReplaced(ctx, u.Model)
 	p, err := r.loadProcess(ctx, u.Model)
 	if err != nil {
 		return nil, err
@@ -37,7 +38,7 @@ func (u Update) do(ctx context.Context, r *Run) (Summary, error) {
 	if err != nil {
 		return nil, data.Locate(err)
 	}
-	return r.save(updated, data)
+	return r.save(ctx, updated, data)
 }
 
 // withKept gives new rows each column that the model only stores. It is blank where they lack it

@@ -2,14 +2,23 @@
 package atomicfile
 
 import (
+	"context"
 	"crypto/rand"
 	"errors"
-	"fmt"
 	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
+
+	"github.com/gpfit/gpfit/internal/base/message"
+)
+
+// The parts of a temporary file's name.
+const (
+	hiddenPrefix    = ".gpfit-"
+	randomLength    = 12
+	temporarySuffix = ".tmp"
 )
 
 // File is an output under way. It is not safe for concurrent use.
@@ -18,6 +27,7 @@ type File struct {
 	target  string // with links followed
 	inPlace bool   // a pipe, device or open descriptor, which a rename cannot replace
 	file    *os.File
+	lock    *lock // nil unless Lock has been called
 	err     error // the first failure, or fs.ErrClosed
 }
 
@@ -29,6 +39,9 @@ func Create(path string) (*File, error) {
 		return nil, f.fail(err)
 	}
 	if !f.inPlace {
+		if err := requireReplaceable(f.target); err != nil {
+			return nil, f.fail(err)
+		}
 		if err := f.open(); err != nil {
 			return nil, err
 		}
@@ -37,13 +50,16 @@ func Create(path string) (*File, error) {
 	return f, nil
 }
 
-// WriteFile replaces path with what write produces, unless that fails.
-func WriteFile(path string, write func(io.Writer) error) error {
+// WriteLocked replaces path with what write produces, unless that fails. write runs under [File.Lock].
+func WriteLocked(ctx context.Context, path string, progress func(string, float64), write func(io.Writer) error) error {
 	f, err := Create(path)
 	if err != nil {
 		return err
 	}
 	defer f.Abort()
+	if err := f.Lock(ctx, progress); err != nil {
+		return err
+	}
 	if err := write(f); err != nil {
 		return err
 	}
@@ -60,6 +76,9 @@ func Same(a, b string) bool {
 	fa, fb := File{path: a}, File{path: b}
 	return fa.resolve() == nil && fb.resolve() == nil && fa.target == fb.target
 }
+
+// InPlace reports whether the path is a pipe, device or open descriptor. Writes to those may block, and cannot be undone.
+func (f *File) InPlace() bool { return f.inPlace }
 
 // resolve follows links one at a time, since the last may dangle or be a descriptor like /dev/stdout.
 func (f *File) resolve() error {
@@ -107,8 +126,11 @@ func (f *File) open() (err error) {
 	if statErr == nil {
 		mode = old.Mode().Perm()
 	}
-	temporary := filepath.Join(filepath.Dir(f.target), ".gpfit-"+rand.Text()[:12]+".tmp")
-	f.file, err = os.OpenFile(temporary, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
+	stem := filepath.Join(filepath.Dir(f.target), hiddenPrefix)
+	if f.lock != nil {
+		stem = f.lock.stem
+	}
+	f.file, err = os.OpenFile(stem+rand.Text()[:randomLength]+temporarySuffix, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
 	if err == nil && statErr == nil {
 		_ = f.file.Chmod(mode) // undoes the umask, on file systems that have modes
 	}
@@ -123,7 +145,7 @@ func (f *File) fail(err error) error {
 	if cause := errors.Unwrap(err); cause != nil {
 		err = cause
 	}
-	f.err = fmt.Errorf("cannot write %s: %w", f.path, err)
+	f.err = message.Errorf("cannot-write", "cannot write %s: %w", f.path, err)
 	return f.err
 }
 
@@ -151,6 +173,11 @@ func (f *File) Commit() error {
 	if err := f.file.Close(); err != nil {
 		return f.fail(err)
 	}
+	if f.lock != nil {
+		if err := f.lock.requireUnchanged(f.target); err != nil {
+			return f.fail(err)
+		}
+	}
 	if err := os.Rename(f.file.Name(), f.target); err != nil {
 		return f.fail(err)
 	}
@@ -162,9 +189,10 @@ func (f *File) Commit() error {
 	return nil
 }
 
-// Abort drops the new content. It does nothing after Commit, so it can be deferred.
+// Abort drops the new content, and any lock. It does nothing after Commit, so it can be deferred.
 func (f *File) Abort() {
 	f.discard()
+	f.unlock()
 	if f.err == nil {
 		_ = f.fail(fs.ErrClosed)
 	}

@@ -22,10 +22,12 @@ func check(t *testing.T, errs ...error) {
 }
 
 func put(path, content string) error {
-	return WriteFile(path, func(w io.Writer) error {
-		_, err := io.WriteString(w, content)
+	f, err := Create(path)
+	if err != nil {
 		return err
-	})
+	}
+	_, err = io.WriteString(f, content)
+	return errors.Join(err, f.Commit())
 }
 
 // holds checks a file's content, and the number of files in its folder.
