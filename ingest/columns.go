@@ -7,6 +7,8 @@ import (
 	"strconv"
 	"strings"
 
+	"golang.org/x/text/unicode/norm"
+
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/gpfit/gpfit/internal/base/message"
@@ -51,7 +53,10 @@ type column struct {
 	typ     arrow.DataType // that holds all its fields, or nil if there is none
 }
 
-func sameName(a, b string) bool { return strings.EqualFold(strings.TrimSpace(a), strings.TrimSpace(b)) }
+// sameName also lets an accent be one character or two, as systems differ in that.
+func sameName(a, b string) bool {
+	return strings.EqualFold(norm.NFC.String(strings.TrimSpace(a)), norm.NFC.String(strings.TrimSpace(b)))
+}
 
 func (f field) sameName(g field) bool { return sameName(f.name, g.name) }
 

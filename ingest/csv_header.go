@@ -51,7 +51,7 @@ func (s *scan) readHead(p *part, content *io.SectionReader, skip int) (h *head, 
 	if h.text, err = io.ReadAll(io.LimitReader(text, headerBytes)); err != nil {
 		return nil, textError(err)
 	}
-	if bytes.IndexByte(h.text[:min(len(h.text), 512)], 0) >= 0 {
+	if isBinary(h.text[:min(len(h.text), 512)]) {
 		return nil, message.Errorf("", "it is not Parquet, Arrow, a workbook or text in UTF-8; UTF-16 with no byte-order mark needs {Options.Encoding=utf-16le}")
 	}
 	if p.sheet != nil {
@@ -66,6 +66,12 @@ func (s *scan) readHead(p *part, content *io.SectionReader, skip int) (h *head, 
 		}
 	}
 	return h, nil
+}
+
+// isBinary allows the zero bytes that pad the cells of some exports.
+func isBinary(start []byte) bool {
+	zero := bytes.IndexByte(start, 0)
+	return zero >= 0 && (!bytes.Contains(start[:zero], []byte("\n")) || !utf8.Valid(start[:zero]))
 }
 
 func (h *head) lines() int        { return len(h.starts) - 1 }

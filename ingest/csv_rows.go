@@ -46,6 +46,7 @@ type skippedLines struct {
 	commentedRows lineRun // comments that have the cells of a row
 	emptyRows     lineRun // of a query
 	headers       lineRun // repeats of the header
+	footer        lineRun // notes below the last row
 }
 
 // row returns the cells of the next row, valid until the next call, and its line.
@@ -71,7 +72,8 @@ func (r *rowReader) row() (cells []string, line int, err error) {
 // nextFilled returns the next row that is not empty.
 func (r *rowReader) nextFilled() (cells []string, line int, err error) {
 	layout := r.part.csv
-	blankLines := 0 // which count only if a row follows
+	blankLines := 0  // which count only if a row follows
+	var misfit error // of a line that is a note if none does
 	for {
 		r.ends.pending = 0
 		var lead byte
@@ -102,6 +104,11 @@ func (r *rowReader) nextFilled() (cells []string, line int, err error) {
 			r.noteComment(cells, fits)
 		case cells[0] == layout.names[0] && layout.width > 1 && slices.Equal(cells, layout.names):
 			r.skipped.headers.add(r.last)
+		case !fits && r.started && !hasValue(cells):
+			r.skipped.footer.add(r.last)
+			misfit = cmp.Or(misfit, layout.widthError(len(cells), r.last, true))
+		case misfit != nil:
+			return nil, 0, misfit
 		case !fits:
 			return nil, 0, layout.widthError(len(cells), r.last, r.started)
 		default:
@@ -174,6 +181,7 @@ func (s *scan) warnOfLines() (skipped int) {
 		{func(p *part) lineRun { return p.skipped.commentedRows }, "the cells of a row, but the # of a comment; quote the first cell of a real row"},
 		{func(p *part) lineRun { return p.skipped.emptyRows }, "only empty cells, at the end"},
 		{func(p *part) lineRun { return p.skipped.headers }, "the header again"},
+		{func(p *part) lineRun { return p.skipped.footer }, "only words, below the last row"},
 	} {
 		count, first := 0, ""
 		for _, p := range s.parts {

@@ -41,7 +41,7 @@ func textError(err error) error {
 	return fmt.Errorf("damaged or cut off (%w)", err)
 }
 
-// lineEndReader passes on text with lone carriage returns as line feeds, and bounds the length of a row.
+// lineEndReader passes on text with its line ends as package csv needs them, and bounds the length of a row.
 type lineEndReader struct {
 	text    *bufio.Reader
 	pending int // bytes since the last row
@@ -53,12 +53,37 @@ func (l *lineEndReader) Read(p []byte) (int, error) {
 	if l.pending > maxRowBytes {
 		return 0, errLongRow
 	}
-	n, err := l.text.Read(p)
+	text, err := l.text.Peek(min(len(p), l.text.Size()))
+	if end := bytes.LastIndexByte(text, '\n'); err == nil && end >= 0 {
+		text = text[:end+1]
+	}
+	n, _ := l.text.Discard(copy(p, text)) // it is buffered
 	l.pending += n
-	for rest, end := p[:n], n; ; {
+	return trimAfterQuotes(p[:l.mendReturns(p[:n])]), err
+}
+
+// trimAfterQuotes drops the spaces between a quote and the end of its line, and returns the new length.
+func trimAfterQuotes(text []byte) int {
+	if !bytes.Contains(text, []byte(`" `)) {
+		return len(text)
+	}
+	kept := text[:0]
+	for line := range bytes.Lines(text) {
+		body := bytes.TrimRight(line, "\r\n")
+		if trimmed := bytes.TrimRight(body, " "); len(body) < len(line) && bytes.HasSuffix(trimmed, []byte(`"`)) {
+			kept, line = append(kept, trimmed...), line[len(body):]
+		}
+		kept = append(kept, line...)
+	}
+	return len(kept)
+}
+
+// mendReturns makes line feeds of lone carriage returns, and returns the new length.
+func (l *lineEndReader) mendReturns(text []byte) int {
+	for rest, end := text, len(text); ; {
 		i := bytes.IndexByte(rest, '\r')
 		if i < 0 {
-			return end, err
+			return end
 		}
 		rest = rest[i:]
 		next := rest[1:min(3, len(rest))]

@@ -23,6 +23,9 @@ func TestLinesThatAreNotRowsAreCounted(t *testing.T) {
 		{" x | y\n---+---\n 1 | 5\n 2 | 6\n", 1, "line 2: skipped 1 line"},
 		{"id,x,y\n# 1,8,8\n# 2,9,9\n3,1,5\n\"# 4\",2,6\n", 2, "line 2: skipped 2 lines, from this one, with the cells of a row"},
 		{"x,y\n1,5\nx,y\n2,6\n", 1, "line 3: skipped 1 line with the header again"},
+		{"x,y\n1,5\n2,6\n\n(2 rows)\nSource: us\n", 2, "line 5: skipped 2 lines, from this one, with only words"},
+		{"x,y\n１,５.０\n2,6\n", 0, ""},
+		{"\"x\",\"y\"  \r\n1,\"5\" \n2,6 \n", 0, ""},
 		{"pits\n2\nx\ny\n1 5\n2 6\n", 1, ""},
 	} {
 		data := wantTable(t, fileOf(t, "a.csv", c.content), xy, Options{}, "x: 1 2; y: 5 6")
@@ -32,11 +35,13 @@ func TestLinesThatAreNotRowsAreCounted(t *testing.T) {
 	}
 }
 
-func TestASpoiledFirstRowIsNotTakenForUnits(t *testing.T) {
+func TestASpoiledRowIsNotTakenForUnitsOrANote(t *testing.T) {
 	for _, content := range []string{"x,y\na,pending\nb,1\n", "x,y\n,1O.5\n2,1\n", "x,y\n,<5\n2,1\n", "x,y\n1,mm\n2,1\n"} {
 		_, err := Read(t.Context(), fileOf(t, "a.csv", content), xy, Options{})
 		wantError(t, err, "line 2")
 	}
+	_, err := Read(t.Context(), fileOf(t, "a.csv", "x,y\na,1\nb\nc,3\n"), xy, Options{})
+	wantError(t, err, "line 3 does not have")
 	labels := Columns{X: split("a,b")}
 	wantTable(t, fileOf(t, "a.csv", "a,b\np,q\n1,2\n"), labels, Options{Labels: labels.X}, `a: "p" "1"; b: "q" "2"`)
 }
@@ -105,6 +110,7 @@ func TestEmptyRowsOfAQueryKeepTheirPlace(t *testing.T) {
 }
 
 func TestEncodings(t *testing.T) {
+	wantTable(t, fileOf(t, "a.csv", "a\u0301gua\nb\x00\x00\n"), Columns{X: split("água")}, Options{}, `água: "b"`)
 	for encoding, content := range map[string]string{"latin1": "x,y\nZ\xfcrich,1\n", "cp1252": "\ufeffx,y\nZürich,1\n", "UTF-8": "x,y\nZürich,1\n"} {
 		wantTable(t, fileOf(t, "a.csv", content), xy, Options{Encoding: encoding}, `x: "Zürich"; y: 1`)
 	}

@@ -182,7 +182,7 @@ func (c *column) parseText(cells []string, fromFolder bool) (arrow.Array, error)
 	b := array.NewStringBuilder(memory.DefaultAllocator)
 	b.Reserve(len(cells))
 	for i, text := range cells {
-		if text = strings.TrimSpace(text); !fromFolder {
+		if text = strings.TrimSpace(strings.TrimRight(text, "\x00")); !fromFolder {
 			text = spreadsheet.Unescape(text)
 		}
 		if c.use != cell.Unused && !fromFolder {

@@ -6,8 +6,6 @@ import (
 	"fmt"
 	"io"
 	"strings"
-	"time"
-	_ "time/tzdata" // for machines that have no zones of their own
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -16,6 +14,7 @@ import (
 	"github.com/gpfit/gpfit/ingest"
 	"github.com/gpfit/gpfit/internal/app"
 	"github.com/gpfit/gpfit/internal/base/message"
+	"github.com/gpfit/gpfit/internal/data/timetext"
 )
 
 var tableExtensions = []string{"parquet", "arrow", "csv"}
@@ -44,16 +43,7 @@ func readingFlags(cmd *cobra.Command, r *ingest.Options) {
 		}
 		return err
 	})
-	parsedFlag(flags, &r.TimeZone, "time-zone", "the `ZONE` of times that have none, such as Europe/Berlin (default UTC)", parseZone)
-}
-
-// parseZone refuses Local, which would make a result depend on the machine.
-func parseZone(name string) (*time.Location, error) {
-	zone, err := time.LoadLocation(name)
-	if err != nil || zone == time.Local {
-		return nil, errors.New("it must be an IANA name, such as Europe/Berlin or UTC")
-	}
-	return zone, nil
+	parsedFlag(flags, &r.TimeZone, "time-zone", "the `ZONE` of times that have none, such as Europe/Berlin (default UTC)", timetext.Location)
 }
 
 func queryFlags(cmd *cobra.Command, q *app.Query) {

@@ -9,6 +9,8 @@ import (
 	"strings"
 	"time"
 
+	"golang.org/x/text/width"
+
 	"github.com/gpfit/gpfit/table"
 )
 
@@ -67,6 +69,14 @@ func missingValue(s string) bool {
 	return missingLabel(s)
 }
 
+// narrow turns a cell that starts with a full-width digit or sign, as East Asian keyboards type, into ASCII.
+func narrow(s string) string {
+	if s == "" || s[0] != 0xef {
+		return s
+	}
+	return width.Narrow.String(s)
+}
+
 // Label returns a trimmed cell as a label, which is empty if it is missing.
 func Label(s string) string {
 	if missingLabel(s) {
@@ -102,7 +112,7 @@ func (r Reading) Column(rows int) table.Column {
 
 // Append adds a trimmed cell to c, and reports whether it fits the reading, which must not be Text.
 func (r Reading) Append(c *table.Column, s string) bool {
-	if Marks.Has(r.Form) {
+	if s = narrow(s); Marks.Has(r.Form) {
 		v, ok := parseReal(s, r.Form.mark())
 		if !ok {
 			v, ok = math.NaN(), missingValue(s)

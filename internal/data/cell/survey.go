@@ -67,10 +67,10 @@ func (s *Survey) Add(text string, where int64) {
 	}
 	s.cells++
 	example := func() *Example { return &Example{strings.Clone(text), where} }
-	forms, doubtful := s.numberForms(text)
+	forms, doubtful := s.numberForms(narrow(text))
 	if forms == 0 {
 		var shortYear bool
-		if forms, doubtful, shortYear = s.otherForms(text); shortYear && s.ShortYear == nil {
+		if forms, doubtful, shortYear = s.otherForms(narrow(text)); shortYear && s.ShortYear == nil {
 			s.ShortYear = example()
 		}
 	}
