@@ -1,8 +1,10 @@
 package ingest
 
 import (
+	"bytes"
 	"context"
 	"io"
+	"unicode/utf8"
 
 	"github.com/gpfit/gpfit/internal/base/parallel"
 	"github.com/gpfit/gpfit/internal/data/arrowio"
@@ -14,6 +16,7 @@ import (
 type csvReader struct {
 	rowReader
 	block, ahead csvBlock
+	wait         int // rows until splitPlain tries again
 }
 
 func openCSV(p *part, content *io.SectionReader, s *scan) (_ reader, err error) {
@@ -63,16 +66,72 @@ func (r *csvReader) split(block *csvBlock) {
 		block.cells[i] = block.cells[i][:0]
 	}
 	block.lines, block.taken = block.lines[:0], 0
-	for end := r.cells.InputOffset() + csvBlockBytes; r.cells.InputOffset() < end; {
+	for end, plain := r.cells.InputOffset()+csvBlockBytes, int64(0); r.cells.InputOffset()+plain < end; {
+		plain += r.splitPlain(block)
 		cells, line, err := r.row()
 		if block.err = err; err != nil {
 			return
 		}
-		block.lines = append(block.lines, line)
-		for i, text := range cells {
-			if r.part.fields[i].column != nil {
-				block.cells[i] = append(block.cells[i], text)
+		block.add(r.part.fields, cells, line)
+	}
+}
+
+// splitPlain takes the next few lines, as far as they are plainly rows, at a third of what package csv
+// costs. It returns their bytes.
+func (r *csvReader) splitPlain(block *csvBlock) int64 {
+	layout := r.part.csv
+	buffered, _ := r.text.Peek(min(r.text.Buffered(), plainRunBytes)) // it cannot fail
+	if r.wait--; r.wait > 0 || layout.separator == ' ' || r.held != nil || !r.started {
+		return 0
+	}
+	text := string(buffered[:bytes.LastIndexByte(buffered, '\n')+1])
+	cells, taken := make([]string, len(layout.names)), 0
+	for taken < len(text) {
+		length := plainRow(text[taken:], byte(layout.separator), cells)
+		if first := cells[0]; length == 0 || first == "" || first[0] <= '#' || first[0] >= utf8.RuneSelf || first == layout.names[0] {
+			r.wait = plainRunBytes / 64 // so that a file of other lines wastes few copies
+			break
+		}
+		taken, r.unseen, r.last = taken+length, r.unseen+1, r.last+1
+		block.add(r.part.fields, cells, r.last)
+	}
+	_, _ = r.text.Discard(taken) // they are buffered
+	return int64(taken)
+}
+
+// plainRow splits the first line of text, which must have an end, and returns its length. That is zero
+// if it has another number of cells, or a quote that does not enclose a whole cell.
+func plainRow(text string, separator byte, cells []string) (length int) {
+	for i := range cells {
+		start, quoted := length, text[length] == '"'
+		if quoted {
+			for length++; text[length] != '"'; length++ {
+				if text[length] == '\n' {
+					return 0
+				}
 			}
+			if cells[i], length = text[start+1:length], length+1; text[length] == '\r' && text[length+1] == '\n' {
+				length++
+			}
+		} else {
+			for c := text[length]; c != separator && c != '\n' && c != '"'; c = text[length] {
+				length++
+			}
+			cells[i] = text[start:length]
+		}
+		if last := i == len(cells)-1; last && text[length] != '\n' || !last && text[length] != separator {
+			return 0
+		}
+		length++
+	}
+	return length
+}
+
+func (b *csvBlock) add(fields []field, cells []string, line int) {
+	b.lines = append(b.lines, line)
+	for i, text := range cells {
+		if fields[i].column != nil {
+			b.cells[i] = append(b.cells[i], text)
 		}
 	}
 }

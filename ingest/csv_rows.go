@@ -20,7 +20,7 @@ type rowReader struct {
 	text    *bufio.Reader
 	cells   *csv.Reader // of text
 	unseen  int         // lines that were taken from text before cells saw them
-	last    int         // the line on which the last row started
+	last    int         // the last line that was taken
 	started bool        // a row has been read
 	// keepEmpty makes a row of an empty one among others, so that results line up with their query.
 	keepEmpty bool
@@ -95,7 +95,8 @@ func (r *rowReader) nextFilled() (cells []string, line int, err error) {
 			return nil, 0, r.finish(err)
 		}
 		line, _ = r.cells.FieldPos(0)
-		r.last = line + r.unseen
+		end, _ := r.cells.FieldPos(len(cells) - 1)
+		line, r.last = line+r.unseen, end+r.unseen+strings.Count(cells[len(cells)-1], "\n")
 		fits := len(cells) >= layout.width && blank(cells[min(len(cells), len(layout.names)):])
 		switch {
 		case blank(cells) && (lead != '"' || len(layout.names) > 1 || !r.keepEmpty): // "" is how writers spell a lone missing value
@@ -103,21 +104,21 @@ func (r *rowReader) nextFilled() (cells []string, line int, err error) {
 		case lead != '"' && isComment(cells[0], fits):
 			r.noteComment(cells, fits)
 		case cells[0] == layout.names[0] && layout.width > 1 && slices.Equal(cells, layout.names):
-			r.skipped.headers.add(r.last)
+			r.skipped.headers.add(line)
 		case !fits && r.started && !hasValue(cells):
-			r.skipped.footer.add(r.last)
-			misfit = cmp.Or(misfit, layout.widthError(len(cells), r.last, true))
+			r.skipped.footer.add(line)
+			misfit = cmp.Or(misfit, layout.widthError(len(cells), line, true))
 		case misfit != nil:
 			return nil, 0, misfit
 		case !fits:
-			return nil, 0, layout.widthError(len(cells), r.last, r.started)
+			return nil, 0, layout.widthError(len(cells), line, r.started)
 		default:
 			r.skipped.plain += blankLines
 			r.started = true
 			for len(cells) < len(layout.names) {
 				cells = append(cells, "")
 			}
-			return cells[:len(layout.names)], r.last, nil
+			return cells[:len(layout.names)], line, nil
 		}
 	}
 }

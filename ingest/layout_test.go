@@ -2,6 +2,7 @@ package ingest
 
 import (
 	"fmt"
+	"math/rand/v2"
 	"strings"
 	"testing"
 
@@ -115,4 +116,24 @@ func TestEncodings(t *testing.T) {
 		wantTable(t, fileOf(t, "a.csv", content), xy, Options{Encoding: encoding}, `x: "Zürich"; y: 1`)
 	}
 	wantTable(t, fileOf(t, "a.csv", "x,y\n\x93\x8c\x8b\x9e,1\n"), xy, Options{Encoding: "shift_jis"}, `x: "東京"; y: 1`)
+}
+
+func TestRowsKeepTheirLinesWhateverLiesBetween(t *testing.T) {
+	rng := rand.New(rand.NewPCG(1, 2))
+	between := []string{"\n", "\r\n", " \n", ",,\n", "# note\n", "#note\n", "x,y,z\n", "x,y,z\r\n"}
+	ends := []string{"a\n", "\r\n", "a,\n", "\"a\nb\"\n", "\"a\" \n", "\"a,\"\r\n", "\"a\"\"\"\n", " \"a\"\n"}
+	content, lines := "x,y,z\n", []int{}
+	for row := range 3000 {
+		if rng.IntN(20) == 0 {
+			content += between[rng.IntN(len(between))]
+		}
+		lines = append(lines, 1+strings.Count(content, "\n"))
+		content += fmt.Sprintf("%d, %d.5,%s", row, row, ends[rng.IntN(len(ends))*(rng.IntN(8)/7)])
+	}
+	data := must(Read(t.Context(), Stream("a", strings.NewReader(content)), xy, Options{}))
+	for row, line := range lines {
+		if want := fmt.Sprintf("x: %d; y: %d.5", row, row); show(data.Table.Slice(row, row+1)) != want || data.Place(row) != fmt.Sprint("a, line ", line) {
+			t.Fatalf("%s has %s, want line %d and %s", data.Place(row), show(data.Table.Slice(row, row+1)), line, want)
+		}
+	}
 }

@@ -10,6 +10,7 @@ const (
 	bodyLines       = 100      // of those, enough to tell the separator of a file with no header
 	maxUnitRows     = 4        // below a header: loggers write two, and more are likely rows with no values yet
 	textBufferBytes = 1 << 16  // few enough reads that their cost does not show
+	plainRunBytes   = 4096     // lines copied at once to be split: little is wasted if the next is unusual
 	maxRowBytes     = 16 << 20 // an unclosed quote would stretch a row to the end of the file
 	maxListLength   = 1 << 16  // each value of a list becomes a column
 	listedNames     = 60       // columns named in a message: about a screenful

@@ -4,6 +4,8 @@ import (
 	"math"
 	"slices"
 
+	"github.com/gpfit/gpfit/internal/base/memory"
+
 	"github.com/gpfit/gpfit/table"
 )
 
@@ -86,7 +88,7 @@ func (v *values) pad(rows int) {
 }
 
 // grown makes room for more elements: for all that are expected, or else for twice as many as now.
-func grown[T any](s []T, more, expected int) []T {
+func grown[T int64 | float64](s []T, more, expected int) []T {
 	need := len(s) + more
 	if need <= cap(s) {
 		return s
@@ -94,5 +96,5 @@ func grown[T any](s []T, more, expected int) []T {
 	if expected < need {
 		expected = max(need, 2*len(s))
 	}
-	return append(make([]T, 0, expected), s...)
+	return append(memory.Zeros[T](expected)[:0], s...) // page faults are much of the time of reading
 }

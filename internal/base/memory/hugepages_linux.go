@@ -8,7 +8,7 @@ import (
 )
 
 // preferHugePages asks for 2 MB pages under a large array, which spares most page faults and TLB misses.
-func preferHugePages(x []float64) {
+func preferHugePages[T int64 | float64](x []T) {
 	const worthwhile = 4 << 20
 	if 8*len(x) < worthwhile {
 		return

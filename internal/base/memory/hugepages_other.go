@@ -2,4 +2,4 @@
 
 package memory
 
-func preferHugePages([]float64) {}
+func preferHugePages[T int64 | float64]([]T) {}

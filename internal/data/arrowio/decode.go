@@ -3,6 +3,7 @@ package arrowio
 import (
 	"fmt"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -59,6 +60,10 @@ func (d *Decoder) values(a arrow.Array) (table.Column, error) {
 	case *array.Int32:
 		return counts(d, a.Values(), 0), nil
 	case *array.Int64:
+		if !slices.Contains(a.Values(), table.Null) {
+			d.ints = append(resized(d.ints, 0), a.Values()...)
+			return table.Column{Ints: d.ints}, nil
+		}
 		return wideCounts(d, a, a.Values(), func(v int64) bool { return v != table.Null }), nil
 	case *array.Uint8:
 		return counts(d, a.Values(), 0), nil

@@ -2,6 +2,7 @@ package cell
 
 import (
 	"math"
+	"math/rand/v2"
 	"strconv"
 	"strings"
 	"testing"
@@ -83,4 +84,15 @@ func FuzzCells(f *testing.F) {
 			}
 		}
 	})
+}
+
+func TestShortDecimalsAreAsStrconvReadsThem(t *testing.T) {
+	rng := rand.New(rand.NewPCG(1, 2))
+	for range 20_000 {
+		text := strconv.FormatFloat(rng.NormFloat64()*math.Pow10(rng.IntN(18)-3), 'f', rng.IntN(16), 64)
+		want, _ := strconv.ParseFloat(text, 64)
+		if got, ok := parseReal(strings.Replace(text, ".", ",", 1), ','); !ok || math.Float64bits(got) != math.Float64bits(want) {
+			t.Fatalf("%s gives %v", text, got)
+		}
+	}
 }

@@ -92,9 +92,12 @@ func countTails[T int64 | float64](values []T, missing func(T) bool, counts map[
 		low, high = T(distinct[inset]), T(distinct[len(distinct)-1-inset])
 	}
 	var below, above tail[T] // the latter negated
-	for _, v := range values {
-		switch {
-		case v >= low && v <= high, missing(v):
+	for rest := values; ; rest = rest[1:] {
+		if rest = skipWithin(rest, low, high); len(rest) == 0 {
+			break
+		}
+		switch v := rest[0]; {
+		case missing(v):
 		case v < low:
 			low = below.add(v, low)
 		default:
@@ -107,6 +110,18 @@ func countTails[T int64 | float64](values []T, missing func(T) bool, counts map[
 	for i, v := range above.values {
 		counts[float64(-v)] = above.counts[i]
 	}
+}
+
+// skipWithin is a loop of its own so that its bounds stay in registers.
+//
+//go:noinline
+func skipWithin[T int64 | float64](values []T, low, high T) []T {
+	for i, v := range values {
+		if v < low || v > high {
+			return values[i:]
+		}
+	}
+	return nil
 }
 
 // tail is the least few distinct values, in order.
