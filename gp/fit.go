@@ -9,6 +9,7 @@ import (
 	"github.com/gpfit/gpfit/internal/data/schema"
 	"github.com/gpfit/gpfit/internal/inference"
 	"github.com/gpfit/gpfit/internal/model"
+	"github.com/gpfit/gpfit/notice"
 )
 
 // Posterior is a fitted model. It is immutable and safe for concurrent use.
@@ -19,6 +20,9 @@ type Posterior struct {
 	screening schema.Screening
 	schema    *schema.Schema
 	fitted    *model.Fitted
+	// update and its warnings are those of the call that made the model, and are not saved.
+	update         UpdateCounts
+	updateWarnings []notice.Notice
 	// spare is true while the capacity beyond this model's columns is free for one Update to use.
 	spare atomic.Bool
 }
@@ -33,7 +37,11 @@ func Fit(ctx context.Context, obs Observations, opts Options) (_ *Posterior, err
 	if len(obs.Columns.By) > 0 {
 		return nil, message.Errorf(message.BadOption, "the observations name groups; use FitGroups")
 	}
-	set, opts, err := settle(obs.dataset(), opts)
+	return fitAnew(ctx, obs.dataset(), opts)
+}
+
+func fitAnew(ctx context.Context, set schema.Dataset, opts Options) (*Posterior, error) {
+	set, opts, err := settle(set, opts)
 	if err != nil {
 		return nil, err
 	}
@@ -48,6 +56,7 @@ func settle(set schema.Dataset, opts Options) (schema.Dataset, Options, error) {
 	}
 	if err == nil {
 		opts, err = opts.settled(set.Roles)
+		set.Table = schema.AsLabels(set.Table, opts.labelInputs(set))
 	}
 	return set, opts, err
 }

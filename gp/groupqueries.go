@@ -9,6 +9,7 @@ import (
 
 	"github.com/gpfit/gpfit/internal/base/arrays"
 	"github.com/gpfit/gpfit/internal/base/message"
+	"github.com/gpfit/gpfit/internal/data/label"
 	"github.com/gpfit/gpfit/internal/data/schema"
 	"github.com/gpfit/gpfit/table"
 )
@@ -22,7 +23,7 @@ type assignment struct {
 
 // assign leaves out the rows of failed groups, and rows with no key. An unknown key is an error.
 func (g *Groups) assign(at table.Table) (assignment, error) {
-	parts, _, keyless, err := schema.Partition(at, g.columns.roles())
+	parts, _, keyless, err := schema.Partition(at, g.columns.roles(), g.labels.Respelled)
 	var a assignment
 	if len(keyless) > 0 {
 		a.warnings = warningsOf(schema.SkippedQueries)
@@ -50,12 +51,12 @@ func checkQueryKeys(set schema.Dataset, at table.Table) error {
 	if len(by) == 0 {
 		return nil
 	}
-	trained, _, _, _ := schema.Partition(set.Table, set.Roles) // a dataset has all its columns
+	trained, keys, _, _ := schema.Partition(set.Table, set.Roles, nil) // a dataset has all its columns
 	known := map[string]bool{}
 	for _, p := range trained {
 		known[schema.JoinKey(p.Key)] = true
 	}
-	asked, _, _, err := schema.Partition(at, set.Roles)
+	asked, _, _, err := schema.Partition(at, set.Roles, schema.NewKeys(keys, label.ByNumber).Respelled)
 	for _, p := range asked {
 		if !known[schema.JoinKey(p.Key)] {
 			return unknownGroup(by, p)

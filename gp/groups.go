@@ -12,13 +12,16 @@ import (
 	"github.com/gpfit/gpfit/internal/base/memory"
 	"github.com/gpfit/gpfit/internal/base/message"
 	"github.com/gpfit/gpfit/internal/base/parallel"
+	"github.com/gpfit/gpfit/internal/data/label"
 	"github.com/gpfit/gpfit/internal/data/schema"
 	"github.com/gpfit/gpfit/internal/solver/auto"
+	"github.com/gpfit/gpfit/notice"
 	"github.com/gpfit/gpfit/table"
 )
 
 // Groups is a model for each key of Columns.By. It is immutable and safe for concurrent use.
-// Keys are compared as text, so 7 in one file and "7" in another are the same group.
+// A key is its text, so 7 in one file and "7" in another are the same group, and 7.0 is another. A key
+// that no group has stands for the one that is equal to it as a number, if there is just one.
 type Groups struct {
 	columns Columns
 	opts    Options
@@ -26,8 +29,13 @@ type Groups struct {
 	keys    table.Table
 	members []Group
 	index   map[string]int
+	rule    label.Rule
+	labels  schema.Keys
 	// keyless counts the rows that were skipped for want of a key.
 	keyless int
+	// update and its warnings are those of the call that made the groups, and are not saved.
+	update         UpdateCounts
+	updateWarnings []notice.Notice
 }
 
 // Group is one member of Groups.
@@ -38,6 +46,8 @@ type Group struct {
 	Model *Posterior
 	// Err is why the fit failed, or why an Update left Model as it was.
 	Err error
+	// Update is the group's share of [Groups.Updated].
+	Update UpdateCounts
 }
 
 // FitGroups fits a model to the rows of each key, on all cores. Rows may come in any order.
@@ -67,9 +77,19 @@ func (g *Groups) Update(ctx context.Context, obs Observations, opts UpdateOption
 }
 
 func (g *Groups) with(ctx context.Context, obs Observations, opts UpdateOptions) (*Groups, error) {
-	parts, keys, keyless, err := schema.Partition(obs.Table, g.columns.roles())
+	var warnings []notice.Notice
+	parts, keys, keyless, err := schema.Partition(obs.Table, g.columns.roles(), func(j int, c table.Column) table.Column {
+		if g.labels == nil {
+			return c
+		}
+		return schema.JoinLabels(g.labels[j], c, &warnings)
+	})
 	if err != nil {
 		return nil, err
+	}
+	if g.members != nil {
+		// A new group takes for labels what the others do.
+		obs.Table = schema.AsLabels(obs.Table, g.anyModel().schema.LabelNames())
 	}
 	outcomes, budget := make([]Group, len(parts)), &groupBudget{Resources: opts.Resources, stage: "fitting groups", total: len(parts)}
 	err = forEachPart(ctx, parts, func(k int) error {
@@ -83,7 +103,17 @@ func (g *Groups) with(ctx context.Context, obs Observations, opts UpdateOptions)
 	if len(parts) > 0 && !slices.ContainsFunc(outcomes, func(m Group) bool { return m.Err == nil }) {
 		return nil, fmt.Errorf("every group failed; %s: %w", g.name(outcomes[0].Key), outcomes[0].Err)
 	}
-	return g.merged(outcomes, keys, len(keyless))
+	out, err := g.merged(outcomes, keys, len(keyless))
+	if err != nil {
+		return nil, err
+	}
+	out.update, out.updateWarnings = UpdateCounts{Given: len(keyless), Keyless: len(keyless)}, warnings
+	for k, member := range out.members {
+		if out.update = out.update.plus(member.Update); g.members == nil {
+			out.update, out.members[k].Update = UpdateCounts{}, UpdateCounts{}
+		}
+	}
+	return out, nil
 }
 
 // take fits or updates one group.
@@ -101,12 +131,32 @@ func (g *Groups) take(ctx context.Context, p schema.Part, all Observations, opts
 	if member.Model != nil {
 		model, member.Err = member.Model.Update(ctx, obs, opts)
 	} else {
-		obs.Table = obs.dataset().WithKeptColumns().Table
-		model, member.Err = Fit(ctx, obs, opts.over(g.opts))
+		set := obs.dataset().WithKeptColumns()
+		set.Roles.LabelRule = g.rule
+		model, member.Err = fitAnew(ctx, set, opts.over(g.opts))
+		typeUsage(&member.Err)
+	}
+	switch given := len(p.Rows); {
+	case model == nil:
+		member.Update = UpdateCounts{Before: member.rows(), Given: given, Failed: given}
+	case member.Model == nil:
+		member.Update = UpdateCounts{Given: given, Skipped: model.screening.Incomplete + model.screening.Unsound}
+	default:
+		member.Update = model.update
 	}
 	member.Model, member.Err = cmp.Or(model, member.Model), schema.InSourceRows(member.Err, p.Rows)
 	return member
 }
+
+func (m Group) rows() int {
+	if m.Model == nil {
+		return 0
+	}
+	return m.Model.set.Table.Rows()
+}
+
+// Updated accounts for the rows of the Update that made the groups. It is zero after a fit or a load.
+func (g *Groups) Updated() UpdateCounts { return g.update }
 
 func (g *Groups) memberColumns() Columns {
 	c := g.columns
@@ -118,7 +168,7 @@ func (g *Groups) memberColumns() Columns {
 func (g *Groups) merged(changed []Group, keys table.Table, keyless int) (_ *Groups, err error) {
 	members := slices.Clone(g.members)
 	for k := range members {
-		if members[k].Model != nil {
+		if members[k].Update = (UpdateCounts{Before: members[k].rows()}); members[k].Model != nil {
 			members[k].Err = nil
 		}
 	}
@@ -133,19 +183,23 @@ func (g *Groups) merged(changed []Group, keys table.Table, keyless int) (_ *Grou
 	if len(members) == 0 {
 		return nil, message.Errorf(message.BadData, "no row has a group's key, so there is nothing to fit")
 	}
-	if keys = keys.Select(added); g.keys != nil {
-		if keys, err = g.keys.Concat(keys); err != nil {
+	if keys = schema.Compacted(keys.Select(added)); g.keys != nil {
+		old := slices.Clone(g.keys)
+		for j := range old {
+			old[j], keys[j] = schema.SameKind(old[j], keys[j])
+		}
+		if keys, err = old.Concat(keys); err != nil {
 			return nil, err
 		}
 	}
 	order := arrays.Sequence[int](len(members))
 	slices.SortFunc(order, func(a, b int) int { return schema.CompareRows(keys, a, b) })
-	out := &Groups{columns: g.columns, opts: g.opts, keys: schema.Compacted(keys.Select(order)), members: arrays.GatherRows(members, order, 1), keyless: keyless}
+	out := &Groups{columns: g.columns, opts: g.opts, rule: g.rule, keys: schema.Compacted(keys.Select(order)), members: arrays.GatherRows(members, order, 1), keyless: keyless}
 	return out.indexed(), nil
 }
 
 func (g *Groups) indexed() *Groups {
-	g.index = make(map[string]int, len(g.members))
+	g.index, g.labels = make(map[string]int, len(g.members)), schema.NewKeys(g.keys, g.rule)
 	for k, member := range g.members {
 		g.index[schema.JoinKey(member.Key)] = k
 	}
@@ -168,7 +222,7 @@ func (g *Groups) All() []Group { return slices.Clone(g.members) }
 
 // Model returns one group's model, or says that the group is unknown or why it failed.
 func (g *Groups) Model(key ...string) (*Posterior, error) {
-	k, known := g.index[schema.JoinKey(key)]
+	k, known := g.index[schema.JoinKey(g.labels.Spelling(key))]
 	switch {
 	case !known:
 		return nil, message.Errorf(unknownKey, "there is no group with the key %q", key)
@@ -176,6 +230,14 @@ func (g *Groups) Model(key ...string) (*Posterior, error) {
 		return nil, fmt.Errorf("%s has no model: %w", g.name(key), g.members[k].Err)
 	}
 	return g.members[k].Model, nil
+}
+
+// Label returns the label of a key column that a text stands for, or else the text.
+func (g *Groups) Label(column, text string) string {
+	if j := slices.Index(g.columns.By, column); j >= 0 {
+		return g.labels[j].Spelling(text)
+	}
+	return text
 }
 
 // Columns returns the parts that the columns play, the keys too.

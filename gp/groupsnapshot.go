@@ -10,6 +10,7 @@ import (
 	"github.com/gpfit/gpfit/internal/base/message"
 	"github.com/gpfit/gpfit/internal/base/parallel"
 	"github.com/gpfit/gpfit/internal/data/format"
+	"github.com/gpfit/gpfit/internal/data/label"
 	"github.com/gpfit/gpfit/internal/data/schema"
 	"github.com/gpfit/gpfit/notice"
 	"github.com/gpfit/gpfit/table"
@@ -22,14 +23,17 @@ type groupsSpec struct {
 	Kernel  string
 	Keyless int
 	// Failures has the error's template for each group that has no model, by its row among the keys.
-	Failures map[int]string
+	Failures    map[int]string
+	LabelRules2 bool
 }
 
 // snapshot returns all that fixes the groups but their models, each of which has a snapshot of its
 // own. Package modelfile stores them.
 func (g *Groups) snapshot() (keys table.Table, stored *format.Groups, err error) {
-	s := groupsSpec{g.columns, g.opts, g.opts.Kernel.String(), g.keyless, map[int]string{}}
+	s := groupsSpec{g.columns, g.opts, g.opts.Kernel.String(), g.keyless, map[int]string{}, false}
 	for k, member := range g.members {
+		s.LabelRules2 = s.LabelRules2 || g.rule != label.Format1 &&
+			(label.AnyNumber(member.Key) || member.Model != nil && member.Model.schema.NeedsFormat2(g.opts.trend().Degree))
 		if member.Model == nil {
 			s.Failures[k] = notice.Of(member.Err).Template
 		}
@@ -54,7 +58,7 @@ func restoreGroups(ctx context.Context, keys table.Table, stored *format.Groups,
 	if errors.Join(optionsErr, schema.SameLengths(keys)) != nil || !slices.Equal(keys.Names(), s.Columns.By) || len(s.Failures) >= keys.Rows() {
 		return nil, errBadSnapshot
 	}
-	g := &Groups{columns: s.Columns, opts: opts, keys: keys, members: make([]Group, keys.Rows()), keyless: s.Keyless}
+	g := &Groups{columns: s.Columns, opts: opts, rule: label.Stored(s.LabelRules2), keys: keys, members: make([]Group, keys.Rows()), keyless: s.Keyless}
 	budget := &groupBudget{Resources: r, stage: "loading groups", total: len(g.members)}
 	err = parallel.For(ctx, len(g.members), func(_, k int) (err error) {
 		member := &g.members[k]

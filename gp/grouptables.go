@@ -7,6 +7,7 @@ import (
 
 	"github.com/gpfit/gpfit/internal/base/arrays"
 	"github.com/gpfit/gpfit/internal/base/message"
+	"github.com/gpfit/gpfit/internal/data/schema"
 	"github.com/gpfit/gpfit/table"
 )
 
@@ -20,6 +21,12 @@ func (g *Groups) Rows() (table.Table, error) {
 			owner = append(owner, slices.Repeat([]int{k}, member.Model.set.Table.Rows())...)
 		}
 	}
+	// An update may have turned one group's numbered noise labels into text.
+	if name := g.columns.NoiseBy; slices.ContainsFunc(tables, func(t table.Table) bool {
+		return slices.ContainsFunc(t, func(c table.Column) bool { return c.Name == name && c.Labels != nil })
+	}) {
+		tables = arrays.Map(tables, func(t table.Table) table.Table { return schema.AsLabels(t, []string{name}) })
+	}
 	rows, err := tables[0].Concat(tables[1:]...)
 	keys := slices.DeleteFunc(g.keys.Select(owner), func(c table.Column) bool { return rows.Has(c.Name) })
 	return append(keys, rows...), err
@@ -28,9 +35,9 @@ func (g *Groups) Rows() (table.Table, error) {
 // Warnings returns those that concern no one group. A group's own are in its model's Summary.
 func (g *Groups) Warnings() []Warning {
 	if g.keyless == 0 {
-		return nil
+		return warningsOf(g.updateWarnings...)
 	}
-	return warningsOf(message.New("skipped-rows", "skipped %d row(s) with no group key", g.keyless))
+	return warningsOf(append(slices.Clip(g.updateWarnings), message.New("skipped-rows", "skipped %d row(s) with no group key", g.keyless))...)
 }
 
 // Table returns a row for each group: its key, rows, solver, evidence and kernel; each parameter

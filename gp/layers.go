@@ -26,7 +26,7 @@ func (o Options) likelihood() likelihood.Likelihood {
 
 func (o Options) reading() schema.Options {
 	return schema.Options{
-		TimeUnit: o.TimeUnit, LonLat: o.LonLat, Labels: kernel.ReadsLabels(o.Kernel.String()),
+		TimeUnit: o.TimeUnit, LonLat: o.LonLat, Kernel: o.Kernel.String(),
 		Likelihood: o.likelihood(), SkipBadRows: o.SkipBadRows,
 	}
 }

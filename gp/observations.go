@@ -40,7 +40,7 @@ type Columns struct {
 	// Cov is the upper triangle with its diagonal, row by row, or all q² entries.
 	Cov []string
 
-	// Covariates are further trend columns. Text becomes indicators.
+	// Covariates are further trend columns. Text becomes indicators, and so do the numbers of factor(c).
 	Covariates []string
 	// NoiseBy has a label for each row, and each label gets its own σ².
 	NoiseBy string

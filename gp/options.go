@@ -4,6 +4,9 @@ import (
 	"time"
 
 	"github.com/gpfit/gpfit/covariance"
+	"github.com/gpfit/gpfit/internal/base/arrays"
+	"github.com/gpfit/gpfit/internal/data/label"
+	"github.com/gpfit/gpfit/internal/data/schema"
 )
 
 // Options describe the model. The zero value learns a Matérn 5/2 kernel about a constant mean.
@@ -104,4 +107,19 @@ type Season struct {
 	Duration time.Duration
 	// Harmonics is the number of sine and cosine pairs. Zero means one.
 	Harmonics int
+}
+
+// LabelInputs lists the inputs that a fit takes as labels whatever they hold, since only the category
+// kernel reads them. Times stay times. Only the kinds of the table's columns count, so it may have no rows.
+func (o Options) LabelInputs(obs Observations) []string { return o.labelInputs(obs.dataset()) }
+
+func (o Options) labelInputs(set schema.Dataset) []string {
+	if set.Operators != nil || len(set.Roles.X) == 0 || set.Roles.LabelRule == label.Format1 {
+		return nil
+	}
+	numbers := append(arrays.Map(o.Steps, func(s Step) string { return s.Input }), o.LonLat...)
+	if len(o.Seasons) > 0 {
+		numbers = append(numbers, set.Roles.X[0])
+	}
+	return set.Roles.LabelInputs(set.Table, o.Kernel.String(), numbers...)
 }

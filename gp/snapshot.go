@@ -10,6 +10,7 @@ import (
 	"github.com/gpfit/gpfit/covariance"
 	"github.com/gpfit/gpfit/internal/base/message"
 	"github.com/gpfit/gpfit/internal/data/format"
+	"github.com/gpfit/gpfit/internal/data/label"
 	"github.com/gpfit/gpfit/internal/data/schema"
 	"github.com/gpfit/gpfit/internal/inference"
 	"github.com/gpfit/gpfit/internal/model"
@@ -36,7 +37,8 @@ type spec struct {
 	Source    []int
 	Operators []covariance.Operator
 	// Between is the covariance between rows, row-major.
-	Between []float64
+	Between     []float64
+	LabelRules2 bool
 }
 
 type learned struct {
@@ -53,7 +55,7 @@ const weightColumn = "gpfit:weight"
 func (p *Posterior) snapshot() (rows table.Table, stored *format.Process, err error) {
 	s := spec{
 		Columns: columnsOf(p.set.Roles), Options: p.opts, Kernel: p.opts.Kernel.String(), Learned: &learned{*p.fitted.Learned, p.schema.Anchors},
-		Solution: p.fitted.Solution(), Skipped: p.screening, Operators: p.set.Operators,
+		Solution: p.fitted.Solution(), Skipped: p.screening, Operators: p.set.Operators, LabelRules2: p.schema.NeedsFormat2(p.opts.trend().Degree),
 	}
 	rows = p.Observations().Table
 	if p.set.Weight != nil {
@@ -83,7 +85,9 @@ func restore(ctx context.Context, rows table.Table, stored *format.Process, r Re
 	if s.Options.Kernel, err = covariance.Parse(s.Kernel); err != nil {
 		return nil, message.Errorf("unregistered-kernel", "the model cannot be rebuilt: %s", err.Error())
 	}
-	set, opts, err := settle(Observations{Table: rows, Columns: s.Columns, Operators: s.Operators}.dataset(), s.Options)
+	set := Observations{Table: rows, Columns: s.Columns, Operators: s.Operators}.dataset()
+	set.Roles.LabelRule = label.Stored(s.LabelRules2)
+	set, opts, err := settle(set, s.Options)
 	if err := cmp.Or(err, schema.SameLengths(rows)); err != nil {
 		// Not wrapped: it is no fault of usage, nor of a cell that the user could find.
 		return nil, format.Damaged("the model cannot be rebuilt: %s", notice.Of(err))

@@ -32,7 +32,9 @@ type Summary struct {
 	Seasons  []Harmonic
 	// Discounted lists the rows to which a robust fit gave less than a quarter of their weight.
 	Discounted []Discount
-	Warnings   []Warning
+	// Update is zero unless Update made the model. A model file does not keep it.
+	Update   UpdateCounts
+	Warnings []Warning
 }
 
 // Parameter is a parameter of the kernel or noise.
@@ -78,12 +80,12 @@ func (p *Posterior) Summary() Summary {
 		Rows: p.set.Table.Rows(), SkippedRows: p.screening.Incomplete + p.screening.Unsound, MissingCells: f.MissingCells(),
 		Solver: Solver(f.Method().Name), Exact: f.Method().Exact, SolverNote: f.SolverNote(), LogEvidence: f.Solution().LogEvidence,
 		Kernel: covariance.MustParse(found.Kernel), NoiseVar: f.NoiseVar(), ErrorScale: found.Noise.ErrorScales(),
-		Jitter: f.Jitter(), Evaluations: found.Evaluations, TrendCov: cov,
+		Jitter: f.Jitter(), Evaluations: found.Evaluations, TrendCov: cov, Update: p.update,
 		Parameters: arrays.Map(found.Parameters, func(v model.Parameter) Parameter { return Parameter(v) }),
 		Trend:      arrays.Map(trend, func(c model.Coefficient) Coefficient { return Coefficient(c) }),
 		Seasons:    arrays.Map(f.Harmonics(trend, cov), func(h model.Harmonic) Harmonic { return Harmonic(h) }),
 		Warnings: warningsOf(slices.Concat(
-			p.screening.Warnings(), f.RowWarnings(source), p.schema.ExtremeValues(p.set.Table, f, source), f.ParameterWarnings())...),
+			p.screening.Warnings(), p.updateWarnings, f.RowWarnings(source), p.schema.ExtremeValues(p.set.Table, f, source), f.ParameterWarnings())...),
 	}
 	for i, weight := range p.set.Weight {
 		if weight < discountedWeight {

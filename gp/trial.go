@@ -110,11 +110,11 @@ func (p *Posterior) tryWithout(ctx context.Context, held func(row int) bool, opt
 }
 
 func (p *Posterior) tryLast(ctx context.Context, last Span, opts BandOptions) (*trial, error) {
-	recent, err := p.schema.Within("CheckOptions.Last", schema.Span(last), p.set.Table)
+	recent, err := p.schema.Window("CheckOptions.Last", schema.Span(last), p.set.Table)
 	if err != nil {
 		return nil, err
 	}
-	t, err := p.tryWithout(ctx, recent, opts)
+	t, err := p.tryWithout(ctx, recent.Has, opts)
 	if err == nil {
 		t.method = "forecast of the last rows"
 	}

@@ -13,7 +13,7 @@ import (
 	"github.com/gpfit/gpfit/table"
 )
 
-// OnDuplicate says what becomes of a new row whose inputs the model already has.
+// OnDuplicate says what becomes of a new row whose inputs, covariates and noise label are those of an old one.
 // The empty value means RefuseDuplicate.
 type OnDuplicate string
 
@@ -29,16 +29,40 @@ const (
 type UpdateOptions struct {
 	// Relearn learns the parameters again, starting from the present ones.
 	Relearn bool
-	// Keep, if not zero, drops rows further than this from the first input's end.
+	// Keep, if not zero, drops rows further than this from the first input's end. It refuses to drop
+	// them all for a lone row that lies many such spans beyond them.
 	Keep        Span
 	OnDuplicate OnDuplicate
 	SkipBadRows bool
 	Resources
 }
 
+// UpdateCounts accounts for every row of an update: Before + Given is the rows that the model then has,
+// plus all the other counts.
+type UpdateCounts struct {
+	// Before counts the model's rows, and Given the new ones.
+	Before, Given int
+	// Skipped are new rows that lack a value or have a bad one, and Duplicates those that SkipDuplicate left out.
+	Skipped, Duplicates int
+	// Replaced are old rows that ReplaceDuplicate took out, and Dropped those, old or new, outside Keep.
+	Replaced, Dropped int
+	// With groups, Keyless are new rows with no key, and Failed those of groups that failed.
+	Keyless, Failed int
+}
+
+func (c UpdateCounts) plus(d UpdateCounts) UpdateCounts {
+	return UpdateCounts{
+		c.Before + d.Before, c.Given + d.Given, c.Skipped + d.Skipped, c.Duplicates + d.Duplicates,
+		c.Replaced + d.Replaced, c.Dropped + d.Dropped, c.Keyless + d.Keyless, c.Failed + d.Failed,
+	}
+}
+
 // Update returns the model with more rows; the receiver stays valid. obs.Columns is ignored, since
 // the model's own names apply. With the parameters kept, one more row costs O(n²) in the dense
 // solver, and O(1) at the end of a series in the state-space solver.
+//
+// A new row's label is matched as a query's is, so 1.0 joins the model's 1, with a warning. It stays
+// apart if the new rows have both spellings.
 func (p *Posterior) Update(ctx context.Context, obs Observations, opts UpdateOptions) (_ *Posterior, err error) {
 	defer typeUsage(&err)
 	if err := cmp.Or(opts.validate(), message.Require((obs.Operators == nil) == (p.set.Operators == nil),
@@ -50,19 +74,33 @@ func (p *Posterior) Update(ctx context.Context, obs Observations, opts UpdateOpt
 	if set, err = set.WithKeptColumns().Tabulated(settings.MaxMemory); err != nil {
 		return nil, err
 	}
+	joining, err := p.schema.Join(p.set.Table, set.Table)
+	if err != nil {
+		return nil, err
+	}
+	u := &updating{Posterior: p, UpdateOptions: opts, settings: settings, old: p.set, newNumber: joining.NewNumber}
+	u.old.Table, set.Table = joining.Old, joining.New
 	reading := p.schema.Options
 	reading.SkipBadRows = settings.SkipBadRows
 	added, err := schema.Screen(set, reading)
 	if err != nil {
 		return nil, err
 	}
-	updated, err := p.update(ctx, added.Set, opts, settings)
+	u.added = added.Set
+	u.counts = UpdateCounts{Before: p.set.Table.Rows(), Given: set.Table.Rows(), Skipped: added.Screening.Incomplete + added.Screening.Unsound}
+	updated, err := u.run(ctx)
 	if err != nil {
 		return nil, schema.InSourceRows(err, added.Screening.Kept)
 	}
 	updated.screening, updated.screening.Kept = added.Screening, nil
+	if updated.update, updated.updateWarnings = u.counts, joining.Warnings; obs.Vectors != nil && p.set.LacksSources() {
+		updated.updateWarnings = append(updated.updateWarnings, lostSources)
+	}
 	return updated, nil
 }
+
+var lostSources = message.New("lost-sources", "the model no longer knows the sources of its rows' random vectors, as after loading, so the new vectors "+
+	"are taken as independent of those; if they share a source, the bands are too narrow: fit all the vectors together")
 
 func (o UpdateOptions) validate() error {
 	return oneOf("UpdateOptions.OnDuplicate", cmp.Or(o.OnDuplicate, RefuseDuplicate), RefuseDuplicate, ReplaceDuplicate, KeepDuplicate, SkipDuplicate)
@@ -74,63 +112,98 @@ func (o UpdateOptions) over(settings Options) Options {
 	return settings
 }
 
-func (p *Posterior) update(ctx context.Context, added schema.Dataset, opts UpdateOptions, settings Options) (*Posterior, error) {
-	old, added, err := p.withoutDuplicates(added, opts.OnDuplicate)
-	if err != nil {
+// updating is one update, with the old and the new rows that are still in it.
+type updating struct {
+	*Posterior
+	UpdateOptions
+	settings   Options
+	old, added schema.Dataset
+	// source, unless it is nil, has each added row's place before duplicates were skipped.
+	source    []int
+	newNumber bool
+	counts    UpdateCounts
+}
+
+func (u *updating) run(ctx context.Context) (_ *Posterior, err error) {
+	if err := u.removeDuplicates(); err != nil {
 		return nil, err
 	}
-	found := p.fitted.Learned
-	if !opts.Relearn {
-		if found, added.Weight, err = p.admit(ctx, added); err != nil {
-			return nil, err
+	found := u.fitted.Learned
+	if !u.Relearn {
+		if found, u.added.Weight, err = u.admit(ctx, u.added); err != nil {
+			return nil, schema.InSourceRows(err, u.source)
 		}
-		if opts.Keep == (Span{}) && old.Table.Rows() == p.set.Table.Rows() && found == p.fitted.Learned {
-			if extended, err := p.extend(ctx, added, settings); extended != nil || err != nil {
+		if u.Keep == (Span{}) && u.counts.Replaced == 0 && found == u.fitted.Learned && !u.newNumber {
+			if extended, err := u.extend(ctx, u.old, u.added, u.settings); extended != nil || err != nil {
 				return extended, err
 			}
 		}
 	}
-	all, err := old.Concat(added, settings.MaxMemory)
+	all, err := u.old.Concat(u.added, u.settings.MaxMemory)
+	if err == nil && u.Keep != (Span{}) {
+		all, err = u.recent(all)
+	}
 	if err != nil {
-		return nil, err
+		return nil, schema.InSourceRows(err, u.source)
 	}
-	if opts.Relearn {
+	if u.Relearn {
 		all.Weight = nil
+		return fit(ctx, all, u.settings, found)
 	}
-	if opts.Keep != (Span{}) {
-		recent, err := p.schema.Within("UpdateOptions.Keep", schema.Span(opts.Keep), all.Table)
-		if err != nil {
-			return nil, err
-		}
-		all = all.Selected(arrays.Where(all.Table.Rows(), recent))
-	}
-	if opts.Relearn {
-		return fit(ctx, all, settings, found)
-	}
-	return refit(ctx, all, settings, p.schema.Anchors, found, nil)
+	return refit(ctx, all, u.settings, u.schema.Anchors, found, nil)
 }
 
-// withoutDuplicates returns the old and the new rows that stay.
-func (p *Posterior) withoutDuplicates(added schema.Dataset, policy OnDuplicate) (old, kept schema.Dataset, err error) {
-	if policy == KeepDuplicate {
-		return p.set, added, nil
-	}
-	rows, _, err := p.schema.SkippingUnseen().Read(added)
+// recent returns the rows within Keep, of the old ones followed by the new.
+func (u *updating) recent(all schema.Dataset) (schema.Dataset, error) {
+	window, err := u.schema.Window("UpdateOptions.Keep", schema.Span(u.Keep), all.Table)
 	if err != nil {
-		return p.set, added, err
+		return all, err
 	}
-	inOld, inNew, err := p.fitted.Duplicates(rows.Places)
-	first := slices.Index(inNew, true)
-	switch {
+	kept := arrays.Where(all.Table.Rows(), window.Has)
+	u.counts.Dropped = all.Table.Rows() - len(kept)
+	row, windows, stray := window.Stray()
+	if !stray {
+		return all.Selected(kept), nil
+	}
+	name := u.schema.SiteNames()[0]
+	if interval, ok := u.schema.Interval(u.schema.X[0]); ok {
+		name = interval.To
+	}
+	c, _ := all.Table.Column(name) // a dataset has all its columns
+	fault := message.New("", "%s lies alone, %.0f times {UpdateOptions.Keep} beyond the rest, so all %d other row(s) would be dropped", c.Cell(row), windows, u.counts.Dropped)
+	const ifReal = "if it is real, update without {UpdateOptions.Keep} until a later row follows it"
+	if old := u.old.Table.Rows(); row >= old {
+		return all, schema.CellErrorf(strayRow, name, row-old, "%s; mend it, or "+ifReal, fault)
+	}
+	return all, message.Errorf(strayRow, "the model's row with %s = %s; fit again without it, or "+ifReal, message.Column(name), fault)
+}
+
+// strayRow is the code of a row that Keep would leave alone in the model.
+const strayRow = "stray-row"
+
+func (u *updating) removeDuplicates() error {
+	if u.OnDuplicate == KeepDuplicate {
+		return nil
+	}
+	rows, _, err := u.schema.SkippingUnseen().Read(u.added)
+	if err != nil {
+		return err
+	}
+	inOld, inNew, err := u.fitted.Duplicates(rows.Places, u.schema.Distinguishing(u.old.Table), u.schema.Distinguishing(u.added.Table))
+	switch first := slices.Index(inNew, true); {
 	case first < 0:
-		return p.set, added, err
-	case policy == ReplaceDuplicate:
-		return p.set.Selected(arrays.Where(len(inOld), func(i int) bool { return !inOld[i] })), added, nil
-	case policy == SkipDuplicate:
-		return p.set, added.Selected(arrays.Where(len(inNew), func(i int) bool { return !inNew[i] })), nil
+		return err
+	case u.OnDuplicate == ReplaceDuplicate:
+		u.old = u.old.Selected(arrays.Where(len(inOld), func(i int) bool { return !inOld[i] }))
+		u.counts.Replaced = len(inOld) - u.old.Table.Rows()
+	case u.OnDuplicate == SkipDuplicate:
+		u.source = arrays.Where(len(inNew), func(i int) bool { return !inNew[i] })
+		u.added, u.counts.Duplicates = u.added.Selected(u.source), len(inNew)-len(u.source)
+	default:
+		return schema.CellErrorf("duplicate-row", u.schema.SiteNames()[0], first,
+			"the model already has a row with these inputs; {UpdateOptions.OnDuplicate=replace} takes the new row, skip the old one, and keep both")
 	}
-	return p.set, added, schema.CellErrorf("duplicate-row", p.schema.SiteNames()[0], first,
-		"the model already has a row with these inputs; {UpdateOptions.OnDuplicate=replace} takes the new row, skip the old one, and keep both")
+	return nil
 }
 
 // admit returns what was learned, with a σ² for each new row, and the rows' weights if the model has any.
@@ -160,8 +233,8 @@ func (p *Posterior) admit(ctx context.Context, added schema.Dataset) (found *mod
 }
 
 // extend returns the model with rows appended, or nil if it must be conditioned anew.
-func (p *Posterior) extend(ctx context.Context, added schema.Dataset, settings Options) (*Posterior, error) {
-	rows, _, err := p.schema.Read(added)
+func (p *Posterior) extend(ctx context.Context, old, added schema.Dataset, settings Options) (*Posterior, error) {
+	rows, _, err := p.schema.Literal().Read(added)
 	if schema.IsUnseenLabel(err) {
 		return nil, nil
 	} else if err != nil {
@@ -173,7 +246,7 @@ func (p *Posterior) extend(ctx context.Context, added schema.Dataset, settings O
 	if next.fitted, err = p.fitted.Extend(ctx, rows, settings.MaxMemory, inPlace); next.fitted == nil {
 		return nil, err
 	}
-	if next.set, err = p.set.Appended(added, inPlace); err != nil {
+	if next.set, err = old.Appended(added, inPlace); err != nil {
 		return nil, err
 	}
 	next.spare.Store(true)

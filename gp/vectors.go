@@ -27,6 +27,7 @@ func (p *Posterior) Time(t time.Time) float64 {
 // At returns f(x) given the data, with a component for each output and the latent covariance.
 // Vectors from separate calls keep their correlation, so At(b) less At(a) has the right variance.
 // For a model of logarithms it is log f. Labels and covariates need a table: see [Posterior.Joint].
+// Labels that are all numbers may be given as those numbers.
 func (p *Posterior) At(x ...float64) (randvec.Vector, error) {
 	return p.Apply(context.Background(), covariance.Value(x...))
 }

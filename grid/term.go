@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/gpfit/gpfit/internal/data/label"
 	"github.com/gpfit/gpfit/table"
 )
 
@@ -23,11 +24,18 @@ type term struct {
 	timeUnit time.Duration
 }
 
-func (t term) isRange() bool { return t.data.Labels == nil && strings.Contains(t.text, "..") }
+// isRange allows a range of labels that are all numbers.
+func (t term) isRange() bool {
+	return strings.Contains(t.text, "..") && (t.data.Labels == nil || label.AllNumbers(t.data.Labels))
+}
 
 func (t term) axis(points int) (axis, error) {
 	if !t.isRange() {
 		return t.list()
+	}
+	if t.data = label.Narrowed(t.data); t.data.Labels != nil {
+		values, _ := t.data.Reals() // they are all numbers
+		t.data = table.Column{Name: t.data.Name, Floats: values}
 	}
 	from, rest, _ := strings.Cut(t.text, "..")
 	to, step, stepped := strings.Cut(rest, "/")

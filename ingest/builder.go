@@ -124,6 +124,9 @@ func (b *builder) add(a arrow.Array, before int) error {
 	if err := b.settle(c, b.marks, a.DataType(), before); err != nil {
 		return err
 	}
+	if b.spelled {
+		c = arrowio.Spelled(a, c)
+	}
 	return b.elements[0].add(c)
 }
 
@@ -148,7 +151,7 @@ func (g *tableBuilder) table() (t table.Table, expansions map[string][]string, e
 			if b.list && b.name == w.name {
 				expansions[w.name] = append(expansions[w.name], v.Name)
 			}
-			c := v.Column
+			c := g.scan.finishLabels(v.Column, b.column)
 			if surveyed := b.textual && b.reading.Form == cell.Text; !surveyed && !b.labels {
 				if c, err = g.scan.interpret(c, b.column); err != nil {
 					return nil, nil, g.places.locate(err)

@@ -44,13 +44,15 @@ type column struct {
 	labels  bool          // its text stays text
 	fieldIn map[*part]int // the field of each part
 
-	textual bool // a field of it is text to be surveyed
-	notUTF8 bool // some of that text was not UTF-8
-	marks   *cell.Missing
-	clock   *localClock // for times with no zone, if the caller gave one
-	survey  *cell.Survey
-	reading cell.Reading
-	typ     arrow.DataType // that holds all its fields, or nil if there is none
+	numbered bool // it is labels although it holds numbers, whose marks for a missing value still apply
+	spelled  bool // it is labels, and a field of it has numbers that a float64 would spell otherwise
+	textual  bool // a field of it is text to be surveyed
+	notUTF8  bool // some of that text was not UTF-8
+	marks    *cell.Missing
+	clock    *localClock // for times with no zone, if the caller gave one
+	survey   *cell.Survey
+	reading  cell.Reading
+	typ      arrow.DataType // that holds all its fields, or nil if there is none
 }
 
 // sameName also lets an accent be one character or two, as systems differ in that.

@@ -10,6 +10,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
+	"github.com/gpfit/gpfit/gp"
 	"github.com/gpfit/gpfit/internal/base/message"
 	"github.com/gpfit/gpfit/internal/data/cell"
 )
@@ -24,6 +25,11 @@ type Options struct {
 	Decimal string
 	// Labels names columns whose text stays text, even where it looks like numbers or dates.
 	Labels []string
+	// Model has the options of the fit that the rows are for. The inputs that only its category kernel
+	// reads are then labels, with their text as it is written.
+	Model gp.Options
+	// Classes names columns whose numbers are told apart as labels are: they stay text if two spell one number.
+	Classes []string
 	// Missing has further marks for a missing cell, in any format: "-999" for every column, or
 	// "depth=-999" for one. Numbers match by value, and anything else as text.
 	Missing []string

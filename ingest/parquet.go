@@ -91,6 +91,10 @@ func (r *parquetReader) describe() error {
 	}
 	for _, f := range r.file.Manifest.Fields {
 		described := field{name: f.Field.Name, typ: f.Field.Type}
+		if stored := r.file.Manifest.OriginSchema; stored != nil {
+			same, _ := stored.FieldsByName(f.Field.Name)
+			described.categorical = len(same) == 1 && same[0].Type.ID() == arrow.DICTIONARY
+		}
 		for leaf := range leavesOf(f, map[int]bool{}) {
 			for _, group := range groups {
 				described.values += max(0, group.Columns[leaf].GetMetaData().GetNumValues())

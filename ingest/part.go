@@ -42,10 +42,12 @@ type part struct {
 
 // field is a column of a part.
 type field struct {
-	name   string
-	typ    arrow.DataType // nil for text whose meaning a survey must settle
-	fault  error          // that keeps it from being read
-	values int64          // claimed, or zero
+	name  string
+	typ   arrow.DataType // nil for text whose meaning a survey must settle
+	fault error          // that keeps it from being read
+	// categorical says that its writer had it as a dictionary, which typ may not show.
+	categorical bool
+	values      int64 // claimed, or zero
 	// partition is the value in every row, if the column comes from the path.
 	partition *string
 	column    *column // that it feeds, if any

@@ -48,6 +48,7 @@ func (s *scan) survey(ctx context.Context, lines int) error {
 	for _, survey := range surveys {
 		hints.Evidence |= survey.Evidence()
 	}
+	s.findLabels(hints)
 	for _, c := range s.columns {
 		if c.labels {
 			c.reading = cell.Reading{Form: cell.Text}

@@ -10,6 +10,8 @@ import (
 	"github.com/gpfit/gpfit/gp"
 	"github.com/gpfit/gpfit/internal/base/message"
 	"github.com/gpfit/gpfit/internal/data/format"
+	"github.com/gpfit/gpfit/internal/data/label"
+	"github.com/gpfit/gpfit/internal/data/schema"
 	"github.com/gpfit/gpfit/table"
 )
 
@@ -52,14 +54,16 @@ func LoadGroups(ctx context.Context, path string, r gp.Resources) (*gp.Groups, e
 	return load(ctx, path, r, restoreGroups)
 }
 
-// LoadGroup reads one group's model from path, and none of the others.
+// LoadGroup reads one group's model from path, and none of the others. It matches the key as [gp.Groups.Model] does.
 func LoadGroup(ctx context.Context, path string, r gp.Resources, key ...string) (*gp.Posterior, error) {
-	wanted := entryKey(key)
 	return load(ctx, path, r, func(ctx context.Context, c *container, r gp.Resources) (*gp.Posterior, error) {
 		// What the groups have in common may hold something that this version does not know.
-		if _, err := c.model(groupsKind, 0, new(format.Groups)); err != nil {
+		var spec format.Groups
+		keys, err := c.model(groupsKind, 0, &spec)
+		if err != nil {
 			return nil, err
 		}
+		wanted := entryKey(schema.NewKeys(keys, label.Stored(spec.LabelRules2)).Spelling(key))
 		place := slices.IndexFunc(c.index, func(item indexItem) bool { return item.Key == wanted })
 		if place <= 0 {
 			return nil, message.Errorf("unknown-group", "no group with the key %q has a model", key)

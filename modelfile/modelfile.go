@@ -5,7 +5,7 @@
 // with anything that this version does not know, is refused.
 //
 // Of observations given as random vectors a file keeps the joint law, but not the identity of their
-// sources. A kernel of your own must be registered before its model is loaded.
+// sources, so an update with more vectors warns. A kernel of your own must be registered before its model is loaded.
 package modelfile
 
 import (

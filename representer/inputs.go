@@ -21,6 +21,11 @@ type input struct {
 
 type inputs []input
 
+// labelInputs lists the inputs that only the category kernel reads.
+func (d Data) labelInputs(o Options) []string {
+	return schema.Roles{X: d.inputNames()}.LabelInputs(d.Table, o.Kernel.String())
+}
+
 // describeInputs reads the kinds of the inputs from training rows that have no missing input.
 func describeInputs(d Data, o Options) (inputs, error) {
 	in := make(inputs, len(d.X))
@@ -28,9 +33,9 @@ func describeInputs(d Data, o Options) (inputs, error) {
 		in[k].Name = name
 	}
 	t, _ := d.parts()
-	indicators := 0
+	indicators, labels := 0, d.labelInputs(o)
 	for k, c := range t {
-		if err := strayWord(c); err != nil {
+		if err := strayWord(c); err != nil && !slices.Contains(labels, c.Name) {
 			return nil, err
 		}
 		x := input{schema.NewAxis(c, o.TimeUnit).ByValue(), c.Labels != nil && kernel.ReadsLabels(o.Kernel.String())}

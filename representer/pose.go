@@ -20,6 +20,7 @@ func pose(ctx context.Context, data Data, o Options) (*learner, error) {
 	if err != nil {
 		return nil, err
 	}
+	data.Table = schema.AsLabels(data.Table, data.labelInputs(o))
 	_, outputs := data.parts()
 	classify, err := classifies(outputs, o)
 	if err != nil {

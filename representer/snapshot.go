@@ -8,6 +8,7 @@ import (
 	"github.com/gpfit/gpfit/covariance"
 	"github.com/gpfit/gpfit/internal/base/message"
 	"github.com/gpfit/gpfit/internal/data/format"
+	"github.com/gpfit/gpfit/internal/data/label"
 	"github.com/gpfit/gpfit/internal/kernel"
 	"github.com/gpfit/gpfit/representer/internal/network"
 	"github.com/gpfit/gpfit/representer/internal/space"
@@ -26,10 +27,11 @@ type spec struct {
 	Summary    Summary
 	Basis      *basis
 	// Points and Weights are a first layer that has no kernel.
-	Points     []int64
-	Weights    []float64
-	Intercepts [][]float64
-	Slopes     []float64
+	Points      []int64
+	Weights     []float64
+	Intercepts  [][]float64
+	Slopes      []float64
+	LabelRules2 bool
 }
 
 // snapshot returns everything that fixes the model: columns of one length, and a description of
@@ -39,7 +41,8 @@ func (m *Model) snapshot() (rows table.Table, stored *format.Learner, err error)
 		return nil, nil, message.Errorf("cannot-save", "a model with a basis of your own cannot be saved; keep its Weights")
 	}
 	s := spec{Version: 1, X: m.data.X, Y: m.data.Y, Derivative: m.data.Derivative, Operators: m.data.Operators,
-		Inputs: m.inputs, Summary: m.summary, Basis: m.basis, Slopes: m.slopes}
+		Inputs: m.inputs, Summary: m.summary, Basis: m.basis, Slopes: m.slopes,
+		LabelRules2: slices.ContainsFunc(m.inputs, input.MatchesNumbers)}
 	for _, layer := range m.layers {
 		s.Intercepts = append(s.Intercepts, layer.Intercept)
 	}
@@ -80,6 +83,9 @@ func restore(rows table.Table, stored *format.Learner) (*Model, error) {
 		return nil, errDamaged
 	}
 	m := &Model{data: data, inputs: s.Inputs, summary: s.Summary, basis: s.Basis, slopes: s.Slopes}
+	for k, x := range m.inputs {
+		m.inputs[k].Axis = x.Under(label.Stored(s.LabelRules2))
+	}
 	first := space.Function{Points: s.Points, C: s.Weights}
 	if m.basis != nil {
 		m.basis.kind = polynomial

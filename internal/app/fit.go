@@ -9,6 +9,8 @@ import (
 	"github.com/gpfit/gpfit/covariance"
 	"github.com/gpfit/gpfit/gp"
 	"github.com/gpfit/gpfit/internal/base/message"
+	"github.com/gpfit/gpfit/internal/data/label"
+	"github.com/gpfit/gpfit/internal/data/schema"
 	"github.com/gpfit/gpfit/internal/data/timetext"
 	"github.com/gpfit/gpfit/table"
 )
@@ -43,6 +45,8 @@ func (f Fit) do(ctx context.Context, r *Run) (_ Summary, err error) {
 
 	f.Query.Reading.SharedLayout = f.Query.At != ""
 	reading := f.Query.Reading
+	reading.Model = f.Options
+	reading.Model.Steps = append(each(f.Steps, func(s Step) gp.Step { return gp.Step{Input: s.Input} }), f.Options.Steps...)
 	reading.KeepOthers = f.Saving.Model != "" && f.Columns.Keep == nil
 	if slices.Equal(f.Columns.Keep, []string{"none"}) {
 		f.Columns.Keep = nil
@@ -131,7 +135,10 @@ func (f *Fit) checkQuery(ctx context.Context, r *Run, obs gp.Observations) (*que
 func (f *Fit) checkGrid(obs gp.Observations, maxMemory int64) error {
 	keys, spec := splitKeyTerms(f.Query.Grid, obs.Columns.By)
 	if keys != "" {
-		if _, err := chooseGroups(columnsOf(obs, obs.Columns.By), keys); err != nil {
+		columns := columnsOf(obs, obs.Columns.By)
+		labels := schema.NewKeys(columns, label.ByNumber)
+		spell := func(column, text string) string { return labels[slices.Index(columns.Names(), column)].Spelling(text) }
+		if _, err := chooseGroups(columns, keys, spell); err != nil {
 			return err
 		}
 	}

@@ -28,6 +28,7 @@ type fitSummary struct {
 	TrendCov    [][]number    `json:"trend_cov"`
 	Seasons     []harmonic    `json:"seasons"`
 	Discounted  []discount    `json:"discounted"`
+	Update      updateCounts  `json:"update,omitzero"`
 
 	// perYear has, for each time input, the number of its units in a year.
 	perYear map[string]number
@@ -70,7 +71,7 @@ func newFitSummary(s gp.Summary, p *gp.Posterior) *fitSummary {
 		Solver:      s.Solver, Exact: s.Exact, SolverNote: s.SolverNote,
 		LogEvidence: number(s.LogEvidence), Kernel: s.Kernel.String(),
 		NoiseVar: numbers(s.NoiseVar), ErrorScale: numbers(s.ErrorScale),
-		Jitter: number(s.Jitter), Evaluations: s.Evaluations,
+		Update: updateCounts(s.Update), Jitter: number(s.Jitter), Evaluations: s.Evaluations,
 		Parameters: each(s.Parameters, func(p gp.Parameter) parameter {
 			return parameter{p.Name, number(p.Value), number(cmp.Or(p.SD, math.NaN())), p.Unit, p.Fixed}
 		}),
@@ -131,6 +132,7 @@ func (f *fitSummary) overview(p *page) {
 	}
 	p.row("Model", strings.Join(f.Outputs, ", ")+" on "+strings.Join(f.Inputs, ", "))
 	p.row("Rows", f.rowsText())
+	f.Update.text(p)
 	p.row("Solver", solver)
 	p.row("Kernel", f.Kernel)
 	p.row("Log evidence", fmt.Sprintf("%.3f after %s", f.LogEvidence, Counted(f.Evaluations, "evaluation")))

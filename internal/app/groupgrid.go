@@ -10,6 +10,7 @@ import (
 	"github.com/gpfit/gpfit/grid"
 	"github.com/gpfit/gpfit/internal/base/arrays"
 	"github.com/gpfit/gpfit/internal/base/message"
+	"github.com/gpfit/gpfit/internal/data/label"
 	"github.com/gpfit/gpfit/table"
 )
 
@@ -29,7 +30,7 @@ func (r *Run) groupRows(g grouped, spec string) (rows generatedRows, err error) 
 	by, groups := g.Columns().By, g.All()
 	keys := g.Table()[:len(by)]
 	keySpec, spec := splitKeyTerms(spec, by)
-	chosen, err := chooseGroups(keys, keySpec)
+	chosen, err := chooseGroups(keys, keySpec, g.Label)
 	if err != nil {
 		return rows, err
 	}
@@ -69,8 +70,8 @@ func (r *Run) groupRows(g grouped, spec string) (rows generatedRows, err error) 
 }
 
 // chooseGroups returns the rows of keys that the terms of a grid name, or all if there are none.
-// A name that no row has is an error.
-func chooseGroups(keys table.Table, spec string) ([]int, error) {
+// A name that no row has is an error. spell gives the label of a column that a text stands for.
+func chooseGroups(keys table.Table, spec string, spell func(column, text string) string) ([]int, error) {
 	all := arrays.Sequence[int](keys.Rows())
 	if spec == "" {
 		return all, nil
@@ -81,6 +82,9 @@ func chooseGroups(keys table.Table, spec string) ([]int, error) {
 	}
 	// Past one more than there are keys, some name is unknown.
 	named := g.Rows(0, min(g.Len(), keys.Rows()+1))
+	for j, c := range named {
+		named[j] = label.Mapped(c.AsText(), func(text string) string { return spell(c.Name, text) })
+	}
 	wanted, known := namesOfRows(named, named.Names()), namesOfRows(keys, named.Names())
 	for _, name := range slices.Sorted(maps.Keys(wanted)) {
 		if !known[name] {

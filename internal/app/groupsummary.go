@@ -13,6 +13,7 @@ import (
 // groupsSummary is the result of fit, update and inspect for a model per group.
 type groupsSummary struct {
 	groupsHeader
+	Update updateCounts   `json:"update,omitzero"`
 	Groups []groupSummary `json:"groups"`
 }
 
@@ -28,6 +29,8 @@ type groupsHeader struct {
 type groupSummary struct {
 	Key map[string]string `json:"key"`
 	*fitSummary
+	// Update hides the model's own, which a group that failed or had no new rows lacks.
+	Update updateCounts `json:"update,omitzero"`
 	Warnings
 	Error        string  `json:"error,omitempty"`
 	ErrorDetails *Remark `json:"error_details,omitempty"`
@@ -43,7 +46,7 @@ func (g grouped) description() any {
 
 // summary gives one warning for each code that any group's fit gave.
 func (g grouped) summary(r *Run) Summary {
-	s := &groupsSummary{groupsHeader: g.description().(groupsHeader)}
+	s := &groupsSummary{groupsHeader: g.description().(groupsHeader), Update: updateCounts(g.Updated())}
 	var examples []gp.Warning
 	groupsWith := map[string]int{}
 	for _, group := range g.All() {
@@ -69,7 +72,7 @@ func (g grouped) summary(r *Run) Summary {
 }
 
 func newGroupSummary(host Host, by []string, group gp.Group) (s groupSummary, warnings []notice.Notice) {
-	s = groupSummary{Key: map[string]string{}, name: groupName(by, group.Key)}
+	s = groupSummary{Key: map[string]string{}, name: groupName(by, group.Key), Update: updateCounts(group.Update)}
 	for j, name := range by {
 		s.Key[name] = group.Key[j]
 	}
@@ -93,6 +96,7 @@ func (s *groupsSummary) text(p *page) {
 	p.row("Model", fmt.Sprintf("%s on %s, by %s", strings.Join(s.Outputs, ", "), strings.Join(s.Inputs, ", "), strings.Join(s.By, ", ")))
 	p.row("Groups", groups)
 	p.row("Rows", strconv.Itoa(s.Rows))
+	s.Update.text(p)
 	p.section("Group", "Rows", "Solver", "Log evidence", "Kernel")
 	for _, member := range s.Groups[:min(len(s.Groups), maxListedGroups)] {
 		if member.fitSummary == nil {
@@ -103,5 +107,13 @@ func (s *groupsSummary) text(p *page) {
 	}
 	if len(s.Groups) > maxListedGroups {
 		p.row(p.word("… ({Saving.Groups} and {Run.JSON} have them all)"))
+	}
+	losing := slices.DeleteFunc(slices.Clone(s.Groups), func(member groupSummary) bool { return member.Update.losses() == "" })
+	p.list(len(losing), "Group", "Rows left out by the update")
+	for _, member := range losing[:min(len(losing), maxListedGroups)] {
+		p.row(member.name, member.Update.losses())
+	}
+	if len(losing) > maxListedGroups {
+		p.row(p.word("… ({Run.JSON} has them all)"))
 	}
 }

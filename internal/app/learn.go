@@ -34,8 +34,11 @@ func (l Learn) do(ctx context.Context, r *Run) (Summary, error) {
 
 	l.Query.Reading.SharedLayout = l.Query.At != ""
 	// A process's outputs must be numbers, and these may be labels, so they are read as covariates are.
-	data := l.Columns
-	file, err := r.read(ctx, src, gp.Columns{X: data.X, Covariates: data.Y, Derivative: data.Derivative}, l.Query.Reading, nil)
+	data, reading := l.Columns, l.Query.Reading
+	if reading.Model.Kernel = o.Kernel; o.Loss == representer.Hinge || o.Loss == representer.Logistic {
+		reading.Classes = data.Y
+	}
+	file, err := r.read(ctx, src, gp.Columns{X: data.X, Covariates: data.Y, Derivative: data.Derivative}, reading, nil)
 	if err != nil {
 		return nil, err
 	}

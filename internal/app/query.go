@@ -73,7 +73,7 @@ func (r *Run) openQuery(ctx context.Context, q Query, m model) (_ *query, err er
 	case q.At != "":
 		return r.openFile(ctx, q, m.Observations())
 	case q.Grid == "" && isDiscrete(m):
-		rows = trainingRows(m.Observations())
+		rows = discreteRows(m.Observations())
 	case isGrouped:
 		rows, err = r.groupRows(g, q.Grid)
 	default:

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/gpfit/gpfit/internal/data/label"
 	"github.com/gpfit/gpfit/internal/kernel"
 
 	"github.com/gpfit/gpfit/gp"
@@ -59,6 +60,17 @@ func generateRows(spec string, obs gp.Observations, timeUnit time.Duration) (gen
 	return trainingRows(obs), nil
 }
 
+// discreteRows are the training rows, in which inputs that are numbered labels are numbers.
+func discreteRows(obs gp.Observations) generatedRows {
+	obs.Table = each(obs.Table, func(c table.Column) table.Column {
+		if slices.Contains(obs.Columns.X, c.Name) {
+			return label.Narrowed(c)
+		}
+		return c
+	})
+	return trainingRows(obs)
+}
+
 func trainingRows(obs gp.Observations) generatedRows {
 	return generatedRows{obs.Table.Rows(), withoutKept(obs.Table, obs.Columns).Slice}
 }
@@ -103,7 +115,7 @@ func isDiscrete(m model) bool {
 	}
 	obs := m.Observations()
 	return kernel.ReadsLabels(m.Options().Kernel.String()) &&
-		!slices.ContainsFunc(columnsOf(obs, obs.Columns.X), func(c table.Column) bool { return c.Labels != nil })
+		!slices.ContainsFunc(columnsOf(obs, obs.Columns.X), func(c table.Column) bool { return c.Labels != nil && !label.AllNumbers(c.Labels) })
 }
 
 // defaultGrid spans one or two inputs, or one input for each of a few labels. It is nil where a

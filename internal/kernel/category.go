@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/gpfit/gpfit/internal/kernel/quadrature"
+	"github.com/gpfit/gpfit/internal/kernel/syntax"
 )
 
 // categoryKind reads the label inputs by default, or all inputs if there are none.
@@ -47,4 +48,28 @@ func (f category) jet(_ []float64, _ jet, p *pair, _ *Workspace) jet {
 		}
 	}
 	return jet{v: 1}
+}
+
+// LabelInputs reports, for each input, whether category alone reads it. together says that a category
+// takes all the inputs since none is a label: were only some made labels, it would lose the others.
+func LabelInputs(text string, inputs []Input) (only []bool, together bool) {
+	only = make([]bool, len(inputs))
+	e, err := Parse(text)
+	if err != nil { // it is reported where the kernel is used
+		return only, false
+	}
+	b, numeric := &binder{plan: &plan{space: Space{Inputs: inputs}}, Faults: syntax.Faults{Text: text}}, map[int]bool{}
+	anyLabel := slices.ContainsFunc(inputs, func(in Input) bool { return in.Label })
+	for _, n := range e.Kernels {
+		k := kindOf(n)
+		together = together || k.labels && !anyLabel && n.Arg("on") == nil
+		for _, d := range (&leafBinder{binder: b, node: n}).inputs(k.labels && anyLabel) {
+			numeric[d] = numeric[d] || !k.labels && k != constantKind
+			only[d] = (only[d] || k.labels) && !numeric[d]
+		}
+	}
+	if b.Err != nil {
+		clear(only)
+	}
+	return only, together
 }

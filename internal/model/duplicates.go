@@ -9,23 +9,23 @@ import (
 )
 
 // Duplicates marks the model's rows, and the given ones, that measure the same as one of the others.
-// Both are nil if none can.
-func (f *Fitted) Duplicates(more Places) (inOld, inNew []bool, err error) {
+// Both are nil if none can. Rows at one site still differ if their tags do.
+func (f *Fitted) Duplicates(more Places, oldTag, newTag func(row int) string) (inOld, inNew []bool, err error) {
 	old := f.data.Sites
 	sites, err := f.spec.Space.Embed(more.Sites)
 	if err != nil || sites.Len() == 0 || slices.Min(sites.X[0]) > f.extent[0][1] {
 		return nil, nil, err
 	}
 	inOld, inNew = make([]bool, old.Len()), make([]bool, sites.Len())
-	byKey, firsts := map[string][]int{}, map[float64]bool{}
+	byKey, firsts := map[[2]string][]int{}, map[float64]bool{}
 	for i := range sites.Len() {
 		atom, _ := sites.Atoms(i)
-		key := siteKey(sites, i)
+		key := [2]string{siteKey(sites, i), newTag(i)}
 		byKey[key], firsts[sites.X[0][atom]] = append(byKey[key], i), true
 	}
 	for i := range old.Len() {
 		if atom, _ := old.Atoms(i); firsts[old.X[0][atom]] {
-			for _, j := range byKey[siteKey(old, i)] {
+			for _, j := range byKey[[2]string{siteKey(old, i), oldTag(i)}] {
 				inOld[i], inNew[j] = true, true
 			}
 		}

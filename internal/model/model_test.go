@@ -67,7 +67,8 @@ func TestExtendingEqualsConditioningOnAll(t *testing.T) {
 
 func TestDuplicatesAreMarkedOnBothSides(t *testing.T) {
 	f := fitted(t, likelihood.New(), rowsAt([]float64{0, 1, 2, 1}, 1, 2, 3, 4))
-	inOld, inNew, err := f.Duplicates(rowsAt([]float64{5, 1}).Places)
+	untagged := func(int) string { return "" }
+	inOld, inNew, err := f.Duplicates(rowsAt([]float64{5, 1}).Places, untagged, untagged)
 	if !slices.Equal(inOld, []bool{false, true, false, true}) || !slices.Equal(inNew, []bool{false, true}) || err != nil {
 		t.Errorf("got %v, %v, %v", inOld, inNew, err)
 	}

@@ -85,6 +85,14 @@ func Label(s string) string {
 	return s
 }
 
+// NumberLabel is Label for a column of numbers, in which more words mark a missing value.
+func NumberLabel(s string) string {
+	if missingValue(s) {
+		return ""
+	}
+	return s
+}
+
 // Reading is how the cells of one column are read.
 type Reading struct {
 	Form Form

@@ -16,6 +16,7 @@ type Process struct {
 	Columns  Columns  `json:"Columns"`
 	Options  Options  `json:"Options"`
 	Solution Solution `json:"Solution"`
+	labelRules
 }
 
 // Groups is what groups have in common. Each member is a Process of its own.
@@ -23,10 +24,20 @@ type Groups struct {
 	groups1
 	Columns Columns `json:"Columns"`
 	Options Options `json:"Options"`
+	labelRules
 }
 
 // Learner is all of a model of package representer that is not a column.
-type Learner struct{ learner1 }
+type Learner struct {
+	learner1
+	labelRules
+}
+
+type labelRules struct {
+	// LabelRules2 is false for the rules of format 1, under which a query's label must have the model's very
+	// text, and the polynomial trend has a slope along every input of numbers.
+	LabelRules2 bool `json:"LabelRules2,omitempty"`
+}
 
 // Columns names columns by their part in the model.
 type Columns struct {

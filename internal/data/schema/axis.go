@@ -7,12 +7,14 @@ import (
 	"math"
 	"slices"
 	"strconv"
+	"sync"
 	"time"
 
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/gpfit/gpfit/internal/base/arith"
 	"github.com/gpfit/gpfit/internal/base/message"
+	"github.com/gpfit/gpfit/internal/data/label"
 	"github.com/gpfit/gpfit/internal/data/timetext"
 	"github.com/gpfit/gpfit/table"
 )
@@ -27,6 +29,7 @@ type Axis struct {
 	Offset int64
 	// Labels is not nil for text. It is sorted, as text or by ByValue, and a label's coordinate is its index.
 	Labels []string
+	rule   label.Rule
 	// meridian is not nil for longitudes, which are taken to within 180° of it.
 	meridian *float64
 }
@@ -53,16 +56,17 @@ func NewAxis(c table.Column, unit time.Duration) Axis {
 
 // LabelAxis takes each value of a column for a label.
 func LabelAxis(c table.Column) Axis {
-	c = c.AsText()
-	a, used := Axis{Name: c.Name, Labels: []string{}}, make([]bool, len(c.Labels))
-	for _, code := range c.Ints {
-		if code != table.Null && !used[code] {
-			used[code], a.Labels = true, append(a.Labels, c.Labels[code])
-		}
-	}
-	slices.Sort(a.Labels)
+	return Axis{Name: c.Name, Labels: label.InUse(c)}
+}
+
+// Under returns the axis with another rule for the labels that it lacks.
+func (a Axis) Under(rule label.Rule) Axis {
+	a.rule = rule
 	return a
 }
+
+// MatchesNumbers reports whether a label of the axis answers to other spellings.
+func (a Axis) MatchesNumbers() bool { return a.rule == label.ByNumber && label.AnyNumber(a.Labels) }
 
 // ByValue returns the axis with the labels that spell numbers first, and in numerical order.
 func (a Axis) ByValue() Axis {
@@ -72,8 +76,8 @@ func (a Axis) ByValue() Axis {
 }
 
 func compareByValue(a, b string) int {
-	value := func(label string) float64 {
-		if v, err := strconv.ParseFloat(label, 64); err == nil {
+	value := func(text string) float64 {
+		if v, err := strconv.ParseFloat(text, 64); err == nil {
 			return v
 		}
 		return math.Inf(1)
@@ -131,7 +135,11 @@ func (a Axis) unseen(c table.Column, row int) error {
 }
 
 // fromAbsolute returns the coordinates of values that count from zero, or from 1970. It takes them over.
+// Labels that are all numbers are given as those numbers, and others by their index.
 func (a Axis) fromAbsolute(values []float64) []float64 {
+	if a.rule != label.Format1 && label.AllNumbers(a.Labels) {
+		return a.codes(table.Column{Floats: values}.AsText())
+	}
 	if a.meridian != nil {
 		return a.wrapped(values)
 	}
@@ -141,15 +149,15 @@ func (a Axis) fromAbsolute(values []float64) []float64 {
 
 func (a Axis) codes(c table.Column) []float64 {
 	byCode := make([]float64, len(c.Labels))
-	for code, label := range c.Labels {
-		index, seen := slices.BinarySearch(a.Labels, label)
+	others := sync.OnceValue(func() *label.Index { return label.NewIndex(a.Labels, a.rule) })
+	for code, text := range c.Labels {
+		index, seen := slices.BinarySearch(a.Labels, text)
 		if !seen {
-			index, seen = slices.BinarySearchFunc(a.Labels, label, compareByValue)
+			index = others().Find(text)
 		}
-		byCode[code] = float64(index)
-		if !seen {
+		if byCode[code] = float64(index); index < 0 {
 			hash := fnv.New64a()
-			hash.Write([]byte(label))
+			hash.Write([]byte(text))
 			byCode[code] = -1 - float64(hash.Sum64()>>12)
 		}
 	}

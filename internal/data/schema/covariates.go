@@ -10,6 +10,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/gpfit/gpfit/internal/base/arrays"
+	"github.com/gpfit/gpfit/internal/data/label"
 	"github.com/gpfit/gpfit/internal/model"
 	"github.com/gpfit/gpfit/internal/model/trend"
 	"github.com/gpfit/gpfit/table"
@@ -21,7 +22,7 @@ type covariate struct {
 	name    string
 	numbers []Axis
 	// levels has the combinations of the labelled columns, under their joint name.
-	labelled []string
+	labelled []Axis
 	levels   Axis
 }
 
@@ -36,7 +37,7 @@ func newCovariate(name string, factors table.Table, unit time.Duration) covariat
 		}
 	}
 	if labelled != nil {
-		c.labelled, c.levels = labelled.Names(), LabelAxis(jointLabels(labelled))
+		c.labelled, c.levels = arrays.Map(labelled, LabelAxis), LabelAxis(jointLabels(labelled))
 	}
 	return c
 }
@@ -51,9 +52,9 @@ func jointLabels(t table.Table) table.Column {
 	cells := make([]string, t.Rows())
 	for i := range cells {
 		key := RowKey(t, i)
-		for j, label := range key {
-			if strings.ContainsAny(label, `:"`) {
-				key[j] = strconv.Quote(label)
+		for j, text := range key {
+			if strings.ContainsAny(text, `:"`) {
+				key[j] = strconv.Quote(text)
 			}
 		}
 		if !slices.Contains(key, "") {
@@ -73,10 +74,10 @@ func (r *reader) covariate(c covariate) (columns [][]float64) {
 		}
 	}
 	if len(c.labelled) > 1 {
-		factors := arrays.Map(c.labelled, func(name string) table.Column {
-			column, err := r.column(name)
+		factors := arrays.Map(c.labelled, func(a Axis) table.Column {
+			column, err := r.column(a.Name)
 			r.failure = cmp.Or(r.failure, err)
-			return column
+			return label.NewIndex(a.Labels, r.LabelRule).Respelled(column)
 		})
 		if r.failure == nil {
 			r.table = append(table.Table{jointLabels(factors)}, slices.DeleteFunc(slices.Clone(r.table), func(old table.Column) bool { return old.Name == c.levels.Name })...)
@@ -119,7 +120,7 @@ func (s *Schema) covariateTerms(before []trend.Term, at model.Places) (terms []t
 // withinInteraction reports whether a covariate is a label whose levels those of an interaction span.
 func (s *Schema) withinInteraction(c covariate) bool {
 	return !c.isInteraction() && slices.ContainsFunc(s.covariates, func(other covariate) bool {
-		return other.isInteraction() && other.numbers == nil && slices.Contains(other.labelled, c.name)
+		return other.isInteraction() && other.numbers == nil && slices.ContainsFunc(other.labelled, func(a Axis) bool { return a.Name == c.name })
 	})
 }
 
@@ -150,8 +151,8 @@ func (c covariate) perLabel(term trend.Term, column int, skipFirst bool) (terms 
 		return []trend.Term{term}
 	}
 	prefix := strings.TrimPrefix(term.Name+":", ":") + c.levels.Name + "="
-	for code, label := range c.levels.Labels {
-		if term.Name, term.Level = prefix+label, (&trend.Level{Column: column, Code: float64(code)}); code > 0 || !skipFirst {
+	for code, text := range c.levels.Labels {
+		if term.Name, term.Level = prefix+text, (&trend.Level{Column: column, Code: float64(code)}); code > 0 || !skipFirst {
 			terms = append(terms, term)
 		}
 	}

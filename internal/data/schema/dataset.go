@@ -101,6 +101,13 @@ func SameLengths(t table.Table) error {
 	return nil
 }
 
+// LacksSources reports whether the rows came as random vectors, of which only the joint law is left.
+func (d Dataset) LacksSources() bool {
+	return d.Vectors == nil && len(d.Roles.Cov) > 0 && d.Roles.Cov[0] == covarianceName(d.Roles.Y[0], d.Roles.Y[0])
+}
+
+func covarianceName(a, b string) string { return "y_cov_" + a + "_" + b }
+
 // put adds a column, in place of any of the same name.
 func (d *Dataset) put(name string, value func(row int) float64, rows int) {
 	c := table.Column{Name: name, Floats: make([]float64, rows)}
@@ -162,7 +169,7 @@ func (d *Dataset) tabulateVectors(maxMemory int64) error {
 	for o, name := range c.Y {
 		d.put(name, func(i int) float64 { return means[i][o] }, len(means))
 		for p := o; p < q; p++ {
-			c.Cov = append(c.Cov, "y_cov_"+name+"_"+c.Y[p])
+			c.Cov = append(c.Cov, covarianceName(name, c.Y[p]))
 			d.put(c.Cov[len(c.Cov)-1], func(i int) float64 { return covs[i].At(o, p) }, len(covs))
 		}
 	}

@@ -4,8 +4,11 @@ import (
 	"cmp"
 	"fmt"
 	"math"
+	"slices"
 
+	"github.com/gpfit/gpfit/internal/base/arrays"
 	"github.com/gpfit/gpfit/internal/data/expr"
+	"github.com/gpfit/gpfit/internal/data/label"
 	"github.com/gpfit/gpfit/table"
 )
 
@@ -18,16 +21,39 @@ type Part struct {
 // JoinKey spells a key as one text, which differs for different keys.
 func JoinKey(key []string) string { return fmt.Sprintf("%q", key) }
 
+// Keys finds the groups' labels, with an index for each key column.
+type Keys []*label.Index
+
+// NewKeys takes a table with the key of each group.
+func NewKeys(keys table.Table, rule label.Rule) Keys {
+	return arrays.Map(keys, func(c table.Column) *label.Index { return label.NewIndex(label.InUse(c), rule) })
+}
+
+// Respelled is for Partition.
+func (k Keys) Respelled(j int, c table.Column) table.Column { return k[j].Respelled(c) }
+
+// Spelling returns the key that a query's stands for.
+func (k Keys) Spelling(key []string) []string {
+	key = slices.Clone(key)
+	for j := range min(len(key), len(k)) {
+		key[j] = k[j].Spelling(key[j])
+	}
+	return key
+}
+
 // Partition returns the parts in order of first appearance, a table with the key of each, and the
-// rows that lack a key.
-func Partition(t table.Table, roles Roles) (parts []Part, keys table.Table, keyless []int, err error) {
+// rows that lack a key. respell, unless it is nil, first gives each key column the groups' spelling.
+func Partition(t table.Table, roles Roles, respell func(j int, c table.Column) table.Column) (parts []Part, keys table.Table, keyless []int, err error) {
 	if t, err = Derived(t, roles.Expressions, roles.By...); err != nil {
 		return nil, nil, nil, err
 	}
-	for _, name := range roles.By {
+	for j, name := range roles.By {
 		c, err := t.Column(name)
 		if err = cmp.Or(roles.Expressions.Require(name, expr.SourceOf(t)), err); err != nil {
 			return nil, nil, nil, err
+		}
+		if respell != nil {
+			c = respell(j, c)
 		}
 		keys = append(keys, c)
 	}
@@ -108,4 +134,16 @@ func Compacted(t table.Table) table.Table {
 		}
 	}
 	return t
+}
+
+// Distinguishing returns a text for each row, which is equal for rows with the same covariates and noise label.
+func (c Roles) Distinguishing(t table.Table) func(row int) string {
+	var columns table.Table
+	for _, name := range distinct(c.Factors(), []string{c.NoiseBy}) {
+		column, _ := t.Column(name) // a dataset has all its columns
+		if !slices.Contains(c.X, name) { // inputs are compared as coordinates, in which a meridian has one name
+			columns = append(columns, column)
+		}
+	}
+	return func(row int) string { return JoinKey(RowKey(columns, row)) }
 }

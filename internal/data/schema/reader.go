@@ -46,7 +46,7 @@ func (r *reader) values(name string, a Axis) []float64 {
 	c, err := r.column(name)
 	var values []float64
 	if err == nil {
-		values, err = a.Coordinates(c)
+		values, err = a.Under(r.LabelRule).Coordinates(c)
 	}
 	if r.failure = cmp.Or(r.failure, err); r.failure != nil {
 		return arrays.NaNs(r.rows)

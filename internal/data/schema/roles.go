@@ -9,6 +9,7 @@ import (
 	"github.com/gpfit/gpfit/internal/base/arrays"
 	"github.com/gpfit/gpfit/internal/base/message"
 	"github.com/gpfit/gpfit/internal/data/expr"
+	"github.com/gpfit/gpfit/internal/data/label"
 	"github.com/gpfit/gpfit/internal/data/timetext"
 )
 
@@ -24,6 +25,8 @@ type Roles struct {
 	By, Keep           []string
 	Expressions        expr.Set
 	TimeZone           string
+	// LabelRule is label.Format1 for a model of that format, whose trend also has a slope along every number.
+	LabelRule label.Rule
 }
 
 // Interval gives an input by two columns.

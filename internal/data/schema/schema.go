@@ -4,12 +4,13 @@
 package schema
 
 import (
-	"math"
+	"errors"
 	"slices"
 	"time"
 
 	"github.com/gpfit/gpfit/internal/base/arrays"
 	"github.com/gpfit/gpfit/internal/base/message"
+	"github.com/gpfit/gpfit/internal/data/label"
 	"github.com/gpfit/gpfit/internal/kernel"
 	"github.com/gpfit/gpfit/internal/model/likelihood"
 	"github.com/gpfit/gpfit/notice"
@@ -20,8 +21,8 @@ import (
 type Options struct {
 	TimeUnit time.Duration
 	LonLat   []string
-	// Labels says that the kernel reads labels. Otherwise text in an input is a stray word among numbers.
-	Labels      bool
+	// Kernel is text. Unless it reads labels, text in an input is a stray word among numbers.
+	Kernel      string
 	Likelihood  likelihood.Likelihood
 	SkipBadRows bool
 }
@@ -41,6 +42,8 @@ type Schema struct {
 	Space          kernel.Space
 	inputs, varies []Axis
 	covariates     []covariate
+	// unsloped marks the inputs that only the category kernel reads, which the polynomial trend leaves out.
+	unsloped []bool
 	// skipsUnseen leaves out a row whose label is new, which is otherwise a failure.
 	skipsUnseen bool
 }
@@ -52,25 +55,29 @@ func New(set Dataset, opts Options) (*Schema, error) {
 		found, _ := set.Table.Column(name) // a dataset has all its columns
 		return found
 	}
+	readsLabels := kernel.ReadsLabels(opts.Kernel)
 	for _, name := range s.X {
 		source := name
 		if interval, ok := s.Interval(name); ok {
 			source = interval.From
 		}
 		a := NewAxis(column(source), opts.TimeUnit)
-		if a.Labels != nil && (!opts.Labels || source != name) {
+		if a.Labels != nil && (!readsLabels || source != name) {
 			if s.Expressions.MakesLabels(source) {
 				return nil, message.Errorf(message.BadOption, "the input %q is a label, which only the category kernel reads; "+
 					"put that in {Options.Kernel}, or make it one of {Columns.Covariates}", message.Column(source))
 			}
 			if _, err := column(source).Reals(); err != nil {
-				return nil, err
+				return nil, adviseOnText(err)
 			}
 			a = Axis{}
 		}
 		a.Name = name
 		s.inputs = append(s.inputs, a)
 		s.Space.Inputs = append(s.Space.Inputs, kernel.Input{Name: name, Unit: a.Unit, Origin: a.origin(), Label: a.Labels != nil})
+	}
+	if s.unsloped = make([]bool, len(s.X)); readsLabels && s.LabelRule != label.Format1 {
+		s.unsloped, _ = kernel.LabelInputs(opts.Kernel, s.Space.Inputs)
 	}
 	for _, name := range s.Covariates {
 		c := newCovariate(name, arrays.Map(s.Expressions.Factors(name), column), opts.TimeUnit)
@@ -92,6 +99,13 @@ func New(set Dataset, opts Options) (*Schema, error) {
 	return s, nil
 }
 
+// adviseOnText adds, to the error of a word in an input, the ways to use labels.
+func adviseOnText(err error) error {
+	cell, _ := errors.AsType[*table.CellError](err)
+	return CellErrorf(message.BadCell, cell.Column, cell.Row, "%s; if the column holds labels, read it with the category kernel, "+
+		"as in {Options.Kernel} 'category(on=[%s])', or make it one of {Columns.Covariates}", cell.Reason, kernel.QuoteName(cell.Column))
+}
+
 // unseenLabel is the code of the one fault in a cell that more training rows can mend.
 const unseenLabel = "unseen-label"
 
@@ -101,6 +115,12 @@ func IsUnseenLabel(err error) bool { return err != nil && notice.Of(err).Code ==
 // SkippingUnseen returns the schema for rows that the user did not pick, and so cannot mend.
 func (s Schema) SkippingUnseen() *Schema {
 	s.skipsUnseen = true
+	return s.Literal()
+}
+
+// Literal returns the schema for rows whose labels are in the model's spelling already.
+func (s Schema) Literal() *Schema {
+	s.LabelRule = max(s.LabelRule, label.ByText)
 	return &s
 }
 
@@ -108,23 +128,9 @@ func (s *Schema) noiseBy() Axis { return Axis{Name: s.NoiseBy, Labels: s.NoiseLa
 
 // RequireNoiseLabels refuses a row whose label has no σ².
 func (s *Schema) RequireNoiseLabels(t table.Table) error {
-	r := s.read(t)
+	r := s.Literal().read(t)
 	if s.NoiseBy != "" {
 		r.known(s.noiseBy())
 	}
 	return r.failure
-}
-
-// Within returns a test of whether a row ends less than a span, which the option gave, before the end of the first input.
-func (s *Schema) Within(option message.Option, span Span, t table.Table) (func(row int) bool, error) {
-	length, err := s.inputs[0].length(option, span)
-	if err != nil {
-		return nil, err
-	}
-	r := s.read(t)
-	ends := r.sites().Upper(0)
-	// A row exactly one span back is outside, whatever the rounding of the unit.
-	from := slices.Max(ends) - length
-	from += min(0x1p-50*(math.Abs(from)+length), length/2)
-	return func(row int) bool { return ends[row] > from }, r.failure
 }

@@ -19,7 +19,7 @@ var nan = math.NaN()
 func numbers(name string, values ...float64) table.Column { return table.Numbers(name, values) }
 
 func options() Options {
-	return Options{TimeUnit: time.Hour, Labels: true, Likelihood: likelihood.New()}
+	return Options{TimeUnit: time.Hour, Kernel: "category", Likelihood: likelihood.New()}
 }
 
 func TestAxesKeepDifferencesExact(t *testing.T) {
@@ -77,7 +77,7 @@ func TestQueriesAreReadAsTheTrainingRowsWere(t *testing.T) {
 
 func TestPartitionKeepsFirstAppearances(t *testing.T) {
 	keys := table.Table{table.Text("a", []string{"v", "u", "v", "", "v"}), numbers("b", 1, 1, 1, 1, 2)}
-	parts, _, keyless, err := Partition(keys, Roles{By: []string{"a", "b"}})
+	parts, _, keyless, err := Partition(keys, Roles{By: []string{"a", "b"}}, nil)
 	want := []Part{{[]string{"v", "1"}, []int{0, 2}}, {[]string{"u", "1"}, []int{1}}, {[]string{"v", "2"}, []int{4}}}
 	if !reflect.DeepEqual(parts, want) || !slices.Equal(keyless, []int{3}) || err != nil {
 		t.Errorf("got %v, %v, %v", parts, keyless, err)

@@ -68,7 +68,7 @@ func (s *Schema) polynomialTerms(degree int, sites *kernel.Sites) (terms []trend
 		return terms
 	}
 	for d, a := range s.inputs {
-		if a.Labels == nil {
+		if a.Labels == nil && !s.unsloped[d] {
 			terms = append(terms, a.slopeTerm(sites, d))
 		}
 	}

@@ -66,6 +66,7 @@ func (s *Schema) SitesOf(ops []covariance.Operator) (*kernel.Sites, error) {
 		return nil, err
 	}
 	for d, a := range s.inputs {
+		a = a.Under(s.LabelRule)
 		sites.X[d] = a.fromAbsolute(sites.X[d])
 		if sites.To != nil && sites.To[d] != nil {
 			sites.To[d] = a.fromAbsolute(sites.To[d])

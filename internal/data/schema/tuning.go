@@ -16,3 +16,7 @@ const (
 	// A row's own error accounts for a distance of up to this many of its sds.
 	extremeErrors = 10
 )
+
+// strayWindows is how many windows beyond all other rows a lone row must lie to be taken for a mistake.
+// A mistyped year is 12 windows of a month.
+const strayWindows = 10
