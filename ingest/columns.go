@@ -21,11 +21,15 @@ type want struct {
 	use      cell.Use
 	labels   bool // its text stays text
 	required bool
+	// from has the columns that would serve in its place, if it is or may be an expression.
+	from []string
 }
 
 // request is what a scan is to read.
 type request struct {
 	wants []want
+	// plan, unless it is nil, gives the wants for the roles, once their expressions are known.
+	plan func(Columns) []want
 	// reserved names have their own part in the model, so they stand in for no other name.
 	reserved []string
 	// everything asks for the other columns too.

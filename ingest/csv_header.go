@@ -107,7 +107,9 @@ func (s *scan) findLayout(p *part, content *io.SectionReader) (*csvLayout, error
 	return own, nil
 }
 
-func (l *csvLayout) has(w want) bool { return indexOf(l.names, w.name) >= 0 }
+func (l *csvLayout) has(w want) bool {
+	return indexOf(l.names, w.name) >= 0 || len(w.from) > 0 && !slices.ContainsFunc(w.from, func(name string) bool { return indexOf(l.names, name) < 0 })
+}
 
 func indexOf(names []string, name string) int {
 	return slices.IndexFunc(names, func(other string) bool { return sameName(name, other) })

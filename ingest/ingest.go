@@ -45,13 +45,18 @@ func ReadFile(path string, cols Columns) (gp.Observations, error) {
 	return data.Observations, nil
 }
 
-// Read reads the columns that cols names, and expands list columns in the result's Columns.
+// Read reads the columns that cols names, and makes those that it gives by expressions. The result's Columns
+// has names in the place of expressions, and the elements of list columns.
 func Read(ctx context.Context, src Source, cols Columns, opts Options) (*Data, error) {
-	wants := wantsOf(cols, cols.Names(), cols.Names())
-	if opts.KeepIsOptional {
-		makeKeepOptional(wants, cols)
+	plan := func(cols Columns) []want {
+		names := usedNames(cols, Columns.Names)
+		wants := wantsOf(cols, names, names)
+		if opts.KeepIsOptional {
+			makeKeepOptional(wants, cols)
+		}
+		return wants
 	}
-	return readAll(ctx, src, request{wants: wants, reserved: cols.X, everything: opts.KeepOthers, roles: cols, Options: opts})
+	return readAll(ctx, src, request{wants: plan(cols), plan: plan, reserved: cols.X, everything: opts.KeepOthers, roles: cols, Options: opts})
 }
 
 // ReadTable reads plain columns, in the order given. Those of optional that the source lacks are
@@ -109,8 +114,11 @@ func (s *scan) collect(ctx context.Context, lines int) (*Data, error) {
 	if err != nil {
 		return nil, err
 	}
-	cols.Keep = keptColumns(cols, t)
-	data := &Data{Observations: gp.Observations{Table: t, Columns: cols}, SkippedLines: s.warnOfLines(), places: g.places}
+	data := &Data{SkippedLines: s.warnOfLines(), places: g.places}
+	if data.Table, data.Columns, err = s.derived(t, cols); err != nil {
+		return nil, g.places.locate(err)
+	}
+	data.Columns.Keep = keptColumns(data.Columns, data.Table)
 	err = s.warnOfValues(ctx, t, cols)
 	data.Warnings = s.warnings
 	return data, err

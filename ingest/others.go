@@ -11,7 +11,7 @@ import (
 // makeKeepOptional marks the wants that only cols.Keep names as unused, so that one which cannot be read is left out.
 func makeKeepOptional(wants []want, cols Columns) {
 	cols.Keep = nil
-	needed := cols.Names()
+	needed := usedNames(cols, Columns.Names)
 	for i, w := range wants {
 		if !slices.Contains(needed, w.name) {
 			wants[i] = want{name: w.name, use: cell.Unused}

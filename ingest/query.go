@@ -47,8 +47,9 @@ func OpenQuery(ctx context.Context, src Source, cols Columns, opts Options) (*Qu
 	points := slices.DeleteFunc(slices.Clone(cols.X), func(x string) bool {
 		return slices.ContainsFunc(cols.Intervals, func(v gp.Interval) bool { return v.Input == x })
 	})
-	wants := wantsOf(cols, cols.QueryNames(), slices.Concat(points, cols.Covariates, cols.By))
-	s, err := newScan(ctx, src, request{wants: wants, reserved: cols.Names(), everything: true, query: true, roles: cols, Options: opts})
+	required := usedNames(Columns{X: points, Covariates: cols.Covariates, By: cols.By, Expressions: cols.Expressions}, Columns.Names)
+	plan := func(cols Columns) []want { return wantsOf(cols, usedNames(cols, Columns.QueryNames), required) }
+	s, err := newScan(ctx, src, request{wants: plan(cols), plan: plan, reserved: cols.Names(), everything: true, query: true, roles: cols, Options: opts})
 	if err != nil {
 		return nil, err
 	}
@@ -112,6 +113,9 @@ func (q *Query) next(ctx context.Context, limit int) (*Chunk, error) {
 	}
 	if err != nil {
 		return nil, err
+	}
+	if t, _, err = q.scan.derived(t, q.scan.roles); err != nil {
+		return nil, g.places.locate(err)
 	}
 	return &Chunk{Table: t, Record: q.record(batches, g.rows), places: g.places}, nil
 }

@@ -24,6 +24,8 @@ type scan struct {
 	allocator *arrowio.Allocator
 	sampled   bool // the survey did not see every line
 	warnings  []gp.Warning
+	// knownExpressions counts those that the caller's roles came with.
+	knownExpressions int
 
 	at     int // the part being read
 	reader reader
@@ -37,13 +39,17 @@ func newScan(ctx context.Context, src Source, r request) (*scan, error) {
 	if err != nil {
 		return nil, coded(err)
 	}
-	s := &scan{request: r, name: printable(src.name), parts: parts, named: map[string][]*column{}, allocator: arrowio.NewAllocator(r.MaxMemory)}
+	s := &scan{request: r, knownExpressions: len(r.roles.Expressions), name: printable(src.name), parts: parts, named: map[string][]*column{}, allocator: arrowio.NewAllocator(r.MaxMemory)}
 	if len(ignored) > 0 {
 		s.warn("ignored-files", "%s: left out %d files whose extensions are not those of tables, such as %s", s.name, len(ignored), printable(ignored[0]))
 	}
-	for _, p := range parts {
+	s.guessSources()
+	for k, p := range parts {
 		_, err := p.open(ctx, s)
-		if p.suspend(); err == nil {
+		if p.suspend(); err == nil && k == 0 {
+			err = s.resolve(p)
+		}
+		if err == nil {
 			err = s.bind(p)
 		}
 		if err = p.failure(ctx, err); err != nil {

@@ -20,7 +20,7 @@ import (
 // warnOfValues reports numbers that are likely to stand for something else.
 func (s *scan) warnOfValues(ctx context.Context, t table.Table, cols Columns) error {
 	inputs := Columns{X: cols.X, Intervals: cols.Intervals}.Names()
-	measured := Columns{X: inputs, Y: cols.Y, SD: cols.SD, Var: cols.Var, Corr: cols.Corr, Cov: cols.Cov, Covariates: cols.Covariates}.Names()
+	measured := Columns{X: inputs, Y: cols.Y, SD: cols.SD, Var: cols.Var, Corr: cols.Corr, Cov: cols.Cov, Covariates: cols.Covariates, Expressions: cols.Expressions}.Names()
 	t = slices.DeleteFunc(slices.Clone(t), func(c table.Column) bool { return !slices.Contains(measured, c.Name) })
 	marks := make([][]fillmark.Mark, len(t))
 	err := parallel.For(ctx, len(t), func(_, j int) error {

@@ -9,6 +9,7 @@ import (
 	"github.com/gpfit/gpfit/covariance"
 	"github.com/gpfit/gpfit/internal/base/arrays"
 	"github.com/gpfit/gpfit/internal/base/message"
+	"github.com/gpfit/gpfit/internal/data/expr"
 	"github.com/gpfit/gpfit/internal/data/schema"
 	"github.com/gpfit/gpfit/table"
 )
@@ -28,6 +29,9 @@ type Data struct {
 	// Operators, if not nil, says what each row measures, in place of the input columns.
 	// X then only names the inputs.
 	Operators []covariance.Operator
+	// Expressions make columns from others. Any name above may be written as one, as table.Expression
+	// describes; Learn then lists it here. A query brings the sources or the results.
+	Expressions []table.Expression
 }
 
 func (d Data) validate() error {
@@ -84,6 +88,36 @@ func (d Data) used() (Data, error) {
 	var err error
 	d.Table, err = columns(d.Table, names...)
 	return d, err
+}
+
+// resolved returns the data with a name in the place of each entry that is an expression, and with its column.
+func (d Data) resolved() (_ Data, err error) {
+	onlyNamed := func(name string) bool { return d.Operators != nil && slices.Contains(d.X, name) }
+	entries := append(expr.Entries(onlyNamed, &d.X, &d.Y), &d.Derivative)
+	made, err := expr.Set(d.Expressions).Resolve(expr.SourceOf(d.Table), entries, nil)
+	if message.IsUsage(err) {
+		return d, optionError("%w", err)
+	} else if err != nil || made == nil {
+		return d, err
+	}
+	d.Expressions = made.OnClock(len(d.Expressions), "", d.Table)
+	d.Table, err = d.derived(d.Table, slices.Concat(d.inputNames(), d.Y))
+	return d, err
+}
+
+// derived returns a table with the named columns that the expressions make. A row that gives no value is an error.
+func (d Data) derived(t table.Table, names []string) (table.Table, error) {
+	made := expr.Set(d.Expressions)
+	t, err := schema.Derived(t, made, names...)
+	for k := 0; made != nil && err == nil && k < len(names); k++ {
+		err = made.Require(names[k], expr.SourceOf(t))
+		made.Faults(t, names[k], func(column string, row int, reason func() error) {
+			if err == nil {
+				err = schema.CellErrorf("", column, row, "%w", reason())
+			}
+		})
+	}
+	return t, err
 }
 
 // parts splits the table of data that used has returned.

@@ -1,6 +1,7 @@
 package representer
 
 import (
+	"cmp"
 	"context"
 
 	"gonum.org/v1/gonum/floats"
@@ -13,11 +14,11 @@ import (
 
 // pose turns data and options into operators, a loss and a penalty.
 func pose(ctx context.Context, data Data, o Options) (*learner, error) {
-	if err := data.validate(); err != nil {
+	data, err := data.resolved()
+	if err = cmp.Or(data.validate(), err); err != nil {
 		return nil, err
 	}
-	data, err := data.used()
-	if err != nil {
+	if data, err = data.used(); err != nil {
 		return nil, err
 	}
 	data.Table = schema.AsLabels(data.Table, data.labelInputs(o))

@@ -32,6 +32,10 @@ func (m *Model) Predict(ctx context.Context, at table.Table, opts PredictOptions
 	if opts.Derivative != "" && !slices.ContainsFunc(m.inputs, numeric) {
 		return nil, optionError("{PredictOptions.Derivative} names %q, which is not a numeric input", message.Column(opts.Derivative))
 	}
+	at, err := m.data.derived(at, m.data.X)
+	if err != nil {
+		return nil, err
+	}
 	inputs, err := columns(at, m.data.X...)
 	if err != nil {
 		return nil, err

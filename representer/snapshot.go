@@ -7,6 +7,7 @@ import (
 
 	"github.com/gpfit/gpfit/covariance"
 	"github.com/gpfit/gpfit/internal/base/message"
+	"github.com/gpfit/gpfit/internal/data/expr"
 	"github.com/gpfit/gpfit/internal/data/format"
 	"github.com/gpfit/gpfit/internal/data/label"
 	"github.com/gpfit/gpfit/internal/kernel"
@@ -19,13 +20,14 @@ func init() { format.LearnerCodec.Snapshot, format.LearnerCodec.Restore = (*Mode
 
 // spec is all of a model that is not a column: format.Learner in live types.
 type spec struct {
-	Version    int
-	X, Y       []string
-	Derivative string
-	Operators  []covariance.Operator
-	Inputs     inputs
-	Summary    Summary
-	Basis      *basis
+	Version     int
+	X, Y        []string
+	Derivative  string
+	Operators   []covariance.Operator
+	Expressions []table.Expression
+	Inputs      inputs
+	Summary     Summary
+	Basis       *basis
 	// Points and Weights are a first layer that has no kernel.
 	Points      []int64
 	Weights     []float64
@@ -40,7 +42,7 @@ func (m *Model) snapshot() (rows table.Table, stored *format.Learner, err error)
 	if m.basis != nil && m.basis.kind == custom {
 		return nil, nil, message.Errorf("cannot-save", "a model with a basis of your own cannot be saved; keep its Weights")
 	}
-	s := spec{Version: 1, X: m.data.X, Y: m.data.Y, Derivative: m.data.Derivative, Operators: m.data.Operators,
+	s := spec{Version: 1, X: m.data.X, Y: m.data.Y, Derivative: m.data.Derivative, Operators: m.data.Operators, Expressions: m.data.Expressions,
 		Inputs: m.inputs, Summary: m.summary, Basis: m.basis, Slopes: m.slopes,
 		LabelRules2: slices.ContainsFunc(m.inputs, input.MatchesNumbers)}
 	for _, layer := range m.layers {
@@ -78,8 +80,8 @@ func restore(rows table.Table, stored *format.Learner) (*Model, error) {
 	if err := format.Copy(&s, stored); err != nil {
 		return nil, message.Errorf("unregistered-kernel", "the model cannot be rebuilt: %s", err.Error())
 	}
-	data, err := Data{rows, s.X, s.Y, s.Derivative, s.Operators}.used()
-	if err != nil || data.validate() != nil || len(rows) < len(data.Table) || !s.consistent(rows.Rows()) {
+	data, err := Data{rows, s.X, s.Y, s.Derivative, s.Operators, s.Expressions}.used()
+	if err != nil || data.validate() != nil || expr.Set(s.Expressions).Validate() != nil || len(rows) < len(data.Table) || !s.consistent(rows.Rows()) {
 		return nil, errDamaged
 	}
 	m := &Model{data: data, inputs: s.Inputs, summary: s.Summary, basis: s.Basis, slopes: s.Slopes}

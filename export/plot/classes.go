@@ -28,7 +28,7 @@ type Classes struct {
 // NewClasses starts a figure of a model that has classes.
 func NewClasses(m *representer.Model) *Classes {
 	data, classes := m.Data(), m.Summary().Classes
-	l := newLayout(gp.Observations{Table: data.Table, Columns: gp.Columns{X: data.X, Y: data.Y}})
+	l := newLayout(gp.Observations{Table: data.Table, Columns: gp.Columns{X: data.X, Y: data.Y, Expressions: data.Expressions}})
 	c := &Classes{layout: l, classes: classes, colors: classColors(len(classes)), p: make([][]float64, len(classes))}
 	for k := range c.p {
 		c.sketch.track(&c.p[k], average)

@@ -6,6 +6,7 @@ import (
 
 	"github.com/gpfit/gpfit/gp"
 	"github.com/gpfit/gpfit/ingest"
+	"github.com/gpfit/gpfit/internal/base/message"
 	"github.com/gpfit/gpfit/table"
 )
 
@@ -33,6 +34,9 @@ func (u Update) do(ctx context.Context, r *Run) (Summary, error) {
 	data, err := r.read(ctx, src, old.Columns, u.Reading, old.Table)
 	if err != nil {
 		return nil, err
+	}
+	if made := data.Columns.Expressions[len(old.Columns.Expressions):]; len(made) > 0 {
+		return nil, message.Errorf("no-column", "no column %q, which in the model is a column and not an expression", message.Column(made[0].Name))
 	}
 	updated, err := p.update(ctx, withKept(data.Observations, old), u.Options)
 	if err != nil {

@@ -19,6 +19,7 @@ import (
 // operation is an operator or a function. apply returns a column with no name.
 type operation struct {
 	most  int // arguments
+	takes Kind
 	apply func(e *evaluation, n *node, args []table.Column) (table.Column, error)
 	// calendar says that it reads or makes times on a zone's clock, and labels that it gives labels.
 	calendar, labels bool
@@ -33,7 +34,7 @@ var operations = map[string]operation{
 	"log":     unary(math.Log),
 	"log1p":   unary(math.Log1p),
 	"sqrt":    unary(math.Sqrt),
-	"factor":  {most: 1, labels: true, apply: func(_ *evaluation, _ *node, args []table.Column) (table.Column, error) { return args[0].AsText(), nil }},
+	"factor":  {most: 1, takes: Labels, labels: true, apply: func(_ *evaluation, _ *node, args []table.Column) (table.Column, error) { return args[0].AsText(), nil }},
 	"date":    {most: 6, calendar: true, apply: date},
 	"hour":    clockNumber(hourOf),
 	"yearday": clockNumber(func(t time.Time) float64 { return float64(t.YearDay()) + hourOf(t)/24 }),
@@ -118,7 +119,7 @@ func unary(f func(float64) float64) operation {
 }
 
 func binary(f func(a, b float64) float64) operation {
-	return operation{most: 2, apply: func(e *evaluation, n *node, args []table.Column) (table.Column, error) {
+	return operation{most: 2, takes: Numbers, apply: func(e *evaluation, n *node, args []table.Column) (table.Column, error) {
 		a, errA := e.reals(n.args[0], args[0])
 		b, errB := e.reals(n.args[len(args)-1], args[len(args)-1])
 		if err := cmp.Or(errA, errB); err != nil {

@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/gpfit/gpfit/internal/base/arrays"
 	"github.com/gpfit/gpfit/internal/base/message"
 	"github.com/gpfit/gpfit/internal/data/timetext"
 	"github.com/gpfit/gpfit/notice"
@@ -29,7 +28,7 @@ func (s Set) find(name string) (table.Expression, *node) {
 
 // read splits an entry into a name and an expression. The tree is nil for what can only be a column.
 func read(entry string) (e table.Expression, n *node, err error) {
-	if !strings.ContainsAny(entry, signs) {
+	if !MayBe(entry) {
 		return e, nil, nil
 	}
 	e = table.Expression{Name: entry, Text: entry}
@@ -40,12 +39,19 @@ func read(entry string) (e table.Expression, n *node, err error) {
 	return e, n, err
 }
 
-// Mentioned lists the columns that an entry would read, were it an expression.
-func Mentioned(entry string) (names []string) {
-	if _, n, err := read(entry); n != nil && err == nil {
-		n.columns(nil, func(c, _ *node) { names = append(names, c.column) })
+// MayBe reports whether an entry has any sign of an expression.
+func MayBe(entry string) bool { return strings.ContainsAny(entry, signs) }
+
+// Supposing returns the set with each entry that reads as an expression taken for one, under its own
+// spelling too. It is for a guess, before a source's columns are known.
+func (s Set) Supposing(entries []string) Set {
+	s = slices.Clip(s)
+	for _, entry := range entries {
+		if e, n, err := read(entry); n != nil && err == nil {
+			s = append(s, e, table.Expression{Name: entry, Text: e.Text})
+		}
 	}
-	return names
+	return s
 }
 
 // Source is a table whose columns may not have been read yet.
@@ -59,13 +65,26 @@ type Source struct {
 // SourceOf describes a table in memory.
 func SourceOf(t table.Table) Source { return Source{t.Has, t.Has, strings.Join(t.Names(), ", ")} }
 
+// Entries gives each list memory of its own, and returns the places of its names, but for those to skip.
+func Entries(skip func(name string) bool, lists ...*[]string) (places []*string) {
+	for _, list := range lists {
+		*list = slices.Clone(*list)
+		for k, name := range *list {
+			if !skip(name) {
+				places = append(places, &(*list)[k])
+			}
+		}
+	}
+	return places
+}
+
 // Resolve returns the set with an expression for each entry that is one, and puts its name in the entry's
 // place. A real column of the same spelling wins. Only the covariates may be interactions.
 func (s Set) Resolve(src Source, entries, covariates []*string) (Set, error) {
 	known := len(s)
 	s = slices.Clip(s)
 	for k, entry := range slices.Concat(entries, covariates) {
-		if _, n := s.find(*entry); n != nil || src.Has(*entry) {
+		if _, n := s.find(*entry); !MayBe(*entry) || n != nil || src.Has(*entry) {
 			continue
 		}
 		e, n, err := read(*entry)
@@ -141,86 +160,4 @@ func (s Set) Validate() error {
 		}
 	}
 	return nil
-}
-
-// Factors lists the columns of an interaction. Any other name is its own one factor.
-func (s Set) Factors(name string) []string {
-	if _, n := s.find(name); n != nil && n.op == interaction {
-		return arrays.Map(n.factors(), func(f *node) string { return cmp.Or(f.column, f.text) })
-	}
-	return []string{name}
-}
-
-// Free lists the factors of the covariates that do not follow from the inputs.
-func (s Set) Free(covariates, inputs []string) []string {
-	return slices.DeleteFunc(slices.Concat(arrays.Map(covariates, s.Factors)...), func(name string) bool {
-		return s.Available(name, func(source string) bool { return slices.Contains(inputs, source) })
-	})
-}
-
-// Sources lists the columns from which the named ones are made, directly or through others.
-func (s Set) Sources(names ...string) (sources []string) {
-	for names = slices.Clone(names); len(names) > 0 && len(s) > 0; names = names[1:] {
-		if _, n := s.find(names[0]); n != nil {
-			n.columns(nil, func(c, _ *node) {
-				if !slices.Contains(sources, c.column) {
-					sources, names = append(sources, c.column), append(names, c.column)
-				}
-			})
-		}
-	}
-	return sources
-}
-
-// Available reports whether a source has the named column, or all that makes it.
-func (s Set) Available(name string, has func(string) bool) bool {
-	return s.lacking(name, has, map[string]bool{}) == ""
-}
-
-// lacking returns a source without which the named column cannot be had, or "". sound has those that can.
-func (s Set) lacking(name string, has func(string) bool, sound map[string]bool) (missing string) {
-	if sound[name] || has(name) {
-		return ""
-	}
-	_, n := s.find(name)
-	if n == nil {
-		return name
-	}
-	n.columns(nil, func(c, _ *node) {
-		if missing == "" {
-			missing = s.lacking(c.column, has, sound)
-		}
-	})
-	sound[name] = missing == ""
-	return missing
-}
-
-// Require refuses a source that has neither a made column nor all that makes it.
-func (s Set) Require(name string, src Source) error {
-	e, n := s.find(name)
-	if missing := s.lacking(name, src.Has, map[string]bool{}); n != nil && missing != "" {
-		return message.Errorf("no-column", "no column %q, nor %q, from which %s makes it; the columns are %s",
-			message.Column(name), message.Column(missing), e.Text, src.Names)
-	}
-	return nil
-}
-
-// MakesLabels reports whether the named column is made as labels.
-func (s Set) MakesLabels(name string) bool {
-	_, n := s.find(name)
-	return n != nil && operations[n.op].labels
-}
-
-// ReadsAsLabels reports whether a source is read by factor alone, so that its text should stay as it is written.
-func (s Set) ReadsAsLabels(name string) bool {
-	readers := map[bool]bool{}
-	for _, e := range s {
-		_, n := s.find(e.Name)
-		n.columns(&node{}, func(c, parent *node) {
-			if c.column == name {
-				readers[parent.op == "factor"] = true
-			}
-		})
-	}
-	return readers[true] && !readers[false]
 }

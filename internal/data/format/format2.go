@@ -31,6 +31,7 @@ type Groups struct {
 type Learner struct {
 	learner1
 	labelRules
+	Expressions []Expression `json:"Expressions,omitempty"`
 }
 
 type labelRules struct {

@@ -57,23 +57,16 @@ func (c Roles) Factors() []string {
 // Resolved returns the roles with a name in the place of each entry that is an expression, given the
 // columns of a source. The new expressions still lack their clocks.
 func (c Roles) Resolved(src expr.Source) (_ Roles, err error) {
-	own := func(lists ...*[]string) (entries []*string) {
-		for _, list := range lists {
-			*list = slices.Clone(*list)
-			for k, name := range *list {
-				if _, isInterval := c.Interval(name); !isInterval {
-					entries = append(entries, &(*list)[k])
-				}
-			}
-		}
-		return entries
+	isInterval := func(name string) bool {
+		_, ok := c.Interval(name)
+		return ok
 	}
-	entries := append(own(&c.X, &c.Y, &c.SD, &c.Var, &c.Corr, &c.Cov, &c.NoiseVaries, &c.By, &c.Keep), &c.NoiseBy, &c.Derivative)
+	entries := append(expr.Entries(isInterval, &c.X, &c.Y, &c.SD, &c.Var, &c.Corr, &c.Cov, &c.NoiseVaries, &c.By, &c.Keep), &c.NoiseBy, &c.Derivative)
 	c.Intervals = slices.Clone(c.Intervals)
 	for k := range c.Intervals {
 		entries = append(entries, &c.Intervals[k].From, &c.Intervals[k].To)
 	}
-	covariates := own(&c.Covariates)
+	covariates := expr.Entries(isInterval, &c.Covariates)
 	c.Expressions, err = c.Expressions.Resolve(src, entries, covariates)
 	return c, err
 }
