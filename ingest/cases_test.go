@@ -10,13 +10,11 @@ import (
 	"strconv"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/gpfit/gpfit/covariance"
 	"github.com/gpfit/gpfit/gp"
 	"github.com/gpfit/gpfit/internal/testenv"
 	"github.com/gpfit/gpfit/notice"
-	"github.com/gpfit/gpfit/table"
 )
 
 const cases = "../testdata/cases/"
@@ -114,7 +112,7 @@ func wantEvidence(t *testing.T, obs gp.Observations, rows int, evidence float64)
 }
 
 func TestDatesInPartsGiveTheirTwin(t *testing.T) {
-	cols, marks := Columns{X: split("YY,MM,DD,hh,mm"), Y: split("WIND")}, split("99.0,999")
+	cols, marks := Columns{X: []string{"t=date(YY,MM,DD,hh,mm)"}, Y: split("WIND")}, split("99.0,999")
 	for file, layouts := range map[string][]Options{
 		"date_parts_bare.dat": {{Missing: marks}},
 		"date_parts.dat":      {{Missing: marks}, {Missing: marks, SkipLines: 2, Names: split("YY,MM,DD,hh,mm,BEAR,WIND,AIR,HAZE")}},
@@ -122,13 +120,7 @@ func TestDatesInPartsGiveTheirTwin(t *testing.T) {
 		plain := must(Read(t.Context(), Path(cases+file), cols, Options{}))
 		wantError(t, errors.New(plain.Warnings[len(plain.Warnings)-1].Text), "99.0 in 8 of 90 rows", `Options.Missing = "WIND=99.0"`)
 		for _, opts := range layouts {
-			parts := must(Read(t.Context(), Path(cases+file), cols, opts)).Table
-			times := make([]time.Time, parts.Rows())
-			for i := range times {
-				part := func(j int) int { return must(strconv.Atoi(parts[j].Cell(i))) }
-				times[i] = time.Date(part(0), time.Month(part(1)), part(2), part(3), part(4), 0, 0, time.UTC)
-			}
-			obs := gp.Observations{Table: table.Table{table.Times("t", times), parts[5]}, Columns: Columns{X: split("t"), Y: cols.Y}}
+			obs := must(Read(t.Context(), Path(cases+file), cols, opts)).Observations
 			wantEvidence(t, obs, 82, -77.705534)
 		}
 	}
