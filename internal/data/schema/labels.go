@@ -6,6 +6,7 @@ import (
 
 	"github.com/gpfit/gpfit/internal/base/arrays"
 	"github.com/gpfit/gpfit/internal/base/message"
+	"github.com/gpfit/gpfit/internal/data/expr"
 	"github.com/gpfit/gpfit/internal/data/label"
 	"github.com/gpfit/gpfit/internal/kernel"
 	"github.com/gpfit/gpfit/notice"
@@ -41,7 +42,7 @@ func (c Roles) LabelInputs(t table.Table, kernelText string, numbers ...string) 
 
 // computedFrom lists the sources of which expressions need the values.
 func (c Roles) computedFrom() []string {
-	return slices.DeleteFunc(c.Expressions.Sources(c.Used()...), c.Expressions.ReadsAsLabels)
+	return slices.DeleteFunc(c.Expressions.Sources(c.Used()...), func(name string) bool { return c.Expressions.Reads(name) == expr.Labels })
 }
 
 // AsLabels returns the table with the named columns as labels.
@@ -118,7 +119,7 @@ func (s *Schema) Join(old, added table.Table) (j Joining, err error) {
 					return !found && label.IsNumber(text)
 				})
 			j.Old[k], j.New[k] = SameKind(old[k], j.New[k])
-		case s.Expressions.ReadsAsLabels(c.Name) && !slices.Contains(s.Used(), c.Name):
+		case s.Expressions.Reads(c.Name) == expr.Labels && !slices.Contains(s.Used(), c.Name):
 			j.Old[k], j.New[k] = SameKind(old[k], c.AsText())
 		case c.Labels != nil && old[k].Labels == nil && old[k].Tick == 0 && slices.Contains(slices.Concat(s.X, s.Factors()), c.Name):
 			j.New[k] = table.Column{Name: c.Name}
