@@ -1,3 +1,5 @@
 package gp
 
 var Snapshot, Restore = (*Posterior).snapshot, restore
+
+var GroupsBytes = (*Groups).bytes

@@ -70,13 +70,23 @@ func unknownGroup(by []string, p schema.Part) error {
 }
 
 // answer asks each part's model, on all cores, and returns the answers in the parts' order.
-func answer[T any](ctx context.Context, g *Groups, a assignment, ask func(model *Posterior, p schema.Part) (T, error)) ([]T, error) {
+func answer[T any](ctx context.Context, g *Groups, a assignment, ask func(context.Context, *Posterior, schema.Part) (T, error)) ([]T, error) {
+	held := g.held
+	for _, p := range a.parts {
+		held += answerBytes * float64(len(p.Rows)*len(g.columns.Y))
+	}
+	budget, err := newGroupBudget(Resources{MaxMemory: g.opts.MaxMemory}, "answering for", len(a.parts), held)
+	if err != nil {
+		return nil, err
+	}
 	answers := make([]T, len(a.parts))
-	return answers, forEachPart(ctx, a.parts, func(k int) (err error) {
-		if answers[k], err = ask(a.models[k], a.parts[k]); err != nil {
-			return fmt.Errorf("%s: %w", g.name(a.parts[k].Key), schema.InSourceRows(err, a.parts[k].Rows))
-		}
-		return nil
+	return answers, forEachPart(ctx, a.parts, func(k int) error {
+		return budget.run(ctx, 0, func(ctx context.Context) (_ *Posterior, err error) {
+			if answers[k], err = ask(ctx, a.models[k], a.parts[k]); err != nil {
+				err = fmt.Errorf("%s: %w", g.name(a.parts[k].Key), schema.InSourceRows(err, a.parts[k].Rows))
+			}
+			return nil, err
+		})
 	})
 }
 
@@ -104,7 +114,7 @@ func (g *Groups) Predict(ctx context.Context, at table.Table, opts BandOptions) 
 	if err != nil {
 		return nil, err
 	}
-	answers, err := answer(ctx, g, a, func(model *Posterior, p schema.Part) (*Bands, error) {
+	answers, err := answer(ctx, g, a, func(ctx context.Context, model *Posterior, p schema.Part) (*Bands, error) {
 		return model.Predict(ctx, schema.Compacted(at.Select(p.Rows)), opts)
 	})
 	if err != nil {
@@ -128,7 +138,7 @@ func (g *Groups) Sample(ctx context.Context, at table.Table, opts SampleOptions)
 	if err != nil {
 		return nil, err
 	}
-	answers, err := answer(ctx, g, a, func(model *Posterior, p schema.Part) (*Draws, error) {
+	answers, err := answer(ctx, g, a, func(ctx context.Context, model *Posterior, p schema.Part) (*Draws, error) {
 		own, hash := opts, fnv.New64a()
 		hash.Write([]byte(schema.JoinKey(p.Key)))
 		own.Seed ^= hash.Sum64()
@@ -167,7 +177,9 @@ func (g *Groups) Check(ctx context.Context, opts CheckOptions) (_ *Report, err e
 	if err = cmp.Or(opts.requireFolds(rows.Rows()), err); err != nil {
 		return nil, err
 	}
-	trials, err := answer(ctx, g, a, func(model *Posterior, p schema.Part) (groupTrial, error) { return tryGroup(ctx, model, p, opts) })
+	trials, err := answer(ctx, g, a, func(ctx context.Context, model *Posterior, p schema.Part) (groupTrial, error) {
+		return tryGroup(ctx, model, p, opts)
+	})
 	if err != nil {
 		return nil, err
 	}

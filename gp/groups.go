@@ -6,15 +6,11 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/gpfit/gpfit/internal/base/arrays"
-	"github.com/gpfit/gpfit/internal/base/memory"
 	"github.com/gpfit/gpfit/internal/base/message"
-	"github.com/gpfit/gpfit/internal/base/parallel"
 	"github.com/gpfit/gpfit/internal/data/label"
 	"github.com/gpfit/gpfit/internal/data/schema"
-	"github.com/gpfit/gpfit/internal/solver/auto"
 	"github.com/gpfit/gpfit/notice"
 	"github.com/gpfit/gpfit/table"
 )
@@ -31,6 +27,8 @@ type Groups struct {
 	index   map[string]int
 	rule    label.Rule
 	labels  schema.Keys
+	// held is the memory that they keep.
+	held float64
 	// keyless counts the rows that were skipped for want of a key.
 	keyless int
 	// update and its warnings are those of the call that made the groups, and are not saved.
@@ -51,7 +49,8 @@ type Group struct {
 }
 
 // FitGroups fits a model to the rows of each key, on all cores. Rows may come in any order.
-// A group that fails is kept with its error; FitGroups itself fails only if all do, or on wrong usage.
+// A group that fails is kept with its error; FitGroups itself fails only if all do, or on wrong usage, or if
+// the groups together need more than MaxMemory.
 func FitGroups(ctx context.Context, obs Observations, opts Options) (_ *Groups, err error) {
 	defer typeUsage(&err)
 	set, opts, err := settle(obs.dataset(), opts)
@@ -91,11 +90,25 @@ func (g *Groups) with(ctx context.Context, obs Observations, opts UpdateOptions)
 		// A new group takes for labels what the others do.
 		obs.Table = schema.AsLabels(obs.Table, g.anyModel().schema.LabelNames())
 	}
-	outcomes, budget := make([]Group, len(parts)), &groupBudget{Resources: opts.Resources, stage: "fitting groups", total: len(parts)}
+	// The caller's table stays, beside each row's place in a part, and a copy for Rows.
+	held := g.held + groupBytes*float64(len(parts)) + 2*tableBytes(obs.Table) + 16*float64(obs.Table.Rows())
+	budget, err := newGroupBudget(opts.Resources, "fitting", len(parts), held)
+	if err != nil {
+		return nil, err
+	}
+	outcomes, cells := make([]Group, len(parts)), make([]float64, len(parts))
+	if g.members == nil {
+		cells = observedCells(obs.Table, g.columns.Y, parts)
+		budget.expect(cells)
+	}
 	err = forEachPart(ctx, parts, func(k int) error {
-		// Even a fault of usage may be one group's alone, such as a bound that its rows rule out.
-		outcomes[k] = g.take(ctx, parts[k], obs, opts)
-		return cmp.Or(ctx.Err(), budget.add(outcomes[k].Model))
+		return budget.run(ctx, cells[k], func(ctx context.Context) (*Posterior, error) {
+			// Even a fault of usage may be one group's alone, such as a bound that its rows rule out.
+			if outcomes[k] = g.take(ctx, parts[k], obs, opts); outcomes[k].Err != nil {
+				return nil, ctx.Err()
+			}
+			return outcomes[k].Model, nil
+		})
 	})
 	if err != nil {
 		return nil, err
@@ -107,6 +120,7 @@ func (g *Groups) with(ctx context.Context, obs Observations, opts UpdateOptions)
 	if err != nil {
 		return nil, err
 	}
+	out.opts.MaxMemory = opts.MaxMemory
 	out.update, out.updateWarnings = UpdateCounts{Given: len(keyless), Keyless: len(keyless)}, warnings
 	for k, member := range out.members {
 		if out.update = out.update.plus(member.Update); g.members == nil {
@@ -200,6 +214,7 @@ func (g *Groups) merged(changed []Group, keys table.Table, keyless int) (_ *Grou
 
 func (g *Groups) indexed() *Groups {
 	g.index, g.labels = make(map[string]int, len(g.members)), schema.NewKeys(g.keys, g.rule)
+	g.held = g.bytes()
 	for k, member := range g.members {
 		g.index[schema.JoinKey(member.Key)] = k
 	}
@@ -247,51 +262,4 @@ func (g *Groups) Columns() Columns { return g.columns }
 func (g *Groups) Options() Options {
 	opts, _ := g.opts.settled(g.columns.roles()) // a copy; they were valid before
 	return opts
-}
-
-// largeGroup is the number of rows from which a group's own solver keeps all cores busy.
-const largeGroup = 5000
-
-// forEachPart runs small parts side by side, and large ones in turn, which also bounds memory.
-func forEachPart(ctx context.Context, parts []schema.Part, do func(k int) error) error {
-	small := arrays.Where(len(parts), func(k int) bool { return len(parts[k].Rows) < largeGroup })
-	if err := parallel.For(ctx, len(small), func(_, task int) error { return do(small[task]) }); err != nil {
-		return err
-	}
-	for k, p := range parts {
-		if len(p.Rows) >= largeGroup {
-			if err := do(k); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
-}
-
-// groupBudget counts finished groups, and the memory that their models keep.
-type groupBudget struct {
-	Resources
-	stage string
-	total int
-
-	mu    sync.Mutex
-	done  int
-	bytes float64
-}
-
-func (b *groupBudget) add(model *Posterior) error {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	b.done++
-	if b.Progress != nil {
-		b.Progress(b.stage, float64(b.done)/float64(b.total))
-	}
-	if model == nil {
-		return nil
-	}
-	b.bytes += model.fitted.Bytes()
-	if err := memory.Check(fmt.Sprintf("keeping the first %d of %d groups' models", b.done, b.total), b.bytes, b.MaxMemory); err != nil {
-		return message.Errorf("", "%w; fit fewer groups at a time, or %s", err, auto.LessMemory)
-	}
-	return nil
 }

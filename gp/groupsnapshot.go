@@ -44,7 +44,7 @@ func (g *Groups) snapshot() (keys table.Table, stored *format.Groups, err error)
 
 // restoreGroups rebuilds groups from their snapshot. It calls load, from several goroutines, for
 // the model of each key that has one.
-func restoreGroups(ctx context.Context, keys table.Table, stored *format.Groups, r Resources, load func(key []string) (*Posterior, error)) (*Groups, error) {
+func restoreGroups(ctx context.Context, keys table.Table, stored *format.Groups, r Resources, load func(ctx context.Context, key []string) (*Posterior, error)) (*Groups, error) {
 	var s groupsSpec
 	if err := format.Copy(&s, stored); err != nil {
 		return nil, err
@@ -59,18 +59,23 @@ func restoreGroups(ctx context.Context, keys table.Table, stored *format.Groups,
 		return nil, errBadSnapshot
 	}
 	g := &Groups{columns: s.Columns, opts: opts, rule: label.Stored(s.LabelRules2), keys: keys, members: make([]Group, keys.Rows()), keyless: s.Keyless}
-	budget := &groupBudget{Resources: r, stage: "loading groups", total: len(g.members)}
-	err = parallel.For(ctx, len(g.members), func(_, k int) (err error) {
-		member := &g.members[k]
-		member.Key = schema.RowKey(keys, k)
-		if failure, failed := s.Failures[k]; failed {
-			member.Err = message.Errorf("failed-group", "%s", notice.Notice{Template: failure})
-		} else if member.Model, err = load(member.Key); err != nil {
-			return fmt.Errorf("%s: %w", g.name(member.Key), err)
-		} else if !slices.Equal(member.Model.schema.Y, s.Columns.Y) || member.Model.schema.Likelihood != opts.likelihood() {
-			return errBadSnapshot
-		}
-		return budget.add(member.Model)
+	budget, err := newGroupBudget(r, "loading", len(g.members), groupBytes*float64(len(g.members)))
+	if err != nil {
+		return nil, err
+	}
+	err = parallel.For(ctx, len(g.members), func(_, k int) error {
+		return budget.run(ctx, 0, func(ctx context.Context) (_ *Posterior, err error) {
+			member := &g.members[k]
+			member.Key = schema.RowKey(keys, k)
+			if failure, failed := s.Failures[k]; failed {
+				member.Err = message.Errorf("failed-group", "%s", notice.Notice{Template: failure})
+			} else if member.Model, err = load(ctx, member.Key); err != nil {
+				return nil, fmt.Errorf("%s: %w", g.name(member.Key), err)
+			} else if !slices.Equal(member.Model.schema.Y, s.Columns.Y) || member.Model.schema.Likelihood != opts.likelihood() {
+				return nil, errBadSnapshot
+			}
+			return member.Model, nil
+		})
 	})
 	if err != nil {
 		return nil, err

@@ -16,7 +16,7 @@ import (
 )
 
 // memberLoader gives the model of one group.
-type memberLoader = func(key []string) (*gp.Posterior, error)
+type memberLoader = func(ctx context.Context, key []string) (*gp.Posterior, error)
 
 var (
 	snapshotGroups = format.GroupsCodec.Snapshot.(func(*gp.Groups) (table.Table, *format.Groups, error))
@@ -85,7 +85,7 @@ func restoreGroups(ctx context.Context, c *container, r gp.Resources) (*gp.Group
 	for place, item := range c.index {
 		places[item.Key] = place
 	}
-	return rebuildGroups(ctx, keys, &spec, r, func(key []string) (*gp.Posterior, error) {
+	return rebuildGroups(ctx, keys, &spec, r, func(ctx context.Context, key []string) (*gp.Posterior, error) {
 		place := places[entryKey(key)]
 		if place == 0 {
 			return nil, format.Damaged("the group's entry is missing")

@@ -8,6 +8,7 @@ import (
 	"sync"
 
 	"github.com/gpfit/gpfit/gp"
+	"github.com/gpfit/gpfit/internal/base/memory"
 	"github.com/gpfit/gpfit/internal/base/message"
 	"github.com/gpfit/gpfit/modelfile"
 	"github.com/gpfit/gpfit/table"
@@ -36,7 +37,8 @@ func (g grouped) update(ctx context.Context, obs gp.Observations, opts gp.Update
 }
 
 func (g grouped) predictor(opts gp.BandOptions, plotted bool) (predictor, error) {
-	return bandPredictor(g.Predict, g.Observations(), groupsChunkRows, opts, plotted), nil
+	rows := min(groupsChunkRows, memory.Limit(g.Options().MaxMemory)/limitPerChunkCell/int64(len(g.Columns().Y)))
+	return bandPredictor(g.Predict, g.Observations(), int(rows), opts, plotted), nil
 }
 
 // groupName spells a key for people.

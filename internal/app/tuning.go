@@ -14,6 +14,8 @@ const (
 	maxChunkRows = 1 << 20
 	// groupsChunkRows leaves each of many groups enough rows to be worth its call.
 	groupsChunkRows = 1 << 18
+	// limitPerChunkCell keeps such a chunk to a small part of the limit on memory, most of which the models may take.
+	limitPerChunkCell = 1 << 12
 	// chunkCovariances bounds a chunk with many outputs, down to minChunkRows.
 	chunkCovariances, minChunkRows = 1 << 22, 1 << 8
 	// learnerChunkCells bounds the rows times the inputs of a learner's chunk, down to minLearnerChunkRows.

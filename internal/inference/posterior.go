@@ -79,6 +79,9 @@ func Restore(ctx context.Context, p Problem, saved Solution) (*Posterior, error)
 	if _, err := c.Cost(post.Method(), p.Kernel, post.shape, auto.Final); err != nil {
 		return nil, err
 	}
+	if err := c.Admit(post.Method(), p.Kernel, post.shape, auto.Final); err != nil {
+		return nil, err
+	}
 	return post, post.solve(ctx, c, p, true)
 }
 

@@ -8,10 +8,12 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/gpfit/gpfit/internal/base/memory"
 	"github.com/gpfit/gpfit/internal/inference"
 	"github.com/gpfit/gpfit/internal/inference/kriging"
 	"github.com/gpfit/gpfit/internal/kernel"
 	"github.com/gpfit/gpfit/internal/model/noise"
+	"github.com/gpfit/gpfit/internal/numeric/packed"
 	"github.com/gpfit/gpfit/internal/solver"
 	"github.com/gpfit/gpfit/internal/solver/auto"
 	"github.com/gpfit/gpfit/notice"
@@ -65,6 +67,7 @@ func Fit(ctx context.Context, spec Spec, rows Rows, earlier *Learned) (*Fitted, 
 	if err != nil {
 		return nil, err
 	}
+	p.gate = memory.GateOf(ctx)
 	// One chooser serves both steps, so that the second can take over the memory of the first.
 	solvers := auto.New(p.forSolvers())
 	found, err := p.learn(ctx, solvers, earlier)
@@ -80,6 +83,7 @@ func Condition(ctx context.Context, spec Spec, rows Rows, found *Learned, saved 
 	if err != nil {
 		return nil, err
 	}
+	p.gate = memory.GateOf(ctx)
 	return p.condition(ctx, auto.New(p.forSolvers()), found, saved)
 }
 
@@ -104,7 +108,7 @@ func (p *problem) condition(ctx context.Context, solvers *auto.Chooser, found *L
 
 // ready sets the parts that refer back to the model, and lets go of the call that made it.
 func (f *Fitted) ready() *Fitted {
-	f.values, f.errors, f.spec.Progress = randvec.NewProcess(f.latentCov), randvec.NewProcess(f.errorCov), nil
+	f.values, f.errors, f.spec.Progress, f.gate = randvec.NewProcess(f.latentCov), randvec.NewProcess(f.errorCov), nil, nil
 	return f
 }
 
@@ -133,10 +137,18 @@ func (f *Fitted) MissingCells() int { return len(f.data.Y) - f.cells }
 
 // Bytes is the memory that the model keeps.
 func (f *Fitted) Bytes() float64 {
-	if f.Method().Cubic {
-		return f.bytes() + 4*float64(f.cells)*float64(f.cells)
+	cells, rows := float64(f.cells), float64(f.data.Rows())
+	// Any solver has the sites, the noise, and the data's columns once more.
+	bytes := f.bytes() + 8*rows*float64(len(f.data.Sites.X)) + 8*cells*float64(2+len(f.data.H))
+	switch method := f.Method(); {
+	case method.Cubic && f.spec.Lambda > 0:
+		return bytes + 2*packed.Bytes(f.cells)
+	case method.Cubic:
+		return bytes + packed.Bytes(f.cells)
+	case !method.Exact:
+		return bytes + rows*float64(orderBytes+treeBytes*len(f.data.Sites.X))
 	}
-	return f.bytes()
+	return bytes
 }
 
 // NoiseVar returns σ² by output.

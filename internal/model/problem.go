@@ -24,6 +24,7 @@ import (
 // model's units.
 type problem struct {
 	spec             Spec
+	gate             memory.Gate // of the call that makes the model
 	columns, dropped []trend.Column
 	// unit is the value of y = 1. It is a power of two, so that scaling rounds nothing.
 	unit float64
@@ -184,7 +185,7 @@ func (p *problem) forSolvers() auto.Problem {
 	return auto.Problem{
 		Data: p.data, Output: outputs, Correlated: p.rows.Full != nil, Ridged: p.spec.Lambda > 0,
 		Alike: p.spec.Coupling == kernel.Shared && p.cells == len(p.data.Y),
-		Name:  p.spec.Solver, Options: p.spec.Tuning, Held: p.bytes(), MaxMemory: p.spec.MaxMemory,
+		Name:  p.spec.Solver, Options: p.spec.Tuning, Held: p.bytes(), MaxMemory: p.spec.MaxMemory, Gate: p.gate,
 	}
 }
 

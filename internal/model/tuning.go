@@ -33,3 +33,6 @@ const (
 	// conflictSquare is the squared gap between two rows, over its variance, that noise cannot explain.
 	conflictSquare = 100
 )
+
+// An approximate solver keeps, for each row, its place in an order and a search tree over each coordinate.
+const orderBytes, treeBytes = 50, 32

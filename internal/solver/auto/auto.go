@@ -78,6 +78,8 @@ type Problem struct {
 	// Held is the bytes that are in use besides the solver's, under the limit MaxMemory.
 	Held      float64
 	MaxMemory int64
+	// Gate, unless it is nil, is asked once a solver is settled on. It has no say in the choice.
+	Gate memory.Gate
 }
 
 // Chooser picks solvers for one problem, and makes each once.
@@ -121,12 +123,7 @@ func (c *Chooser) Cost(method solver.Method, m *kernel.Model, shape solver.Shape
 	if err := method.Check(c.Data, m); err != nil {
 		return 0, message.Errorf(solver.Unsupported, "%w; {Options.Solver=auto} takes another", err)
 	}
-	options := c.Options
-	options.Final, options.EqualNoise = use == Final, shape.Diagonal && shape.Equal
-	bytes, operations := method.Cost(c.Data, m, options)
-	if c.Ridged && options.Final {
-		bytes *= 2
-	}
+	bytes, operations := c.needs(method, m, shape, use)
 	err := memory.Check(fmt.Sprintf("the %s solver on %d rows", method.Name, c.Data.Rows()), bytes+c.Held, c.MaxMemory)
 	if err != nil && method.Cubic && !c.Correlated {
 		err = message.Errorf("", "%w; {Options.Solver=auto} needs memory only in proportion to the rows", err)
@@ -134,9 +131,41 @@ func (c *Chooser) Cost(method solver.Method, m *kernel.Model, shape solver.Shape
 	return operations, err
 }
 
+// needs takes the method as plan gives it.
+func (c *Chooser) needs(method solver.Method, m *kernel.Model, shape solver.Shape, use Purpose) (bytes, operations float64) {
+	options := c.Options
+	options.Final, options.EqualNoise = use == Final, shape.Diagonal && shape.Equal
+	if bytes, operations = method.Cost(c.Data, m, options); c.Ridged && options.Final {
+		bytes *= 2
+	}
+	return bytes, operations
+}
+
+// Admit asks the gate for a method whose Cost has no fault.
+func (c *Chooser) Admit(method solver.Method, m *kernel.Model, shape solver.Shape, use Purpose) error {
+	if c.Gate == nil {
+		return nil
+	}
+	_, method = c.plan(method, m, shape)
+	bytes, _ := c.needs(method, m, shape, use)
+	factor := 0.0
+	if rows := float64(c.Data.Rows()); method.Cubic {
+		factor = min(4*rows*rows, bytes) // the least that one output keeps
+	}
+	return c.Gate(bytes+c.Held, factor)
+}
+
 // Choose returns the solver that the user named. Otherwise it takes the cheapest exact one, unless that
 // would take too long and an approximate one fits in memory.
 func (c *Chooser) Choose(m *kernel.Model, shape solver.Shape, use Purpose) (solver.Method, error) {
+	method, err := c.choose(m, shape, use)
+	if err == nil {
+		err = c.Admit(method, m, shape, use)
+	}
+	return method, err
+}
+
+func (c *Chooser) choose(m *kernel.Model, shape solver.Shape, use Purpose) (solver.Method, error) {
 	if c.Name != Any {
 		_, err := c.Cost(Named(c.Name), m, shape, use)
 		return Named(c.Name), err

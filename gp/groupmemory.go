@@ -1,0 +1,152 @@
+package gp
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"sync"
+
+	"github.com/gpfit/gpfit/internal/base/arrays"
+	"github.com/gpfit/gpfit/internal/base/memory"
+	"github.com/gpfit/gpfit/internal/base/message"
+	"github.com/gpfit/gpfit/internal/base/parallel"
+	"github.com/gpfit/gpfit/internal/data/schema"
+	"github.com/gpfit/gpfit/internal/solver/auto"
+	"github.com/gpfit/gpfit/table"
+)
+
+const (
+	// groupBytes is what a group takes besides its rows and its solver: its kernel, schema and parameters,
+	// and their copies while it is summarised and saved.
+	groupBytes = 20e3
+	// answerBytes is about what a cell of a query takes while its group's bands are made and gathered.
+	answerBytes = 256
+	// largeGroup is the number of rows from which a group's own solver keeps all cores busy.
+	largeGroup = 5000
+)
+
+// forEachPart runs small parts side by side, and large ones in turn.
+func forEachPart(ctx context.Context, parts []schema.Part, do func(k int) error) error {
+	small := arrays.Where(len(parts), func(k int) bool { return len(parts[k].Rows) < largeGroup })
+	if err := parallel.For(ctx, len(small), func(_, task int) error { return do(small[task]) }); err != nil {
+		return err
+	}
+	for k, p := range parts {
+		if len(p.Rows) >= largeGroup {
+			if err := do(k); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// groupBudget keeps the work on many groups within one limit of memory, and counts those that are done.
+// Each solver is chosen as if its group were alone, so a tight limit makes groups wait or be refused, and
+// never changes their results.
+type groupBudget struct {
+	Resources
+	stage string
+	total int
+	// held is in use from the start.
+	held float64
+	pool *memory.Pool
+	// sizes has the cells that each part brings, sorted, and squares their running sum of squares. Both may be nil.
+	sizes, squares []float64
+
+	mu   sync.Mutex
+	done int
+}
+
+// newGroupBudget refuses at once if what is held already does not fit.
+func newGroupBudget(r Resources, stage string, total int, held float64) (*groupBudget, error) {
+	b := &groupBudget{Resources: r, stage: stage, total: total, held: held, pool: memory.NewPool(r.MaxMemory, held)}
+	if err := memory.Check(b.work(), held, r.MaxMemory); err != nil {
+		return nil, message.Errorf("", "%w; take fewer groups or rows at a time", err)
+	}
+	return b, nil
+}
+
+func (b *groupBudget) work() string { return fmt.Sprintf("%s %d group(s)", b.stage, b.total) }
+
+// expect notes the cells of each part, by which the first solver to be chosen foretells the need of all.
+func (b *groupBudget) expect(cells []float64) {
+	b.sizes = slices.DeleteFunc(slices.Sorted(slices.Values(cells)), func(n float64) bool { return n == 0 })
+	sum := 0.0
+	for _, n := range b.sizes {
+		sum += n * n
+		b.squares = append(b.squares, sum)
+	}
+}
+
+// foretell refuses if a group of this many cells keeps a factor, and those of the groups that are no
+// larger would not fit beside the work on the last of them.
+func (b *groupBudget) foretell(cells, bytes, factor float64) error {
+	count, _ := slices.BinarySearch(b.sizes, cells+1)
+	if factor == 0 || cells == 0 || count == 0 {
+		return nil
+	}
+	need := b.held + (factor*b.squares[count-1]+max(bytes-factor, 0)*b.squares[0])/(cells*cells)
+	return memory.Check(b.work(), need, b.MaxMemory)
+}
+
+// run does one group's work, which returns any model that stays. cells is zero unless they were expected.
+func (b *groupBudget) run(ctx context.Context, cells float64, work func(context.Context) (*Posterior, error)) (err error) {
+	claim, kept, name := b.pool.Claim(), 0.0, b.work()
+	var refusal error
+	var once sync.Once
+	defer func() {
+		// A refusal concerns all the groups, whatever the work made of it.
+		if limit := cmp.Or(refusal, claim.End(name, kept)); limit != nil {
+			err = message.Errorf("", "%w; take fewer groups at a time, or fit large ones with less memory: %s", limit, auto.LessMemory)
+		}
+	}()
+	model, err := work(memory.WithGate(ctx, func(bytes, factor float64) error {
+		err := b.foretell(cells, bytes, factor)
+		if err == nil {
+			err = claim.Raise(name, bytes)
+		}
+		if err != nil {
+			once.Do(func() { refusal = err })
+		}
+		return err
+	}))
+	if model != nil {
+		kept = model.fitted.Bytes()
+	}
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if b.done++; b.Progress != nil && refusal == nil {
+		b.Progress(b.stage+" groups", float64(b.done)/float64(b.total))
+	}
+	return err
+}
+
+// bytes is the memory that the groups keep, with one copy of their rows, as Rows makes.
+func (g *Groups) bytes() float64 {
+	bytes := groupBytes * float64(len(g.members))
+	for _, member := range g.members {
+		if member.Model != nil {
+			bytes += member.Model.fitted.Bytes() + tableBytes(member.Model.set.Table)
+		}
+	}
+	return bytes
+}
+
+func tableBytes(t table.Table) float64 { return 8 * float64(t.Rows()*len(t)) }
+
+// observedCells counts each part's outputs that have a value. An output that is yet to be made counts as none.
+func observedCells(t table.Table, outputs []string, parts []schema.Part) []float64 {
+	cells := make([]float64, len(parts))
+	for _, c := range t {
+		for k := 0; k < len(parts) && slices.Contains(outputs, c.Name); k++ {
+			for _, i := range parts[k].Rows {
+				if !c.Missing(i) {
+					cells[k]++
+				}
+			}
+		}
+	}
+	return cells
+}
