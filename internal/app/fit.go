@@ -55,6 +55,8 @@ func (f Fit) do(ctx context.Context, r *Run) (_ Summary, err error) {
 	if err != nil {
 		return nil, err
 	}
+	// The query is opened before the fit, and must be read as the model will read it.
+	data.Table = schema.AsLabels(data.Table, reading.Model.LabelInputs(data.Observations))
 	if err := f.resolveSteps(columnsOf(data.Observations, data.Columns.X)); err != nil {
 		return nil, err
 	}
