@@ -1,6 +1,7 @@
 package export
 
 import (
+	"cmp"
 	"context"
 	"io"
 	"math"
@@ -20,18 +21,21 @@ import (
 type cellFunc func(line []byte, row int) []byte
 
 type csvEncoder struct {
-	w      io.Writer
-	digits []int // of a second, by column: the most needed so far, so that a column has one layout
-	blocks [][]byte
+	w    io.Writer
+	zone *time.Location
+	// written marks the columns whose cells are as a text file had them.
+	written []arrow.Array
+	digits  []int // of a second, by column: the most needed so far, so that a column has one layout
+	blocks  [][]byte
 }
 
-func newCSV(w io.Writer, schema *arrow.Schema) (encoder, error) {
+func newCSV(w *Writer, schema *arrow.Schema) (encoder, error) {
 	var header []byte
 	for _, field := range schema.Fields() {
 		header = append(appendText(header, field.Name), ',')
 	}
-	_, err := w.Write(endLine(header, 0))
-	return &csvEncoder{w: w, digits: make([]int, schema.NumFields())}, err
+	_, err := w.out.Write(endLine(header, 0))
+	return &csvEncoder{w: w.out, written: w.source.Written, zone: cmp.Or(w.zone, time.UTC), digits: make([]int, schema.NumFields())}, err
 }
 
 func (e *csvEncoder) Close() error { return nil }
@@ -46,7 +50,11 @@ func (e *csvEncoder) Write(record arrow.RecordBatch) error {
 				return err
 			}
 		}
-		cells[j] = formatter(arrays[j], &e.digits[j])
+		if j < len(e.written) && e.written[j] != nil {
+			cells[j] = func(line []byte, i int) []byte { return appendQuoted(line, a.ValueStr(i)) }
+		} else {
+			cells[j] = formatter(arrays[j], &e.digits[j], e.zone)
+		}
 	}
 	rows := int(record.NumRows())
 	tasks := (rows + csvTaskRows - 1) / csvTaskRows
@@ -81,7 +89,7 @@ func endLine(text []byte, start int) []byte {
 	return text
 }
 
-func formatter(a arrow.Array, digits *int) cellFunc {
+func formatter(a arrow.Array, digits *int, zone *time.Location) cellFunc {
 	switch a := a.(type) {
 	case *array.Float64:
 		return func(line []byte, i int) []byte { return appendFloat(line, a.Value(i), 64) }
@@ -90,7 +98,7 @@ func formatter(a arrow.Array, digits *int) cellFunc {
 	case *array.Int64:
 		return func(line []byte, i int) []byte { return strconv.AppendInt(line, a.Value(i), 10) }
 	case *array.Timestamp:
-		return timeFormatter(a, digits)
+		return timeFormatter(a, digits, zone)
 	case *array.Duration:
 		perSecond := float64(time.Second / a.DataType().(*arrow.DurationType).Unit.Multiplier())
 		return func(line []byte, i int) []byte { return appendFloat(line, float64(a.Value(i))/perSecond, 64) }
@@ -115,8 +123,8 @@ func appendFloat(line []byte, v float64, bits int) []byte {
 	return strconv.AppendFloat(line, v, 'f', -1, bits)
 }
 
-// timeFormatter writes ISO 8601: in UTC if the column has a zone, and with no zone if it has none.
-func timeFormatter(a *array.Timestamp, digits *int) cellFunc {
+// timeFormatter writes ISO 8601: in the given zone if the column has one, and with no zone if it has none.
+func timeFormatter(a *array.Timestamp, digits *int, zone *time.Location) cellFunc {
 	typ := a.DataType().(*arrow.TimestampType)
 	for i, v := range a.Values() {
 		for a.IsValid(i) && v.ToTime(typ.Unit).Nanosecond()%int(math.Pow10(9-*digits)) != 0 {
@@ -130,13 +138,21 @@ func timeFormatter(a *array.Timestamp, digits *int) cellFunc {
 	if typ.TimeZone != "" {
 		layout += "Z07:00"
 	}
-	return func(line []byte, i int) []byte { return a.Value(i).ToTime(typ.Unit).AppendFormat(line, layout) }
+	return func(line []byte, i int) []byte {
+		t := a.Value(i).ToTime(typ.Unit)
+		// ISO 8601 cannot spell the seconds in the offset of a local mean time.
+		if _, offset := t.In(zone).Zone(); typ.TimeZone != "" && offset%60 == 0 {
+			t = t.In(zone)
+		}
+		return t.AppendFormat(line, layout)
+	}
 }
 
-// appendText also quotes semicolons and tabs, at which some spreadsheets would start a new cell,
+func appendText(line []byte, text string) []byte { return appendQuoted(line, spreadsheet.Escape(text)) }
+
+// appendQuoted also quotes semicolons and tabs, at which some spreadsheets would start a new cell,
 // and text that could pass for a comment.
-func appendText(line []byte, text string) []byte {
-	text = spreadsheet.Escape(text)
+func appendQuoted(line []byte, text string) []byte {
 	if !strings.ContainsAny(text, ",;\"\t\r\n") && !strings.HasPrefix(text, "# ") {
 		return append(line, text...)
 	}

@@ -3,7 +3,6 @@ package export
 import (
 	"bytes"
 	"encoding/base64"
-	"io"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/ipc"
@@ -34,7 +33,23 @@ func (p *parquetEncoder) Write(record arrow.RecordBatch) error {
 	return p.WriteBuffered(record)
 }
 
-func newParquet(w io.Writer, schema *arrow.Schema) (encoder, error) {
+func newParquet(w *Writer, schema *arrow.Schema) (encoder, error) {
+	return settling(w, schema, unsettledInParquet, openParquet)
+}
+
+func unsettledInParquet(typ arrow.DataType) unsettled {
+	switch d, ok := typ.(*arrow.DictionaryType); {
+	case ok && arrowio.IsText(d.ValueType):
+		return &categories{typ: arrow.DictionaryType{IndexType: d.IndexType, ValueType: arrow.BinaryTypes.String, Ordered: d.Ordered}}
+	case ok && d.ValueType.ID() == arrow.BINARY:
+		return &categories{typ: *d}
+	case !arrow.TypeEqual(typ, arrowio.MicrosType(typ)):
+		return &nanoseconds{typ: typ}
+	}
+	return nil
+}
+
+func openParquet(w *Writer, schema *arrow.Schema) (encoder, error) {
 	stored := recastSchema(schema, parquetType)
 	properties := []parquet.WriterProperty{
 		parquet.WithAllocator(arrowio.NewAllocator(0)),
@@ -49,11 +64,11 @@ func newParquet(w io.Writer, schema *arrow.Schema) (encoder, error) {
 			properties = append(properties,
 				parquet.WithCompressionFor(field.Name, compress.Codecs.Uncompressed),
 				parquet.WithStatsFor(field.Name, false))
-		case arrow.STRING, arrow.LARGE_STRING:
+		case arrow.STRING, arrow.LARGE_STRING, arrow.DICTIONARY:
 			properties = append(properties, parquet.WithDictionaryFor(field.Name, true))
 		}
 	}
-	file, err := pqarrow.NewFileWriter(stored, w, parquet.NewWriterProperties(properties...), pqarrow.DefaultWriterProps())
+	file, err := pqarrow.NewFileWriter(stored, w.out, parquet.NewWriterProperties(properties...), pqarrow.DefaultWriterProps())
 	if err != nil {
 		return nil, err
 	}
@@ -64,6 +79,9 @@ func newParquet(w io.Writer, schema *arrow.Schema) (encoder, error) {
 func parquetType(typ arrow.DataType) arrow.DataType {
 	switch t := typ.(type) {
 	case *arrow.DictionaryType, *arrow.RunEndEncodedType:
+		if unsettledInParquet(typ) != nil { // its levels are stored in their order, used or not
+			return typ
+		}
 		return parquetType(denseType(typ))
 	case *arrow.DurationType:
 		return arrow.PrimitiveTypes.Int64
@@ -81,7 +99,7 @@ func parquetType(typ arrow.DataType) arrow.DataType {
 // noteArrowTypes stores the Arrow schema, from which readers restore zones, categories and durations.
 func noteArrowTypes(file *pqarrow.FileWriter, schema *arrow.Schema) error {
 	noted := recastSchema(schema, func(typ arrow.DataType) arrow.DataType {
-		if typ.ID() == arrow.DURATION || arrow.TypeEqual(typ, arrowio.Category) {
+		if typ.ID() == arrow.DURATION {
 			return typ
 		}
 		return parquetType(typ)

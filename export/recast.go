@@ -2,8 +2,6 @@ package export
 
 import (
 	"github.com/apache/arrow-go/v18/arrow"
-	"github.com/apache/arrow-go/v18/arrow/array"
-	"github.com/apache/arrow-go/v18/arrow/memory"
 
 	"github.com/gpfit/gpfit/internal/data/arrowio"
 )
@@ -40,15 +38,7 @@ func recast(a arrow.Array, typ arrow.DataType) (arrow.Array, error) {
 	case arrow.TypeEqual(a.DataType(), typ):
 		return a, nil
 	case typ.ID() == arrow.STRING:
-		b := array.NewStringBuilder(memory.DefaultAllocator)
-		for i := range a.Len() {
-			if a.IsNull(i) {
-				b.AppendNull()
-			} else {
-				b.Append(a.ValueStr(i))
-			}
-		}
-		return b.NewArray(), nil
+		return arrowio.AsText(a), nil
 	case a.DataType().ID() == arrow.DURATION:
 		return arrowio.Retyped(a, typ), nil
 	}

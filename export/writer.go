@@ -1,6 +1,8 @@
 // Package export writes tables of results to Parquet, Arrow and CSV, chunk by chunk.
 //
 // A file appears under its name only when it is whole. Missing values are written as nulls.
+// A file states its categories, and Parquet the unit of its times, before any row. A table with
+// categories or nanoseconds is therefore held back until Commit, in a temporary file if it is large.
 package export
 
 import (
@@ -12,6 +14,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
@@ -53,7 +56,7 @@ type encoder interface {
 	Close() error
 }
 
-var encoders = map[Format]func(io.Writer, *arrow.Schema) (encoder, error){
+var encoders = map[Format]func(*Writer, *arrow.Schema) (encoder, error){
 	Parquet: newParquet, Arrow: newArrowFile, ArrowStream: newArrowStream, CSV: newCSV,
 }
 
@@ -66,9 +69,14 @@ type Writer struct {
 	file     *atomicfile.File // nil for a caller's io.Writer
 	out      *bufio.Writer
 	metadata map[string]string
-	schema   *arrow.Schema
-	encoder  encoder
-	err      error // the first failure, or errFinished
+	zone     *time.Location
+	// inputs and source describe the first chunk's record, if it had one.
+	inputs  *arrow.Schema
+	source  arrowio.Passed
+	spool   spool
+	schema  *arrow.Schema
+	encoder encoder
+	err     error // the first failure, or errFinished
 }
 
 // Create checks that path can be written, and returns a Writer that replaces it on Commit.
@@ -91,7 +99,7 @@ func NewWriter(w io.Writer, format Format) *Writer {
 	if encoders[format] == nil {
 		panic(fmt.Sprintf("export: no format %q", format))
 	}
-	return &Writer{format: format, out: bufio.NewWriterSize(w, 1<<16)}
+	return &Writer{format: format, out: bufio.NewWriterSize(w, 1<<16), inputs: arrow.NewSchema(nil, nil)}
 }
 
 // Describe sets the metadata gpfit.level and gpfit.model of Parquet and Arrow output. Call it before
@@ -106,19 +114,42 @@ func (w *Writer) Describe(level float64, model string) {
 	}
 }
 
+// SetTimeZone makes CSV output show times that have a zone on this one's clock, in place of UTC. Times that
+// have none are then written with none, in any format. Call it before the first chunk.
+func (w *Writer) SetTimeZone(zone *time.Location) { w.zone = zone }
+
+// arrayOf converts a column.
+func (w *Writer) arrayOf(c table.Column) arrow.Array {
+	typ := arrowio.TypeOf(c)
+	if times, ok := typ.(*arrow.TimestampType); ok && w.zone != nil {
+		times.TimeZone = c.Zone
+	}
+	return arrowio.ArrayAs(c, typ)
+}
+
 // Write adds rows: the inputs, which may be nil, and then the results. An input whose name is
 // taken becomes input_<name>.
 func (w *Writer) Write(inputs, results table.Table) error {
 	return w.write(inputs.Names(), nil, slices.Concat(inputs, results), results.Names())
 }
 
-// WriteRecord is Write for inputs in their own Arrow types.
+// WriteRecord is Write for inputs in their own Arrow types, with their metadata. Those of an
+// ingest.Chunk also keep their nullability, and in CSV the spelling that a text file gave them.
 func (w *Writer) WriteRecord(inputs arrow.RecordBatch, results table.Table) error {
-	names := make([]string, inputs.NumCols())
+	names, arrays := make([]string, inputs.NumCols()), slices.Clone(inputs.Columns())
 	for i := range names {
 		names[i] = inputs.ColumnName(i)
 	}
-	return w.write(names, inputs.Columns(), results, results.Names())
+	passed, _ := inputs.(arrowio.Passed)
+	if w.encoder == nil {
+		w.inputs, w.source = inputs.Schema(), passed
+	}
+	for i, cells := range passed.Written {
+		if cells != nil && w.format == CSV {
+			arrays[i] = cells
+		}
+	}
+	return w.write(names, arrays, results, results.Names())
 }
 
 // write adds arrays and then columns, which together hold the inputs and then the results.
@@ -139,7 +170,7 @@ func (w *Writer) write(inputs []string, arrays []arrow.Array, columns table.Tabl
 				batch = append(batch, array.NewSlice(a, int64(lo), int64(hi)))
 			}
 			for _, c := range columns.Slice(lo, hi) {
-				batch = append(batch, arrowio.Array(c))
+				batch = append(batch, w.arrayOf(c))
 			}
 			err := w.encode(names, batch, hi-lo)
 			for _, a := range batch {
@@ -180,11 +211,17 @@ func (w *Writer) encode(names []string, arrays []arrow.Array, rows int) (err err
 	fields := make([]arrow.Field, len(arrays))
 	for i, a := range arrays {
 		fields[i] = arrow.Field{Name: names[i], Type: a.DataType(), Nullable: true}
+		if i >= w.inputs.NumFields() {
+			continue
+		}
+		fields[i].Metadata, fields[i].Nullable = w.inputs.Field(i).Metadata, w.inputs.Field(i).Nullable || w.source.RecordBatch == nil
+		if !fields[i].Nullable && a.NullN() > 0 {
+			return message.Errorf(message.BadData, "export: column %q has nulls, which the first chunk ruled out", message.Column(names[i]))
+		}
 	}
 	if w.encoder == nil {
-		metadata := arrow.MetadataFrom(w.metadata)
-		w.schema = arrow.NewSchema(fields, &metadata)
-		if w.encoder, err = encoders[w.format](w.out, w.schema); err != nil {
+		w.schema = arrow.NewSchema(fields, w.outputMetadata(w.inputs, names))
+		if w.encoder, err = encoders[w.format](w, w.schema); err != nil {
 			return err
 		}
 	}
@@ -234,6 +271,7 @@ func (w *Writer) Commit() error {
 
 // Abort drops an unfinished file. It does nothing after Commit, so it can be deferred.
 func (w *Writer) Abort() {
+	w.spool.drop()
 	if w.file != nil {
 		w.file.Abort()
 	}

@@ -61,7 +61,7 @@ type Columns struct {
 	// describes; a fit then lists it here. Queries and updates bring the sources or the results.
 	Expressions []table.Expression
 	// TimeZone is an IANA name. It is the clock of the expressions' dates and calendar functions, which
-	// is otherwise that of the times that they read.
+	// is otherwise that of the times that they read, and of plots. Package ingest reads times with no zone in it.
 	TimeZone string
 }
 

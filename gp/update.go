@@ -74,6 +74,7 @@ func (p *Posterior) Update(ctx context.Context, obs Observations, opts UpdateOpt
 	if set, err = set.WithKeptColumns().Tabulated(settings.MaxMemory); err != nil {
 		return nil, err
 	}
+	mixedZones := p.schema.MixedZones(set.Table)
 	joining, err := p.schema.Join(p.set.Table, set.Table)
 	if err != nil {
 		return nil, err
@@ -93,7 +94,7 @@ func (p *Posterior) Update(ctx context.Context, obs Observations, opts UpdateOpt
 		return nil, schema.InSourceRows(err, added.Screening.Kept)
 	}
 	updated.screening, updated.screening.Kept = added.Screening, nil
-	if updated.update, updated.updateWarnings = u.counts, joining.Warnings; obs.Vectors != nil && p.set.LacksSources() {
+	if updated.update, updated.updateWarnings = u.counts, append(mixedZones, joining.Warnings...); obs.Vectors != nil && p.set.LacksSources() {
 		updated.updateWarnings = append(updated.updateWarnings, lostSources)
 	}
 	return updated, nil

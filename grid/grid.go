@@ -9,7 +9,7 @@
 //	month=end..end+5y/1mo  dates are ISO 8601, and start and end are the data's own ends
 //
 // The units of time are ns, us, ms, s, min, h, d, w, mo (a calendar month) and y (365.25 d, or
-// twelve calendar months where the step is in months).
+// twelve calendar months where the step is in months). Times keep the zone of the data's column.
 package grid
 
 import (
@@ -19,6 +19,7 @@ import (
 	"time"
 
 	"github.com/gpfit/gpfit/internal/base/message"
+	"github.com/gpfit/gpfit/notice"
 	"github.com/gpfit/gpfit/table"
 )
 
@@ -34,8 +35,9 @@ var errTooLarge = message.Errorf(message.BadOption, "a grid may have at most %d 
 
 // Grid is every combination of its columns' values. It holds no rows until they are asked for.
 type Grid struct {
-	axes []axis
-	rows int
+	axes     []axis
+	rows     int
+	warnings []notice.Notice
 }
 
 // axis has the values of one column.
@@ -51,6 +53,12 @@ type axis struct {
 // Parse reads a description. data has the columns that it may name, and gives their types, ends and
 // labels. A step or offset on a time column that names no unit is in timeUnit; zero means a day.
 func Parse(spec string, data table.Table, timeUnit time.Duration) (*Grid, error) {
+	return ParseIn(spec, data, timeUnit, nil)
+}
+
+// ParseIn is Parse on the clock of a zone. Times that name no zone are in it, and whole days, weeks and
+// months keep the local time of day. Nil means UTC, with a warning where the data has a zone.
+func ParseIn(spec string, data table.Table, timeUnit time.Duration, zone *time.Location) (*Grid, error) {
 	if len(spec) > maxSpecLength {
 		return nil, message.Errorf(message.BadOption, "a grid's description may be at most %d bytes long; use a query file", maxSpecLength)
 	}
@@ -70,7 +78,7 @@ func Parse(spec string, data table.Table, timeUnit time.Duration) (*Grid, error)
 		if slices.ContainsFunc(terms, func(t term) bool { return t.data.Name == column.Name }) {
 			return nil, message.Errorf(message.BadOption, "%q is given twice", message.Column(column.Name))
 		}
-		terms = append(terms, term{column, strings.TrimSpace(values), timeUnit})
+		terms = append(terms, term{data: column, text: strings.TrimSpace(values), timeUnit: timeUnit, zone: zone})
 	}
 	return build(terms)
 }
@@ -94,6 +102,7 @@ func build(terms []term) (*Grid, error) {
 	g := &Grid{rows: 1}
 	points := defaultPoints(terms)
 	for _, t := range terms {
+		t.warnings = &g.warnings
 		a, err := t.axis(points)
 		if err != nil {
 			return nil, message.Errorf(message.BadOption, "%s=%s: %w", message.Column(t.data.Name), t.text, err)
@@ -123,6 +132,9 @@ func defaultPoints(terms []term) int {
 	}
 	return max(int(math.Pow(10001, 1/float64(ranges))), 2)
 }
+
+// Warnings says where the description's times have a zone and the data's have none, or the reverse.
+func (g *Grid) Warnings() []notice.Notice { return slices.Clone(g.warnings) }
 
 // Len is the number of rows.
 func (g *Grid) Len() int { return g.rows }

@@ -8,6 +8,8 @@ import (
 	"time"
 
 	"github.com/gpfit/gpfit/internal/data/label"
+	"github.com/gpfit/gpfit/internal/data/timetext"
+	"github.com/gpfit/gpfit/notice"
 	"github.com/gpfit/gpfit/table"
 )
 
@@ -22,6 +24,9 @@ type term struct {
 	data     table.Column
 	text     string
 	timeUnit time.Duration
+	// zone is nil unless the caller chose one.
+	zone     *time.Location
+	warnings *[]notice.Notice
 }
 
 // isRange allows a range of labels that are all numbers.
@@ -30,6 +35,16 @@ func (t term) isRange() bool {
 }
 
 func (t term) axis(points int) (axis, error) {
+	a, err := t.values(points)
+	if a.kind.Tick > 0 {
+		if a.kind.Zone = t.data.Zone; t.zone != nil && !timetext.AreDates(t.data) {
+			a.kind.Zone = t.zone.String()
+		}
+	}
+	return a, err
+}
+
+func (t term) values(points int) (axis, error) {
 	if !t.isRange() {
 		return t.list()
 	}

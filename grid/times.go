@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"time"
 
+	"github.com/gpfit/gpfit/internal/base/message"
 	"github.com/gpfit/gpfit/internal/data/timetext"
 	"github.com/gpfit/gpfit/table"
 )
@@ -46,7 +47,46 @@ func (t term) timeRange(from, to, step string, points int) (axis, error) {
 	if err != nil {
 		return axis{}, err
 	}
+	if t.clock().Zone != time.UTC && isDays(by, cmp.Or(unit, t.timeUnit)) {
+		return t.localDays(ends, by)
+	}
 	return t.timeSteps(ends, by)
+}
+
+// clock is the one on which days and months are counted.
+func (t term) clock() *timetext.Clock {
+	if t.zone == nil || timetext.AreDates(t.data) {
+		return &timetext.Clock{Zone: time.UTC}
+	}
+	return &timetext.Clock{Zone: t.zone}
+}
+
+// isDays tells 1d, which a change of the clocks may stretch, from 24h.
+func isDays(length, unit time.Duration) bool { return unit >= table.Day && length%table.Day == 0 }
+
+// localDays steps by whole days on the local clock.
+func (t term) localDays(ends []time.Time, step time.Duration) (axis, error) {
+	c, err := t.counted(ends, func(tick time.Duration) bool { return tick <= time.Second })
+	if err != nil || step <= 0 {
+		return axis{}, cmp.Or(err, errStep)
+	}
+	from, days, perSecond := ends[0], int(step/table.Day), int64(time.Second/c.Tick)
+	count := 1 + int((ends[1].Unix()-from.Unix())/int64(step/time.Second))
+	for count++; t.later(from, 0, (count-1)*days).After(ends[1]); {
+		count--
+	}
+	return axis{kind: table.Column{Name: c.Name, Tick: c.Tick}, count: count, whole: func(i int) int64 {
+		return c.Ints[0] + (t.later(from, 0, i*days).Unix()-from.Unix())*perSecond
+	}}, nil
+}
+
+// later moves along the calendar, and keeps the local time of day.
+func (t term) later(at time.Time, months, days int) time.Time {
+	if months == 0 && days == 0 {
+		return at // which may be the second of two with one reading
+	}
+	clock := t.clock()
+	return clock.Instant(addMonths(clock.Reading(at), months).AddDate(0, 0, days))
 }
 
 func (t term) timeSteps(ends []time.Time, step time.Duration) (axis, error) {
@@ -83,7 +123,7 @@ func (t term) months(from, to time.Time, step float64) (axis, error) {
 		return axis{}, errors.New("a step in months must be a whole number")
 	}
 	var times []time.Time
-	for next := from; !next.After(to); next = addMonths(from, len(times)*int(step)) {
+	for next := from; !next.After(to); next = t.later(from, len(times)*int(step), 0) {
 		times = append(times, next)
 	}
 	return listed(table.Times(t.data.Name, times)), nil
@@ -107,10 +147,10 @@ func (t term) instant(text string, calendarYears bool) (time.Time, error) {
 	case row >= 0:
 		base = t.data.Time(row)
 	case parts != nil:
-		base, err = timetext.ParseTime(parts[1])
+		base, err = t.typed(parts[1])
 		offset = parts[2]
 	default:
-		base, err = timetext.ParseTime(text)
+		base, err = t.typed(text)
 	}
 	if err == nil && offset != "" && offset != "0" {
 		base, err = t.shifted(base, offset, calendarYears)
@@ -119,6 +159,12 @@ func (t term) instant(text string, calendarYears bool) (time.Time, error) {
 		err = errYears
 	}
 	return base, err
+}
+
+func (t term) typed(text string) (time.Time, error) {
+	at, warnings, err := timetext.ParseFor(t.data, text, t.zone)
+	*t.warnings = message.WithNew(*t.warnings, warnings...)
+	return at, err
 }
 
 func (t term) shifted(base time.Time, offset string, calendarYears bool) (time.Time, error) {
@@ -130,8 +176,11 @@ func (t term) shifted(base time.Time, offset string, calendarYears bool) (time.T
 		count, unit = 12*count, timetext.Month
 	}
 	if unit == timetext.Month && count == math.Trunc(count) && math.Abs(count) <= maxMonths {
-		return addMonths(base, int(count)), nil
+		return t.later(base, int(count), 0), nil
 	}
 	by, err := timetext.Scale(count, cmp.Or(unit, t.timeUnit))
+	if isDays(by, cmp.Or(unit, t.timeUnit)) {
+		return t.later(base, 0, int(by/table.Day)), err
+	}
 	return base.Add(by), err
 }

@@ -25,8 +25,9 @@ type recordReader struct {
 func newRecordReader(p *part, schema *arrow.Schema, wide []int, next func(int) (arrow.RecordBatch, error)) reader {
 	if p.fields == nil {
 		for _, f := range schema.Fields() {
-			p.fields = append(p.fields, field{name: f.Name, typ: f.Type})
+			p.fields = append(p.fields, field{name: f.Name, typ: f.Type, required: !f.Nullable, metadata: f.Metadata})
 		}
+		p.metadata = schema.Metadata()
 		p.refuseWide(wide)
 	}
 	return &recordReader{part: p, next: next}

@@ -13,6 +13,7 @@ import (
 	"github.com/gpfit/gpfit/internal/base/parallel"
 	"github.com/gpfit/gpfit/internal/data/arrowio"
 	"github.com/gpfit/gpfit/internal/data/cell"
+	"github.com/gpfit/gpfit/internal/data/timetext"
 	"github.com/gpfit/gpfit/table"
 )
 
@@ -121,6 +122,10 @@ func (b *builder) add(a arrow.Array, before int) error {
 		return err
 	}
 	c.Name = b.name
+	if b.clock != nil && timetext.AreDates(c) && b.typ != nil && b.typ.ID() == arrow.TIMESTAMP { // the other files have times
+		b.marks.Clear(c, arrowio.Rounding(a.DataType()))
+		return b.elements[0].add(timetext.Moved(c, b.scan.zoneName, b.clock.Instant))
+	}
 	if err := b.settle(c, b.marks, a.DataType(), before); err != nil {
 		return err
 	}
@@ -163,13 +168,13 @@ func (g *tableBuilder) table() (t table.Table, expansions map[string][]string, e
 				k.repeated = lineRun{}
 			}
 			if !t.Has(c.Name) {
-				t = append(t, c)
+				t = append(t, g.scan.zoned(c, b.column))
 			}
 		}
 	}
 	for _, b := range g.builders {
 		if b.other && !t.Has(b.name) {
-			t = append(t, b.elements[0].Column)
+			t = append(t, g.scan.zoned(b.elements[0].Column, b.column))
 		}
 	}
 	return t.Slice(0, g.rows), expansions, nil

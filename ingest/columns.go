@@ -37,6 +37,8 @@ type request struct {
 	// query makes every row count, and no output.
 	query bool
 	roles Columns
+	// zoneName is that of TimeZone, if there is one.
+	zoneName string
 	Options
 }
 
@@ -51,9 +53,12 @@ type column struct {
 	numbered bool // it is labels although it holds numbers, whose marks for a missing value still apply
 	spelled  bool // it is labels, and a field of it has numbers that a float64 would spell otherwise
 	textual  bool // a field of it is text to be surveyed
+	verbatim bool // its text is also kept as it was written
+	required bool // it has been passed on as having no nulls
 	notUTF8  bool // some of that text was not UTF-8
 	marks    *cell.Missing
 	clock    *localClock // for times with no zone, if the caller gave one
+	zone     string      // of its text, as surveyed
 	survey   *cell.Survey
 	reading  cell.Reading
 	typ      arrow.DataType // that holds all its fields, or nil if there is none
@@ -164,3 +169,6 @@ func (s *scan) connect(p *part, i int, w want) {
 	f.column.fieldIn[p] = i
 	f.column.textual = f.column.textual || f.typ == nil
 }
+
+// allText reports whether every field of the column is text to be surveyed.
+func (c *column) allText() bool { return !c.anyField(func(f field) bool { return f.typ != nil }) }

@@ -103,14 +103,10 @@ func (s *scan) wantSources(made expr.Set, src expr.Source) error {
 
 // derived returns the table with the columns that the expressions make, and the roles with their clocks.
 func (s *scan) derived(t table.Table, cols Columns) (_ table.Table, _ Columns, err error) {
-	if cols.Expressions == nil {
+	if cols.TimeZone = cmp.Or(cols.TimeZone, s.zoneName); cols.Expressions == nil {
 		return t, cols, nil
 	}
-	zone := cols.TimeZone
-	if zone == "" && s.TimeZone != nil {
-		zone = s.TimeZone.String()
-	}
-	made := expr.Set(cols.Expressions).OnClock(s.knownExpressions, zone, t)
+	made := expr.Set(cols.Expressions).OnClock(s.knownExpressions, cols.TimeZone, t)
 	cols.Expressions = made
 	t, err = made.Derive(t, arrays.Map(s.plan(cols), func(w want) string { return w.name })...)
 	return t, cols, err

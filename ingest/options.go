@@ -13,6 +13,7 @@ import (
 	"github.com/gpfit/gpfit/gp"
 	"github.com/gpfit/gpfit/internal/base/message"
 	"github.com/gpfit/gpfit/internal/data/cell"
+	"github.com/gpfit/gpfit/table"
 )
 
 // Options limit a read, and settle what a file leaves open.
@@ -33,8 +34,12 @@ type Options struct {
 	// Missing has further marks for a missing cell, in any format: "-999" for every column, or
 	// "depth=-999" for one. Numbers match by value, and anything else as text.
 	Missing []string
-	// TimeZone is the zone of times that have none. Nil means UTC. A column of dates stays dates.
+	// TimeZone is the zone of times that have none. Nil means that of Columns.TimeZone, or else UTC.
+	// Every column of times takes it, and so do the Columns that Read returns. A column of dates stays dates.
 	TimeZone *time.Location
+	// Like has the columns of the model that the rows are for, and needs no rows. With a TimeZone, dates
+	// become local midnights where it has zoned times, and times become clock readings where it has dates.
+	Like table.Table
 
 	// Encoding is that of a text file with no byte-order mark, such as "latin1". Empty means UTF-8.
 	Encoding string

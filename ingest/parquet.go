@@ -28,6 +28,7 @@ type parquetReader struct {
 	columns   []*pqarrow.ColumnReader
 	faults    []error
 	row       int64
+	query     bool
 }
 
 func openParquet(p *part, content *io.SectionReader, s *scan) (reader, error) {
@@ -43,7 +44,7 @@ func openParquet(p *part, content *io.SectionReader, s *scan) (reader, error) {
 	if err != nil {
 		return nil, err
 	}
-	r := &parquetReader{part: p, content: content, allocator: s.allocator}
+	r := &parquetReader{part: p, content: content, allocator: s.allocator, query: s.query}
 	if r.file, err = pqarrow.NewFileReader(raw, pqarrow.ArrowReadProperties{}, s.allocator); err != nil {
 		return nil, err
 	}
@@ -58,6 +59,9 @@ func openParquet(p *part, content *io.SectionReader, s *scan) (reader, error) {
 		r.faults[i] = f.fault
 	}
 	for _, f := range fields {
+		if isJSON(raw, f) {
+			f.Field.Type = arrow.BinaryTypes.String
+		}
 		switch typ := f.Field.Type.(type) {
 		case *arrow.DictionaryType: // each page may have its own or none, so values are safer to read
 			f.Field.Type = typ.ValueType
@@ -77,6 +81,9 @@ func checkStoredSchema(raw *file.Reader) (wide []int, err error) {
 	schema, err := base64.RawStdEncoding.DecodeString(strings.TrimRight(*stored, "="))
 	if err == nil {
 		schema, wide, err = arrowio.CheckSchema(schema)
+	}
+	if err == nil {
+		schema, err = withPlainJSON(schema)
 		*stored = base64.StdEncoding.EncodeToString(schema)
 	}
 	return wide, err
@@ -89,8 +96,9 @@ func (r *parquetReader) describe() error {
 			return errors.New("its count of rows is impossible")
 		}
 	}
-	for _, f := range r.file.Manifest.Fields {
-		described := field{name: f.Field.Name, typ: f.Field.Type}
+	r.part.metadata = r.metadata()
+	for i, f := range r.file.Manifest.Fields {
+		described := field{name: f.Field.Name, typ: r.typeOf(i), required: !f.Field.Nullable, metadata: withoutBlankID(f.Field.Metadata)}
 		if stored := r.file.Manifest.OriginSchema; stored != nil {
 			same, _ := stored.FieldsByName(f.Field.Name)
 			described.categorical = len(same) == 1 && same[0].Type.ID() == arrow.DICTIONARY
@@ -147,14 +155,14 @@ func (r *parquetReader) readColumn(ctx context.Context, i int, rows int64) (arro
 	if int64(chunks.Len()) != rows {
 		return nil, fmt.Errorf("it has %d rows of %d", r.row+int64(chunks.Len()), r.part.rows)
 	}
+	a := chunks.Chunk(0)
 	if len(chunks.Chunks()) > 1 {
-		return array.Concatenate(chunks.Chunks(), r.allocator)
+		if a, err = array.Concatenate(chunks.Chunks(), r.allocator); err != nil {
+			return nil, err
+		}
+		defer a.Release()
 	}
-	if typ := r.part.fields[i].typ; typ.ID() == arrow.DURATION {
-		return arrowio.Retyped(chunks.Chunk(0), typ), nil
-	}
-	chunks.Chunk(0).Retain()
-	return chunks.Chunk(0), nil
+	return restored(a, r.part.fields[i].typ), nil
 }
 
 func (r *parquetReader) startColumn(ctx context.Context, i int) (err error) {
@@ -174,6 +182,11 @@ func (r *parquetReader) startColumn(ctx context.Context, i int) (err error) {
 			if err := checkPages(ctx, r.content, chunk); err != nil {
 				return err
 			}
+		}
+	}
+	if r.query && r.part.fields[i].typ.ID() == arrow.DICTIONARY {
+		if r.part.fields[i].levels, err = r.readLevels(i, groups); err != nil {
+			return err
 		}
 	}
 	r.columns[i], err = r.file.GetFieldReader(ctx, i, leaves, groups)

@@ -28,16 +28,17 @@ type part struct {
 	partitions []field
 
 	// What follows is known once the part has been opened.
-	fields  []field
-	rows    int64 // claimed, or estimated, or zero
-	csv     *csvLayout
-	sheet   *workbook.Sheet
-	skipped skippedLines
-	content *io.SectionReader // of a stream that had to be read into memory
-	live    reader            // of a stream that is being decoded as it arrives
-	pipe    *io.PipeReader    // through which a stream arrives, so that waiting for it can be cancelled
-	file    *os.File
-	info    os.FileInfo // of the file when it was first opened
+	fields   []field
+	rows     int64 // claimed, or estimated, or zero
+	metadata arrow.Metadata
+	csv      *csvLayout
+	sheet    *workbook.Sheet
+	skipped  skippedLines
+	content  *io.SectionReader // of a stream that had to be read into memory
+	live     reader            // of a stream that is being decoded as it arrives
+	pipe     *io.PipeReader    // through which a stream arrives, so that waiting for it can be cancelled
+	file     *os.File
+	info     os.FileInfo // of the file when it was first opened
 }
 
 // field is a column of a part.
@@ -48,6 +49,11 @@ type field struct {
 	// categorical says that its writer had it as a dictionary, which typ may not show.
 	categorical bool
 	values      int64 // claimed, or zero
+	// required and metadata are as a typed file gave them.
+	required bool
+	metadata arrow.Metadata
+	// levels are those of a dictionary whose values are read plain, once reading has begun.
+	levels []arrow.Array
 	// partition is the value in every row, if the column comes from the path.
 	partition *string
 	column    *column // that it feeds, if any
@@ -65,11 +71,13 @@ type batch struct {
 	rows   int
 	arrays []arrow.Array
 	faults []error // why an array is missing, or nil
-	places places
+	// written has a query's text as arrowio.Passed describes, where there is any.
+	written []arrow.Array
+	places  places
 }
 
 func newBatch(p *part, rows int) *batch {
-	return &batch{part: p, rows: rows, arrays: make([]arrow.Array, len(p.fields)), faults: make([]error, len(p.fields))}
+	return &batch{part: p, rows: rows, arrays: make([]arrow.Array, len(p.fields)), faults: make([]error, len(p.fields)), written: make([]arrow.Array, len(p.fields))}
 }
 
 func (b *batch) release() {

@@ -7,12 +7,9 @@ import (
 	"slices"
 
 	"github.com/apache/arrow-go/v18/arrow"
-	"github.com/apache/arrow-go/v18/arrow/array"
-	"github.com/apache/arrow-go/v18/arrow/memory"
 
 	"github.com/gpfit/gpfit/gp"
 	"github.com/gpfit/gpfit/internal/base/message"
-	"github.com/gpfit/gpfit/internal/data/arrowio"
 	"github.com/gpfit/gpfit/internal/data/cell"
 	"github.com/gpfit/gpfit/table"
 )
@@ -21,9 +18,10 @@ import (
 // It is not safe for concurrent use.
 type Query struct {
 	scan   *scan
-	used   []*column     // those that go into each Table
-	passed []*column     // those that go into each Record
-	schema *arrow.Schema // fixed by the first chunk
+	used   []*column        // those that go into each Table
+	passed []*column        // those that go into each Record
+	schema *arrow.Schema    // fixed by the first chunk
+	types  []arrow.DataType // of the passed columns in their files
 	err    error
 }
 
@@ -31,7 +29,7 @@ type Query struct {
 type Chunk struct {
 	// Table has the columns that the model can use.
 	Table table.Table
-	// Record has all the columns, in their own types, for export.Writer.WriteRecord. Its schema is
+	// Record has all the columns, in their own types and with their metadata, for export.Writer.WriteRecord. Its schema is
 	// the same in every chunk. It needs no Release.
 	Record arrow.RecordBatch
 	places places
@@ -67,7 +65,7 @@ func OpenQuery(ctx context.Context, src Source, cols Columns, opts Options) (*Qu
 		case c.typ == nil:
 			q.warnDropped(c, "is left out", "its types in the files do not combine")
 		case c.title != "" || !c.textual || !c.survey.Blank(): // else a separator at the end of each line
-			q.passed = append(q.passed, c)
+			q.passed, c.verbatim = append(q.passed, c), c.keepsSpelling()
 		}
 	}
 	return q, nil
@@ -117,59 +115,11 @@ func (q *Query) next(ctx context.Context, limit int) (*Chunk, error) {
 	if t, _, err = q.scan.derived(t, q.scan.roles); err != nil {
 		return nil, g.places.locate(err)
 	}
-	return &Chunk{Table: t, Record: q.record(batches, g.rows), places: g.places}, nil
-}
-
-// record joins the batches. A column that cannot be read is left out if this is the first chunk,
-// and is empty in a later one.
-func (q *Query) record(batches []*batch, rows int) arrow.RecordBatch {
-	var kept []*column
-	var fields []arrow.Field
-	var arrays []arrow.Array
-	for _, c := range q.passed {
-		a, err := arrowio.Guarded(func() (arrow.Array, error) { return c.joined(batches) })
-		if err != nil && q.schema == nil {
-			q.warnDropped(c, "is left out", err)
-			c.ignore()
-			continue
-		}
-		if err != nil {
-			q.warnDropped(c, "is left empty in part", err)
-			a, _ = conform(nil, c.typ, rows) // nulls never fail
-		}
-		if c.notUTF8 {
-			q.scan.warn("not-utf8", "%s: column %q has bytes that are not UTF-8, which were replaced; give the file's encoding, as in {Options.Encoding=latin1}", q.scan.name, message.Column(c.title))
-		}
-		kept, arrays = append(kept, c), append(arrays, a)
-		fields = append(fields, arrow.Field{Name: c.title, Type: c.typ, Nullable: true})
+	record, err := q.record(batches, g.rows)
+	if err != nil {
+		return nil, err
 	}
-	if q.schema == nil {
-		q.passed, q.schema = kept, arrow.NewSchema(fields, nil)
-	}
-	return array.NewRecordBatch(q.schema, arrays, int64(rows))
-}
-
-func (c *column) joined(batches []*batch) (arrow.Array, error) {
-	pieces := make([]arrow.Array, len(batches))
-	for k, b := range batches {
-		var err error
-		if i, fed := c.fieldIn[b.part]; fed {
-			pieces[k], err = b.arrays[i], b.faults[i]
-		}
-		if err == nil {
-			pieces[k], err = conform(pieces[k], c.typ, b.rows)
-		}
-		if err != nil {
-			return nil, err
-		}
-	}
-	switch len(pieces) {
-	case 0:
-		return conform(nil, c.typ, 0)
-	case 1:
-		return pieces[0], nil
-	}
-	return array.Concatenate(pieces, memory.DefaultAllocator)
+	return &Chunk{Table: t, Record: record, places: g.places}, nil
 }
 
 // ignore stops an unused column from being decoded.

@@ -1,6 +1,7 @@
 package ingest
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -32,7 +33,7 @@ type scan struct {
 }
 
 func newScan(ctx context.Context, src Source, r request) (*scan, error) {
-	if err := r.Validate(); err != nil {
+	if err := cmp.Or(r.Validate(), r.settleZone()); err != nil {
 		return nil, err
 	}
 	parts, ignored, err := src.parts()

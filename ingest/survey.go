@@ -58,6 +58,10 @@ func (s *scan) survey(ctx context.Context, lines int) error {
 		}
 		var fault *cell.Fault
 		c.reading, fault = c.survey.Settle(c.use, hints)
+		if s.query && c.use == cell.Unused && c.survey.Loses(c.reading.Form) && !slices.Contains(s.roles.Y, c.name) {
+			c.reading = cell.Reading{Form: cell.Text}
+		}
+		c.zone = c.survey.Offsets.Zone()
 		unsure := fault != nil || c.survey.Doubtful() || c.reading.Form == cell.Text
 		if s.sampled && unsure && c.use != cell.Unused {
 			return s.survey(ctx, math.MaxInt)
@@ -152,15 +156,20 @@ func (c *column) textType() arrow.DataType {
 		return arrow.FixedWidthTypes.Boolean
 	}
 	typ := arrowio.TypeOf(c.reading.Column(0))
-	if times, ok := typ.(*arrow.TimestampType); ok && !c.reading.Zoned {
-		return &arrow.TimestampType{Unit: times.Unit}
+	if times, ok := typ.(*arrow.TimestampType); ok {
+		return &arrow.TimestampType{Unit: times.Unit, TimeZone: c.zone}
 	}
 	return typ
 }
 
 // parse reads the cells of field i as the survey settled.
-func (b *batch) parse(i int, cells []string) error {
+func (b *batch) parse(i int, cells []string) (err error) {
 	c := b.part.fields[i].column
+	defer func() {
+		if c.verbatim && err == nil && b.faults[i] == nil {
+			b.written[i] = c.asWritten(cells, b.arrays[i], b.part.fields[i].partition != nil)
+		}
+	}()
 	if c.reading.Form == cell.Text {
 		b.arrays[i], b.faults[i] = c.parseText(cells, b.part.fields[i].partition != nil)
 		return nil
@@ -234,7 +243,8 @@ func (s *scan) interpret(c table.Column, source *column) (table.Column, error) {
 			rows[i] = len(c.Labels)
 		}
 	}
-	values.Name = c.Name
+	values.Name, values.Zone = c.Name, survey.Offsets.Zone()
+	s.warnOfOffsets(source, survey.Offsets)
 	c = table.Table{values}.Select(rows)[0]
 	source.marks.Clear(c, arrowio.Rounding(nil))
 	if source.clock != nil && c.Tick > 0 && c.Tick < table.Day && !reading.Zoned {

@@ -21,8 +21,12 @@ func (c *column) settleType() {
 		if typ == nil {
 			typ = c.textType()
 		}
-		if kind, flat := kindOf(typ); flat && kind.Labels != nil && typ.ID() == arrow.DICTIONARY {
-			typ = arrowio.Category
+		if own, ok := typ.(*arrow.DictionaryType); ok { // the levels of several files may outgrow a narrow index
+			common := *arrowio.Category
+			if common.Ordered = own.Ordered; !arrowio.IsText(own.ValueType) {
+				common.ValueType = own.ValueType
+			}
+			typ = &common
 		}
 		if c.typ = join(c.typ, typ); c.typ == nil {
 			return
@@ -51,6 +55,8 @@ func join(a, b arrow.DataType) arrow.DataType {
 		return b
 	case b.ID() == arrow.NULL, arrow.TypeEqual(a, b):
 		return a
+	case a.ID() == arrow.DICTIONARY && b.ID() == arrow.DICTIONARY && arrow.TypeEqual(arrowio.Plain(a), arrowio.Plain(b)):
+		return &arrow.DictionaryType{IndexType: arrowio.Category.IndexType, ValueType: arrowio.Plain(a)}
 	}
 	x, flatX := kindOf(a)
 	y, flatY := kindOf(b)
@@ -60,7 +66,11 @@ func join(a, b arrow.DataType) arrow.DataType {
 	case x.Labels != nil, y.Labels != nil, (x.Tick > 0) != (y.Tick > 0):
 		return arrow.BinaryTypes.String
 	case x.Tick > 0:
-		return arrowio.TypeOf(table.Column{Tick: min(x.Tick, y.Tick)})
+		typ := arrowio.TypeOf(table.Column{Tick: min(x.Tick, y.Tick)})
+		if times, ok := typ.(*arrow.TimestampType); ok && (x.Zone == y.Zone || x.Zone == "" || y.Zone == "") {
+			times.TimeZone = cmp.Or(x.Zone, y.Zone)
+		}
+		return typ
 	case x.Ints != nil && y.Ints != nil && a.ID() != arrow.UINT64 && b.ID() != arrow.UINT64:
 		return arrow.PrimitiveTypes.Int64
 	}
@@ -79,12 +89,11 @@ func isList(typ arrow.DataType) bool {
 func conform(a arrow.Array, typ arrow.DataType, rows int) (arrow.Array, error) {
 	switch {
 	case a == nil || a.DataType().ID() == arrow.NULL:
-		if typ == arrowio.Category {
-			return arrowio.ArrayAs(table.Text("", make([]string, rows)), typ), nil
-		}
 		return array.MakeArrayOfNull(memory.DefaultAllocator, typ, rows), nil
 	case arrow.TypeEqual(a.DataType(), typ):
 		return a, nil
+	case typ.ID() == arrow.STRING && arrowio.IsText(arrowio.Plain(a.DataType())): // a column would take "" for missing
+		return arrowio.AsText(a), nil
 	}
 	kind, _ := kindOf(typ)
 	values := newValues(kind, rows)

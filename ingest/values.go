@@ -19,7 +19,7 @@ type values struct {
 
 // newValues starts a column of the given kind.
 func newValues(kind table.Column, room int) *values {
-	v := &values{Column: table.Column{Name: kind.Name, Tick: kind.Tick}, room: room}
+	v := &values{Column: table.Column{Name: kind.Name, Tick: kind.Tick, Zone: kind.Zone}, room: room}
 	if kind.Ints != nil {
 		v.Ints = []int64{}
 	}

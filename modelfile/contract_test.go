@@ -183,7 +183,8 @@ func TestABatchIsStrict(t *testing.T) {
 	for i, c := range [][2]error{
 		{decode(e.rows, "", "", "theirs"), nil},
 		{decode(e.rows, "", "", "gpfit.members"), ErrNewer},
-		{decode(e.rows, `"field"`, `"zone":"CET","field"`, "theirs"), ErrNewer},
+		{decode(e.rows, `"field"`, `"unit":"m","field"`, "theirs"), ErrNewer},
+		{decode(e.rows, `"field"`, `"zone":"Mars/Olympus","field"`, "theirs"), ErrNewer},
 		{decode(e.rows[:len(e.rows)-1], "", "", "theirs"), ErrDamaged},
 	} {
 		if !errors.Is(c[0], c[1]) {

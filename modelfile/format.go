@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"hash/crc32"
 	"math"
+	"slices"
 
 	"github.com/gpfit/gpfit/table"
 )
@@ -47,8 +48,17 @@ type columnNote struct {
 	Field int    `json:"field"`
 	Name  string `json:"name"`
 	Tick  int64  `json:"tick,omitempty"`
+	// Zone needs format 2.
+	Zone string `json:"zone,omitempty"`
 	// Labels is set for text, whose array holds indices into it.
 	Labels []string `json:"labels,omitzero"`
+}
+
+// zonesFormat is the first in which a column may have a zone.
+const zonesFormat = 2
+
+func hasZone(rows table.Table) bool {
+	return slices.ContainsFunc(rows, func(c table.Column) bool { return c.Zone != "" })
 }
 
 // checksum is a CRC-32C over little-endian 64-bit words, and texts led by their lengths.

@@ -21,6 +21,7 @@ import (
 	"github.com/gpfit/gpfit/internal/base/message"
 	"github.com/gpfit/gpfit/internal/data/arrowio"
 	"github.com/gpfit/gpfit/internal/data/format"
+	"github.com/gpfit/gpfit/internal/data/timetext"
 	"github.com/gpfit/gpfit/notice"
 	"github.com/gpfit/gpfit/table"
 )
@@ -155,6 +156,9 @@ func (c *container) model(kind modelKind, i int, spec format.Spec) (table.Table,
 	if err != nil {
 		return nil, err
 	}
+	if c.version < zonesFormat && hasZone(e.rows) {
+		return nil, format.Damaged("format %d cannot hold a column's zone", c.version)
+	}
 	return e.rows, format.Decode(c.version, e.spec, spec)
 }
 
@@ -198,7 +202,10 @@ func decodeEntry(record arrow.RecordBatch, item indexItem) (table.Table, []byte,
 		if err != nil {
 			return nil, nil, err
 		}
-		c.Name, c.Tick, c.Labels = note.Name, time.Duration(note.Tick), note.Labels
+		c.Name, c.Tick, c.Zone, c.Labels = note.Name, time.Duration(note.Tick), note.Zone, note.Labels
+		if _, err := timetext.Location(c.Zone); err != nil {
+			return nil, nil, format.Unknown("time zone", c.Zone)
+		}
 		if !wellFormed(c) {
 			return nil, nil, fmt.Errorf("column %q does not match its description", note.Name)
 		}

@@ -18,6 +18,7 @@ import (
 	"github.com/gpfit/gpfit/internal/base/message"
 	"github.com/gpfit/gpfit/internal/data/arrowio"
 	"github.com/gpfit/gpfit/internal/data/format"
+	"github.com/gpfit/gpfit/internal/data/timetext"
 	"github.com/gpfit/gpfit/table"
 )
 
@@ -38,7 +39,11 @@ func (p *parts) write(w io.Writer, kind modelKind) error {
 	if p.err != nil {
 		return p.err
 	}
-	version, texts, err := format.Encode(p.specs...)
+	oldest := 1
+	if slices.ContainsFunc(p.entries, func(e entry) bool { return hasZone(e.rows) }) {
+		oldest = zonesFormat
+	}
+	version, texts, err := format.Encode(oldest, p.specs...)
 	if err != nil {
 		return err
 	}
@@ -80,6 +85,9 @@ func writeContainer(w io.Writer, version int, kind modelKind, entries []entry) e
 func checkTexts(e entry) error {
 	texts := append(e.rows.Names(), e.key)
 	for _, c := range e.rows {
+		if _, err := timetext.Location(c.Zone); err != nil {
+			return message.Errorf("cannot-save", "cannot save the model: column %q: %s", message.Column(c.Name), err.Error())
+		}
 		texts = append(texts, c.Labels...)
 	}
 	if i := slices.IndexFunc(texts, func(s string) bool { return !utf8.ValidString(s) }); i >= 0 {
@@ -102,7 +110,7 @@ func headerMetadata(version int, kind modelKind, index string) *arrow.Metadata {
 
 // storedColumn is the column as its array holds it: labels, and ticks that Arrow lacks, as integers.
 func storedColumn(c table.Column) table.Column {
-	c.Labels = nil
+	c.Labels, c.Zone = nil, ""
 	if typ, ok := arrowio.TypeOf(c).(*arrow.TimestampType); ok && typ.Unit.Multiplier() != c.Tick {
 		c.Tick = 0
 	}
@@ -122,7 +130,7 @@ func placeColumns(fields *[]arrow.Field, rows table.Table) []columnNote {
 		if at == len(*fields) {
 			*fields = append(*fields, field)
 		}
-		taken[at], notes[j] = true, columnNote{Field: at, Name: c.Name, Tick: int64(c.Tick), Labels: c.Labels}
+		taken[at], notes[j] = true, columnNote{Field: at, Name: c.Name, Tick: int64(c.Tick), Zone: c.Zone, Labels: c.Labels}
 	}
 	return notes
 }

@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"golang.org/x/exp/constraints"
@@ -49,9 +50,10 @@ func convert[To, From constraints.Integer | constraints.Float](values []From) []
 }
 
 // Times returns a column of instants, in the coarsest tick that holds them all. The zero time is
-// missing. If any lies outside the years 1678 to 2261, all are cut to microseconds.
+// missing. If any lies outside the years 1678 to 2261, all are cut to microseconds. The column takes
+// the zone that they share, unless that is time.UTC or time.Local, which say nothing of the data.
 func Times(name string, values []time.Time) Column {
-	c := Column{Name: name, Ints: make([]int64, len(values)), Tick: Day}
+	c := Column{Name: name, Ints: make([]int64, len(values)), Tick: Day, Zone: sharedZone(values)}
 	finest := time.Nanosecond
 	for _, t := range values {
 		if t.IsZero() {
@@ -78,6 +80,27 @@ func Times(name string, values []time.Time) Column {
 		}
 	}
 	return c
+}
+
+// sharedZone is an IANA name, or else an offset, or UTC where the times differ in that.
+func sharedZone(values []time.Time) (zone string) {
+	for _, t := range values {
+		if t.IsZero() {
+			continue
+		}
+		name := t.Location().String()
+		switch {
+		case t.Location() == time.UTC, t.Location() == time.Local:
+			return ""
+		case !strings.Contains(name, "/"):
+			name = t.Format("-07:00")
+		}
+		if zone != "" && zone != name {
+			return "UTC"
+		}
+		zone = name
+	}
+	return zone
 }
 
 // Text returns a column of labels. The empty string is missing.

@@ -74,7 +74,7 @@ func (t Table) Select(rows []int) Table {
 }
 
 // Concat returns t followed by the rows of the others, whose columns are matched by name.
-// Labels keep their codes in t, times take the finer tick, and integers widen to floats.
+// Labels keep their codes in t, times take the finer tick and the first zone, and integers widen to floats.
 func (t Table) Concat(others ...Table) (Table, error) {
 	if len(others) == 0 {
 		return t, nil

@@ -9,7 +9,8 @@ import (
 )
 
 // Unify returns a and b in one representation, so that equal values have equal entries. Labels
-// keep their codes in a, and b's new ones follow. It costs nothing in a's length if a need not change.
+// keep their codes in a, and b's new ones follow. Times take a's zone, if it has any rows with a value.
+// It costs nothing in a's length if a need not change.
 func Unify(a, b Column) (Column, Column, error) {
 	if a.kind() != b.kind() {
 		switch {
@@ -34,6 +35,10 @@ func Unify(a, b Column) (Column, Column, error) {
 		b = b.recoded(a.Labels)
 		a.Labels = b.Labels
 	case a.Tick > 0:
+		if a.Zone == "" && a.blank() {
+			a.Zone = b.Zone
+		}
+		b.Zone = a.Zone
 		tick := min(a.Tick, b.Tick)
 		var fitsA, fitsB bool
 		a, fitsA = a.inTicks(tick)
@@ -87,7 +92,7 @@ func (c Column) inTicks(tick time.Duration) (out Column, fits bool) {
 		return c, true
 	}
 	ratio := int64(c.Tick / tick)
-	out = Column{Name: c.Name, Ints: slices.Clone(c.Ints), Tick: tick}
+	out = Column{Name: c.Name, Ints: slices.Clone(c.Ints), Tick: tick, Zone: c.Zone}
 	for i, v := range c.Ints {
 		if v == Null {
 			continue

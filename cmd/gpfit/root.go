@@ -13,6 +13,7 @@ import (
 	"github.com/gpfit/gpfit/internal/app"
 	"github.com/gpfit/gpfit/internal/base/memory"
 	"github.com/gpfit/gpfit/internal/base/message"
+	"github.com/gpfit/gpfit/internal/data/timetext"
 	"github.com/gpfit/gpfit/internal/numeric/simd"
 )
 
@@ -63,6 +64,8 @@ func newRootCommand(p *program) *cobra.Command {
 	flags.IntVar(&p.threads, "threads", 0, "use `N` threads (default: all cores)")
 	flags.Uint64Var(&p.run.Seed, "seed", 0, "start the random numbers from `N`")
 	parsedFlag(flags, &p.run.MaxMemory, "max-memory", "refuse work that needs more than `SIZE`, such as 2GB (default: 3/4 of the machine's)", memory.Parse)
+	parsedFlag(flags, &p.run.TimeZone, "time-zone",
+		"the `ZONE` of times that have none, calendar functions, grids and CSV output, such as Europe/Berlin (default: the model's)", timetext.Location)
 
 	root.AddCommand(
 		newFitCommand(p), newPredictCommand(p), newSampleCommand(p), newCheckCommand(p),

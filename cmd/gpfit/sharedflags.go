@@ -14,7 +14,6 @@ import (
 	"github.com/gpfit/gpfit/ingest"
 	"github.com/gpfit/gpfit/internal/app"
 	"github.com/gpfit/gpfit/internal/base/message"
-	"github.com/gpfit/gpfit/internal/data/timetext"
 )
 
 var tableExtensions = []string{"parquet", "arrow", "csv"}
@@ -43,7 +42,6 @@ func readingFlags(cmd *cobra.Command, r *ingest.Options) {
 		}
 		return err
 	})
-	parsedFlag(flags, &r.TimeZone, "time-zone", "the `ZONE` of times that have none, such as Europe/Berlin (default UTC)", timetext.Location)
 }
 
 func queryFlags(cmd *cobra.Command, q *app.Query) {

@@ -1,7 +1,9 @@
 package plot
 
 import (
+	"cmp"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -9,6 +11,7 @@ import (
 	gonum "gonum.org/v1/plot"
 
 	"github.com/gpfit/gpfit/internal/base/arith"
+	"github.com/gpfit/gpfit/internal/data/timetext"
 	"github.com/gpfit/gpfit/table"
 )
 
@@ -73,6 +76,8 @@ func (s span) padded(share float64) span {
 type axis struct {
 	label string
 	time  bool
+	// zone is that of a time axis's marks, or nil for calendar dates.
+	zone *time.Location
 	span
 }
 
@@ -98,7 +103,7 @@ func coordinates(c table.Column) []float64 {
 // ticks returns at most about count marks at round values.
 func (a axis) ticks(count int) []gonum.Tick {
 	if a.time && a.width() >= 1e-3 && a.width() < 1e12 {
-		return timeTicks(a.span, count)
+		return localTicks(a.span, count, &timetext.Clock{Zone: cmp.Or(a.zone, time.UTC)})
 	}
 	ticks := numberTicks(a.span, count)
 	if len(ticks) > 0 && len(ticks[0].Label) > 8 {
@@ -144,6 +149,22 @@ const (
 var timeSteps = []float64{
 	1, 2, 5, 15, 30, 60, 120, 300, 900, 1800, 3600, 3 * 3600, 6 * 3600, 12 * 3600,
 	day, 2 * day, 7 * day, 14 * day, month, 2 * month, 3 * month, 6 * month,
+}
+
+// localTicks puts the marks at round readings of a clock, but for those that it skipped.
+func localTicks(s span, count int, clock *timetext.Clock) (ticks []gonum.Tick) {
+	instant := func(v float64) time.Time { return time.Unix(int64(math.Floor(v)), 0).UTC() }
+	offset := func(v float64) float64 { return clock.Reading(instant(v)).Sub(instant(v)).Seconds() }
+	lo, hi := offset(s.lo), offset(s.hi)
+	for _, tick := range timeTicks(between(s.lo+min(lo, hi), s.hi+max(lo, hi)), count) {
+		earlier, later, ok := clock.Instants(instant(tick.Value))
+		for _, at := range slices.CompactFunc([]time.Time{earlier, later}, time.Time.Equal) {
+			if v := tick.Value + at.Sub(instant(tick.Value)).Seconds(); ok && s.contains(v) {
+				ticks = append(ticks, gonum.Tick{Value: v, Label: tick.Label})
+			}
+		}
+	}
+	return ticks
 }
 
 func timeTicks(s span, count int) (ticks []gonum.Tick) {

@@ -1,11 +1,14 @@
 package plot
 
 import (
+	"cmp"
 	"math"
 	"slices"
+	"time"
 
 	"github.com/gpfit/gpfit/gp"
 	"github.com/gpfit/gpfit/internal/data/expr"
+	"github.com/gpfit/gpfit/internal/data/timetext"
 	"github.com/gpfit/gpfit/table"
 )
 
@@ -32,7 +35,7 @@ func newLayout(obs gp.Observations, queried ...gp.Interval) layout {
 		case c.Labels != nil && l.label == "" && len(c.Labels) <= len(seriesColors):
 			l.label, l.labels = name, c.Labels
 		case c.Labels == nil && !slices.ContainsFunc(l.inputs, func(a axis) bool { return a.label == name }):
-			l.inputs = append(l.inputs, axis{label: name, time: c.Tick > 0})
+			l.inputs = append(l.inputs, axis{label: name, time: c.Tick > 0, zone: zoneOf(c, obs.Columns.TimeZone)})
 		}
 		if i < len(obs.Columns.X) {
 			l.own = len(l.inputs)
@@ -40,6 +43,14 @@ func newLayout(obs gp.Observations, queried ...gp.Interval) layout {
 	}
 	l.sketch = newSketch(len(l.inputs), l.own)
 	return l
+}
+
+// zoneOf returns the chosen zone, or else the column's own. Calendar dates have none.
+func zoneOf(c table.Column, chosen string) *time.Location {
+	if timetext.AreDates(c) {
+		return nil
+	}
+	return cmp.Or(timetext.Chosen(cmp.Or(chosen, c.Zone)), time.UTC)
 }
 
 // derived adds the named columns to a query that brings their sources. Its faults are a prediction's to report.

@@ -9,7 +9,9 @@ import (
 	"image/color"
 	"io"
 	"path/filepath"
+	"slices"
 	"strings"
+	"time"
 
 	gonum "gonum.org/v1/plot"
 	"gonum.org/v1/plot/vg"
@@ -56,6 +58,20 @@ type Figure struct {
 	title  string
 	// width and height are the room of each panel, with its axes.
 	width, height vg.Length
+}
+
+// SetTimeZone marks the time axes on a zone's clock, in place of the model's. Nil changes nothing.
+func (f *Figure) SetTimeZone(zone *time.Location) {
+	for _, p := range slices.Concat(f.panels...) {
+		if p == nil || zone == nil {
+			continue
+		}
+		for _, a := range []*axis{&p.x, &p.y} {
+			if a.zone != nil {
+				a.zone = zone
+			}
+		}
+	}
 }
 
 // key is an entry of the legend.

@@ -54,7 +54,11 @@ func (c Check) do(ctx context.Context, r *Run) (Summary, error) {
 // holdOut completes the options with the folds or the held-out rows, and returns the latter.
 func (c *Check) holdOut(ctx context.Context, r *Run, obs gp.Observations) (heldOut chunk, err error) {
 	if c.Folds != "" {
-		folds, err := expr.Set(obs.Columns.Expressions).Column(obs.Table, c.Folds, obs.Columns.TimeZone)
+		zone := obs.Columns.TimeZone
+		if r.zone != nil {
+			zone = r.zone.String()
+		}
+		folds, err := expr.Set(obs.Columns.Expressions).Column(obs.Table, c.Folds, zone)
 		if err != nil {
 			return heldOut, message.Errorf("column-not-kept", "{Check.Folds}: the model has %w; fit again with {Columns.Keep} %s", err, message.Column(c.Folds))
 		}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"io"
 	"sync"
+	"time"
 
 	"github.com/gpfit/gpfit/ingest"
 	"github.com/gpfit/gpfit/internal/base/message"
@@ -27,6 +28,8 @@ type files struct {
 	// fault is the first in the naming. Run.read and Run.load return it, so a verb need not look.
 	fault  error
 	inputs []input
+	// zone is the run's, or else its model's, or nil.
+	zone *time.Location
 	// stdin and stdout are the files that have taken each.
 	stdin, stdout role
 	// These are the outputs of Results and Saving, or nil where they are not wanted.
@@ -84,7 +87,7 @@ func (f *files) claimStdout(as role, text bool) *output {
 	if f.stdout = as; f.fault != nil {
 		return nil
 	}
-	return &output{stdout: f.host.Stdout(text)}
+	return &output{files: f, stdout: f.host.Stdout(text)}
 }
 
 // output is a file that appears, whole, when it is committed; or standard output.

@@ -12,6 +12,7 @@ import (
 	"github.com/gpfit/gpfit/internal/data/label"
 	"github.com/gpfit/gpfit/internal/data/schema"
 	"github.com/gpfit/gpfit/internal/data/timetext"
+	"github.com/gpfit/gpfit/notice"
 	"github.com/gpfit/gpfit/table"
 )
 
@@ -57,7 +58,7 @@ func (f Fit) do(ctx context.Context, r *Run) (_ Summary, err error) {
 	}
 	// The query is opened before the fit, and must be read as the model will read it.
 	data.Table = schema.AsLabels(data.Table, reading.Model.LabelInputs(data.Observations))
-	if err := f.resolveSteps(columnsOf(data.Observations, data.Columns.X)); err != nil {
+	if err := f.resolveSteps(r, columnsOf(data.Observations, data.Columns.X)); err != nil {
 		return nil, err
 	}
 	opened, err := f.checkQuery(ctx, r, data.Observations)
@@ -83,12 +84,14 @@ func (f Fit) do(ctx context.Context, r *Run) (_ Summary, err error) {
 }
 
 // resolveSteps reads each step's value as a date or a number, as its column among the inputs is.
-func (f *Fit) resolveSteps(inputs table.Table) error {
+func (f *Fit) resolveSteps(r *Run, inputs table.Table) error {
 	for _, text := range f.Steps {
 		step := gp.Step{Input: text.Input}
 		column, err := inputs.Column(text.Input)
 		if err == nil && column.Tick > 0 {
-			step.Time, err = timetext.ParseTime(text.Value)
+			var warnings []notice.Notice
+			step.Time, warnings, err = timetext.ParseFor(column, text.Value, r.zone)
+			r.warnOf(warnings)
 		} else if err == nil {
 			step.At, err = ParseNumber(text.Value)
 		}
@@ -110,7 +113,7 @@ func (f *Fit) checkQuery(ctx context.Context, r *Run, obs gp.Observations) (*que
 		}
 		return nil, nil
 	case f.Query.At == "":
-		return nil, f.checkGrid(obs, r.MaxMemory)
+		return nil, f.checkGrid(r, obs)
 	}
 	r.Host.Progress("checking the query", 0)
 	q, err := r.openFile(ctx, f.Query, obs)
@@ -134,20 +137,20 @@ func (f *Fit) checkQuery(ctx context.Context, r *Run, obs gp.Observations) (*que
 }
 
 // checkGrid checks a grid, or the default rows, as if all rows were of one group.
-func (f *Fit) checkGrid(obs gp.Observations, maxMemory int64) error {
+func (f *Fit) checkGrid(r *Run, obs gp.Observations) error {
 	keys, spec := splitKeyTerms(f.Query.Grid, obs.Columns.By)
 	if keys != "" {
 		columns := columnsOf(obs, obs.Columns.By)
 		labels := schema.NewKeys(columns, label.ByNumber)
 		spell := func(column, text string) string { return labels[slices.Index(columns.Names(), column)].Spelling(text) }
-		if _, err := chooseGroups(columns, keys, spell); err != nil {
+		if _, err := r.chooseGroups(columns, keys, spell); err != nil {
 			return err
 		}
 	}
 	obs.Columns.By = nil
-	rows, err := generateRows(spec, obs, f.Options.TimeUnit)
+	rows, err := r.generateRows(spec, obs, f.Options.TimeUnit)
 	if err == nil && f.Bands.Simultaneous {
-		err = rows.checkWhole(maxMemory)
+		err = rows.checkWhole(r.MaxMemory)
 	}
 	if err != nil {
 		return err

@@ -30,7 +30,7 @@ func (r *Run) groupRows(g grouped, spec string) (rows generatedRows, err error) 
 	by, groups := g.Columns().By, g.All()
 	keys := g.Table()[:len(by)]
 	keySpec, spec := splitKeyTerms(spec, by)
-	chosen, err := chooseGroups(keys, keySpec, g.Label)
+	chosen, err := r.chooseGroups(keys, keySpec, g.Label)
 	if err != nil {
 		return rows, err
 	}
@@ -44,7 +44,7 @@ func (r *Run) groupRows(g grouped, spec string) (rows generatedRows, err error) 
 	parts, starts := each(models, trainingRows), []int{0}
 	for k, obs := range models {
 		if !gridless {
-			if parts[k], err = generateRows(spec, obs, g.Options().TimeUnit); err != nil {
+			if parts[k], err = r.generateRows(spec, obs, g.Options().TimeUnit); err != nil {
 				return rows, err
 			}
 		}
@@ -71,15 +71,16 @@ func (r *Run) groupRows(g grouped, spec string) (rows generatedRows, err error) 
 
 // chooseGroups returns the rows of keys that the terms of a grid name, or all if there are none.
 // A name that no row has is an error. spell gives the label of a column that a text stands for.
-func chooseGroups(keys table.Table, spec string, spell func(column, text string) string) ([]int, error) {
+func (r *Run) chooseGroups(keys table.Table, spec string, spell func(column, text string) string) ([]int, error) {
 	all := arrays.Sequence[int](keys.Rows())
 	if spec == "" {
 		return all, nil
 	}
-	g, err := grid.Parse(spec, keys, 0)
+	g, err := grid.ParseIn(spec, keys, 0, r.zone)
 	if err != nil {
 		return nil, usagef("{Query.Grid}: %w", err)
 	}
+	r.warnOf(g.Warnings())
 	// Past one more than there are keys, some name is unknown.
 	named := g.Rows(0, min(g.Len(), keys.Rows()+1))
 	for j, c := range named {

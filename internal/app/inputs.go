@@ -9,6 +9,7 @@ import (
 	"github.com/gpfit/gpfit/gp"
 	"github.com/gpfit/gpfit/ingest"
 	"github.com/gpfit/gpfit/internal/base/message"
+	"github.com/gpfit/gpfit/internal/data/timetext"
 	"github.com/gpfit/gpfit/modelfile"
 	"github.com/gpfit/gpfit/table"
 )
@@ -34,6 +35,7 @@ func (r *Run) load(ctx context.Context, file ModelFile) (m model, err error) {
 		return nil, err
 	}
 	by := m.Observations().Columns.By
+	r.zone = cmp.Or(r.zone, timetext.Chosen(m.Observations().Columns.TimeZone))
 	return m, message.Require(file.By == nil || slices.Equal(file.By, by),
 		"{ModelFile.By} %s is not that of the model's fit, which was %q", strings.Join(file.By, ","), strings.Join(by, ","))
 }
@@ -47,6 +49,7 @@ func (r *Run) loadProcess(ctx context.Context, file ModelFile) (process, error) 
 // readOptions are for a file that goes with a model's rows, whose labels stay labels. rows may be nil.
 func (r *Run) readOptions(opts ingest.Options, rows table.Table) ingest.Options {
 	opts.MaxMemory, opts.Labels = r.MaxMemory, slices.Clone(opts.Labels)
+	opts.TimeZone, opts.Like = r.zone, rows
 	for _, c := range rows {
 		if c.Labels != nil {
 			opts.Labels = append(opts.Labels, c.Name)

@@ -67,7 +67,7 @@ func (l Learn) do(ctx context.Context, r *Run) (Summary, error) {
 // checkQuery finds a bad grid, or a query file without the inputs, before the learning starts.
 func (l Learn) checkQuery(ctx context.Context, r *Run, obs gp.Observations) error {
 	if l.Query.Grid != "" {
-		_, err := generateRows(l.Query.Grid, obs, l.Options.TimeUnit)
+		_, err := r.generateRows(l.Query.Grid, obs, l.Options.TimeUnit)
 		return err
 	}
 	if l.Query.At == "" || l.Query.At == stdio {

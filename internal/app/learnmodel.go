@@ -7,6 +7,7 @@ import (
 
 	"github.com/gpfit/gpfit/export/plot"
 	"github.com/gpfit/gpfit/gp"
+	"github.com/gpfit/gpfit/internal/data/timetext"
 	"github.com/gpfit/gpfit/modelfile"
 	"github.com/gpfit/gpfit/representer"
 	"github.com/gpfit/gpfit/table"
@@ -63,7 +64,7 @@ func (l learner) predictor(opts gp.BandOptions, plotted bool) (predictor, error)
 		if err == nil {
 			draw(at, predicted)
 		}
-		return predicted, nil, err
+		return predicted, asWarnings(timetext.Mixed(l.Data().Table, at)), err
 	}
 	return p, nil
 }

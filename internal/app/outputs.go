@@ -68,6 +68,7 @@ func (r *Run) draw(figure func() (*plot.Figure, error)) error {
 		if err != nil {
 			return err
 		}
+		drawn.SetTimeZone(r.zone)
 		format, _ := plot.FormatOf(r.picture.path) // It was checked when it was named.
 		return drawn.Write(w, format)
 	})
@@ -96,13 +97,14 @@ func (f *files) createTable(as role, path string) *tableOutput {
 	return f.create(as, path).asTable(format)
 }
 
-// describe records the level and the model in the table's metadata.
+// describe records the level and the model in the table's metadata, and sets its zone.
 func (t *tableOutput) describe(m model, level float64) error {
 	if t == nil {
 		return nil
 	}
 	text, err := json.Marshal(m.description())
 	t.Describe(level, string(text))
+	t.SetTimeZone(t.output.files.zone)
 	return err
 }
 
@@ -129,4 +131,11 @@ func (t *tableOutput) commit() error {
 		return err
 	}
 	return t.output.commit()
+}
+
+// abort frees the rows that an unfinished table holds back.
+func (t *tableOutput) abort() {
+	if t != nil {
+		t.Abort()
+	}
 }

@@ -77,7 +77,7 @@ func (r *Run) openQuery(ctx context.Context, q Query, m model) (_ *query, err er
 	case isGrouped:
 		rows, err = r.groupRows(g, q.Grid)
 	default:
-		rows, err = generateRows(q.Grid, m.Observations(), m.Options().TimeUnit)
+		rows, err = r.generateRows(q.Grid, m.Observations(), m.Options().TimeUnit)
 	}
 	return rows.query(r.MaxMemory), err
 }

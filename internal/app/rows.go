@@ -46,12 +46,13 @@ func (r generatedRows) query(maxMemory int64) *query {
 }
 
 // generateRows returns a grid, or the default rows if spec is empty.
-func generateRows(spec string, obs gp.Observations, timeUnit time.Duration) (generatedRows, error) {
+func (r *Run) generateRows(spec string, obs gp.Observations, timeUnit time.Duration) (generatedRows, error) {
 	if spec != "" {
-		g, err := grid.Parse(spec, columnsOf(obs, obs.Columns.QueryNames()), timeUnit)
+		g, err := grid.ParseIn(spec, columnsOf(obs, obs.Columns.QueryNames()), timeUnit, r.zone)
 		if err != nil {
 			return generatedRows{}, usagef("{Query.Grid}: %w", err)
 		}
+		r.warnOf(g.Warnings())
 		return generatedRows{g.Len(), g.Rows}, nil
 	}
 	if g := defaultGrid(obs); g != nil {

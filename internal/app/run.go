@@ -7,6 +7,7 @@ import (
 	"context"
 	"io"
 	"slices"
+	"time"
 
 	"github.com/gpfit/gpfit/gp"
 	"github.com/gpfit/gpfit/internal/base/message"
@@ -36,6 +37,8 @@ type Run struct {
 	Host      Host
 	Seed      uint64
 	MaxMemory int64
+	// TimeZone, if nil, is the one that the model was fitted with, if any.
+	TimeZone *time.Location
 	// JSON keeps standard output free, for the host to write the summary there.
 	JSON bool
 
@@ -63,9 +66,10 @@ func (r *Run) Do(ctx context.Context, request Request) (result Result, err error
 			err = message.Errorf("internal-fault", "a fault in gpfit itself, which is worth reporting: %v", fault)
 		}
 		r.Abort()
+		r.table.abort()
 	}()
 	r.host, r.warnings, r.warned, r.failed = r.Host, []Remark{}, map[string]bool{}, map[string]bool{}
-	if r.JSON {
+	if r.zone = r.TimeZone; r.JSON {
 		r.stdout = "{Run.JSON}"
 	}
 	summary, err := request.do(ctx, r)
@@ -118,6 +122,12 @@ func noticeOf(w gp.Warning) notice.Notice {
 func warningf(code, format string, args ...any) gp.Warning {
 	return gp.Warning{Code: code, Notice: message.New(code, format, args...)}
 }
+
+func asWarnings(notices []notice.Notice) []gp.Warning {
+	return each(notices, func(n notice.Notice) gp.Warning { return gp.Warning{Code: n.Code, Notice: n} })
+}
+
+func (r *Run) warnOf(notices []notice.Notice) { r.warn(asWarnings(notices)...) }
 
 // warn passes on each warning that is new.
 func (r *Run) warn(warnings ...gp.Warning) {

@@ -15,6 +15,7 @@ import (
 	"golang.org/x/exp/constraints"
 
 	"github.com/gpfit/gpfit/internal/base/message"
+	"github.com/gpfit/gpfit/internal/data/timetext"
 	"github.com/gpfit/gpfit/table"
 )
 
@@ -88,7 +89,9 @@ func (d *Decoder) values(a arrow.Array) (table.Column, error) {
 	case *array.Date64:
 		return counts(d, a.Values(), time.Millisecond), nil
 	case *array.Timestamp:
-		return counts(d, a.Values(), tickOf(a)), nil
+		c := counts(d, a.Values(), tickOf(a))
+		c.Zone = timetext.KnownZone(a.DataType().(*arrow.TimestampType).TimeZone)
+		return c, nil
 	case *array.Duration:
 		return seconds(d, a, a.Values()), nil
 	case *array.Time32:

@@ -2,6 +2,7 @@ package arrowio
 
 import (
 	"bytes"
+	"cmp"
 	"math"
 	"time"
 
@@ -13,22 +14,22 @@ import (
 	"github.com/gpfit/gpfit/table"
 )
 
-// Category is the one type in which dictionaries of text are passed on.
+// Category is the type in which dictionaries of text are passed on, but for being ordered or not.
 var Category = &arrow.DictionaryType{IndexType: arrow.PrimitiveTypes.Int32, ValueType: arrow.BinaryTypes.String}
 
-// TypeOf is the type that Array gives c: text, dates, timestamps in UTC, int64 or float64.
+// TypeOf is the type that Array gives c: text, dates, timestamps in its zone or else UTC, int64 or float64.
 func TypeOf(c table.Column) arrow.DataType {
 	switch {
 	case c.Labels != nil:
 		return arrow.BinaryTypes.String
-	case c.Tick == table.Day:
+	case c.Tick == table.Day && cmp.Or(c.Zone, "UTC") == "UTC":
 		return arrow.FixedWidthTypes.Date32
 	case c.Tick > 0:
 		unit := arrow.Second
 		for c.Tick%unit.Multiplier() != 0 {
 			unit++
 		}
-		return &arrow.TimestampType{Unit: unit, TimeZone: "UTC"}
+		return &arrow.TimestampType{Unit: unit, TimeZone: cmp.Or(c.Zone, "UTC")}
 	case c.Ints != nil:
 		return arrow.PrimitiveTypes.Int64
 	}
@@ -49,23 +50,19 @@ func Plain(typ arrow.DataType) arrow.DataType {
 // Array returns c with nulls for its missing values. It may share c's memory, and needs no Release.
 func Array(c table.Column) arrow.Array { return ArrayAs(c, TypeOf(c)) }
 
-// ArrayAs is Array for a type other than TypeOf(c): Category for text, booleans for 0 and 1, or
+// ArrayAs is Array for a type other than TypeOf(c): booleans for 0 and 1, or
 // timestamps in another zone or a finer unit.
 func ArrayAs(c table.Column, typ arrow.DataType) arrow.Array {
 	switch typ := typ.(type) {
 	case *arrow.StringType:
 		return stringArray(c)
-	case *arrow.DictionaryType:
-		labels := array.NewStringBuilder(memory.DefaultAllocator)
-		labels.AppendValues(c.Labels, nil)
-		return array.NewDictionaryArray(typ, ArrayAs(c, typ.IndexType), labels.NewArray())
 	case *arrow.BooleanType:
 		values := make([]byte, bitutil.BytesForBits(int64(c.Len())))
 		for i, v := range c.Ints {
 			bitutil.SetBitTo(values, i, v == 1)
 		}
 		return flatArray(c, typ, values)
-	case *arrow.Date32Type, *arrow.Int32Type:
+	case *arrow.Date32Type:
 		return flatArray(c, typ, arrow.GetBytes(convert[int32](nil, c.Ints)))
 	case *arrow.TimestampType:
 		return flatArray(c, typ, arrow.GetBytes(scaled(c.Ints, c.Tick/typ.Unit.Multiplier())))

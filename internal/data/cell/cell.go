@@ -101,7 +101,8 @@ type Reading struct {
 	Zoned bool
 	// zone is for the times with none among others that have one. A column with none at all is read
 	// as UTC, for the caller to shift in the order of its rows.
-	zone *time.Location
+	zone    *time.Location
+	offsets *Offsets
 	// unpadded refuses a cell such as 007, which would have made the column text.
 	unpadded bool
 	// rounded drops nanoseconds, in a column with years that they cannot reach.
@@ -149,6 +150,9 @@ func (r Reading) count(s string) (int64, bool) {
 		return 0, false
 	}
 	at, shortYear, ok := t.instant(r.Form)
+	if ok && r.offsets != nil {
+		r.offsets.add(&t)
+	}
 	if ok && r.zone != nil && t.zoned != r.Zoned {
 		if !r.Zoned {
 			return 0, false

@@ -45,13 +45,15 @@ type Survey struct {
 	long        bool // an integer has too many digits for an int64
 	missingWord bool // a cell is missing if the column holds values, but would do as a label
 	tick        time.Duration
-	zoned       bool
 	far         bool // a year is beyond the reach of nanoseconds
 
-	words []string // the first distinct cells that are no value
+	spelling spelling
+	words    []string // the first distinct cells that are no value
 
 	// Missing has the user's marks.
 	Missing *Missing
+	// Offsets also takes in the cells that the reading goes on to parse, since the survey may be of a sample.
+	Offsets Offsets
 	// ShortYear is the first date whose year has two digits.
 	ShortYear *Example
 }
@@ -68,7 +70,9 @@ func (s *Survey) Add(text string, where int64) {
 	s.cells++
 	example := func() *Example { return &Example{strings.Clone(text), where} }
 	forms, doubtful := s.numberForms(narrow(text))
-	if forms == 0 {
+	if forms != 0 {
+		s.spelling.add(text)
+	} else {
 		var shortYear bool
 		if forms, doubtful, shortYear = s.otherForms(narrow(text)); shortYear && s.ShortYear == nil {
 			s.ShortYear = example()
@@ -129,7 +133,8 @@ func (s *Survey) otherForms(text string) (forms Forms, doubtful, shortYear bool)
 		if s.tick == 0 || t.tick < s.tick {
 			s.tick = t.tick
 		}
-		s.zoned, s.far = s.zoned || t.zoned, s.far || !fitsNanoseconds(last)
+		s.Offsets.add(&t)
+		s.far = s.far || !fitsNanoseconds(last)
 	}
 	return forms, doubtful, shortYear
 }
@@ -211,8 +216,8 @@ func (s *Survey) Settle(use Use, h Hints) (Reading, *Fault) {
 	}
 	r := Reading{Form: Form(bits.TrailingZeros8(uint8(forms))), unpadded: use != Numbers}
 	if Orders.Has(r.Form) {
-		r.Tick, r.Zoned, r.shortYears = s.tick, s.zoned, s.ShortYear != nil
-		r.zone = h.Zone
+		r.Tick, r.Zoned, r.shortYears = s.tick, s.Offsets.Zoned, s.ShortYear != nil
+		r.zone, r.offsets = h.Zone, &s.Offsets
 		if r.rounded = s.far && s.tick == time.Nanosecond; r.rounded {
 			r.Tick = time.Microsecond
 		}

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/gpfit/gpfit/internal/data/timetext"
 	"github.com/gpfit/gpfit/table"
 )
 
@@ -16,6 +17,32 @@ type stamp struct {
 	clock     time.Duration // since midnight, less the zone's offset
 	tick      time.Duration // what the spelling resolves
 	zoned     bool
+	offset    time.Duration // of the zone
+}
+
+// Offsets are the zones that a column's times have named.
+type Offsets struct {
+	// Zoned and Zoneless say that some times had one, and that some had none. Varied says that they differ.
+	Zoned, Zoneless, Varied bool
+	last                    time.Duration
+}
+
+func (o *Offsets) add(t *stamp) {
+	if o.Zoneless = o.Zoneless || !t.zoned; t.zoned {
+		o.Varied = o.Varied || o.Zoned && t.offset != o.last
+		o.Zoned, o.last = true, t.offset
+	}
+}
+
+// Zone is the offset that they share, or UTC if they differ. It is empty if there were none.
+func (o Offsets) Zone() string {
+	switch {
+	case !o.Zoned:
+		return ""
+	case o.Varied:
+		return "UTC"
+	}
+	return timetext.OffsetName(o.last)
 }
 
 // datePart is a number, or a month's name, which has no digits.
@@ -117,7 +144,8 @@ func (t *stamp) readZone(s string) bool {
 	hours, ok := number(&s, 1, 2)
 	cut(&s, ":")
 	minutes, _ := number(&s, 0, 2)
-	t.clock, t.zoned = t.clock-sign*time.Duration(60*hours+minutes)*time.Minute, true
+	t.offset = sign * time.Duration(60*hours+minutes) * time.Minute
+	t.clock, t.zoned = t.clock-t.offset, true
 	return ok && hours <= 18 && minutes < 60 && (s == "" || zoneName(s))
 }
 

@@ -27,6 +27,14 @@ func (s Set) OnClock(from int, zone string, t table.Table) Set {
 	return s
 }
 
+// ReadsClockOf reports whether an expression takes hours or days from the column, on no clock but UTC.
+func (s Set) ReadsClockOf(column string) bool {
+	return slices.ContainsFunc(s, func(e table.Expression) bool {
+		_, n := s.find(e.Name)
+		return n != nil && n.usesCalendar() && cmp.Or(e.Zone, "UTC") == "UTC" && slices.Contains(s.Sources(e.Name), column)
+	})
+}
+
 func (n *node) usesCalendar() bool {
 	return operations[n.op].calendar || slices.ContainsFunc(n.args, (*node).usesCalendar)
 }

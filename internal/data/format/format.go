@@ -51,11 +51,11 @@ type Spec interface {
 // choice is the value of an enumerated field.
 type choice struct{ field, value string }
 
-// Encode returns the oldest version that holds all the specs whole, and their texts in it.
+// Encode returns the first version from oldest on that holds all the specs whole, and their texts in it.
 // It respells their kernels, so that those mean the same in any program.
-func Encode(specs ...Spec) (version int, texts [][]byte, err error) {
+func Encode(oldest int, specs ...Spec) (version int, texts [][]byte, err error) {
 	stored := make([]any, len(specs))
-	version = 1
+	version = oldest
 	for i, s := range specs {
 		kernels, choices := s.terms()
 		need, err := versionFor(choices, Newest)

@@ -22,7 +22,7 @@ func TestTheOldestFormatThatHoldsAllIsWritten(t *testing.T) {
 	tuned := plainProcess()
 	tuned.Solution.Layout.Parts[1].Rule.Coarse++
 	for want, specs := range map[int][]Spec{1: {plainProcess(), plainProcess()}, 2: {plainProcess(), tuned}} {
-		version, texts, err := Encode(specs...)
+		version, texts, err := Encode(1, specs...)
 		if err != nil || version != want {
 			t.Fatalf("got format %d, %v; want %d", version, err, want)
 		}
@@ -38,13 +38,13 @@ func TestTheOldestFormatThatHoldsAllIsWritten(t *testing.T) {
 func TestANewChoiceNeedsFormat2(t *testing.T) {
 	p := plainProcess()
 	p.Options.Mean = "made-up"
-	if _, _, err := Encode(p); err == nil || !strings.Contains(err.Error(), "made-up") {
+	if _, _, err := Encode(1, p); err == nil || !strings.Contains(err.Error(), "made-up") {
 		t.Errorf("a value of no format gives %v", err)
 	}
 	old := choices2["Mean"]
 	defer func() { choices2["Mean"] = old }()
 	choices2["Mean"] = []string{"made-up"}
-	if version, _, err := Encode(p); err != nil || version != 2 {
+	if version, _, err := Encode(1, p); err != nil || version != 2 {
 		t.Errorf("got format %d, %v", version, err)
 	}
 	if err := checkTerms(1, p); !errors.Is(err, ErrNewer) {

@@ -55,6 +55,7 @@ func (s Schema) ReadQuery(at table.Table, ask Question) (q Query, err error) {
 		q.Own, without = r.errors(nil)
 		q.Warnings = s.noiseWarnings(without > 0, q.Label == nil)
 	}
+	q.Warnings = append(q.Warnings, s.MixedZones(at)...)
 	if err = cmp.Or(r.failure, r.err(s.SkipBadRows)); err == nil && !q.Sites.Plain() {
 		err = s.Likelihood.Linear()
 	}
@@ -73,7 +74,8 @@ func (s *Schema) ReadHeldOut(set Dataset) (Query, error) {
 	if screening.Kept == nil {
 		screening.Kept = arrays.Sequence[int](set.Table.Rows())
 	}
-	return Query{rows.Selected(screening.Kept, len(s.Y)), screening.Kept, s.noiseWarnings(rows.Own == nil, rows.Label == nil)}, nil
+	warnings := append(s.noiseWarnings(rows.Own == nil, rows.Label == nil), s.MixedZones(set.Table)...)
+	return Query{rows.Selected(screening.Kept, len(s.Y)), screening.Kept, warnings}, nil
 }
 
 func (s *Schema) noiseWarnings(lacksErrors, lacksLabels bool) (warnings []notice.Notice) {

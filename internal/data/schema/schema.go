@@ -44,6 +44,8 @@ type Schema struct {
 	covariates     []covariate
 	// unsloped marks the inputs that only the category kernel reads, which the polynomial trend leaves out.
 	unsloped []bool
+	// times are the columns of times that play a part, without their rows.
+	times table.Table
 	// skipsUnseen leaves out a row whose label is new, which is otherwise a failure.
 	skipsUnseen bool
 }
@@ -56,6 +58,7 @@ func New(set Dataset, opts Options) (*Schema, error) {
 		return found
 	}
 	readsLabels := kernel.ReadsLabels(opts.Kernel)
+	s.times = timesOf(set)
 	for _, name := range s.X {
 		source := name
 		if interval, ok := s.Interval(name); ok {

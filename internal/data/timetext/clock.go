@@ -35,3 +35,18 @@ func (c *Clock) Instants(wall time.Time) (earlier, later time.Time, ok bool) {
 	}
 	return earlier, later, ok
 }
+
+// Instant is the earlier of Instants. A reading that the clocks skipped moves on by the length of their jump.
+func (c *Clock) Instant(wall time.Time) time.Time {
+	if at, _, ok := c.Instants(wall); ok {
+		return at
+	}
+	_, before := wall.Add(-Day).In(c.Zone).Zone()
+	return wall.Add(-time.Duration(before) * time.Second)
+}
+
+// Reading returns what the clocks showed at an instant, as if it were in UTC.
+func (c *Clock) Reading(at time.Time) time.Time {
+	_, offset := at.In(c.Zone).Zone()
+	return at.UTC().Add(time.Duration(offset) * time.Second)
+}

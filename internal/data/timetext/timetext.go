@@ -1,4 +1,4 @@
-// Package timetext reads the dates and durations that users type in flags.
+// Package timetext reads the dates and durations that users type in flags, and converts between zones.
 package timetext
 
 import (
@@ -25,12 +25,17 @@ var layouts = []string{
 
 // ParseTime reads an ISO 8601 year, month, date or instant. Without a zone it is UTC.
 func ParseTime(text string) (time.Time, error) {
+	t, _, err := parseTime(text)
+	return t, err
+}
+
+func parseTime(text string) (t time.Time, zoned bool, err error) {
 	for _, layout := range layouts {
 		if t, err := time.Parse(layout, strings.Replace(text, " ", "T", 1)); err == nil {
-			return t.UTC(), nil
+			return t.UTC(), strings.Contains(layout, "Z"), nil
 		}
 	}
-	return time.Time{}, message.Errorf(message.BadOption, "%q is not an ISO 8601 date such as 2020-03-31 or 2020-03-31T12:00:00Z", text)
+	return t, false, message.Errorf(message.BadOption, "%q is not an ISO 8601 date such as 2020-03-31 or 2020-03-31T12:00:00Z", text)
 }
 
 var units = map[string]time.Duration{

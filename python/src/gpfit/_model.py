@@ -1,6 +1,7 @@
 """Fitted models, held as the bytes of their file."""
 
 import contextlib
+import json
 import os
 import tempfile
 from collections.abc import Iterator, Sequence
@@ -38,7 +39,15 @@ def _scratch(name: str, content: bytes | None = None) -> Iterator[Path]:
 
 
 def _table(batches: Iterator[pa.RecordBatch]) -> pa.Table:
-    return pa.Table.from_batches(list(batches))
+    """Join a result, in which a query's pandas index stays an ordinary column."""
+    table = pa.Table.from_batches(list(batches))
+    described = table.schema.pandas_metadata
+    if described is None:
+        return table
+    for column in described["columns"]:
+        column["name"] = column.get("field_name", column["name"])
+    plain = json.dumps({**described, "index_columns": []})
+    return table.replace_schema_metadata({**table.schema.metadata, b"pandas": plain})
 
 
 @dataclass(frozen=True)
