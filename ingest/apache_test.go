@@ -7,6 +7,7 @@ import (
 	"math"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -17,7 +18,6 @@ import (
 // apacheRefusals has the cause that each refused column's message must give.
 var apacheRefusals = map[string]string{
 	"datapage_v2_empty_datapage.snappy.parquet value": "could not decompress",
-	"int96_from_spark.parquet a":                      "outside the Arrow nanosecond range",
 }
 
 // digests are those of testdata/digests.py.
@@ -74,6 +74,12 @@ func TestApacheFilesReadAsPyarrowReadsThem(t *testing.T) {
 		}
 		if err != nil {
 			t.Error(err)
+			continue
+		}
+		if file == "int96_from_spark.parquet" { // whose far years overflow in pyarrow; these are its publisher's values
+			if !slices.Equal(data.Table[0].Ints, []int64{1704141296123456, 1704070800000000, 253402225200000000, 1735599600000000, table.Null, 9089380393200000000}) {
+				t.Errorf("%s: got %v", file, data.Table[0].Ints)
+			}
 			continue
 		}
 		if reals, exact := digests(data.Table[0]); reals != want[2] || want[3] != "-" && exact != want[3] {

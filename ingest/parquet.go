@@ -21,14 +21,15 @@ import (
 
 // parquetReader reads column by column, so that one column's fault, or panic, is its own.
 type parquetReader struct {
-	part      *part
-	content   *io.SectionReader
-	allocator *arrowio.Allocator
-	file      *pqarrow.FileReader
-	columns   []*pqarrow.ColumnReader
-	faults    []error
-	row       int64
-	query     bool
+	part       *part
+	content    *io.SectionReader
+	allocator  *arrowio.Allocator
+	file       *pqarrow.FileReader
+	columns    []*pqarrow.ColumnReader
+	sparkTimes []*int96Reader // in place of some columns
+	faults     []error
+	row        int64
+	query      bool
 }
 
 func openParquet(p *part, content *io.SectionReader, s *scan) (reader, error) {
@@ -50,6 +51,7 @@ func openParquet(p *part, content *io.SectionReader, s *scan) (reader, error) {
 	}
 	fields := r.file.Manifest.Fields
 	r.columns, r.faults = make([]*pqarrow.ColumnReader, len(fields)), make([]error, len(fields))
+	r.sparkTimes = make([]*int96Reader, len(fields))
 	if p.fields == nil {
 		if err = r.describe(); err == nil && r.file.Manifest.OriginSchema != nil {
 			p.refuseWide(wide)
@@ -65,6 +67,10 @@ func openParquet(p *part, content *io.SectionReader, s *scan) (reader, error) {
 		switch typ := f.Field.Type.(type) {
 		case *arrow.DictionaryType: // each page may have its own or none, so values are safer to read
 			f.Field.Type = typ.ValueType
+		case arrow.ExtensionType: // Arrow cannot read them all
+			if len(f.Children) == 0 {
+				f.Field.Type = typ.StorageType()
+			}
 		case *arrow.DurationType: // Arrow names them, but cannot read them
 			f.Field.Type = arrow.PrimitiveTypes.Int64
 		}
@@ -142,10 +148,13 @@ func (r *parquetReader) read(ctx context.Context, limit int) (*batch, error) {
 }
 
 func (r *parquetReader) readColumn(ctx context.Context, i int, rows int64) (arrow.Array, error) {
-	if r.columns[i] == nil {
+	if r.columns[i] == nil && r.sparkTimes[i] == nil {
 		if err := r.startColumn(ctx, i); err != nil {
 			return nil, err
 		}
+	}
+	if r.sparkTimes[i] != nil {
+		return r.sparkTimes[i].read(int(rows))
 	}
 	chunks, err := r.columns[i].NextBatch(rows)
 	if err != nil {
@@ -183,6 +192,10 @@ func (r *parquetReader) startColumn(ctx context.Context, i int) (err error) {
 				return err
 			}
 		}
+	}
+	if raw, f := r.file.ParquetReader(), r.file.Manifest.Fields[i]; isSparkTime(raw, f) {
+		r.sparkTimes[i] = &int96Reader{file: raw, leaf: f.ColIndex, groups: groups}
+		return nil
 	}
 	if r.query && r.part.fields[i].typ.ID() == arrow.DICTIONARY {
 		if r.part.fields[i].levels, err = r.readLevels(i, groups); err != nil {

@@ -54,6 +54,9 @@ func (r *parquetReader) typeOf(i int) arrow.DataType {
 		text, _ := extensions.NewJSONType(arrow.BinaryTypes.String) // which takes strings
 		return text
 	}
+	if isSparkTime(raw, f) {
+		return arrow.FixedWidthTypes.Timestamp_us
+	}
 	if r.file.Manifest.OriginSchema == nil {
 		return read
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/gpfit/gpfit/internal/base/message"
 	"github.com/gpfit/gpfit/internal/data/expr"
 	"github.com/gpfit/gpfit/internal/data/schema"
+	"github.com/gpfit/gpfit/internal/data/timetext"
 	"github.com/gpfit/gpfit/table"
 )
 
@@ -32,9 +33,14 @@ type Data struct {
 	// Expressions make columns from others. Any name above may be written as one, as table.Expression
 	// describes; Learn then lists it here. A query brings the sources or the results.
 	Expressions []table.Expression
+	// TimeZone is as in gp.Columns.
+	TimeZone string
 }
 
 func (d Data) validate() error {
+	if _, err := timetext.Location(d.TimeZone); err != nil {
+		return optionError("{Data.TimeZone}: %w", err)
+	}
 	names := slices.Concat(d.X, d.Y)
 	slices.Sort(names)
 	for i := 1; i < len(names); i++ {
@@ -100,7 +106,7 @@ func (d Data) resolved() (_ Data, err error) {
 	} else if err != nil || made == nil {
 		return d, err
 	}
-	d.Expressions = made.OnClock(len(d.Expressions), "", d.Table)
+	d.Expressions = made.OnClock(len(d.Expressions), d.TimeZone, d.Table)
 	d.Table, err = d.derived(d.Table, slices.Concat(d.inputNames(), d.Y))
 	return d, err
 }

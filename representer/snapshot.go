@@ -25,6 +25,7 @@ type spec struct {
 	Derivative  string
 	Operators   []covariance.Operator
 	Expressions []table.Expression
+	TimeZone    string
 	Inputs      inputs
 	Summary     Summary
 	Basis       *basis
@@ -42,7 +43,7 @@ func (m *Model) snapshot() (rows table.Table, stored *format.Learner, err error)
 	if m.basis != nil && m.basis.kind == custom {
 		return nil, nil, message.Errorf("cannot-save", "a model with a basis of your own cannot be saved; keep its Weights")
 	}
-	s := spec{Version: 1, X: m.data.X, Y: m.data.Y, Derivative: m.data.Derivative, Operators: m.data.Operators, Expressions: m.data.Expressions,
+	s := spec{Version: 1, X: m.data.X, Y: m.data.Y, Derivative: m.data.Derivative, Operators: m.data.Operators, Expressions: m.data.Expressions, TimeZone: m.data.TimeZone,
 		Inputs: m.inputs, Summary: m.summary, Basis: m.basis, Slopes: m.slopes,
 		LabelRules2: slices.ContainsFunc(m.inputs, input.MatchesNumbers)}
 	for _, layer := range m.layers {
@@ -80,7 +81,7 @@ func restore(rows table.Table, stored *format.Learner) (*Model, error) {
 	if err := format.Copy(&s, stored); err != nil {
 		return nil, message.Errorf("unregistered-kernel", "the model cannot be rebuilt: %s", err.Error())
 	}
-	data, err := Data{rows, s.X, s.Y, s.Derivative, s.Operators, s.Expressions}.used()
+	data, err := Data{rows, s.X, s.Y, s.Derivative, s.Operators, s.Expressions, s.TimeZone}.used()
 	if err != nil || data.validate() != nil || expr.Set(s.Expressions).Validate() != nil || len(rows) < len(data.Table) || !s.consistent(rows.Rows()) {
 		return nil, errDamaged
 	}

@@ -37,6 +37,7 @@ var flagOf = map[string]string{
 	"Options.DateOrder": "--date-order", "Options.Decimal": "--decimal",
 	"Options.Missing": "--missing", "Options.Encoding": "--encoding", "Options.Sheet": "--sheet",
 	"Options.SkipLines": "--skip-lines", "Options.Names": "--names", "Options.TimeZone": "--time-zone", "Columns.TimeZone": "--time-zone",
+	"Data.TimeZone": "--time-zone",
 
 	"BandOptions.Bands": "--bands", "BandOptions.Level": "--level", "BandOptions.Simultaneous": "--simultaneous=true",
 	"BandOptions.Derivative": "--derivative", "BandOptions.Intervals": "--interval",

@@ -43,7 +43,7 @@ func (l Learn) do(ctx context.Context, r *Run) (Summary, error) {
 		return nil, err
 	}
 	data.Table, data.X, data.Y = file.Table, file.Columns.X, file.Columns.Covariates
-	data.Derivative, data.Expressions = file.Columns.Derivative, file.Columns.Expressions
+	data.Derivative, data.Expressions, data.TimeZone = file.Columns.Derivative, file.Columns.Expressions, file.Columns.TimeZone
 	if err := l.checkQuery(ctx, r, asObservations(data)); err != nil {
 		return nil, err
 	}

@@ -19,7 +19,7 @@ type learner struct{ *representer.Model }
 func (l learner) Observations() gp.Observations { return asObservations(l.Data()) }
 
 func asObservations(d representer.Data) gp.Observations {
-	return gp.Observations{Table: d.Table, Columns: gp.Columns{X: d.X, Y: d.Y, Derivative: d.Derivative, Expressions: d.Expressions}}
+	return gp.Observations{Table: d.Table, Columns: gp.Columns{X: d.X, Y: d.Y, Derivative: d.Derivative, Expressions: d.Expressions, TimeZone: d.TimeZone}}
 }
 
 func (l learner) Options() gp.Options { return gp.Options{TimeUnit: l.Summary().TimeUnit} }

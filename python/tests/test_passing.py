@@ -13,7 +13,7 @@ import pytest
 import gpfit
 
 FORMATS = ["parquet", "arrow"]
-MANY = 150_000  # rows, which make several chunks
+MANY = 70_000  # rows, which make several chunks
 
 
 @pytest.fixture(scope="module")
@@ -106,7 +106,7 @@ def test_files_share_their_levels_and_geometry(answer, tmp_path, source, target,
 
 @pytest.mark.parametrize("target", FORMATS)
 def test_a_large_dictionary_and_a_long_wait(answer, tmp_path, target):
-    labels = pa.array([f"{i:0300}" for i in range(MANY)])
+    labels = pa.array([f"{i:0600}" for i in range(MANY)])
     query = write(pa.table({"x": [1.0] * MANY, "v": labels.dictionary_encode()}), tmp_path / "q.arrow")
     assert read(answer(query, target))["v"].cast(pa.string()).combine_chunks() == labels
 
@@ -170,6 +170,15 @@ def test_parquet_has_microseconds_unless_a_row_needs_more(answer, tmp_path, int9
     assert got["nested"].type.value_type.unit == unit
     assert got["t"].cast(times.type).combine_chunks() == times
     assert got["nested"].combine_chunks().flatten().cast(times.type) == times
+
+
+def test_sparks_times_reach_any_year(answer, tmp_path):
+    times = pa.array([None, 1, 253_402_214_400_000_000] * MANY, pa.timestamp("us", "UTC"))  # to 9999-12-31
+    table, query = pa.table({"x": [1.0] * len(times), "t": times}), tmp_path / "q.parquet"
+    with pq.ParquetWriter(query, table.schema, use_deprecated_int96_timestamps=True, store_schema=False) as file:
+        file.write_table(table, row_group_size=100_000)
+        file.add_key_value_metadata({"org.apache.spark.version": "4.1.2"})
+    assert read(answer(query, "parquet"))["t"].combine_chunks() == times
 
 
 def test_grids_keep_the_zone():

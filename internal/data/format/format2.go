@@ -32,6 +32,7 @@ type Learner struct {
 	learner1
 	labelRules
 	Expressions []Expression `json:"Expressions,omitempty"`
+	TimeZone    string       `json:"TimeZone,omitempty"`
 }
 
 type labelRules struct {
