@@ -22,7 +22,7 @@ func (s *scan) findLabels(hints cell.Hints) {
 	inputs := s.Model.LabelInputs(gp.Observations{Table: kinds, Columns: s.roles})
 	for k, c := range s.columns {
 		numbers, isInput := kinds[k].Labels == nil && kinds[k].Tick == 0, slices.Contains(inputs, c.name)
-		if !c.labels && (isInput && (numbers || c.textual) || numbers && slices.Contains(s.Classes, c.name) && !c.spellsBooleans(hints)) {
+		if !c.labels && (isInput && (numbers || c.textual) || numbers && s.isClasses(c) && c.mayMerge(hints)) {
 			c.labels, c.numbered = true, numbers
 		}
 		c.spelled = (c.labels || s.isCategorical(c)) && c.anyField(func(f field) bool { return arrowio.NeedsSpelling(f.typ) })
@@ -44,9 +44,20 @@ func (c *column) likelyKind(hints cell.Hints) (kind table.Column) {
 	return kind
 }
 
-func (c *column) spellsBooleans(hints cell.Hints) bool {
+// isClasses reports whether c's numbers only name things: it is among Options.Classes, or is only kept, as folds are.
+func (s *scan) isClasses(c *column) bool {
+	if c.use == cell.Unused || !slices.Contains(s.roles.Keep, c.name) || len(s.roles.X) == 0 {
+		return slices.Contains(s.Classes, c.name)
+	}
+	others := s.roles
+	others.Keep = nil
+	return !slices.Contains(usedNames(others, Columns.Names), c.name)
+}
+
+// mayMerge reports whether reading c as numbers could make one value of two labels.
+func (c *column) mayMerge(hints cell.Hints) bool {
 	reading, _ := c.survey.Settle(c.use, hints)
-	return reading.Form == cell.Boolean
+	return reading.Form == cell.Point
 }
 
 func (c *column) anyField(is func(field) bool) bool {
@@ -78,8 +89,8 @@ func (s *scan) finishLabels(c table.Column, source *column) table.Column {
 		return c
 	}
 	c = label.Mapped(c, cell.NumberLabel)
-	if short := label.Mapped(c, label.Shortest); slices.Contains(s.Classes, c.Name) && len(short.Labels) == len(c.Labels) {
-		return short
+	if short := label.Mapped(c, label.Shortest); s.isClasses(source) && len(short.Labels) == len(c.Labels) {
+		return label.Narrowed(short)
 	}
 	return c
 }
