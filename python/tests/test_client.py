@@ -1,5 +1,7 @@
 import json
+import os
 import pickle
+import signal
 
 import numpy as np
 import pandas as pd
@@ -158,3 +160,100 @@ def test_learn_finds_the_one_feature_that_matters():
     data = {"a": x[:, 0].copy(), "b": x[:, 1].copy(), "c": x[:, 2].copy(), "y": 2 * x[:, 1]}
     model = gpfit.learn(data, ["a", "b", "c"], "y", features="linear", penalty="l1", lambda_=1, intercept=False)
     assert model.predict({"a": [5.0], "b": [1.0], "c": [5.0]})["y_mean"][0].as_py() == pytest.approx(2, abs=0.05)
+
+
+LINE = {"mean": "linear", "kernel": "rbf(variance=1e-9, length=1)", "noise_var": 1e-9}
+
+
+def unregistered(frame):
+    """The table as Arrow reads it from a file before pandas has registered its types."""
+    table = pa.table(frame)
+    marks = {"ARROW:extension:name": "pandas.period", "ARROW:extension:metadata": '{"freq": "M"}'}
+    return table.set_column(0, pa.field("x", pa.int64(), metadata=marks), table["x"].cast(pa.int64()))
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        lambda frame: frame,
+        lambda frame: frame.set_index("x"),
+        lambda frame: frame.astype({"x": "category"}),
+        lambda frame: dict(frame.items()),
+        lambda frame: pa.table(frame).to_reader(2),
+        unregistered,
+    ],
+)
+def test_periods_are_the_times_at_which_they_start(table):
+    months = pd.PeriodIndex(["2024-01", "2024-02", "2024-03", None], freq="M")
+    with pytest.warns(gpfit.GpfitWarning, match="skipped 1 row"):
+        model = gpfit.fit(table(pd.DataFrame({"x": months, "y": [0.0, 31, 60, 99]})), "x", "y", **LINE)
+    assert model.predict(grid="x=2024-01-11")["y_mean"].to_pylist() == pytest.approx([10], abs=1e-4)
+
+    days = pd.DataFrame(
+        {"x": pd.period_range("2024-02-01", periods=2), "q": pd.PeriodIndex(["2024Q1", None], freq="Q")}
+    )
+    bands = model.predict(days).to_pandas()
+    assert list(bands["y_mean"]) == pytest.approx([31, 32], abs=1e-4)
+    pd.testing.assert_frame_equal(bands[["x", "q"]], days)
+    assert model.update(days[1:].assign(y=32.0)).predict(days)["y_mean"].to_pylist() == pytest.approx(
+        [31, 32], abs=1e-4
+    )
+
+
+def test_intervals_of_pandas_are_refused():
+    with pytest.raises(gpfit.GpfitError, match='column "x"'):
+        gpfit.fit(pd.DataFrame({"x": pd.interval_range(0, 3), "y": [1, 3, 2]}), "x", "y")
+
+
+def test_a_named_range_index_is_a_column():
+    frame = pd.DataFrame({"y": [1.0, 2, 3]}, index=pd.RangeIndex(10, 40, 10, name="x"))
+    bands = gpfit.fit(frame, "x", "y", **LINE).predict(pd.DataFrame(index=pd.RangeIndex(15, 16, name="x")))
+    assert bands.select(["x", "y_mean"]).to_pylist() == [{"x": 15, "y_mean": pytest.approx(1.5)}]
+
+
+def test_save_keeps_permissions_and_links(tmp_path):
+    model, target, link = gpfit.fit(sine(), "x", "y", **FIXED), tmp_path / "target", tmp_path / "link"
+    link.symlink_to("target")
+    model.save(link)
+    for mode in (0o600, 0o666):
+        target.write_bytes(b"old")
+        target.chmod(mode)
+        model.save(link)
+        assert link.is_symlink() and target.read_bytes() == model.content and target.stat().st_mode & 0o777 == mode
+    assert sorted(tmp_path.iterdir()) == [link, target]
+
+
+def test_a_path_is_passed_as_its_text(tmp_path):
+    path = tmp_path / 'a,"b".png'
+    gpfit.fit(sine(), "x", "y", **FIXED).predict(plot=path)
+    assert path.read_bytes().startswith(b"\x89PNG")
+
+
+def test_each_item_of_a_list_is_one_column():
+    names = ["a (", "b)", " c", "`d", "e`"]
+    data = {name: np.roll(sine()["x"], k) for k, name in enumerate(names)}
+    assert gpfit.fit({**data, "y": sine()["y"]}, names, "y", **FIXED).summary["inputs"] == names
+
+
+def test_a_file_is_read_with_the_reading_keywords(tmp_path):
+    path = tmp_path / "logger.csv"
+    path.write_bytes("Logger 7\nmade in Köln\n1,1\n2,-999\n3,défaut\n4,4\n5,5\n".encode("latin1"))
+    reading = {"skip_lines": 2, "names": ["x", "T, °C"], "encoding": "latin1"}
+    for missing in ([-999, "défaut"], "-999,défaut", {"T, °C": [-999, "défaut"]}):
+        with pytest.warns(gpfit.GpfitWarning, match="skipped 2 row"):
+            model = gpfit.fit(path, "x", ["T, °C"], missing=missing, **reading, **LINE)
+        bands = model.predict(str(path), missing=missing, **reading)
+        assert bands["T, °C_mean"].to_pylist() == pytest.approx([1, 2, 3, 4, 5])
+
+
+@pytest.mark.parametrize(("name", "status"), [("TERM", 143), ("HUP", 129), ("KILL", -9)])
+def test_a_signal_is_reported_by_its_status(name, status, binary, tmp_path):
+    script = tmp_path / "wrapper"
+    script.write_text(f"#!/bin/sh\necho $$ > '{tmp_path}/pid'\nexec '{binary}' \"$@\"\n")
+    script.chmod(0o755)
+    batches = gpfit.fit(sine(), "x", "y", **FIXED).predict_batches(grid="x=0..9/1e-7", binary=script)
+    next(batches)
+    os.kill(int((tmp_path / "pid").read_text()), getattr(signal, "SIG" + name))
+    with pytest.raises(gpfit.GpfitError, match="stopped by a signal" if status > 0 else "status -9") as failure:
+        list(batches)
+    assert failure.value.status == status

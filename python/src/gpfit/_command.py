@@ -1,22 +1,26 @@
 """Runs the gpfit binary, with Arrow streams on its standard input and output."""
 
 import contextlib
-import csv
 import io
 import json
 import os
+import re
 import shutil
 import subprocess
 import tempfile
 import warnings
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import IO, Any, TypeVar, cast
 
 import pyarrow as pa
 
 FAILED = 1
+USAGE = 2
 _SOME_GROUPS_FAILED = 3
+# A shell reports this plus the signal that ended a process.
+_SIGNALLED = 128
+_BROKEN_PIPE = 141
 # A list for one of these is the flag given several times. For any other it is joined by commas.
 _REPEATED = frozenset({"interval", "season", "step"})
 
@@ -35,7 +39,7 @@ class _Notice(Exception):
 
 
 class GpfitError(_Notice):
-    """The command's own message. ``status`` is its exit status, or minus the signal that ended it."""
+    """The command's own message. ``status`` is its exit status, or minus the signal that killed it unawares."""
 
     def __init__(self, message: str, status: int = FAILED) -> None:
         super().__init__(message)
@@ -62,15 +66,25 @@ def as_list(value: object) -> list[Any]:
     return list(value) if isinstance(value, Iterable) and not isinstance(value, str) else [value]
 
 
+def _item(value: object) -> str:
+    """Spell an item of a list, in CSV's quotes if the command would otherwise split it or join it to the next."""
+    text = "" if value is None else str(value)
+    if re.search(r'[,"`\r\n]|^\s', text) or text.count("(") != text.count(")"):
+        return '"' + text.replace('"', '""') + '"'
+    return text
+
+
 def _flags(name: str, value: object) -> list[str]:
     flag = "--" + name.rstrip("_").replace("_", "-")
     if isinstance(value, bool):
         return [f"{flag}={str(value).lower()}"]
+    if isinstance(value, os.PathLike):
+        value = os.fsdecode(value)
+    elif name == "missing" and isinstance(value, Mapping):
+        value = [f"{column}={mark}" for column, marks in value.items() for mark in as_list(marks)]
     if name in _REPEATED or isinstance(value, str):
         return [f"{flag}={item}" for item in as_list(value)]
-    joined = io.StringIO()
-    csv.writer(joined, lineterminator="").writerow(as_list(value))
-    return [f"{flag}={joined.getvalue()}"]
+    return [f"{flag}={','.join(map(_item, as_list(value)))}"]
 
 
 def _feed(pipe: IO[bytes], data: pa.RecordBatchReader | None, process: "subprocess.Popen[bytes]") -> None:
@@ -97,7 +111,12 @@ def _with_data(notice: _N, entry: Mapping[str, Any]) -> _N:
     return notice
 
 
-def _warn(entry: Mapping[str, Any]) -> None:
+def error_of(entry: Mapping[str, Any], status: int = FAILED) -> GpfitError:
+    """Return the error that an entry of the command's log describes."""
+    return _with_data(GpfitError(entry["message"], status), entry)
+
+
+def warn(entry: Mapping[str, Any]) -> None:
     # The warning is about the data, so it points to no line of Python.
     warnings.warn_explicit(_with_data(GpfitWarning(entry["message"]), entry), GpfitWarning, "gpfit", 0)
 
@@ -112,12 +131,14 @@ def _report(log: IO[bytes], status: int) -> None:
         if entry["level"] == "error":
             errors.append(entry)
         elif entry["level"] == "warn":
-            _warn(entry)
+            warn(entry)
+    if status < 0 and errors and errors[-1].get("code") == "stopped":
+        status = _SIGNALLED - status  # It has cleaned up, and then died of the signal.
     if status not in (0, _SOME_GROUPS_FAILED):
         message = "\n".join(entry["message"] for entry in errors) or f"gpfit ended with status {status}"
-        raise _with_data(GpfitError(message, status), errors[-1] if errors else {})
+        raise error_of({**(errors[-1] if errors else {}), "message": message}, status)
     for entry in errors:
-        _warn(entry)
+        warn(entry)
 
 
 @contextlib.contextmanager
@@ -146,7 +167,8 @@ def _running(
             process.kill()
             raise
         feeding.result()
-        _report(log, process.wait())
+        status = process.wait()
+        _report(log, 0 if cut_short and status == _BROKEN_PIPE else status)  # That pipe was closed above.
         if cut_short is not None:
             raise cut_short
 
@@ -160,7 +182,7 @@ def run_json(arguments: Sequence[str], options: Mapping[str, Any], data: pa.Reco
 
 def run_batches(
     arguments: Sequence[str], options: Mapping[str, Any], data: pa.RecordBatchReader | None
-) -> Iterator[pa.RecordBatch]:
+) -> Generator[pa.RecordBatch, None, None]:
     """Run a command, and yield its table as it comes. The first batch is empty, and has the schema."""
     with _running(arguments, options, data) as output:
         reader = pa.ipc.open_stream(output)

@@ -3,6 +3,8 @@
 import contextlib
 import json
 import os
+import secrets
+import stat
 import tempfile
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -12,6 +14,7 @@ from typing import Any
 import pyarrow as pa
 
 from gpfit._command import run_batches, run_json
+from gpfit._tables import Source, source
 
 Columns = str | Sequence[str]
 
@@ -21,16 +24,8 @@ def _source(data: Any) -> str:
     return os.path.abspath(data) if isinstance(data, str | os.PathLike) else "-"
 
 
-def _stream(data: Any) -> pa.RecordBatchReader | None:
-    if isinstance(data, str | os.PathLike):
-        return None
-    if data is None or isinstance(data, pa.RecordBatchReader):
-        return data
-    return pa.table(data).to_reader()
-
-
 @contextlib.contextmanager
-def _scratch(name: str, content: bytes | None = None) -> Iterator[Path]:
+def scratch(name: str, content: bytes | None = None) -> Iterator[Path]:
     with tempfile.TemporaryDirectory(prefix="gpfit-") as folder:
         path = Path(folder, name)
         if content is not None:
@@ -65,14 +60,25 @@ class Model:
     binary: str | os.PathLike[str] | None = field(default=None, repr=False)
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Write the model file, so that the path holds the old file or the whole new one."""
-        temporary = Path(f"{os.fspath(path)}.{os.getpid()}.tmp")
+        """Write the model file, so that the path holds the old file or the whole new one.
+
+        Permissions and symbolic links are kept. A pipe or device is written in place.
+        """
+        old = os.stat(path) if os.path.exists(path) else None
+        if old and not stat.S_ISREG(old.st_mode):
+            Path(path).write_bytes(self.content)
+            return
+        target, mode = Path(os.path.realpath(path)), stat.S_IMODE(old.st_mode) if old else 0o666
+        temporary = target.with_name(f".gpfit-{secrets.token_hex(6)}.tmp")
         try:
-            with temporary.open("wb") as file:
+            with open(temporary, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
+                if old:
+                    with contextlib.suppress(OSError):  # Not every file system has modes.
+                        temporary.chmod(mode)  # undoes the umask
                 file.write(self.content)
                 file.flush()
                 os.fsync(file.fileno())
-            temporary.replace(path)
+            temporary.replace(target)
         finally:
             temporary.unlink(missing_ok=True)
 
@@ -90,13 +96,14 @@ class Model:
 
     def check(self, at: Any = None, **options: Any) -> dict[str, Any]:
         """Return the scores of leave-one-out, of the rows of ``at``, or of ``holdout=`` or ``folds=``."""
-        with _scratch("model.gpfit", self.content) as path:
-            return run_json(["check", str(path)], self._options(at, options), _stream(at))
+        query = source(at)
+        with scratch("model.gpfit", self.content) as path:
+            return run_json(["check", str(path)], self._options(query, options), query.stream)
 
     def update(self, data: Any, **options: Any) -> "Model":
         """Return the model with more rows."""
-        with _scratch("model.gpfit", self.content) as path:
-            return _made_by(["update", str(path), _source(data)], data, {"binary": self.binary, **options})
+        with scratch("model.gpfit", self.content) as path:
+            return _made_by(["update", str(path)], data, {"binary": self.binary, **options})
 
     def coefficients(self, **options: Any) -> pa.Table:
         """Return the mean of z."""
@@ -110,28 +117,35 @@ class Model:
         """Return a row of results for each group of a model fitted with ``by=``."""
         return _table(self._batches("inspect", None, {"groups": "-", **options}))
 
-    def _options(self, at: Any, options: dict[str, Any]) -> dict[str, Any]:
-        return {"binary": self.binary, "at": None if at is None else _source(at), **options}
+    def _options(self, query: Source, options: dict[str, Any]) -> dict[str, Any]:
+        return {"binary": self.binary, "at": query.argument, **options}
 
     def _batches(self, command: str, at: Any, options: dict[str, Any]) -> Iterator[pa.RecordBatch]:
-        with _scratch("model.gpfit", self.content) as path:
-            yield from run_batches([command, str(path)], self._options(at, options), _stream(at))
+        query = source(at)
+        with (
+            scratch("model.gpfit", self.content) as path,
+            contextlib.closing(
+                run_batches([command, str(path)], self._options(query, options), query.stream)
+            ) as batches,
+        ):
+            yield from map(query.restored, batches)
 
 
 def _made_by(arguments: list[str], data: Any, options: dict[str, Any]) -> Model:
-    with _scratch("new.gpfit") as path:
-        summary = run_json([*arguments, f"--model={path}"], options, _stream(data))
+    rows = source(data)
+    with scratch("new.gpfit") as path:
+        summary = run_json([*arguments, rows.argument or "-", f"--model={path}"], options, rows.stream)
         return Model(path.read_bytes(), summary, options.get("binary"))
 
 
 def fit(data: Any, x: Columns, y: Columns, **options: Any) -> Model:
     """Fit a Gaussian process, as ``gpfit fit`` does. Write ``lambda_`` for ``--lambda``."""
-    return _made_by(["fit", _source(data)], data, {"x": x, "y": y, **options})
+    return _made_by(["fit"], data, {"x": x, "y": y, **options})
 
 
 def learn(data: Any, x: Columns, y: Columns, **options: Any) -> Model:
     """Train one of the representer theorem's other learners, as ``gpfit learn`` does."""
-    return _made_by(["learn", _source(data)], data, {"x": x, "y": y, **options})
+    return _made_by(["learn"], data, {"x": x, "y": y, **options})
 
 
 def load(path: str | os.PathLike[str], **options: Any) -> Model:

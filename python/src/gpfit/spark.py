@@ -3,45 +3,67 @@
 The driver's binary is shipped to the executors, and each task uses only its own cores.
 """
 
+import itertools
 import json
-import os
 import warnings
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 import pyarrow as pa
-from pyspark import SparkFiles, TaskContext
+import pyarrow.compute as pc
 from pyspark.sql import DataFrame
 from pyspark.sql.pandas.types import from_arrow_schema, to_arrow_schema
-from pyspark.sql.types import StructType
+from pyspark.sql.types import StringType, StructType
 
-from gpfit._command import FAILED, GpfitError, GpfitWarning, as_list, find_binary
+from gpfit import _spark_keys as keys
+from gpfit._command import FAILED, USAGE, GpfitError, GpfitWarning, as_list, error_of, warn
 from gpfit._model import Columns, Model, fit
+from gpfit._spark_tasks import task_content, task_options
 
 __all__ = ["fit_groups", "predict", "predict_groups"]
 
-_RESULTS = [pa.field("model", pa.binary()), pa.field("summary", pa.string()), pa.field("error", pa.string())]
+_RESULTS = pa.schema([("model", pa.binary()), ("summary", pa.string()), ("error", pa.string())])
+# The codes of failures that a group's rows did not cause. One from outside gpfit has no code.
+_NOT_THE_ROWS = frozenset({"", "cannot-write", "internal-fault", "no-column", "ambiguous-column", "no-file", "stopped"})
 
 
-def _ship(frame: DataFrame, binary: str | os.PathLike[str] | None) -> str:
-    """Send the binary with the job, and return its name there."""
-    path, context = find_binary(binary), frame.sparkSession.sparkContext
-    name = os.path.basename(path)
-    if not any(shipped.endswith("/" + name) for shipped in context.listFiles):
-        context.addFile(path)
-    return name
+def _numbered(frame: DataFrame) -> DataFrame:
+    """Name the columns c0, c1 and so on, since PySpark takes a dot in any name for a field."""
+    return frame.toDF(*(f"c{place}" for place in range(len(frame.columns))))
 
 
-def _in_task(name: str, options: dict[str, Any]) -> dict[str, Any]:
-    task = TaskContext.get()
-    return {"threads": task.cpus() if task else None, **options, "binary": SparkFiles.get(name)}
+def _places(frame: DataFrame, by: Sequence[str]) -> list[int]:
+    for key in by:
+        if frame.columns.count(key) != 1:
+            message = f'by= needs one column "{key}"; the columns are {", ".join(frame.columns)}.'
+            message += " On Spark it takes no expression: make the key with withColumn"
+            raise error_of({"code": "no-column", "message": message, "columns": [key]})
+    return [frame.columns.index(key) for key in by]
+
+
+def _lacks_key(frame: DataFrame, places: Sequence[int]) -> str:
+    """Return the SQL that finds the rows with no key, once the frame is numbered."""
+    return " or ".join(keys.is_missing(f"c{place}", frame.schema[place].dataType) for place in places)
+
+
+def _empty(frame: DataFrame) -> pa.Table:
+    return to_arrow_schema(frame.schema).empty_table()
 
 
 def _bands_schema(model: Model, queries: DataFrame, options: dict[str, Any]) -> StructType:
     """Ask the command, on no rows. This also finds a wrong column or flag before the job starts."""
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", GpfitWarning)
-        return from_arrow_schema(model.predict(to_arrow_schema(queries.schema).empty_table(), **options).schema, True)
+        return from_arrow_schema(model.predict(_empty(queries), **options).schema, True)
+
+
+def _require_columns(data: DataFrame, x: Columns, y: Columns, options: dict[str, Any]) -> None:
+    """Ask the command, on no rows, which it refuses in any case."""
+    try:
+        fit(_empty(data), x, y, **options)
+    except GpfitError as error:
+        if error.code == "no-column":
+            raise
 
 
 def _in_fixed_order(rows: pa.Table) -> pa.Table:
@@ -53,51 +75,98 @@ def fit_groups(data: DataFrame, by: Columns, x: Columns, y: Columns, **options: 
     """Fit a model to each group. ``options`` are those of ``gpfit.fit``.
 
     The result has a row per group: its key, ``model`` (the file's bytes), ``summary`` (JSON, with the
-    warnings) and ``error``. A group that the command refuses has only the error. Any other failure
-    fails the task, which Spark then retries.
+    warnings) and ``error``. A group whose rows the command refuses has only the error. Any other failure
+    fails the task, which Spark then retries. Rows with no key are skipped, and counted at once in a warning.
     """
-    keys, name = as_list(by), _ship(data, options.get("binary"))
-    schema = pa.schema([*to_arrow_schema(data.select(*map(_quoted, keys)).schema), *_RESULTS])
+    by, names = as_list(by), data.columns
+    places = _places(data, by)
+    if taken := [key for key in by if key in _RESULTS.names]:
+        message = f'by= cannot be "{taken[0]}", since the result has a column of that name; rename the key'
+        raise error_of({"code": "bad-option", "message": message, "columns": taken}, USAGE)
+    _require_columns(data, x, y, options)
+    in_task = task_options(data.sparkSession, options)
+    schema = pa.schema([*_empty(data).select(places).schema, *_RESULTS])
 
     def fit_one(rows: pa.Table) -> pa.Table:
-        result = rows.select(keys).slice(0, 1).to_pylist()[0]
+        rows = _in_fixed_order(rows).rename_columns(names)
         try:
-            model = fit(_in_fixed_order(rows), x, y, **_in_task(name, options))
-            result |= {"model": model.content, "summary": json.dumps(model.summary)}
+            model = fit(rows, x, y, **in_task())
+            result = {"model": model.content, "summary": json.dumps(model.summary)}
         except GpfitError as error:
-            if error.status != FAILED:
+            if error.status != FAILED or error.code in _NOT_THE_ROWS:
                 raise
-            result["error"] = str(error)
-        return pa.Table.from_pylist([result], schema)
+            result = {"error": str(error)}
+        columns = [*rows.select(places).slice(0, 1).columns, *pa.Table.from_pylist([result], _RESULTS).columns]
+        return pa.Table.from_arrays(columns, schema=schema)
 
-    return data.groupBy(*map(_quoted, keys)).applyInArrow(fit_one, from_arrow_schema(schema, True))
+    numbered, keyless = _numbered(data), _lacks_key(data, places)
+    if skipped := numbered.where(keyless).count():
+        warn({"code": "skipped-rows", "message": f"skipped {skipped} row(s) with no group key"})
+    cells = [
+        f"{keys.by_value(f'c{place}', column.dataType)} as c{place}" if place in places else f"c{place}"
+        for place, column in enumerate(data.schema)
+    ]
+    groups = numbered.where(f"not ({keyless})").selectExpr(*cells).groupBy(*(f"c{place}" for place in places))
+    return groups.applyInArrow(fit_one, from_arrow_schema(schema, True))
 
 
 def predict_groups(models: DataFrame, queries: DataFrame, by: Columns, **options: Any) -> DataFrame:
     """Predict each query row with its group's model, from ``fit_groups``. Cache or save those first.
 
-    The rows of a group that failed get empty bands. An unknown group fails the job, by name.
+    Rows with no key, and those of a group that failed, get empty bands. An unknown group fails the job, by name.
     """
-    keys, name = as_list(by), _ship(queries, options.get("binary"))
-    first = models.where(models["model"].isNotNull()).select("model").first()
+    by, names = as_list(by), queries.columns
+    own, places = _places(models, by), _places(queries, by)
+    kinds = [(models.schema[i].dataType, queries.schema[j].dataType) for i, j in zip(own, places, strict=True)]
+    labelled = [k for k, kind in enumerate(kinds) if keys.needs_labels(*kind)]
+    buckets = [f"bucket{k}" for k in range(len(by))]
+
+    usable = _numbered(models).where(f"not ({_lacks_key(models, own)})")
+    usable = usable.selectExpr(
+        f"c{_places(models, ['model'])[0]} as model",
+        *(f"c{own[k]} as key{k}" for k in labelled),
+        *(f"{keys.bucket(f'c{i}', *kinds[k])} as bucket{k}" for k, i in enumerate(own)),
+    )
+    first = usable.where("model is not null").select("model").first()
     if first is None:
         raise GpfitError("no group has a model")
     spark_schema = _bands_schema(Model(bytes(first["model"]), {}), queries, options)
-    schema = to_arrow_schema(spark_schema)
+    schema, in_task = to_arrow_schema(spark_schema), task_options(queries.sparkSession, options)
+    # A label is matched among all of its column's, and some may be in the buckets of other columns' keys.
+    for k in labelled:
+        if len(by) > 1 and isinstance(kinds[k][0], StringType):
+            spellings = usable.groupBy(f"bucket{k}").agg({f"key{k}": "collect_set"}).toDF(f"bucket{k}", f"known{k}")
+            usable = usable.join(spellings, f"bucket{k}")
+
+    def with_blanks(rows: pa.Table) -> pa.Table:
+        blanks = [pa.nulls(rows.num_rows, f.type) for f in list(schema)[rows.num_columns :]]
+        return pa.Table.from_arrays([*rows.columns, *blanks], schema=schema)
 
     def predict_one(fitted: pa.Table, rows: pa.Table) -> pa.Table:
-        if rows.num_rows == 0:
-            return schema.empty_table()
         if fitted.num_rows != 1:
-            raise GpfitError(f"the group {rows.select(keys).slice(0, 1).to_pylist()[0]} has {fitted.num_rows} models")
+            key = rows.select(places).slice(0, 1).to_pylist()[0]
+            code = "duplicate-row" if fitted.num_rows else "unknown-group"
+            raise error_of({"code": code, "message": f"the group {key} has {fitted.num_rows} models", "columns": by})
         content = fitted["model"][0].as_py()
-        if content is None:
-            blanks = [pa.nulls(rows.num_rows, f.type) for f in list(schema)[rows.num_columns :]]
-            return pa.Table.from_arrays([*rows.columns, *blanks], schema=schema)
-        return Model(content, {}).predict(rows, **_in_task(name, options)).cast(schema)
+        return with_blanks(rows) if content is None else Model(content, {}).predict(rows, **in_task()).cast(schema)
 
-    columns = [_quoted(key) for key in keys]
-    return models.groupBy(*columns).cogroup(queries.groupBy(*columns)).applyInArrow(predict_one, spark_schema)
+    def predict_bucket(fitted: pa.Table, asked: pa.Table) -> pa.Table:
+        keyless, rows = asked["keyless"], asked.select(range(len(names))).rename_columns(names)
+        results = [with_blanks(rows.filter(keyless))]
+        if results[0].num_rows:
+            warn({"code": "skipped-queries", "message": "query rows that lack a key have empty results"})
+            rows = rows.filter(pc.invert(keyless))
+        if rows.num_rows:
+            results += [predict_one(*pair) for pair in keys.matched(fitted, rows, {k: places[k] for k in labelled})]
+        return pa.concat_tables(results)
+
+    keyless = _lacks_key(queries, places)
+    asked = _numbered(queries).selectExpr(
+        "*",
+        f"({keyless}) as keyless",
+        *(f"{keys.bucket(f'c{j}', *kinds[k])} as bucket{k}" for k, j in enumerate(places)),
+    )
+    return usable.groupBy(*buckets).cogroup(asked.groupBy(*buckets)).applyInArrow(predict_bucket, spark_schema)
 
 
 def predict(model: Model, queries: DataFrame, **options: Any) -> DataFrame:
@@ -107,20 +176,19 @@ def predict(model: Model, queries: DataFrame, **options: Any) -> DataFrame:
     """
     if options.get("simultaneous"):
         raise GpfitError("simultaneous bands need the whole query in one process; use Model.predict")
-    name = _ship(queries, options.get("binary", model.binary))
+    in_task = task_options(queries.sparkSession, {"binary": model.binary, **options})
     spark_schema = _bands_schema(model, queries, options)
-    given, schema = to_arrow_schema(queries.schema), to_arrow_schema(spark_schema)
-    content = queries.sparkSession.sparkContext.broadcast(model.content)
+    names, schema = queries.columns, to_arrow_schema(spark_schema)
+    content = task_content(queries.sparkSession, model.content)
 
     def predict_partition(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
-        rows = pa.RecordBatchReader.from_batches(given, (batch.cast(given) for batch in batches))
-        for bands in Model(content.value, {}).predict_batches(rows, **_in_task(name, options)):
+        # The batches' own schema has the session's time zone, which calendar functions may need.
+        named = (batch.rename_columns(names) for batch in batches)
+        if (first := next(named, None)) is None:
+            return
+        rows = pa.RecordBatchReader.from_batches(first.schema, itertools.chain([first], named))
+        for bands in Model(content(), {}).predict_batches(rows, **in_task()):
             if bands.num_rows:
                 yield bands.cast(schema)
 
-    return queries.mapInArrow(predict_partition, spark_schema)
-
-
-def _quoted(column: str) -> str:
-    """Keep Spark from reading a dot in a name as a field."""
-    return "`" + column.replace("`", "``") + "`"
+    return _numbered(queries).mapInArrow(predict_partition, spark_schema)

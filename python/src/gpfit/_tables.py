@@ -1,0 +1,82 @@
+"""Turns the tables of Python's libraries into Arrow streams that the command reads rightly."""
+
+import json
+import os
+import sys
+from dataclasses import dataclass, field
+from typing import Any
+
+import pyarrow as pa
+
+_PERIOD = "pandas.period"
+
+
+@dataclass(frozen=True)
+class Source:
+    """A table as the command gets it."""
+
+    argument: str | None = None
+    """Its name on the command line, or None if there is no table."""
+    stream: pa.RecordBatchReader | None = None
+    periods: dict[str, str] = field(default_factory=dict)
+    """The frequency of each column of pandas Periods. They are sent as the times at which they start."""
+
+    def restored(self, result: pa.RecordBatch) -> pa.RecordBatch:
+        """Return a result with its query's Periods as they were given."""
+        for place, name in enumerate(result.schema.names):
+            if name in self.periods and pa.types.is_timestamp(result.column(place).type):
+                periods = result.column(place).to_pandas().dt.to_period(self.periods[name])
+                result = result.set_column(place, name, pa.array(periods))
+        return result
+
+
+def source(data: Any) -> Source:
+    """Take a table, the path of one, or None."""
+    if data is None:
+        return Source()
+    if isinstance(data, str | os.PathLike):
+        path = os.fspath(data)
+        return Source(os.path.join(os.curdir, path) if path.startswith("-") else path)
+    stream = data if isinstance(data, pa.RecordBatchReader) else _table(data).to_reader()
+    periods = {column.name: frequency for column in stream.schema if (frequency := _frequency(column))}
+    if periods:
+        schema = _with_times(pa.RecordBatch.from_pylist([], _plain(stream.schema, periods)), periods).schema
+        stream = pa.RecordBatchReader.from_batches(schema, (_with_times(batch, periods) for batch in stream))
+    return Source("-", stream, periods)
+
+
+def _table(data: Any) -> pa.Table:
+    pandas = sys.modules.get("pandas")
+    # Unless it is told to, pyarrow makes no column of a RangeIndex, even of one with a name.
+    if pandas and isinstance(data, pandas.DataFrame) and data.index.name is not None:
+        return pa.Table.from_pandas(data, preserve_index=True)
+    return pa.table(data)
+
+
+def _frequency(column: pa.Field) -> str | None:
+    """Return the frequency of a column of Periods, which Arrow holds as bare counts since 1970."""
+    values = column.type.value_type if pa.types.is_dictionary(column.type) else column.type
+    if getattr(values, "extension_name", None) == _PERIOD:
+        return str(values.freq)
+    metadata = column.metadata or {}  # where the type stays until pandas has registered it
+    if metadata.get(b"ARROW:extension:name") == _PERIOD.encode():
+        return str(json.loads(metadata[b"ARROW:extension:metadata"])["freq"])
+    return None
+
+
+def _plain(schema: pa.Schema, periods: dict[str, str]) -> pa.Schema:
+    return pa.schema([pa.field(column.name, pa.int64()) if column.name in periods else column for column in schema])
+
+
+def _with_times(batch: pa.RecordBatch, periods: dict[str, str]) -> pa.RecordBatch:
+    import pandas as pd
+
+    for place, name in enumerate(batch.schema.names):
+        if name in periods:
+            counts = batch.column(place)
+            if pa.types.is_dictionary(counts.type):
+                counts = counts.dictionary_decode()
+            counts = getattr(counts, "storage", counts).fill_null(pd.NaT.value).to_numpy()
+            starts = pd.arrays.PeriodArray(counts, dtype=pd.PeriodDtype(periods[name])).to_timestamp()
+            batch = batch.set_column(place, name, pa.array(pd.Series(starts)))
+    return batch
