@@ -25,7 +25,7 @@ func (h *head) findBody(width int) body {
 	for _, separator := range h.separators {
 		type tally struct{ lines, values int }
 		tallies := map[int]tally{}
-		for line := 0; line < h.lines(); line += 1 + h.lines()/bodyLines {
+		for line := 0; line < h.lines(); line += h.lines()/bodyLines | 1 { // odd, for a file with every other line empty
 			if cells := h.cells(line, separator); !blank(cells) && !strings.HasPrefix(cells[0], "#") {
 				n := len(cells)
 				if width > 0 && n > width && blank(cells[width:]) {

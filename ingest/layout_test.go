@@ -1,11 +1,13 @@
 package ingest
 
 import (
+	"errors"
 	"fmt"
 	"math/rand/v2"
 	"strings"
 	"testing"
 
+	"github.com/gpfit/gpfit/notice"
 	"github.com/gpfit/gpfit/table"
 )
 
@@ -134,6 +136,28 @@ func TestRowsKeepTheirLinesWhateverLiesBetween(t *testing.T) {
 	for row, line := range lines {
 		if want := fmt.Sprintf("x: %d; y: %d.5", row, row); show(data.Table.Slice(row, row+1)) != want || data.Place(row) != fmt.Sprint("a, line ", line) {
 			t.Fatalf("%s has %s, want line %d and %s", data.Place(row), show(data.Table.Slice(row, row+1)), line, want)
+		}
+	}
+}
+
+func TestAnyTextGivesATableOrANotice(t *testing.T) {
+	rng := rand.New(rand.NewPCG(3, 4))
+	pieces := []string{"x", "y", "x,y\n", "1", "2", "2.5", "1,5\n", ",", ",", ";", " ", "\t", "\n", "\n", "\r", "\r\n", `"`, "#", "# ", "---", "NA", "m", "\xff"}
+	for i := range 3000 {
+		var content string
+		for range rng.IntN(14) {
+			content += pieces[rng.IntN(len(pieces))]
+		}
+		opts := Options{SkipLines: rng.IntN(4) / 3, Names: split("x,y")[:rng.IntN(3)], SharedLayout: i%2 == 0, Missing: split("2,m")[:rng.IntN(3)]}
+		src, x := Stream("text", strings.NewReader(content)), Columns{X: xy.X}
+		var err error
+		if i%3 > 0 {
+			_, err = Read(t.Context(), src, x, opts)
+		} else if q, openErr := OpenQuery(t.Context(), src, x, opts); openErr == nil {
+			_, err = q.Next(t.Context(), 0)
+		}
+		if err != nil && (errors.Is(err, errMisfit) || notice.Of(err).Code == "") {
+			t.Fatalf("%q with %+v: %v", content, opts, err)
 		}
 	}
 }

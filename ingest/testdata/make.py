@@ -14,10 +14,10 @@ HERE = Path(__file__).parent
 BOOKS = HERE / "workbooks"
 HEADER = ["x", "site", "y"]
 ROWS: list[list[object]] = [
-    [dt.datetime(2020, 1, 13), "a", 1],
-    [dt.datetime(2020, 2, 1, 6, 30, 15), "a", 1234.5678],
-    [dt.datetime(2020, 3, 1), "b", None],
-    [dt.datetime(2020, 3, 2), "b", 0.125],
+    [dt.datetime.fromisoformat("2020-01-13"), "a", 1],
+    [dt.datetime.fromisoformat("2020-02-01T06:30:15"), "a", 1234.5678],
+    [dt.datetime.fromisoformat("2020-03-01"), "b", None],
+    [dt.datetime.fromisoformat("2020-03-02"), "b", 0.125],
 ]
 
 

@@ -21,8 +21,8 @@ import (
 const (
 	// maxUnpacked bounds the XML in a workbook, which is parsed whole: about 5 million cells.
 	maxUnpacked = 256 << 20
-	// memoryPerByte is what parsing takes for each byte of that XML.
-	memoryPerByte = 12
+	// memoryPerByte is what parsing takes for each byte of that XML: 290 MB were measured for 16 MB.
+	memoryPerByte = 18
 )
 
 // Options say which sheet to take, and how.
