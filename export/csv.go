@@ -14,6 +14,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/array"
 
 	"github.com/gpfit/gpfit/internal/base/parallel"
+	"github.com/gpfit/gpfit/internal/data/arrowio"
 	"github.com/gpfit/gpfit/internal/data/spreadsheet"
 )
 
@@ -105,7 +106,10 @@ func formatter(a arrow.Array, digits *int, zone *time.Location) cellFunc {
 	case *array.Null:
 		return func(line []byte, _ int) []byte { return line }
 	}
-	return func(line []byte, i int) []byte { return appendText(line, a.ValueStr(i)) }
+	return func(line []byte, i int) []byte {
+		text, _ := arrowio.Cell(a, i)
+		return appendText(line, text)
+	}
 }
 
 // appendFloat appends the shortest text that reads back as v.

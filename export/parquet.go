@@ -83,6 +83,8 @@ func parquetType(typ arrow.DataType) arrow.DataType {
 			return typ
 		}
 		return parquetType(denseType(typ))
+	case *arrow.BinaryViewType:
+		return arrow.BinaryTypes.Binary
 	case *arrow.DurationType:
 		return arrow.PrimitiveTypes.Int64
 	case *arrow.TimestampType:

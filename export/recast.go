@@ -2,6 +2,8 @@ package export
 
 import (
 	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
+	"github.com/apache/arrow-go/v18/arrow/memory"
 
 	"github.com/gpfit/gpfit/internal/data/arrowio"
 )
@@ -15,8 +17,10 @@ type recaster struct {
 // recastSchema returns the schema with each type replaced by stored(type).
 func recastSchema(schema *arrow.Schema, stored func(arrow.DataType) arrow.DataType) *arrow.Schema {
 	fields, metadata := schema.Fields(), schema.Metadata()
-	for i := range fields {
-		fields[i].Type = stored(fields[i].Type)
+	for i, f := range fields {
+		if fields[i].Type = stored(f.Type); fields[i].Type.ID() != f.Type.ID() {
+			fields[i].Metadata = arrowio.WithoutExtension(f.Metadata)
+		}
 	}
 	return arrow.NewSchema(fields, &metadata)
 }
@@ -39,6 +43,16 @@ func recast(a arrow.Array, typ arrow.DataType) (arrow.Array, error) {
 		return a, nil
 	case typ.ID() == arrow.STRING:
 		return arrowio.AsText(a), nil
+	case typ.ID() == arrow.BINARY:
+		b := array.NewBinaryBuilder(memory.DefaultAllocator, arrow.BinaryTypes.Binary)
+		for i := range a.Len() {
+			if a.IsNull(i) {
+				b.AppendNull()
+			} else {
+				b.Append(a.(*array.BinaryView).Value(i))
+			}
+		}
+		return b.NewArray(), nil
 	case a.DataType().ID() == arrow.DURATION:
 		return arrowio.Retyped(a, typ), nil
 	}

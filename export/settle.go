@@ -96,13 +96,7 @@ func (s *settler) Write(record arrow.RecordBatch) error {
 }
 
 func (s *settler) Close() error {
-	fields, metadata := s.writer.schema.Fields(), s.writer.schema.Metadata()
-	for i, c := range s.columns {
-		fields[i].Type = c.settle()
-	}
-	schema := arrow.NewSchema(fields, &metadata)
-	out, err := s.open(s.writer, schema)
-	if err = cmp.Or(err, s.held.Close()); err != nil {
+	if err := s.held.Close(); err != nil {
 		return err
 	}
 	held, err := s.writer.spool.reader()
@@ -114,6 +108,15 @@ func (s *settler) Close() error {
 		return err
 	}
 	defer records.Release()
+	fields, metadata := records.Schema().Fields(), records.Schema().Metadata()
+	for i, c := range s.columns {
+		fields[i].Type = c.settle()
+	}
+	schema := arrow.NewSchema(fields, &metadata)
+	out, err := s.open(s.writer, schema)
+	if err != nil {
+		return err
+	}
 	for records.Next() {
 		arrays := slices.Clone(records.RecordBatch().Columns())
 		for i, c := range s.columns {

@@ -77,7 +77,10 @@ func (c *column) describe(parts []*part) (f arrow.Field, own arrow.DataType) {
 	if !alike {
 		return f, c.typ
 	}
-	f.Metadata = first.metadata
+	// The extension may be that of a dictionary's values, as with pandas.cut, which pyarrow cannot read back.
+	if f.Metadata = first.metadata; c.typ.ID() == arrow.DICTIONARY {
+		f.Metadata = arrowio.WithoutExtension(f.Metadata)
+	}
 	return f, first.typ
 }
 

@@ -127,6 +127,21 @@ def test_pandas_gets_its_frame_back(answer, tmp_path, target):
     pd.testing.assert_frame_equal(got.iloc[:, :4], frame.rename(columns={"y_mean": "input_y_mean"}))
 
 
+def test_an_opaque_type_is_written_to_csv_as_its_storage(answer, tmp_path):
+    values = pa.ExtensionArray.from_storage(pa.opaque(pa.string(), "kind", "vendor"), pa.array(["a"]))
+    assert "\n1,a," in answer(write(pa.table({"x": [1], "v": values}), tmp_path / "q.arrow"), "csv").read_text()
+
+
+def test_categories_of_other_values(answer, model, tmp_path):
+    bins = model.predict(pd.DataFrame({"x": [1, 2], "bin": pd.cut([1, 2], [0, 1, 2])}))["bin"]
+    assert bins.to_pylist() == [{"left": 0, "right": 1}, {"left": 1, "right": 2}]
+    times = pa.array([1, 2], pa.timestamp("ms", "Asia/Tokyo"))
+    table = pa.table({"x": [1, 2], "t": times.dictionary_encode(), "grade": graded([0, 1])})
+    query = write(table, tmp_path / "q.arrow")
+    for target in FORMATS:
+        assert read(answer(query, target))["t"].to_pylist() == times.to_pylist()
+
+
 def test_the_client_returns_an_index_as_a_column(model):
     frame = pd.DataFrame({"n": pd.array([1, None], "Int64")}, pd.Index([1.5, 2.5], name="x"))
     got = model.predict(frame).to_pandas()
@@ -139,6 +154,7 @@ def test_the_client_returns_an_index_as_a_column(model):
 def test_polars_gets_its_frame_back(answer, tmp_path, source, target):
     types = {"x": pl.Float64, "grade": pl.Enum(["low", "mid", "high"]), "site": pl.Categorical, "note": pl.String}
     frame = pl.DataFrame([[1.0, 2.0], ["high", "low"], ["b", None], ["", None]], types)
+    frame = frame.with_columns(shape=pl.Series([b"\xff", None]))
     query = tmp_path / f"q.{source}"
     (frame.write_parquet if source == "parquet" else frame.write_ipc)(query)
     got = (pl.read_parquet if target == "parquet" else pl.read_ipc)(answer(query, target)).select(frame.columns)

@@ -3,6 +3,8 @@ package arrowio
 import (
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
+	"github.com/apache/arrow-go/v18/arrow/extensions"
+	"github.com/apache/arrow-go/v18/arrow/ipc"
 	"github.com/apache/arrow-go/v18/arrow/memory"
 )
 
@@ -30,6 +32,8 @@ func Cell(a arrow.Array, i int) (text string, valid bool) {
 	switch a := a.(type) {
 	case *array.Dictionary:
 		return Cell(a.Dictionary(), a.GetValueIndex(i))
+	case *extensions.OpaqueArray:
+		return Cell(a.Storage(), i)
 	case *array.RunEndEncoded:
 		return Cell(a.Values(), a.GetPhysicalIndex(i))
 	}
@@ -47,4 +51,12 @@ func AsText(a arrow.Array) arrow.Array {
 		}
 	}
 	return b.NewArray()
+}
+
+// WithoutExtension returns a field's metadata less the keys that name an extension type.
+func WithoutExtension(metadata arrow.Metadata) arrow.Metadata {
+	all := metadata.ToMap()
+	delete(all, ipc.ExtensionTypeKeyName)
+	delete(all, ipc.ExtensionMetadataKeyName)
+	return arrow.MetadataFrom(all)
 }

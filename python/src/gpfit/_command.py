@@ -186,5 +186,5 @@ def run_batches(
     """Run a command, and yield its table as it comes. The first batch is empty, and has the schema."""
     with _running(arguments, options, data) as output:
         reader = pa.ipc.open_stream(output)
-        yield pa.RecordBatch.from_pylist([], schema=reader.schema)
+        yield pa.record_batch([pa.nulls(0, field.type) for field in reader.schema], schema=reader.schema)
         yield from reader
