@@ -1,25 +1,47 @@
 """Simulation studies of whether stated intervals hold, and of what the Vecchia approximation loses."""
 
 import json
+import secrets
 from collections.abc import Iterator
+from typing import Any
 
 from harness import Bench
 from rows import Row, score
 from speed import CUBE_INPUTS
 
 
+def calibration_cases(b: Bench, *flags: object) -> list[dict[str, Any]]:
+    """Run on fresh sets, whose seed each case names so that it can be repeated."""
+    seed = secrets.randbelow(1 << 20)
+    lines = b.run("calibration", "-sets", 4 if b.small else 1000, "-seed", seed, *flags).output.splitlines()
+    return [{"seed": seed, **json.loads(line)} for line in lines]
+
+
 def calibration(b: Bench) -> Iterator[Row]:
-    for line in b.run("calibration", "-sets", 4 if b.small else 1000).output.splitlines():
-        case = json.loads(line)
-        setting = f"{case['solver']}, {case['rows']:,} rows, {case['sets']:,} sets"
-        for band in "pointwise", "predictive", "simultaneous":
-            coverage, error = case[band]["coverage"], case[band]["error"]
-            work = f"Coverage of 95% {band} bands, {'learned' if case['learned'] else 'true'} parameters, {setting}"
+    for case in calibration_cases(b):
+        setting = f"{case['solver']}, {case['rows']:,} rows, {case['sets']:,} sets of seed {case['seed']}"
+        for band in "latent", "predictive", "simultaneous":
+            coverage, error = case["scores"][band]["mean"], case["scores"][band]["error"]
+            work = f"Coverage of 95% {band} bands, {case['parameters'] or 'true'} parameters, {setting}"
             found = f"{coverage:.4f} ± {error:.4f}"
-            if case["learned"]:
+            if case["parameters"]:
                 yield Row(work, found)
             else:
                 yield Row(work, found, target="0.95 within 3 errors", met=abs(coverage - 0.95) <= 3 * error)
+
+
+def few_rows(b: Bench) -> Iterator[Row]:
+    """Fit the default model to random functions, each with its own lengths and noise."""
+    for case in calibration_cases(b, "-random"):
+        setting = f"{case['rows']} rows of {case['inputs']} input(s), {case['sets']:,} sets of seed {case['seed']}"
+        found = {name: value["mean"] for name, value in case["scores"].items()}
+        yield score(f"{setting}: coverage of simultaneous bands", found["simultaneous"], low="0.910")
+        for band in "latent", "predictive":
+            work = f"{setting}: coverage of {band} bands ({found[band + ' at best']:.3f} at best)"
+            yield score(work, found[band], low="0.930", high="0.970")
+            if case["rows"] == 20:
+                ratio = found[f"{band} interval"] / found[f"{band} interval at best"]
+                yield score(f"{setting}: {band} interval score ÷ that at best", ratio, high="1.000")
 
 
 def velocity(b: Bench) -> Iterator[Row]:
@@ -53,4 +75,4 @@ def neighbours(b: Bench) -> Iterator[Row]:
             yield Row(work, f"evidence {-lost:+.2f}, mean off by {off['mean']:.2g} sd, sd × {off['sd']:.4f}", "dense")
 
 
-JOBS = [neighbours, calibration, velocity]
+JOBS = [neighbours, calibration, few_rows, velocity]

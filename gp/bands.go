@@ -113,7 +113,7 @@ func (p *Posterior) bandsOf(ctx context.Context, law *model.Law, opts BandOption
 	}
 	for v, wanted := range opts.wanted() {
 		if wanted {
-			for o, s := range law.Spreads(inference.Variance(v), widths[v]) {
+			for o, s := range law.Spreads(inference.Variance(v), widths) {
 				*b.Outputs[o].spreads()[v] = (*Spread)(s)
 			}
 		}

@@ -80,5 +80,6 @@ func restoreGroups(ctx context.Context, keys table.Table, stored *format.Groups,
 	if err != nil {
 		return nil, err
 	}
+	g.opts.Parameters = loadedParameters(g.members...)
 	return g.indexed(), nil
 }

@@ -48,6 +48,6 @@ func (o Options) spec(s *schema.Schema) model.Spec {
 		Kernel: o.Kernel.String(), Coupling: couplings[o.Outputs], Lambda: o.Lambda,
 		NoiseVar: o.NoiseVar, ErrorScale: o.ErrorScale, LearnErrorScale: o.LearnErrorScale,
 		Solver: string(o.Solver), Tuning: solver.Options{Seed: o.Seed, Neighbors: o.Neighbors, Inducing: o.Inducing},
-		StandardErrors: o.StandardErrors, MaxMemory: o.MaxMemory, Progress: o.Progress,
+		StandardErrors: o.StandardErrors, Averaged: o.Parameters != Best, MaxMemory: o.MaxMemory, Progress: o.Progress,
 	}
 }

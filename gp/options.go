@@ -33,6 +33,11 @@ type Options struct {
 	// Log models the logarithm of the outputs.
 	Log bool
 
+	// Parameters says whether bands, draws, random vectors and the trend's errors carry the uncertainty of
+	// the learned parameters. Means are those of the best ones either way. A loaded model has Best
+	// if it was learned so from few rows.
+	Parameters Parameters `json:"-"`
+
 	// TimeUnit is the unit of time inputs. Zero means a day.
 	TimeUnit time.Duration
 	// LonLat names the two inputs that are degrees on the globe. Distances are then chords in km.

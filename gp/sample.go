@@ -65,9 +65,8 @@ func (p *Posterior) Sample(ctx context.Context, at table.Table, opts SampleOptio
 		return nil, err
 	}
 	draws := emptyDraws(opts.Draws, at.Rows(), p.schema.Y)
-	rest := draws.Tables
-	warnings, err := p.fitted.Sample(ctx, q.Rows, opts.Noise, opts.Draws, opts.Seed, func(draw []float64) {
-		dst := rest[0]
+	warnings, err := p.fitted.Sample(ctx, q.Rows, opts.Noise, opts.Draws, opts.Seed, func(index int, draw []float64) {
+		dst := draws.Tables[index]
 		for cell, value := range draw {
 			row := cell / len(dst)
 			if q.Kept != nil {
@@ -75,7 +74,6 @@ func (p *Posterior) Sample(ctx context.Context, at table.Table, opts SampleOptio
 			}
 			dst[cell%len(dst)].Floats[row] = value
 		}
-		rest = rest[1:]
 	})
 	if err != nil {
 		return nil, err

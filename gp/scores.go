@@ -44,10 +44,10 @@ func (t *trial) report(s *schema.Schema) (*Report, error) {
 	r, level := &Report{Method: t.method, Rows: t.rows, Bands: &t.bands}, t.bands.Level
 	for o, held := range t.outputs {
 		totals := held.Under(s.Likelihood)
-		z := totals.Z
+		z := totals.Deviate
 		scores := Scores{
-			Name: s.Y[o], Count: totals.Count, MAE: totals.MAE, RMSE: totals.RMSE, NLL: totals.NLL, CRPS: totals.CRPS, Z: z,
-			Coverage: score.Coverage(z, level), Surprising: score.Surprising(z), Verdict: totals.Verdict(level),
+			Name: s.Y[o], Count: totals.Count, MAE: totals.MAE, RMSE: totals.RMSE, NLL: totals.NLL, CRPS: totals.CRPS, Z: totals.Z,
+			Coverage: score.Coverage(z, level), Surprising: score.Surprising(totals.Z), Verdict: totals.Verdict(level),
 			Levels: arrays.Map(reportedLevels, func(l float64) LevelCoverage { return LevelCoverage{l, score.Coverage(z, l)} }),
 		}
 		for _, input := range s.X {

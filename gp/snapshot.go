@@ -14,6 +14,7 @@ import (
 	"github.com/gpfit/gpfit/internal/data/schema"
 	"github.com/gpfit/gpfit/internal/inference"
 	"github.com/gpfit/gpfit/internal/model"
+	"github.com/gpfit/gpfit/internal/model/noise"
 	"github.com/gpfit/gpfit/internal/solver"
 	"github.com/gpfit/gpfit/internal/solver/auto"
 	"github.com/gpfit/gpfit/notice"
@@ -100,6 +101,7 @@ func restore(ctx context.Context, rows table.Table, stored *format.Process, r Re
 		return nil, err
 	}
 	post.screening, post.screening.Kept = s.Skipped, s.Source
+	post.opts.Parameters = loadedParameters(Group{Model: post})
 	return post, nil
 }
 
@@ -122,8 +124,11 @@ func (s *spec) attach(set *schema.Dataset, rows table.Table) bool {
 		return false
 	}
 	found := s.Learned
+	fits := func(m *noise.Model) bool {
+		return m.Fits(q, len(s.Columns.X), len(found.NoiseLabels), len(s.Columns.NoiseVaries))
+	}
 	return found != nil && found.Noise != nil && found.Unit > 0 && (s.Source == nil || len(s.Source) == n) &&
-		found.Noise.Fits(q, len(s.Columns.X), len(found.NoiseLabels), len(s.Columns.NoiseVaries)) &&
+		fits(found.Noise) && found.Uncertainty.Fits(found.Noise, fits) &&
 		auto.Named(s.Solution.Solver).New != nil && (len(s.Solution.Jitter) == 0 || len(s.Solution.Jitter) == q)
 }
 

@@ -26,7 +26,9 @@ type Summary struct {
 	Jitter      float64
 	Evaluations int
 	Parameters  []Parameter
-	Trend       []Coefficient
+	// Members counts the other values of the parameters that bands are averaged over. It is zero where they are taken as known.
+	Members int
+	Trend   []Coefficient
 	// TrendCov is the covariance of Trend's estimates.
 	TrendCov [][]float64
 	Seasons  []Harmonic
@@ -80,7 +82,7 @@ func (p *Posterior) Summary() Summary {
 		Rows: p.set.Table.Rows(), SkippedRows: p.screening.Incomplete + p.screening.Unsound, MissingCells: f.MissingCells(),
 		Solver: Solver(f.Method().Name), Exact: f.Method().Exact, SolverNote: f.SolverNote(), LogEvidence: f.Solution().LogEvidence,
 		Kernel: covariance.MustParse(found.Kernel), NoiseVar: f.NoiseVar(), ErrorScale: found.Noise.ErrorScales(),
-		Jitter: f.Jitter(), Evaluations: found.Evaluations, TrendCov: cov, Update: p.update,
+		Members: len(f.Members()), Jitter: f.Jitter(), Evaluations: found.Evaluations, TrendCov: cov, Update: p.update,
 		Parameters: arrays.Map(found.Parameters, func(v model.Parameter) Parameter { return Parameter(v) }),
 		Trend:      arrays.Map(trend, func(c model.Coefficient) Coefficient { return Coefficient(c) }),
 		Seasons:    arrays.Map(f.Harmonics(trend, cov), func(h model.Harmonic) Harmonic { return Harmonic(h) }),

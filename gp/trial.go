@@ -33,6 +33,9 @@ func (t *trial) fill(from *trial, put func(dst *[]float64, src []float64)) {
 		put(&t.outputs[o].Y, src.Y)
 		put(&t.outputs[o].F, src.F)
 		put(&t.outputs[o].SD, src.SD)
+		if src.Deviate != nil {
+			put(&t.outputs[o].Deviate, src.Deviate)
+		}
 	}
 }
 

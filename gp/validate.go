@@ -49,9 +49,11 @@ func (o Options) settled(c schema.Roles) (Options, error) {
 	if c.Derivative != "" || len(c.Intervals) > 0 {
 		linear = o.likelihood().Linear()
 	}
+	o.Parameters = cmp.Or(o.Parameters, Averaged)
 	return o, cmp.Or(
 		c.Validate(),
 		oneOf("Options.Outputs", o.Outputs, Correlated, Independent, Shared),
+		oneOf("Options.Parameters", o.Parameters, Averaged, Best),
 		oneOf("Options.Mean", o.Mean, ZeroMean, ConstantMean, LinearMean, QuadraticMean),
 		oneOf("Options.Solver", string(o.Solver), auto.Names()...),
 		message.Require(o.TimeUnit > 0, "{Options.TimeUnit} must be positive"),

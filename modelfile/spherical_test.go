@@ -28,7 +28,7 @@ func TestEachSphericalKeepsItsMeaning(t *testing.T) {
 		return must(gp.Fit(t.Context(), gp.Observations{
 			Table:   table.Table{table.Numbers("x", []float64{0, 1, 2, 3, 4, 5}), table.Numbers("y", []float64{1, 3, 4, 3, 1, 0})},
 			Columns: gp.Columns{X: []string{"x"}, Y: []string{"y"}},
-		}, gp.Options{Kernel: covariance.MustParse(text)}))
+		}, gp.Options{Kernel: covariance.MustParse(text), Parameters: gp.Best}))
 	}
 	predict := func(p *gp.Posterior) string {
 		return fmt.Sprint(must(p.Predict(t.Context(), table.Table{table.Numbers("x", []float64{1.5, 6})}, gp.BandOptions{})).Table())

@@ -15,7 +15,7 @@ func TestAZoneIsSavedInFormat2(t *testing.T) {
 	for zone, version := range map[string]int{"": 1, "UTC": 2, "+09:00": 2, "Europe/Berlin": 2} {
 		obs := gp.Series(nil, []float64{1, 3, 2})
 		obs.Table[0] = table.Column{Name: "x", Ints: []int64{0, 3600, 7200}, Tick: time.Second, Zone: zone}
-		p, err := gp.Fit(t.Context(), obs, gp.Options{})
+		p, err := gp.Fit(t.Context(), obs, gp.Options{Parameters: gp.Best})
 		var file bytes.Buffer
 		if err == nil {
 			err = Write(&file, p)

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"slices"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
@@ -12,7 +13,7 @@ import (
 	"github.com/gpfit/gpfit/table"
 )
 
-// The truth is a Matérn 3/2 process about a constant, on the unit interval or square.
+// The known truth is a Matérn 3/2 process about a constant, on the unit interval or square.
 const (
 	level    = 5.0
 	variance = 2.0
@@ -21,27 +22,54 @@ const (
 	queries  = 40
 )
 
+// truth is a process of that level and variance, and the sd of its measurements.
+type truth struct {
+	// correlation takes the distance in lengths.
+	correlation func(r float64) float64
+	lengths     []float64
+	noiseSD     float64
+}
+
+func matern32(r float64) float64 { z := math.Sqrt(3) * r; return (1 + z) * math.Exp(-z) }
+func matern52(r float64) float64 { z := math.Sqrt(5) * r; return (1 + z + z*z/3) * math.Exp(-z) }
+
+func knownTruth(inputs int) truth {
+	return truth{matern32, slices.Repeat([]float64{length}, inputs), noiseSD}
+}
+
+// randomTruth is of the default model. Each length is 0.1 to 0.6 of the cube's diagonal, and the noise is
+// 0.05 to 0.5 of f's sd, evenly in their logs.
+func randomTruth(rng *rand.Rand, inputs int) truth {
+	between := func(low, high float64) float64 { return low * math.Pow(high/low, rng.Float64()) }
+	t := truth{correlation: matern52, noiseSD: math.Sqrt(variance) * between(0.05, 0.5)}
+	for range inputs {
+		t.lengths = append(t.lengths, math.Sqrt(float64(inputs))*between(0.1, 0.6))
+	}
+	return t
+}
+
 // design draws data sets at fixed random sites, of which the last are the queries.
 // It owes nothing to gpfit's kernels or solvers.
 type design struct {
-	sites table.Table
-	root  mat.TriDense // L·Lᵀ = K
+	noiseSD float64
+	sites   table.Table
+	root    mat.TriDense // L·Lᵀ = K
 }
 
-func newDesign(rng *rand.Rand, rows, inputs int) *design {
-	n, d := rows+queries, new(design)
+func newDesign(rng *rand.Rand, rows int, t truth) *design {
+	n, inputs, d := rows+queries, len(t.lengths), &design{noiseSD: t.noiseSD}
 	x := mat.NewDense(n, inputs, nil)
 	x.Apply(func(_, _ int, _ float64) float64 { return rng.Float64() }, x)
 	for j := range inputs {
 		d.sites = append(d.sites, table.Numbers(fmt.Sprint("x", j), mat.Col(nil, j, x)))
 	}
+	x.Apply(func(_, j int, v float64) float64 { return v / t.lengths[j] }, x)
 	k := mat.NewSymDense(n, nil)
 	for i := range n {
 		// The addition keeps K regular where two sites nearly coincide, and is far too small to show.
 		k.SetSym(i, i, variance*(1+1e-10))
 		for j := range i {
-			z := math.Sqrt(3) * floats.Distance(x.RawRowView(i), x.RawRowView(j), 2) / length
-			k.SetSym(i, j, variance*(1+z)*math.Exp(-z))
+			k.SetSym(i, j, variance*t.correlation(floats.Distance(x.RawRowView(i), x.RawRowView(j), 2)))
 		}
 	}
 	var factor mat.Cholesky
@@ -66,7 +94,7 @@ func (d *design) draw(rng *rand.Rand) dataSet {
 	for i := range n {
 		sources[i] = rng.NormFloat64()
 		f[i] = level + floats.Dot(root.Data[i*root.Stride:][:i+1], sources[:i+1])
-		y[i] = f[i] + noiseSD*rng.NormFloat64()
+		y[i] = f[i] + d.noiseSD*rng.NormFloat64()
 	}
 	observed := gp.Observations{
 		Table:   append(d.sites.Slice(0, rows), table.Numbers("y", y[:rows])),

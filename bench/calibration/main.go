@@ -19,54 +19,67 @@ import (
 
 	"github.com/gpfit/gpfit/covariance"
 	"github.com/gpfit/gpfit/gp"
+	"github.com/gpfit/gpfit/internal/base/arrays"
 	"github.com/gpfit/gpfit/internal/base/parallel"
 )
 
 // study is one case.
 type study struct {
-	Solver  gp.Solver `json:"solver"`
-	Rows    int       `json:"rows"`
-	Learned bool      `json:"learned"`
+	Solver gp.Solver `json:"solver"`
+	Rows   int       `json:"rows"`
+	Inputs int       `json:"inputs"`
+	// Parameters is empty where they are the true ones.
+	Parameters gp.Parameters `json:"parameters"`
+	// Random draws a truth for each set, and fits the default model.
+	Random bool `json:"random"`
 	// fewer divides the number of sets, where learning each is slow.
 	fewer int
 }
 
-var studies = []study{
-	{gp.Dense, 100, false, 1}, {gp.StateSpace, 300, false, 1}, {gp.Vecchia, 1000, false, 1},
-	{gp.StateSpace, 20, true, 1}, {gp.StateSpace, 100, true, 1}, {gp.StateSpace, 1000, true, 1},
-	{gp.Dense, 20, true, 1}, {gp.Dense, 100, true, 1}, {gp.Dense, 1000, true, 20},
-	{gp.Vecchia, 1000, true, 10},
+// studies lists the cases of the known truth, or those of random ones.
+func studies(random bool) (all []study) {
+	if !random {
+		return []study{
+			{gp.Dense, 100, 2, "", false, 1}, {gp.StateSpace, 300, 1, "", false, 1}, {gp.Vecchia, 1000, 2, "", false, 1},
+			{gp.StateSpace, 20, 1, gp.Averaged, false, 1}, {gp.StateSpace, 100, 1, gp.Averaged, false, 1}, {gp.StateSpace, 1000, 1, gp.Averaged, false, 1},
+			{gp.Dense, 20, 2, gp.Averaged, false, 1}, {gp.Dense, 100, 2, gp.Averaged, false, 1}, {gp.Dense, 1000, 2, gp.Averaged, false, 20},
+			{gp.Vecchia, 1000, 2, gp.Averaged, false, 10},
+		}
+	}
+	for _, rows := range []int{20, 50, 200} {
+		for _, inputs := range []int{1, 2, 5} {
+			all = append(all, study{"", rows, inputs, gp.Averaged, true, 1})
+		}
+	}
+	return all
 }
 
 // neighbors is a hundredth of the Vecchia solver's rows, so that it really approximates.
 const neighbors = 10
 
-// share is a coverage with its standard error. Rows of one set are correlated, so the error comes
-// from the spread between sets.
-type share struct {
-	Coverage float64 `json:"coverage"`
-	Error    float64 `json:"error"`
+// mean has its standard error. Rows of one set are correlated, so the error comes from the spread between sets.
+type mean struct {
+	Mean  float64 `json:"mean"`
+	Error float64 `json:"error"`
 }
 
-func shareOf(bySet []float64) share {
-	mean, sd := stat.MeanStdDev(bySet, nil)
-	return share{mean, stat.StdErr(sd, float64(len(bySet)))}
-}
+// outcome has a set's scores, by name.
+type outcome map[string]float64
 
 type report struct {
 	study
-	Sets         int     `json:"sets"`
-	Pointwise    share   `json:"pointwise"`    // f, at each query
-	Predictive   share   `json:"predictive"`   // a new measurement, at each query
-	Simultaneous share   `json:"simultaneous"` // f, at all queries at once
-	Seconds      float64 `json:"seconds"`
+	Sets    int             `json:"sets"`
+	Scores  map[string]mean `json:"scores"`
+	Seconds float64         `json:"seconds"`
 }
 
 func main() {
 	sets := flag.Int("sets", 1000, "data sets for each case")
+	random := flag.Bool("random", false, "draw each set from its own lengths and noise, and fit the default model")
+	seed := flag.Uint64("seed", 0, "another gives other sets")
 	flag.Parse()
-	for i, s := range studies {
-		r, err := s.run(context.Background(), uint64(i), max(*sets/s.fewer, 2))
+	for i, s := range studies(*random) {
+		r, err := s.run(context.Background(), *seed<<8+uint64(i), max(*sets/s.fewer, 2))
 		if err == nil {
 			err = json.NewEncoder(os.Stdout).Encode(r)
 		}
@@ -79,49 +92,63 @@ func main() {
 func (s study) run(ctx context.Context, seed uint64, sets int) (report, error) {
 	// Bands hold whatever the sites, so sets that share them are still independent trials.
 	const setsPerDesign = 100
-	start, inputs := time.Now(), 2
-	if s.Solver == gp.StateSpace {
-		inputs = 1
-	}
-	pointwise, predictive, simultaneous := make([]float64, sets), make([]float64, sets), make([]float64, sets)
+	start, outcomes := time.Now(), make([]outcome, sets)
 	for first := 0; first < sets; first += setsPerDesign {
-		d := newDesign(rand.New(rand.NewPCG(seed, uint64(sets+first))), s.Rows, inputs)
+		shared := newDesign(rand.New(rand.NewPCG(seed, uint64(sets+first))), s.Rows, knownTruth(s.Inputs))
 		err := parallel.For(ctx, min(setsPerDesign, sets-first), func(_, i int) (err error) {
 			i += first
-			pointwise[i], predictive[i], simultaneous[i], err = s.trial(ctx, d.draw(rand.New(rand.NewPCG(seed, uint64(i)))), uint64(i))
-			return err
+			d, rng := shared, rand.New(rand.NewPCG(seed, uint64(i)))
+			if s.Random {
+				d = newDesign(rng, s.Rows, randomTruth(rng, s.Inputs))
+			}
+			if outcomes[i], err = s.trial(ctx, d.draw(rng), uint64(i)); err != nil {
+				return fmt.Errorf("set %d: %w", i, err)
+			}
+			return nil
 		})
 		if err != nil {
 			return report{}, err
 		}
 	}
-	return report{s, sets, shareOf(pointwise), shareOf(predictive), shareOf(simultaneous), time.Since(start).Seconds()}, nil
+	r := report{s, sets, map[string]mean{}, time.Since(start).Seconds()}
+	for name := range outcomes[0] {
+		average, sd := stat.MeanStdDev(arrays.Map(outcomes, func(o outcome) float64 { return o[name] }), nil)
+		r.Scores[name] = mean{average, stat.StdErr(sd, float64(sets))}
+	}
+	return r, nil
 }
 
-// trial fits one set, and returns the share of the truth that each kind of band holds.
-func (s study) trial(ctx context.Context, set dataSet, seed uint64) (pointwise, predictive, simultaneous float64, err error) {
-	opts := gp.Options{Kernel: covariance.Matern32(), Solver: s.Solver, Seed: seed}
-	if !s.Learned {
+// trial fits one set, and scores its bands, and those at the best parameters.
+func (s study) trial(ctx context.Context, set dataSet, seed uint64) (outcome, error) {
+	opts := gp.Options{Solver: s.Solver, Parameters: s.Parameters, Seed: seed}
+	if s.Parameters == "" {
 		opts.Kernel = covariance.Matern32(covariance.Fixed("variance", variance), covariance.Fixed("length", length))
 		opts.NoiseVar = []float64{noiseSD * noiseSD}
+	} else if !s.Random {
+		opts.Kernel = covariance.Matern32()
 	}
 	if s.Solver == gp.Vecchia {
 		opts.Neighbors, opts.Inducing = neighbors, -1
 	}
 	post, err := gp.Fit(ctx, set.observed, opts)
 	if err != nil {
-		return 0, 0, 0, fmt.Errorf("set %d: %w", seed, err)
-	}
-	each, err := post.Predict(ctx, set.at, gp.BandOptions{})
-	if err != nil {
-		return 0, 0, 0, err
+		return nil, err
 	}
 	all, err := post.Predict(ctx, set.at, gp.BandOptions{Bands: gp.Latent, Simultaneous: true, Seed: seed})
 	if err != nil {
-		return 0, 0, 0, err
+		return nil, err
 	}
-	y := each.Outputs[0]
-	return inside(y.Latent, set.f), inside(y.Predictive, set.y), math.Floor(inside(all.Outputs[0].Latent, set.f)), nil
+	scores := outcome{"simultaneous": math.Floor(inside(all.Outputs[0].Latent, set.f))}
+	for suffix, model := range map[string]*gp.Posterior{"": post, " at best": post.WithParameters(gp.Best)} {
+		each, err := model.Predict(ctx, set.at, gp.BandOptions{})
+		if err != nil {
+			return nil, err
+		}
+		y := each.Outputs[0]
+		scores["latent"+suffix], scores["predictive"+suffix] = inside(y.Latent, set.f), inside(y.Predictive, set.y)
+		scores["latent interval"+suffix], scores["predictive interval"+suffix] = intervalScore(y.Latent, set.f), intervalScore(y.Predictive, set.y)
+	}
+	return scores, nil
 }
 
 func inside(band *gp.Spread, truth []float64) float64 {
@@ -132,4 +159,12 @@ func inside(band *gp.Spread, truth []float64) float64 {
 		}
 	}
 	return float64(count) / float64(len(truth))
+}
+
+// intervalScore is the mean width of a 95% band, plus 2/0.05 times the distance by which it misses.
+func intervalScore(band *gp.Spread, truth []float64) (sum float64) {
+	for i, v := range truth {
+		sum += band.Upper[i] - band.Lower[i] + 40*max(band.Lower[i]-v, v-band.Upper[i], 0)
+	}
+	return sum / float64(len(truth))
 }

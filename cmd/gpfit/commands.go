@@ -44,7 +44,7 @@ With neither --out nor --plot, they go to standard output as CSV.`,
 	}
 	predictionFlags(cmd, &r.Prediction)
 	intervalFlag(cmd, &r.Query)
-	byFlag(cmd, &r.Model)
+	savedModelFlags(cmd, &r.Model)
 	return p.command(cmd, &r, &r.Model.Path)
 }
 
@@ -65,7 +65,7 @@ With neither --out nor --plot, they go to standard output as CSV.`,
 	resultFlags(cmd, &s.Results, "the draws")
 	queryFlags(cmd, &s.Query)
 	intervalFlag(cmd, &s.Query)
-	byFlag(cmd, &s.Model)
+	savedModelFlags(cmd, &s.Model)
 	return p.command(cmd, &s, &s.Model.Path)
 }
 
@@ -88,7 +88,7 @@ The parameters are not learned again.`,
 	resultFlags(cmd, &c.Results, "the held-out rows' predictions")
 	bandFlags(cmd.Flags(), &c.Options.Bands, &c.Options.Level)
 	readingFlags(cmd, &c.HeldOut.Reading)
-	byFlag(cmd, &c.Model)
+	savedModelFlags(cmd, &c.Model)
 	return p.command(cmd, &c, &c.Model.Path)
 }
 
@@ -111,7 +111,7 @@ with. --model may name MODEL itself, which is then replaced in one step.`,
 		gp.RefuseDuplicate, gp.ReplaceDuplicate, gp.KeepDuplicate, gp.SkipDuplicate)
 	skipBadRowsFlag(flags, &o.SkipBadRows)
 	readingFlags(cmd, &u.Reading)
-	byFlag(cmd, &u.Model)
+	savedModelFlags(cmd, &u.Model)
 	return p.command(cmd, &u, &u.Model.Path, &u.Data)
 }
 

@@ -55,6 +55,7 @@ func modelFlags(cmd *cobra.Command, f *app.Fit) {
 	choiceFlag(cmd, flags, &o.Solver, "solver", "the solver", arrays.Map(auto.Names(), func(name string) gp.Solver { return gp.Solver(name) })...)
 	parsedFlag(flags, &o.Neighbors, "neighbors", "condition each row on `M` neighbours in the vecchia solver (default: chosen)", parseCount)
 	parsedFlag(flags, &o.Inducing, "inducing", "use `M` inducing points in the vecchia solver; 0 is none (default: chosen)", parseInducing)
+	parametersFlag(cmd, &o.Parameters)
 	flags.BoolVar(&o.StandardErrors, "std-errors", false, "compute the parameters' standard errors even where that is slow")
 	skipBadRowsFlag(flags, &o.SkipBadRows)
 }

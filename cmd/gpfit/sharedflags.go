@@ -67,8 +67,14 @@ func savingFlags(cmd *cobra.Command, s *app.Saving) {
 }
 
 // byFlag lets a command that reads a model repeat the --by of its fit.
-func byFlag(cmd *cobra.Command, m *app.ModelFile) {
+func savedModelFlags(cmd *cobra.Command, m *app.ModelFile) {
+	parametersFlag(cmd, &m.Parameters)
+	m.Parameters = "" // the model's own
 	columnsFlag(cmd.Flags(), &m.By, "by", "the `COLS` of the model's groups; they are known from the model, and only checked")
+}
+
+func parametersFlag(cmd *cobra.Command, how *gp.Parameters) {
+	choiceFlag(cmd, cmd.Flags(), how, "parameters", "whether bands carry the uncertainty of learned parameters, or take the best as known", gp.Averaged, gp.Best)
 }
 
 func groupsFlag(cmd *cobra.Command, path *string) {

@@ -32,6 +32,7 @@ var flagOf = map[string]string{
 	"Options.NoiseVar": "--noise-var", "Options.Robust": "--robust=true",
 	"Options.ErrorScale": "--error-scale", "Options.LearnErrorScale": "--error-scale=learn",
 	"Options.TimeUnit": "--time-unit", "Options.LonLat": "--lonlat", "Options.SkipBadRows": "--skip-bad-rows=true",
+	"Options.Parameters": "--parameters", "ModelFile.Parameters": "--parameters",
 	"Options.Solver": "--solver", "Options.Neighbors": "--neighbors", "Options.Inducing": "--inducing",
 	"Options.StandardErrors": "--std-errors=true", "Options.Seed": "--seed", "Options.MaxMemory": "--max-memory",
 	"Options.DateOrder": "--date-order", "Options.Decimal": "--decimal",

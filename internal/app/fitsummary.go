@@ -24,6 +24,7 @@ type fitSummary struct {
 	Jitter      number        `json:"jitter"`
 	Evaluations int           `json:"evaluations"`
 	Parameters  []parameter   `json:"parameters"`
+	Members     int           `json:"members"`
 	Trend       []coefficient `json:"trend"`
 	TrendCov    [][]number    `json:"trend_cov"`
 	Seasons     []harmonic    `json:"seasons"`
@@ -71,7 +72,7 @@ func newFitSummary(s gp.Summary, p *gp.Posterior) *fitSummary {
 		Solver:      s.Solver, Exact: s.Exact, SolverNote: s.SolverNote,
 		LogEvidence: number(s.LogEvidence), Kernel: s.Kernel.String(),
 		NoiseVar: numbers(s.NoiseVar), ErrorScale: numbers(s.ErrorScale),
-		Update: updateCounts(s.Update), Jitter: number(s.Jitter), Evaluations: s.Evaluations,
+		Update: updateCounts(s.Update), Jitter: number(s.Jitter), Evaluations: s.Evaluations, Members: s.Members,
 		Parameters: each(s.Parameters, func(p gp.Parameter) parameter {
 			return parameter{p.Name, number(p.Value), number(cmp.Or(p.SD, math.NaN())), p.Unit, p.Fixed}
 		}),
@@ -136,6 +137,9 @@ func (f *fitSummary) overview(p *page) {
 	p.row("Solver", solver)
 	p.row("Kernel", f.Kernel)
 	p.row("Log evidence", fmt.Sprintf("%.3f after %s", f.LogEvidence, Counted(f.Evaluations, "evaluation")))
+	if f.Members > 0 {
+		p.row("Bands", "averaged over "+Counted(f.Members, "value")+" of the parameters")
+	}
 	if f.Jitter > 0 {
 		p.row("Jitter", fmt.Sprintf("%.3g", f.Jitter))
 	}

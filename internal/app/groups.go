@@ -36,6 +36,10 @@ func (g grouped) update(ctx context.Context, obs gp.Observations, opts gp.Update
 	return asModel(g.Update(ctx, obs, opts))
 }
 
+func (g grouped) withParameters(how gp.Parameters) model {
+	return grouped{g.WithParameters(how), g.rows}
+}
+
 func (g grouped) predictor(opts gp.BandOptions, plotted bool) (predictor, error) {
 	rows := min(groupsChunkRows, memory.Limit(g.Options().MaxMemory)/limitPerChunkCell/int64(len(g.Columns().Y)))
 	return bandPredictor(g.Predict, g.Observations(), int(rows), opts, plotted), nil

@@ -18,6 +18,9 @@ import (
 type ModelFile struct {
 	Path string
 	By   []string
+	// Parameters, if it is given, overrides the model's own choice.
+	Parameters gp.Parameters
+	relearned  bool
 }
 
 // load is the one way in which a verb gets a saved model.
@@ -33,6 +36,13 @@ func (r *Run) load(ctx context.Context, file ModelFile) (m model, err error) {
 	r.Host.Progress("loading", 0)
 	if m, err = asModel(read()); err != nil {
 		return nil, err
+	}
+	if p, ok := m.(process); ok && file.Parameters != "" {
+		m = p.withParameters(file.Parameters)
+		if file.Parameters == gp.Averaged && p.Options().Parameters == gp.Best && !file.relearned {
+			return nil, usagef("{ModelFile.Parameters=averaged} needs a model that was learned so, and this one takes its parameters as known; " +
+				"fit it again, or update it with {UpdateOptions.Relearn}")
+		}
 	}
 	by := m.Observations().Columns.By
 	r.zone = cmp.Or(r.zone, timetext.Chosen(m.Observations().Columns.TimeZone))

@@ -33,6 +33,7 @@ type process interface {
 	Sample(ctx context.Context, at table.Table, opts gp.SampleOptions) (*gp.Draws, error)
 	Check(ctx context.Context, opts gp.CheckOptions) (*gp.Report, error)
 	update(ctx context.Context, obs gp.Observations, opts gp.UpdateOptions) (model, error)
+	withParameters(how gp.Parameters) model
 }
 
 // asModel takes the results of any call that makes or loads a model.
@@ -58,6 +59,8 @@ func (p posterior) write(w io.Writer) error { return modelfile.Write(w, p.Poster
 func (p posterior) update(ctx context.Context, obs gp.Observations, opts gp.UpdateOptions) (model, error) {
 	return asModel(p.Update(ctx, obs, opts))
 }
+
+func (p posterior) withParameters(how gp.Parameters) model { return posterior{p.WithParameters(how)} }
 
 func (p posterior) description() any { return newFitSummary(p.Summary(), p.Posterior) }
 

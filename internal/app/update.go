@@ -24,6 +24,7 @@ func (u Update) do(ctx context.Context, r *Run) (Summary, error) {
 	r.protect(u.Model, "{Saving.Model}")
 	r.createSaved(u.Saving)
 	r.lockIfReplaced(ctx, u.Model)
+	u.Model.relearned = u.Options.Relearn
 	p, err := r.loadProcess(ctx, u.Model)
 	if err != nil {
 		return nil, err

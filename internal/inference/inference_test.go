@@ -78,9 +78,9 @@ func TestSimultaneousWidthRunsFromPointwiseToSidak(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		widths, err := post.Simultaneous(t.Context(), f, MarginalsOf(moments), Wanted{Latent: true}, 0.95, 1)
-		if err != nil || math.Abs(widths[Latent][0]-want) > 0.05 {
-			t.Errorf("rows %v apart: got %v, %v; want %v", gap, widths[Latent], err, want)
+		widths, err := (&Average{Best: post}).Simultaneous(t.Context(), f, MarginalsOf(moments), Wanted{Latent: true}, 0.95, 1)
+		if err != nil || math.Abs(widths.SDs[Latent][0]-want) > 0.05 {
+			t.Errorf("rows %v apart: got %v, %v; want %v", gap, widths.SDs[Latent], err, want)
 		}
 	}
 }

@@ -53,6 +53,8 @@ type Posterior struct {
 	shape    solver.Shape
 	// underNoise is conditioned on N, where the system is on a ridge. A restored posterior lacks it.
 	underNoise solver.Conditional
+	// restricted is unknown to a restored posterior.
+	restricted solver.Restricted
 }
 
 // Condition chooses a solver, from a chooser of p's that may have served learning, and adds the least
@@ -70,6 +72,17 @@ func Condition(ctx context.Context, c *auto.Chooser, p Problem, relativeJitter f
 		return post.solve(ctx, c, p, false)
 	})
 	return post, err
+}
+
+// Vary conditions on the same observations at other parameters, with the same solver and layout if they serve.
+func (post *Posterior) Vary(ctx context.Context, p Problem, relativeJitter float64) (*Posterior, error) {
+	same := p.Problem
+	same.Name, same.Options.Layout = post.solution.Solver, post.Solution().Layout
+	c := auto.New(same)
+	if _, err := c.Choose(p.Kernel, p.Noise.Shape(), auto.Final); err != nil {
+		c = auto.New(p.Problem)
+	}
+	return Condition(ctx, c, p, relativeJitter, func(string) {})
 }
 
 // Restore conditions as was done before.
@@ -119,6 +132,7 @@ func (post *Posterior) assemble(ctx context.Context, p Problem, parts kriging.Pa
 			return err
 		}
 		_, evidence := solver.Profile(gram, logDet, p.Cells)
+		post.restricted = solver.Restrict(gram, logDet, p.Cells)
 		s.Misfit, s.LogEvidence = -2*evidence-logDet-float64(p.Cells)*math.Log(2*math.Pi), evidence+p.EvidenceShift
 		if !arith.Finite(evidence) {
 			return message.Errorf(message.BadData, "the evidence is not finite: the fixed parameters are too far from the data's scale")

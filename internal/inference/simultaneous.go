@@ -22,34 +22,38 @@ type maxima [variances][][]float64
 
 // Simultaneous returns the half-widths c for which P(|error_i| ≤ c·sd_i at every row) is the level.
 // c is a quantile of the largest standardised error in joint draws. It lies between the pointwise
-// value and Šidák's, which holds for independent rows.
-func (post *Posterior) Simultaneous(ctx context.Context, f kriging.Query, law Marginals, wanted Wanted, level float64, seed uint64) (HalfWidths, error) {
-	widths, least := Pointwise(level, post.Data.Q), HalfWidth(level)
+// value and Šidák's, which holds for any Gaussian rows.
+func (a *Average) Simultaneous(ctx context.Context, f kriging.Query, law Marginals, wanted Wanted, level float64, seed uint64) (HalfWidths, error) {
+	q := a.Best.Data.Q
+	widths := law.Pointwise(level, q)
 	sidak := -distuv.UnitNormal.Quantile(-math.Expm1(math.Log(level)/float64(f.Sites.Len())) / 2)
 	var found maxima
 	for _, together := range []Wanted{{Latent: wanted[Latent], Predictive: wanted[Predictive]}, {Propagated: wanted[Propagated]}} {
-		if err := post.drawMaxima(ctx, &found, f, law, together, seed); err != nil {
+		if err := a.drawMaxima(ctx, &found, f, law, together, seed); err != nil {
 			return widths, err
 		}
 	}
 	for v, byOutput := range found {
-		widths[v] = slices.Repeat([]float64{sidak}, post.Data.Q)
 		for o, largest := range byOutput {
 			slices.Sort(largest)
+			least, most := widths.SDs[v][o], sidak
+			if widths.SDs[v][o] = sidak; law.Mixed(Variance(v)) {
+				most = math.Inf(1)
+			}
 			if rank := int(math.Ceil(level * float64(len(largest)+1))); rank <= len(largest) {
-				widths[v][o] = max(least, min(sidak, largest[rank-1]))
+				widths.SDs[v][o] = max(least, min(most, largest[rank-1]))
 			}
 		}
 	}
 	return widths, nil
 }
 
-func (post *Posterior) drawMaxima(ctx context.Context, found *maxima, f kriging.Query, law Marginals, wanted Wanted, seed uint64) error {
+func (a *Average) drawMaxima(ctx context.Context, found *maxima, f kriging.Query, law Marginals, wanted Wanted, seed uint64) error {
 	if wanted == (Wanted{}) {
 		return nil
 	}
-	q, sampler, count := post.Data.Q, post.sampler(f, seed), costlyMaxima
-	if sampler.Propagated = wanted[Propagated]; sampler.Direct() {
+	q, sampler, count := a.Best.Data.Q, a.Best.sampler(f, seed, pathStream), costlyMaxima
+	if sampler.Direct() {
 		count = cheapMaxima
 	}
 	var precision [variances][]float64
@@ -58,11 +62,10 @@ func (post *Posterior) drawMaxima(ctx context.Context, found *maxima, f kriging.
 			found[v], precision[v] = make([][]float64, q), inverseSDs(law.Blocks[v], q)
 		}
 	}
-	noiseRand := newRand(seed, noiseStream)
-	return sampler.Each(ctx, count, func(draw []float64) {
+	record := func(_ int, draw []float64, addNoise func()) {
 		for v, inverse := range precision {
 			if Variance(v) == Predictive && inverse != nil {
-				kriging.AddNoise([][]float64{draw}, law.Noise, noiseRand)
+				addNoise()
 			}
 			for o := 0; o < q && inverse != nil; o++ {
 				var largest float64
@@ -72,7 +75,11 @@ func (post *Posterior) drawMaxima(ctx context.Context, found *maxima, f kriging.
 				found[v][o] = append(found[v][o], largest)
 			}
 		}
-	})
+	}
+	if sampler.Propagated = wanted[Propagated]; sampler.Propagated {
+		return sampler.Each(ctx, count, func(draw []float64) { record(0, draw, nil) })
+	}
+	return a.Draw(ctx, f, law, count, seed, record)
 }
 
 // inverseSDs returns 1/sd for each cell, or zero where the sd is rounding error beside the largest.

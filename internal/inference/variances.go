@@ -1,8 +1,7 @@
 package inference
 
 import (
-	"slices"
-
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat/distuv"
 
 	"github.com/gpfit/gpfit/internal/inference/kriging"
@@ -23,13 +22,17 @@ const (
 // Wanted says which of the variances are asked for.
 type Wanted [variances]bool
 
-// Marginals are the Gaussian law of each row of a query on its own.
+// Marginals are the law of each row of a query on its own.
 type Marginals struct {
 	Mean []float64
 	// Blocks has, for each variance, a q×q block per row, or nil.
 	Blocks [variances][]float64
 	// Noise is that of new measurements, which the predictive variance holds.
 	Noise *solver.Noise
+
+	// members has those of each member of the average, if it has any, with its shift d for a mean.
+	average *Average
+	members []Marginals
 }
 
 // MarginalsOf takes over the moments.
@@ -37,9 +40,12 @@ func MarginalsOf(m *kriging.Moments) Marginals {
 	return Marginals{Mean: m.Mean, Blocks: [variances][]float64{Latent: m.Latent, Propagated: m.Propagated}}
 }
 
-// AddNoise sets the predictive variance.
+// AddNoise sets the noise, and the predictive variance if there is a latent one.
 func (m *Marginals) AddNoise(noise *solver.Noise) {
 	latent, size := m.Blocks[Latent], noise.Q*noise.Q
+	if m.Noise = noise; latent == nil {
+		return
+	}
 	predictive := make([]float64, len(latent))
 	for i := range len(latent) / size {
 		for k, v := range noise.Row(i) {
@@ -50,17 +56,26 @@ func (m *Marginals) AddNoise(noise *solver.Noise) {
 			predictive[i*size+k] = v
 		}
 	}
-	m.Noise, m.Blocks[Predictive] = noise, predictive
+	m.Blocks[Predictive] = predictive
 }
 
-// HalfWidths gives, by variance and output, the number of sds from the mean to a limit.
-type HalfWidths [variances][]float64
+// HalfWidths give, by variance and output, the number of sds from the mean to a limit. Under a mixture they
+// are the least, and the limits also hold the level at each row.
+type HalfWidths struct {
+	Level float64
+	SDs   [variances][]float64
+}
 
 // HalfWidth is that of a central Gaussian interval.
 func HalfWidth(level float64) float64 { return -distuv.UnitNormal.Quantile((1 - level) / 2) }
 
 // Pointwise returns the half-widths that hold at each row on its own.
-func Pointwise(level float64, q int) HalfWidths {
-	z := slices.Repeat([]float64{HalfWidth(level)}, q)
-	return HalfWidths{z, z, z}
+func (m *Marginals) Pointwise(level float64, q int) HalfWidths {
+	widths := HalfWidths{Level: level}
+	for v := range variances {
+		if widths.SDs[v] = make([]float64, q); !m.Mixed(v) {
+			floats.AddConst(HalfWidth(level), widths.SDs[v])
+		}
+	}
+	return widths
 }

@@ -47,6 +47,7 @@ func (b *leafBinder) entry(k *key, a *syntax.Argument, s slot) entry {
 	if b.Err == nil && (!k.Allows(g.lower) || !k.Allows(g.upper)) {
 		b.Err = message.Errorf(message.BadData, "%w to learn %s; change the units of that column", ErrScale, s.name)
 	}
+	typical := g.start
 	if s.given != nil {
 		g.startAt(b.inUnits(*s.given, s.axes), k)
 	}
@@ -64,7 +65,7 @@ func (b *leafBinder) entry(k *key, a *syntax.Argument, s slot) entry {
 		return math.Log(v / s.per)
 	}
 	p := Param{
-		Name: s.name, Role: k.role, Input: -1, Output: s.output, Started: s.given != nil,
+		Name: s.name, Role: k.role, Input: -1, Output: s.output, Started: s.given != nil, Bounded: a != nil && a.Bounds != nil, Typical: onScale(typical),
 		Lower: onScale(g.lower), Upper: onScale(g.upper), Spacing: g.extent.spacing, Span: g.extent.span,
 	}
 	if len(s.axes) == 1 && !s.axes[0].onGlobe() {

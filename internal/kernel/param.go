@@ -30,12 +30,19 @@ type Param struct {
 	Output  int // -1 if of no single output
 	// Lower and Upper bound θ: the user's bounds, or wide ones from the data.
 	Lower, Upper float64
-	// Started is true where the user gave the start.
-	Started bool
+	// Started and Bounded are true where the user gave the start, or bounds.
+	Started, Bounded bool
+	// Typical is where θ would start if the user had given neither.
+	Typical float64
+	// Prior is the user's, if its precision is positive.
+	Prior Prior
 	// Spacing and Span are the typical gap and the extent of the data, for a Length or Period.
 	// The gap is between neighbouring distinct values of the input taken alone.
 	Spacing, Span float64
 }
+
+// Prior is a Gaussian law of one element of θ.
+type Prior struct{ Centre, Precision float64 }
 
 // Value is a parameter in the data's units, for reports. A learned one has its Param's name.
 type Value struct {

@@ -39,7 +39,7 @@ func (f *Fitted) Trend(places func() Places) ([]Coefficient, [][]float64) {
 	var cov mat.Dense
 	reported.MulVec(t, beta)
 	t.Scale(f.unit, t)
-	cov.Product(t, mat.NewDense(size, size, f.trendCov()), t.T())
+	cov.Product(t, f.trendCov(), t.T())
 	coefficients, rows := make([]Coefficient, size), make([][]float64, size)
 	for j, c := range f.columns {
 		term, output := f.spec.Terms[c.Term], f.spec.Outputs[c.Output]
@@ -133,11 +133,17 @@ func centreOf(all Places) Places {
 	return centre
 }
 
-// trendCov returns Cov β. With no context it cannot fail: it repeats a solve that the fit made.
-func (f *Fitted) trendCov() []float64 {
-	cov, err := f.post.TrendCov(context.Background())
-	if err != nil {
-		return arrays.NaNs(len(f.columns) * len(f.columns))
+// trendCov returns Cov β. With no context it cannot fail: it repeats solves that the fit made.
+func (f *Fitted) trendCov() *mat.Dense {
+	cov, err := f.trendCovariance.Get(func() (*mat.Dense, error) {
+		average, err := f.average(context.Background())
+		if err != nil {
+			return nil, err
+		}
+		return average.TrendCov(context.Background())
+	})
+	if size := len(f.columns); err != nil {
+		return mat.NewDense(size, size, arrays.NaNs(size*size))
 	}
 	return cov
 }

@@ -3,6 +3,7 @@ package model
 import (
 	"context"
 
+	"github.com/gpfit/gpfit/internal/inference"
 	"github.com/gpfit/gpfit/internal/inference/kriging"
 )
 
@@ -18,17 +19,17 @@ const trendPart = -1
 // Components returns each output's trend and summands at the law's rows. Their means add up to the whole.
 func (l *Law) Components(ctx context.Context) ([][]Component, error) {
 	f, rows := l.fitted, l.rows()
-	q, m, known := f.data.Q, f.post.Model, map[int]*kriging.Moments{}
+	q, m, known := f.data.Q, f.post.Model, map[int]*Law{}
 	out := make([][]Component, q)
 	add := func(o, part int, name string) (err error) {
 		if known[part] == nil && rows > 0 {
-			if known[part], err = f.component(ctx, l.query, part); err != nil {
+			if known[part], err = l.component(ctx, part); err != nil {
 				return err
 			}
 		}
 		c := Component{Name: name, Mean: make([]float64, rows), SD: make([]float64, rows)}
 		for i := range rows {
-			c.Mean[i], c.SD[i] = known[part].Mean[i*q+o], f.sd(known[part].Latent, i, o)
+			c.Mean[i], c.SD[i] = known[part].Mean[i*q+o], f.sd(known[part].Blocks[inference.Latent], i, o)
 		}
 		out[o] = append(out[o], c)
 		return nil
@@ -47,15 +48,19 @@ func (l *Law) Components(ctx context.Context) ([][]Component, error) {
 	return out, err
 }
 
-func (f *Fitted) component(ctx context.Context, query kriging.Query, part int) (m *kriging.Moments, err error) {
-	if part == trendPart {
-		m, err = f.post.TrendMoments(ctx, query)
-	} else {
+func (l *Law) component(ctx context.Context, part int) (*Law, error) {
+	query := l.query
+	if part != trendPart {
 		query = kriging.Query{Sites: query.Sites, Summand: part}
-		m, err = f.post.Moments(ctx, query, true, false)
 	}
+	law, err := l.fitted.averagedMoments(ctx, nil, func(post *inference.Posterior, _, variances bool) (*kriging.Moments, error) {
+		if part == trendPart {
+			return post.TrendMoments(ctx, query)
+		}
+		return post.Moments(ctx, query, variances, false)
+	})
 	if err == nil {
-		f.toDataUnits(m.Mean, query)
+		l.fitted.toDataUnits(law.Mean, query)
 	}
-	return m, err
+	return law, err
 }

@@ -68,7 +68,7 @@ func (f *Fitted) Admit(more Rows) (*Learned, error) {
 
 // Weigh judges new rows by how well the model predicts them, for a likelihood with tails.
 func (f *Fitted) Weigh(ctx context.Context, more Rows) ([]float64, error) {
-	law, err := f.Predict(ctx, more, inference.Wanted{inference.Predictive: true})
+	law, err := f.AtBest().Predict(ctx, more, inference.Wanted{inference.Predictive: true})
 	if err != nil {
 		return nil, err
 	}

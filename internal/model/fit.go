@@ -7,7 +7,9 @@ import (
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
 
+	"github.com/gpfit/gpfit/internal/base/lazy"
 	"github.com/gpfit/gpfit/internal/base/memory"
 	"github.com/gpfit/gpfit/internal/inference"
 	"github.com/gpfit/gpfit/internal/inference/kriging"
@@ -35,6 +37,7 @@ type Learned struct {
 	LearnedWith string
 	Evaluations int
 	Parameters  []Parameter
+	Uncertainty Uncertainty
 	Warnings    []notice.Notice
 }
 
@@ -50,7 +53,10 @@ type Parameter struct {
 type Fitted struct {
 	*problem
 	Learned *Learned
-	post    *inference.Posterior
+	// post is at the best parameters.
+	post            *inference.Posterior
+	averaged        lazy.Value[*inference.Average]
+	trendCovariance lazy.Value[*mat.Dense]
 	// extent has the lowest and highest value of each embedded coordinate.
 	extent [][2]float64
 	// extended marks a model whose trend is still centred on its first rows.
@@ -94,6 +100,7 @@ func (p *problem) condition(ctx context.Context, solvers *auto.Chooser, found *L
 		return nil, err
 	}
 	f, gaussian := &Fitted{problem: p, Learned: found, extent: extentOf(p.data.Sites)}, p.forInference(m, found.Noise.For(p.rows))
+	p.frugal = p.gate != nil
 	if saved != nil {
 		f.post, err = inference.Restore(ctx, gaussian, *saved)
 	} else {
@@ -135,18 +142,20 @@ func (f *Fitted) Weights() []float64 { return f.rows.Weight }
 // MissingCells counts the outputs that the rows lack.
 func (f *Fitted) MissingCells() int { return len(f.data.Y) - f.cells }
 
-// Bytes is the memory that the model keeps.
-func (f *Fitted) Bytes() float64 {
-	cells, rows := float64(f.cells), float64(f.data.Rows())
+// Bytes is the memory that the model keeps, without its members.
+func (f *Fitted) Bytes() float64 { return f.bytesUnder(f.Method()) }
+
+func (p *problem) bytesUnder(method solver.Method) float64 {
+	cells, rows := float64(p.cells), float64(p.data.Rows())
 	// Any solver has the sites, the noise, and the data's columns once more.
-	bytes := f.bytes() + 8*rows*float64(len(f.data.Sites.X)) + 8*cells*float64(2+len(f.data.H))
-	switch method := f.Method(); {
-	case method.Cubic && f.spec.Lambda > 0:
-		return bytes + 2*packed.Bytes(f.cells)
+	bytes := p.bytes() + 8*rows*float64(len(p.data.Sites.X)) + 8*cells*float64(2+len(p.data.H))
+	switch {
+	case method.Cubic && p.spec.Lambda > 0:
+		return bytes + 2*packed.Bytes(p.cells)
 	case method.Cubic:
-		return bytes + packed.Bytes(f.cells)
+		return bytes + packed.Bytes(p.cells)
 	case !method.Exact:
-		return bytes + rows*float64(orderBytes+treeBytes*len(f.data.Sites.X))
+		return bytes + rows*float64(orderBytes+treeBytes*len(p.data.Sites.X))
 	}
 	return bytes
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"math"
 
+	"github.com/gpfit/gpfit/internal/base/parallel"
 	"github.com/gpfit/gpfit/internal/inference"
 	"github.com/gpfit/gpfit/internal/inference/kriging"
 	"github.com/gpfit/gpfit/internal/model/likelihood"
@@ -17,6 +18,7 @@ type Law struct {
 	inference.Marginals
 	Warnings []notice.Notice
 	fitted   *Fitted
+	average  *inference.Average
 	query    kriging.Query
 }
 
@@ -58,6 +60,12 @@ func (l *Law) Against(y []float64) []score.Held {
 	held := make([]score.Held, l.fitted.data.Q)
 	for o := range held {
 		held[o] = score.Held{Y: l.output(y, o), F: l.means(o), SD: l.sds(inference.Predictive, o)}
+		if h := &held[o]; l.Mixed(inference.Predictive) {
+			h.Deviate = make([]float64, len(h.Y))
+			l.eachMixture(inference.Predictive, o, func(i int, x *inference.Mixture) {
+				h.Deviate[i] = x.Deviate((l.fitted.spec.Likelihood.Link(h.Y[i]) - h.F[i]) / l.fitted.unit)
+			})
+		}
 	}
 	return held
 }
@@ -71,15 +79,34 @@ func (l *Law) Centre(o int) (mean, median []float64) {
 	return l.fitted.spec.Likelihood.Centre(l.means(o), sds)
 }
 
-// Spreads returns each output's band of one variance, with limits this many sds from f's mean.
-func (l *Law) Spreads(v inference.Variance, halfWidths []float64) []*likelihood.Spread {
+// eachMixture visits the law of an output at each row, on all cores, if that is a mixture.
+func (l *Law) eachMixture(v inference.Variance, o int, visit func(row int, x *inference.Mixture)) {
+	if !l.Mixed(v) {
+		return
+	}
+	const chunk = 256                                                                      // about a millisecond's rows
+	_ = parallel.Chunks(context.Background(), l.rows(), chunk, func(_, lo, hi int) error { // nothing can fail
+		x := l.Mixture(v)
+		for i := lo; i < hi; i++ {
+			visit(i, x.Load(i*l.fitted.data.Q+o))
+		}
+		return nil
+	})
+}
+
+// Spreads returns each output's band of one variance, with limits as far from f's mean as the widths say.
+func (l *Law) Spreads(v inference.Variance, widths inference.HalfWidths) []*likelihood.Spread {
 	q, rows, unit := l.fitted.data.Q, l.rows(), l.fitted.unit
 	means, spreads := make([][]float64, q), make([]*likelihood.Spread, q)
 	for o := range spreads {
 		s := &likelihood.Spread{SD: l.sds(v, o), Lower: make([]float64, rows), Upper: make([]float64, rows), Cov: make([][]float64, q)}
 		means[o], spreads[o] = l.means(o), s
+		// Upper holds a mixture's own half-widths until it is set.
+		z := inference.HalfWidth(widths.Level)
+		l.eachMixture(v, o, func(i int, x *inference.Mixture) { s.Upper[i] = unit * x.HalfWidth(widths.Level, z) })
 		for i, sd := range s.SD {
-			s.Lower[i], s.Upper[i] = means[o][i]-halfWidths[o]*sd, means[o][i]+halfWidths[o]*sd
+			half := max(widths.SDs[v][o]*sd, s.Upper[i])
+			s.Lower[i], s.Upper[i] = means[o][i]-half, means[o][i]+half
 		}
 		for k, other := range spreads[:o] {
 			s.Cov[k] = make([]float64, rows)
@@ -104,13 +131,14 @@ func (l *Law) Exceed(v inference.Variance, o int, threshold float64) []float64 {
 			chances[i] = math.Erfc(excess/(sd*math.Sqrt2)) / 2
 		}
 	}
+	l.eachMixture(v, o, func(i int, x *inference.Mixture) { chances[i] = x.Above((threshold - means[i]) / l.fitted.unit) })
 	return chances
 }
 
 // HalfWidths returns those of limits that hold at the level: at each row, or at all at once.
 func (l *Law) HalfWidths(ctx context.Context, wanted inference.Wanted, level float64, simultaneous bool, seed uint64) (inference.HalfWidths, error) {
 	if !simultaneous || l.rows() < 2 {
-		return inference.Pointwise(level, l.fitted.data.Q), nil
+		return l.Pointwise(level, l.fitted.data.Q), nil
 	}
-	return l.fitted.post.Simultaneous(ctx, l.query, l.Marginals, wanted, level, seed)
+	return l.average.Simultaneous(ctx, l.query, l.Marginals, wanted, level, seed)
 }

@@ -49,12 +49,19 @@ func (p *problem) learn(ctx context.Context, solvers *auto.Chooser, earlier *Lea
 			return nil, err
 		}
 	}
+	if spec.Averaged {
+		task.Members = p.roomForMembers(solver.Method{Cubic: p.cells < learn.MixtureCells})
+	}
 	task.Choose = func(m *kernel.Model) (solver.Solver, error) { return solvers.Learner(m, shape) }
 	result, err := run(ctx, task)
 	if err != nil {
 		return nil, err
 	}
 	p.rows.Weight = result.Weight
+	if final, err := solvers.Choose(result.Kernel, shape, auto.Final); err == nil && !result.Average.Mixed && result.Average.Members != nil {
+		operations, _ := solvers.Cost(final, result.Kernel, shape, auto.Final) // it was just chosen
+		result.Average.Members = p.affordable(result.Average.Members, final, result.Operations/operations)
+	}
 	found := p.record(result)
 	if result.Evaluations > 0 {
 		method, _ := solvers.Choose(result.Kernel, shape, auto.Learning)
@@ -97,7 +104,7 @@ func (p *problem) noiseSpec() noise.Spec {
 func (p *problem) record(result *learn.Result) *Learned {
 	found := &Learned{
 		Kernel: result.Kernel.String(), Start: result.Kernel.StartText(), Unit: p.unit, Noise: result.Noise.(*noise.Model),
-		Rows: p.data.Rows(), RelativeJitter: result.Jitter, Evaluations: result.Evaluations,
+		Rows: p.data.Rows(), RelativeJitter: result.Jitter, Evaluations: result.Evaluations, Uncertainty: uncertaintyOf(result.Average),
 	}
 	for _, e := range result.Estimates {
 		parameter := Parameter{Name: e.Name, Value: e.Value.Value, Unit: e.Unit, Fixed: e.Fixed}

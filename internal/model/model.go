@@ -41,6 +41,8 @@ type Spec struct {
 	Solver         string
 	Tuning         solver.Options
 	StandardErrors bool
+	// Averaged asks learning for the uncertainty of the parameters.
+	Averaged bool
 	// Columns counts those of the caller's table, which take memory too.
 	Columns   int
 	MaxMemory int64

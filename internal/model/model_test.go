@@ -51,7 +51,7 @@ func TestOneRowGivesTheTextbookLawInTheDataUnits(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		near(t, name+" latent limit", c.Link(law.Spreads(inference.Latent, []float64{2})[0].Upper[0]), mean+2*math.Sqrt(variance))
+		near(t, name+" latent limit", c.Link(law.Spreads(inference.Latent, inference.HalfWidths{SDs: [3][]float64{{2}}})[0].Upper[0]), mean+2*math.Sqrt(variance))
 		near(t, name+" chance", law.Exceed(inference.Predictive, 0, c.Inverse(10))[0], distuv.Normal{Mu: mean, Sigma: math.Sqrt(variance + 100)}.Survival(10))
 	}
 }

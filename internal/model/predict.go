@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/gpfit/gpfit/internal/base/arrays"
 	"github.com/gpfit/gpfit/internal/base/message"
 	"github.com/gpfit/gpfit/internal/inference"
 	"github.com/gpfit/gpfit/internal/inference/kriging"
@@ -22,30 +23,31 @@ func NeedsNoise(l likelihood.Likelihood, wanted inference.Wanted) bool {
 // Predict returns the law of each row of a query on its own.
 func (f *Fitted) Predict(ctx context.Context, at Rows, wanted inference.Wanted) (*Law, error) {
 	withNoise := NeedsNoise(f.spec.Likelihood, wanted)
-	law, err := f.marginals(ctx, at.Places, withNoise || wanted[inference.Latent], wanted[inference.Propagated])
-	if err == nil && withNoise && law.rows() > 0 {
-		law.AddNoise(f.queryNoise(at, law.Mean))
-	}
-	return law, err
+	return f.marginals(ctx, at, withNoise || wanted[inference.Latent], wanted[inference.Propagated], withNoise)
 }
 
-func (f *Fitted) marginals(ctx context.Context, at Places, latent, propagated bool) (*Law, error) {
+func (f *Fitted) marginals(ctx context.Context, at Rows, latent, propagated, withNoise bool) (*Law, error) {
 	sites, err := f.spec.Space.Embed(at.Sites)
 	if err != nil {
 		return nil, err
 	}
-	law := &Law{fitted: f, query: kriging.Query{Sites: sites, Summand: solver.All}}
-	values := trend.Values(f.spec.Terms, at.Sites, at.Covariates)
+	query, values := kriging.Query{Sites: sites, Summand: solver.All}, trend.Values(f.spec.Terms, at.Sites, at.Covariates)
 	for _, c := range f.columns {
-		law.query.H = append(law.query.H, values[c.Term])
+		query.H = append(query.H, values[c.Term])
 	}
 	if err := f.post.Model.Check(sites); err != nil || sites.Len() == 0 {
-		return law, err
+		return &Law{fitted: f}, err
 	}
-	moments, err := f.post.Moments(ctx, law.query, latent, propagated)
+	var rows func(mean []float64) *noise.Rows
+	if withNoise {
+		rows = func(mean []float64) *noise.Rows { return f.queryNoiseRows(at, query, mean) }
+	}
+	law, err := f.averagedMoments(ctx, rows, func(post *inference.Posterior, best, variances bool) (*kriging.Moments, error) {
+		return post.Moments(ctx, query, latent && variances, propagated && best)
+	})
 	if err == nil {
-		law.Marginals, law.Warnings = inference.MarginalsOf(moments), f.farWarnings(sites)
-		f.toDataUnits(law.Mean, law.query)
+		law.query, law.Warnings = query, f.farWarnings(sites)
+		f.toDataUnits(law.Mean, query)
 	}
 	return law, err
 }
@@ -62,18 +64,20 @@ func (f *Fitted) toDataUnits(mean []float64, query kriging.Query) {
 	}
 }
 
-// queryNoise returns the noise of new measurements. Their own errors are carried to f's scale at their
-// outputs, or where those are not known, at f's means.
-func (f *Fitted) queryNoise(at Rows, mean []float64) *solver.Noise {
+// queryNoiseRows returns what new measurements bring to their noise. Their own errors are carried to f's
+// scale at their outputs, or where those are not known, at f's means, which are in the model's units.
+func (f *Fitted) queryNoiseRows(at Rows, query kriging.Query, mean []float64) *noise.Rows {
 	if at.Own != nil {
 		y := slices.Clone(at.Y)
-		for _, m := range mean[len(y):] {
-			y = append(y, f.spec.Likelihood.Inverse(m))
+		if y == nil {
+			y = slices.Clone(mean)
+			f.toDataUnits(y, query)
+			y = arrays.Map(y, f.spec.Likelihood.Inverse)
 		}
 		f.spec.Likelihood.Observe(y, at.Own, f.data.Q)
 		noise.Rescale(at.Own, f.data.Q, func(int) float64 { return f.unit })
 	}
-	return f.Learned.Noise.For(at.noiseRows())
+	return at.noiseRows()
 }
 
 // LeaveOneOut returns the law of each of the model's rows, given the others. It has no components or
@@ -82,37 +86,38 @@ func (f *Fitted) LeaveOneOut(ctx context.Context, wanted inference.Wanted) (*Law
 	if f.rows.Full != nil {
 		return nil, message.Errorf(message.BadData, "correlated observations cannot be left out one at a time; check them by folds")
 	}
-	moments, err := f.post.LeaveOneOut(ctx, wanted[inference.Propagated])
-	if err != nil {
-		return nil, err
-	}
-	for cell, v := range moments.Mean {
-		for j, h := range f.data.H {
-			v += f.columns[j].Start / f.unit * h[cell]
-		}
-		moments.Mean[cell] = v * f.unit
-	}
 	// A row is judged as a new one would be, with no discount for being an outlier.
 	unweighted := *f.rows
 	unweighted.Weight = nil
-	law := &Law{Marginals: inference.MarginalsOf(moments), fitted: f}
-	law.AddNoise(f.Learned.Noise.For(&unweighted))
+	law, err := f.averagedMoments(ctx, func([]float64) *noise.Rows { return &unweighted }, func(post *inference.Posterior, best, _ bool) (*kriging.Moments, error) {
+		return post.LeaveOneOut(ctx, wanted[inference.Propagated] && best)
+	})
+	if err != nil {
+		return nil, err
+	}
+	for cell, v := range law.Mean {
+		for j, h := range f.data.H {
+			v += f.columns[j].Start / f.unit * h[cell]
+		}
+		law.Mean[cell] = v * f.unit
+	}
 	return law, nil
 }
 
-// Sample calls use with joint draws at a query, cell by cell on the data's scale, and returns the query's warnings.
-func (f *Fitted) Sample(ctx context.Context, at Rows, withNoise bool, count int, seed uint64, use func(draw []float64)) ([]notice.Notice, error) {
-	law, err := f.marginals(ctx, at.Places, false, false)
+// Sample calls use with joint draws at a query, cell by cell on the data's scale and in any order of their
+// indices, and returns the query's warnings.
+func (f *Fitted) Sample(ctx context.Context, at Rows, withNoise bool, count int, seed uint64, use func(index int, draw []float64)) ([]notice.Notice, error) {
+	law, err := f.marginals(ctx, at, false, false, withNoise)
 	if err != nil || law.rows() == 0 {
 		return nil, err
 	}
-	if withNoise {
-		law.Noise = f.queryNoise(at, law.Mean)
-	}
-	return law.Warnings, f.post.Draw(ctx, law.query, law.Noise, count, seed, func(draw []float64) {
+	return law.Warnings, law.average.Draw(ctx, law.query, law.Marginals, count, seed, func(index int, draw []float64, addNoise func()) {
+		if withNoise {
+			addNoise()
+		}
 		for cell, m := range law.Mean {
 			draw[cell] = f.spec.Likelihood.Inverse(m + f.unit*draw[cell])
 		}
-		use(draw)
+		use(index, draw)
 	})
 }

@@ -23,8 +23,10 @@ import (
 // problem is rows as the solvers take them: pseudo-observations less their least-squares trend, in the
 // model's units.
 type problem struct {
-	spec             Spec
-	gate             memory.Gate // of the call that makes the model
+	spec Spec
+	gate memory.Gate // of the call that makes the model
+	// frugal marks one of many models that share their memory. It keeps no member between queries.
+	frugal           bool
 	columns, dropped []trend.Column
 	// unit is the value of y = 1. It is a power of two, so that scaling rounds nothing.
 	unit float64

@@ -36,3 +36,10 @@ const (
 
 // An approximate solver keeps, for each row, its place in an order and a search tree over each coordinate.
 const orderBytes, treeBytes = 50, 32
+
+// A member that is a step from the best parameters is conditioned, and asked for means. That takes about these
+// multiples of one evidence and gradient, and all such members may add memberShare to the cost of learning.
+const (
+	cubicMemberCost, linearMemberCost, approximateMemberCost = 0.5, 3.0, 6.0
+	memberShare                                              = 0.2
+)

@@ -26,7 +26,7 @@ func (f *Fitted) Value(ctx context.Context, at Places) (randvec.Vector, error) {
 	var cov *mat.Dense
 	if law.rows() == 1 {
 		cov = mat.NewDense(f.data.Q, f.data.Q, law.Blocks[inference.Latent])
-	} else if cov, err = f.post.Latent(ctx, law.query, law.query); err != nil {
+	} else if cov, err = law.average.Latent(ctx, law.query, law.query); err != nil {
 		return randvec.Vector{}, err
 	}
 	return f.values.Value(law.query, law.Mean, f.covInDataUnits(cov, nil)), nil
@@ -39,11 +39,15 @@ func (f *Fitted) jointMeans(ctx context.Context, at Places) (*Law, error) {
 	if err := memory.Check(fmt.Sprintf("the joint covariance of %d query rows", rows), 24*cells*cells, f.spec.MaxMemory); err != nil {
 		return nil, err
 	}
-	return f.marginals(ctx, at, rows == 1, false)
+	return f.marginals(ctx, Rows{Places: at}, rows == 1, false, false)
 }
 
 func (f *Fitted) latentCov(a, b []kriging.Query) *mat.Dense {
-	return f.covInDataUnits(f.post.Latent(context.Background(), kriging.Concat(a), kriging.Concat(b)))
+	average, err := f.average(context.Background())
+	if err != nil {
+		return f.covInDataUnits(nil, err)
+	}
+	return f.covInDataUnits(average.Latent(context.Background(), kriging.Concat(a), kriging.Concat(b)))
 }
 
 // covInDataUnits scales a covariance in place. Those that are computed on demand have no context,
@@ -65,7 +69,7 @@ func (f *Fitted) Estimate(ctx context.Context, at Places) (randvec.Vector, error
 	if err := memory.Check(what, 24*float64(at.Sites.Len()*f.data.Q)*float64(len(f.data.Y)), f.spec.MaxMemory); err != nil {
 		return randvec.Vector{}, err
 	}
-	law, err := f.jointMeans(ctx, at)
+	law, err := f.AtBest().jointMeans(ctx, at)
 	if err != nil {
 		return randvec.Vector{}, err
 	}

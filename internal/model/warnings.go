@@ -58,7 +58,7 @@ func (f *Fitted) ParameterWarnings() (warnings []notice.Notice) {
 	case misfit > max(poorRatio*cells, cells+poorSDs*math.Sqrt(2*cells)):
 		warnings = append(warnings, message.New("poor-fit", "the rows scatter %.3g times as much as the parameters allow, so the bands are too narrow; "+
 			"fix fewer parameters, or after an update use {UpdateOptions.Relearn}", math.Sqrt(misfit/cells)))
-	case learnedFrom > 0 && learnedFrom < fewRows && rows >= 2*learnedFrom:
+	case learnedFrom > 0 && learnedFrom < fewRows && rows >= 2*learnedFrom, len(f.Members()) < len(f.Learned.Uncertainty.Members):
 		warnings = append(warnings, message.New("stale-parameters",
 			"the parameters were learned from only %d of these %d rows; update with {UpdateOptions.Relearn}", learnedFrom, rows))
 	}

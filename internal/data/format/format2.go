@@ -15,6 +15,7 @@ type Process struct {
 	process1
 	Columns  Columns  `json:"Columns"`
 	Options  Options  `json:"Options"`
+	Learned  *Learned `json:"Learned"`
 	Solution Solution `json:"Solution"`
 	labelRules
 }
@@ -57,6 +58,35 @@ type Expression struct {
 
 // Options are those of a fit, with defaults filled in.
 type Options struct{ options1 }
+
+// Learned is what a fit found out.
+type Learned struct {
+	learned1
+	Uncertainty Uncertainty `json:"Uncertainty,omitzero"`
+}
+
+// Uncertainty has the other values of the parameters that bands are averaged over.
+type Uncertainty struct {
+	Members []Member `json:"Members"`
+	Mixed   bool     `json:"Mixed"`
+	Scaled  bool     `json:"Scaled"`
+}
+
+// Member is one of those.
+type Member struct {
+	Kernel    string      `json:"Kernel"`
+	Noise     NoiseLevels `json:"Noise"`
+	LogWeight float64     `json:"LogWeight"`
+}
+
+// NoiseLevels are the parts of the noise that differ between members.
+type NoiseLevels struct {
+	White        []float64   `json:"White"`
+	Scale        []float64   `json:"Scale"`
+	Floor        []float64   `json:"Floor"`
+	Coefficients [][]float64 `json:"Coefficients,omitempty"`
+	Average      []float64   `json:"Average,omitempty"`
+}
 
 // Solution is what conditioning settled.
 type Solution struct {
@@ -119,6 +149,9 @@ func (l *Layout) upgrade() {
 func (p *Process) terms() ([]*string, []choice) {
 	kernels, choices := []*string{&p.Kernel}, append(p.Options.choices(), choice{"Solver", p.Solution.Solver})
 	if l := p.Learned; l != nil {
+		for k := range l.Uncertainty.Members {
+			kernels = append(kernels, &l.Uncertainty.Members[k].Kernel)
+		}
 		return append(kernels, &l.Kernel, &l.Start), append(choices, choice{"Solver", l.LearnedWith})
 	}
 	return kernels, choices

@@ -31,6 +31,7 @@ func (l *learner) estimates(best *optimum, r *Result) ([]Estimate, error) {
 		return out, err
 	}
 	n := len(vars)
+	l.hessian = slices.Clone(h)
 	jacobian := l.jacobian(best.X, vars)
 	for i := range vars {
 		if l.bound(best.X, i) != 0 {

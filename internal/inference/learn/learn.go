@@ -31,7 +31,9 @@ type Problem struct {
 	Warm bool
 	// StandardErrors asks for them even where they are slow. Otherwise they come only when cheap.
 	StandardErrors bool
-	Seed           uint64
+	// Members is the most that may stand for the uncertainty of θ. With none, it is taken as known.
+	Members int
+	Seed    uint64
 	// Progress may be nil. fraction is an estimate for the whole of learning.
 	Progress func(stage string, fraction float64)
 }
@@ -53,6 +55,9 @@ type Result struct {
 	// Jitter is the relative jitter that learning needed, for WithJitter.
 	Jitter      float64
 	Evaluations int
+	// Operations is what those took, as solver.Stage.Cost counts.
+	Operations float64
+	Average    Average
 	// Estimates has the kernel's Values, then the noise's.
 	Estimates []Estimate
 	// Warnings have the codes at-bound, all-noise, short-length, rival-optimum and not-converged.
@@ -83,8 +88,11 @@ func Fit(ctx context.Context, p Problem) (*Result, error) {
 	if absorbed, ok := r.Noise.Absorb(l.prior.jitter(r.Kernel, l.jitter)); ok {
 		r.Noise, r.Jitter = absorbed, 0
 	}
-	r.Estimates, err = l.estimates(best, r)
-	r.Evaluations = l.evaluations
+	if r.Estimates, err = l.estimates(best, r); err != nil {
+		return nil, err
+	}
+	r.Evaluations, r.Operations = l.evaluations, l.operations
+	r.Average, err = l.average(best)
 	return r, err
 }
 

@@ -22,6 +22,8 @@ type learner struct {
 	solver solver.Solver
 	scales starts.Scales
 	params []kernel.Param
+	// userPriors has one for each of those, mostly of no precision.
+	userPriors []kernel.Prior
 	// vars and outputs describe all of θ.
 	vars       []newton.Variable
 	outputs    []int
@@ -36,6 +38,8 @@ type learner struct {
 	singular    int       // failed factorisations since it was last reset
 	failed      []float64 // θ at the latest of them
 	evaluations int
+	operations  float64
+	hessian     []float64 // of the loss at the best optimum, once that has been measured
 	gradient    solver.Gradient
 	progress    progress
 }
@@ -51,7 +55,7 @@ func newLearner(ctx context.Context, p Problem) (*learner, error) {
 	for _, k := range l.params {
 		plateau := k.Role == kernel.Variance || k.Role == kernel.Length || k.Role == kernel.Shape
 		l.vars = append(l.vars, newton.Variable{Lower: k.Lower, Upper: k.Upper, Step: 1, Plateau: plateau})
-		l.outputs = append(l.outputs, k.Output)
+		l.outputs, l.userPriors = append(l.outputs, k.Output), append(l.userPriors, k.Prior)
 	}
 	for _, n := range p.Noise.Params() {
 		l.vars = append(l.vars, newton.Variable{Lower: n.Lower, Upper: n.Upper, Step: 1, Plateau: n.Log})
@@ -93,14 +97,14 @@ func (l *learner) variables(theta []float64) []newton.Variable {
 	return vars
 }
 
-// loss returns the function to minimise on a stage: the noise's penalty less the log
+// loss returns the function to minimise on a stage: the penalty less the log
 // evidence. It takes a nil gradient for the value alone.
 func (l *learner) loss(stage solver.Stage) newton.Func {
 	return func(theta, grad []float64) (float64, error) {
 		if err := l.ctx.Err(); err != nil {
 			return 0, err
 		}
-		l.evaluations++
+		l.evaluations, l.operations = l.evaluations+1, l.operations+stage.Cost
 		l.progress.tick()
 		value, err := l.evaluate(stage, theta, grad)
 		if errors.Is(err, solver.ErrSingular) || err == nil && !finite(value+floats.Sum(grad)) {
@@ -119,7 +123,7 @@ func (l *learner) evaluate(stage solver.Stage, theta, grad []float64) (float64, 
 	blocks := l.Noise.Blocks(theta[split:], l.prior.jitter(m, l.jitter), stage.Rows)
 	if grad == nil {
 		evidence, err := stage.Evidence(l.ctx, m, blocks, nil)
-		return l.Noise.Penalty(make([]float64, len(theta)-split), theta[split:], 1/stage.Share) - evidence, err
+		return l.penalty(make([]float64, len(theta)), theta, 1/stage.Share) - evidence, err
 	}
 	if len(l.gradient.Noise) != len(blocks.Blocks) {
 		l.gradient.Noise = make([]float64, len(blocks.Blocks))
@@ -135,7 +139,14 @@ func (l *learner) evaluate(stage solver.Stage, theta, grad []float64) (float64, 
 		l.prior.addGradient(grad[:split], m, byJitter)
 	}
 	floats.Scale(-1, grad)
-	return l.Noise.Penalty(grad[split:], theta[split:], 1/stage.Share) - evidence, nil
+	return l.penalty(grad, theta, 1/stage.Share) - evidence, nil
+}
+
+// penalty returns what the user's priors and the noise's own cost the log evidence, and adds its gradient to
+// grad. The noise's has the given weight.
+func (l *learner) penalty(grad, theta []float64, weight float64) float64 {
+	split := len(l.params)
+	return energy(l.userPriors, theta, grad) + l.Noise.Penalty(grad[split:], theta[split:], weight)
 }
 
 // progress turns evaluations, whose number is not known beforehand, into a fraction that only grows.

@@ -44,6 +44,10 @@ type NoiseParam struct {
 	Lower, Upper float64
 	// Log marks the log of a positive quantity, along which the evidence may level off.
 	Log bool
+	// Level marks the log of a variance. Prior is a weak one for the average over θ, or zero where Penalty
+	// has one, and Held marks an element that the average keeps at its best value.
+	Level, Held bool
+	Prior       kernel.Prior
 	// AtLower and AtUpper tell the user what ending at that bound means. They are empty if it is no news.
 	AtLower, AtUpper string
 }

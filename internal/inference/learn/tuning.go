@@ -78,3 +78,33 @@ const (
 	distinctSteps                         = 2    // between periods that are different answers
 	ridgeEvidence                         = 1e-3 // optima this level lie on one ridge
 )
+
+// The weak priors of the average over θ, as sds of logs. Each is wide enough that a few rows overrule it.
+const (
+	varianceSD = 2.0 // a smooth f may have a hundred times the variance that its rows show
+	// Lengths centre this far from the spacing to the span, nearer the span since an input may matter little.
+	lengthReach, lengthSD = 0.75, 1.5
+	periodSD              = 3.0 // about the best period, only to keep the posterior proper
+	shapeSD               = 1.5
+)
+
+// The average over θ.
+const (
+	// MixtureCells is the number from which the posterior is all but Gaussian, and draws are dear.
+	MixtureCells = 1000
+	// Draws are wasted in more dimensions than mostMixed, and an eigendecomposition is slow past mostAveraged.
+	mostMixed, mostAveraged = 60, 300
+	// A draw costs about a third of a gradient, so these about double the cost of learning. Past fullDrawCells
+	// learning takes few gradients of all rows, and the posterior is nearly Gaussian, so fewer serve.
+	drawsPerElement, leastDraws, mostDraws, fullDrawCells = 48, 36, 288, 150
+	// Each member costs a whole query, and fewer serve as the rows pass fullMemberCells.
+	mostMembers, leastMembers, fullMemberCells = 24, 8, 60
+	// A rival this far behind in log evidence has about 1% of the weight.
+	rivalEvidence, mostModes = 4.5, 4
+	// The draws make up for a peak that is found roughly.
+	peakTolerance, peakEvaluations = 0.1, 15
+	// Along an axis of this sd, in steps, the mean moves by a sixth of its own sd at most, which adds 1% to it.
+	tellingSD     = 0.35
+	periodLoading = 0.25 // of an axis's squared length, at which it counts as a period's
+	longestStep   = 0.5  // along which the mean is nearly linear
+)

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/gpfit/gpfit/internal/inference/learn"
+	"github.com/gpfit/gpfit/internal/kernel"
 	"github.com/gpfit/gpfit/internal/solver"
 )
 
@@ -30,6 +31,7 @@ func (m *Model) Family(rows *Rows) learn.NoiseFamily {
 		if cells > 0 && m.Spec.Fixed == nil {
 			size := math.Log(m.Size[k])
 			p := level(m.whiteName(k), k%m.q(), size+math.Log(leastWhite), size+math.Log(mostWhite), "the fit passes through the data")
+			p.Prior = kernel.Prior{Centre: size + math.Log(typicalWhite), Precision: 1 / (whiteSD * whiteSD)}
 			if rows.Own != nil || rows.Full != nil {
 				p.AtLower = "" // the rows' own errors are enough
 			}
@@ -39,7 +41,9 @@ func (m *Model) Family(rows *Rows) learn.NoiseFamily {
 	}
 	if m.Spec.LearnErrorScale {
 		for o, scale := range m.Scale {
-			add(level(m.name("error_scale", o, ""), o, 2*math.Log(leastScale), 2*math.Log(mostScale), "the rows' own errors are ignored"), 2*math.Log(scale))
+			p := level(m.name("error_scale", o, ""), o, 2*math.Log(leastScale), 2*math.Log(mostScale), "the rows' own errors are ignored")
+			p.Prior.Precision = 1 / (scaleSD * scaleSD)
+			add(p, 2*math.Log(scale))
 		}
 	}
 	if m.Curve != nil {
@@ -48,7 +52,7 @@ func (m *Model) Family(rows *Rows) learn.NoiseFamily {
 			for range m.Curve.size() {
 				add(learn.NoiseParam{Output: o, Lower: -maxCoefficient, Upper: maxCoefficient}, 0)
 			}
-			add(learn.NoiseParam{Output: o, Lower: leastStiffness, Upper: mostStiffness + math.Log(float64(rows.N)), Log: true}, 0)
+			add(learn.NoiseParam{Output: o, Lower: leastStiffness, Upper: mostStiffness + math.Log(float64(rows.N)), Log: true, Held: true}, 0)
 		}
 	}
 	return f
@@ -56,7 +60,7 @@ func (m *Model) Family(rows *Rows) learn.NoiseFamily {
 
 // level describes the log of a parameter that a user reads, and what follows from its vanishing.
 func level(name string, output int, lower, upper float64, consequence string) learn.NoiseParam {
-	return learn.NoiseParam{Output: output, Lower: lower, Upper: upper, Log: true,
+	return learn.NoiseParam{Output: output, Lower: lower, Upper: upper, Log: true, Level: true,
 		AtLower: name + " is at its lower bound, so " + consequence, AtUpper: name + " is at its upper bound"}
 }
 

@@ -21,3 +21,10 @@ const (
 	// Saved models predict with it, so it is part of their format.
 	maxLogFactor = 60
 )
+
+// Weak priors, in logs, for the average over parameters. Noise is seldom more than all the variance, and
+// seldom less than a thousandth of it unless the rows show so. Stated errors are seldom off tenfold.
+const (
+	typicalWhite, whiteSD = 0.05, 2.5
+	scaleSD               = 2
+)

@@ -30,6 +30,8 @@ type Held struct {
 	Y []float64
 	// F and SD are the mean and sd of its pseudo-observation.
 	F, SD []float64
+	// Deviate, where the prediction is a mixture, is the Gaussian error that would lie on the limit of the same band.
+	Deviate []float64
 }
 
 // Totals are means over the rows that have a score. They are NaN if Count is zero.
@@ -39,6 +41,8 @@ type Totals struct {
 	MAE, RMSE, NLL, CRPS float64
 	// Z has each row's standardised error.
 	Z []float64
+	// Deviate tells which bands hold the row. It is Z, unless the prediction is a mixture.
+	Deviate []float64
 }
 
 // Under scores the rows by a likelihood.
@@ -57,6 +61,12 @@ func (h Held) Under(l likelihood.Likelihood) Totals {
 		t.Z[i], t.Count, t.NLL, t.CRPS = s.Z, t.Count+1, t.NLL+s.NLL, t.CRPS+s.CRPS
 		t.MAE += math.Abs(y - median[i])
 		t.RMSE += (y - mean[i]) * (y - mean[i])
+	}
+	t.Deviate = slices.Clone(t.Z)
+	for i, d := range h.Deviate {
+		if arith.Finite(d) && arrays.Observed(t.Z[i]) {
+			t.Deviate[i] = d
+		}
 	}
 	n := float64(t.Count)
 	t.MAE, t.RMSE, t.NLL, t.CRPS = t.MAE/n, math.Sqrt(t.RMSE/n), t.NLL/n, t.CRPS/n
@@ -88,8 +98,8 @@ func (t Totals) Verdict(level float64) string {
 	if t.Count == 0 {
 		return "No row of this output could be scored."
 	}
-	n, inside, square := float64(t.Count), Coverage(t.Z, level), 0.0
-	for _, z := range t.Z {
+	n, inside, square := float64(t.Count), Coverage(t.Deviate, level), 0.0
+	for _, z := range t.Deviate {
 		if arrays.Observed(z) {
 			square += z * z / n
 		}

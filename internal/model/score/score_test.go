@@ -31,7 +31,7 @@ func TestVerdictFollowsTheErrorsSize(t *testing.T) {
 	for scale, want := range map[float64]string{0.5: "too wide", 1: "about right", 1.5: "too narrow"} {
 		totals := Totals{Count: 400}
 		for i := range totals.Count {
-			totals.Z = append(totals.Z, scale*distuv.UnitNormal.Quantile((float64(i)+0.5)/400))
+			totals.Deviate = append(totals.Deviate, scale*distuv.UnitNormal.Quantile((float64(i)+0.5)/400))
 		}
 		if got := totals.Verdict(0.95); !strings.Contains(got, want) {
 			t.Errorf("errors of %v times their size: %s", scale, got)

@@ -1,0 +1,166 @@
+package inference
+
+import (
+	"cmp"
+	"context"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+	"gonum.org/v1/gonum/stat/distuv"
+
+	"github.com/gpfit/gpfit/internal/base/parallel"
+	"github.com/gpfit/gpfit/internal/inference/kriging"
+)
+
+// Average is the process given the observations, with its parameters uncertain. The mean is that of the
+// best parameters. Covariances are second moments about it: Σ w_k (s̄_k·C_k + d_k·d_kᵀ), where d_k is member
+// k's mean less the best one. With no members it is the best posterior alone.
+type Average struct {
+	Best    *Posterior
+	Members []Member
+	// Mixed says that the law is the mixture of the members'. Otherwise it is the best one plus an
+	// independent Gaussian along each d_k, and the members' own covariances play no part.
+	Mixed bool
+}
+
+// Member is the posterior at another value of the parameters.
+type Member struct {
+	*Posterior
+	Weight float64
+	// scales are the factors s on its K and N that it stands for. It has none unless it is in a mixture.
+	scales []scale
+}
+
+type scale struct{ weight, factor float64 }
+
+// Mix returns the mixture of members that were drawn with these logs of weight ÷ likelihood, so that on
+// other rows each is weighed again by its likelihood there. scaled says that each stands for all scales.
+func Mix(best *Posterior, posteriors []*Posterior, logRatios []float64, scaled bool) *Average {
+	a, logs := &Average{Best: best, Mixed: true}, slices.Clone(logRatios)
+	for k, post := range posteriors {
+		logs[k] += post.restricted.LogLikelihood(scaled)
+	}
+	total, nodes := floats.LogSumExp(logs), []scale{{1, 1}}
+	if scaled {
+		nodes = inverseChiSquared(posteriors[0].restricted.Freedom)
+	}
+	for k, post := range posteriors {
+		m := Member{post, math.Exp(logs[k] - total), slices.Clone(nodes)}
+		for j := 0; scaled && j < len(nodes); j++ {
+			m.scales[j].factor *= post.restricted.Misfit
+		}
+		a.Members = append(a.Members, m)
+	}
+	return a
+}
+
+// inverseChiSquared is the three-point Gauss–Hermite rule, carried to 1/χ² through the quantiles. Times
+// the misfit, that is the posterior of the common scale. Unlike Student's t, the few Gaussians that it
+// gives have a variance on any number of rows, and a mean under a logarithm.
+func inverseChiSquared(freedom int) []scale {
+	law, tail := distuv.ChiSquared{K: float64(max(freedom, 2))}, distuv.UnitNormal.CDF(-math.Sqrt(3))
+	return []scale{{1.0 / 6, 1 / law.Quantile(tail)}, {2.0 / 3, 1 / law.Quantile(0.5)}, {1.0 / 6, 1 / law.Quantile(1-tail)}}
+}
+
+// ownShare is w·s̄, the weight of the member's own covariance.
+func (m Member) ownShare() (share float64) {
+	for _, s := range m.scales {
+		share += m.Weight * s.weight * s.factor
+	}
+	return share
+}
+
+// Marginals averages the answers of the best posterior, which ask gets as member -1, and of each member.
+// A member that is asked without variances need give only its mean.
+func (a *Average) Marginals(ctx context.Context, ask func(member int, post *Posterior, variances bool) (Marginals, error)) (Marginals, error) {
+	law, err := ask(-1, a.Best, true)
+	if err != nil || len(a.Members) == 0 {
+		return law, err
+	}
+	law.average, law.members = a, make([]Marginals, len(a.Members))
+	err = parallel.For(ctx, len(a.Members), func(_, k int) (err error) {
+		if law.members[k], err = ask(k, a.Members[k].Posterior, a.Mixed); err == nil {
+			floats.Sub(law.members[k].Mean, law.Mean)
+		}
+		return err
+	})
+	q := a.Best.Data.Q
+	for _, v := range []Variance{Latent, Predictive} {
+		blocks := law.Blocks[v]
+		if a.Mixed {
+			clear(blocks)
+		}
+		for k := 0; err == nil && blocks != nil && k < len(a.Members); k++ {
+			if a.Mixed {
+				floats.AddScaled(blocks, a.Members[k].ownShare(), law.members[k].Blocks[v])
+			}
+			shift, weight := law.members[k].Mean, a.Members[k].Weight
+			for cell, d := range shift {
+				for o, other := range shift[cell-cell%q:][:q] {
+					// A missing cell's NaN must not spread to the variances of the row's other cells.
+					if product := weight * d * other; !math.IsNaN(product) {
+						blocks[cell*q+o] += product
+					}
+				}
+			}
+		}
+	}
+	return law, err
+}
+
+// Covariance averages one between two sets of quantities. ask returns it, unless it is not wanted, and
+// the means of both sets.
+func (a *Average) Covariance(ask func(post *Posterior, cov, means bool) (c *mat.Dense, left, right []float64, err error)) (*mat.Dense, error) {
+	cov, left, right, err := ask(a.Best, true, len(a.Members) > 0)
+	if err != nil {
+		return nil, err
+	}
+	if a.Mixed {
+		cov.Zero()
+	}
+	for _, m := range a.Members {
+		own, ownLeft, ownRight, err := ask(m.Posterior, a.Mixed, true)
+		if err != nil {
+			return nil, err
+		}
+		if a.Mixed {
+			own.Scale(m.ownShare(), own)
+			cov.Add(cov, own)
+		}
+		shift := func(own, best []float64) mat.Vector {
+			return mat.NewVecDense(len(own), floats.SubTo(make([]float64, len(own)), own, best))
+		}
+		cov.RankOne(cov, m.Weight, shift(ownLeft, left), shift(ownRight, right))
+	}
+	return cov, nil
+}
+
+// Latent returns the latent covariance of the cells of f with those of g.
+func (a *Average) Latent(ctx context.Context, f, g kriging.Query) (*mat.Dense, error) {
+	return a.Covariance(func(post *Posterior, cov, means bool) (c *mat.Dense, left, right []float64, err error) {
+		mean := func(query kriging.Query) []float64 {
+			moments, failure := post.Moments(ctx, query, false, false)
+			if err = cmp.Or(err, failure); err != nil {
+				return nil
+			}
+			return moments.Mean
+		}
+		if cov {
+			c, err = post.Latent(ctx, f, g)
+		}
+		if means {
+			left, right = mean(f), mean(g)
+		}
+		return c, left, right, err
+	})
+}
+
+// TrendCov returns Cov β.
+func (a *Average) TrendCov(ctx context.Context) (*mat.Dense, error) {
+	return a.Covariance(func(post *Posterior, _, _ bool) (*mat.Dense, []float64, []float64, error) {
+		cov, err := post.TrendCov(ctx)
+		return mat.NewDense(len(post.Beta), len(post.Beta), cov), post.Beta, post.Beta, err
+	})
+}

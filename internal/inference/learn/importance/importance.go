@@ -1,0 +1,145 @@
+// Package importance stands a few weighted points for a density that is known up to a constant: it draws
+// by adaptive importance sampling about the density's modes, and thins the draws by kernel herding.
+// The draws are quasi-random, so there is no seed.
+package importance
+
+import (
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/gpfit/gpfit/internal/base/arith"
+	"github.com/gpfit/gpfit/internal/base/arrays"
+)
+
+const (
+	// rounds of draws, after each of which the proposals move to the weighted draws so far.
+	rounds = 3
+	// leastShare of an even split of a round goes to each mode, in case its first draws were unlucky.
+	leastShare = 0.3
+)
+
+// Mode is a Gaussian approximation of the density about one of its peaks.
+type Mode struct {
+	Centre []float64
+	Cov    *mat.SymDense
+}
+
+// Point is the index of a call of the density, and the weight of its argument.
+type Point struct {
+	Index  int
+	Weight float64
+}
+
+// draw is a point at which the density was asked.
+type draw struct {
+	x          []float64
+	mode       int
+	logDensity float64
+	// proposal is the sum of the densities of all proposals so far.
+	proposal float64
+}
+
+// Sample asks for the log density about this many times, and returns at most count of its arguments, whose
+// weights sum to one. The density is -Inf where it does not exist; if it is everywhere, there are no points.
+func Sample(logDensity func(x []float64) (float64, error), modes []Mode, evaluations, count int) ([]Point, error) {
+	var draws []draw
+	var proposals []*proposal
+	var weights []float64
+	sequence := newSequence(len(modes[0].Centre))
+	for range rounds {
+		for k, mode := range modes {
+			mode, share := adapted(mode, k, draws, weights, len(modes))
+			pairs := max(1, int(share*float64(evaluations)/(2*rounds)+0.5))
+			next := newProposal(mode, pairs)
+			if next == nil {
+				continue
+			}
+			proposals = append(proposals, next)
+			for i := range draws {
+				draws[i].proposal += next.density(draws[i].x)
+			}
+			for range pairs {
+				// A draw and its mirror image cancel the errors of odd order.
+				x, mirrored := next.at(sequence.next()), make([]float64, len(mode.Centre))
+				floats.AddScaled(floats.ScaleTo(mirrored, 2, mode.Centre), -1, x)
+				for _, x := range [][]float64{x, mirrored} {
+					value, err := logDensity(x)
+					if err != nil {
+						return nil, err
+					}
+					d := draw{x: x, mode: k, logDensity: value}
+					for _, p := range proposals {
+						d.proposal += p.density(x)
+					}
+					draws = append(draws, d)
+				}
+			}
+		}
+		weights = weigh(draws, float64(count)/2)
+	}
+	if weights == nil {
+		return nil, nil
+	}
+	return herd(draws, weights, count), nil
+}
+
+// weigh returns weights that sum to one, or nil if all would be zero. It flattens them until they
+// count for the given number of draws, since one lucky draw is no picture of the spread.
+func weigh(draws []draw, least float64) []float64 {
+	logs := arrays.Map(draws, func(d draw) float64 { return d.logDensity - math.Log(d.proposal) })
+	if !slices.ContainsFunc(logs, arith.Finite) {
+		return nil
+	}
+	floats.AddConst(-floats.Max(logs), logs)
+	const flattening, flattest = 0.8, 0.1
+	for power := 1.0; ; power *= flattening {
+		weights := arrays.Map(logs, func(v float64) float64 { return math.Exp(power * v) })
+		if floats.Scale(1/floats.Sum(weights), weights); 1/floats.Dot(weights, weights) >= least || power < flattest {
+			return weights
+		}
+	}
+}
+
+// adapted moves a mode's approximation towards the moments of its weighted draws, the further the more of
+// them count. It also returns the mode's share of the next round.
+func adapted(mode Mode, k int, draws []draw, weights []float64, modes int) (Mode, float64) {
+	own := slices.Clone(weights)
+	for i := range own {
+		own[i] *= float64(arith.Bit(draws[i].mode == k))
+	}
+	mass := floats.Sum(own)
+	share := (1-leastShare)*mass + leastShare/float64(modes)
+	if weights == nil {
+		share = 1 / float64(modes)
+	}
+	if !(mass > 1e-9) {
+		return mode, share
+	}
+	floats.Scale(1/mass, own)
+	seen, effective := moments(draws, own), 1/floats.Dot(own, own)
+	trust := effective / (effective + float64(len(mode.Centre)+2))
+	floats.Scale(trust, seen.Centre)
+	floats.AddScaled(seen.Centre, 1-trust, mode.Centre)
+	var first mat.SymDense
+	first.ScaleSym(1-trust, mode.Cov)
+	seen.Cov.ScaleSym(trust, seen.Cov)
+	seen.Cov.AddSym(seen.Cov, &first)
+	return seen, share
+}
+
+// moments takes weights that sum to one.
+func moments(draws []draw, weights []float64) Mode {
+	n := len(draws[0].x)
+	m, gap := Mode{make([]float64, n), mat.NewSymDense(n, nil)}, mat.NewVecDense(n, nil)
+	for i, w := range weights {
+		floats.AddScaled(m.Centre, w, draws[i].x)
+	}
+	for i, w := range weights {
+		floats.SubTo(gap.RawVector().Data, draws[i].x, m.Centre)
+		m.Cov.SymRankOne(m.Cov, w, gap)
+	}
+	return m
+}

@@ -1,0 +1,31 @@
+package noise
+
+// Levels are the parts of a Model that learning sets.
+type Levels struct {
+	White, Scale, Floor []float64
+	// Coefficients and Average are nil unless the model has a Curve.
+	Coefficients [][]float64
+	Average      []float64
+}
+
+// Levels shares the model's slices.
+func (m *Model) Levels() Levels {
+	l := Levels{White: m.White, Scale: m.Scale, Floor: m.Floor, Average: m.Average}
+	if m.Curve != nil {
+		l.Coefficients = m.Curve.Coefficients
+	}
+	return l
+}
+
+// At returns the model at other levels of the same family.
+func (m *Model) At(l Levels) *Model {
+	out := *m
+	// A fixed σ² may have been given to a new kind of row since.
+	if out.Scale, out.Floor, out.Average = l.Scale, l.Floor, l.Average; m.Spec.Fixed == nil {
+		out.White = l.White
+	}
+	if m.Curve != nil {
+		out.Curve = &Curve{Knots: m.Curve.Knots, Coefficients: l.Coefficients}
+	}
+	return &out
+}
