@@ -164,6 +164,8 @@ func TestTheComparisonRejectsEachKindOfBreak(t *testing.T) {
 		{"a lost row", table, "2,300,\n", "", true, false},
 		{"a lost column", "x,y\n1,2\n", "x,y\n1,2", "x\n1", true, true},
 		{"swapped columns", "x,y\n1,2\n", "x,y\n1,2", "y,x\n2,1", true, true},
+		{"an instant in its own zone", "t\n2024-01-01T00:00:00Z\n", "T00:00:00Z", "T09:00:00+09:00", false, false},
+		{"another instant", "t\n2024-01-01T00:00:00Z\n", "Z", "+09:00", true, false},
 		{"a number that became text", table, "200", "high", true, true},
 	} {
 		parse := func(text string) outcome {

@@ -13,6 +13,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
 	"github.com/apache/arrow-go/v18/arrow/memory"
 	"github.com/apache/arrow-go/v18/parquet/pqarrow"
 )
@@ -138,6 +140,10 @@ func parseJSON(t *testing.T, text string) (value any) {
 	return value
 }
 
+// instant stands for a time that has a zone. The first release moved a query's to UTC, which was a fault,
+// so the zone itself is not compared.
+func instant(at time.Time) string { return at.UTC().Format(time.RFC3339Nano) }
+
 func parseCSV(t *testing.T, text string) frame {
 	rows := must(csv.NewReader(strings.NewReader(text)).ReadAll())(t)
 	var f frame
@@ -147,6 +153,8 @@ func parseCSV(t *testing.T, text string) frame {
 			var value any
 			if number, err := strconv.ParseFloat(row[j], 64); err == nil {
 				value = number
+			} else if at, err := time.Parse(time.RFC3339Nano, row[j]); err == nil {
+				value = instant(at)
 			} else if row[j] != "" {
 				value = row[j]
 			}
@@ -163,10 +171,16 @@ func parseParquet(t *testing.T, bytes string) frame {
 	var f frame
 	for j, field := range table.Schema().Fields() {
 		c := column{name: field.Name, kind: field.Type.String()}
+		times, zoned := field.Type.(*arrow.TimestampType)
+		if zoned = zoned && times.TimeZone != ""; zoned {
+			c.kind = "instant in " + times.Unit.String()
+		}
 		for _, chunk := range table.Column(j).Data().Chunks() {
 			for i := range chunk.Len() {
 				value := chunk.GetOneForMarshal(i)
-				if _, isFloat := value.(float64); !isFloat && value != nil {
+				if zoned && value != nil {
+					value = instant(chunk.(*array.Timestamp).Value(i).ToTime(times.Unit))
+				} else if _, isFloat := value.(float64); !isFloat && value != nil {
 					value = strings.Clone(chunk.ValueStr(i))
 				}
 				c.values = append(c.values, value)
