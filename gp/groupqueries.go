@@ -183,6 +183,15 @@ func (g *Groups) Check(ctx context.Context, opts CheckOptions) (_ *Report, err e
 	if err != nil {
 		return nil, err
 	}
+	if len(trials) > 0 && !slices.ContainsFunc(trials, func(t groupTrial) bool { return t.err == nil }) {
+		return nil, message.Errorf(message.BadData, "there is nothing to score, as no group can be checked; %s: %w", g.name(a.parts[0].Key), trials[0].err)
+	}
+	s := g.anyModel().schema
+	if opts.HeldOut != nil {
+		if derived, err := s.Expressions.Derive(rows, s.Used()...); err == nil {
+			rows = derived
+		}
+	}
 	all, tried := &trial{rows: rows, bands: Bands{Warnings: a.warnings}}, []int{}
 	for k, t := range trials {
 		if t.err != nil {
@@ -197,7 +206,7 @@ func (g *Groups) Check(ctx context.Context, opts CheckOptions) (_ *Report, err e
 		last.fill(all, func(dst *[]float64, src []float64) { *dst = arrays.GatherRows(src, tried, 1) })
 		last.bands.Warnings, all = all.bands.Warnings, last
 	}
-	return all.report(g.anyModel().schema)
+	return all.report(s, g.facet(all.rows))
 }
 
 // groupTrial is one group's trial and the places of its rows among all, or why there is none.

@@ -7,6 +7,7 @@ import (
 	"github.com/gpfit/gpfit/internal/base/message"
 	"github.com/gpfit/gpfit/internal/data/schema"
 	"github.com/gpfit/gpfit/internal/model/score"
+	"github.com/gpfit/gpfit/notice"
 	"github.com/gpfit/gpfit/table"
 )
 
@@ -24,8 +25,12 @@ type Scores struct {
 	Z []float64
 	// Surprising indexes the Report's rows with the largest |Z|, largest first.
 	Surprising []int
-	// Verdict says in a sentence whether the bands are too narrow, too wide, or right.
+	// Usable is true only if the evidence supports the bands. It is false if they are wrong, overall or along
+	// an input, covariate, label or group, and if the check cannot tell.
+	Usable bool
+	// Verdict says why in a few sentences, and Notice is the same as data, with the code of the chief reason.
 	Verdict string
+	Notice  notice.Notice `json:"-"`
 }
 
 // LevelCoverage is the share of rows inside the band of one level.
@@ -40,14 +45,25 @@ type StretchCoverage struct {
 
 var reportedLevels = []float64{0.5, 0.8, 0.9, 0.95, 0.99}
 
-func (t *trial) report(s *schema.Schema) (*Report, error) {
+func (t *trial) report(s *schema.Schema, more ...score.Facet) (*Report, error) {
 	r, level := &Report{Method: t.method, Rows: t.rows, Bands: &t.bands}, t.bands.Level
+	rows := float64(t.rows.Rows())
+	check := score.Check{
+		Outputs: s.Y, Likelihood: s.Likelihood, Level: level, Facets: append(more, t.facets(s)...),
+		Together: t.together, Flattered: t.flattered / rows, Repeated: t.repeated / rows,
+	}
+	if names := s.SiteNames(); len(names) == 1 {
+		check.Site = names[0]
+	}
+	var reasons []notice.Notice
 	for o, held := range t.outputs {
 		totals := held.Under(s.Likelihood)
-		z := totals.Deviate
+		z, verdict := totals.Deviate, check.Judge(o, held, totals)
+		reasons = append(reasons, verdict.Reasons...)
 		scores := Scores{
 			Name: s.Y[o], Count: totals.Count, MAE: totals.MAE, RMSE: totals.RMSE, NLL: totals.NLL, CRPS: totals.CRPS, Z: totals.Z,
-			Coverage: score.Coverage(z, level), Surprising: score.Surprising(totals.Z), Verdict: totals.Verdict(level),
+			Coverage: score.Coverage(z, level), Surprising: score.Surprising(totals.Z),
+			Usable: verdict.Reasons == nil, Verdict: verdict.Summary.String(), Notice: verdict.Summary,
 			Levels: arrays.Map(reportedLevels, func(l float64) LevelCoverage { return LevelCoverage{l, score.Coverage(z, l)} }),
 		}
 		for _, input := range s.X {
@@ -65,15 +81,12 @@ func (t *trial) report(s *schema.Schema) (*Report, error) {
 		r.Bands.Warnings = append(r.Bands.Warnings, warningsOf(message.New("skipped-rows",
 			"%d row(s) are not scored: they lack a value or a fold, or need a label or trend term that only they have", len(lost)))...)
 	}
+	r.Bands.Warnings = append(r.Bands.Warnings, warningsOf(reasons...)...)
 	return r, nil
 }
 
 func (t *trial) coverageAlong(s *schema.Schema, input string, z []float64) []StretchCoverage {
-	name := input
-	if v, ok := s.Interval(input); ok && t.rows.Has(v.From) {
-		name = v.From
-	}
-	c, err := t.rows.Column(name)
+	c, err := t.column(s, input)
 	if err != nil {
 		return nil
 	}

@@ -77,7 +77,14 @@ func main() {
 	sets := flag.Int("sets", 1000, "data sets for each case")
 	random := flag.Bool("random", false, "draw each set from its own lengths and noise, and fit the default model")
 	seed := flag.Uint64("seed", 0, "another gives other sets")
+	usable := flag.Bool("usable", false, "study the verdict of check, in the cases whose names have any argument in them")
 	flag.Parse()
+	if *usable {
+		if err := studyVerdicts(context.Background(), flag.Arg(0), *seed, *sets); err != nil {
+			log.Fatal(err)
+		}
+		return
+	}
 	for i, s := range studies(*random) {
 		r, err := s.run(context.Background(), *seed<<8+uint64(i), max(*sets/s.fewer, 2))
 		if err == nil {

@@ -75,15 +75,23 @@ func newCheckCommand(p *program) *cobra.Command {
 		Use:   "check MODEL",
 		Short: "Judge a model's bands on rows that it is not shown",
 		Long: `Judge a model's bands on rows that it is not shown. By default each row is left out in turn.
-The parameters are not learned again.`,
+An output is usable only if the evidence supports its bands: overall, along each input and covariate,
+and by label and group. Otherwise a warning says what is wrong, or why the check cannot tell.`,
 		Example: `  gpfit check co2.gpfit --plot check.png
   gpfit check co2.gpfit --holdout last:2y
+  gpfit check co2.gpfit --holdout rolling:1y:20 --refit
   gpfit check soil.gpfit --folds block
+  gpfit check soil.gpfit --folds blocks:10
   gpfit check soil.gpfit --at test.csv --json`,
 	}
 	fileFlag(cmd, &c.HeldOut.At, "at", "predict the new rows of `FILE`, which has their outputs too")
-	parsedFlag(cmd.Flags(), &c.Options.Last, "holdout", "`last:D` forecasts the last stretch of the first input, as in last:2y", parseHoldout)
-	cmd.Flags().StringVar(&c.Folds, "folds", "", "hold out the rows of each label of `COL` in turn")
+	cmd.Flags().Func("holdout", "`last:D` forecasts the last stretch of the first input, as in last:2y; rolling:D:N makes N such forecasts in a row",
+		func(text string) (err error) {
+			c.Options.Last, c.Options.Forecasts, err = parseHoldout(text)
+			return err
+		})
+	cmd.Flags().StringVar(&c.Folds, "folds", "", "hold out the rows of each label of `COL` in turn; blocks:K makes K folds of rows that lie together")
+	cmd.Flags().BoolVar(&c.Options.Refit, "refit", false, "learn the parameters again for each fold, forecast or row")
 	exclusive(cmd, "at", "holdout", "folds")
 	resultFlags(cmd, &c.Results, "the held-out rows' predictions")
 	bandFlags(cmd.Flags(), &c.Options.Bands, &c.Options.Level)

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -125,10 +126,18 @@ func parseDraws(text string) (int, error) {
 	return n, err
 }
 
-func parseHoldout(text string) (gp.Span, error) {
-	distance, ok := strings.CutPrefix(text, "last:")
-	if !ok {
-		return gp.Span{}, errors.New("it must be last:D, as in last:2y or last:10")
+func parseHoldout(text string) (length gp.Span, forecasts int, err error) {
+	switch parts := strings.Split(text, ":"); {
+	case len(parts) == 2 && parts[0] == "last":
+		length, err = parseSpan(parts[1])
+	case len(parts) == 3 && parts[0] == "rolling":
+		// Past the range of an int, the count is the largest, which the library refuses.
+		if forecasts, _ = strconv.Atoi(parts[2]); forecasts < 1 {
+			return length, 0, errors.New("the N of rolling:D:N must be a whole number from 1 up")
+		}
+		length, err = parseSpan(parts[1])
+	default:
+		err = errors.New("it must be last:D, as in last:2y or last:10, or rolling:D:N, as in rolling:7d:20")
 	}
-	return parseSpan(distance)
+	return length, forecasts, err
 }

@@ -48,7 +48,8 @@ var flagOf = map[string]string{
 	"SampleOptions.Derivative": "--derivative", "SampleOptions.Intervals": "--interval",
 
 	"CheckOptions.HeldOut": "--at", "CheckOptions.Last": "--holdout", "CheckOptions.Folds": "--folds",
-	"CheckOptions.Level": "--level", "CheckOptions.Bands": "--bands",
+	"CheckOptions.Level": "--level", "CheckOptions.Bands": "--bands", "CheckOptions.Refit": "--refit=true",
+	"CheckOptions.Blocks": "--folds=blocks:K", "CheckOptions.Forecasts": "--holdout=rolling:D:N",
 
 	"UpdateOptions.Relearn": "--relearn=true", "UpdateOptions.Keep": "--keep",
 	"UpdateOptions.OnDuplicate": "--on-duplicate", "UpdateOptions.SkipBadRows": "--skip-bad-rows=true",

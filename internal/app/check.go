@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"strconv"
+	"strings"
 
 	"github.com/gpfit/gpfit/export/plot"
 	"github.com/gpfit/gpfit/gp"
@@ -14,7 +16,7 @@ import (
 // Check judges a saved model's bands on rows that it is not shown.
 type Check struct {
 	Model ModelFile
-	// HeldOut.At names new rows, and Folds a column of the model's. They complete the options.
+	// HeldOut.At names new rows, and Folds a column of the model's, or else blocks:K. They complete the options.
 	HeldOut Query
 	Folds   string
 	Options gp.CheckOptions
@@ -48,12 +50,17 @@ func (c Check) do(ctx context.Context, r *Run) (Summary, error) {
 		return nil, err
 	}
 	err = r.finish(func() (*plot.Figure, error) { return plot.Check(p.Observations(), report), nil })
-	return newCheckSummary(report, p.Observations().Columns, level), err
+	return newCheckSummary(r.Host, report, p.Observations().Columns, level), err
 }
 
 // holdOut completes the options with the folds or the held-out rows, and returns the latter.
 func (c *Check) holdOut(ctx context.Context, r *Run, obs gp.Observations) (heldOut chunk, err error) {
-	if c.Folds != "" {
+	if count, ok := strings.CutPrefix(c.Folds, "blocks:"); ok && !obs.Table.Has(c.Folds) {
+		// Past the range of an int, the count is the largest, which the library refuses.
+		if c.Options.Blocks, _ = strconv.Atoi(count); c.Options.Blocks < 2 {
+			return heldOut, usagef("{CheckOptions.Blocks} takes a whole number of blocks from 2 up, as in blocks:10, and not %q", count)
+		}
+	} else if c.Folds != "" {
 		zone := obs.Columns.TimeZone
 		if r.zone != nil {
 			zone = r.zone.String()

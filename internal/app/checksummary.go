@@ -32,6 +32,9 @@ type scores struct {
 	Along      []stretch       `json:"along"`
 	Surprising []surprise      `json:"surprising"`
 	Verdict    string          `json:"verdict"`
+	Usable     bool            `json:"usable"`
+	// Reason is the code of the chief warning, if the bands are not usable.
+	Reason string `json:"reason"`
 }
 
 type levelCoverage struct {
@@ -55,7 +58,7 @@ type surprise struct {
 	Z        number `json:"z"`
 }
 
-func newCheckSummary(r *gp.Report, columns gp.Columns, level float64) *checkSummary {
+func newCheckSummary(host Host, r *gp.Report, columns gp.Columns, level float64) *checkSummary {
 	c := &checkSummary{Method: r.Method, Rows: r.Rows.Rows(), Level: number(level), Outputs: map[string]scores{}}
 	inputs := withoutKept(r.Rows, gp.Columns{By: columns.By, X: columns.X, Intervals: columns.Intervals})
 	for j, s := range r.Outputs {
@@ -64,7 +67,7 @@ func newCheckSummary(r *gp.Report, columns gp.Columns, level float64) *checkSumm
 		c.order = append(c.order, s.Name)
 		c.Outputs[s.Name] = scores{
 			Count: s.Count, MAE: number(s.MAE), RMSE: number(s.RMSE), NLL: number(s.NLL), CRPS: number(s.CRPS),
-			Coverage: number(s.Coverage), Verdict: s.Verdict,
+			Coverage: number(s.Coverage), Verdict: host.Word(s.Notice).Message, Usable: s.Usable, Reason: s.Notice.Code,
 			Levels: each(s.Levels, func(l gp.LevelCoverage) levelCoverage {
 				return levelCoverage{number(l.Level), number(l.Coverage)}
 			}),
@@ -82,10 +85,10 @@ func newCheckSummary(r *gp.Report, columns gp.Columns, level float64) *checkSumm
 
 func (c *checkSummary) text(p *page) {
 	p.row(fmt.Sprintf("Check: %s, on %s", c.Method, Counted(c.Rows, "row")))
-	p.section("Output", "Rows", "MAE", "RMSE", "NLL", "CRPS", fmt.Sprintf("Inside the %.6g%% band", 100*c.Level))
+	p.section("Output", "Rows", "MAE", "RMSE", "NLL", "CRPS", fmt.Sprintf("Inside the %.6g%% band", 100*c.Level), "Usable")
 	for _, name := range c.order {
 		s := c.Outputs[name]
-		p.row(name, strconv.Itoa(s.Count), short(s.MAE), short(s.RMSE), short(s.NLL), short(s.CRPS), percent(s.Coverage))
+		p.row(name, strconv.Itoa(s.Count), short(s.MAE), short(s.RMSE), short(s.NLL), short(s.CRPS), percent(s.Coverage), map[bool]string{true: "yes", false: "no"}[s.Usable])
 	}
 	for _, name := range c.order {
 		c.Outputs[name].text(p, name)

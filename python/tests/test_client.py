@@ -144,7 +144,22 @@ def test_sample_and_check():
     model = gpfit.fit(sine(), "x", "y", **FIXED)
     draws = model.sample({"x": [3.0]}, draws=500, seed=1)
     assert np.std(draws["y"]) == pytest.approx(model.predict({"x": [3.0]})["y_sd"][0].as_py(), rel=0.15)
-    assert model.check(sine(7))["outputs"]["y"]["count"] == 7
+    with pytest.warns(gpfit.GpfitWarning, match="too few rows"):
+        assert model.check(sine(7))["outputs"]["y"]["count"] == 7
+
+
+def test_check_names_its_remedy_as_a_keyword():
+    x = np.arange(300.0)
+    y = np.sin(x / 20) + 0.05 * np.exp(x / 150) * np.random.default_rng(1).normal(size=300)
+    with pytest.warns(gpfit.GpfitWarning, match='noise_varies="x"'):
+        scores = gpfit.fit({"x": x, "y": y}, "x", "y").check()["outputs"]["y"]
+    assert (scores["usable"], scores["reason"]) == (False, "uneven-bands")
+    assert 'noise_varies="x"' in scores["verdict"]
+
+    mended = gpfit.fit({"x": x, "y": y}, "x", "y", noise_varies="x")
+    assert mended.check(folds="blocks:50")["outputs"]["y"]["usable"]
+    with pytest.warns(gpfit.GpfitWarning, match="cannot be judged"):
+        assert mended.check(holdout="rolling:5:2", refit=True)["rows"] == 10
 
 
 def test_groups_keep_the_sound_ones_and_warn_of_the_rest():

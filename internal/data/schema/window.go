@@ -28,10 +28,15 @@ func (s *Schema) Window(option message.Option, span Span, t table.Table) (w Wind
 	if w.length, err = a.length(option, span); err != nil {
 		return w, err
 	}
-	// A row exactly one span back is outside, whatever the rounding of the unit.
-	w.from = slices.Max(w.ends) - w.length
-	w.from += min(0x1p-50*(math.Abs(w.from)+w.length), w.length/2)
+	w.from = spansBefore(slices.Max(w.ends), w.length, 1)
 	return w, r.failure
+}
+
+// spansBefore returns where a window of so many spans starts. A row exactly that far back is outside it,
+// whatever the rounding of the unit.
+func spansBefore(end, length float64, spans int) float64 {
+	whole := float64(spans) * length
+	return end - whole + min(0x1p-50*(math.Abs(end-whole)+whole), length/2)
 }
 
 // Has reports whether a row is in the window.

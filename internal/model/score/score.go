@@ -3,26 +3,13 @@ package score
 
 import (
 	"cmp"
-	"fmt"
 	"math"
 	"slices"
-
-	"gonum.org/v1/gonum/stat/distuv"
 
 	"github.com/gpfit/gpfit/internal/base/arith"
 	"github.com/gpfit/gpfit/internal/base/arrays"
 	"github.com/gpfit/gpfit/internal/inference"
 	"github.com/gpfit/gpfit/internal/model/likelihood"
-)
-
-const (
-	// surprisingRows are as many as a person will look at.
-	surprisingRows = 10
-	// stretches is the number into which an input is cut, few enough to leave rows in each.
-	stretches = 5
-	// Bands are called wrong only if the gap is both beyond chance and large enough to matter: they miss
-	// missRatio times too many rows, or the errors are below smallErrors times their predicted size.
-	chance, missRatio, smallErrors = 0.005, 1.3, 0.85
 )
 
 // Held is one output's measurements, and what was predicted of each.
@@ -32,6 +19,9 @@ type Held struct {
 	F, SD []float64
 	// Deviate, where the prediction is a mixture, is the Gaussian error that would lie on the limit of the same band.
 	Deviate []float64
+	// Ties is Σ|ρ| and SquareTies is Σρ², over the correlations of a row's error with all errors, its own
+	// among them. They say how many rows count as one, for the errors' mean and for their size.
+	Ties, SquareTies []float64
 }
 
 // Totals are means over the rows that have a score. They are NaN if Count is zero.
@@ -91,27 +81,6 @@ func Surprising(z []float64) (rows []int) {
 		}
 	}
 	return rows
-}
-
-// Verdict says in a sentence whether the band of a level is too narrow, too wide, or right.
-func (t Totals) Verdict(level float64) string {
-	if t.Count == 0 {
-		return "No row of this output could be scored."
-	}
-	n, inside, square := float64(t.Count), Coverage(t.Deviate, level), 0.0
-	for _, z := range t.Deviate {
-		if arrays.Observed(z) {
-			square += z * z / n
-		}
-	}
-	finding := "about right"
-	if (distuv.Binomial{N: n, P: level}).CDF(math.Round(inside*n)) < chance && 1-inside > missRatio*(1-level) {
-		finding = "too narrow"
-	} else if (distuv.ChiSquared{K: n}).CDF(n*square) < chance && math.Sqrt(square) < smallErrors && inside > level {
-		finding = "too wide"
-	}
-	return fmt.Sprintf("The bands are %s: the %g%% band holds %.1f%% of %d rows, and errors are %.2f times the size predicted.",
-		finding, math.Round(level*1e6)/1e4, 100*inside, t.Count, math.Sqrt(square))
 }
 
 // Stretches cuts the scored rows, in the order of x, into runs of about equal length that part no equal values.

@@ -4,7 +4,6 @@ import (
 	"math"
 	"reflect"
 	"slices"
-	"strings"
 	"testing"
 
 	"gonum.org/v1/gonum/floats"
@@ -24,18 +23,6 @@ func TestTotalsSkipRowsWithoutBothValues(t *testing.T) {
 	// The 80% band ends at z = 1.28.
 	if share, rows := Coverage(got.Z, 0.8), Surprising(got.Z); share != 0.5 || !slices.Equal(rows, []int{2, 0}) {
 		t.Errorf("the coverage is %v, and the surprising rows %v", share, rows)
-	}
-}
-
-func TestVerdictFollowsTheErrorsSize(t *testing.T) {
-	for scale, want := range map[float64]string{0.5: "too wide", 1: "about right", 1.5: "too narrow"} {
-		totals := Totals{Count: 400}
-		for i := range totals.Count {
-			totals.Deviate = append(totals.Deviate, scale*distuv.UnitNormal.Quantile((float64(i)+0.5)/400))
-		}
-		if got := totals.Verdict(0.95); !strings.Contains(got, want) {
-			t.Errorf("errors of %v times their size: %s", scale, got)
-		}
 	}
 }
 

@@ -95,7 +95,12 @@ class Model:
         return _table(self._batches("sample", at, {"out": "-", "draws": draws, **options}))
 
     def check(self, at: Any = None, **options: Any) -> dict[str, Any]:
-        """Return the scores of leave-one-out, of the rows of ``at``, or of ``holdout=`` or ``folds=``."""
+        """Return the scores of leave-one-out, of the rows of ``at``, or of ``holdout=`` or ``folds=``.
+
+        ``holdout="rolling:7d:20"`` makes 20 forecasts, ``folds="blocks:10"`` holds out rows that lie together,
+        and ``refit=True`` learns the parameters again for each. Where an output is not ``usable``, a
+        ``GpfitWarning`` says why.
+        """
         query = source(at)
         with scratch("model.gpfit", self.content) as path:
             return run_json(["check", str(path)], self._options(query, options), query.stream)
