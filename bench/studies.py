@@ -44,6 +44,21 @@ def few_rows(b: Bench) -> Iterator[Row]:
                 yield score(f"{setting}: {band} interval score ÷ that at best", ratio, high="1.000")
 
 
+def usable(b: Bench) -> Iterator[Row]:
+    """Count the verdicts of check, on rows of the model that is fitted and on rows that depart from it."""
+    for case in calibration_cases(b, "-usable"):
+        sets, reasons = case["sets"], case["reasons"]
+        setting = f"Check, {case['name']}, {sets:,} sets of seed {case['seed']}"
+        passed = reasons.get("", 0) / sets
+        if not case["right"]:
+            yield Row(f"{setting}: not usable", f"{1 - passed:.3f}")
+        elif "left out" in case["name"]:
+            yield score(f"{setting}: not usable", 1 - passed, high="0.020")
+        else:
+            untold = (reasons.get("few-errors", 0) + reasons.get("few-rows", 0)) / sets
+            yield Row(f"{setting}: called wrong", f"{1 - passed - untold:.3f}, and cannot tell in {untold:.3f}")
+
+
 def velocity(b: Bench) -> Iterator[Row]:
     runs = 2 if b.small else 500
     # The program fails where the coverage misses its target, which here is one more row.
@@ -75,4 +90,4 @@ def neighbours(b: Bench) -> Iterator[Row]:
             yield Row(work, f"evidence {-lost:+.2f}, mean off by {off['mean']:.2g} sd, sd × {off['sd']:.4f}", "dense")
 
 
-JOBS = [neighbours, calibration, few_rows, velocity]
+JOBS = [neighbours, calibration, few_rows, usable, velocity]
