@@ -1,5 +1,6 @@
 """Time today's tree beside another commit's, in turn on the same files, with no peers."""
 
+import functools
 import shutil
 import statistics
 import subprocess
@@ -32,6 +33,8 @@ class Work:
     # A gpfit command that each side runs first, untimed.
     setup: list[object] | None = None
     rounds: int = 3
+    # A fit takes its parameters as known, unless the cost of averaging over them is the point.
+    averaged: bool = False
 
 
 def file(b: Bench, task: str, *args: object) -> str:
@@ -125,9 +128,23 @@ def learners(b: Bench) -> Iterator[Work]:
         yield Work(f"Learner {job}, size {b.size(size):,}", ["learners", "-size", b.size(size), job])
 
 
+def averaging(b: Bench) -> Iterator[Work]:
+    """The plain command, beside a commit that takes learned parameters as known."""
+    for kind, x, sizes in (
+        ("series", "t", (20, 200, 900, 1000, 10**5)),
+        ("plane", "u,v", (20, 200, 900, 1000, 3000, 10**5)),
+        ("cube", CUBE_INPUTS, (50, 500, 1000)),
+    ):
+        for rows in map(b.size, sizes):
+            yield Work(f"Averaged bands, {kind} of {rows:,} rows", learned_fit(file(b, kind, rows), x), averaged=True)
+    for count, rows in (b.size(300), 200), (b.size(3000), 10):
+        command = learned_fit(file(b, "fleet", count, rows), "t", "--by", "id")
+        yield Work(f"Averaged bands, {count:,} series of {rows} rows", command, averaged=True)
+
+
 JOBS: dict[str, Callable[[Bench], Iterator[Work]]] = {
     job.__name__: job
-    for job in [cholesky, evidence, predict, fit, kalman, series, plane, read, draws, load, fleet, learners]
+    for job in [cholesky, evidence, predict, fit, kalman, series, plane, read, draws, load, fleet, learners, averaging]
 }
 
 
@@ -138,9 +155,15 @@ def row(name: str, then: list[Run], now: list[Run], seconds: Callable[[Run], flo
     return "| " + " | ".join([name, str(len(old)), duration(min(old)), duration(min(new)), *ratios, memory]) + " |"
 
 
+@functools.cache
+def has_parameters_flag(side: Bench) -> bool:
+    return "--parameters" in side.run("gpfit", "fit", "--help").output
+
+
 def measure(work: Work, sides: tuple[Bench, Bench], rounds: int | None) -> Iterator[str]:
     def run(side: Bench, command: list[object]) -> Run:
-        return side.run(str(command[0]), *command[1:])
+        known = command[1] == "fit" and not (work.averaged and side is sides[1]) and has_parameters_flag(side)
+        return side.run(str(command[0]), *command[1:], *["--parameters", "best"] * known)
 
     if work.setup:
         for side in sides:

@@ -7,6 +7,8 @@ from rows import Row, against, duration, in_seconds, in_units, score
 
 CUBE_INPUTS = ",".join(f"x{i}" for i in range(8))
 # The inputs and the kernel with which each solver learns its kind of generated data.
+# The peers take learned parameters as known.
+AT_BEST = "--parameters", "best"
 LARGE = {"statespace": ("series", "t", "matern32"), "vecchia": ("plane", "u,v", "matern52")}
 # The variance of the noise in all generated data.
 NOISE = 0.09
@@ -62,7 +64,7 @@ def learned_bands(b: Bench, solver: str, rows: int, save: bool = True) -> Timing
     kind, x, kernel = LARGE[solver]
     file, model = b.data(kind, b.size(rows)), ["--model", f"{solver}{rows}.gpfit"] if save else []
     forced = ["--solver", solver] if b.small else []
-    run = b.fit(file, x, "y", "--kernel", kernel, "--at", file, "--out", "bands.parquet", *model, *forced)
+    run = b.fit(file, x, "y", "--kernel", kernel, "--at", file, "--out", "bands.parquet", *AT_BEST, *model, *forced)
     if run.json["solver"] != solver:
         raise ValueError(f"the solver was {run.json['solver']}, not {solver}")
     agree(run.json["noise_var"], [NOISE], 0.3)
@@ -121,7 +123,7 @@ def load(b: Bench) -> Iterator[Row]:
 def fleet(b: Bench) -> Iterator[Row]:
     count, sample = b.size(1000), b.size(50)
     file = b.data("fleet", count, 200)
-    ours = b.fit(file, "t", "y", "--by", "id", "--at", file, "--out", "bands.parquet")
+    ours = b.fit(file, "t", "y", "--by", "id", "--at", file, "--out", "bands.parquet", *AT_BEST)
     work = f"{count:,} series of 200 rows, learned and predicted"
     yield in_units(work, whole(ours), b.unit, 5)
     peer = b.scikit("loop", file, sample)

@@ -3,6 +3,7 @@ package compat_test
 import (
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 )
 
@@ -20,7 +21,11 @@ func TestFreshFitsAgree(t *testing.T) {
 	}
 	eachJob(t, slices.Concat(jobs, searches), func(j job, released, today desk) {
 		fit := forPrograms(j.fit + " --model m.gpfit")
-		was, is := released.succeed(fit), today.succeed(fit)
+		asReleased := ""
+		if strings.HasPrefix(fit, "fit ") {
+			asReleased = " --parameters best"
+		}
+		was, is := released.succeed(fit), today.succeed(fit+asReleased)
 		report(today.T, fit, outcomeDifferences(was, is, sameValues))
 		if !slices.Equal(was.codes(), is.codes()) {
 			today.Errorf("%s warned %q, and warns %q", fit, was.codes(), is.codes())

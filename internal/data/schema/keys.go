@@ -140,7 +140,7 @@ func Compacted(t table.Table) table.Table {
 func (c Roles) Distinguishing(t table.Table) func(row int) string {
 	var columns table.Table
 	for _, name := range distinct(c.Factors(), []string{c.NoiseBy}) {
-		column, _ := t.Column(name) // a dataset has all its columns
+		column, _ := t.Column(name)      // a dataset has all its columns
 		if !slices.Contains(c.X, name) { // inputs are compared as coordinates, in which a meridian has one name
 			columns = append(columns, column)
 		}

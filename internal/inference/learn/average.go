@@ -144,7 +144,7 @@ func (p *posterior) draws() (Average, error) {
 		}
 		likelihood, err := p.restricted(s, theta)
 		thetas, likelihoods = append(thetas, theta), append(likelihoods, likelihood)
-		return likelihood - p.priorEnergy(theta), err
+		return likelihoodPower*likelihood - p.priorEnergy(theta), err
 	}
 	points := []importance.Point{{Weight: 1}}
 	if len(p.varied) == 0 {

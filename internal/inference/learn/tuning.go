@@ -82,8 +82,8 @@ const (
 // The weak priors of the average over θ, as sds of logs. Each is wide enough that a few rows overrule it.
 const (
 	varianceSD = 2.0 // a smooth f may have a hundred times the variance that its rows show
-	// Lengths centre this far from the spacing to the span, nearer the span since an input may matter little.
-	lengthReach, lengthSD = 0.75, 1.5
+	// Lengths centre this far from the spacing to the span, in logs.
+	lengthReach, lengthSD = 0.6, 1.5
 	periodSD              = 3.0 // about the best period, only to keep the posterior proper
 	shapeSD               = 1.5
 )
@@ -97,6 +97,9 @@ const (
 	// A draw costs about a third of a gradient, so these about double the cost of learning. Past fullDrawCells
 	// learning takes few gradients of all rows, and the posterior is nearly Gaussian, so fewer serve.
 	drawsPerElement, leastDraws, mostDraws, fullDrawCells = 48, 36, 288, 150
+	// The likelihood enters to this power. So few members cut off the posterior's tails, and whole curves leave
+	// their band just where the truth lies in those; at 1, simultaneous bands hold about 90% on 20 rows.
+	likelihoodPower = 0.8
 	// Each member costs a whole query, and fewer serve as the rows pass fullMemberCells.
 	mostMembers, leastMembers, fullMemberCells = 24, 8, 60
 	// A rival this far behind in log evidence has about 1% of the weight.

@@ -8,16 +8,19 @@ import (
 	"gonum.org/v1/gonum/mat"
 )
 
-// logisticScale gives the proposal a little more than the mode's variance, π²/3 times its square.
-const logisticScale = 0.62
+// logisticScale spreads the proposal wider than the mode, whose variance √3/π would match, so that few draws
+// reach its tails. In many dimensions that would waste them.
+func logisticScale(dimensions int) float64 {
+	return math.Sqrt(3) / math.Pi * (1 + 0.6/math.Sqrt(float64(dimensions)))
+}
 
 // proposal is centre + L·z with L·Lᵀ the mode's covariance, and independent logistic z, whose tails reach along a plateau.
 type proposal struct {
 	centre []float64
 	root   mat.TriDense
 	// height is the number of draws over the determinant of L. Other factors are the same for all proposals.
-	height float64
-	z      []float64
+	height, scale float64
+	z             []float64
 }
 
 // newProposal returns nil if the covariance is not positive definite.
@@ -26,7 +29,7 @@ func newProposal(mode Mode, count int) *proposal {
 	if !factor.Factorize(mode.Cov) {
 		return nil
 	}
-	p := &proposal{centre: mode.Centre, height: float64(count) * math.Exp(-factor.LogDet()/2), z: make([]float64, len(mode.Centre))}
+	p := &proposal{centre: mode.Centre, height: float64(count) * math.Exp(-factor.LogDet()/2), scale: logisticScale(len(mode.Centre)), z: make([]float64, len(mode.Centre))}
 	factor.LTo(&p.root)
 	return p
 }
@@ -41,7 +44,7 @@ func (p *proposal) row(i int) []float64 {
 func (p *proposal) at(u []float64) []float64 {
 	x := make([]float64, len(u))
 	for i, v := range u {
-		p.z[i] = logisticScale * math.Log(v/(1-v))
+		p.z[i] = p.scale * math.Log(v/(1-v))
 		x[i] = p.centre[i] + floats.Dot(p.row(i), p.z[:i+1])
 	}
 	return x
@@ -52,7 +55,7 @@ func (p *proposal) density(x []float64) float64 {
 	for i, v := range x {
 		row := p.row(i)
 		p.z[i] = (v - p.centre[i] - floats.Dot(row[:i], p.z[:i])) / row[i]
-		tail := math.Exp(-math.Abs(p.z[i]) / logisticScale)
+		tail := math.Exp(-math.Abs(p.z[i]) / p.scale)
 		density *= 4 * tail / ((1 + tail) * (1 + tail))
 	}
 	return density
