@@ -1,6 +1,6 @@
 // Velocity fits simulated daily positions of a station, whose velocity, step, season, error scale
 // and flicker noise are known, and reports how well each is recovered. It fails unless the
-// velocity's 95% interval covers the truth in 90–98% of the runs.
+// 95% interval of each covers the truth in 91–98% of the runs.
 //
 //	go run ./bench/velocity
 package main
@@ -11,6 +11,7 @@ import (
 	"fmt"
 	"log"
 	"math"
+	"math/cmplx"
 	"math/rand/v2"
 	"slices"
 	"strings"
@@ -60,8 +61,10 @@ func main() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	if coverage := report(results); coverage[0] < 0.90 || coverage[0] > 0.98 {
-		log.Fatalf("the velocity's interval covers %.3f", coverage[0])
+	for k, coverage := range report(results) {
+		if coverage < 0.91 || coverage > 0.98 {
+			log.Fatalf("the interval of the %s covers %.3f", quantities[k].name, coverage)
+		}
 	}
 }
 
@@ -70,12 +73,17 @@ func stepTime(days int) float64 { return (math.Floor(0.4*float64(days)) + 0.5) *
 // simulate leaves out a tenth of the days. Its flicker noise is a sum of sinusoids at log-uniform
 // frequencies, and so owes nothing to the kernel that is fitted.
 func simulate(rng *rand.Rand, days int) table.Table {
-	const waves = 300
+	// With few of them the spectrum is lumpy, and each series has another level than the one stated.
+	const waves = 4000
 	each := flicker * math.Log(longestWave/shortestWave) / waves
-	var frequency, phase, amplitude [waves]float64
+	slow := make([]float64, days)
 	for k := range waves {
-		frequency[k] = 2 * math.Pi / longestWave * math.Pow(longestWave/shortestWave, (float64(k)+rng.Float64())/waves)
-		phase[k], amplitude[k] = 2*math.Pi*rng.Float64(), math.Sqrt(2*each*rng.ExpFloat64())
+		frequency := 2 * math.Pi / longestWave * math.Pow(longestWave/shortestWave, (float64(k)+rng.Float64())/waves)
+		phase, amplitude := 2*math.Pi*rng.Float64(), math.Sqrt(2*each*rng.ExpFloat64())
+		wave, turn := cmplx.Rect(amplitude, phase), cmplx.Rect(1, frequency*day)
+		for i := range slow {
+			slow[i], wave = slow[i]+real(wave), wave*turn
+		}
 	}
 	var times, positions, sds []float64
 	for i := range days {
@@ -87,10 +95,7 @@ func simulate(rng *rand.Rand, days int) table.Table {
 		if t > stepTime(days) {
 			y += step
 		}
-		for k := range waves {
-			y += amplitude[k] * math.Cos(frequency[k]*t+phase[k])
-		}
-		times, positions, sds = append(times, t), append(positions, y), append(sds, sd)
+		times, positions, sds = append(times, t), append(positions, y+slow[i]), append(sds, sd)
 	}
 	return table.Table{table.Numbers("t", times), table.Numbers("y", positions), table.Numbers("sd", sds)}
 }
