@@ -37,6 +37,17 @@ type Summand struct {
 	only int
 }
 
+// Repeats reports whether a factor is periodic, so that rows far apart may be alike.
+func (c Summand) Repeats() bool {
+	return slices.ContainsFunc(c.factors, func(f factor) bool {
+		switch f.(type) {
+		case *periodic, *cosine:
+			return true
+		}
+		return false
+	})
+}
+
 // Idle reports whether B is zero at every θ, so that the summand can be skipped.
 func (c Summand) Idle() bool {
 	if slices.ContainsFunc(c.leaves, func(l *leaf) bool { return l.weight == fixedScalar(0) }) {

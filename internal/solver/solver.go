@@ -122,6 +122,8 @@ type Options struct {
 	Neighbors int
 	Inducing  int // negative for none
 	Layout    *Layout
+	// Regular asks that Condition fail, unless it repeats a Layout, where queries would have to add to the ridge.
+	Regular bool
 	// Final and EqualNoise are promises that may lower a Cost: that there will be no Stage, and that
 	// each row's noise is a multiple of the identity.
 	Final, EqualNoise bool

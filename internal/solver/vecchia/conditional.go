@@ -50,6 +50,9 @@ func (e *engine) Condition(ctx context.Context, m *kernel.Model, ridge *solver.N
 	if err == nil {
 		c.global, err = newInducing(ctx, c.data, c.prior, c.layout.Inducing)
 	}
+	if err == nil && e.options.Regular && e.options.Layout == nil {
+		err = c.probe(ctx)
+	}
 	if err != nil {
 		return nil, err
 	}

@@ -91,9 +91,9 @@ func TestFewNeighboursFollowTheDefinition(t *testing.T) {
 }
 
 func TestGradientsMatchDifferences(t *testing.T) {
-	kernels := []string{"matern52(length~0.3, rotate=true) * rq(on=[x1])", "matern12 + periodic(period~0.4) * rbf"}
+	kernels := []string{"matern52(length~0.3, rotate=true) * rq(on=[x1])", "matern12 + periodic(period~0.4) * rbf", "matern12 + periodic(on=[x1], period~0.4)"}
 	for _, c := range []struct{ kernel, rows, level, neighbours, inducing int }{
-		{0, 150, 9, 6, 0}, {1, 150, 9, 5, 0}, {0, 150, 9, 6, 10}, {1, 100, 9, 4, 3}, {0, 3100, 0, 3, -1}, {0, 3100, 0, 3, 0},
+		{0, 150, 9, 6, 0}, {1, 150, 9, 5, 0}, {0, 150, 9, 6, 10}, {1, 100, 9, 4, 3}, {0, 3100, 0, 3, -1}, {0, 3100, 0, 3, 0}, {2, 200, 9, 5, 0},
 	} {
 		p := awkwardProblem(t, kernels[c.kernel], c.rows)
 		stage := must(Method.New(p.data, solver.Options{Neighbors: c.neighbours, Inducing: c.inducing}).Stage(t.Context(), c.level, p.model))

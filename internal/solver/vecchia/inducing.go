@@ -15,7 +15,8 @@ import (
 // K − VVᵀ. Here v(x) = L⁻¹K(u, x), and LLᵀ = K(u, u) at the inducing sites u.
 type inducing struct {
 	cells
-	l *cholesky
+	of *prior // all of K, or some of its summands
+	l  *cholesky
 }
 
 // newInducing returns nil for no rows.
@@ -23,7 +24,7 @@ func newInducing(ctx context.Context, d *solver.Data, k *prior, rows []int32) (*
 	if len(rows) == 0 {
 		return nil, nil
 	}
-	g := &inducing{cells: allCells(d.Sites.Select(rows), d.Q)}
+	g := &inducing{cells: allCells(d.Sites.Select(rows), d.Q), of: k}
 	var err error
 	g.l, err = factorMatrix(ctx, k.matrix(nil, g.cells, g.cells, new(workspace)), inducingNugget)
 	return g, err
@@ -44,7 +45,7 @@ func (g *inducing) basis(reuse *mat.Dense, k *prior, at cells, ws *workspace) *m
 }
 
 // addGradient adds the part that flows through K(u, u), whose derivative is −½L⁻ᵀ(VᵀV̄)L⁻¹.
-func (g *inducing) addGradient(grad []float64, k *prior, basisProduct *mat.Dense) {
+func (g *inducing) addGradient(grad []float64, basisProduct *mat.Dense) {
 	g.l.backward(basisProduct)
 	w := mat.DenseCopyOf(basisProduct.T())
 	g.l.backward(w)
@@ -52,7 +53,7 @@ func (g *inducing) addGradient(grad []float64, k *prior, basisProduct *mat.Dense
 	for i := range g.len() {
 		w.Set(i, i, w.At(i, i)*(1+inducingNugget))
 	}
-	k.addGradient(grad, w, g.cells, g.cells, new(workspace))
+	g.of.addGradient(grad, w, g.cells, g.cells, new(workspace))
 }
 
 // lowRank is what a batch holds in the full-scale form. V is found again for each chunk, so that
@@ -67,7 +68,7 @@ type lowRank struct {
 
 func (b *batch) loadLowRank(at cells) {
 	low := &b.low
-	low.at, low.v = at, b.global.basis(low.v, b.prior, at, &b.ws)
+	low.at, low.v = at, b.global.basis(low.v, b.global.of, at, &b.ws)
 	for cell, missing := range b.missing {
 		if missing {
 			clear(low.v.RawRowView(cell))
@@ -162,5 +163,5 @@ func (b *batch) addLowRankAdjoint(t int) {
 func (b *batch) finishLowRank() {
 	addProduct(b.sums.basisProduct, 1, b.low.v.T(), b.low.dV)
 	b.global.l.backward(b.low.dV)
-	b.prior.addGradient(b.sums.kernel, b.low.dV, b.low.at, b.global.cells, &b.ws)
+	b.global.of.addGradient(b.sums.kernel, b.low.dV, b.low.at, b.global.cells, &b.ws)
 }

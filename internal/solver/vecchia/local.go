@@ -26,6 +26,7 @@ type localSystem struct {
 	searcher nearby.Searcher
 	ws       []workspace
 	l        cholesky   // of K − VVᵀ + Λ
+	nugget float64 // that l needed
 	basis    *mat.Dense // V_N
 	shared   *mat.Dense // V_N·V_Nᵀ
 	k, v, t  *mat.Dense
@@ -43,22 +44,22 @@ func (p *localSystem) factorFor(ctx context.Context, a *tiling, g group) error {
 		p.shared = product(p.shared, p.basis, p.basis.T())
 	}
 	floor := solver.PivotFloor(p.len())
-	for nugget := 0.0; ; nugget = max(2*floor, 10*nugget) {
-		err := p.l.factor(ctx, p.len(), floor, func(worker int, b packed.Block) { p.fill(b, nugget, &p.ws[worker]) })
-		if !errors.Is(err, solver.ErrSingular) || nugget > mostQueryNugget {
+	for p.nugget = 0; ; p.nugget = max(2*floor, 10*p.nugget) {
+		err := p.l.factor(ctx, p.len(), floor, func(worker int, b packed.Block) { p.fill(b, &p.ws[worker]) })
+		if !errors.Is(err, solver.ErrSingular) || p.nugget > mostQueryNugget {
 			return err
 		}
 	}
 }
 
-func (p *localSystem) fill(b packed.Block, nugget float64, ws *workspace) {
+func (p *localSystem) fill(b packed.Block, ws *workspace) {
 	p.prior.Block(b.Data, b.Stride, kernel.Cells(p.slice(b.I, b.I+b.Rows)), kernel.Cells(p.slice(b.J, b.J+b.Cols)), &ws.Workspace)
 	for r := range b.Rows {
 		i, row := b.I+r, b.Row(r)
 		p.eachNoise(p.ridge, i, func(j int, value float64) {
 			if at := j - b.J; at >= 0 && at < b.Cols {
 				if row[at] += value; j == i {
-					row[at] = raised(row[at], nugget)
+					row[at] = raised(row[at], p.nugget)
 				}
 			}
 		})

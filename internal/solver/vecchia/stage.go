@@ -30,6 +30,12 @@ func (e *engine) Stage(ctx context.Context, level int, m *kernel.Model) (solver.
 		// Weighted rows would let the inducing values fit the sample's noise, so take a prefix.
 		o, objective.scale = newOrdering(o.frame, o.rows[:at.sample], o.points.Prefix(at.sample)), float64(n)/float64(at.sample)
 	}
+	if at.inducing == 0 && level == len(sizes)-1 {
+		if objective.inducing, err = e.seasonalRows(ctx, o, m); err != nil {
+			return solver.Stage{}, err
+		}
+		objective.seasonal, at.inducing = objective.inducing != nil, len(objective.inducing)
+	}
 	if objective.plan, err = o.plan(ctx, at.neighbours, at.sample); err != nil {
 		return solver.Stage{}, err
 	}
@@ -47,6 +53,7 @@ type objective struct {
 	*engine
 	plan     plan
 	inducing []int32
+	seasonal bool    // the inducing points are for the seasons alone
 	scale    float64 // from the plan's evidence to that of all rows
 	workers  []*batch
 	beta     []float64 // from the latest call
@@ -59,7 +66,11 @@ func (o *objective) Evidence(ctx context.Context, m *kernel.Model, noise *solver
 	o.typicalNoise.Store(meanNoise(noise, o.plan[0].rows))
 	s := &system{data: o.data, prior: wholePrior(m), noise: noise, plan: o.plan}
 	var err error
-	if s.global, err = newInducing(ctx, o.data, s.prior, o.inducing); err != nil {
+	carried := s.prior
+	if o.seasonal {
+		carried = seasonsOf(m)
+	}
+	if s.global, err = newInducing(ctx, o.data, carried, o.inducing); err != nil {
 		return 0, err
 	}
 	var found *summary
@@ -115,7 +126,7 @@ func (o *objective) differentiate(ctx context.Context, s *system, known *summary
 		return nil, err
 	}
 	if s.global != nil {
-		s.global.addGradient(t.kernel, s.prior, t.basisProduct)
+		s.global.addGradient(t.kernel, t.basisProduct)
 	} else {
 		known, err = t.summarise(ctx, len(a.mix))
 	}

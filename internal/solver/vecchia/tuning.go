@@ -51,6 +51,8 @@ const (
 	// Near rows cannot tell a long summand from the trend, so a sum of kernels gets at least this many.
 	sumInducing = 64
 
+	singularProbes = 8 // rows at each end of the order, beside which a fit with no noise tries a query
+
 	// The rest K − VVᵀ is measured against the noise, on restProbes rows.
 	restProbes                   = 128
 	worthwhileRest               = 0.02 // if the most inducing points leave more, none are taken
@@ -73,6 +75,9 @@ const (
 	// Data look noisy if noisyProbes rows differ from their nearest by noisyShare of what they do
 	// from the nearest of the first noisyFarRows.
 	noisyProbes, noisyFarRows, noisyShare = 1000, 32, 0.6
+
+	// Seasons are learned with inducing points of their own, if those carry this share of their variance.
+	seasonInducing, carriedShare = 48, 0.5
 
 	reorderStretch      = 1.4  // a metric that is stretched less has nearly the same neighbours
 	negligibleDirection = 1e-7 // the squared length of a direction too short to call for a new order
