@@ -77,6 +77,12 @@ func Bounded(parameter string, lower, upper float64, start ...float64) Option {
 	return Option{Start(parameter, start...).text + "[" + formatValues([]float64{lower}) + ":" + formatValues([]float64{upper}) + "]"}
 }
 
+// LogNormal learns a parameter under a prior whose log has the sd log(factor). For a median for each input,
+// use Parse.
+func LogNormal(parameter string, median, factor float64) Option {
+	return Option{kernel.QuoteName(parameter) + "~" + syntax.PriorName + "(" + formatValues([]float64{median}) + ", " + formatValues([]float64{factor}) + ")"}
+}
+
 // On restricts a kernel to the named inputs.
 func On(inputs ...string) Option {
 	return Option{"on=[" + strings.Join(arrays.Map(inputs, kernel.QuoteName), ",") + "]"}

@@ -57,3 +57,12 @@ func TestAKernelThatNoLongerBindsIsAnOptionError(t *testing.T) {
 		t.Errorf("got %T: %v", err, err)
 	}
 }
+
+func TestAPriorNeedsFormat2AndIsKept(t *testing.T) {
+	prior := covariance.RBF(covariance.LogNormal("length", 3, 2))
+	obs := gp.Series([]float64{0, 1, 2, 4}, []float64{1, 3, 2, 5})
+	saved := written(t, must(gp.Fit(t.Context(), obs, gp.Options{Kernel: prior, Parameters: gp.Best})))
+	if got := must(opened(t, saved)).(*gp.Posterior).Options().Kernel; headerOf(saved).version != 2 || got.String() != "rbf(length~lognormal(3, 2))" {
+		t.Errorf("format %d has the kernel %v", headerOf(saved).version, got)
+	}
+}

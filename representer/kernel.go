@@ -21,6 +21,9 @@ func bindKernel(k covariance.Kernel, in inputs, sites *kernel.Sites, outputs []s
 	if err != nil {
 		return nil, optionError("%w", err)
 	}
+	if expr.HasPrior() {
+		return nil, optionError("{Options.Kernel} takes no prior here, since lengths are chosen by cross-validation; give a start, as in length~2")
+	}
 	coordinates, _ := in.coordinates()
 	bind := func(outputs ...string) (*kernel.Model, error) {
 		return kernel.Bind(expr, kernel.Setting{Space: kernel.Space{Inputs: coordinates}, Outputs: outputs,

@@ -98,8 +98,17 @@ func Qualified(text string) string {
 	return text
 }
 
-// NamesLater reports whether the text names a later built-in kernel, in either spelling.
-func NamesLater(text string) bool { return names(text, isLater) }
+// NamesLater reports whether the text has what the first release could not read: a later built-in kernel, in
+// either spelling, or a prior.
+func NamesLater(text string) bool { return names(text, isLater) || hasPrior(text) }
+
+func hasPrior(text string) bool {
+	if !strings.Contains(text, syntax.PriorName) {
+		return false
+	}
+	e, _ := Parse(text) // a fault is reported where the kernel is used
+	return e.HasPrior()
+}
 
 func isLater(k *kind) bool { return k.later }
 

@@ -68,7 +68,14 @@ func (b *leafBinder) entry(k *key, a *syntax.Argument, s slot) entry {
 		Name: s.name, Role: k.role, Input: -1, Output: s.output, Started: s.given != nil, Bounded: a != nil && a.Bounds != nil, Typical: onScale(typical),
 		Lower: onScale(g.lower), Upper: onScale(g.upper), Spacing: g.extent.spacing, Span: g.extent.span,
 	}
-	if len(s.axes) == 1 && !s.axes[0].onGlobe() {
+	if s.given != nil && s.given.Factor != 0 {
+		sd := math.Log(s.given.Factor)
+		p.Prior, p.Started = Prior{onScale(g.start), 1 / (sd * sd)}, k.role != Length
+	}
+	for _, along := range s.axes {
+		p.Inputs = append(p.Inputs, along.inputs...)
+	}
+	if p.Slope = k == runKey; len(s.axes) == 1 && !s.axes[0].onGlobe() {
 		p.Input = s.axes[0].inputs[0]
 	}
 	e.scalar = b.learn(p, onScale(g.start), k.linear)
@@ -131,7 +138,7 @@ func (b *leafBinder) numbersByAxis(a *syntax.Argument, axes []axis) []syntax.Num
 	for i, axis := range axes {
 		given[i] = a.Numbers[slices.Index(inputs, axis.inputs[0])]
 		last := a.Numbers[slices.Index(inputs, axis.inputs[len(axis.inputs)-1])]
-		if last.Value != given[i].Value {
+		if last.Value != given[i].Value || last.Factor != given[i].Factor {
 			b.Fail(last.Pos, "on the globe, longitude and latitude share one %s in km", a.Key)
 		}
 	}

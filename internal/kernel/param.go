@@ -28,9 +28,13 @@ type Param struct {
 	Factor  int // within the summand; -1 for a parameter of B
 	Input   int // -1 if shared, or of no input
 	Output  int // -1 if of no single output
+	// Inputs are all those that it acts along, and Slope marks a Length that only divides them, as linear's does.
+	Inputs []int
+	Slope  bool
 	// Lower and Upper bound θ: the user's bounds, or wide ones from the data.
 	Lower, Upper float64
-	// Started and Bounded are true where the user gave the start, or bounds.
+	// Started and Bounded are true where the user gave the start, or bounds. A prior's median is a start,
+	// but for a Length, whose optima may lie anywhere within the prior.
 	Started, Bounded bool
 	// Typical is where θ would start if the user had given neither.
 	Typical float64
@@ -43,6 +47,9 @@ type Param struct {
 
 // Prior is a Gaussian law of one element of θ.
 type Prior struct{ Centre, Precision float64 }
+
+// Given reports whether it says anything.
+func (p Prior) Given() bool { return p.Precision > 0 }
 
 // Value is a parameter in the data's units, for reports. A learned one has its Param's name.
 type Value struct {

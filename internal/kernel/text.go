@@ -8,7 +8,7 @@ import (
 func (m *Model) String() string { return m.text(false) }
 
 // StartText is the text with fixed parameters fixed, and learned ones started at their values
-// within the user's bounds.
+// within the user's bounds. It has no priors.
 func (m *Model) StartText() string { return m.text(true) }
 
 // Values lists every parameter, fixed or learned, in an order that does not depend on θ.

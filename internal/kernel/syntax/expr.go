@@ -35,7 +35,7 @@ type Node struct {
 	Pos      int
 }
 
-// Argument is key=value, or key~value[lower:upper].
+// Argument is key=value, key~value[lower:upper] or key~lognormal(value, factor)[lower:upper].
 type Argument struct {
 	Key     string
 	Pos     int
@@ -52,6 +52,8 @@ type Number struct {
 	Value float64
 	Unit  string
 	Pos   int
+	// Factor, if not zero, makes the number the median of a prior, whose log has the sd log(Factor).
+	Factor float64
 }
 
 // Word is the name of a column.
@@ -133,7 +135,11 @@ func (a *Argument) String() string {
 			rows = append(rows, join(row, ","))
 		}
 	}
-	text += strings.Repeat("[", a.Rank) + strings.Join(rows, "],[") + strings.Repeat("]", a.Rank)
+	value := strings.Repeat("[", a.Rank) + strings.Join(rows, "],[") + strings.Repeat("]", a.Rank)
+	if a.HasPrior() {
+		value = PriorName + "(" + value + ", " + a.factors() + ")"
+	}
+	text += value
 	if a.Bounds != nil {
 		text += "[" + join(a.Bounds, ":") + "]"
 	}

@@ -169,16 +169,18 @@ func (p *parser) value(a *Argument, k *Key) {
 			p.Fail(w.Pos, "expected true or false")
 		}
 	default:
-		if p.numbers(a); p.Err == nil {
+		if p.numbers(a, k); p.Err == nil {
 			p.checkNumbers(a, k)
 		}
 	}
 }
 
-// numbers reads a number, a list or a matrix, and bounds. Either part may be absent.
-func (p *parser) numbers(a *Argument) {
+// numbers reads a number, a list, a matrix or a prior, and bounds. Either part may be absent.
+func (p *parser) numbers(a *Argument, k *Key) {
 	switch {
 	case p.seesBounds():
+	case p.seesCall():
+		p.prior(a, k)
 	case !p.accept('['):
 		a.Numbers = []Number{p.number()}
 	case p.sees('['):

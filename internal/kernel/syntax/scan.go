@@ -103,7 +103,7 @@ func (s *scanner) number() Number {
 	case unit.Text != "" && Seconds[unit.Text] == 0:
 		s.Fail(unit.Pos, "unknown unit %.24q; durations take ns, us, ms, s, min, h, d, w, mo or y", unit.Text)
 	}
-	return Number{value, unit.Text, start}
+	return Number{Value: value, Unit: unit.Text, Pos: start}
 }
 
 // list reads the items of a list and its closing bracket.

@@ -36,7 +36,7 @@ func TestTree(t *testing.T) {
 	if all, leading := len(root.Leaves(false)), len(root.Leaves(true)); all != 4 || leading != 3 {
 		t.Errorf("%d kernels, of which %d lead; want 4 and 3", all, leading)
 	}
-	if n := e.Kernels[0].Arg("span").Numbers[0]; n != (Number{2, "d", 15}) {
+	if n := e.Kernels[0].Arg("span").Numbers[0]; n != (Number{Value: 2, Unit: "d", Pos: 15}) {
 		t.Errorf("the first number is %+v", n)
 	}
 }

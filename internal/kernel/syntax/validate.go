@@ -74,7 +74,7 @@ func (p *parser) checkBounds(k *Key, lower, upper Number, starts []Number) {
 	}
 	for _, n := range starts {
 		if lower.exceeds(n) || n.exceeds(upper) {
-			p.Fail(n.Pos, "the start lies outside its bounds")
+			p.Fail(n.Pos, "the %s lies outside its bounds", n.role())
 		}
 	}
 }
