@@ -61,7 +61,7 @@ func settle(set schema.Dataset, opts Options) (schema.Dataset, Options, error) {
 	return set, opts, err
 }
 
-// fit starts from an earlier fit's values, if there is one.
+// fit also starts from an earlier fit's values, if there is one.
 func fit(ctx context.Context, set schema.Dataset, opts Options, earlier *model.Learned) (*Posterior, error) {
 	training, err := schema.Screen(set, opts.reading())
 	if err != nil {

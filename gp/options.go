@@ -26,7 +26,7 @@ type Options struct {
 	// ErrorScale multiplies the rows' own sds, for all outputs or for each. Nil means 1.
 	ErrorScale      []float64
 	LearnErrorScale bool
-	// Robust makes the noise Student-t, so that outliers are discounted.
+	// Robust makes the noise 95% Gaussian and 5% Cauchy, so that outliers are discounted.
 	Robust bool
 	// Lambda, if positive, is the ridge Λ = λI. Otherwise Λ is the noise covariance N.
 	Lambda float64

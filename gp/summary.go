@@ -1,8 +1,6 @@
 package gp
 
 import (
-	"slices"
-
 	"github.com/gpfit/gpfit/covariance"
 	"github.com/gpfit/gpfit/internal/base/arrays"
 	"github.com/gpfit/gpfit/internal/model"
@@ -71,9 +69,6 @@ type Discount struct {
 	Weight float64
 }
 
-// discountedWeight is the robust weight below which a row is reported.
-const discountedWeight = 0.25
-
 // Summary describes the fit. It makes a pass over the rows.
 func (p *Posterior) Summary() Summary {
 	f, found, source := p.fitted, p.fitted.Learned, p.screening.Source
@@ -86,11 +81,10 @@ func (p *Posterior) Summary() Summary {
 		Parameters: arrays.Map(found.Parameters, func(v model.Parameter) Parameter { return Parameter(v) }),
 		Trend:      arrays.Map(trend, func(c model.Coefficient) Coefficient { return Coefficient(c) }),
 		Seasons:    arrays.Map(f.Harmonics(trend, cov), func(h model.Harmonic) Harmonic { return Harmonic(h) }),
-		Warnings: warningsOf(slices.Concat(
-			p.screening.Warnings(), p.updateWarnings, f.RowWarnings(source), p.schema.ExtremeValues(p.set.Table, f, source), f.ParameterWarnings())...),
+		Warnings:   warningsOf(p.warnings()...),
 	}
 	for i, weight := range p.set.Weight {
-		if weight < discountedWeight {
+		if weight < model.DiscountedWeight {
 			s.Discounted = append(s.Discounted, Discount{Row: int(source(i)), Weight: weight})
 		}
 	}

@@ -27,7 +27,7 @@ const (
 
 // UpdateOptions say how Update takes new rows.
 type UpdateOptions struct {
-	// Relearn learns the parameters again, starting from the present ones.
+	// Relearn learns the parameters again, from the present ones and from the starts of a fresh fit.
 	Relearn bool
 	// Keep, if not zero, drops rows further than this from the first input's end. It refuses to drop
 	// them all for a lone row that lies many such spans beyond them.
@@ -130,7 +130,9 @@ func (u *updating) run(ctx context.Context) (_ *Posterior, err error) {
 		return nil, err
 	}
 	found := u.fitted.Learned
-	if !u.Relearn {
+	if u.Relearn {
+		u.old.Weight = nil
+	} else {
 		if found, u.added.Weight, err = u.admit(ctx, u.added); err != nil {
 			return nil, schema.InSourceRows(err, u.source)
 		}
@@ -148,7 +150,6 @@ func (u *updating) run(ctx context.Context) (_ *Posterior, err error) {
 		return nil, schema.InSourceRows(err, u.source)
 	}
 	if u.Relearn {
-		all.Weight = nil
 		return fit(ctx, all, u.settings, found)
 	}
 	return refit(ctx, all, u.settings, u.schema.Anchors, found, nil)

@@ -66,21 +66,30 @@ type Fitted struct {
 	errors randvec.Process[weighting]
 }
 
-// Fit learns the free parameters, from an earlier fit's values unless that is nil, and conditions on the rows.
+// Fit learns the free parameters, also from an earlier fit's values unless that is nil, and conditions on the rows.
 func Fit(ctx context.Context, spec Spec, rows Rows, earlier *Learned) (*Fitted, error) {
 	rows.Weight = nil
+	var rounding []float64
+	if spec.Likelihood.Tails() != nil {
+		rounding = roundingVariances(spec, rows)
+	}
 	p, err := newProblem(spec, rows, cmp.Or(earlier, &Learned{}).Unit)
 	if err != nil {
 		return nil, err
 	}
-	p.gate = memory.GateOf(ctx)
+	floats.Scale(1/p.unit/p.unit, rounding)
+	p.gate, p.rows.Least = memory.GateOf(ctx), rounding
 	// One chooser serves both steps, so that the second can take over the memory of the first.
 	solvers := auto.New(p.forSolvers())
-	found, err := p.learn(ctx, solvers, earlier)
+	found, evidence, err := p.learn(ctx, solvers, earlier)
 	if err != nil {
 		return nil, err
 	}
-	return p.condition(ctx, solvers, found, nil)
+	f, err := p.condition(ctx, solvers, found, nil)
+	if err == nil {
+		found.Warnings = append(found.Warnings, f.learningWarnings(evidence)...)
+	}
+	return f, err
 }
 
 // Condition keeps the parameters. saved, unless it is nil, is the solution for these very rows.

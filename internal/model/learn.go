@@ -14,39 +14,40 @@ import (
 	"github.com/gpfit/gpfit/internal/solver/auto"
 )
 
-// learn also sets the rows' weights.
-func (p *problem) learn(ctx context.Context, solvers *auto.Chooser, earlier *Learned) (_ *Learned, err error) {
+// learn also sets the rows' weights. The evidence is in the model's units, by the solver that learned.
+func (p *problem) learn(ctx context.Context, solvers *auto.Chooser, earlier *Learned) (_ *Learned, evidence float64, err error) {
 	spec := p.spec
 	task := learn.Problem{
 		Data: p.data, Setting: p.setting(), Exact: auto.Oracle(), Tails: spec.Likelihood.Tails(),
 		StandardErrors: spec.StandardErrors, Seed: spec.Tuning.Seed, Progress: spec.Progress,
 	}
 	if earlier != nil {
-		spec.Kernel, task.Warm = earlier.Start, true
+		task.Earlier = &learn.Earlier{Noise: earlier.Noise}
+		if task.Earlier.Kernel, err = bind(earlier.Start, task.Setting); err != nil {
+			return nil, 0, err
+		}
 	}
 	run := search.Fit
 	if !spec.Searches() {
 		run = learn.Fit
 		if task.Kernel, err = bind(spec.Kernel, task.Setting); err != nil {
-			return nil, err
+			return nil, 0, err
 		}
 	}
 	if err := p.withinLimits(task.Kernel); err != nil {
-		return nil, err
+		return nil, 0, err
 	}
 	start, err := noise.New(p.noiseSpec(), p.rows, p.data.Y)
 	if err != nil {
-		return nil, err
+		return nil, 0, err
 	}
-	if task.Noise = start.Family(p.rows); earlier != nil {
-		task.Noise = task.Noise.StartedAt(earlier.Noise)
-	}
+	task.Noise = start.Family(p.rows)
 	shape := start.For(p.rows).Shape()
 	shape.Equal = shape.Equal && spec.NoiseVar != nil && !spec.LearnErrorScale
 	if task.Kernel != nil {
 		// Learning may be long, so a problem that cannot be finished is refused first.
 		if _, err := solvers.Choose(task.Kernel, shape, auto.Final); err != nil {
-			return nil, err
+			return nil, 0, err
 		}
 	}
 	if spec.Averaged {
@@ -55,7 +56,7 @@ func (p *problem) learn(ctx context.Context, solvers *auto.Chooser, earlier *Lea
 	task.Choose = func(m *kernel.Model) (solver.Solver, error) { return solvers.Learner(m, shape) }
 	result, err := run(ctx, task)
 	if err != nil {
-		return nil, err
+		return nil, 0, err
 	}
 	p.rows.Weight = result.Weight
 	if final, err := solvers.Choose(result.Kernel, shape, auto.Final); err == nil && !result.Average.Mixed && result.Average.Members != nil {
@@ -67,7 +68,7 @@ func (p *problem) learn(ctx context.Context, solvers *auto.Chooser, earlier *Lea
 		method, _ := solvers.Choose(result.Kernel, shape, auto.Learning)
 		found.LearnedWith, found.Warnings = method.Name, append(found.Warnings, solvers.LimitWarnings(method, result.Kernel, shape)...)
 	}
-	return found, nil
+	return found, result.Evidence, nil
 }
 
 // withinLimits refuses what learning could not hold or the variances not resolve. m may be nil.

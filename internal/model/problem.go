@@ -184,16 +184,21 @@ func (p *problem) forSolvers() auto.Problem {
 	for j, c := range p.columns {
 		outputs[j] = c.Output
 	}
+	// A σ² that is learned has no stated value for a solver to depart from.
+	options := p.spec.Tuning
+	options.Regular = p.spec.NoiseVar != nil || p.spec.Lambda > 0
 	return auto.Problem{
 		Data: p.data, Output: outputs, Correlated: p.rows.Full != nil, Ridged: p.spec.Lambda > 0,
 		Alike: p.spec.Coupling == kernel.Shared && p.cells == len(p.data.Y),
-		Name:  p.spec.Solver, Options: p.spec.Tuning, Held: p.bytes(), MaxMemory: p.spec.MaxMemory, Gate: p.gate,
+		Name:  p.spec.Solver, Options: options, Held: p.bytes(), MaxMemory: p.spec.MaxMemory, Gate: p.gate,
 	}
 }
 
 func (p *problem) forInference(m *kernel.Model, n *solver.Noise) inference.Problem {
 	return inference.Problem{
 		Problem: p.forSolvers(), Kernel: m, Noise: n, Lambda: p.spec.Lambda / p.unit / p.unit, Cells: p.cells,
-		EvidenceShift: p.logJacobian - float64(p.cells)*math.Log(p.unit),
+		EvidenceShift: p.evidenceShift(),
 	}
 }
+
+func (p *problem) evidenceShift() float64 { return p.logJacobian - float64(p.cells)*math.Log(p.unit) }

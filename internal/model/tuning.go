@@ -32,7 +32,18 @@ const (
 	poorRatio, poorSDs = 2, 8
 	// conflictSquare is the squared gap between two rows, over its variance, that noise cannot explain.
 	conflictSquare = 100
+	// An approximate log evidence this far from the exact one, in all and for each cell, may have another optimum.
+	leastGap, gapPerCell = 20, 0.003
+	// noNoise is the share of the variance below which σ² is as good as none.
+	noNoise = 1e-7
+	// DiscountedWeight is the robust weight below which a row is reported.
+	DiscountedWeight = 0.25
+	// Discounted rows are a surprise from this log likelihood ratio, which five in a row reach, against at least this share.
+	discountSurprise, leastOutlierShare = 13.0, 0.05
 )
+
+// Outputs come in steps if this share of them recur, once each tail, where outliers lie, is cut off.
+const roundedShare, roundingTail = 0.9, 0.1
 
 // An approximate solver keeps, for each row, its place in an order and a search tree over each coordinate.
 const orderBytes, treeBytes = 50, 32

@@ -7,6 +7,7 @@ import (
 	"github.com/gpfit/gpfit/internal/base/message"
 	"github.com/gpfit/gpfit/internal/kernel"
 	"github.com/gpfit/gpfit/internal/model/trend"
+	"github.com/gpfit/gpfit/internal/solver/auto"
 	"github.com/gpfit/gpfit/notice"
 )
 
@@ -50,19 +51,49 @@ func (f *Fitted) DroppedTerms() (warnings []notice.Notice) {
 	return warnings
 }
 
-// ParameterWarnings says if learned parameters do not describe the present rows, and what learning noticed.
+// ParameterWarnings says if the parameters do not describe the present rows, and what learning noticed.
 func (f *Fitted) ParameterWarnings() (warnings []notice.Notice) {
 	cells, rows, misfit := float64(f.cells), f.data.Rows(), f.Solution().Misfit
+	learned := slices.ContainsFunc(f.Learned.Parameters, func(v Parameter) bool { return !v.Fixed })
 	switch learnedFrom := f.Learned.Rows; {
-	case !slices.ContainsFunc(f.Learned.Parameters, func(v Parameter) bool { return !v.Fixed }):
 	case misfit > max(poorRatio*cells, cells+poorSDs*math.Sqrt(2*cells)):
-		warnings = append(warnings, message.New("poor-fit", "the rows scatter %.3g times as much as the parameters allow, so the bands are too narrow; "+
-			"fix fewer parameters, or after an update use {UpdateOptions.Relearn}", math.Sqrt(misfit/cells)))
+		advice := message.New("", "fix fewer parameters")
+		if learned {
+			advice = message.New("", "%s, or after an update use {UpdateOptions.Relearn}", advice)
+		}
+		warnings = append(warnings, message.New("poor-fit", "the rows scatter %.3g times as much as the parameters allow, so the bands are too narrow; %s",
+			math.Sqrt(misfit/cells), advice))
+	case !learned:
 	case learnedFrom > 0 && learnedFrom < fewRows && rows >= 2*learnedFrom, len(f.Members()) < len(f.Learned.Uncertainty.Members):
 		warnings = append(warnings, message.New("stale-parameters",
 			"the parameters were learned from only %d of these %d rows; update with {UpdateOptions.Relearn}", learnedFrom, rows))
 	}
 	return append(warnings, f.Learned.Warnings...)
+}
+
+// learningWarnings compares the evidence that an approximate solver maximised with the exact one. Under a kernel
+// that only decays they have much the same optimum even where they differ, but not under one that repeats.
+func (f *Fitted) learningWarnings(evidence float64) []notice.Notice {
+	with, gap := f.Learned.LearnedWith, math.Abs(f.Solution().LogEvidence-f.evidenceShift()-evidence)
+	if with == "" || auto.Named(with).Exact || !f.Method().Exact || gap < max(leastGap, gapPerCell*float64(f.cells)) ||
+		!slices.ContainsFunc(f.post.Model.Active(), kernel.Summand.Repeats) {
+		return nil
+	}
+	return []notice.Notice{message.New("approximate-learning", "the parameters were learned with the %s solver, whose log evidence is %.0f from the exact one, "+
+		"so they may not be the best; {Options.Solver=dense} learns on the exact evidence, in much more time", with, gap)}
+}
+
+// Interpolates reports whether some output's learned noise has fallen to nothing.
+func (f *Fitted) Interpolates() bool {
+	if f.spec.NoiseVar != nil || f.rows.Own != nil || f.rows.Full != nil {
+		return false
+	}
+	for o, white := range f.Learned.Noise.Variances() {
+		if white < noNoise*f.variance[o] && !slices.Contains(f.flat, f.spec.Outputs[o]) {
+			return true
+		}
+	}
+	return false
 }
 
 // farWarnings says if a site lies many lengths beyond the data, or has a label that the data lacks.

@@ -35,6 +35,8 @@ type (
 	Columns []string
 	// Row counts from 0, and is written from 1.
 	Row int
+	// Rows are several. The first few are written and recorded.
+	Rows []Row
 	// Place is a row that is written under another name, such as its line in a file.
 	Place struct {
 		Row  int
@@ -77,13 +79,16 @@ func Require(ok bool, format string, args ...any) error {
 // IsUsage reports whether an error is one of wrong usage.
 func IsUsage(err error) bool { return err != nil && notice.Of(err).Code == BadOption }
 
+const mostListed = 8
+
 // Listed joins the first few names.
-func Listed(names []string) string {
-	const most = 8
-	if len(names) > most {
-		return fmt.Sprintf("%s and %d more", strings.Join(names[:most], ", "), len(names)-most)
+func Listed(names []string) string { return listed(names[:min(len(names), mostListed)], len(names)) }
+
+func listed(first []string, count int) string {
+	if count > len(first) {
+		return fmt.Sprintf("%s and %d more", strings.Join(first, ", "), count-len(first))
 	}
-	return strings.Join(names, ", ")
+	return strings.Join(first, ", ")
 }
 
 type failure struct {
@@ -113,6 +118,12 @@ func (a argument) Format(f fmt.State, verb rune) {
 		}
 	case Row:
 		text = plain(v+1) + fmt.Sprintf("{row %d}", v)
+	case Rows:
+		var first []string
+		for _, row := range v[:min(len(v), mostListed)] {
+			first = append(first, fmt.Sprintf("%d", argument{row}))
+		}
+		text = listed(first, len(v))
 	case Place:
 		text = plain(v.Name) + fmt.Sprintf("{row %d}", v.Row)
 	case Option:

@@ -27,13 +27,17 @@ func (s Screening) Source(row int) message.Row {
 	return message.Row(s.Kept[row])
 }
 
-// Warnings counts the rows that were left out.
-func (s Screening) Warnings() (warnings []notice.Notice) {
+// Warnings counts the rows that were left out of a fit, which may be one of logarithms.
+func (s Screening) Warnings(logged bool) (warnings []notice.Notice) {
 	if s.Incomplete > 0 {
 		warnings = append(warnings, message.New("skipped-rows", "skipped %d row(s) with a missing input, or with no output", s.Incomplete))
 	}
 	if s.Unsound > 0 {
-		warnings = append(warnings, message.New("bad-rows", "skipped %d row(s) with a value that cannot be", s.Unsound))
+		bias := message.New("", "")
+		if logged {
+			bias = message.New("", "; if they are outputs of 0 or less, that biases the fit upward: add an offset, or leave out {Options.Log}")
+		}
+		warnings = append(warnings, message.New("bad-rows", "skipped %d row(s) with a value that cannot be%s", s.Unsound, bias))
 	}
 	return warnings
 }

@@ -27,8 +27,10 @@ type Problem struct {
 	Exact solver.Method
 	// Tails is nil unless outliers are to be discounted.
 	Tails Tails
-	// Warm starts from the given kernel and noise alone, as after an update.
+	// Warm starts from the given kernel and noise alone.
 	Warm bool
+	// Earlier, unless it is nil, is one more start, as after an update. In package search its kernel competes.
+	Earlier *Earlier
 	// StandardErrors asks for them even where they are slow. Otherwise they come only when cheap.
 	StandardErrors bool
 	// Members is the most that may stand for the uncertainty of θ. With none, it is taken as known.
@@ -50,6 +52,8 @@ type Result struct {
 	Noise  NoiseModel
 	// Loss is the noise's penalty less the log evidence, or 0 if nothing was evaluated.
 	Loss float64
+	// Evidence is without any penalty or prior, by the solver's last stage.
+	Evidence float64
 	// Weight is for NoiseFamily.Weighted. It is nil unless the problem has Tails.
 	Weight []float64
 	// Jitter is the relative jitter that learning needed, for WithJitter.
@@ -60,7 +64,7 @@ type Result struct {
 	Average    Average
 	// Estimates has the kernel's Values, then the noise's.
 	Estimates []Estimate
-	// Warnings have the codes at-bound, all-noise, short-length, rival-optimum and not-converged.
+	// Warnings have the codes few-values, at-bound, all-noise, short-length, rival-optimum and not-converged.
 	Warnings []notice.Notice
 }
 
@@ -81,6 +85,7 @@ func Fit(ctx context.Context, p Problem) (*Result, error) {
 		}
 	}
 	r := &Result{Kernel: l.kernelAt(best.X), Noise: l.noiseAt(best.X), Loss: best.Value, Weight: l.weight, Jitter: l.jitter}
+	r.Evidence = l.penalty(make([]float64, len(best.X)), best.X, 1) - best.Value
 	if len(l.vars) > 0 {
 		r.Warnings = l.warnings(best, r)
 	}

@@ -15,7 +15,7 @@ func (l *learner) weakPriors(best []float64) []kernel.Prior {
 	for i, p := range l.params {
 		centre, sd := p.Typical, shapeSD
 		switch {
-		case p.Prior.Precision > 0:
+		case p.Prior.Given():
 			sd = math.Inf(1)
 		case p.Role == kernel.Variance:
 			sd = varianceSD
@@ -47,7 +47,7 @@ func energy(priors []kernel.Prior, theta, grad []float64) (sum float64) {
 // is free, with no bounds or prior of the user's.
 func (l *learner) levels(theta []float64) (levels []int) {
 	for i, p := range l.params {
-		if p.Role == kernel.Variance && (p.Bounded || p.Prior.Precision > 0) {
+		if p.Role == kernel.Variance && (p.Bounded || p.Prior.Given()) {
 			return nil
 		} else if p.Role == kernel.Variance {
 			levels = append(levels, i)

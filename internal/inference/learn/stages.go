@@ -6,7 +6,9 @@ import (
 	"math"
 	"slices"
 
+	"github.com/gpfit/gpfit/internal/base/arrays"
 	"github.com/gpfit/gpfit/internal/inference/learn/newton"
+	"github.com/gpfit/gpfit/internal/inference/learn/starts"
 	"github.com/gpfit/gpfit/internal/solver"
 )
 
@@ -80,11 +82,14 @@ func (l *learner) screen(stage solver.Stage) (winners []*optimum, err error) {
 	if l.Warm {
 		return []*optimum{startingAt(l.start)}, nil
 	}
+	var groups [][][]float64
+	for _, theta := range l.knownStarts() {
+		groups = append(groups, [][]float64{theta})
+	}
 	for _, group := range l.scales.Groups(l.Seed) {
-		var points [][]float64
-		for _, s := range group {
-			points = append(points, slices.Concat(s.Theta, l.Noise.ThetaFor(s.NoiseShare)))
-		}
+		groups = append(groups, arrays.Map(group, func(s starts.Start) []float64 { return slices.Concat(s.Theta, l.Noise.ThetaFor(s.NoiseShare)) }))
+	}
+	for _, points := range groups {
 		winner, err := l.lowest(points, stage)
 		if err != nil {
 			return nil, err
@@ -102,11 +107,11 @@ func byLoss(a, b *optimum) int { return cmp.Compare(a.Value, b.Value) }
 // explore descends from several starts on the first stage, and returns the optima, best first.
 func (l *learner) explore(stage solver.Stage) ([]*optimum, error) {
 	l.progress.begin("trying starts", 0.15, 100*l.scales.Complexity())
-	starts, err := l.screen(stage)
+	screened, err := l.screen(stage)
 	if err != nil {
 		return nil, err
 	}
-	found, err := l.enter(nil, stage, starts...)
+	found, err := l.enter(nil, stage, screened...)
 	if err != nil {
 		return nil, err
 	}
@@ -117,9 +122,9 @@ func (l *learner) explore(stage solver.Stage) ([]*optimum, error) {
 }
 
 // enter descends roughly from each start, and ranks it among the optima found, unless it was given up.
-func (l *learner) enter(found []*optimum, stage solver.Stage, starts ...*optimum) ([]*optimum, error) {
+func (l *learner) enter(found []*optimum, stage solver.Stage, from ...*optimum) ([]*optimum, error) {
 	rough := newton.Settings{Tolerance: max(roughTolerance/stage.Share, l.tolerance(stage)), Evaluations: roughEvaluations + roughEach*len(l.vars)}
-	for _, o := range starts {
+	for _, o := range from {
 		err := l.descend(o, stage, descent{rough, true, found})
 		if len(found) > 0 && (errors.Is(err, errJitter) || err == nil && o.status == newton.Stopped) {
 			continue

@@ -75,6 +75,7 @@ const (
 	flatSpans                     = 10 // a length of so many spans leaves f all but constant
 	// The median of isolationProbes rows says whether rows inform each other, by neighbourCorrelation or more.
 	isolationProbes, neighbourCorrelation = 15, 0.3
+	leastValues                           = 3    // of an input, to show how the covariance falls along it
 	distinctSteps                         = 2    // between periods that are different answers
 	ridgeEvidence                         = 1e-3 // optima this level lie on one ridge
 )

@@ -22,6 +22,7 @@ func (l *learner) warnings(best *optimum, r *Result) (out []notice.Notice) {
 	if out == nil {
 		out = append(l.atBound(best.X), l.rivalOptimum(best)...)
 	}
+	out = append(l.fewValues(), out...)
 	if best.status == newton.Exhausted {
 		out = append(out, message.New("not-converged", "learning stopped while the evidence was still rising; simplify the kernel, or give starts with key~value"))
 	}
@@ -79,7 +80,7 @@ func (l *learner) allNoise(best *optimum, r *Result) []notice.Notice {
 			names = append(names, l.Setting.Outputs[o])
 		}
 	}
-	if len(names) == 0 && l.Noise.WhiteEvidence(best.X[len(l.params):], l.Data.Y) > -best.Value-closeEvidence {
+	if len(names) == 0 && l.Noise.WhiteEvidence(best.X[len(l.params):], l.Data.Y) > energy(l.userPriors, best.X, nil)-best.Value-closeEvidence {
 		names = l.Setting.Outputs
 	}
 	if len(names) == 0 {

@@ -24,7 +24,8 @@ type noLogarithm float64
 func (y noLogarithm) Error() string { return y.Notice().String() }
 
 func (y noLogarithm) Notice() notice.Notice {
-	return message.New(message.BadCell, "%g has no logarithm, which {Options.Log} needs", float64(y))
+	return message.New(message.BadCell, "%g has no logarithm, which {Options.Log} needs; add an offset, such as 1 to counts, or leave out "+
+		"{Options.Log}, since dropping the lowest values biases the fit upward", float64(y))
 }
 
 func (logNormal) Check(y float64) error {

@@ -30,10 +30,10 @@ func (m *Model) Family(rows *Rows) learn.NoiseFamily {
 	for k, cells := range m.Cells {
 		if cells > 0 && m.Spec.Fixed == nil {
 			size := math.Log(m.Size[k])
-			p := level(m.whiteName(k), k%m.q(), size+math.Log(leastWhite), size+math.Log(mostWhite), "the fit passes through the data")
+			p := level(m.whiteName(k), k%m.q(), size+math.Log(leastWhite), size+math.Log(mostWhite))
 			p.Prior = kernel.Prior{Centre: size + math.Log(typicalWhite), Precision: 1 / (whiteSD * whiteSD)}
-			if rows.Own != nil || rows.Full != nil {
-				p.AtLower = "" // the rows' own errors are enough
+			if k < len(rows.Least) {
+				p.Lower = min(max(p.Lower, math.Log(rows.Least[k])), p.Upper-1)
 			}
 			f.free = append(f.free, k)
 			add(p, math.Log(m.mean(k)))
@@ -41,7 +41,8 @@ func (m *Model) Family(rows *Rows) learn.NoiseFamily {
 	}
 	if m.Spec.LearnErrorScale {
 		for o, scale := range m.Scale {
-			p := level(m.name("error_scale", o, ""), o, 2*math.Log(leastScale), 2*math.Log(mostScale), "the rows' own errors are ignored")
+			p := level(m.name("error_scale", o, ""), o, 2*math.Log(leastScale), 2*math.Log(mostScale))
+			p.AtLower = m.name("error_scale", o, "") + " is at its lower bound, so the rows' own errors are ignored"
 			p.Prior.Precision = 1 / (scaleSD * scaleSD)
 			add(p, 2*math.Log(scale))
 		}
@@ -58,10 +59,9 @@ func (m *Model) Family(rows *Rows) learn.NoiseFamily {
 	return f
 }
 
-// level describes the log of a parameter that a user reads, and what follows from its vanishing.
-func level(name string, output int, lower, upper float64, consequence string) learn.NoiseParam {
-	return learn.NoiseParam{Output: output, Lower: lower, Upper: upper, Log: true, Level: true,
-		AtLower: name + " is at its lower bound, so " + consequence, AtUpper: name + " is at its upper bound"}
+// level describes the log of a parameter that a user reads. Its lower bound is no news: data may have no noise.
+func level(name string, output int, lower, upper float64) learn.NoiseParam {
+	return learn.NoiseParam{Output: output, Lower: lower, Upper: upper, Log: true, Level: true, AtUpper: name + " is at its upper bound"}
 }
 
 func (f *family) Params() []learn.NoiseParam { return f.params }

@@ -34,6 +34,8 @@ type Rows struct {
 	Varies [][]float64
 	// Weight divides a training row's covariance, for heavy tails.
 	Weight []float64
+	// Least is the lowest σ² that may be learned, by label and output.
+	Least []float64
 }
 
 // Spec says which parts of the noise are fixed, and which are learned.
@@ -234,7 +236,7 @@ func (m *Model) name(base string, o int, class string) string {
 
 // Select returns a copy of the given rows. It is for rows that are independent, without Full.
 func (r *Rows) Select(index []int32) *Rows {
-	out := &Rows{N: len(index), Label: arrays.GatherRows(r.Label, index, 1), Along: arrays.GatherRows(r.Along, index, 1),
+	out := &Rows{N: len(index), Least: r.Least, Label: arrays.GatherRows(r.Label, index, 1), Along: arrays.GatherRows(r.Along, index, 1),
 		Weight: arrays.GatherRows(r.Weight, index, 1), Own: arrays.GatherRows(r.Own, index, len(r.Own)/r.N)}
 	for _, column := range r.Varies {
 		out.Varies = append(out.Varies, arrays.GatherRows(column, index, 1))

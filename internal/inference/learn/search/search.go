@@ -56,7 +56,28 @@ func Fit(ctx context.Context, p learn.Problem) (*learn.Result, error) {
 		}
 		best = next
 	}
-	return s.conclude(best)
+	found, err := s.conclude(best)
+	if err != nil || p.Earlier == nil {
+		return found, err
+	}
+	return s.challenge(found)
+}
+
+// challenge returns the earlier kernel, learned again, unless the one that was found scores better.
+func (s *searcher) challenge(found *learn.Result) (*learn.Result, error) {
+	p := s.whole
+	p.Kernel, p.Noise, p.Warm, p.Progress = p.Earlier.Kernel, p.Noise.StartedAt(p.Earlier.Noise), true, nil
+	kept, err := learn.Fit(s.ctx, p)
+	if err != nil {
+		return nil, err
+	}
+	cost := func(r *learn.Result) float64 { return r.Loss + bicPenalty(len(p.Data.Y), r.Kernel) }
+	evaluations := found.Evaluations + kept.Evaluations
+	if cost(found) < cost(kept)-leastGain {
+		kept = found
+	}
+	kept.Evaluations = evaluations
+	return kept, nil
 }
 
 // discountOutliers gives the sample the weights of a robust fit of the plainest kernel.

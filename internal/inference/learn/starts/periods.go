@@ -12,13 +12,15 @@ import (
 )
 
 // peaks returns the periods to try for each element of θ that is one. A start from the user comes
-// first, and has rivals only within bounds that are narrow enough to be the user's too.
+// first, and has rivals only within bounds that are narrow enough to be the user's too, or within a prior.
 func (s Scales) peaks() map[int][]peak {
 	out := map[int][]peak{}
 	for i, p := range s.Kernel.Params() {
-		if p.Role != kernel.Period || p.Started && p.Upper-p.Lower > math.Log(narrowBounds) {
+		if p.Role != kernel.Period || p.Started && !p.Prior.Given() && p.Upper-p.Lower > math.Log(narrowBounds) {
 			continue
 		}
+		lower, upper := plausible(p)
+		p.Lower, p.Upper = max(p.Lower, lower), min(p.Upper, upper)
 		if p.Started {
 			out[i] = []peak{{Period: math.Exp(s.Kernel.Theta()[i])}}
 		}

@@ -126,7 +126,8 @@ func (s Scales) theta(r design, peaks map[int][]peak) []float64 {
 		switch {
 		case p.Role == kernel.Length && !p.Started && chosen && p.Span > 0:
 			_, longest := s.lengthRange(p)
-			theta[i] = s.Length(p, reach)
+			lower, upper := plausible(p)
+			theta[i] = min(max(s.Length(p, reach), lower), upper)
 			shortfall[p.Summand] = min(shortfall[p.Summand], theta[i]-longest)
 		case len(peaks[i]) > 0:
 			choices, group := peaks[i], p.Input*s.Data.Q+p.Output
@@ -179,4 +180,10 @@ func (s Scales) dimension(p kernel.Param) int {
 		}
 	}
 	return count
+}
+
+// plausible returns the range of θ that the user's prior leaves, which without one is the whole line.
+func plausible(p kernel.Param) (lower, upper float64) {
+	width := priorWidth / math.Sqrt(p.Prior.Precision)
+	return p.Prior.Centre - width, p.Prior.Centre + width
 }

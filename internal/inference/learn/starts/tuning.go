@@ -9,6 +9,7 @@ const (
 	mostNoise     = 0.5  // the largest drawn share of noise in the variance,
 	noiseRange    = 1e-3 // and the smallest as a multiple of that
 	narrowBounds  = 4    // a ratio of a period's bounds that only a user would set
+	priorWidth    = 3    // sds of a user's prior, within which starts are tried
 	spareGroups   = 2    // beyond one for each unit of complexity, or for each peak
 	// A start costs one evaluation and a descent tens, so a group screens several, and more for each unit of complexity.
 	leastDraws, drawsEach = 4, 2
