@@ -56,6 +56,6 @@ func (g *Groups) facet(rows table.Table) score.Facet {
 			f.Values[i] = float64(k)
 		}
 	}
-	f.Cell = func(row int) string { return fmt.Sprint(g.name(parts[int(f.Values[row])].Key)) }
+	f.Cell = func(row int) string { return g.name(parts[int(f.Values[row])].Key) }
 	return f
 }

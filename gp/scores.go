@@ -50,7 +50,7 @@ func (t *trial) report(s *schema.Schema, more ...score.Facet) (*Report, error) {
 	rows := float64(t.rows.Rows())
 	check := score.Check{
 		Outputs: s.Y, Likelihood: s.Likelihood, Level: level, Facets: append(more, t.facets(s)...),
-		Together: t.together, Flattered: t.flattered / rows, Repeated: t.repeated / rows,
+		Together: t.together, Flattered: t.flattered / rows, Repeated: t.repeated / rows, Seen: t.seen / rows,
 	}
 	if names := s.SiteNames(); len(names) == 1 {
 		check.Site = names[0]

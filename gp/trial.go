@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 
+	"github.com/gpfit/gpfit/internal/base/arrays"
 	"github.com/gpfit/gpfit/internal/base/message"
 	"github.com/gpfit/gpfit/internal/data/schema"
 	"github.com/gpfit/gpfit/internal/model"
@@ -21,8 +22,8 @@ type trial struct {
 	outputs []score.Held
 	// together says that rows were held out many at a time.
 	together bool
-	// flattered and repeated count the rows whose shares are in score.Check.
-	flattered, repeated float64
+	// These count the rows whose shares are in score.Check.
+	flattered, repeated, seen float64
 }
 
 const leaveOneOut = "leave-one-out"
@@ -32,7 +33,8 @@ func (t *trial) fill(from *trial, put func(dst *[]float64, src []float64)) {
 	if t.bands.fill(&from.bands, put); t.outputs == nil {
 		t.outputs = make([]score.Held, len(from.outputs))
 	}
-	t.together, t.flattered, t.repeated = t.together || from.together, t.flattered+from.flattered, t.repeated+from.repeated
+	t.together, t.seen = t.together || from.together, t.seen+from.seen
+	t.flattered, t.repeated = t.flattered+from.flattered, t.repeated+from.repeated
 	for o, src := range from.outputs {
 		put(&t.outputs[o].Ties, src.Ties)
 		put(&t.outputs[o].SquareTies, src.SquareTies)
@@ -53,7 +55,7 @@ func (p *Posterior) trial(ctx context.Context, opts CheckOptions) (*trial, error
 	if opts.HeldOut != nil {
 		t, err := p.tryRows(ctx, p.schema, schema.Dataset{Table: opts.HeldOut}, false, bands)
 		if err == nil {
-			t.together = true
+			t.together, t.seen = true, p.ownRows(t)
 		}
 		return t, err
 	}
@@ -69,6 +71,36 @@ func (p *Posterior) trial(ctx context.Context, opts CheckOptions) (*trial, error
 		t.flattered = float64(t.rows.Rows())
 	}
 	return t, nil
+}
+
+// ownRows estimates how many of a trial's rows have the inputs and the first output of one of the model's.
+func (p *Posterior) ownRows(t *trial) float64 {
+	const most = 256 // give the share to within a few hundredths
+	var own, given table.Table
+	for _, name := range p.schema.SiteNames() {
+		a, _ := p.set.Table.Column(name) // a dataset has all its columns
+		if b, err := t.rows.Column(name); err == nil {
+			own, given = append(own, a), append(given, b)
+		}
+	}
+	sample, byOutput, found := score.Sample(t.rows.Rows(), most), map[float64]map[string]int{}, 0
+	for _, i := range sample {
+		if y := t.outputs[0].Y[i]; arrays.Observed(y) {
+			if byOutput[y] == nil {
+				byOutput[y] = map[string]int{}
+			}
+			byOutput[y][schema.JoinKey(schema.RowKey(given, i))]++
+		}
+	}
+	y, q := p.schema.Outputs(p.set.Table), len(p.schema.Y)
+	for i := range p.set.Table.Rows() {
+		if sites := byOutput[y[i*q]]; len(sites) > 0 {
+			key := schema.JoinKey(schema.RowKey(own, i))
+			found += sites[key]
+			delete(sites, key)
+		}
+	}
+	return float64(found) / float64(max(len(sample), 1)) * float64(t.rows.Rows())
 }
 
 func (p *Posterior) tryOwnRows(ctx context.Context, opts CheckOptions, bands BandOptions) (*trial, error) {

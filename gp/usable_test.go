@@ -98,6 +98,13 @@ func TestCheckSaysWhenItCannotTell(t *testing.T) {
 		t.Errorf("large whole numbers: %s", s.Verdict)
 	}
 
+	wantReason(t, check(rounded, gp.CheckOptions{HeldOut: rounded.Table}), 0, "seen-rows", "", "100% of the rows")
+	if s := check(wavy(300, evenNoise), gp.CheckOptions{HeldOut: wavy(300, func(rng *rand.Rand, x, wave float64) float64 {
+		return wave - 0.1*rng.NormFloat64()
+	}).Table}).Outputs[0]; s.Notice.Code == "seen-rows" {
+		t.Errorf("new measurements at the same inputs: %s", s.Verdict)
+	}
+
 	rng := seeded(3)
 	x, offsets := tabulate(200, func(i int) float64 { return float64(i / 20) }), tabulate(10, func(int) float64 { return 0.1 * rng.NormFloat64() })
 	stations := gp.Series(x, mapped(x, func(x float64) float64 { return math.Sin(x/3) + offsets[int(x)] + 0.05*rng.NormFloat64() }))

@@ -144,7 +144,7 @@ def test_sample_and_check():
     model = gpfit.fit(sine(), "x", "y", **FIXED)
     draws = model.sample({"x": [3.0]}, draws=500, seed=1)
     assert np.std(draws["y"]) == pytest.approx(model.predict({"x": [3.0]})["y_sd"][0].as_py(), rel=0.15)
-    with pytest.warns(gpfit.GpfitWarning, match="too few rows"):
+    with pytest.warns(gpfit.GpfitWarning, match="too wide"):
         assert model.check(sine(7))["outputs"]["y"]["count"] == 7
 
 

@@ -25,6 +25,8 @@ type Check struct {
 	// Flattered is the share of the rows that helped to learn parameters which had too few rows, and Repeated
 	// the share that were predicted from another row with the same inputs.
 	Flattered, Repeated float64
+	// Seen is the share of supposedly new rows that the model has.
+	Seen float64
 	// Site is the column that holds all the inputs, if one does.
 	Site string
 }
@@ -122,7 +124,8 @@ func (h *hearing) faults() (reasons []reason) {
 		if f.fault == biased {
 			return wrong && fault == biased
 		}
-		return (wrong || heavy || skewed) && !uneven(f.parts)
+		allWide := !slices.ContainsFunc(f.parts, func(p part) bool { return p.size() >= partTolerance.small })
+		return wrong && allWide || (wrong || heavy || skewed) && !uneven(f.parts)
 	})
 	logs := h.wantsLog(local, skewed)
 	if len(local) > 0 && local[0].Kind < prediction {
@@ -149,7 +152,7 @@ func (e *errorList) fullSize() float64 {
 }
 
 // excused reports whether a fault may be the check's own: parameters that are bent to the rows make small errors.
-func (h *hearing) excused(f fault) bool { return f == wide && h.Flattered > doubtfulShare }
+func (h *hearing) excused(f fault) bool { return f == wide && max(h.Flattered, h.Seen) > doubtfulShare }
 
 // findings returns the worst part of each facet that has a fault: columns first, and the surest first.
 func (h *hearing) findings() (found []finding) {
@@ -228,7 +231,7 @@ func (h *hearing) discrete() []reason {
 		negative += float64(arith.Bit(h.Likelihood.Inverse(h.F[i]-h.limit*h.SD[i]) < 0))
 	}
 	switch n := h.whole.rows; {
-	case n < leastCounts:
+	case n < leastCounts || len(values) < 2:
 	case len(values) == 2:
 		return []reason{twoValues(slices.Min(values), slices.Max(values))}
 	case counts && (small >= smallCountShare*n || small > 0 && negative > negativeShare*n):

@@ -37,6 +37,7 @@ func TestVerdictNamesTheFault(t *testing.T) {
 		{"few-rows", 20, func(_, z float64) float64 { return z }},
 		{"narrow-bands", 400, func(_, z float64) float64 { return 1.5 * z }},
 		{"wide-bands", 400, func(_, z float64) float64 { return 0.5 * z }},
+		{"wide-bands", 400, func(x, z float64) float64 { return 0.3 * x * z }},
 		{"biased-bands", 400, func(_, z float64) float64 { return z + 2 }},
 		{"biased-bands", 400, func(x, z float64) float64 { return 0.8*z + 2*x - 1 }},
 		{"uneven-bands", 400, func(x, z float64) float64 { return (0.4 + x) * z }},

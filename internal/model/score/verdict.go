@@ -157,6 +157,10 @@ func (h *hearing) doubts() (reasons []reason) {
 		reasons = append(reasons, message.New("few-rows", cannotTell+"so few rows flatter it, as the parameters were learned from these same rows, with fewer than %d for each; "+
 			"check with {CheckOptions.Refit}, or on new rows with {CheckOptions.HeldOut}", RowsPerParameter))
 	}
+	if h.Seen > doubtfulShare {
+		reasons = append(reasons, message.New("seen-rows", cannotTell+"%.0f%% of the rows of {CheckOptions.HeldOut} are the model's own, which it has been shown; "+
+			"give new rows, or none", 100*h.Seen))
+	}
 	if h.Repeated > doubtfulShare {
 		folds := phrase("{CheckOptions.Folds} and a column that names the sites")
 		if h.Site != "" {
