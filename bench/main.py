@@ -13,13 +13,14 @@ import time
 from pathlib import Path
 
 import accuracy
+import choosing
 import paired
 import speed
 import studies
 from harness import Bench, Skipped
 from rows import HEADER, Row
 
-JOBS = {job.__name__: job for job in [*speed.JOBS, *accuracy.JOBS, *studies.JOBS]}
+JOBS = {job.__name__: job for job in [*speed.JOBS, *accuracy.JOBS, *studies.JOBS, *choosing.JOBS]}
 
 
 def processor() -> str:

@@ -31,9 +31,11 @@ func (o Options) reading() schema.Options {
 	}
 }
 
+var degrees = []Mean{ConstantMean, LinearMean, QuadraticMean}
+
 func (o Options) trend() schema.Trend {
 	return schema.Trend{
-		Degree:  slices.Index([]Mean{ConstantMean, LinearMean, QuadraticMean}, o.Mean),
+		Degree:  slices.Index(degrees, o.Mean),
 		Steps:   arrays.Map(o.Steps, func(s Step) schema.Step { return schema.Step(s) }),
 		Seasons: arrays.Map(o.Seasons, func(s Season) schema.Season { return schema.Season(s) }),
 	}
@@ -48,6 +50,6 @@ func (o Options) spec(s *schema.Schema) model.Spec {
 		Kernel: o.Kernel.String(), Coupling: couplings[o.Outputs], Lambda: o.Lambda,
 		NoiseVar: o.NoiseVar, ErrorScale: o.ErrorScale, LearnErrorScale: o.LearnErrorScale,
 		Solver: string(o.Solver), Tuning: solver.Options{Seed: o.Seed, Neighbors: o.Neighbors, Inducing: o.Inducing},
-		StandardErrors: o.StandardErrors, Averaged: o.Parameters != Best, MaxMemory: o.MaxMemory, Progress: o.Progress,
+		StandardErrors: o.StandardErrors, Averaged: o.Parameters != Best, Rough: o.rough, MaxMemory: o.MaxMemory, Progress: o.Progress,
 	}
 }

@@ -54,6 +54,9 @@ type Options struct {
 	Seed           uint64
 
 	Resources `json:"-"`
+
+	// rough marks a fit that is only compared with others.
+	rough bool
 }
 
 // Resources bound and watch a long call.

@@ -53,6 +53,7 @@ func (s *scan) resolve(p *part) error {
 	made, err := expr.Set(s.roles.Expressions), error(nil)
 	if !s.query {
 		roles := s.roles
+		roles.Covariates = expr.Expanded(roles.Covariates, src)
 		others, covariates := entries(&roles)
 		// A column that is only kept, and that the source lacks, may be left out.
 		others = slices.DeleteFunc(others, func(name *string) bool {

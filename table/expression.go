@@ -5,6 +5,8 @@ package table
 //	a + b, a - b, a * b, a / b, a ^ b, log(a), log1p(a), sqrt(a)   a number; a time less a time is in days
 //	date(Y,M,D[,h[,m[,s]]]), date(YYYYMMDD[,h[,m]])                a time
 //	hour(t), yearday(t)                                            a number, with its fraction
+//	cosine(x,period), sine(x,period), hinge(x,knot)                a number; the last is max(x − knot, 0)
+//	waves(x,period,K), hinges(x,knot,…)                            several covariates: K harmonics, or a hinge at each knot
 //	factor(c), weekday(t), month(t)                                a label
 //	a:b                                                            an interaction, among covariates
 //

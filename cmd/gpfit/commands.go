@@ -24,6 +24,7 @@ COLS is a list of column names with commas between them.`,
 	}
 	columnFlags(cmd, &f)
 	modelFlags(cmd, &f)
+	autoFlag(cmd, &f)
 	savingFlags(cmd, &f.Saving)
 	columnsFlag(cmd.Flags(), &f.Columns.Keep, "keep-columns",
 		"store `COLS` with the model for check --folds, or none (default: a small table's labels, integers and dates)")

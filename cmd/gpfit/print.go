@@ -14,7 +14,8 @@ import (
 
 // runFields are the fields that every --json object ends with.
 type runFields struct {
-	SkippedLines int `json:"skipped_lines"`
+	AutoFlags    []string `json:"auto_flags,omitzero"`
+	SkippedLines int      `json:"skipped_lines"`
 	app.Warnings
 	CPU     string  `json:"cpu"`
 	Threads int     `json:"threads"`
@@ -24,7 +25,7 @@ type runFields struct {
 // print writes a summary to standard output, or to standard error if a file has taken that.
 func (p *program) print(request app.Request, result app.Result) error {
 	p.console.endProgress()
-	run := runFields{result.SkippedLines, result.Warnings, simd.Active().String(), runtime.GOMAXPROCS(0), p.console.seconds()}
+	run := runFields{autoFlags(result.Choice), result.SkippedLines, result.Warnings, simd.Active().String(), runtime.GOMAXPROCS(0), p.console.seconds()}
 	if p.run.JSON {
 		return printJSON(result.Summary, run)
 	}
@@ -34,6 +35,7 @@ func (p *program) print(request app.Request, result app.Result) error {
 		if p.quiet {
 			return nil
 		}
+		text += choiceText(result.Choice)
 		text += fmt.Sprintf("\nDone in %.3g s on %s, CPU path %s.\n", run.Seconds, app.Counted(run.Threads, "thread"), run.CPU)
 	}
 	if !result.UsedStdout {

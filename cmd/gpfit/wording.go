@@ -20,7 +20,7 @@ import (
 // flagOf has the flag or argument for each Go field that a message may name. A switch, or a word that
 // sets the field, is given with its value.
 var flagOf = map[string]string{
-	"MaxMemory": "--max-memory",
+	"MaxMemory": "--max-memory", "Choose": "--auto=true",
 
 	"Columns.X": "--x", "Columns.Y": "--y", "Columns.By": "--by", "Columns.Keep": "--keep-columns",
 	"Columns.SD": "--y-sd", "Columns.Var": "--y-var", "Columns.Corr": "--y-corr", "Columns.Cov": "--y-cov",

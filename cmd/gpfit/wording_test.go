@@ -34,7 +34,7 @@ var goOnly = []string{"Options.LossFunc", "Options.Path", "Data.Operators", "Dat
 
 func isField(mark string) bool {
 	owner, field, _ := strings.Cut(mark, ".")
-	return mark == "MaxMemory" || slices.ContainsFunc(marked, func(value any) bool {
+	return mark == "MaxMemory" || mark == "Choose" || slices.ContainsFunc(marked, func(value any) bool {
 		kind := reflect.Indirect(reflect.ValueOf(value)).Type()
 		_, found := kind.FieldByName(field)
 		return found && kind.Name() == owner

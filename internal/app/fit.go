@@ -25,7 +25,10 @@ type Fit struct {
 	// Kernel and Steps are as they were typed, and complete the options.
 	Kernel string
 	Steps  []Step
-	Saving Saving
+	// Auto chooses what the rest leaves open. The query completes Choosing.
+	Auto     bool
+	Choosing gp.ChooseOptions
+	Saving   Saving
 	Prediction
 }
 
@@ -66,6 +69,11 @@ func (f Fit) do(ctx context.Context, r *Run) (_ Summary, err error) {
 		return nil, err
 	}
 	f.Options.Seed, f.Options.Resources = r.Seed, r.resources()
+	if f.Auto {
+		if err := f.choose(ctx, r, &data.Observations, opened); err != nil {
+			return nil, data.Locate(err)
+		}
+	}
 	var m model
 	if len(data.Columns.By) > 0 {
 		m, err = asModel(gp.FitGroups(ctx, data.Observations, f.Options))
@@ -77,6 +85,9 @@ func (f Fit) do(ctx context.Context, r *Run) (_ Summary, err error) {
 	}
 	// The model is saved first, so that no fault in the query can lose it.
 	summary, err := r.save(ctx, m, data)
+	if err == nil && !f.Auto {
+		err = r.advise(ctx, m)
+	}
 	if err == nil && f.Results.given() {
 		_, err = r.predict(ctx, m, opened, f.Prediction)
 	}
@@ -108,7 +119,7 @@ func (f *Fit) resolveSteps(r *Run, inputs table.Table) error {
 func (f *Fit) checkQuery(ctx context.Context, r *Run, obs gp.Observations) (*query, error) {
 	switch {
 	case !f.Results.given():
-		if f.Query.given() {
+		if f.Query.given() && !f.Auto {
 			r.warn(warningf("unused-query", "no bands were computed, since neither {Results.Out} nor {Results.Plot} is given"))
 		}
 		return nil, nil

@@ -44,6 +44,7 @@ type Run struct {
 
 	files
 	skippedLines int
+	choice       *gp.Choice
 	warnings     []Remark
 	// warned has the messages of the warnings, and failed the groups that they name as failed.
 	warned, failed map[string]bool
@@ -57,6 +58,8 @@ type Result struct {
 	SkippedLines int
 	// MissedGroups says that some groups have no result, and UsedStdout that a file went there.
 	MissedGroups, UsedStdout bool
+	// Choice is nil unless the model was chosen.
+	Choice *gp.Choice
 }
 
 // Do serves the request. It leaves no unfinished file, whatever happens.
@@ -74,7 +77,7 @@ func (r *Run) Do(ctx context.Context, request Request) (result Result, err error
 	}
 	summary, err := request.do(ctx, r)
 	missed := slices.ContainsFunc(r.warnings, func(w Remark) bool { return w.Code == failedGroup || w.Code == uncheckedGroup })
-	return Result{summary, listWarnings(r.warnings), r.skippedLines, missed, !r.JSON && r.stdout != ""}, err
+	return Result{summary, listWarnings(r.warnings), r.skippedLines, missed, !r.JSON && r.stdout != "", r.choice}, err
 }
 
 func (r *Run) resources() gp.Resources {

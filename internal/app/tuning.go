@@ -32,3 +32,6 @@ const (
 	maxListedWeights = 40
 	maxDefaultCurves = 8 // labels for which the default grid has a curve each
 )
+
+// querySampleRows show the shape of a query to the choice of a model.
+const querySampleRows = 2000

@@ -19,7 +19,7 @@ func (p *problem) learn(ctx context.Context, solvers *auto.Chooser, earlier *Lea
 	spec := p.spec
 	task := learn.Problem{
 		Data: p.data, Setting: p.setting(), Exact: auto.Oracle(), Tails: spec.Likelihood.Tails(),
-		StandardErrors: spec.StandardErrors, Seed: spec.Tuning.Seed, Progress: spec.Progress,
+		StandardErrors: spec.StandardErrors, Rough: spec.Rough, Seed: spec.Tuning.Seed, Progress: spec.Progress,
 	}
 	if earlier != nil {
 		task.Earlier = &learn.Earlier{Noise: earlier.Noise}

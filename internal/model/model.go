@@ -43,6 +43,8 @@ type Spec struct {
 	StandardErrors bool
 	// Averaged asks learning for the uncertainty of the parameters.
 	Averaged bool
+	// Rough learns just well enough to compare models.
+	Rough bool
 	// Columns counts those of the caller's table, which take memory too.
 	Columns   int
 	MaxMemory int64

@@ -18,9 +18,9 @@ import (
 
 // operation is an operator or a function. apply returns a column with no name.
 type operation struct {
-	most  int // arguments
-	takes Kind
-	apply func(e *evaluation, n *node, args []table.Column) (table.Column, error)
+	least, most int // arguments
+	takes       Kind
+	apply       func(e *evaluation, n *node, args []table.Column) (table.Column, error)
 	// calendar says that it reads or makes times on a zone's clock, and labels that it gives labels.
 	calendar, labels bool
 }
@@ -34,6 +34,11 @@ var operations = map[string]operation{
 	"log":     unary(math.Log),
 	"log1p":   unary(math.Log1p),
 	"sqrt":    unary(math.Sqrt),
+	"cosine":  binary(func(x, period float64) float64 { return math.Cos(turn(x, period)) }),
+	"sine":    binary(func(x, period float64) float64 { return math.Sin(turn(x, period)) }),
+	"hinge":   binary(func(x, knot float64) float64 { return max(x-knot, 0) }),
+	waves:     basis(3, 3, "waves(x,period,K), with K from 1 to 100,"),
+	hinges:    basis(2, 1+maxKnots, "hinges(x,knot,…)"),
 	"factor":  {most: 1, takes: Labels, labels: true, apply: func(_ *evaluation, _ *node, args []table.Column) (table.Column, error) { return args[0].AsText(), nil }},
 	"date":    {most: 6, calendar: true, apply: date},
 	"hour":    clockNumber(hourOf),
@@ -114,12 +119,12 @@ func (e *evaluation) reals(n *node, c table.Column) ([]float64, error) {
 
 func unary(f func(float64) float64) operation {
 	op := binary(func(a, _ float64) float64 { return f(a) })
-	op.most = 1
+	op.least, op.most = 1, 1
 	return op
 }
 
 func binary(f func(a, b float64) float64) operation {
-	return operation{most: 2, takes: Numbers, apply: func(e *evaluation, n *node, args []table.Column) (table.Column, error) {
+	return operation{least: 2, most: 2, takes: Numbers, apply: func(e *evaluation, n *node, args []table.Column) (table.Column, error) {
 		a, errA := e.reals(n.args[0], args[0])
 		b, errB := e.reals(n.args[len(args)-1], args[len(args)-1])
 		if err := cmp.Or(errA, errB); err != nil {

@@ -111,7 +111,7 @@ func TestRowsWithNoValueAreNamed(t *testing.T) {
 func TestErrorsNameTheColumnAndPosition(t *testing.T) {
 	for entries, want := range map[string]string{
 		"log(a": "at position 4, the parenthesis is not closed", "a+*b": "at position 3, a column, a number or a function is missing",
-		"water °C)": `at position 9, ")" is out of place`, "v=exp(a)": `"exp" is not a function; the functions are date, factor, hour`,
+		"water °C)": `at position 9, ")" is out of place`, "v=exp(a)": `"exp" is not a function; the functions are cosine, date, factor`,
 		"log(a,b)": "log takes at most 1", "`a": "backquote", "1e999*a": "too large", "a:b": "at position 2, an interaction can only be among",
 		"a+log(zz)": `nor "zz", at position 7`, "a=log(a)": `there is a column "a" already`, "u=v+1;v=u+1": "does not depend on itself",
 		"u=a+1;u=a+2": `there is a column "u" already`, "1+hour(a)": `column "a", row 1: in 1+hour(a) at position 8, "2" is not a date`,

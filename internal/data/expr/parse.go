@@ -175,6 +175,8 @@ func (p *parser) call(name string, start int) *node {
 	}
 	if p.close(open); len(args) > f.most {
 		p.fail(start, "%s takes at most %d argument(s), not %d", name, f.most, len(args))
+	} else if len(args) < f.least {
+		p.fail(start, "%s takes at least %d arguments, not %d", name, f.least, len(args))
 	}
 	return p.finished(node{op: name, args: args}, start, start)
 }

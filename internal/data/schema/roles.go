@@ -66,6 +66,7 @@ func (c Roles) Resolved(src expr.Source) (_ Roles, err error) {
 	for k := range c.Intervals {
 		entries = append(entries, &c.Intervals[k].From, &c.Intervals[k].To)
 	}
+	c.Covariates = expr.Expanded(c.Covariates, src)
 	covariates := expr.Entries(isInterval, &c.Covariates)
 	c.Expressions, err = c.Expressions.Resolve(src, entries, covariates)
 	return c, err

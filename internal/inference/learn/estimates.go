@@ -21,7 +21,7 @@ func (l *learner) estimates(best *optimum, r *Result) ([]Estimate, error) {
 	for _, v := range slices.Concat(r.Kernel.Values(), r.Noise.Values()) {
 		out = append(out, Estimate{v, math.NaN()})
 	}
-	if len(best.Grad) == 0 || !l.StandardErrors && float64(len(l.vars))*best.stage.Cost > errorBudget {
+	if len(best.Grad) == 0 || l.Rough || !l.StandardErrors && float64(len(l.vars))*best.stage.Cost > errorBudget {
 		return out, nil
 	}
 	l.progress.begin("standard errors", 1, len(l.vars))

@@ -31,6 +31,8 @@ type Problem struct {
 	Warm bool
 	// Earlier, unless it is nil, is one more start, as after an update. In package search its kernel competes.
 	Earlier *Earlier
+	// Rough learns just well enough to compare models, and gives no standard errors or warnings.
+	Rough bool
 	// StandardErrors asks for them even where they are slow. Otherwise they come only when cheap.
 	StandardErrors bool
 	// Members is the most that may stand for the uncertainty of θ. With none, it is taken as known.
@@ -86,7 +88,7 @@ func Fit(ctx context.Context, p Problem) (*Result, error) {
 	}
 	r := &Result{Kernel: l.kernelAt(best.X), Noise: l.noiseAt(best.X), Loss: best.Value, Weight: l.weight, Jitter: l.jitter}
 	r.Evidence = l.penalty(make([]float64, len(best.X)), best.X, 1) - best.Value
-	if len(l.vars) > 0 {
+	if len(l.vars) > 0 && !p.Rough {
 		r.Warnings = l.warnings(best, r)
 	}
 	// Where σ² is learned, the least that keeps K + N regular is simply its value.

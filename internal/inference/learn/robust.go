@@ -40,7 +40,7 @@ func (l *learner) learnRobustly() (*optimum, error) {
 		if err != nil {
 			return nil, err
 		}
-		if change < settledWeights && round > 1 {
+		if (change < settledWeights || l.Rough) && round > 1 {
 			break
 		}
 	}

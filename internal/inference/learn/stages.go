@@ -99,6 +99,9 @@ func (l *learner) screen(stage solver.Stage) (winners []*optimum, err error) {
 		}
 	}
 	slices.SortStableFunc(winners, byLoss)
+	if l.Rough {
+		winners = winners[:min(len(winners), l.scales.Complexity())]
+	}
 	return winners, nil
 }
 
@@ -139,6 +142,8 @@ func (l *learner) enter(found []*optimum, stage solver.Stage, from ...*optimum) 
 // tolerance is the gain in log evidence that is not worth an evaluation of the last stage.
 func (l *learner) tolerance(stage solver.Stage) float64 {
 	switch {
+	case l.Rough:
+		return rankingTolerance
 	case stage.Cost < cheapCost:
 		return cheapTolerance * float64(max(l.cells, leastCells))
 	case stage.Cost < dearCost:
@@ -237,6 +242,9 @@ func (l *learner) finish(found []*optimum) (*optimum, error) {
 }
 
 func (l *learner) polish(o *optimum, stage solver.Stage) error {
+	if l.Rough {
+		return l.descend(o, stage, descent{Settings: newton.Settings{Tolerance: rankingTolerance, Evaluations: rankingEvaluations}})
+	}
 	return l.descend(o, stage, descent{Settings: newton.Settings{
 		Tolerance: l.tolerance(stage), Evaluations: polishEvaluations + polishEach*len(l.vars), TryBounds: true}})
 }

@@ -1,0 +1,157 @@
+package choose
+
+import (
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/gpfit/gpfit/internal/base/arith"
+	"github.com/gpfit/gpfit/internal/base/arrays"
+	"github.com/gpfit/gpfit/internal/model/likelihood"
+	"github.com/gpfit/gpfit/internal/model/score"
+)
+
+// Outcome is how one model predicted the rows of one plan.
+type Outcome struct {
+	Likelihood likelihood.Likelihood
+	// Parameters counts those that were learned, without the trend's.
+	Parameters int
+	// Near and Far are by output. Far has the held rows of each fold in turn.
+	Near, Far []score.Held
+}
+
+// losses are one output's, row by row on the data's scale, with NaN where a row has none.
+type losses struct {
+	nll, crps, square, z []float64
+	// mean is what was predicted.
+	mean  []float64
+	block []int
+}
+
+func lossesOf(held score.Held, l likelihood.Likelihood, block []int) losses {
+	n := len(held.Y)
+	mean, _ := l.Centre(held.F, held.SD)
+	out := losses{arrays.NaNs(n), arrays.NaNs(n), arrays.NaNs(n), arrays.NaNs(n), mean, block}
+	for i, y := range held.Y {
+		if arrays.Observed(y) && arrays.Observed(held.F[i]) {
+			s := l.Score(y, held.F[i], max(held.SD[i], exact*math.Abs(held.F[i]), math.SmallestNonzeroFloat64))
+			out.nll[i], out.crps[i], out.square[i], out.z[i] = s.NLL, s.CRPS, (y-mean[i])*(y-mean[i]), s.Z
+		}
+	}
+	return out
+}
+
+// result is a candidate with its losses, by group and then by output.
+type result struct {
+	candidate
+	parameters int
+	near, far  [][]losses
+}
+
+// coverage is the share of nearby rows that their bands hold.
+func (r *result) coverage() float64 {
+	return score.Coverage(slices.Concat(arrays.Map(slices.Concat(r.near...), func(l losses) []float64 { return l.z })...), level)
+}
+
+// gain is by how much one model beats another, with its standard error.
+type gain struct{ mean, se float64 }
+
+// beyond reports whether the gain is at least z standard errors, and at least a margin.
+func (g gain) beyond(z, margin float64) bool { return g.mean > z*g.se && g.mean > margin }
+
+func (g gain) less(penalty float64) gain { return gain{g.mean - penalty, g.se} }
+
+// measure is a loss of each row. A relative one is compared as a share of its own size, and any other by the row.
+type measure struct {
+	of       func(losses) []float64
+	relative bool
+}
+
+var (
+	logScore     = measure{func(l losses) []float64 { return l.nll }, false}
+	rankedScore  = measure{func(l losses) []float64 { return l.crps }, true}
+	squaredError = measure{func(l losses) []float64 { return l.square }, true}
+)
+
+// gain compares two models on the same rows. Each group and output counts alike, and the error comes from how
+// the blocks differ. A model that has no score for rows which the old one has loses outright.
+func (m measure) gain(old, next [][]losses) gain {
+	// By block: its part in the gain, and in the whole.
+	var parts, shares []float64
+	units := 0.0
+	for g, outputs := range old {
+		if len(outputs) == 0 {
+			continue
+		}
+		blocks := slices.Max(outputs[0].block) + 1
+		part, share := make([]float64, blocks), make([]float64, blocks)
+		for o, before := range outputs {
+			difference, size, ok := m.byBlock(before, next[g][o], blocks)
+			if !ok {
+				return gain{math.Inf(-1), 0}
+			}
+			total := floats.Sum(size)
+			for b := 0; b < blocks && total > 0; b++ {
+				part[b], share[b] = part[b]+difference[b]/total, share[b]+size[b]/total
+			}
+			units += float64(arith.Bit(total > 0))
+		}
+		parts, shares = append(parts, part...), append(shares, share...)
+	}
+	out, count := gain{mean: floats.Sum(parts) / units}, float64(len(parts))
+	for b, v := range parts {
+		out.se += math.Pow((v-out.mean*shares[b])/units, 2) * count / (count - 1)
+	}
+	out.se = math.Sqrt(out.se)
+	return out
+}
+
+func (m measure) byBlock(old, next losses, blocks int) (difference, size []float64, ok bool) {
+	difference, size = make([]float64, blocks), make([]float64, blocks)
+	after, scored, lost := m.of(next), 0, 0
+	for i, a := range m.of(old) {
+		switch b := after[i]; {
+		case math.IsInf(b, 1) && arith.Finite(a):
+			return nil, nil, false
+		case !arith.Finite(a):
+		case !arith.Finite(b):
+			lost++
+		case m.relative:
+			difference[old.block[i]] += a - b
+			size[old.block[i]] += (a + b) / 2
+			scored++
+		default:
+			difference[old.block[i]] += a - b
+			size[old.block[i]]++
+			scored++
+		}
+	}
+	return difference, size, float64(lost) <= mostLost*float64(scored)
+}
+
+// merit is positive if a model should take the place of another, and the larger the better.
+//
+// It must predict the rows that are shaped like the query clearly better. Or it must fit nearby rows clearly
+// better, where errors are many and tell much, and predict the others no worse.
+func (d *data) merit(old, next *result) float64 {
+	// Parameters that were learned from the very rows that are scored gain about a nat each.
+	plan := &d.parts[0].plan
+	optimism := float64(next.parameters-old.parameters) * plan.Seen() / float64(len(plan.Learn)*len(d.outputs))
+	fit := logScore.gain(old.near, next.near).less(optimism)
+	before, after, z, slack := old.near, next.near, nearErrors, 0.0
+	if shaped := func(r *result) bool { return slices.ContainsFunc(r.far, func(l []losses) bool { return l != nil }) }; shaped(old) && shaped(next) {
+		before, after, z, slack = old.far, next.far, farErrors, mostSkillLost
+	}
+	skill, square := rankedScore.gain(before, after).less(optimism), squaredError.gain(before, after)
+	switch {
+	case square.mean < -square.se:
+	case next.Robust && !skill.beyond(z, robustSkill+max(level-next.coverage(), 0)):
+		// Its bands are for clean rows alone, and its fit takes several times as long.
+	case skill.beyond(z, leastSkill):
+		return skill.mean + fitWeight*min(max(fit.mean, 0), 1)
+	case fit.beyond(fitErrors, leastFit) && skill.mean > -min(skill.se, slack):
+		return max(skill.mean, 0) + fitWeight*min(fit.mean, 1)
+	}
+	return 0
+}

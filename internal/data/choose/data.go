@@ -1,0 +1,268 @@
+package choose
+
+import (
+	"cmp"
+	"errors"
+	"math"
+	"math/rand/v2"
+	"slices"
+	"strconv"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/gpfit/gpfit/internal/base/arith"
+	"github.com/gpfit/gpfit/internal/base/arrays"
+	"github.com/gpfit/gpfit/internal/data/choose/holdout"
+	"github.com/gpfit/gpfit/internal/data/label"
+	"github.com/gpfit/gpfit/internal/data/schema"
+	"github.com/gpfit/gpfit/table"
+)
+
+// column is an input or a covariate, at the rows that a choice looks at.
+type column struct {
+	schema.Axis
+	values []float64
+	// zone is that of a column of times.
+	zone     string
+	distinct int
+	spacing  float64
+	span     float64
+}
+
+func (c column) isLabel() bool { return c.Labels != nil }
+
+// data is what decisions know of the table.
+type data struct {
+	Problem
+	rng *rand.Rand
+	// rows counts those of the whole table, and groups those that are fitted.
+	rows, groups int
+	// The columns are those of the first part. numbers and labels are the inputs.
+	numbers, labels, covariates []column
+	outputs                     [][]float64
+	cycles                      []cycle
+	parts                       []part
+}
+
+// part is the rows of one group on which models are compared.
+type part struct {
+	set  schema.Dataset
+	plan holdout.Plan
+}
+
+var errFewRows = errors.New("too few rows")
+
+// labelInputs lists the inputs that are text. Text that mostly spells numbers is numbers with a stray word, for the fit to refuse.
+func labelInputs(set schema.Dataset) []string {
+	return slices.DeleteFunc(slices.Clone(set.Roles.X), func(name string) bool {
+		c, _ := set.Table.Column(name) // an interval's input has none, and is no label
+		words := slices.DeleteFunc(slices.Clone(c.Labels), func(text string) bool {
+			_, err := strconv.ParseFloat(text, 64)
+			return err == nil
+		})
+		return !set.Roles.Expressions.MakesLabels(name) && 2*len(words) <= len(c.Labels)
+	})
+}
+
+// start is the default model, with a level for each label among the inputs.
+func (d *data) start() candidate {
+	c := candidate{family: defaultFamily}
+	if !d.Open.Kernel {
+		return c
+	}
+	labels := labelInputs(d.Set)
+	if len(labels) < len(d.Set.Roles.X) {
+		c = c.plus(term{{}})
+	}
+	for _, name := range labels {
+		c = c.plus(term{category(name)}).saying("level "+name, "a level for each %s", name)
+	}
+	return c
+}
+
+// pool bounds the rows of a set. Half come from all over. The other half are all those at the upper end of the first
+// input, which keep the true spacing, and from which a forecast starts.
+func (d *data) pool(set schema.Dataset, most int) schema.Dataset {
+	n := set.Table.Rows()
+	if n <= most {
+		return set
+	}
+	rows := holdout.Drawn(n, most/2, d.rng)
+	first, _ := set.Table.Column(sourceOf(set.Roles, set.Roles.X[0])) // a dataset has all its columns
+	value := func(i int) float64 {
+		if first.Ints != nil {
+			return float64(first.Ints[i])
+		}
+		return first.Floats[i]
+	}
+	if values := slices.DeleteFunc(arrays.Map(rows, value), math.IsNaN); len(values) > 0 {
+		from := holdout.Quantile(values, 1-float64(most/2)/float64(n))
+		for i := 0; i < n && len(rows) < most+most/4; i++ {
+			if value(i) > from {
+				rows = append(rows, i)
+			}
+		}
+	}
+	slices.Sort(rows)
+	return set.Selected(slices.Compact(rows))
+}
+
+// sourceOf is the column that has an input's values.
+func sourceOf(roles schema.Roles, input string) string {
+	if interval, ok := roles.Interval(input); ok {
+		return interval.From
+	}
+	return input
+}
+
+// members returns the rows of some of the groups, the largest first, each with its share of the query.
+func (d *data) members() (sets []schema.Dataset, queries []table.Table, err error) {
+	set, by := d.Set, d.Set.Roles.By
+	if d.groups = 1; len(by) == 0 {
+		return []schema.Dataset{set}, []table.Table{d.Query}, nil
+	}
+	asIs := func(_ int, c table.Column) table.Column { return c }
+	groups, _, _, err := schema.Partition(set.Table, set.Roles, asIs)
+	d.groups = max(len(groups), 1)
+	if groups = slices.DeleteFunc(groups, func(g schema.Part) bool { return len(g.Rows) < leastRows }); len(groups) == 0 {
+		return nil, nil, cmp.Or(err, errFewRows)
+	}
+	groups = arrays.Gather(groups, holdout.Drawn(len(groups), min(max(groupRows*d.groups/d.rows, leastGroups), mostGroups), d.rng))
+	slices.SortStableFunc(groups, func(a, b schema.Part) int { return cmp.Compare(len(b.Rows), len(a.Rows)) })
+	asked, _, _, _ := schema.Partition(d.Query, set.Roles, asIs) // a query without keys is for every group
+	set.Roles.By = nil
+	for _, g := range groups {
+		member, query := set.Selected(g.Rows), d.Query
+		if k := slices.IndexFunc(asked, func(q schema.Part) bool { return slices.Equal(q.Key, g.Key) }); k >= 0 {
+			query = query.Select(asked[k].Rows)
+		}
+		member.Table = schema.Compacted(member.Table)
+		sets, queries = append(sets, member), append(queries, query)
+	}
+	return sets, queries, nil
+}
+
+// survey reads the columns, and plans the comparisons. budget takes the number of groups that share it.
+func (d *data) survey(first Model, poolRows int, budget func(groups int) holdout.Budget) error {
+	sets, queries, err := d.members()
+	reading := d.Reading
+	reading.Kernel, reading.SkipBadRows = cmp.Or(first.Kernel, reading.Kernel), true
+	for k, set := range sets {
+		usable, fault := schema.Screen(d.pool(set, poolRows/len(sets)), reading)
+		if fault != nil || usable.Set.Table.Rows() < leastRows {
+			err = cmp.Or(fault, errFewRows)
+			continue
+		}
+		set = usable.Set
+		labels := slices.DeleteFunc(slices.Clone(set.Roles.X), func(name string) bool {
+			return !usable.Schema.Space.Inputs[slices.Index(set.Roles.X, name)].Label
+		})
+		inputs := d.read(set, set.Roles.X, labels)
+		if d.parts == nil {
+			d.describe(set, inputs)
+		}
+		plan := holdout.New(beside(inputs, set.Roles, queries[k]), budget(len(sets)), d.rng)
+		d.parts = append(d.parts, part{set.Selected(plan.Compact()), plan})
+	}
+	if d.parts != nil {
+		return nil
+	}
+	return err
+}
+
+// read takes columns of usable rows. Text is read as numbers, unless labels names it.
+func (d *data) read(set schema.Dataset, names, labels []string) []column {
+	return arrays.Map(names, func(name string) column {
+		source, _ := set.Table.Column(sourceOf(set.Roles, name)) // a dataset has all its columns
+		source.Name = name
+		c := column{Axis: schema.NewAxis(source, d.Reading.TimeUnit), zone: source.Zone}
+		if !slices.Contains(labels, name) {
+			c.Labels = nil
+		}
+		c.values, _ = c.Coordinates(source) // the rows have been read before
+		return c
+	})
+}
+
+func (d *data) describe(set schema.Dataset, inputs []column) {
+	plain := slices.DeleteFunc(slices.Clone(set.Roles.Covariates), func(name string) bool { return len(set.Roles.Expressions.Factors(name)) > 1 })
+	for k, c := range slices.Concat(inputs, d.read(set, plain, plain)) {
+		sorted := slices.Compact(slices.Sorted(slices.Values(c.values)))
+		c.distinct, c.spacing, c.span = len(sorted), holdout.Spacing(sorted), floats.Max(sorted)-floats.Min(sorted)
+		switch {
+		case k >= len(inputs):
+			d.covariates = append(d.covariates, c)
+		case c.isLabel():
+			d.labels = append(d.labels, c)
+		default:
+			d.numbers = append(d.numbers, c)
+		}
+	}
+	d.outputs = arrays.Map(d.read(set, set.Roles.Y, nil), func(c column) []float64 { return c.values })
+}
+
+// beside puts the query's usable rows beside the data's. A query that cannot be read counts as none.
+func beside(inputs []column, roles schema.Roles, query table.Table) []holdout.Input {
+	out := arrays.Map(inputs, func(c column) holdout.Input {
+		return holdout.Input{Rows: c.values, Time: c.Unit > 0, Label: c.isLabel()}
+	})
+	query, err := schema.Derived(query, roles.Expressions, roles.SiteNames()...)
+	asked := make([][]float64, len(inputs))
+	for k, c := range inputs {
+		name := c.Name
+		if !query.Has(name) {
+			name = sourceOf(roles, name)
+		}
+		source, absent := query.Column(name)
+		if err != nil || absent != nil {
+			return out
+		}
+		asked[k], err = c.Under(label.ByNumber).Coordinates(source)
+	}
+	if err != nil {
+		return out
+	}
+	usable := arrays.Where(query.Rows(), func(i int) bool {
+		return !slices.ContainsFunc(asked, func(values []float64) bool { return !arith.Finite(values[i]) })
+	})
+	for k := range out {
+		out[k].Query = arrays.Gather(asked[k], usable)
+	}
+	return out
+}
+
+// positive reports whether every output of the whole table has a logarithm.
+func (d *data) positive() bool {
+	return !slices.ContainsFunc(d.Set.Roles.Y, func(name string) bool {
+		c, _ := d.Set.Table.Column(name) // a dataset has all its columns
+		values, err := c.Reals()
+		return err != nil || slices.ContainsFunc(values, func(v float64) bool { return v <= 0 })
+	})
+}
+
+// isSeries reports whether the rows lie along one number, where the state-space solver takes many at little cost.
+func (d *data) isSeries() bool { return len(d.numbers) == 1 && len(d.labels) == 0 }
+
+// isLong reports whether a series must keep to that solver.
+func (d *data) isLong() bool { return d.isSeries() && len(d.outputs)*len(d.outputs[0]) > shortSeries }
+
+// isExact reports whether the fit can learn any kernel with an exact solver.
+func (d *data) isExact() bool { return d.rows*len(d.outputs)/d.groups <= exactCells }
+
+// budget shares the rows among outputs and groups.
+func (d *data) budget(groups int) holdout.Budget {
+	b := cubicBudget
+	if d.isLong() && d.Open.Kernel {
+		b = seriesBudget
+	} else if len(d.numbers) > fewInputs && !d.isExact() {
+		b = wideBudget
+	}
+	share := func(cells int) int {
+		return max(int(float64(cells)/float64(len(d.outputs))/math.Sqrt(float64(groups))), leastBudget)
+	}
+	return holdout.Budget{Learn: share(b.Learn), Near: share(b.Near), Given: share(b.Given)}
+}
+
+func names(columns []column) []string {
+	return arrays.Map(columns, func(c column) string { return c.Name })
+}

@@ -1,0 +1,74 @@
+package choose
+
+import (
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/gpfit/gpfit/internal/data/choose/holdout"
+)
+
+// structure lists the decisions in their order. Those that explain most come first, since a kernel would
+// otherwise be chosen to make up for them.
+func (d *data) structure() []decision {
+	var all []decision
+	for k := range d.cycles {
+		all = append(all, d.season(k))
+	}
+	all = append(all, d.weekdays, d.logarithm, d.smoothness, d.trend)
+	for _, c := range d.covariates[:min(len(d.covariates), mostCovariates)] {
+		all = append(all, d.covariate(c))
+	}
+	all = append(all, d.calendarInteractions)
+	for _, c := range d.labels[:min(len(d.labels), mostCovariates)] {
+		all = append(all, d.curves(c))
+	}
+	return append(all, d.metric, d.split, d.scales, d.changingSeasons)
+}
+
+// revisions take the first decisions again, since later changes may have made room for them. Among the rows
+// that is seldom so, and each trial is now at its dearest.
+func (d *data) revisions() []decision {
+	if d.parts[0].plan.Shape == holdout.Among && !d.isLong() {
+		return nil
+	}
+	var all []decision
+	for k := range d.cycles {
+		all = append(all, d.season(k))
+	}
+	return append(all, d.smoothness, d.trend, d.logarithm)
+}
+
+// logarithm is not worth a trial where the outputs vary by a small part of their size.
+func (d *data) logarithm(r *result) []candidate {
+	varies := func(y []float64) bool {
+		y = observed(y)
+		return len(y) > 0 && floats.Max(y) > leastLogRange*floats.Min(y)
+	}
+	if !d.Open.Log || r.Log || !slices.ContainsFunc(d.outputs, varies) {
+		return nil
+	}
+	c := r.saying("log", "logarithms")
+	c.Log = true
+	return []candidate{c}
+}
+
+func (d *data) trend(r *result) (rivals []candidate) {
+	// A slope along longitude has a jump somewhere on the globe.
+	wraps := func(c column) bool { return slices.Contains(d.Reading.LonLat, c.Name) && c.span > halfTurn }
+	if !d.Open.Trend || len(d.numbers) == 0 || slices.ContainsFunc(d.numbers, wraps) {
+		return nil
+	}
+	n := len(d.numbers) + len(r.Inputs)
+	columns := []int{0, n, n * (n + 3) / 2}
+	for degree, name := range []string{"constant", "linear", "quadratic"} {
+		// A parabola soon leaves the data, so it must first beat a line.
+		if degree == r.Degree || degree == 2 && (n > fewInputs || r.Degree == 0 && d.parts[0].plan.Shape != holdout.Forecast) {
+			continue
+		}
+		c := r.saying("trend", "a %s trend", name)
+		c.Degree, c.columns = degree, max(c.columns+columns[degree]-columns[r.Degree], 0)
+		rivals = append(rivals, c)
+	}
+	return rivals
+}

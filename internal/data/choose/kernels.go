@@ -1,0 +1,148 @@
+package choose
+
+import (
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/gpfit/gpfit/internal/base/arrays"
+)
+
+// This file has the decisions about the kernel.
+
+const defaultFamily = "matern52"
+
+func (d *data) shapesKernel() bool { return d.Open.Kernel && len(d.numbers) > 0 }
+
+// isPlain reports whether the main term is still one kernel of all the numbers, with a length for each.
+func (c candidate) isPlain() bool { return !c.has("metric") && !c.has("split") }
+
+func (d *data) smoothness(r *result) (rivals []candidate) {
+	families := []struct{ name, words string }{
+		{"matern12", "a rough kernel"}, {"matern32", "a less smooth kernel"}, {defaultFamily, "the default smoothness"}, {"rbf", "a very smooth kernel"},
+	}
+	at := slices.IndexFunc(families, func(f struct{ name, words string }) bool { return f.name == r.family })
+	for k, f := range families {
+		// The state-space solver takes no rbf. A first step may go far, and later ones to the next family.
+		if d.shapesKernel() && k != at && (f.name != "rbf" || !d.isLong()) && (!r.has("family") || k == at-1 || k == at+1) {
+			c := r.saying("family", "%s", f.words)
+			c.family = f.name
+			rivals = append(rivals, c)
+		}
+	}
+	return rivals
+}
+
+// metric lets the lengths lie along any direction, or makes those of a map one.
+func (d *data) metric(r *result) (rivals []candidate) {
+	n := len(d.numbers)
+	if !d.shapesKernel() || !r.isPlain() || n < 2 || n > mostRotated || len(r.Inputs) > 0 {
+		return nil
+	}
+	rivals = append(rivals, r.withMain(term{{argument: "rotate=true"}}).saying("metric", "lengths along rotated axes"))
+	spans := arrays.Map(d.numbers, func(c column) float64 { return c.span })
+	isTime := func(c column) bool { return c.Unit > 0 }
+	if n == 2 && d.Reading.LonLat == nil && !slices.ContainsFunc(d.numbers, isTime) && floats.Max(spans) < alikeSpans*floats.Min(spans) {
+		rivals = append(rivals, r.withMain(term{{argument: "length~" + numeral(rounded(floats.Min(spans)/5, 1))}}).saying("metric", "one length in all directions"))
+	}
+	return rivals
+}
+
+// axes are the inputs that can have a kernel of their own. Longitude and latitude are one.
+func (d *data) axes(r *result) (axes [][]string) {
+	for _, c := range slices.Concat(d.numbers, d.covariates) {
+		isInput := slices.Contains(d.Set.Roles.X, c.Name) || slices.Contains(r.Inputs, c.Name)
+		isListed := slices.ContainsFunc(axes, func(axis []string) bool { return axis[0] == c.Name })
+		if isInput && !isListed && !c.isLabel() && c.distinct > 1 && !slices.Contains(d.Reading.LonLat, c.Name) {
+			axes = append(axes, []string{c.Name})
+		}
+	}
+	if d.Reading.LonLat != nil {
+		axes = append(axes, d.Reading.LonLat)
+	}
+	return axes
+}
+
+// split gives each input a curve of its own, with or without their joint effect, or parts time from space.
+// Neighbours serve such kernels poorly, so they are only for as many rows as an exact solver takes.
+func (d *data) split(r *result) (rivals []candidate) {
+	axes := d.axes(r)
+	if !d.shapesKernel() || !r.isPlain() || len(axes) < 2 || len(axes) > mostAdditive || !d.isExact() {
+		return nil
+	}
+	own := arrays.Map(axes, func(on []string) term { return term{{on: on}} })
+	rivals = append(rivals, r.withMain(own...).saying("split", "a curve for each input"))
+	if len(axes) <= fewInputs {
+		rivals = append(rivals, r.plus(own...).saying("split", "a curve for each input, and their joint effect"))
+	}
+	if k := slices.IndexFunc(d.numbers, func(c column) bool { return c.Unit > 0 }); k >= 0 {
+		time := d.numbers[k].Name
+		space := slices.DeleteFunc(slices.Concat(axes...), func(name string) bool { return name == time })
+		rivals = append(rivals, r.withMain(term{{on: space}, {on: []string{time}}}).saying("split", "a product of kernels in %s and the rest", time))
+	}
+	return rivals
+}
+
+// scales adds a second kernel of all the numbers, for a finer or coarser scale.
+func (d *data) scales(r *result) (rivals []candidate) {
+	if !d.shapesKernel() || r.has("scales") || len(d.numbers) > mostRotated {
+		return nil
+	}
+	families := []string{"matern12", "matern32"}
+	if r.family == "matern12" {
+		families[0] = defaultFamily
+	}
+	if len(d.numbers) > fewInputs {
+		families = families[:1]
+	}
+	for _, family := range families {
+		rivals = append(rivals, r.plus(term{{family: family}}).saying("scales", "a second scale"))
+	}
+	return rivals
+}
+
+// changingSeasons learns a cycle's period and shape in the kernel, where they may drift.
+func (d *data) changingSeasons(r *result) (rivals []candidate) {
+	if !d.shapesKernel() || d.isLong() || !d.isExact() {
+		return nil
+	}
+	for k, y := range d.cycles {
+		topic, period := "periodic "+y.name, factor{family: "periodic", argument: "period~" + numeral(rounded(y.length, 6))}
+		envelope := factor{family: defaultFamily}
+		if !d.isSeries() || len(r.Inputs) > 0 {
+			period.on, envelope.on = []string{y.input.Name}, []string{y.input.Name}
+		}
+		// A series' own oscillation may lose its phase so soon that no fixed season fits it.
+		isCalendar := y.name == daily || y.name == yearly
+		if r.has(topic) || r.harmonics[k] == 0 && (isCalendar || !d.isSeries()) {
+			continue
+		}
+		c := r.saying(topic, "%s that changes slowly", y.name)
+		if isCalendar {
+			period.argument = "period=" + numeral(y.length)
+		} else {
+			// The periodogram's period is only a start.
+			c.harmonics[k], c.columns = 0, c.columns-2*c.harmonics[k]
+			c.changes = slices.DeleteFunc(c.changes, func(old change) bool { return old.topic == y.name })
+		}
+		rivals = append(rivals, c.plus(term{envelope, period}))
+	}
+	return rivals
+}
+
+// curves gives each label its own departure from the shared curve.
+func (d *data) curves(label column) decision {
+	return func(r *result) []candidate {
+		topic := "curve " + label.Name
+		if !d.Open.Kernel || r.has(topic) {
+			return nil
+		}
+		if len(d.numbers) == 0 {
+			if len(d.labels) < 2 || r.has("labels") {
+				return nil
+			}
+			return []candidate{r.plus(term{category(names(d.labels)...)}).saying("labels", "a level for each combination of labels")}
+		}
+		return []candidate{r.plus(term{{}, category(label.Name)}).saying(topic, "a curve for each %s", label.Name)}
+	}
+}

@@ -1,0 +1,136 @@
+// Package choose picks a model for a table: it changes the default one part at a time, and keeps a change
+// only if it predicts held-out rows clearly better.
+package choose
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/gpfit/gpfit/internal/base/arrays"
+	"github.com/gpfit/gpfit/internal/data/schema"
+	"github.com/gpfit/gpfit/internal/kernel"
+)
+
+// Model is what a choice adds to the user's own settings. Its zero value adds nothing.
+type Model struct {
+	Kernel string
+	// Degree is that of the polynomial trend.
+	Degree  int
+	Seasons []schema.Season
+	// Inputs are covariates that become inputs too, and Covariates are further ones, as expressions.
+	Inputs, Covariates []string
+	Log, Robust        bool
+	NoiseVaries        []string
+	NoiseBy            string
+}
+
+// Open says which parts of a model are to be chosen.
+type Open struct{ Kernel, Trend, Seasons, Log, Robust, Noise bool }
+
+// candidate is a model in the form that decisions change. Its slices are shared, and never written to.
+type candidate struct {
+	// Model lacks the kernel and the cycles, and has only the covariates that are not made of those.
+	Model
+	// family stands in each factor that has none. The first term of the kernel is its main one.
+	family string
+	terms  []term
+	// harmonics has a count for each of the data's cycles.
+	harmonics [maxCycles]int
+	// columns counts those that the candidate adds to the trend.
+	columns int
+	// changes are the decisions that led to it, in words, by topic.
+	changes []change
+}
+
+type change struct{ topic, words string }
+
+// term is a product of factors.
+type term []factor
+
+// factor is one kernel, on some inputs or, if on is nil, on all numbers.
+type factor struct {
+	family   string
+	on       []string
+	argument string
+}
+
+func (f factor) text(family string) string {
+	var arguments []string
+	if f.on != nil {
+		arguments = append(arguments, "on=["+strings.Join(arrays.Map(f.on, kernel.QuoteName), ",")+"]")
+	}
+	if f.argument != "" {
+		arguments = append(arguments, f.argument)
+	}
+	if f.family != "" {
+		family = f.family
+	}
+	if arguments == nil {
+		return family
+	}
+	return family + "(" + strings.Join(arguments, ", ") + ")"
+}
+
+func category(labels ...string) factor { return factor{family: "category", on: labels} }
+
+func (c candidate) kernel() string {
+	return strings.Join(arrays.Map(c.terms, func(t term) string {
+		return strings.Join(arrays.Map(t, func(f factor) string { return f.text(c.family) }), " * ")
+	}), " + ")
+}
+
+// saying records a change, in the place of any earlier one on its topic.
+func (c candidate) saying(topic, format string, args ...any) candidate {
+	c.changes = append(slices.DeleteFunc(slices.Clone(c.changes), func(old change) bool { return old.topic == topic }), change{topic, fmt.Sprintf(format, args...)})
+	return c
+}
+
+func (c candidate) has(topic string) bool {
+	return slices.ContainsFunc(c.changes, func(old change) bool { return old.topic == topic })
+}
+
+func (c candidate) plus(terms ...term) candidate {
+	c.terms = slices.Concat(c.terms, terms)
+	return c
+}
+
+func (c candidate) withMain(terms ...term) candidate {
+	c.terms = slices.Concat(terms, c.terms[1:])
+	return c
+}
+
+func (c candidate) withCovariates(columns int, entries ...string) candidate {
+	c.Covariates, c.columns = slices.Concat(c.Covariates, entries), c.columns+columns
+	return c
+}
+
+// model spells a candidate out.
+func (d *data) model(c candidate) Model {
+	m := c.Model
+	if m.Kernel = c.kernel(); m.Kernel == defaultFamily {
+		m.Kernel = ""
+	}
+	var waves []string
+	for k, cycle := range d.cycles {
+		switch count := c.harmonics[k]; {
+		case count == 0:
+		case cycle.season != schema.Season{}:
+			cycle.season.Harmonics = count
+			m.Seasons = append(m.Seasons, cycle.season)
+		default:
+			waves = append(waves, cycle.waves(count))
+		}
+	}
+	m.Covariates = slices.Concat(waves, m.Covariates)
+	return m
+}
+
+// rounded keeps a few digits of a number, so that it reads well in a command.
+func rounded(v float64, digits int) float64 {
+	v, _ = strconv.ParseFloat(strconv.FormatFloat(v, 'g', digits, 64), 64)
+	return v
+}
+
+func numeral(v float64) string { return strconv.FormatFloat(v, 'g', -1, 64) }

@@ -1,0 +1,153 @@
+package choose
+
+import (
+	"context"
+	"fmt"
+	"math/rand/v2"
+	"strings"
+
+	"github.com/gpfit/gpfit/internal/base/arrays"
+	"github.com/gpfit/gpfit/internal/data/choose/holdout"
+	"github.com/gpfit/gpfit/internal/data/schema"
+	"github.com/gpfit/gpfit/table"
+)
+
+// Problem is a table, and the means to try models on it.
+type Problem struct {
+	Set     schema.Dataset
+	Reading schema.Options
+	// Query has some rows of the query, or none.
+	Query table.Table
+	Open  Open
+	Seed  uint64
+	// Try learns a model roughly, and predicts rows of the set as the plan says. An error rules the model out.
+	Try func(ctx context.Context, m Model, set schema.Dataset, plan holdout.Plan) (Outcome, error)
+	// Progress may be nil.
+	Progress func(fraction float64)
+}
+
+// Choice is a model, with what it changes and how that was judged, in words.
+type Choice struct {
+	Model
+	Changes, Method string
+}
+
+// decision returns the rivals of a model in one respect.
+type decision func(r *result) []candidate
+
+func newData(p Problem) *data {
+	return &data{Problem: p, rng: rand.New(rand.NewPCG(p.Seed, 0x63686f6f7365)), rows: p.Set.Table.Rows()}
+}
+
+// Best returns the model that the decisions lead to. Where models cannot be compared, it is the one to start from,
+// and the fit will say what is wrong. It fails only if ctx ends.
+func Best(ctx context.Context, p Problem) (Choice, error) {
+	d := newData(p)
+	first := d.start()
+	var best *result
+	if d.survey(d.model(first), poolRows, d.budget) == nil {
+		d.Open.Log, d.cycles = d.Open.Log && d.positive(), d.findCycles()
+		best = d.try(ctx, first)
+	}
+	if best == nil {
+		return d.choice(first, "the rows are too few, or too faulty, to compare models"), ctx.Err()
+	}
+	s := search{data: d, best: best, results: map[string]*result{d.key(first): best}, held: map[*result]bool{best: true}}
+	decisions := append(d.structure(), d.revisions()...)
+	decisions = append(decisions, d.unevenNoise, d.heavyTails)
+	for k, decide := range decisions {
+		if p.Progress != nil {
+			p.Progress(float64(k) / float64(len(decisions)))
+		}
+		for s.improve(ctx, decide(s.best)) {
+		}
+	}
+	return d.choice(s.best.candidate, fmt.Sprintf("%d models were compared on %s", len(s.results), d.method())), ctx.Err()
+}
+
+// search has the result of each model that was tried, which is nil if it failed, and those that were once the best.
+type search struct {
+	*data
+	best    *result
+	results map[string]*result
+	held    map[*result]bool
+}
+
+func (d *data) key(c candidate) string { return fmt.Sprintf("%#v", d.model(c)) }
+
+// improve takes the best of some rivals, if any should take the place of the best so far.
+func (s *search) improve(ctx context.Context, rivals []candidate) bool {
+	winner, most := s.best, 0.0
+	for _, c := range rivals {
+		r, tried := s.results[s.key(c)]
+		if !tried && len(s.results) < mostModels && s.affords(c) && ctx.Err() == nil {
+			r = s.try(ctx, c)
+			s.results[s.key(c)] = r
+		}
+		if r == nil || s.held[r] {
+			continue
+		}
+		if merit := s.merit(s.best, r); merit > most {
+			winner, most = r, merit
+		}
+	}
+	s.best, s.held[winner] = winner, true
+	return most > 0
+}
+
+// affords reports whether the rows can bear a candidate's trend, and the memory can hold it.
+func (d *data) affords(c candidate) bool {
+	q := len(d.outputs)
+	return c.columns*rowsPerColumn <= len(d.parts[len(d.parts)-1].plan.Learn) && c.columns*q <= mostColumns && c.columns*q*q*d.rows <= mostTrendCells
+}
+
+// try returns nil if the model fails on any group.
+func (d *data) try(ctx context.Context, c candidate) *result {
+	r := &result{candidate: c}
+	for _, p := range d.parts {
+		if c.Robust {
+			// Each fold would need weights of its own, and nearby rows show outliers best.
+			p.plan.Folds = nil
+		}
+		o, err := d.Try(ctx, d.model(c), p.set, p.plan)
+		if err != nil {
+			return nil
+		}
+		o.Parameters += curveParameters * len(c.NoiseVaries) * len(d.outputs)
+		r.add(o, p.plan)
+	}
+	return r
+}
+
+func (r *result) add(o Outcome, plan holdout.Plan) {
+	var near, far []losses
+	for _, held := range o.Near {
+		near = append(near, lossesOf(held, o.Likelihood, plan.NearBlock))
+	}
+	for _, held := range o.Far {
+		far = append(far, lossesOf(held, o.Likelihood, plan.FarBlock))
+	}
+	r.parameters, r.near, r.far = o.Parameters, append(r.near, near), append(r.far, far)
+}
+
+func (d *data) choice(c candidate, method string) Choice {
+	changes := strings.Join(arrays.Map(c.changes, func(c change) string { return c.words }), "; ")
+	if changes == "" {
+		changes = "no change"
+	}
+	return Choice{d.model(c), changes, method}
+}
+
+func (d *data) method() string {
+	plan := d.parts[0].plan
+	text := map[holdout.Shape]string{
+		holdout.Among:    "rows left out one at a time",
+		holdout.Forecast: fmt.Sprintf("%d forecasts", len(plan.Folds)),
+		holdout.NewSites: "whole sites or labels left out",
+		holdout.Gaps:     "gaps like the query's",
+	}[plan.Shape]
+	if len(d.Set.Roles.By) > 0 {
+		text += fmt.Sprintf(", in %d of the groups", len(d.parts))
+	}
+	return text
+}

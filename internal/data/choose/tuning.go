@@ -1,0 +1,70 @@
+package choose
+
+import "github.com/gpfit/gpfit/internal/data/choose/holdout"
+
+// The cells on which models are compared. Each takes a few tenths of a second.
+var (
+	cubicBudget = holdout.Budget{Learn: 600, Near: 1500, Given: 1000}
+	// Many inputs have many parameters, and the fit of a large table takes long anyway.
+	wideBudget   = holdout.Budget{Learn: 1000, Near: 2000, Given: 1500}
+	seriesBudget = holdout.Budget{Learn: 4000, Near: 4000, Given: 6000}
+)
+
+// The bounds of the work.
+const (
+	poolRows    = 200_000 // from which samples and folds are drawn
+	leastBudget = 100     // rows, however many outputs and groups share it
+	leastRows   = 10      // fewer cannot tell models apart
+	mostModels  = 60
+	// Groups are drawn until they have about groupRows.
+	groupRows, leastGroups, mostGroups = 2000, 4, 24
+	shortSeries                        = 1000 // cells, up to which a series can afford any kernel
+	exactCells                         = 8000 // up to which the fit learns with an exact solver
+	// The trend that a choice adds has a column for so many rows, and fits in about a gigabyte.
+	rowsPerColumn, mostColumns, mostTrendCells = 8, 400, 100_000_000
+	mostCovariates                             = 6
+	// Up to fewInputs, inputs are searched for periods and may have a parabola. The others bound the parameters.
+	fewInputs, mostAdditive, mostRotated = 3, 10, 10
+)
+
+// When one model takes another's place. Skill is a share of the CRPS, and fit is in nats a row.
+const (
+	// In standard errors. The default is a sound start among the rows, and none at all far from them.
+	nearErrors, farErrors, fitErrors = 2.0, 1.0, 2.5
+	leastSkill, leastFit             = 0.01, 0.01
+	mostSkillLost                    = 0.05       // for a better fit, and only within the error
+	robustSkill, level               = 0.04, 0.95 // for heavy tails, and as much more as bands of that level fall short of it
+	fitWeight                        = 0.02       // enough to settle ties in skill
+	mostLost                         = 0.05       // of the rows, which a model may leave without a score
+	exact                            = 1e-12      // of a value: narrower bands differ by rounding
+)
+
+// Seasons and covariates.
+const (
+	maxCycles, mostHarmonics = 4, 16
+	leastCycles, leastWeeks  = 1.5, 3
+	leastMapCycles           = 5 // beside other inputs, fewer are as likely hills
+	// In cycles over the span: the distance at which a peak is a known cycle's, and what rounding its period may cost.
+	sameCycle, phaseSlack           = 1.5, 0.05
+	crossedHarmonics, bentHarmonics = 4, 2 // of a day, in an interaction, and in one with a curve
+	leastSmoothValues, manyRows     = 8, 1000
+	leastLogRange                   = 1.5 // of the largest output to the smallest
+	alikeSpans                      = 4   // of a map's two sides
+	halfTurn                        = 180
+)
+
+// Noise.
+const (
+	noiseStretches, mostNoiseLabels = 5, 8
+	curveParameters                 = 3 // what the noise's smooth curve along one input is worth
+	unevenChance                    = 0.002
+	// Heavy tails are tried if an error is outlierSize sds of the errors' core, and all have outlierVariance times its variance.
+	outlierSize, outlierVariance = 5, 1.5
+)
+
+// The warning of a better model.
+const (
+	leastAdvisedRows, advisedCells, advisedPool = 100, 300, 8000
+	advisedErrors                               = 3.0
+	leastAdvisedFit, leastAdvisedSkill          = 0.15, 0.05
+)
