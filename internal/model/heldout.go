@@ -37,7 +37,7 @@ func (l *Law) Tie(ctx context.Context, held []score.Held, mutual bool) error {
 		h.Ties, h.SquareTies = make([]float64, len(h.SD)), make([]float64, len(h.SD))
 		for i, latent := range l.sds(inference.Latent, o) {
 			own, across := 1.0, 1.0
-			if share := math.Pow(latent/h.SD[i], 2); mutual && share > 0 {
+			if share := latent * latent / (h.SD[i] * h.SD[i]); mutual && share > 0 {
 				// With no noise, the errors of adjoining blocks have a correlation of about a half.
 				own, across = 1/max(1-share, 1.0/mostOwnTies), 1+share/2
 			}

@@ -111,9 +111,19 @@ func Sample(n, most int) []int {
 // predictionFacet orders the rows by what was predicted, blurred by its sd. Where f is flat, a left-out
 // row's prediction falls as its own value rises, and the bare order would be that of the errors.
 func (h Held) predictionFacet() Facet {
-	rng, blurred := rand.New(rand.NewPCG(3, 4)), make([]float64, len(h.F))
-	for i, f := range h.F {
-		blurred[i] = f + h.SD[i]*rng.NormFloat64()
+	return blurred(prediction, len(h.F), func(i int, blur float64) float64 { return h.F[i] + h.SD[i]*blur })
+}
+
+// reachFacet orders the rows by their bands' width, blurred likewise: the larger a fold's errors, the less
+// noise the other rows seem to have, and the narrower its bands.
+func (h Held) reachFacet() Facet {
+	return blurred(reach, len(h.SD), func(i int, blur float64) float64 { return math.Log(h.SD[i]) + widthBlur*blur })
+}
+
+func blurred(kind Kind, rows int, value func(row int, blur float64) float64) Facet {
+	rng, f := rand.New(rand.NewPCG(3, uint64(kind))), Facet{Kind: kind, Values: make([]float64, rows)}
+	for i := range rows {
+		f.Values[i] = value(i, rng.NormFloat64())
 	}
-	return Facet{Kind: prediction, Values: blurred}
+	return f
 }

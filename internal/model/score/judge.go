@@ -158,7 +158,7 @@ func (h *hearing) excused(f fault) bool { return f == wide && max(h.Flattered, h
 func (h *hearing) findings() (found []finding) {
 	facets := append(slices.Clip(h.Facets), h.predictionFacet())
 	if h.Together {
-		facets = append(facets, Facet{Kind: reach, Values: h.SD})
+		facets = append(facets, h.reachFacet())
 	}
 	for _, facet := range facets {
 		if f := h.worstPart(facet); f.chance < partChance/float64(len(h.Outputs)*len(facets)) {

@@ -64,3 +64,18 @@ func TestRightErrorsAreSeldomCalledWrong(t *testing.T) {
 		}
 	}
 }
+
+func TestWidthsThatFollowTheirOwnErrorsAreNoFault(t *testing.T) {
+	const rows = 400
+	rng, ones := rand.New(rand.NewPCG(1, 1)), slices.Repeat([]float64{1}, rows)
+	held := Held{Ties: ones, SquareTies: ones}
+	for range rows {
+		// As if f and the noise were estimated from the other rows.
+		y := rng.NormFloat64()
+		held.Y, held.F, held.SD = append(held.Y, y), append(held.F, -y/rows), append(held.SD, 1-y*y/(2*rows))
+	}
+	c := Check{Outputs: []string{"y"}, Likelihood: likelihood.New(), Level: 0.95, Together: true}
+	if v := c.Judge(0, held, held.Under(c.Likelihood)); v.Reasons != nil {
+		t.Error(v.Summary)
+	}
+}

@@ -111,7 +111,8 @@ func (t *tally) supports() bool {
 func uneven(parts []part) bool {
 	statistic := 0.0
 	for _, p := range parts {
-		statistic += p.independent() * math.Pow(2*p.smaller/p.rows-1, 2)
+		excess := 2*p.smaller/p.rows - 1
+		statistic += p.independent() * excess * excess
 	}
 	return len(parts) > 1 && distuv.ChiSquared{K: float64(len(parts) - 1)}.Survival(statistic) < unevenChance
 }

@@ -8,6 +8,8 @@ const (
 	stretches, fineStretches, fineRows = 5, 25, 1000
 	// cutRows are enough to place a cut, or a median, to within a hundredth of the rows.
 	cutRows = 4096
+	// widthBlur is in the log of a band's width. It is far more than one fold's own rows can change that.
+	widthBlur = 0.25
 
 	// The tests of all rows together, and those of parts of them, share out these chances of calling
 	// right bands wrong, over all outputs.

@@ -58,7 +58,7 @@ func offset(t *tally) string {
 	return fmt.Sprintf("the rows lie %.1f sds %s their predictions on average", math.Abs(t.bias()), map[bool]string{true: "above", false: "below"}[t.bias() > 0])
 }
 
-var otherModel = phrase("try another {Options.Kernel} or {Options.Mean}")
+var otherModel = phrase("fit with {Choose}, or with another {Options.Kernel} or {Options.Mean}")
 
 func (h *hearing) wrongOverall(f fault) reason {
 	if f == biased {
