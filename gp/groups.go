@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/gpfit/gpfit/internal/base/arrays"
 	"github.com/gpfit/gpfit/internal/base/message"
@@ -224,13 +223,7 @@ func (g *Groups) indexed() *Groups {
 // name spells a key for a message.
 func (g *Groups) name(key []string) string { return groupName(g.columns.By, key) }
 
-func groupName(by, key []string) string {
-	pairs := make([]string, len(key))
-	for j, value := range key {
-		pairs[j] = by[j] + "=" + value
-	}
-	return "group " + strings.Join(pairs, ",")
-}
+func groupName(by, key []string) string { return "group " + schema.KeyName(by, key) }
 
 // All returns the groups, sorted by key.
 func (g *Groups) All() []Group { return slices.Clone(g.members) }

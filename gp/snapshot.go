@@ -24,6 +24,14 @@ import (
 func init() {
 	format.ProcessCodec.Snapshot, format.ProcessCodec.Restore = (*Posterior).snapshot, restore
 	format.GroupsCodec.Snapshot, format.GroupsCodec.Restore = (*Groups).snapshot, restoreGroups
+	format.ProcessCodec.ZonesUnknown = func(model any) bool {
+		p, ok := model.(*Posterior)
+		return ok && p != nil && p.set.Roles.ZonesUnknown
+	}
+	format.GroupsCodec.ZonesUnknown = func(model any) bool {
+		g, ok := model.(*Groups)
+		return ok && slices.ContainsFunc(g.members, func(m Group) bool { return format.ProcessCodec.ZonesUnknown(m.Model) })
+	}
 }
 
 // spec is all of a model that is not a column: format.Process in live types.
@@ -87,7 +95,7 @@ func restore(ctx context.Context, rows table.Table, stored *format.Process, r Re
 		return nil, message.Errorf("unregistered-kernel", "the model cannot be rebuilt: %s", err.Error())
 	}
 	set := Observations{Table: rows, Columns: s.Columns, Operators: s.Operators}.dataset()
-	set.Roles.LabelRule = label.Stored(s.LabelRules2)
+	set.Roles.LabelRule, set.Roles.ZonesUnknown = label.Stored(s.LabelRules2), stored.ZonesUnknown
 	set, opts, err := settle(set, s.Options)
 	if err := cmp.Or(err, schema.SameLengths(rows)); err != nil {
 		// Not wrapped: it is no fault of usage, nor of a cell that the user could find.

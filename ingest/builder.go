@@ -162,13 +162,18 @@ func (g *tableBuilder) table() (t table.Table, expansions map[string][]string, e
 					return nil, nil, g.places.locate(err)
 				}
 			}
-			if k := b.clock; k != nil && k.repeated.count > 0 {
-				g.scan.warn("repeated-time", "%v", cellFault(g.places.name(k.repeated.first), c.Name, fmt.Sprintf("the clocks of %s showed the times of %d rows twice; "+
-					"each is taken as the earlier, unless the row before it is later", k.Zone, k.repeated.count)))
+			if k := b.clock; k != nil {
+				g.warnOfRepeats(c.Name, k.Zone, k.repeated)
 				k.repeated = lineRun{}
 			}
+			if b.worded {
+				g.warnOfStrayLabel(c)
+			}
+			if c, err = g.scan.keptAsDates(g.scan.zoned(c, b.column), b.column); err != nil {
+				return nil, nil, g.places.locate(err)
+			}
 			if !t.Has(c.Name) {
-				t = append(t, g.scan.zoned(c, b.column))
+				t = append(t, c)
 			}
 		}
 	}

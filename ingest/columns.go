@@ -51,6 +51,7 @@ type column struct {
 	fieldIn map[*part]int // the field of each part
 
 	numbered bool // it is labels although it holds numbers, whose marks for a missing value still apply
+	worded   bool // it is text, and labels only because the kernel reads it so
 	spelled  bool // it is labels, and a field of it has numbers that a float64 would spell otherwise
 	textual  bool // a field of it is text to be surveyed
 	verbatim bool // its text is also kept as it was written
@@ -106,6 +107,9 @@ func (s *scan) bind(p *part) error {
 			return err
 		case i >= 0 && names[i].name != "" && names[i].name != w.name:
 			return message.Errorf("ambiguous-column", "%q and %q both name column %q", names[i].name, w.name, message.Column(p.fields[i].name))
+		case i >= 0 && w.use != cell.Unused && p.fields[i].holdsPeriods():
+			return message.Errorf("bad-type", "column %q holds pandas Periods, which a file has only as counts; save it after .dt.to_timestamp(), "+
+				"or give the frame itself to the Python client", message.Column(w.name))
 		case i >= 0:
 			names[i] = w
 		case w.required:

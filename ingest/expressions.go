@@ -4,25 +4,30 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/gpfit/gpfit/gp"
 	"github.com/gpfit/gpfit/internal/base/arrays"
+	"github.com/gpfit/gpfit/internal/base/message"
 	"github.com/gpfit/gpfit/internal/data/cell"
 	"github.com/gpfit/gpfit/internal/data/expr"
+	"github.com/gpfit/gpfit/internal/data/format"
+	"github.com/gpfit/gpfit/internal/data/schema"
 	"github.com/gpfit/gpfit/notice"
 	"github.com/gpfit/gpfit/table"
 )
 
-// entries returns the places of the names in a copy of the columns: the covariates, and all the others.
-func entries(cols *Columns) (others, covariates []*string) {
-	isInterval := func(name string) bool {
-		return slices.ContainsFunc(cols.Intervals, func(v gp.Interval) bool { return v.Input == name })
+// resolved returns the roles with a name in the place of each entry that is an expression.
+func (s *scan) resolved(src expr.Source) (cols Columns, err error) {
+	var roles schema.Roles
+	if err = format.Copy(&roles, &s.roles); err != nil {
+		return s.roles, err
 	}
-	others = append(expr.Entries(isInterval, &cols.X, &cols.Y, &cols.SD, &cols.Var, &cols.Corr, &cols.Cov, &cols.NoiseVaries, &cols.By, &cols.Keep), &cols.NoiseBy, &cols.Derivative)
-	cols.Intervals = slices.Clone(cols.Intervals)
-	for k := range cols.Intervals {
-		others = append(others, &cols.Intervals[k].From, &cols.Intervals[k].To)
+	if s.KeepIsOptional { // a column that the source lacks is left out, whatever its name spells
+		roles.Keep = nil
 	}
-	return others, expr.Entries(isInterval, &cols.Covariates)
+	if roles, err = roles.Resolved(src); s.KeepIsOptional {
+		roles.Keep = s.roles.Keep
+	}
+	err = cmp.Or(err, format.Copy(&cols, &roles))
+	return cols, err
 }
 
 // guessSources tells each want what it would be made from, so that a header which has those is found.
@@ -50,20 +55,13 @@ func (s *scan) resolve(p *part) error {
 			return slices.ContainsFunc(fields, func(f field) bool { return sameName(f.name, name) || isElement && sameName(f.name, list) })
 		},
 	}
-	made, err := expr.Set(s.roles.Expressions), error(nil)
+	var err error
 	if !s.query {
-		roles := s.roles
-		roles.Covariates = expr.Expanded(roles.Covariates, src)
-		others, covariates := entries(&roles)
-		// A column that is only kept, and that the source lacks, may be left out.
-		others = slices.DeleteFunc(others, func(name *string) bool {
-			return slices.ContainsFunc(s.wants, func(w want) bool { return w.name == *name && !w.required })
-		})
-		made, err = made.Resolve(src, others, covariates)
-		s.roles, s.roles.Expressions = roles, made
+		s.roles, err = s.resolved(src)
 	}
+	made := expr.Set(s.roles.Expressions)
 	if err = cmp.Or(err, made.Validate()); err != nil {
-		if names := notice.Of(err).Columns(); names != nil && p.csv != nil && (p.csv.advice != nil || p.csv.notUTF8) {
+		if names := notice.Of(err).Columns(); names != nil && !message.IsUsage(err) && p.csv != nil && (p.csv.advice != nil || p.csv.notUTF8) {
 			return p.absent(names[0])
 		}
 		return err

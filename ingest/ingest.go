@@ -118,6 +118,7 @@ func (s *scan) collect(ctx context.Context, lines int) (*Data, error) {
 	if data.Table, data.Columns, err = s.derived(t, cols); err != nil {
 		return nil, g.places.locate(err)
 	}
+	g.warnOfMadeRepeats(data.Table[len(t):])
 	data.Columns.Keep = keptColumns(data.Columns, data.Table)
 	err = s.warnOfValues(ctx, t, cols)
 	data.Warnings = s.warnings

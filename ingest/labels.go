@@ -6,10 +6,13 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/gpfit/gpfit/gp"
+	"github.com/gpfit/gpfit/internal/base/arrays"
+	"github.com/gpfit/gpfit/internal/base/message"
 	"github.com/gpfit/gpfit/internal/data/arrowio"
 	"github.com/gpfit/gpfit/internal/data/cell"
 	"github.com/gpfit/gpfit/internal/data/expr"
 	"github.com/gpfit/gpfit/internal/data/label"
+	"github.com/gpfit/gpfit/notice"
 	"github.com/gpfit/gpfit/table"
 )
 
@@ -23,7 +26,7 @@ func (s *scan) findLabels(hints cell.Hints) {
 	for k, c := range s.columns {
 		numbers, isInput := kinds[k].Labels == nil && kinds[k].Tick == 0, slices.Contains(inputs, c.name)
 		if !c.labels && (isInput && (numbers || c.textual) || numbers && s.isClasses(c) && c.mayMerge(hints)) {
-			c.labels, c.numbered = true, numbers
+			c.labels, c.numbered, c.worded = true, numbers, isInput && c.textual && !s.query
 		}
 		c.spelled = (c.labels || s.isCategorical(c)) && c.anyField(func(f field) bool { return arrowio.NeedsSpelling(f.typ) })
 	}
@@ -93,4 +96,27 @@ func (s *scan) finishLabels(c table.Column, source *column) table.Column {
 		return label.Narrowed(short)
 	}
 	return c
+}
+
+// warnOfStrayLabel names the first word in a column of labels that are nearly all numbers.
+func (g *tableBuilder) warnOfStrayLabel(c table.Column) {
+	isWord := arrays.Map(c.Labels, func(text string) bool { return !cell.IsValue(text) })
+	cells, words := 0, lineRun{}
+	for i, code := range c.Ints {
+		if code == table.Null || c.Labels == nil {
+			continue
+		}
+		if cells++; isWord[code] {
+			words.add(i)
+		}
+	}
+	if cell.AreStray(words.count, cells) {
+		g.scan.warn(strayText, "%v", cellFault(g.places.name(words.first), c.Name, strayReason(c.Cell(words.first))))
+	}
+}
+
+const strayText = "stray-text"
+
+func strayReason(text string) notice.Notice {
+	return message.New("", "%.80q is not a number, so the whole column is read as labels; if it marks a missing value, give {Options.Missing=%q}", text, cell.List(text))
 }

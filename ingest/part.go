@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/ipc"
 
 	"github.com/gpfit/gpfit/internal/base/memory"
 	"github.com/gpfit/gpfit/internal/base/message"
@@ -57,6 +58,11 @@ type field struct {
 	// partition is the value in every row, if the column comes from the path.
 	partition *string
 	column    *column // that it feeds, if any
+}
+
+func (f field) holdsPeriods() bool {
+	extension, _ := f.metadata.GetValue(ipc.ExtensionTypeKeyName)
+	return extension == "pandas.period"
 }
 
 // reader decodes the rows of a part in order.

@@ -112,9 +112,11 @@ func (q *Query) next(ctx context.Context, limit int) (*Chunk, error) {
 	if err != nil {
 		return nil, err
 	}
+	read := len(t)
 	if t, _, err = q.scan.derived(t, q.scan.roles); err != nil {
 		return nil, g.places.locate(err)
 	}
+	g.warnOfMadeRepeats(t[read:])
 	record, err := q.record(batches, g.rows)
 	if err != nil {
 		return nil, err

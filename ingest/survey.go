@@ -73,7 +73,7 @@ func (s *scan) survey(ctx context.Context, lines int) error {
 	for _, c := range s.columns {
 		s.warnOfReading(c)
 		if c.settleType(); s.TimeZone != nil {
-			c.clock = &localClock{Clock: timetext.Clock{Zone: s.TimeZone}}
+			c.clock = &localClock{Series: timetext.Series{Clock: timetext.Clock{Zone: s.TimeZone}}}
 		}
 	}
 	return nil
@@ -104,7 +104,7 @@ func (s *scan) warnOfReading(c *column) {
 		s.warn("short-year", "%v", s.cellFault(c, year.Where, fmt.Sprintf("two-digit years, as in %q, are read as 1969 to 2068", year.Text)))
 	}
 	if stray := c.survey.Stray(); stray != nil && c.use == cell.AnyValue && !c.labels && c.reading.Form == cell.Text {
-		s.warn("stray-text", "%v", s.cellFault(c, stray.Where, message.New("", "%.80q is not a number, so the whole column is read as labels; if it marks a missing value, give {Options.Missing=%q}", stray.Text, cell.List(stray.Text))))
+		s.warn(strayText, "%v", s.cellFault(c, stray.Where, strayReason(stray.Text)))
 	}
 }
 

@@ -13,6 +13,7 @@ import (
 	"github.com/gpfit/gpfit/internal/base/message"
 	"github.com/gpfit/gpfit/internal/base/parallel"
 	"github.com/gpfit/gpfit/internal/data/cell"
+	"github.com/gpfit/gpfit/internal/data/expr"
 	"github.com/gpfit/gpfit/internal/data/fillmark"
 	"github.com/gpfit/gpfit/table"
 )
@@ -22,6 +23,7 @@ func (s *scan) warnOfValues(ctx context.Context, t table.Table, cols Columns) er
 	inputs := Columns{X: cols.X, Intervals: cols.Intervals}.Names()
 	measured := Columns{X: inputs, Y: cols.Y, SD: cols.SD, Var: cols.Var, Corr: cols.Corr, Cov: cols.Cov, Covariates: cols.Covariates, Expressions: cols.Expressions}.Names()
 	t = slices.DeleteFunc(slices.Clone(t), func(c table.Column) bool { return !slices.Contains(measured, c.Name) })
+	operands := expr.Set(cols.Expressions).Operands(inputs...)
 	marks := make([][]fillmark.Mark, len(t))
 	err := parallel.For(ctx, len(t), func(_, j int) error {
 		marks[j] = fillmark.Find(t[j])
@@ -33,7 +35,7 @@ func (s *scan) warnOfValues(ctx context.Context, t table.Table, cols Columns) er
 			s.warn("fill-value", "%s, column %q: %s in %d of %d rows looks like a mark for a missing value, and is taken as a number; "+
 				"if it is a mark, give {Options.Missing=%q}", message.Place{Row: m.Row, Name: s.name}, message.Column(c.Name), text, m.Count, c.Len(), cell.List(c.Name+"="+text))
 		}
-		if slices.Contains(inputs, c.Name) && spellsDates(c) {
+		if slices.Contains(operands, c.Name) && spellsDates(c) {
 			s.warn("numeric-date", "%s, column %q: every value spells a date as YYYYMMDD, but is taken as a number, which jumps at the end of each month; "+
 				"to take them as dates, give {Columns.X=%q}", s.name, message.Column(c.Name), "date("+c.Name+")")
 		}

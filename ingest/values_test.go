@@ -1,11 +1,16 @@
 package ingest
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
+
+	"github.com/gpfit/gpfit/covariance"
+	"github.com/gpfit/gpfit/gp"
 )
 
 func TestMissingMarks(t *testing.T) {
@@ -92,4 +97,45 @@ func TestTimeZoneOfTimesThatHaveNone(t *testing.T) {
 	}
 	_, err := Read(t.Context(), fileOf(t, "a.csv", "x\n2024-03-31T01:30\n2024-03-31T02:30\n"), x, berlin)
 	wantError(t, err, "line 3", "skipped 2024-03-31 02:30:00", "Options.TimeZone")
+}
+
+func TestTheSourcesOfExpressionsAreSuspectedToo(t *testing.T) {
+	content := "day,v\n"
+	for i := range 28 {
+		content += fmt.Sprintf("%d,%g\n", 20240101+i, []float64{5 + float64(i)/8, -99.99}[i%7/6])
+	}
+	for _, c := range []struct{ x, y, codes string }{
+		{"date(day)", "log(v)", "fill-value"}, {"t=day/7", "2*v", "numeric-date fill-value"}, {"yearday(date(day))/7", "v", "fill-value"},
+	} {
+		data := must(Read(t.Context(), fileOf(t, "a.csv", content), Columns{X: []string{c.x}, Y: []string{c.y}}, Options{}))
+		if codes(data.Warnings) != c.codes || !strings.Contains(data.Warnings[len(data.Warnings)-1].Text, `"v": -99.99 in 4 of 28`) {
+			t.Errorf("%s on %s: %v", c.y, c.x, data.Warnings)
+		}
+	}
+}
+
+func TestPeriodsAreRefusedOnlyIfUsed(t *testing.T) {
+	counts := record(jsonColumn{"month", i64, "[648]"}, jsonColumn{"x", i64, "[1]"}, jsonColumn{"y", f64, "[2]"})
+	fields := counts.Schema().Fields()
+	fields[0].Metadata = arrow.MetadataFrom(map[string]string{"ARROW:extension:name": "pandas.period", "ARROW:extension:metadata": `{"freq": "M"}`})
+	periods := array.NewRecordBatch(arrow.NewSchema(fields, nil), counts.Columns(), -1)
+	for _, src := range []Source{fileOf(t, "a.parquet", parquetOf(periods)), fileOf(t, "a.arrows", streamOf(periods))} {
+		wantTable(t, src, xy, Options{}, "x: 1; y: 2")
+		_, err := Read(t.Context(), src, Columns{X: []string{"month"}, Y: xy.Y}, Options{})
+		wantError(t, err, `"month" holds pandas Periods`, "to_timestamp")
+	}
+}
+
+func TestAWordAmongTheNumbersOfACategoryIsNamed(t *testing.T) {
+	opts := Options{Model: gp.Options{Kernel: must(covariance.Parse("category"))}}
+	for _, before := range []int{20, sampleLines + 1} {
+		src := fileOf(t, "a.csv", "x,y\n"+strings.Repeat("7,1\n", before)+"seven,2\n")
+		warnings := must(Read(t.Context(), src, xy, opts)).Warnings
+		if codes(warnings) != "stray-text" || !strings.Contains(warnings[0].Text, fmt.Sprintf(`line %d, column "x": "seven"`, before+2)) {
+			t.Fatal(warnings)
+		}
+		if data := must(Read(t.Context(), src, xy, following(opts, warnings[0].Notice))); data.Warnings != nil || !data.Table[0].Missing(before) {
+			t.Errorf("after the advice: %v", data.Warnings)
+		}
+	}
 }

@@ -2,6 +2,8 @@ package ingest
 
 import (
 	"cmp"
+	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -15,12 +17,10 @@ import (
 	"github.com/gpfit/gpfit/table"
 )
 
-// localClock turns the readings of a zone's clocks into instants, row after row.
+// localClock turns the readings of a zone's clocks into instants, batch after batch.
 type localClock struct {
-	timetext.Clock
-	last     time.Time
-	step     time.Duration // from the row before that
-	repeated lineRun       // rows whose reading the clocks showed twice
+	timetext.Series
+	repeated lineRun // rows whose reading the clocks showed twice
 }
 
 // zoneless reports whether a type's times are the readings of some clock.
@@ -29,28 +29,49 @@ func zoneless(typ arrow.DataType) bool {
 	return ok && times.TimeZone == ""
 }
 
-// localize shifts times that were read as UTC, in place. A reading that the clocks showed twice is
-// the earlier instant, unless that would go back behind the row before, or stop an hourly series.
+// localize shifts times that were read as UTC, in place.
 func (k *localClock) localize(c table.Column, before int) error {
 	for i := range c.Ints {
 		if c.Missing(i) {
 			continue
 		}
 		wall := c.Time(i)
-		at, later, ok := k.Instants(wall)
-		if !ok {
-			return cellError(c.Name, i, message.Errorf("skipped-time", "the clocks of %s skipped %s; for a clock that kept one offset all year, "+
-				"give {Options.TimeZone} a zone such as Etc/GMT-1, which is an hour ahead of UTC", k.Zone, wall.Format(time.DateTime)))
+		at, repeated, exists := k.Next(wall)
+		if !exists {
+			return cellError(c.Name, i, message.Errorf("skipped-time", "the clocks of %s skipped %s; %v", k.Zone, wall.Format(time.DateTime), timetext.SkippedAdvice))
 		}
-		if !later.Equal(at) {
-			if k.repeated.add(before + i); !later.Before(k.last) && (at.Before(k.last) || at.Equal(k.last) && k.step == later.Sub(at)) {
-				at = later
-			}
+		if repeated {
+			k.repeated.add(before + i)
 		}
-		k.step, k.last = at.Sub(k.last), at
 		c.Ints[i] += int64(at.Sub(wall) / c.Tick)
 	}
 	return nil
+}
+
+func (g *tableBuilder) warnOfRepeats(column string, zone *time.Location, rows lineRun) {
+	if rows.count > 0 {
+		g.scan.warn("repeated-time", "%v", cellFault(g.places.name(rows.first), column, fmt.Sprintf("the clocks of %s showed the times of %d rows twice; "+
+			"the order of the rows decides which is meant", zone, rows.count)))
+	}
+}
+
+// warnOfMadeRepeats is warnOfRepeats for the times that expressions have made.
+func (g *tableBuilder) warnOfMadeRepeats(made table.Table) {
+	for _, c := range made {
+		if c.Tick == 0 || c.Zone == "" {
+			continue
+		}
+		clock, rows := timetext.Clock{Zone: timetext.Chosen(c.Zone)}, lineRun{}
+		for i := range c.Ints {
+			if c.Missing(i) {
+				continue
+			}
+			if earlier, later, _ := clock.Instants(clock.Reading(c.Time(i))); !later.Equal(earlier) {
+				rows.add(i)
+			}
+		}
+		g.warnOfRepeats(c.Name, clock.Zone, rows)
+	}
 }
 
 // settleZone takes the model's zone unless the caller gave one, which needs a name that a model can keep.
@@ -80,6 +101,7 @@ func (s *scan) zoned(c table.Column, source *column) table.Column {
 		return c
 	}
 	if s.TimeZone == nil {
+		s.warnOfUnknownZone(source)
 		if offsets := source.offsets(); offsets.Zoned {
 			if s.warnOfOffsets(source, offsets); source.allText() {
 				c.Zone = offsets.Zone()
@@ -99,6 +121,44 @@ func (s *scan) zoned(c table.Column, source *column) table.Column {
 		c.Zone = s.zoneName
 	}
 	return c
+}
+
+// keptAsDates returns new rows of a column in which a model that has a zone holds dates. A time of day among
+// those would leave the column on no clock, so that later rows and queries would be shifted against it.
+func (s *scan) keptAsDates(c table.Column, source *column) (table.Column, error) {
+	like, _ := s.Like.Column(c.Name) // one that is not there has no kind
+	if s.query || s.roles.TimeZone == "" || c.Tick == 0 || !timetext.AreDates(like) {
+		return c, nil
+	}
+	perDay, days := int64(table.Day/c.Tick), slices.Clone(c.Ints)
+	for i, v := range days {
+		switch {
+		case v == table.Null:
+		case v%perDay == 0:
+			days[i] = v / perDay
+		case source.use == cell.Unused:
+			days[i] = table.Null
+		default:
+			return c, cellError(c.Name, i, message.Errorf(message.BadCell, "%s has a time of day, but the model has calendar dates in %s; fit all the rows together",
+				c.Time(i).Format(time.DateTime), s.roles.TimeZone))
+		}
+	}
+	return table.Column{Name: c.Name, Ints: days, Tick: table.Day}, nil
+}
+
+// warnOfUnknownZone warns where hours or days would be counted in UTC, in place of a zone that a file names.
+func (s *scan) warnOfUnknownZone(c *column) {
+	for _, p := range s.parts {
+		i, fed := c.fieldIn[p]
+		if !fed || s.query {
+			continue
+		}
+		times, ok := arrowio.Plain(p.fields[i].typ).(*arrow.TimestampType)
+		if ok && times.TimeZone != "" && timetext.Chosen(times.TimeZone) == nil && expr.Set(s.roles.Expressions).ReadsClockOf(c.name) {
+			s.warn("unknown-zone", "%s: the zone %.80q of column %q is not known, so hours and days are counted in UTC; for the local clock, give {Options.TimeZone}",
+				s.name, times.TimeZone, message.Column(c.name))
+		}
+	}
 }
 
 // offsets says which zones the column's text and its files' types have named.

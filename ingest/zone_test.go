@@ -6,13 +6,16 @@ import (
 	"time"
 
 	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
 
+	"github.com/gpfit/gpfit/internal/data/arrowio"
 	"github.com/gpfit/gpfit/table"
 )
 
 func TestColumnsKeepTheirZones(t *testing.T) {
 	typed := func(zone string) string {
-		return parquetOf(record(jsonColumn{"x", &arrow.TimestampType{Unit: arrow.Millisecond, TimeZone: zone}, "[0]"}))
+		times := arrowio.Retyped(record(jsonColumn{"x", i64, "[0]"}).Column(0), &arrow.TimestampType{Unit: arrow.Millisecond, TimeZone: zone})
+		return parquetOf(array.NewRecordBatch(arrow.NewSchema([]arrow.Field{{Name: "x", Type: times.DataType()}}, nil), []arrow.Array{times}, -1))
 	}
 	winter := "x\n" + strings.Repeat("2024-01-01T12:00+01:00\n", sampleLines+1)
 	for _, c := range []struct {
@@ -25,6 +28,7 @@ func TestColumnsKeepTheirZones(t *testing.T) {
 		{[]string{"a.csv", winter + "2024-07-01T12:00\n"}, "+01:00", "mixed-zones"},
 		{[]string{"a.parquet", typed("Asia/Tokyo"), "b.parquet", typed("Asia/Tokyo")}, "Asia/Tokyo", ""},
 		{[]string{"a.parquet", typed(""), "b.parquet", typed("Asia/Tokyo")}, "Asia/Tokyo", "mixed-zones"},
+		{[]string{"a.parquet", typed("Mars/Olympus")}, "UTC", "unknown-zone"},
 		{[]string{"a.csv", winter, "b.parquet", typed("Asia/Tokyo")}, "UTC", "varied-offsets"},
 	} {
 		src, cols := Path(save(t, c.files...)), Columns{X: xy.X, Expressions: []table.Expression{{Name: "h", Text: "hour(x)"}}}
@@ -38,4 +42,13 @@ func TestColumnsKeepTheirZones(t *testing.T) {
 	}
 	both := Path(save(t, "a.csv", "x\n2024-01-02\n", "b.parquet", typed("")))
 	wantTable(t, both, Columns{X: xy.X, TimeZone: "Asia/Tokyo"}, Options{}, "x: 2024-01-01T15:00:00Z 1969-12-31T15:00:00Z")
+}
+
+func TestDatesInPartsShareTheRuleForRepeatedTimes(t *testing.T) {
+	src := fileOf(t, "a.csv", "d,h\n20241027,1\n20241027,1\n20241027,2\n20241027,2\n20241027,2\n20241027,2\n")
+	data := must(Read(t.Context(), src, Columns{X: []string{"t=date(d,h)"}, TimeZone: "Europe/Berlin"}, Options{}))
+	want := "t: 2024-10-26T23:00:00Z 2024-10-26T23:00:00Z 2024-10-27 2024-10-27 2024-10-27T01:00:00Z 2024-10-27T01:00:00Z"
+	if got := show(data.Table[2:]); got != want || codes(data.Warnings) != "repeated-time" || !strings.Contains(data.Warnings[0].Text, "4 rows twice") {
+		t.Errorf("got %s, with %v", got, data.Warnings)
+	}
 }

@@ -40,3 +40,29 @@ func TestAZoneIsSavedInFormat2(t *testing.T) {
 		}
 	}
 }
+
+func TestFormat1DoesNotClaimThatTimesHadNoZone(t *testing.T) {
+	obs := gp.Series(nil, []float64{1, 3, 2})
+	obs.Table[0] = table.Column{Name: "x", Ints: []int64{0, 3600, 7200}, Tick: time.Second}
+	zoned := table.Table{{Name: "x", Ints: []int64{60}, Tick: time.Second, Zone: "UTC"}}
+	for parameters, warns := range map[gp.Parameters]bool{gp.Best: false, gp.Averaged: true} { // only the latter needs format 2
+		p, err := gp.Fit(t.Context(), obs, gp.Options{Parameters: parameters})
+		var file bytes.Buffer
+		if err == nil {
+			err = Write(&file, p)
+		}
+		if err == nil {
+			p, err = Read(t.Context(), &file, gp.Resources{})
+		}
+		var bands *gp.Bands
+		if err == nil {
+			bands, err = p.Predict(t.Context(), zoned, gp.BandOptions{})
+		}
+		if err != nil {
+			t.Fatal(err)
+		}
+		if slices.ContainsFunc(bands.Warnings, func(w gp.Warning) bool { return w.Code == "mixed-zones" }) != warns {
+			t.Errorf("%s: %v", parameters, bands.Warnings)
+		}
+	}
+}

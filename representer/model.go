@@ -30,6 +30,8 @@ type Model struct {
 	// slopes turn the margin of each machine into log odds.
 	slopes []float64
 	path   Path
+	// zonesUnknown says that the model comes from a file that records no zones.
+	zonesUnknown bool
 }
 
 // Summary describes a model and how it was found.

@@ -16,7 +16,13 @@ import (
 	"github.com/gpfit/gpfit/table"
 )
 
-func init() { format.LearnerCodec.Snapshot, format.LearnerCodec.Restore = (*Model).snapshot, restore }
+func init() {
+	format.LearnerCodec.Snapshot, format.LearnerCodec.Restore = (*Model).snapshot, restore
+	format.LearnerCodec.ZonesUnknown = func(model any) bool {
+		m, ok := model.(*Model)
+		return ok && m.zonesUnknown
+	}
+}
 
 // spec is all of a model that is not a column: format.Learner in live types.
 type spec struct {
@@ -85,7 +91,7 @@ func restore(rows table.Table, stored *format.Learner) (*Model, error) {
 	if err != nil || data.validate() != nil || expr.Set(s.Expressions).Validate() != nil || len(rows) < len(data.Table) || !s.consistent(rows.Rows()) {
 		return nil, errDamaged
 	}
-	m := &Model{data: data, inputs: s.Inputs, summary: s.Summary, basis: s.Basis, slopes: s.Slopes}
+	m := &Model{data: data, inputs: s.Inputs, summary: s.Summary, basis: s.Basis, slopes: s.Slopes, zonesUnknown: stored.ZonesUnknown}
 	for k, x := range m.inputs {
 		m.inputs[k].Axis = x.Under(label.Stored(s.LabelRules2))
 	}

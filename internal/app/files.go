@@ -30,6 +30,8 @@ type files struct {
 	inputs []input
 	// zone is the run's, or else its model's, or nil.
 	zone *time.Location
+	// zonesUnknown says that the model's file does not record whether its times had a zone.
+	zonesUnknown bool
 	// stdin and stdout are the files that have taken each.
 	stdin, stdout role
 	// These are the outputs of Results and Saving, or nil where they are not wanted.

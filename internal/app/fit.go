@@ -102,7 +102,7 @@ func (f *Fit) resolveSteps(r *Run, inputs table.Table) error {
 		if err == nil && column.Tick > 0 {
 			var warnings []notice.Notice
 			step.Time, warnings, err = timetext.ParseFor(column, text.Value, r.zone)
-			r.warnOf(warnings)
+			r.warnOfTyped(warnings)
 		} else if err == nil {
 			step.At, err = ParseNumber(text.Value)
 		}

@@ -80,7 +80,7 @@ func (r *Run) chooseGroups(keys table.Table, spec string, spell func(column, tex
 	if err != nil {
 		return nil, usagef("{Query.Grid}: %w", err)
 	}
-	r.warnOf(g.Warnings())
+	r.warnOfTyped(g.Warnings())
 	// Past one more than there are keys, some name is unknown.
 	named := g.Rows(0, min(g.Len(), keys.Rows()+1))
 	for j, c := range named {

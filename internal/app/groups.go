@@ -10,6 +10,7 @@ import (
 	"github.com/gpfit/gpfit/gp"
 	"github.com/gpfit/gpfit/internal/base/memory"
 	"github.com/gpfit/gpfit/internal/base/message"
+	"github.com/gpfit/gpfit/internal/data/schema"
 	"github.com/gpfit/gpfit/modelfile"
 	"github.com/gpfit/gpfit/table"
 )
@@ -45,20 +46,11 @@ func (g grouped) predictor(opts gp.BandOptions, plotted bool) (predictor, error)
 	return bandPredictor(g.Predict, g.Observations(), int(rows), opts, plotted), nil
 }
 
-// groupName spells a key for people.
-func groupName(by, key []string) string {
-	pairs := make([]string, len(key))
-	for j, value := range key {
-		pairs[j] = by[j] + "=" + value
-	}
-	return strings.Join(pairs, ",")
-}
-
 // rowNamer names the group of a row of t, which has the columns by.
 func rowNamer(t table.Table, by []string) func(row int) string {
 	keys := each(by, func(name string) table.Column { return t[slices.Index(t.Names(), name)] })
 	return func(row int) string {
-		return groupName(by, each(keys, func(c table.Column) string { return c.Cell(row) }))
+		return schema.KeyName(by, each(keys, func(c table.Column) string { return c.Cell(row) }))
 	}
 }
 
@@ -80,7 +72,7 @@ func (r *Run) warnOfFailures(m model, t table.Table, locate func(error) error) {
 	}
 	present := sync.OnceValue(func() map[string]bool { return namesOfRows(t, g.Columns().By) })
 	for _, group := range slices.DeleteFunc(g.All(), succeeded) {
-		if name := groupName(g.Columns().By, group.Key); !r.failed[name] && (t == nil || present()[name]) {
+		if name := schema.KeyName(g.Columns().By, group.Key); !r.failed[name] && (t == nil || present()[name]) {
 			if r.failed[name] = true; locate != nil {
 				group.Err = locate(group.Err)
 			}

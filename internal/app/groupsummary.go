@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/gpfit/gpfit/gp"
+	"github.com/gpfit/gpfit/internal/data/schema"
 	"github.com/gpfit/gpfit/notice"
 )
 
@@ -72,7 +73,7 @@ func (g grouped) summary(r *Run) Summary {
 }
 
 func newGroupSummary(host Host, by []string, group gp.Group) (s groupSummary, warnings []notice.Notice) {
-	s = groupSummary{Key: map[string]string{}, name: groupName(by, group.Key), Update: updateCounts(group.Update)}
+	s = groupSummary{Key: map[string]string{}, name: schema.KeyName(by, group.Key), Update: updateCounts(group.Update)}
 	for j, name := range by {
 		s.Key[name] = group.Key[j]
 	}

@@ -9,6 +9,7 @@ import (
 	"github.com/gpfit/gpfit/gp"
 	"github.com/gpfit/gpfit/ingest"
 	"github.com/gpfit/gpfit/internal/base/message"
+	"github.com/gpfit/gpfit/internal/data/format"
 	"github.com/gpfit/gpfit/internal/data/timetext"
 	"github.com/gpfit/gpfit/modelfile"
 	"github.com/gpfit/gpfit/table"
@@ -34,8 +35,13 @@ func (r *Run) load(ctx context.Context, file ModelFile) (m model, err error) {
 		return nil, r.fault
 	}
 	r.Host.Progress("loading", 0)
-	if m, err = asModel(read()); err != nil {
+	loaded, err := read()
+	if m, err = asModel(loaded, err); err != nil {
 		return nil, err
+	}
+	if r.zonesUnknown = format.ZonesUnknown(loaded); r.zonesUnknown && r.zone != nil {
+		// A zone that is given for the query alone is still likely to be one that the fit lacked.
+		r.warn(asWarnings(timetext.Shifted(columnsOf(m.Observations(), m.Observations().Columns.QueryNames())))...)
 	}
 	if p, ok := m.(process); ok && file.Parameters != "" {
 		m = p.withParameters(file.Parameters)

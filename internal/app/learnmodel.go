@@ -7,6 +7,8 @@ import (
 
 	"github.com/gpfit/gpfit/export/plot"
 	"github.com/gpfit/gpfit/gp"
+	"github.com/gpfit/gpfit/internal/data/expr"
+	"github.com/gpfit/gpfit/internal/data/format"
 	"github.com/gpfit/gpfit/internal/data/timetext"
 	"github.com/gpfit/gpfit/modelfile"
 	"github.com/gpfit/gpfit/representer"
@@ -64,7 +66,12 @@ func (l learner) predictor(opts gp.BandOptions, plotted bool) (predictor, error)
 		if err == nil {
 			draw(at, predicted)
 		}
-		return predicted, asWarnings(timetext.Mixed(l.Data().Table, at)), err
+		if format.ZonesUnknown(l.Model) {
+			return predicted, nil, err
+		}
+		// A learner keeps no sources, so its expressions tell what zones they had.
+		known := slices.Concat(l.Data().Table, expr.Set(l.Data().Expressions).Clocks(at))
+		return predicted, asWarnings(timetext.Mixed(known, at)), err
 	}
 	return p, nil
 }

@@ -52,7 +52,7 @@ func (r *Run) generateRows(spec string, obs gp.Observations, timeUnit time.Durat
 		if err != nil {
 			return generatedRows{}, usagef("{Query.Grid}: %w", err)
 		}
-		r.warnOf(g.Warnings())
+		r.warnOfTyped(g.Warnings())
 		return generatedRows{g.Len(), g.Rows}, nil
 	}
 	if g := defaultGrid(obs); g != nil {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/gpfit/gpfit/gp"
 	"github.com/gpfit/gpfit/internal/base/message"
+	"github.com/gpfit/gpfit/internal/data/timetext"
 	"github.com/gpfit/gpfit/notice"
 )
 
@@ -130,7 +131,14 @@ func asWarnings(notices []notice.Notice) []gp.Warning {
 	return each(notices, func(n notice.Notice) gp.Warning { return gp.Warning{Code: n.Code, Notice: n} })
 }
 
-func (r *Run) warnOf(notices []notice.Notice) { r.warn(asWarnings(notices)...) }
+// warnOfTyped takes the warnings of times that were typed, and compared with the model's.
+func (r *Run) warnOfTyped(notices []notice.Notice) {
+	for _, w := range asWarnings(notices) {
+		if w.Code != timetext.MixedZones || !r.zonesUnknown {
+			r.warn(w)
+		}
+	}
+}
 
 // warn passes on each warning that is new.
 func (r *Run) warn(warnings ...gp.Warning) {

@@ -11,6 +11,7 @@ import (
 
 	"golang.org/x/text/width"
 
+	"github.com/gpfit/gpfit/internal/data/timetext"
 	"github.com/gpfit/gpfit/table"
 )
 
@@ -157,7 +158,7 @@ func (r Reading) count(s string) (int64, bool) {
 		if !r.Zoned {
 			return 0, false
 		}
-		at = time.Date(at.Year(), at.Month(), at.Day(), at.Hour(), at.Minute(), at.Second(), at.Nanosecond(), r.zone)
+		at = (&timetext.Clock{Zone: r.zone}).Instant(at)
 	}
 	v, fits := ticks(at, r.Tick)
 	return v, ok && fits && (r.shortYears || !shortYear)

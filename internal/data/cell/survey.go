@@ -267,11 +267,14 @@ func (s *Survey) stray(use Use, allowed Forms) *Fault {
 
 // Stray returns the first cell that is no number, in a column of text that is nearly all numbers.
 func (s *Survey) Stray() *Example {
-	if 10*s.fits[Point] >= 9*s.cells {
+	if AreStray(s.cells-s.fits[Point], s.cells) {
 		return s.misfit[Point]
 	}
 	return nil
 }
+
+// AreStray reports whether a column has words, and so few that it was likely meant as numbers.
+func AreStray(words, cells int) bool { return words > 0 && 10*words <= cells }
 
 // Dated reports whether most cells are dates.
 func (s *Survey) Dated() bool { return 2*max(s.fits[YMD], s.fits[DMY], s.fits[MDY]) > s.cells }

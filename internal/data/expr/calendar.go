@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/gpfit/gpfit/internal/base/arrays"
+	"github.com/gpfit/gpfit/internal/base/message"
 	"github.com/gpfit/gpfit/internal/data/timetext"
 	"github.com/gpfit/gpfit/table"
 )
@@ -58,7 +59,7 @@ func date(e *evaluation, n *node, args []table.Column) (table.Column, error) {
 			return table.Column{}, err
 		}
 	}
-	times, clock, row := make([]time.Time, e.table.Rows()), timetext.Clock{Zone: time.UTC}, make([]float64, len(args))
+	times, clock, row := make([]time.Time, e.table.Rows()), timetext.Series{Clock: timetext.Clock{Zone: time.UTC}}, make([]float64, len(args))
 	// With no hour it is a calendar date, which has no zone.
 	timed := len(args) != 1 && (len(args) != 3 || slices.ContainsFunc(parts[0], isCompact))
 	if timed {
@@ -72,16 +73,12 @@ func date(e *evaluation, n *node, args []table.Column) (table.Column, error) {
 			continue
 		}
 		wall, reason := wallTime(row)
-		earlier, later, exists := clock.Instants(wall)
-		switch {
-		case reason != "":
+		if reason != "" {
 			e.refuse(n, args, i, reason)
-		case !exists:
-			e.refuse(n, args, i, "is a time that the clocks of "+e.Zone+" skipped")
-		case i > 0 && !earlier.After(times[i-1]) && later.After(times[i-1]) && later.Sub(times[i-1]) <= later.Sub(earlier):
-			times[i] = later // the clocks have gone back, and the rows run through the hour again
-		default:
-			times[i] = earlier
+		} else if at, _, exists := clock.Next(wall); exists {
+			times[i] = at
+		} else {
+			e.refuse(n, args, i, message.New("", "is a time that the clocks of %s skipped; %v", e.Zone, timetext.SkippedAdvice))
 		}
 	}
 	c := table.Times("", times)
@@ -131,6 +128,9 @@ func wallTime(parts []float64) (wall time.Time, reason string) {
 		return wall, "is not a date"
 	}
 	seconds := 0.0
+	if len(clock) == 1 && clock[0] > 24 && clock[0] <= 24*3600 {
+		return wall, "is not a time of day; the times of day of a workbook or of Parquet are seconds, which need /3600"
+	}
 	for k, v := range clock {
 		// A minute may have a leap second, and hour 24 is the next midnight.
 		if seconds += v * [...]float64{3600, 60, 1}[k]; v < 0 || k > 0 && v >= float64(59+k) || seconds > 24*3600 {

@@ -35,6 +35,19 @@ func (s Set) ReadsClockOf(column string) bool {
 	})
 }
 
+// Clocks returns, without rows, the table's times that calendar functions read, each in the zone of their clock.
+func (s Set) Clocks(t table.Table) (clocks table.Table) {
+	for _, e := range s {
+		_, n := s.find(e.Name)
+		for _, name := range s.Roots(e.Name) {
+			if c, err := t.Column(name); err == nil && n.usesCalendar() && c.Tick > 0 && !timetext.AreDates(c) {
+				clocks = append(clocks, table.Column{Name: name, Tick: c.Tick, Zone: e.Zone})
+			}
+		}
+	}
+	return clocks
+}
+
 func (n *node) usesCalendar() bool {
 	return operations[n.op].calendar || slices.ContainsFunc(n.args, (*node).usesCalendar)
 }

@@ -84,7 +84,7 @@ func (e *evaluation) at(n *node, format string, args ...any) error {
 }
 
 // refuse notes that a row gives no value.
-func (e *evaluation) refuse(n *node, args []table.Column, row int, reason string) {
+func (e *evaluation) refuse(n *node, args []table.Column, row int, reason any) {
 	if e.fault == nil {
 		return
 	}
@@ -94,7 +94,7 @@ func (e *evaluation) refuse(n *node, args []table.Column, row int, reason string
 		if strings.ContainsAny(n.op, signs) {
 			call = strings.Join(cells, " "+n.op+" ")
 		}
-		return e.at(n, "%s %s", call, reason)
+		return e.at(n, "%s %v", call, reason)
 	})
 }
 

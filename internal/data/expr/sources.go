@@ -48,6 +48,29 @@ func (s Set) Roots(name string) []string {
 	})
 }
 
+// Operands lists the named columns, and the sources that reach them through arithmetic alone.
+func (s Set) Operands(names ...string) []string {
+	var visit func(n *node)
+	visit = func(n *node) {
+		if op := operations[n.op]; op.calendar || op.labels {
+			return
+		}
+		if n.column != "" && !slices.Contains(names, n.column) {
+			names = append(names, n.column)
+		}
+		for _, arg := range n.args {
+			visit(arg)
+		}
+	}
+	names = slices.Clip(names)
+	for k := 0; k < len(names); k++ {
+		if _, n := s.find(names[k]); n != nil {
+			visit(n)
+		}
+	}
+	return names
+}
+
 // Needs lists the columns to read for the named one: itself, unless it is made and the source lacks it.
 func (s Set) Needs(name string, has func(string) bool) (needed []string) {
 	seen := map[string]bool{}

@@ -36,7 +36,22 @@ func Unknown(what, name string) error {
 
 // A model's package sets its codec as it starts, and package modelfile calls it, so that the file
 // is the only saved form that users can rely on. The functions' types cannot be named down here.
-var ProcessCodec, GroupsCodec, LearnerCodec struct{ Snapshot, Restore any }
+var ProcessCodec, GroupsCodec, LearnerCodec struct {
+	Snapshot, Restore any
+	// ZonesUnknown takes a model of any kind, and answers for those of its own.
+	ZonesUnknown func(model any) bool
+}
+
+// ZonesUnknown reports whether a model was loaded from a version that records no zones.
+func ZonesUnknown(model any) bool {
+	return slices.ContainsFunc([]func(any) bool{ProcessCodec.ZonesUnknown, GroupsCodec.ZonesUnknown, LearnerCodec.ZonesUnknown},
+		func(unknown func(any) bool) bool { return unknown != nil && unknown(model) })
+}
+
+// Origin is what the version of its file says of a spec. It is not stored.
+type Origin struct{ ZonesUnknown bool }
+
+func (o *Origin) origin() *Origin { return o }
 
 // Spec is a *Process, *Groups or *Learner.
 type Spec interface {
@@ -44,6 +59,7 @@ type Spec interface {
 	inFormat1() any
 	// upgrade supplies what format 1 fixes and does not store.
 	upgrade()
+	origin() *Origin
 	// terms lists the texts whose meaning depends on the version.
 	terms() (kernels []*string, choices []choice)
 }
@@ -88,6 +104,7 @@ func downgraded(s Spec) (old any, whole bool) {
 	migrate(old, s)
 	migrate(again, old)
 	again.upgrade()
+	*again.origin() = *s.origin()
 	return old, reflect.DeepEqual(again, s)
 }
 
@@ -100,6 +117,7 @@ func Decode(version int, text []byte, s Spec) error {
 		}
 		migrate(s, old)
 		s.upgrade()
+		s.origin().ZonesUnknown = true
 	} else if err := Unmarshal(text, s); err != nil {
 		return err
 	}

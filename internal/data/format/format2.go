@@ -13,6 +13,7 @@ import (
 // Process is all of a Gaussian process that is not a column.
 type Process struct {
 	process1
+	Origin   `json:"-"`
 	Columns  Columns  `json:"Columns"`
 	Options  Options  `json:"Options"`
 	Learned  *Learned `json:"Learned"`
@@ -23,6 +24,7 @@ type Process struct {
 // Groups is what groups have in common. Each member is a Process of its own.
 type Groups struct {
 	groups1
+	Origin  `json:"-"`
 	Columns Columns `json:"Columns"`
 	Options Options `json:"Options"`
 	labelRules
@@ -31,6 +33,7 @@ type Groups struct {
 // Learner is all of a model of package representer that is not a column.
 type Learner struct {
 	learner1
+	Origin `json:"-"`
 	labelRules
 	Expressions []Expression `json:"Expressions,omitempty"`
 	TimeZone    string       `json:"TimeZone,omitempty"`

@@ -28,6 +28,7 @@ func TestTheOldestFormatThatHoldsAllIsWritten(t *testing.T) {
 		}
 		for i, text := range texts {
 			var got Process
+			specs[i].origin().ZonesUnknown = version == 1
 			if err := Decode(version, text, &got); err != nil || !reflect.DeepEqual(&got, specs[i]) {
 				t.Errorf("format %d gives %+v, %v from %s", version, got, err, text)
 			}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/gpfit/gpfit/internal/base/arrays"
 	"github.com/gpfit/gpfit/internal/data/expr"
@@ -20,6 +21,15 @@ type Part struct {
 
 // JoinKey spells a key as one text, which differs for different keys.
 func JoinKey(key []string) string { return fmt.Sprintf("%q", key) }
+
+// KeyName spells a key for people.
+func KeyName(by, key []string) string {
+	pairs := make([]string, len(key))
+	for j, value := range key {
+		pairs[j] = by[j] + "=" + value
+	}
+	return strings.Join(pairs, ",")
+}
 
 // Keys finds the groups' labels, with an index for each key column.
 type Keys []*label.Index

@@ -56,7 +56,7 @@ func (s Schema) ReadQuery(at table.Table, ask Question) (q Query, err error) {
 		q.Warnings = s.noiseWarnings(without > 0, q.Label == nil)
 	}
 	q.Warnings = append(q.Warnings, s.MixedZones(at)...)
-	if err = cmp.Or(r.failure, r.err(s.SkipBadRows)); err == nil && !q.Sites.Plain() {
+	if err = cmp.Or(r.failure, r.queryErr(s.SkipBadRows)); err == nil && !q.Sites.Plain() {
 		err = s.Likelihood.Linear()
 	}
 	if q.Kept = r.kept(); err == nil && q.Kept != nil {

@@ -26,7 +26,9 @@ type Roles struct {
 	Expressions        expr.Set
 	TimeZone           string
 	// LabelRule is label.Format1 for a model of that format, whose trend also has a slope along every number.
-	LabelRule label.Rule
+	LabelRule label.Rule `json:"-"`
+	// ZonesUnknown says that the rows come from a file of format 1, so their times may have had a zone.
+	ZonesUnknown bool `json:"-"`
 }
 
 // Interval gives an input by two columns.

@@ -58,6 +58,14 @@ func (s *screen) err(skip bool) error {
 	return CellErrorf("", s.refusal.Column, s.refusal.Row, "%w; {Options.SkipBadRows} skips such rows", s.refusal.Err)
 }
 
+// queryErr is err for a query, which has no option of its own to skip rows.
+func (s *screen) queryErr(skip bool) error {
+	if s.refusal == nil || skip {
+		return nil
+	}
+	return CellErrorf("", s.refusal.Column, s.refusal.Row, "%w; mend the row, or fit with {Options.SkipBadRows} to get empty results for such rows", s.refusal.Err)
+}
+
 // kept lists the sound rows, or is nil if all are.
 func (s *screen) kept() []int {
 	if s.verdicts == nil {

@@ -25,6 +25,9 @@ func timesOf(set Dataset) (times table.Table) {
 
 // MixedZones warns where a table's times have a zone and the model's have none, or the reverse.
 func (s *Schema) MixedZones(t table.Table) []notice.Notice {
+	if s.ZonesUnknown {
+		return nil
+	}
 	known := s.times
 	for _, v := range s.Intervals {
 		if c, err := s.times.Column(v.Input); err == nil {

@@ -37,14 +37,26 @@ func Mixed(model, given table.Table) []notice.Notice {
 		switch c := given[i]; {
 		case c.Tick == 0, (c.Zone == "") == (known.Zone == ""), !slices.ContainsFunc(c.Ints, func(v int64) bool { return v != table.Null }):
 		case c.Zone != "":
-			return []notice.Notice{message.New(MixedZones, "times given for %q have a zone, but the model records none for its own, which count as UTC; "+
-				"if they were local times, fit again with {Options.TimeZone}", message.Column(c.Name))}
+			return noZoneRecorded(c.Name)
 		case known.Zone != "UTC" || !AreDates(c):
 			return []notice.Notice{message.New(MixedZones, "times given for %q have no zone and count as UTC, but the model's have one (%s); "+
 				"write their offset, or give {Options.TimeZone}", message.Column(c.Name), known.Zone)}
 		}
 	}
 	return nil
+}
+
+// Shifted is Mixed for any times that will be read in a chosen zone, where the model has none.
+func Shifted(model table.Table) []notice.Notice {
+	if i := slices.IndexFunc(model, func(c table.Column) bool { return c.Tick > 0 && !AreDates(c) }); i >= 0 {
+		return noZoneRecorded(model[i].Name)
+	}
+	return nil
+}
+
+func noZoneRecorded(column string) []notice.Notice {
+	return []notice.Notice{message.New(MixedZones, "times given for %q have a zone, but the model records none for its own, which count as UTC; "+
+		"if they were local times, fit again with {Options.TimeZone}", message.Column(column))}
 }
 
 // ParseFor reads a time that was typed for a column, and warns as Mixed does. zone, which may be nil, is
