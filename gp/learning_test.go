@@ -3,6 +3,7 @@ package gp_test
 import (
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 	"testing"
 
@@ -56,8 +57,14 @@ func TestRobustNoiseKeepsTheVarianceOfRounding(t *testing.T) {
 		t.Errorf("the band holds %.2f of the curve", held)
 	}
 
-	// Ties at the limits of a sensor are no steps.
 	rng := seeded(9)
+	obs := gp.Series(x, mapped(x, func(x float64) float64 { return math.Round(curve(x) + 0.2*rng.NormFloat64()) }))
+	obs.Columns.NoiseVaries = []string{"x"}
+	if least := slices.Min(bandsAt(t, restored(t, fitted(t, obs, gp.Options{Robust: true})), xs(x...)).Outputs[0].Predictive.SD); square(least) < 1.0/12 {
+		t.Errorf("noise that varies falls to an sd of %g", least)
+	}
+
+	// Ties at the limits of a sensor are no steps.
 	clipped := mapped(x, func(x float64) float64 { return min(max(2*curve(x)+0.01*rng.NormFloat64(), -1), 1) })
 	if got := fitted(t, gp.Series(x, clipped), gp.Options{Robust: true}).Summary().NoiseVar[0]; got > 1e-3 {
 		t.Errorf("σ² of clipped rows is %g", got)

@@ -32,7 +32,7 @@ func (m *Model) Family(rows *Rows) learn.NoiseFamily {
 			size := math.Log(m.Size[k])
 			p := level(m.whiteName(k), k%m.q(), size+math.Log(leastWhite), size+math.Log(mostWhite))
 			p.Prior = kernel.Prior{Centre: size + math.Log(typicalWhite), Precision: 1 / (whiteSD * whiteSD)}
-			if k < len(rows.Least) {
+			if k < len(rows.Least) && m.Curve == nil {
 				p.Lower = min(max(p.Lower, math.Log(rows.Least[k])), p.Upper-1)
 			}
 			f.free = append(f.free, k)
@@ -158,6 +158,12 @@ func (f *family) at(theta []float64) *Model {
 		}
 	}
 	if m.Curve != nil {
+		// A curve can fall below any bound on its level, so the least σ² is added to it.
+		for k, least := range f.rows.Least {
+			if o := k % m.q(); k == o || least < m.Floor[o] {
+				m.Floor[o] = least
+			}
+		}
 		m.Curve = &Curve{Knots: m.Curve.Knots}
 		for o := range m.q() {
 			m.Curve.Coefficients = append(m.Curve.Coefficients, f.smoothing.coefficients(f.curvePart(theta, o)))
@@ -174,7 +180,9 @@ func (f *family) curvePart(theta []float64, o int) []float64 {
 
 func (f *family) Blocks(theta, jitter []float64, only []int32) *solver.Noise {
 	m := f.at(theta)
-	copy(m.Floor, jitter)
+	for o, v := range jitter {
+		m.Floor[o] += v
+	}
 	if f.blocks == nil {
 		f.blocks = m.allocate(f.rows)
 	}

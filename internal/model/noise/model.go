@@ -10,6 +10,7 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/gpfit/gpfit/internal/base/arrays"
@@ -185,10 +186,10 @@ func (m *Model) Variances() []float64 {
 // ErrorScales returns the factor on the rows' own sds, by output.
 func (m *Model) ErrorScales() []float64 { return slices.Clone(m.Scale) }
 
-// Absorb makes jitter the Floor, and reports whether σ² is learned.
+// Absorb adds jitter to the Floor, and reports whether σ² is learned.
 func (m *Model) Absorb(jitter []float64) (learn.NoiseModel, bool) {
 	out := *m
-	out.Floor = slices.Clone(jitter)
+	out.Floor = floats.AddTo(make([]float64, m.q()), m.Floor, jitter)
 	return &out, m.Spec.Fixed == nil
 }
 
