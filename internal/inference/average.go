@@ -8,7 +8,6 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
-	"gonum.org/v1/gonum/stat/distuv"
 
 	"github.com/gpfit/gpfit/internal/base/parallel"
 	"github.com/gpfit/gpfit/internal/inference/kriging"
@@ -22,18 +21,17 @@ type Average struct {
 	Members []Member
 	// Mixed says that the law is the mixture of the members'. Otherwise it is the best one plus an
 	// independent Gaussian along each d_k, and the members' own covariances play no part.
-	Mixed bool
+	Mixed  bool
+	scales *scaleLaw
 }
 
 // Member is the posterior at another value of the parameters.
 type Member struct {
 	*Posterior
 	Weight float64
-	// scales are the factors s on its K and N that it stands for. It has none unless it is in a mixture.
-	scales []scale
+	// size times the mixture's scales gives the factors s on its K and N that it stands for.
+	size float64
 }
-
-type scale struct{ weight, factor float64 }
 
 // Mix returns the mixture of members that were drawn with these logs of weight ÷ likelihood, so that on
 // other rows each is weighed again by its likelihood there. scaled says that each stands for all scales.
@@ -42,35 +40,23 @@ func Mix(best *Posterior, posteriors []*Posterior, logRatios []float64, scaled b
 	for k, post := range posteriors {
 		logs[k] += post.restricted.LogLikelihood(scaled)
 	}
-	total, nodes := floats.LogSumExp(logs), []scale{{1, 1}}
+	total, freedom := floats.LogSumExp(logs), 0
 	if scaled {
-		nodes = inverseChiSquared(posteriors[0].restricted.Freedom)
+		freedom = max(posteriors[0].restricted.Freedom, 2)
 	}
+	a.scales = scaleLawOf(freedom)
 	for k, post := range posteriors {
-		m := Member{post, math.Exp(logs[k] - total), slices.Clone(nodes)}
-		for j := 0; scaled && j < len(nodes); j++ {
-			m.scales[j].factor *= post.restricted.Misfit
+		m := Member{post, math.Exp(logs[k] - total), 1}
+		if scaled {
+			m.size = post.restricted.Misfit
 		}
 		a.Members = append(a.Members, m)
 	}
 	return a
 }
 
-// inverseChiSquared is the three-point Gauss–Hermite rule, carried to 1/χ² through the quantiles. Times
-// the misfit, that is the posterior of the common scale. Unlike Student's t, the few Gaussians that it
-// gives have a variance on any number of rows, and a mean under a logarithm.
-func inverseChiSquared(freedom int) []scale {
-	law, tail := distuv.ChiSquared{K: float64(max(freedom, 2))}, distuv.UnitNormal.CDF(-math.Sqrt(3))
-	return []scale{{1.0 / 6, 1 / law.Quantile(tail)}, {2.0 / 3, 1 / law.Quantile(0.5)}, {1.0 / 6, 1 / law.Quantile(1-tail)}}
-}
-
-// ownShare is w·s̄, the weight of the member's own covariance.
-func (m Member) ownShare() (share float64) {
-	for _, s := range m.scales {
-		share += m.Weight * s.weight * s.factor
-	}
-	return share
-}
+// ownShare is w·s̄, the weight of a member's own covariance in a mixture.
+func (a *Average) ownShare(m Member) float64 { return m.Weight * m.size * a.scales.mean }
 
 // Marginals averages the answers of the best posterior, which ask gets as member -1, and of each member.
 // A member that is asked without variances need give only its mean.
@@ -94,7 +80,7 @@ func (a *Average) Marginals(ctx context.Context, ask func(member int, post *Post
 		}
 		for k := 0; err == nil && blocks != nil && k < len(a.Members); k++ {
 			if a.Mixed {
-				floats.AddScaled(blocks, a.Members[k].ownShare(), law.members[k].Blocks[v])
+				floats.AddScaled(blocks, a.ownShare(a.Members[k]), law.members[k].Blocks[v])
 			}
 			shift, weight := law.members[k].Mean, a.Members[k].Weight
 			for cell, d := range shift {
@@ -126,7 +112,7 @@ func (a *Average) Covariance(ask func(post *Posterior, cov, means bool) (c *mat.
 			return nil, err
 		}
 		if a.Mixed {
-			own.Scale(m.ownShare(), own)
+			own.Scale(a.ownShare(m), own)
 			cov.Add(cov, own)
 		}
 		shift := func(own, best []float64) mat.Vector {

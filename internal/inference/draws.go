@@ -55,7 +55,7 @@ func (a *Average) Draw(ctx context.Context, f kriging.Query, law Marginals, coun
 			continue
 		}
 		err := m.sampler(f, seed, memberStream+uint64(k)).Each(ctx, len(rest), func(draw []float64) {
-			root := math.Sqrt(m.scales[choose(choices, m.scales, func(s scale) float64 { return s.weight })].factor)
+			root := math.Sqrt(m.size * a.scales.nodes[choose(choices, a.scales.nodes, func(s scale) float64 { return s.weight })].factor)
 			floats.AddScaledTo(draw, law.members[k].Mean, root, draw)
 			use(rest[0], draw, func() {
 				clear(noise)

@@ -2,11 +2,8 @@ package inference
 
 import (
 	"math"
-	"sync"
 
 	"gonum.org/v1/gonum/stat/distuv"
-
-	"github.com/gpfit/gpfit/internal/base/arith"
 )
 
 // Mixed reports whether a variance's law is a mixture, and so not Gaussian.
@@ -22,7 +19,7 @@ type Mixture struct {
 	parts    []part
 }
 
-// part is one Gaussian, with the inverse of its sd.
+// part is one member, with the inverse of its sd at a scale of one.
 type part struct{ weight, shift, inverse float64 }
 
 // Mixture returns one to Load cells into, for a variance that is Mixed.
@@ -35,9 +32,7 @@ func (x *Mixture) Load(cell int) *Mixture {
 	for k, m := range x.law.average.Members {
 		own := &x.law.members[k]
 		variance := max(own.Blocks[x.variance][cell*q+cell%q], 1e-18*x.sd*x.sd, 0x1p-900)
-		for _, s := range m.scales {
-			x.parts = append(x.parts, part{m.Weight * s.weight, own.Mean[cell], 1 / math.Sqrt(s.factor*variance)})
-		}
+		x.parts = append(x.parts, part{m.Weight, own.Mean[cell], 1 / math.Sqrt(m.size*variance)})
 	}
 	return x
 }
@@ -45,41 +40,45 @@ func (x *Mixture) Load(cell int) *Mixture {
 // Above is the chance of being more than an amount above the mean.
 func (x *Mixture) Above(excess float64) (chance float64) {
 	for _, p := range x.parts {
-		chance += p.weight * distuv.UnitNormal.CDF((p.shift-excess)*p.inverse)
+		for _, s := range x.law.average.scales.nodes {
+			chance += p.weight * s.weight * distuv.UnitNormal.CDF((p.shift-excess)*p.inverse/math.Sqrt(s.factor))
+		}
 	}
 	return min(chance, 1)
 }
 
-// Outside is the chance of being further than c from the mean, and density is its rate of fall.
-func (x *Mixture) Outside(c float64) (chance, density float64) {
+// outside describes the law of the distance from the mean, at c.
+func (x *Mixture) outside(c float64) (e tailEntry) {
+	scales := x.law.average.scales
 	for _, p := range x.parts {
-		above, aboveDensity := gaussianTail((c - p.shift) * p.inverse)
-		below, belowDensity := gaussianTail((c + p.shift) * p.inverse)
-		chance, density = chance+p.weight*(above+below), density+p.weight*p.inverse*(aboveDensity+belowDensity)
+		above, below := scales.above((c-p.shift)*p.inverse), scales.above((c+p.shift)*p.inverse)
+		e.tail += p.weight * (above.tail + below.tail)
+		e.density += p.weight * p.inverse * (above.density + below.density)
+		e.slope += p.weight * p.inverse * p.inverse * (above.slope + below.slope)
 	}
-	return chance, density
+	return e
 }
 
 // Deviate returns the standard Gaussian error that is as far out as this one, and on the same side.
 func (x *Mixture) Deviate(e float64) float64 {
-	chance, _ := x.Outside(math.Abs(e))
-	return math.Copysign(math.Sqrt2*math.Erfcinv(min(chance, 1)), e)
+	return math.Copysign(math.Sqrt2*math.Erfcinv(min(x.outside(math.Abs(e)).tail, 1)), e)
 }
 
-// HalfWidth returns the c for which the mean ± c holds the level, by Newton's method on the log of the
+// HalfWidth returns the c for which the mean ± c holds the level, by Halley's method on the log of the
 // chance outside. It starts at z sds, and halves a bracket where a step would leave it.
 func (x *Mixture) HalfWidth(level, z float64) float64 {
-	const settled, mostSteps = 1e-4, 60                  // a Newton step leaves an error of about its square
+	const settled, mostSteps = 0.01, 60                  // a step leaves an error of about its cube
 	low, high, c := 0.0, x.sd/math.Sqrt(1-level), z*x.sd // the upper end is Chebyshev's
 	for steps := 0; steps < mostSteps && x.sd > 0; steps++ {
-		chance, density := x.Outside(c)
-		if chance > 1-level {
+		e := x.outside(c)
+		if e.tail > 1-level {
 			low = c
 		} else {
 			high = c
 		}
-		step := math.Log(chance/(1-level)) * chance / density
-		if math.Abs(step) < settled*c || math.IsNaN(chance) {
+		newton := math.Log(e.tail/(1-level)) * e.tail / e.density
+		step := newton / (1 + newton*(e.slope/e.density+e.density/e.tail)/2)
+		if max(math.Abs(step), math.Abs(newton)) < settled*c || math.IsNaN(e.tail) {
 			return c + step
 		}
 		if c += step; !(c > low && c < high) {
@@ -87,27 +86,4 @@ func (x *Mixture) HalfWidth(level, z float64) float64 {
 		}
 	}
 	return c
-}
-
-// The Gaussian's tail is tabulated this densely, out to this many sds. A limit takes hundreds of values.
-const tailSteps, tailReach = 128, 10
-
-var tailTable = sync.OnceValue(func() (table *[2*tailSteps*tailReach + 1][2]float64) {
-	table = new([2*tailSteps*tailReach + 1][2]float64)
-	for i := range table {
-		z := float64(i)/tailSteps - tailReach
-		table[i] = [2]float64{distuv.UnitNormal.CDF(-z), distuv.UnitNormal.Prob(z)}
-	}
-	return table
-})
-
-// gaussianTail returns P(Z > z) and the density, by Taylor's series about the nearest entry of the table.
-func gaussianTail(z float64) (tail, density float64) {
-	if !(math.Abs(z) < tailReach) {
-		return float64(arith.Bit(z < 0)) + 0*z, 0
-	}
-	i := int((z+tailReach)*tailSteps + 0.5)
-	at, entry := float64(i)/tailSteps-tailReach, tailTable()[i]
-	delta := z - at
-	return entry[0] - entry[1]*delta*(1-at*delta/2), entry[1] * (1 - at*delta)
 }

@@ -52,19 +52,22 @@ func (p *problem) roomForMembers(method solver.Method) int {
 // affordable cuts steps from the best parameters down to those that fit in memory, and add a small share to
 // the cost of learning, which was that of so many evaluations by the method.
 func (p *problem) affordable(steps []learn.Member, method solver.Method, learning float64) []learn.Member {
-	cost := approximateMemberCost
+	cost, share := approximateMemberCost, memberShare
+	if p.cells < cheapCells {
+		share = cheapMemberShare
+	}
 	if method.Cubic {
 		cost = cubicMemberCost
 	} else if method.Exact {
 		cost = linearMemberCost
 	}
-	return steps[:min(p.roomForMembers(method), int(min(float64(len(steps)), memberShare*learning/cost)))]
+	return steps[:min(p.roomForMembers(method), int(min(float64(len(steps)), share*learning/cost)))]
 }
 
 // Members lists those that the model's answers are averaged over. It has none once updates have
 // multiplied the rows: each would cost as much as the model, and say little about so many.
 func (f *Fitted) Members() []Member {
-	if f.cells > learn.MixtureCells && f.data.Rows() > 2*f.Learned.Rows {
+	if f.cells > cheapCells && f.data.Rows() > 2*f.Learned.Rows {
 		return nil
 	}
 	return f.Learned.Uncertainty.Members

@@ -52,5 +52,7 @@ const orderBytes, treeBytes = 50, 32
 // multiples of one evidence and gradient, and all such members may add memberShare to the cost of learning.
 const (
 	cubicMemberCost, linearMemberCost, approximateMemberCost = 0.5, 3.0, 6.0
-	memberShare                                              = 0.2
+	// Below cheapCells a whole fit takes a moment, and there is more for members to tell.
+	cheapCells, cheapMemberShare = 1000, 1.0
+	memberShare                  = 0.2
 )

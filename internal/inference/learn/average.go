@@ -125,7 +125,8 @@ func (p *posterior) steps() (members []Member) {
 
 // draws samples about the best optimum and its rivals.
 func (p *posterior) draws() (Average, error) {
-	evaluations := max(min(drawsPerElement*len(p.varied), mostDraws)*fullDrawCells/max(p.cells, fullDrawCells), leastDraws)
+	dimensions := float64(len(p.varied))
+	evaluations := p.afforded(min(drawsPerElement*math.Pow(dimensions, drawsPower), mostDraws), fullDrawCells, leastDraws)
 	p.progress.begin("averaging over parameters", 1, evaluations)
 	s, err := p.Choose(p.kernelAt(p.best.X))
 	if err != nil {
@@ -150,7 +151,7 @@ func (p *posterior) draws() (Average, error) {
 	if len(p.varied) == 0 {
 		_, err = logDensity(nil)
 	} else {
-		count := min(p.Members, max(leastMembers, mostMembers*fullMemberCells/max(p.cells, fullMemberCells)))
+		count := min(p.Members, p.afforded(min(leastMembers+membersPerElement*dimensions, mostMembers), fullMemberCells, leastMembers))
 		points, err = importance.Sample(logDensity, modes, evaluations, count)
 	}
 	a := Average{Mixed: true, Scaled: p.levels != nil}
@@ -165,6 +166,11 @@ func (p *posterior) draws() (Average, error) {
 		return Average{}, err
 	}
 	return a, nil
+}
+
+// afforded cuts a count in proportion as the cells pass some number.
+func (p *posterior) afforded(count float64, cells, least int) int {
+	return max(int(count)*cells/max(p.cells, cells), least)
 }
 
 // modes returns an approximation about each distinct peak of the posterior, and θ at the first.

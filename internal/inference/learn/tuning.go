@@ -92,17 +92,17 @@ const (
 // The average over θ.
 const (
 	// MixtureCells is the number from which the posterior is all but Gaussian, and draws are dear.
-	MixtureCells = 1000
+	MixtureCells = 300
 	// Draws are wasted in more dimensions than mostMixed, and an eigendecomposition is slow past mostAveraged.
 	mostMixed, mostAveraged = 60, 300
 	// A draw costs about a third of a gradient, so these about double the cost of learning. Past fullDrawCells
 	// learning takes few gradients of all rows, and the posterior is nearly Gaussian, so fewer serve.
-	drawsPerElement, leastDraws, mostDraws, fullDrawCells = 48, 36, 288, 150
+	drawsPerElement, drawsPower, leastDraws, mostDraws, fullDrawCells = 24, 1.4, 36, 288, 120
 	// The likelihood enters to this power. So few members cut off the posterior's tails, and whole curves leave
 	// their band just where the truth lies in those; at 1, simultaneous bands hold about 90% on 20 rows.
 	likelihoodPower = 0.8
 	// Each member costs a whole query, and fewer serve as the rows pass fullMemberCells.
-	mostMembers, leastMembers, fullMemberCells = 24, 8, 60
+	membersPerElement, leastMembers, mostMembers, fullMemberCells = 3, 6, 24, 50
 	// A rival this far behind in log evidence has about 1% of the weight.
 	rivalEvidence, mostModes = 4.5, 4
 	// The draws make up for a peak that is found roughly.
