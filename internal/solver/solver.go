@@ -91,6 +91,9 @@ type Conditional interface {
 	LeaveOneOut(ctx context.Context, columns [][]float64, metrics []*Noise) (*Diagonal, error)
 }
 
+// Recycler is a Solver that can use the memory of a Conditional again, once nothing refers to that or its Gram.
+type Recycler interface{ Recycle(Conditional) }
+
 // Extender is a Conditional that takes more rows for less than starting again.
 type Extender interface {
 	// Extend returns the Conditional for data, whose first rows are the present ones, and whose

@@ -1,7 +1,6 @@
 package learn
 
 import (
-	"context"
 	"errors"
 	"math"
 	"slices"
@@ -126,7 +125,7 @@ func (p *posterior) steps() (members []Member) {
 // draws samples about the best optimum and its rivals.
 func (p *posterior) draws() (Average, error) {
 	dimensions := float64(len(p.varied))
-	evaluations := p.afforded(min(drawsPerElement*math.Pow(dimensions, drawsPower), mostDraws), fullDrawCells, leastDraws)
+	evaluations := p.afforded(min(drawsPerElement*math.Pow(dimensions, drawsPower), drawsPerCell*dimensions*float64(p.cells), mostDraws), fullDrawCells, leastDraws)
 	p.progress.begin("averaging over parameters", 1, evaluations)
 	s, err := p.Choose(p.kernelAt(p.best.X))
 	if err != nil {
@@ -263,9 +262,9 @@ func (p *posterior) restricted(s solver.Solver, theta []float64) (float64, error
 	}
 	p.progress.tick()
 	m := p.kernelAt(theta)
-	gram, logDet, err := gramOf(p.ctx, s, m, p.Noise.Blocks(theta[len(p.params):], p.prior.jitter(m, p.jitter), nil))
+	r, err := p.restrict(s, m, p.Noise.Blocks(theta[len(p.params):], p.prior.jitter(m, p.jitter), nil))
 	if err == nil {
-		if value := solver.Restrict(gram, logDet, p.cells).LogLikelihood(p.levels != nil); arith.Finite(value) {
+		if value := r.LogLikelihood(p.levels != nil); arith.Finite(value) {
 			return value, nil
 		}
 	} else if !errors.Is(err, solver.ErrSingular) {
@@ -274,12 +273,19 @@ func (p *posterior) restricted(s solver.Solver, theta []float64) (float64, error
 	return math.Inf(-1), p.ctx.Err()
 }
 
-func gramOf(ctx context.Context, s solver.Solver, m *kernel.Model, noise *solver.Noise) (*mat.SymDense, float64, error) {
-	conditional, err := s.Condition(ctx, m, noise)
+func (p *posterior) restrict(s solver.Solver, m *kernel.Model, noise *solver.Noise) (solver.Restricted, error) {
+	conditional, err := s.Condition(p.ctx, m, noise)
 	if err != nil {
-		return nil, 0, err
+		return solver.Restricted{}, err
 	}
-	return conditional.Gram(ctx)
+	if recycler, ok := s.(solver.Recycler); ok {
+		defer recycler.Recycle(conditional)
+	}
+	gram, logDet, err := conditional.Gram(p.ctx)
+	if err != nil {
+		return solver.Restricted{}, err
+	}
+	return solver.Restrict(gram, logDet, p.cells), nil
 }
 
 // priorEnergy is −log of all the priors. Where the common scale is integrated out, those of the levels

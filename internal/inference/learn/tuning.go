@@ -98,6 +98,8 @@ const (
 	// A draw costs about a third of a gradient, so these about double the cost of learning. Past fullDrawCells
 	// learning takes few gradients of all rows, and the posterior is nearly Gaussian, so fewer serve.
 	drawsPerElement, drawsPower, leastDraws, mostDraws, fullDrawCells = 24, 1.4, 36, 288, 120
+	// A handful of rows leaves the posterior near the priors, which are Gaussian, so this many for each element serve.
+	drawsPerCell = 2
 	// The likelihood enters to this power. So few members cut off the posterior's tails, and whole curves leave
 	// their band just where the truth lies in those; at 1, simultaneous bands hold about 90% on 20 rows.
 	likelihoodPower = 0.8

@@ -126,6 +126,10 @@ func (s *exact) Condition(ctx context.Context, m *kernel.Model, ridge *solver.No
 	return c, nil
 }
 
+func (s *exact) Recycle(c solver.Conditional) {
+	s.spare.Store(&workspace{system: c.(*conditional).system})
+}
+
 // simulate draws F·ε with F·Fᵀ = K. Pivoting makes repeated and very close sites ordinary.
 func simulate(ctx context.Context, m *kernel.Model, at *kernel.Sites, draws int, rng *rand.Rand) ([][]float64, error) {
 	cells, summands := allCells(at, m.Q()), m.Active()

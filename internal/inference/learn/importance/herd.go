@@ -13,11 +13,11 @@ const (
 	// pool is the number of heaviest draws that may be picked, each at the cost of a comparison with all.
 	pool = 128
 	// refinements of the weights remove most of the error that equal ones leave.
-	refinements = 20
+	refinements = 40
 )
 
 // herd picks draws one at a time, each to bring the picks' mean embedding nearest to that of the weighted
-// draws. The kernel has a quadratic part, which matches means and covariances, and a Gaussian part, which
+// draws. The kernel has a quartic part, which matches moments and so the tails, and a Gaussian part, which
 // matches the shape. The picks' weights then bring it nearer still.
 func herd(draws []draw, weights []float64, count int) (points []Point) {
 	order := arrays.Where(len(draws), func(i int) bool { return weights[i] > 0 })
@@ -33,11 +33,11 @@ func herd(draws []draw, weights []float64, count int) (points []Point) {
 		return z
 	})
 	kernel := func(a, b int) float64 {
-		product, distance := 1+floats.Dot(z[a], z[b]), 0.0
+		product, distance := 1+floats.Dot(z[a], z[b])/2, 0.0
 		for j, v := range z[a] {
 			distance += (v - z[b][j]) * (v - z[b][j])
 		}
-		return product*product + 2*math.Exp(-distance)
+		return product*product*product*product + 4*math.Exp(-distance)
 	}
 	gram, target, picked := make([][]float64, candidates), make([]float64, candidates), make([]float64, candidates)
 	for a := range gram {
