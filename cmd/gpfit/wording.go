@@ -163,7 +163,8 @@ func (w wording) usageError(cmd *cobra.Command, err error) error {
 		format := map[bool]string{false: `invalid argument %q for "%v" flag: %w`, true: "invalid value %q for %v: %w"}[w.keywords]
 		err = message.Errorf("", format, invalid.GetValue(), flagMarks(invalid.GetFlag().Name), invalid.Unwrap())
 	case w.keywords && errors.As(err, &unknown):
-		err = fmt.Errorf("%s takes no keyword %s=", cmd.Name(), keyword(unknown.GetSpecifiedName()))
+		// Programs written for the first release match the library's words.
+		err = fmt.Errorf("%s takes no keyword %s= (%w)", cmd.Name(), keyword(unknown.GetSpecifiedName()), err)
 	case w.keywords && missing != nil:
 		err = message.Errorf("", "%v must be given", flagMarks(missing...))
 	}

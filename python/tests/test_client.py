@@ -48,7 +48,7 @@ def test_errors_and_warnings_are_the_commands_own():
     with pytest.raises(gpfit.GpfitError, match='"height".*x.*y') as failure:
         gpfit.fit(sine(100_000), "x", "height")
     assert failure.value.status == 1
-    with pytest.raises(gpfit.GpfitError, match="^fit takes no keyword colour=$") as failure:
+    with pytest.raises(gpfit.GpfitError, match="^fit takes no keyword colour= ") as failure:
         gpfit.fit(sine(), "x", "y", colour="red")
     assert failure.value.status == 2
     model = gpfit.fit(sine(), "x", "y", **FIXED)

@@ -26,7 +26,7 @@ type localSystem struct {
 	searcher nearby.Searcher
 	ws       []workspace
 	l        cholesky   // of K − VVᵀ + Λ
-	nugget float64 // that l needed
+	nugget   float64    // that l needed
 	basis    *mat.Dense // V_N
 	shared   *mat.Dense // V_N·V_Nᵀ
 	k, v, t  *mat.Dense
