@@ -2,8 +2,11 @@ package trend
 
 import (
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/floats"
+
+	"github.com/gpfit/gpfit/internal/base/arrays"
 )
 
 // Column is one term of one output, which has a coefficient of its own.
@@ -72,18 +75,19 @@ type leastSquares struct {
 
 func newLeastSquares(values [][]float64, y []float64, q, output int) *leastSquares {
 	ls := &leastSquares{values: values, y: y, q: q, output: output, root: make([][]float64, len(values))}
+	missing := arrays.Where(len(y)/q, func(i int) bool { return math.IsNaN(y[i*q+output]) })
 	for j, a := range values {
-		row := make([]float64, j+1)
-		ls.root[j] = row
-		for k, b := range values[:j+1] {
-			var sum float64
-			for i, v := range a {
-				if !math.IsNaN(y[i*q+output]) {
-					sum += v * b[i]
-				}
+		if len(missing) > 0 {
+			a = slices.Clone(a)
+			for _, i := range missing {
+				a[i] = 0
 			}
+		}
+		row := products(a, values[:j+1])
+		ls.root[j] = row
+		for k, sum := range row {
 			rest := sum - floats.Dot(row[:k], ls.root[k][:k])
-			switch {
+			switch row[k] = 0; {
 			case k < j && ls.root[k][k] > 0:
 				row[k] = rest / ls.root[k][k]
 			case k == j && rest > leastIndependent*sum:
@@ -92,6 +96,20 @@ func newLeastSquares(values [][]float64, y []float64, q, output int) *leastSquar
 		}
 	}
 	return ls
+}
+
+// products returns a's with each column. Four sums at once hide the wait for each addition, and keep their order.
+func products(a []float64, columns [][]float64) []float64 {
+	out, last := make([]float64, len(columns)+3), len(columns)-1
+	for k := 0; k <= last; k += 4 {
+		b, c, d, e := columns[k][:len(a)], columns[min(k+1, last)][:len(a)], columns[min(k+2, last)][:len(a)], columns[min(k+3, last)][:len(a)]
+		var ab, ac, ad, ae float64
+		for i, v := range a {
+			ab, ac, ad, ae = ab+v*b[i], ac+v*c[i], ad+v*d[i], ae+v*e[i]
+		}
+		out[k], out[k+1], out[k+2], out[k+3] = ab, ac, ad, ae
+	}
+	return out[:len(columns)]
 }
 
 // correlate returns Hᵀ(y − Hβ).
