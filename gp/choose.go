@@ -11,7 +11,6 @@ import (
 	"github.com/gpfit/gpfit/covariance"
 	"github.com/gpfit/gpfit/internal/base/arrays"
 	"github.com/gpfit/gpfit/internal/data/choose"
-	"github.com/gpfit/gpfit/internal/data/choose/holdout"
 	"github.com/gpfit/gpfit/internal/data/expr"
 	"github.com/gpfit/gpfit/internal/data/schema"
 	"github.com/gpfit/gpfit/internal/data/timetext"
@@ -49,15 +48,15 @@ func Choose(ctx context.Context, obs Observations, opts Options, purpose ChooseO
 		return nil, err
 	}
 	problem := choose.Problem{Set: set, Reading: settled.reading(), Query: purpose.At, Open: opts.open(set.Roles, purpose), Seed: opts.Seed}
-	problem.Try = func(ctx context.Context, m choose.Model, rows schema.Dataset, plan holdout.Plan) (choose.Outcome, error) {
-		rows, opts, err := settled.forRace(rows, m)
+	problem.Try = func(ctx context.Context, t choose.Trial) (choose.Outcome, error) {
+		rows, opts, err := settled.forRace(t.Rows, t.Model)
 		if err == nil {
 			err = purpose.admits(rows, opts)
 		}
 		if err != nil {
 			return choose.Outcome{}, err
 		}
-		return race(ctx, rows, opts, plan)
+		return race(ctx, rows, opts, t)
 	}
 	if opts.Progress != nil {
 		problem.Progress = func(fraction float64) { opts.Progress("choosing a model", fraction) }
@@ -81,15 +80,15 @@ func (p *Posterior) BetterModel(ctx context.Context) ([]Warning, error) {
 	if !open.Kernel || !open.Trend || !open.Seasons || !open.Noise || o.Log || o.Robust {
 		return nil, nil
 	}
-	try := func(ctx context.Context, m choose.Model, rows schema.Dataset, plan holdout.Plan) (choose.Outcome, error) {
-		rows, opts, err := p.opts.forRace(rows, m)
+	try := func(ctx context.Context, t choose.Trial) (choose.Outcome, error) {
+		rows, opts, err := p.opts.forRace(t.Rows, t.Model)
 		switch {
 		case err != nil:
 			return choose.Outcome{}, err
-		case m.Kernel == "" && !m.Log:
-			return p.outcome(ctx, rows, opts, plan)
+		case t.Kernel == "" && !t.Log:
+			return p.outcome(ctx, rows, opts, t.Plan)
 		}
-		return race(ctx, rows, opts, plan)
+		return race(ctx, rows, opts, t)
 	}
 	return warningsOf(choose.Better(ctx, choose.Problem{Set: p.set, Reading: o.reading(), Open: open, Seed: o.Seed, Try: try})...), ctx.Err()
 }

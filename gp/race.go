@@ -5,10 +5,10 @@ import (
 	"slices"
 
 	"github.com/gpfit/gpfit/covariance"
+	"github.com/gpfit/gpfit/internal/base/arrays"
 	"github.com/gpfit/gpfit/internal/data/choose"
 	"github.com/gpfit/gpfit/internal/data/choose/holdout"
 	"github.com/gpfit/gpfit/internal/data/schema"
-	"github.com/gpfit/gpfit/internal/model"
 	"github.com/gpfit/gpfit/internal/model/score"
 )
 
@@ -27,12 +27,12 @@ func (o Options) forRace(rows schema.Dataset, m choose.Model) (schema.Dataset, O
 	return settle(rows, o.withModel(m))
 }
 
-func race(ctx context.Context, rows schema.Dataset, opts Options, plan holdout.Plan) (choose.Outcome, error) {
-	p, err := fit(ctx, rows.Selected(plan.Learn), opts, nil)
+func race(ctx context.Context, rows schema.Dataset, opts Options, t choose.Trial) (choose.Outcome, error) {
+	p, err := fit(ctx, rows.Selected(t.Plan.Learn), opts, t.From)
 	if err != nil {
 		return choose.Outcome{}, err
 	}
-	return p.outcome(ctx, rows, opts, plan)
+	return p.outcome(ctx, rows, opts, t.Plan)
 }
 
 // outcome predicts the rows of a plan with this model's parameters.
@@ -41,38 +41,61 @@ func (p *Posterior) outcome(ctx context.Context, rows schema.Dataset, opts Optio
 		if opts.Robust {
 			// Other rows need weights of their own.
 			opts.Kernel = covariance.MustParse(p.fitted.Learned.Kernel)
+			if rows.Roles.NoiseBy == "" && len(rows.Roles.NoiseVaries) == 0 {
+				opts.NoiseVar = p.fitted.NoiseVar()
+			}
 			return fit(ctx, rows.Selected(chosen), opts, nil)
 		}
 		return refit(ctx, rows.Selected(chosen), opts, p.schema.Anchors, p.fitted.AtBest().Learned, nil)
 	}
-	near, bands := p, BandOptions{Bands: Predictive, Level: 0.5}
+	near := p
 	if !p.opts.rough || !slices.Equal(plan.Near, plan.Learn) {
 		if near, err = given(plan.Near); err != nil {
 			return out, err
 		}
 	}
-	law, err := near.fitted.LeaveOneOut(ctx, bands.wanted())
+	law, err := near.fitted.LeaveOneOut(ctx, predictiveOnly)
 	if err != nil {
 		return out, err
 	}
 	out.Likelihood, out.Near = near.schema.Likelihood, law.Against(near.schema.Outputs(near.set.Table))
-	out.Parameters = len(slices.DeleteFunc(slices.Clone(p.fitted.Learned.Parameters), func(v model.Parameter) bool { return v.Fixed }))
+	out.Learned = p.fitted.Learned
+	if plan.Folds != nil {
+		out.Far = make([]score.Held, len(out.Near))
+	}
 	for _, fold := range plan.Folds {
 		rest, err := given(fold.Given)
+		if err == nil {
+			err = rest.appendHeld(ctx, out.Far, rows.Selected(fold.Held))
+		}
 		if err != nil {
 			return out, err
-		}
-		t, err := rest.tryRows(ctx, rest.schema.SkippingUnseen(), rows.Selected(fold.Held), false, bands)
-		if err != nil {
-			return out, err
-		}
-		if out.Far == nil {
-			out.Far = make([]score.Held, len(t.outputs))
-		}
-		for o, held := range t.outputs {
-			all := &out.Far[o]
-			all.Y, all.F, all.SD = append(all.Y, held.Y...), append(all.F, held.F...), append(all.SD, held.SD...)
 		}
 	}
 	return out, nil
+}
+
+var predictiveOnly = BandOptions{Bands: Predictive}.wanted()
+
+// appendHeld adds the predictions of some rows to each output's. Rows that cannot be predicted get NaN.
+func (p *Posterior) appendHeld(ctx context.Context, all []score.Held, rows schema.Dataset) error {
+	q, err := p.schema.SkippingUnseen().ReadHeldOut(rows)
+	if err != nil {
+		return err
+	}
+	law, err := p.fitted.Predict(ctx, q.Rows, predictiveOnly)
+	if err != nil {
+		return err
+	}
+	add := func(to *[]float64, usable []float64) {
+		values := arrays.NaNs(rows.Table.Rows())
+		scatter(q.Kept, len(values))(&values, usable)
+		*to = append(*to, values...)
+	}
+	for o, held := range law.Against(q.Y) {
+		add(&all[o].Y, held.Y)
+		add(&all[o].F, held.F)
+		add(&all[o].SD, held.SD)
+	}
+	return nil
 }

@@ -102,3 +102,15 @@ func TestOnlyTheDefaultIsToldOfABetterModel(t *testing.T) {
 		t.Error("--auto was told of a better model")
 	}
 }
+
+func TestAutoAnswersEachRowOfStandardInputOnce(t *testing.T) {
+	t.Parallel()
+	w := newWorkspace(t)
+	w.writeStudy(40)
+	cmd := w.command("fit study.csv --x x --y z --auto --at - --out bands.csv")
+	cmd.Stdin = strings.NewReader(string(w.run("fit study.csv --x x --y y --grid x=2..2.5/0.1 --out -")))
+	out, err := cmd.CombinedOutput()
+	if w.check(err); len(w.columns("bands.csv")["z_mean"]) != 6 || !strings.Contains(string(out), "forecasts") {
+		t.Errorf("%s\n%s", out, w.read("bands.csv"))
+	}
+}

@@ -101,8 +101,8 @@ func (r *Run) openFile(ctx context.Context, q Query, obs gp.Observations) (*quer
 
 // peek returns the next chunk, and leaves it to be returned again.
 func (q *query) peek(ctx context.Context, limit int) (chunk, error) {
-	rest := q.next
-	first, err := rest(ctx, limit)
+	first, err := q.next(ctx, limit)
+	rest := q.next // which that call has restored, if the chunk was peeked at before
 	q.next = func(context.Context, int) (chunk, error) {
 		q.next = rest
 		return first, err

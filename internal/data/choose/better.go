@@ -20,7 +20,7 @@ func Better(ctx context.Context, p Problem) []notice.Notice {
 	sample := func(int) holdout.Budget { return holdout.Budget{Learn: max(count, leastAdvisedRows/2)} }
 	var own *result
 	if d.survey(Model{}, advisedPool, sample) == nil {
-		own = d.try(ctx, candidate{})
+		own = d.try(ctx, candidate{}, nil)
 	}
 	if own == nil {
 		return nil
@@ -28,7 +28,7 @@ func Better(ctx context.Context, p Problem) []notice.Notice {
 	var best notice.Notice
 	most := leastAdvisedFit
 	for _, change := range d.simpleChanges(own) {
-		r := d.try(ctx, change.candidate)
+		r := d.try(ctx, change.candidate, nil)
 		if r == nil {
 			continue
 		}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/gpfit/gpfit/internal/base/arith"
 	"github.com/gpfit/gpfit/internal/base/arrays"
+	"github.com/gpfit/gpfit/internal/model"
 	"github.com/gpfit/gpfit/internal/model/likelihood"
 	"github.com/gpfit/gpfit/internal/model/score"
 )
@@ -15,8 +16,7 @@ import (
 // Outcome is how one model predicted the rows of one plan.
 type Outcome struct {
 	Likelihood likelihood.Likelihood
-	// Parameters counts those that were learned, without the trend's.
-	Parameters int
+	Learned    *model.Learned
 	// Near and Far are by output. Far has the held rows of each fold in turn.
 	Near, Far []score.Held
 }
@@ -35,7 +35,12 @@ func lossesOf(held score.Held, l likelihood.Likelihood, block []int) losses {
 	out := losses{arrays.NaNs(n), arrays.NaNs(n), arrays.NaNs(n), arrays.NaNs(n), mean, block}
 	for i, y := range held.Y {
 		if arrays.Observed(y) && arrays.Observed(held.F[i]) {
-			s := l.Score(y, held.F[i], max(held.SD[i], exact*math.Abs(held.F[i]), math.SmallestNonzeroFloat64))
+			sd := max(held.SD[i], exact*math.Abs(held.F[i]), math.SmallestNonzeroFloat64)
+			s := l.Score(y, held.F[i], sd)
+			// One row that is thousands of sds off would otherwise decide the log score alone.
+			if excess := (s.Z*s.Z - wildSDs*wildSDs) / 2; excess > 0 {
+				s.NLL = l.Score(y, l.Link(y), sd).NLL + wildSDs*wildSDs/2 + math.Log1p(excess)
+			}
 			out.nll[i], out.crps[i], out.square[i], out.z[i] = s.NLL, s.CRPS, (y-mean[i])*(y-mean[i]), s.Z
 		}
 	}
@@ -45,13 +50,22 @@ func lossesOf(held score.Held, l likelihood.Likelihood, block []int) losses {
 // result is a candidate with its losses, by group and then by output.
 type result struct {
 	candidate
+	// parameters counts those that were learned, without the trend's.
 	parameters int
+	learned    []*model.Learned
 	near, far  [][]losses
 }
 
 // coverage is the share of nearby rows that their bands hold.
 func (r *result) coverage() float64 {
 	return score.Coverage(slices.Concat(arrays.Map(slices.Concat(r.near...), func(l losses) []float64 { return l.z })...), level)
+}
+
+// lostNoise reports whether an output of the first group has far less white noise than under another model.
+func (r *result) lostNoise(old *result) bool {
+	before, after := old.learned[0], r.learned[0]
+	ratios := floats.DivTo(make([]float64, len(r.near[0])), after.Noise.Variances(), before.Noise.Variances())
+	return slices.ContainsFunc(ratios, func(ratio float64) bool { return ratio*math.Pow(after.Unit/before.Unit, 2) < leastNoiseLeft })
 }
 
 // gain is by how much one model beats another, with its standard error.
@@ -146,6 +160,10 @@ func (d *data) merit(old, next *result) float64 {
 	skill, square := rankedScore.gain(before, after).less(optimism), squaredError.gain(before, after)
 	switch {
 	case square.mean < -square.se:
+	case z == nearErrors && !next.Robust && fit.mean < -mostFitLost:
+		// It is sure of some rows that it gets wrong, which the CRPS hardly minds.
+	case len(next.terms) > len(old.terms) && next.lostNoise(old) && fit.mean < resolvedFit:
+		// A term that only stands in for the noise predicts as well, but passes that noise off as f.
 	case next.Robust && !skill.beyond(z, robustSkill+max(level-next.coverage(), 0)):
 		// Its bands are for clean rows alone, and its fit takes several times as long.
 	case skill.beyond(z, leastSkill):

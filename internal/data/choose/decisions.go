@@ -69,6 +69,10 @@ func (d *data) trend(r *result) (rivals []candidate) {
 		c := r.saying("trend", "a %s trend", name)
 		c.Degree, c.columns = degree, max(c.columns+columns[degree]-columns[r.Degree], 0)
 		rivals = append(rivals, c)
+		// A smooth kernel may have won only by standing in for the line.
+		if r.Degree == 0 && degree == 1 && d.shapesKernel() && d.parts[0].plan.Shape != holdout.Among {
+			rivals = append(rivals, c.withFamily(0))
+		}
 	}
 	return rivals
 }

@@ -17,17 +17,22 @@ func (d *data) shapesKernel() bool { return d.Open.Kernel && len(d.numbers) > 0 
 // isPlain reports whether the main term is still one kernel of all the numbers, with a length for each.
 func (c candidate) isPlain() bool { return !c.has("metric") && !c.has("split") }
 
+// families run from rough to smooth.
+var families = []change{
+	{"matern12", "a rough kernel"}, {"matern32", "a less smooth kernel"}, {defaultFamily, "the default smoothness"}, {"rbf", "a very smooth kernel"},
+}
+
+func (c candidate) withFamily(k int) candidate {
+	c.family = families[k].topic
+	return c.saying("family", "%s", families[k].words)
+}
+
 func (d *data) smoothness(r *result) (rivals []candidate) {
-	families := []struct{ name, words string }{
-		{"matern12", "a rough kernel"}, {"matern32", "a less smooth kernel"}, {defaultFamily, "the default smoothness"}, {"rbf", "a very smooth kernel"},
-	}
-	at := slices.IndexFunc(families, func(f struct{ name, words string }) bool { return f.name == r.family })
+	at := slices.IndexFunc(families, func(f change) bool { return f.topic == r.family })
 	for k, f := range families {
 		// The state-space solver takes no rbf. A first step may go far, and later ones to the next family.
-		if d.shapesKernel() && k != at && (f.name != "rbf" || !d.isLong()) && (!r.has("family") || k == at-1 || k == at+1) {
-			c := r.saying("family", "%s", f.words)
-			c.family = f.name
-			rivals = append(rivals, c)
+		if d.shapesKernel() && k != at && (f.topic != "rbf" || !d.isLong()) && (!r.has("family") || k == at-1 || k == at+1) {
+			rivals = append(rivals, r.withFamily(k))
 		}
 	}
 	return rivals
@@ -88,14 +93,14 @@ func (d *data) scales(r *result) (rivals []candidate) {
 	if !d.shapesKernel() || r.has("scales") || len(d.numbers) > mostRotated {
 		return nil
 	}
-	families := []string{"matern12", "matern32"}
+	seconds := []string{"matern12", "matern32"}
 	if r.family == "matern12" {
-		families[0] = defaultFamily
+		seconds[0] = defaultFamily
 	}
 	if len(d.numbers) > fewInputs {
-		families = families[:1]
+		seconds = seconds[:1]
 	}
-	for _, family := range families {
+	for _, family := range seconds {
 		rivals = append(rivals, r.plus(term{{family: family}}).saying("scales", "a second scale"))
 	}
 	return rivals

@@ -6,11 +6,12 @@ import (
 	"slices"
 	"strings"
 
-	"gonum.org/v1/gonum/stat"
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat/distuv"
 
 	"github.com/gpfit/gpfit/internal/base/arrays"
 	"github.com/gpfit/gpfit/internal/data/choose/holdout"
+	"github.com/gpfit/gpfit/internal/model/likelihood"
 )
 
 // This file has the decisions about the noise. Its models are dear, so the errors must first show a need.
@@ -90,14 +91,18 @@ func (d *data) unevenNoise(r *result) (rivals []candidate) {
 	return rivals
 }
 
-// hasOutliers reports whether the errors' variance is far above what their median size implies.
+// hasOutliers reports whether some errors are far beyond the core of them, and bands that fit that core would score clearly better.
 func (l losses) hasOutliers() bool {
 	sizes := arrays.Map(observed(l.z), math.Abs)
 	if len(sizes) < leastRows {
 		return false
 	}
+	crps := func(sd float64) float64 {
+		gaussian := likelihood.New()
+		return floats.Sum(arrays.Map(sizes, func(z float64) float64 { return gaussian.Score(z, 0, sd).CRPS }))
+	}
 	core := holdout.Quantile(sizes, 0.5) / distuv.UnitNormal.Quantile(0.75)
-	return slices.Max(sizes) > outlierSize*core && stat.MomentAbout(2, sizes, 0, nil) > outlierVariance*core*core
+	return slices.Max(sizes) > outlierSize*core && crps(core) < (1-coreSkill)*crps(1)
 }
 
 func (d *data) heavyTails(r *result) []candidate {

@@ -4,11 +4,13 @@ import (
 	"context"
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"strings"
 
 	"github.com/gpfit/gpfit/internal/base/arrays"
 	"github.com/gpfit/gpfit/internal/data/choose/holdout"
 	"github.com/gpfit/gpfit/internal/data/schema"
+	"github.com/gpfit/gpfit/internal/model"
 	"github.com/gpfit/gpfit/table"
 )
 
@@ -20,10 +22,19 @@ type Problem struct {
 	Query table.Table
 	Open  Open
 	Seed  uint64
-	// Try learns a model roughly, and predicts rows of the set as the plan says. An error rules the model out.
-	Try func(ctx context.Context, m Model, set schema.Dataset, plan holdout.Plan) (Outcome, error)
+	// Try learns a model roughly, and predicts rows as the plan says. An error rules the model out.
+	Try func(ctx context.Context, t Trial) (Outcome, error)
 	// Progress may be nil.
 	Progress func(fraction float64)
+}
+
+// Trial is one model on the rows of one group.
+type Trial struct {
+	Model
+	Rows schema.Dataset
+	Plan holdout.Plan
+	// From, unless it is nil, is what a like model learned from those rows.
+	From *model.Learned
 }
 
 // Choice is a model, with what it changes and how that was judged, in words.
@@ -47,7 +58,7 @@ func Best(ctx context.Context, p Problem) (Choice, error) {
 	var best *result
 	if d.survey(d.model(first), poolRows, d.budget) == nil {
 		d.Open.Log, d.cycles = d.Open.Log && d.positive(), d.findCycles()
-		best = d.try(ctx, first)
+		best = d.try(ctx, first, nil)
 	}
 	if best == nil {
 		return d.choice(first, "the rows are too few, or too faulty, to compare models"), ctx.Err()
@@ -81,7 +92,7 @@ func (s *search) improve(ctx context.Context, rivals []candidate) bool {
 	for _, c := range rivals {
 		r, tried := s.results[s.key(c)]
 		if !tried && len(s.results) < mostModels && s.affords(c) && ctx.Err() == nil {
-			r = s.try(ctx, c)
+			r = s.try(ctx, c, s.best)
 			s.results[s.key(c)] = r
 		}
 		if r == nil || s.held[r] {
@@ -101,19 +112,23 @@ func (d *data) affords(c candidate) bool {
 	return c.columns*rowsPerColumn <= len(d.parts[len(d.parts)-1].plan.Learn) && c.columns*q <= mostColumns && c.columns*q*q*d.rows <= mostTrendCells
 }
 
-// try returns nil if the model fails on any group.
-func (d *data) try(ctx context.Context, c candidate) *result {
+// try returns nil if the model fails on any group. Starting from its parent, which may be nil, keeps the two
+// from differing by the luck of their starts.
+func (d *data) try(ctx context.Context, c candidate, parent *result) *result {
 	r := &result{candidate: c}
-	for _, p := range d.parts {
+	for k, p := range d.parts {
+		t := Trial{Model: d.model(c), Rows: p.set, Plan: p.plan}
+		if parent != nil && parent.Log == c.Log && len(parent.Inputs) == len(c.Inputs) {
+			t.From = parent.learned[k]
+		}
 		if c.Robust {
 			// Each fold would need weights of its own, and nearby rows show outliers best.
-			p.plan.Folds = nil
+			t.Plan.Folds = nil
 		}
-		o, err := d.Try(ctx, d.model(c), p.set, p.plan)
+		o, err := d.Try(ctx, t)
 		if err != nil {
 			return nil
 		}
-		o.Parameters += curveParameters * len(c.NoiseVaries) * len(d.outputs)
 		r.add(o, p.plan)
 	}
 	return r
@@ -127,7 +142,9 @@ func (r *result) add(o Outcome, plan holdout.Plan) {
 	for _, held := range o.Far {
 		far = append(far, lossesOf(held, o.Likelihood, plan.FarBlock))
 	}
-	r.parameters, r.near, r.far = o.Parameters, append(r.near, near), append(r.far, far)
+	r.learned, r.near, r.far = append(r.learned, o.Learned), append(r.near, near), append(r.far, far)
+	free := slices.DeleteFunc(slices.Clone(o.Learned.Parameters), func(p model.Parameter) bool { return p.Fixed })
+	r.parameters = len(free) + curveParameters*len(r.NoiseVaries)*len(near)
 }
 
 func (d *data) choice(c candidate, method string) Choice {

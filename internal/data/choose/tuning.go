@@ -15,6 +15,7 @@ const (
 	poolRows    = 200_000 // from which samples and folds are drawn
 	leastBudget = 100     // rows, however many outputs and groups share it
 	leastRows   = 10      // fewer cannot tell models apart
+	mostCopies  = 0.25    // of the rows, which can be taken for accidents
 	mostModels  = 60
 	// Groups are drawn until they have about groupRows.
 	groupRows, leastGroups, mostGroups = 2000, 4, 24
@@ -34,7 +35,10 @@ const (
 	leastSkill, leastFit             = 0.01, 0.01
 	mostSkillLost                    = 0.05       // for a better fit, and only within the error
 	robustSkill, level               = 0.04, 0.95 // for heavy tails, and as much more as bands of that level fall short of it
+	mostFitLost                      = 0.1        // for a better CRPS among the rows
 	fitWeight                        = 0.02       // enough to settle ties in skill
+	wildSDs                          = 6.0        // beyond which an error's log score grows only as its logarithm
+	leastNoiseLeft, resolvedFit      = 0.3, 0.1   // a term that leaves less of the noise must gain this much
 	mostLost                         = 0.05       // of the rows, which a model may leave without a score
 	exact                            = 1e-12      // of a value: narrower bands differ by rounding
 )
@@ -58,8 +62,8 @@ const (
 	noiseStretches, mostNoiseLabels = 5, 8
 	curveParameters                 = 3 // what the noise's smooth curve along one input is worth
 	unevenChance                    = 0.002
-	// Heavy tails are tried if an error is outlierSize sds of the errors' core, and all have outlierVariance times its variance.
-	outlierSize, outlierVariance = 5, 1.5
+	// Heavy tails are tried if an error is outlierSize sds of the errors' core, whose sd would lower the CRPS by coreSkill.
+	outlierSize, coreSkill = 5, 0.02
 )
 
 // The warning of a better model.

@@ -17,7 +17,13 @@ func (l *learner) knownStarts() (points [][]float64) {
 	if e := l.Earlier; e != nil {
 		theta, values := l.Kernel.Theta(), e.Kernel.Theta()
 		for j, old := range e.Kernel.Params() {
-			if i := slices.IndexFunc(l.params, func(p kernel.Param) bool { return p.Name == old.Name }); i >= 0 {
+			// A rough fit may start from a kernel of another family.
+			same := func(p kernel.Param) bool {
+				isScale := p.Role == kernel.Length || p.Role == kernel.Variance
+				return p.Name == old.Name || l.Rough && isScale && p.Role == old.Role &&
+					p.Summand == old.Summand && p.Factor == old.Factor && p.Input == old.Input && p.Output == old.Output
+			}
+			if i := slices.IndexFunc(l.params, same); i >= 0 {
 				theta[i] = values[j]
 			}
 		}

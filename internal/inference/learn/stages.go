@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/gpfit/gpfit/internal/base/arith"
 	"github.com/gpfit/gpfit/internal/base/arrays"
 	"github.com/gpfit/gpfit/internal/inference/learn/newton"
 	"github.com/gpfit/gpfit/internal/inference/learn/starts"
@@ -98,10 +99,12 @@ func (l *learner) screen(stage solver.Stage) (winners []*optimum, err error) {
 			winners = append(winners, winner)
 		}
 	}
-	slices.SortStableFunc(winners, byLoss)
 	if l.Rough {
-		winners = winners[:min(len(winners), l.scales.Complexity())]
+		// An earlier fit's values, which come first, are kept whatever their loss.
+		slices.SortStableFunc(winners[arith.Bit(l.Earlier != nil):], byLoss)
+		winners = winners[:min(len(winners), roughStarts)]
 	}
+	slices.SortStableFunc(winners, byLoss)
 	return winners, nil
 }
 

@@ -42,6 +42,7 @@ const (
 	closeEvidence  = 2    // too little to choose between two models
 	tiedEvidence   = 1e-6 // rounding, which is not to choose between optima
 	sameBasin      = 0.4  // steps within which two points descend to one optimum
+	roughStarts    = 2    // from which a rough fit descends
 	maxExchanges   = 10   // all pairs of five summands
 	maxPolished    = 3    // polishing is dear, and seldom changes the order
 	polishGain     = 1    // what polishing may gain, with polishGainEach for each of the kernel's parameters

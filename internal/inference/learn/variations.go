@@ -12,7 +12,7 @@ import (
 // Which summand takes which scale is what most of a sum's optima differ in.
 func (l *learner) exchange(found []*optimum) ([]*optimum, error) {
 	pairs := l.exchangeable()
-	if l.Warm {
+	if l.Warm || l.Rough && l.Earlier != nil {
 		return found, nil
 	}
 	for _, pair := range pairs[:min(len(pairs), maxExchanges)] {
