@@ -76,17 +76,40 @@ func (p *Posterior) Predict(ctx context.Context, at table.Table, opts BandOption
 	if err != nil {
 		return nil, err
 	}
-	law, err := p.fitted.Predict(ctx, q.Rows, opts.needed())
+	bands, err := p.bandsInPieces(ctx, q.Rows, opts)
 	if err != nil {
 		return nil, err
 	}
-	law.Warnings = append(q.Warnings, law.Warnings...)
-	bands, err := p.bandsOf(ctx, law, opts)
-	if err != nil || q.Kept == nil {
-		return bands, err
+	if bands.Warnings = append(warningsOf(q.Warnings...), bands.Warnings...); q.Kept == nil {
+		return bands, nil
 	}
 	all := &Bands{}
 	all.fill(bands, scatter(q.Kept, at.Rows()))
+	return all, nil
+}
+
+// bandsInPieces answers as many rows at once as the model can afford, or all for a simultaneous band.
+func (p *Posterior) bandsInPieces(ctx context.Context, at model.Rows, opts BandOptions) (*Bands, error) {
+	rows, most := at.Sites.Len(), p.fitted.RowsAtOnce()
+	if rows <= most || opts.Simultaneous {
+		law, err := p.fitted.Predict(ctx, at, opts.needed())
+		if err != nil {
+			return nil, err
+		}
+		return p.bandsOf(ctx, law, opts)
+	}
+	all := &Bands{}
+	for first := 0; first < rows; first += most {
+		piece := make([]int, min(most, rows-first))
+		for i := range piece {
+			piece[i] = first + i
+		}
+		bands, err := p.bandsInPieces(ctx, at.Selected(piece, len(p.schema.Y)), opts)
+		if err != nil {
+			return nil, err
+		}
+		all.fill(bands, scatter(piece, rows))
+	}
 	return all, nil
 }
 

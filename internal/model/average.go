@@ -2,18 +2,22 @@ package model
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"math"
 	"slices"
 
 	"github.com/gpfit/gpfit/internal/base/arith"
 	"github.com/gpfit/gpfit/internal/base/arrays"
 	"github.com/gpfit/gpfit/internal/base/memory"
+	"github.com/gpfit/gpfit/internal/base/message"
 	"github.com/gpfit/gpfit/internal/base/parallel"
 	"github.com/gpfit/gpfit/internal/inference"
 	"github.com/gpfit/gpfit/internal/inference/kriging"
 	"github.com/gpfit/gpfit/internal/inference/learn"
 	"github.com/gpfit/gpfit/internal/model/noise"
 	"github.com/gpfit/gpfit/internal/solver"
+	"github.com/gpfit/gpfit/notice"
 )
 
 // Uncertainty is that of the learned parameters, as learn.Average describes it. It has no members where
@@ -49,8 +53,10 @@ func (p *problem) roomForMembers(method solver.Method) int {
 	return int(min(max(float64(memory.Limit(p.spec.MaxMemory))/(copies*p.bytesUnder(method))-1, 0), math.MaxInt32))
 }
 
-// affordable cuts steps from the best parameters down to those that fit in memory, and add a small share to
-// the cost of learning, which was that of so many evaluations by the method.
+var fewMembers = message.New("few-members", "{MaxMemory} leaves room for too few values of the parameters, so the bands miss some of their uncertainty")
+
+// affordable cuts steps from the best parameters down to those that add a small share to the cost of
+// learning, which was that of so many evaluations by the method.
 func (p *problem) affordable(steps []learn.Member, method solver.Method, learning float64) []learn.Member {
 	cost, share := approximateMemberCost, memberShare
 	if p.cells < cheapCells {
@@ -61,22 +67,38 @@ func (p *problem) affordable(steps []learn.Member, method solver.Method, learnin
 	} else if method.Exact {
 		cost = linearMemberCost
 	}
-	return steps[:min(p.roomForMembers(method), int(min(float64(len(steps)), share*learning/cost)))]
+	return steps[:int(min(float64(len(steps)), share*learning/cost))]
 }
 
-// Members lists those that the model's answers are averaged over. It has none once updates have
-// multiplied the rows: each would cost as much as the model, and say little about so many.
+// Members lists those that the model's answers are averaged over. Members that take their scale from the
+// rows are set aside if an update leaves rows with no variation, or brings some with errors of their own.
 func (f *Fitted) Members() []Member {
-	if f.cells > cheapCells && f.data.Rows() > 2*f.Learned.Rows {
+	if f.outgrewMembers() || f.Learned.Uncertainty.Scaled && (len(f.flat) > 0 || f.Learned.Noise.StatesErrors(f.rows)) {
 		return nil
 	}
 	return f.Learned.Uncertainty.Members
 }
 
-// TakenAsKnown reports whether the parameters were learned with no average over them. On few rows an average
-// always has members, so a model file need not say more.
+// outgrewMembers reports whether updates have multiplied the rows. Each member would then cost as much as
+// the model, and say little about so many.
+func (f *Fitted) outgrewMembers() bool {
+	return len(f.Learned.Uncertainty.Members) > 0 && f.cells > cheapCells && f.data.Rows() > 2*f.Learned.Rows
+}
+
+// TakenAsKnown reports whether the parameters were learned with no average over them. On few rows that vary,
+// an average has members unless it lacked the room, so a model file need not say more.
 func (f *Fitted) TakenAsKnown() bool {
-	return f.Learned.Uncertainty.Members == nil && f.Learned.Evaluations > 0 && f.Learned.Rows*f.data.Q < learn.MixtureCells
+	found := f.Learned
+	return found.Uncertainty.Members == nil && found.Evaluations > 0 && found.Rows*f.data.Q < learn.MixtureCells && len(f.flat) < f.data.Q &&
+		!slices.ContainsFunc(found.Warnings, func(w notice.Notice) bool { return w.Code == fewMembers.Code })
+}
+
+// RowsAtOnce is the most rows that a query should have, since a mixture keeps each member's answers.
+func (f *Fitted) RowsAtOnce() int {
+	if !f.Learned.Uncertainty.Mixed {
+		return math.MaxInt
+	}
+	return max(mixtureCovariances/(f.data.Q*f.data.Q), 1)
 }
 
 // AtBest returns the model with its parameters taken as known.
@@ -101,25 +123,79 @@ func (f *Fitted) average(ctx context.Context) (*inference.Average, error) {
 
 func (f *Fitted) conditionMembers(ctx context.Context) (*inference.Average, error) {
 	members := f.Members()
+	if err := f.checkRoomForMembers(); err != nil {
+		return nil, err
+	}
 	posteriors := make([]*inference.Posterior, len(members))
 	err := parallel.For(ctx, len(members), func(_, k int) error {
 		m, err := bind(members[k].Kernel, f.setting())
-		if err == nil {
-			posteriors[k], err = f.post.Vary(ctx, f.forInference(m, f.noiseOf(k).For(f.rows)), f.Learned.RelativeJitter)
+		if err != nil || len(m.Params()) > 0 || len(m.Summands()) != len(f.post.Model.Summands()) {
+			return message.Errorf(message.BadData, "the model is damaged: %s is not its kernel at other parameters", members[k].Kernel)
+		}
+		posteriors[k], err = f.post.Vary(ctx, f.forInference(m, f.noiseOf(k).For(f.rows)), f.Learned.RelativeJitter)
+		if !f.Learned.Uncertainty.Mixed && errors.Is(err, solver.ErrSingular) {
+			// Unlike a draw, a step was never tried, and may pass a limit of the solver. It then adds nothing.
+			posteriors[k], err = f.post, nil
 		}
 		return err
 	})
 	if err != nil {
 		return nil, err
 	}
-	if u := f.Learned.Uncertainty; u.Mixed && members != nil {
-		return inference.Mix(f.post, posteriors, arrays.Map(members, func(m Member) float64 { return m.LogWeight }), u.Scaled), nil
+	return f.averageOf(posteriors), nil
+}
+
+// checkRoomForMembers matters where the limit is lower than in learning, or the rows are more.
+func (f *Fitted) checkRoomForMembers() error {
+	count := len(f.Members())
+	if count == 0 {
+		return nil
+	}
+	what := fmt.Sprintf("the average over %d values of the parameters", count)
+	if err := memory.Check(what, float64(count+1)*f.Bytes(), f.spec.MaxMemory); err != nil {
+		return message.Errorf("", "%w; {Options.Parameters=best} does without it", err)
+	}
+	return nil
+}
+
+// extendMembers gives next, which has these further rows, the members that f has conditioned, for the cost
+// of extending them. Where it cannot, next conditions its own when they are needed.
+func (f *Fitted) extendMembers(ctx context.Context, next *Fitted, data *solver.Data, rows *noise.Rows, inPlace bool) {
+	old, known := f.averaged.Known()
+	if !known || len(next.Members()) != len(old.Members) || next.checkRoomForMembers() != nil {
+		return
+	}
+	_, _ = next.averaged.Get(func() (*inference.Average, error) { // a failure is forgotten
+		posteriors := make([]*inference.Posterior, len(old.Members))
+		err := parallel.For(ctx, len(posteriors), func(_, k int) (err error) {
+			switch post, moreNoise := old.Members[k].Posterior, f.noiseOf(k).For(rows); {
+			case post == f.post:
+				posteriors[k] = next.post
+			case post.Extensible(data, moreNoise):
+				posteriors[k], err = post.Extend(ctx, next.forInference(post.Model, moreNoise), inPlace)
+			default:
+				err = errors.ErrUnsupported
+			}
+			return err
+		})
+		if err != nil {
+			return nil, err
+		}
+		return next.averageOf(posteriors), nil
+	})
+}
+
+// averageOf weighs the members' posteriors.
+func (f *Fitted) averageOf(posteriors []*inference.Posterior) *inference.Average {
+	members := f.Members()
+	if u := f.Learned.Uncertainty; u.Mixed && len(members) > 0 {
+		return inference.Mix(f.post, posteriors, arrays.Map(members, func(m Member) float64 { return m.LogWeight }), u.Scaled)
 	}
 	a := &inference.Average{Best: f.post}
 	for k, post := range posteriors {
 		a.Members = append(a.Members, inference.Member{Posterior: post, Weight: math.Exp(members[k].LogWeight)})
 	}
-	return a, nil
+	return a
 }
 
 // noiseOf returns a member's noise, or for -1 the best.

@@ -41,6 +41,7 @@ func (f *Fitted) Extend(ctx context.Context, more Rows, maxMemory int64, inPlace
 	} else if err != nil {
 		return nil, err
 	}
+	f.extendMembers(ctx, next, data, rows, inPlace)
 	return next.ready(), nil
 }
 

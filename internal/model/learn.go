@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/gpfit/gpfit/internal/base/arith"
+	"github.com/gpfit/gpfit/internal/base/arrays"
 	"github.com/gpfit/gpfit/internal/base/message"
 	"github.com/gpfit/gpfit/internal/inference/learn"
 	"github.com/gpfit/gpfit/internal/inference/learn/search"
@@ -52,6 +53,7 @@ func (p *problem) learn(ctx context.Context, solvers *auto.Chooser, earlier *Lea
 	}
 	if spec.Averaged {
 		task.Members = p.roomForMembers(solver.Method{Cubic: p.cells < learn.MixtureCells})
+		task.Flat = arrays.Where(p.data.Q, func(o int) bool { return slices.Contains(p.flat, spec.Outputs[o]) })
 	}
 	task.Choose = func(m *kernel.Model) (solver.Solver, error) { return solvers.Learner(m, shape) }
 	result, err := run(ctx, task)
@@ -59,11 +61,16 @@ func (p *problem) learn(ctx context.Context, solvers *auto.Chooser, earlier *Lea
 		return nil, 0, err
 	}
 	p.rows.Weight = result.Weight
+	cramped := result.Average.Cramped || spec.Averaged && task.Members == 0 && result.Evaluations > 0
 	if final, err := solvers.Choose(result.Kernel, shape, auto.Final); err == nil && !result.Average.Mixed && result.Average.Members != nil {
 		operations, _ := solvers.Cost(final, result.Kernel, shape, auto.Final) // it was just chosen
-		result.Average.Members = p.affordable(result.Average.Members, final, result.Operations/operations)
+		steps, room := p.affordable(result.Average.Members, final, result.Operations/operations), p.roomForMembers(final)
+		result.Average.Members, cramped = steps[:min(room, len(steps))], room < len(steps)
 	}
 	found := p.record(result)
+	if cramped {
+		found.Warnings = append(found.Warnings, fewMembers)
+	}
 	if result.Evaluations > 0 {
 		method, _ := solvers.Choose(result.Kernel, shape, auto.Learning)
 		found.LearnedWith, found.Warnings = method.Name, append(found.Warnings, solvers.LimitWarnings(method, result.Kernel, shape)...)

@@ -23,7 +23,11 @@ func NeedsNoise(l likelihood.Likelihood, wanted inference.Wanted) bool {
 // Predict returns the law of each row of a query on its own.
 func (f *Fitted) Predict(ctx context.Context, at Rows, wanted inference.Wanted) (*Law, error) {
 	withNoise := NeedsNoise(f.spec.Likelihood, wanted)
-	return f.marginals(ctx, at, withNoise || wanted[inference.Latent], wanted[inference.Propagated], withNoise)
+	law, err := f.marginals(ctx, at, withNoise || wanted[inference.Latent], wanted[inference.Propagated], withNoise)
+	if err == nil {
+		law.Warnings = append(law.Warnings, law.skewWarnings()...)
+	}
+	return law, err
 }
 
 func (f *Fitted) marginals(ctx context.Context, at Rows, latent, propagated, withNoise bool) (*Law, error) {

@@ -56,3 +56,9 @@ const (
 	cheapCells, cheapMemberShare = 1000, 1.0
 	memberShare                  = 0.2
 )
+
+// mixtureCovariances, of one variance and one member, keep a piece of a query within some tens of megabytes.
+const mixtureCovariances = 1 << 15
+
+// skewedSD, of a logarithm, puts the mean at seven times the median, and the sd at seven times the mean.
+const skewedSD = 2

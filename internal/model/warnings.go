@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/gpfit/gpfit/internal/base/message"
+	"github.com/gpfit/gpfit/internal/inference"
 	"github.com/gpfit/gpfit/internal/kernel"
 	"github.com/gpfit/gpfit/internal/model/trend"
 	"github.com/gpfit/gpfit/internal/solver/auto"
@@ -64,7 +65,7 @@ func (f *Fitted) ParameterWarnings() (warnings []notice.Notice) {
 		warnings = append(warnings, message.New("poor-fit", "the rows scatter %.3g times as much as the parameters allow, so the bands are too narrow; %s",
 			math.Sqrt(misfit/cells), advice))
 	case !learned:
-	case learnedFrom > 0 && learnedFrom < fewRows && rows >= 2*learnedFrom, len(f.Members()) < len(f.Learned.Uncertainty.Members):
+	case learnedFrom > 0 && learnedFrom < fewRows && rows >= 2*learnedFrom, f.outgrewMembers():
 		warnings = append(warnings, message.New("stale-parameters",
 			"the parameters were learned from only %d of these %d rows; update with {UpdateOptions.Relearn}", learnedFrom, rows))
 	}
@@ -111,6 +112,21 @@ func (f *Fitted) farWarnings(sites *kernel.Sites) (warnings []notice.Notice) {
 		}
 	}
 	return warnings
+}
+
+// skewWarnings says if an average over parameters is so wide that, under a logarithm, its moments are those of the tail.
+func (l *Law) skewWarnings() []notice.Notice {
+	f := l.fitted
+	if f.spec.Likelihood.Linear() == nil || !l.Mixed(inference.Predictive) {
+		return nil
+	}
+	for o := range f.data.Q {
+		if slices.ContainsFunc(l.sds(inference.Predictive, o), func(sd float64) bool { return sd > skewedSD }) {
+			return []notice.Notice{message.New("skewed-mean", "at some queries the logarithm has an sd above %d, so the mean and sds "+
+				"are ruled by the far tail, and may be huge; go by the median and the limits", skewedSD)}
+		}
+	}
+	return nil
 }
 
 // stretch is the length of one unit of input d beside the data, in the units of the kernel's reach.

@@ -24,3 +24,10 @@ func (l *Value[T]) Get(compute func() (T, error)) (T, error) {
 	}
 	return value, err
 }
+
+// Known returns the value if it has been computed.
+func (l *Value[T]) Known() (value T, ok bool) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.value, l.done
+}

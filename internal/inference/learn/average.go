@@ -23,6 +23,8 @@ type Average struct {
 	Mixed bool
 	// Scaled says that the common scale of K and N has been integrated out, so each draw stands for all scales.
 	Scaled bool
+	// Cramped says that there would have been more draws among the members, given the room.
+	Cramped bool
 }
 
 // Member is one value of θ.
@@ -46,16 +48,17 @@ type posterior struct {
 
 // average returns no members where they would change no sd by about 1%.
 func (l *learner) average(best *optimum) (Average, error) {
-	if l.Members == 0 || len(best.Grad) == 0 || len(l.vars) > mostAveraged {
+	if l.Members == 0 || len(l.Flat) == l.Data.Q || len(best.Grad) == 0 || len(l.vars) > mostAveraged {
 		return Average{}, nil
 	}
 	p := &posterior{learner: l, best: best, priors: l.weakPriors(best.X)}
 	mixed := l.cells < MixtureCells && len(l.vars) <= mostMixed
 	p.free = arrays.Where(len(l.vars), func(i int) bool {
+		held := slices.Contains(l.Flat, l.outputs[i]) || i >= len(l.params) && l.Noise.Params()[i-len(l.params)].Held
 		// On many rows, a parameter that ends at a bound is far out on a plateau.
-		return (i < len(l.params) || !l.Noise.Params()[i-len(l.params)].Held) && (mixed || l.bound(best.X, i) == 0)
+		return !held && (mixed || l.bound(best.X, i) == 0)
 	})
-	if p.varied = p.free; mixed {
+	if p.varied = p.free; mixed && len(l.Flat) == 0 {
 		p.levels = l.levels(best.X)
 	}
 	if p.levels != nil {
@@ -146,14 +149,15 @@ func (p *posterior) draws() (Average, error) {
 		thetas, likelihoods = append(thetas, theta), append(likelihoods, likelihood)
 		return likelihoodPower*likelihood - p.priorEnergy(theta), err
 	}
-	points := []importance.Point{{Weight: 1}}
+	points, cramped := []importance.Point{{Weight: 1}}, false
 	if len(p.varied) == 0 {
 		_, err = logDensity(nil)
 	} else {
-		count := min(p.Members, p.afforded(min(leastMembers+membersPerElement*dimensions, mostMembers), fullMemberCells, leastMembers))
-		points, err = importance.Sample(logDensity, modes, evaluations, count)
+		count := p.afforded(min(leastMembers+membersPerElement*dimensions, mostMembers), fullMemberCells, leastMembers)
+		cramped = p.Members < count
+		points, err = importance.Sample(logDensity, modes, evaluations, min(p.Members, count))
 	}
-	a := Average{Mixed: true, Scaled: p.levels != nil}
+	a := Average{Mixed: true, Scaled: p.levels != nil, Cramped: cramped}
 	for _, point := range points {
 		if err == nil && arith.Finite(likelihoods[point.Index]) {
 			m := p.member(thetas[point.Index], point.Weight)

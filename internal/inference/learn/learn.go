@@ -37,7 +37,9 @@ type Problem struct {
 	StandardErrors bool
 	// Members is the most that may stand for the uncertainty of θ. With none, it is taken as known.
 	Members int
-	Seed    uint64
+	// Flat lists the outputs with nothing to explain. Their parameters have no posterior, only a bound to run to.
+	Flat []int
+	Seed uint64
 	// Progress may be nil. fraction is an estimate for the whole of learning.
 	Progress func(stage string, fraction float64)
 }

@@ -32,6 +32,8 @@ type NoiseFamily interface {
 	StartedAt(old NoiseModel) NoiseFamily
 	// Independent reports whether N is block-diagonal, which Weighted and Select need.
 	Independent() bool
+	// StatesErrors reports whether rows bring errors that no parameter scales, be they all zero so far.
+	StatesErrors() bool
 	// Weighted returns the family with each row's block divided by its weight.
 	Weighted(weight []float64) NoiseFamily
 	// Select returns the family on some of the rows, whose observations are y.

@@ -66,7 +66,7 @@ func (l *learner) levels(theta []float64) (levels []int) {
 		return all
 	}
 	doubles := func(a, b float64) bool { return math.Abs(b-2*a) <= 1e-9*math.Abs(b) }
-	if !l.Noise.Independent() || !slices.EqualFunc(entries(theta), entries(raised(theta, levels, math.Ln2)), doubles) {
+	if l.Noise.StatesErrors() || !slices.EqualFunc(entries(theta), entries(raised(theta, levels, math.Ln2)), doubles) {
 		return nil
 	}
 	return levels

@@ -66,6 +66,7 @@ func level(name string, output int, lower, upper float64) learn.NoiseParam {
 
 func (f *family) Params() []learn.NoiseParam { return f.params }
 func (f *family) Independent() bool          { return f.rows.Full == nil }
+func (f *family) StatesErrors() bool         { return f.start.StatesErrors(f.rows) }
 
 func (f *family) Theta() []float64 {
 	theta := slices.Clone(f.theta)

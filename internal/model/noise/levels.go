@@ -29,3 +29,8 @@ func (m *Model) At(l Levels) *Model {
 	}
 	return &out
 }
+
+// StatesErrors reports whether the rows bring errors whose scale is not learned.
+func (m *Model) StatesErrors(rows *Rows) bool {
+	return rows.Full != nil || rows.Own != nil && !m.Spec.LearnErrorScale
+}
