@@ -47,10 +47,14 @@ def source(data: Any) -> Source:
 
 def _table(data: Any) -> pa.Table:
     pandas = sys.modules.get("pandas")
+    if not (pandas and isinstance(data, pandas.DataFrame)):
+        return pa.table(data)
+    # Before version 25, pyarrow cannot convert categories of Periods.
+    levels = {name: kind.categories.dtype for name, kind in data.dtypes.items() if hasattr(kind, "categories")}
+    if periods := {name: kind for name, kind in levels.items() if isinstance(kind, pandas.PeriodDtype)}:
+        data = data.astype(periods)
     # Unless it is told to, pyarrow makes no column of a RangeIndex, even of one with a name.
-    if pandas and isinstance(data, pandas.DataFrame) and data.index.name is not None:
-        return pa.Table.from_pandas(data, preserve_index=True)
-    return pa.table(data)
+    return pa.table(data) if data.index.name is None else pa.Table.from_pandas(data, preserve_index=True)
 
 
 def _frequency(column: pa.Field) -> str | None:
