@@ -151,10 +151,11 @@ func TestAPriorOnAPeriodLetsTheSearchFindIt(t *testing.T) {
 }
 
 func TestLearningOnAPoorApproximationIsReported(t *testing.T) {
-	rng, x := seeded(1), evenly(0, 2999, 3000)
+	x := evenly(0, 2999, 3000)
 	// Memory for one triangle and not for two has Vecchia learn what the dense solver then conditions on.
 	opts := gp.Options{Parameters: gp.Best, Resources: gp.Resources{MaxMemory: 64 << 20}}
 	for length, want := range map[int]bool{150: true, 100000: false} {
+		rng := seeded(1)
 		opts.Kernel = covariance.MustParse(fmt.Sprintf("periodic(period=50, length=0.3) * rbf(length=%d)", length))
 		shape := tabulate(10, func(int) float64 { return rng.NormFloat64() })
 		s := fitted(t, gp.Series(x, mapped(x, func(x float64) float64 {
