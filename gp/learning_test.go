@@ -1,7 +1,6 @@
 package gp_test
 
 import (
-	"fmt"
 	"math"
 	"slices"
 	"strings"
@@ -151,19 +150,18 @@ func TestAPriorOnAPeriodLetsTheSearchFindIt(t *testing.T) {
 }
 
 func TestLearningOnAPoorApproximationIsReported(t *testing.T) {
-	x := evenly(0, 2999, 3000)
+	rng, x := seeded(1), evenly(0, 2999, 3000)
+	shape := tabulate(10, func(int) float64 { return rng.NormFloat64() })
+	obs := gp.Series(x, mapped(x, func(x float64) float64 {
+		phase := int(x) % 50 / 5
+		return shape[phase]*math.Cos(x/150+float64(phase)) + 0.5*rng.NormFloat64()
+	}))
 	// Memory for one triangle and not for two has Vecchia learn what the dense solver then conditions on.
 	opts := gp.Options{Parameters: gp.Best, Resources: gp.Resources{MaxMemory: 64 << 20}}
-	for length, want := range map[int]bool{150: true, 100000: false} {
-		rng := seeded(1)
-		opts.Kernel = covariance.MustParse(fmt.Sprintf("periodic(period=50, length=0.3) * rbf(length=%d)", length))
-		shape := tabulate(10, func(int) float64 { return rng.NormFloat64() })
-		s := fitted(t, gp.Series(x, mapped(x, func(x float64) float64 {
-			i := int(x)
-			return shape[i%50/5]*math.Cos(x/float64(length)+float64(i%50/5)) + 0.5*rng.NormFloat64()
-		})), opts).Summary()
-		if !strings.Contains(s.SolverNote, "learned with vecchia") || hasWarning(s.Warnings, "approximate-learning") != want {
-			t.Errorf("length %d: %s, with warnings %v", length, s.SolverNote, s.Warnings)
+	for kernel, want := range map[string]bool{"periodic(period=50, length=0.3) * rbf(length=150)": true, "rbf(length=3)": false} {
+		opts.Kernel = covariance.MustParse(kernel)
+		if s := fitted(t, obs, opts).Summary(); !strings.Contains(s.SolverNote, "learned with vecchia") || hasWarning(s.Warnings, "approximate-learning") != want {
+			t.Errorf("%s: %s, with warnings %v", kernel, s.SolverNote, s.Warnings)
 		}
 	}
 }
