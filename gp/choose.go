@@ -85,7 +85,7 @@ func (p *Posterior) BetterModel(ctx context.Context) ([]Warning, error) {
 		switch {
 		case err != nil:
 			return choose.Outcome{}, err
-		case t.Kernel == "" && !t.Log:
+		case t.Own:
 			return p.outcome(ctx, rows, opts, t.Plan)
 		}
 		return race(ctx, rows, opts, t)

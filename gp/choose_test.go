@@ -129,14 +129,21 @@ func TestChooseStopsWithItsContext(t *testing.T) {
 }
 
 func TestBetterModelNamesAChangeThatIsFarBetter(t *testing.T) {
-	rng, x := seeded(6), evenly(0, 10, 300)
-	skewed := gp.Series(x, mapped(x, func(x float64) float64 { return math.Exp(2*math.Sin(x) + 0.3*rng.NormFloat64()) }))
-	warnings := ok(fitted(t, skewed, gp.Options{}).BetterModel(t.Context()))(t)
-	if len(warnings) != 1 || warnings[0].Code != "better-model" || !strings.Contains(warnings[0].Text, "Options.Log") {
-		t.Errorf("got %v", warnings)
-	}
-	if warnings := ok(fitted(t, skewed, gp.Options{Kernel: covariance.Matern52()}).BetterModel(t.Context()))(t); warnings != nil {
-		t.Errorf("a given kernel got %v", warnings)
+	x := evenly(0, 10, 600)
+	for option, f := range map[string]func(x, noise float64) float64{
+		"Options.Log":         func(x, noise float64) float64 { return math.Exp(2*math.Sin(3*x) + 0.3*noise) },
+		"Columns.NoiseVaries": func(x, noise float64) float64 { return math.Sin(x) + math.Exp(x/3-4)*noise },
+		"Options.Robust":      func(x, noise float64) float64 { return math.Sin(x) + 0.05*noise + 5*math.Trunc(noise/2.2) },
+	} {
+		rng := seeded(6)
+		obs := gp.Series(x, mapped(x, func(x float64) float64 { return f(x, rng.NormFloat64()) }))
+		warnings := ok(fitted(t, obs, gp.Options{}).BetterModel(t.Context()))(t)
+		if len(warnings) != 1 || warnings[0].Code != "better-model" || !strings.Contains(warnings[0].Text, option) {
+			t.Errorf("%s: got %v", option, warnings)
+		}
+		if warnings := ok(fitted(t, obs, gp.Options{Kernel: covariance.Matern52()}).BetterModel(t.Context()))(t); warnings != nil {
+			t.Errorf("a given kernel got %v", warnings)
+		}
 	}
 }
 

@@ -6,11 +6,12 @@ import (
 
 	"github.com/gpfit/gpfit/internal/base/message"
 	"github.com/gpfit/gpfit/internal/data/choose/holdout"
+	"github.com/gpfit/gpfit/internal/data/expr"
 	"github.com/gpfit/gpfit/notice"
 )
 
-// Better warns if one simple change to a default model is far better, on a small sample. Given the zero Model,
-// p.Try must keep the parameters that the fit learned from all rows.
+// Better warns if one simple change to a default model is far better, on a small sample. The trial of
+// that model is Own.
 func Better(ctx context.Context, p Problem) []notice.Notice {
 	d := newData(p)
 	if d.rows < leastAdvisedRows {
@@ -20,7 +21,7 @@ func Better(ctx context.Context, p Problem) []notice.Notice {
 	sample := func(int) holdout.Budget { return holdout.Budget{Learn: max(count, leastAdvisedRows/2)} }
 	var own *result
 	if d.survey(Model{}, advisedPool, sample) == nil {
-		own = d.try(ctx, candidate{}, nil)
+		own = d.try(ctx, candidate{own: true}, nil)
 	}
 	if own == nil {
 		return nil
@@ -28,6 +29,7 @@ func Better(ctx context.Context, p Problem) []notice.Notice {
 	var best notice.Notice
 	most := leastAdvisedFit
 	for _, change := range d.simpleChanges(own) {
+		change.own = false
 		r := d.try(ctx, change.candidate, nil)
 		if r == nil {
 			continue
@@ -50,12 +52,18 @@ type simpleChange struct {
 	option notice.Notice
 }
 
-// simpleChanges are a rough kernel, and logarithms where errors grow with the output.
+// simpleChanges are a rough kernel, and the models of the noise for which the errors show a need.
 func (d *data) simpleChanges(own *result) []simpleChange {
 	changes := []simpleChange{{candidate{family: "matern12", terms: []term{{{}}}}, message.New("", "{Options.Kernel=matern12}")}}
 	grows := func(l losses) bool { return unevenness(l.z, column{values: l.mean}.classes()) < unevenChance }
 	if rivals := d.logarithm(own); rivals != nil && slices.ContainsFunc(own.near[0], grows) && d.positive() {
 		changes = append(changes, simpleChange{rivals[0], message.New("", "{Options.Log}")})
+	}
+	if rivals := d.unevenNoise(own); rivals != nil && rivals[0].NoiseVaries != nil {
+		changes = append(changes, simpleChange{rivals[0], message.New("", "{Columns.NoiseVaries=%q}", expr.Join(rivals[0].NoiseVaries))})
+	}
+	if rivals := d.heavyTails(own); rivals != nil {
+		changes = append(changes, simpleChange{rivals[0], message.New("", "{Options.Robust}")})
 	}
 	return changes
 }

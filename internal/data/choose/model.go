@@ -40,6 +40,8 @@ type candidate struct {
 	harmonics [maxCycles]int
 	// columns counts those that the candidate adds to the trend.
 	columns int
+	// own marks a model that has been fitted already.
+	own bool
 	// changes are the decisions that led to it, in words, by topic.
 	changes []change
 }

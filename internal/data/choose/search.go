@@ -35,6 +35,8 @@ type Trial struct {
 	Plan holdout.Plan
 	// From, unless it is nil, is what a like model learned from those rows.
 	From *model.Learned
+	// Own asks for no learning: the model has been fitted to all rows, and keeps those parameters.
+	Own bool
 }
 
 // Choice is a model, with what it changes and how that was judged, in words.
@@ -117,7 +119,7 @@ func (d *data) affords(c candidate) bool {
 func (d *data) try(ctx context.Context, c candidate, parent *result) *result {
 	r := &result{candidate: c}
 	for k, p := range d.parts {
-		t := Trial{Model: d.model(c), Rows: p.set, Plan: p.plan}
+		t := Trial{Model: d.model(c), Rows: p.set, Plan: p.plan, Own: c.own}
 		if parent != nil && parent.Log == c.Log && len(parent.Inputs) == len(c.Inputs) {
 			t.From = parent.learned[k]
 		}
