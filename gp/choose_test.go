@@ -156,3 +156,23 @@ func TestBetterModelIsSilentOnDrawsFromTheDefault(t *testing.T) {
 		}
 	}
 }
+
+// A load that follows the day's warmth some hours late barely moves with it from one row to the next.
+func TestChooseKeepsACovariatesLastingEffectInALongForecast(t *testing.T) {
+	const past, all = 2400, 2800
+	rng, warmth, felt, noise := seeded(7), 0.0, 0.0, 0.0
+	rows := table.Table{col("t", evenly(1, all, all)...), col("warmth", make([]float64, all)...), col("y", make([]float64, all)...)}
+	for i := range all {
+		warmth, noise = 0.97*warmth+0.25*rng.NormFloat64(), 0.8*noise+0.05*rng.NormFloat64()
+		felt += (warmth - felt) / 4
+		rows[1].Floats[i], rows[2].Floats[i] = warmth, felt+noise
+	}
+	obs := gp.Observations{Table: rows.Slice(0, past), Columns: gp.Columns{X: []string{"t"}, Y: []string{"y"}, Covariates: []string{"warmth"}}}
+	rmse := func(obs gp.Observations, opts gp.Options) float64 {
+		return ok(fitted(t, obs, opts).Check(t.Context(), gp.CheckOptions{HeldOut: rows.Slice(past, all)}))(t).Outputs[0].RMSE
+	}
+	choice := chosen(t, obs, gp.Options{}, gp.ChooseOptions{At: rows.Slice(past, all)})
+	if got, plain := rmse(choice.Observations, choice.Options), rmse(obs, gp.Options{}); got > 0.7*plain {
+		t.Errorf("RMSE %.3f under %v, and %.3f by default", got, choice.Settings, plain)
+	}
+}

@@ -56,18 +56,6 @@ type result struct {
 	near, far  [][]losses
 }
 
-// coverage is the share of nearby rows that their bands hold.
-func (r *result) coverage() float64 {
-	return score.Coverage(slices.Concat(arrays.Map(slices.Concat(r.near...), func(l losses) []float64 { return l.z })...), level)
-}
-
-// lostNoise reports whether an output of the first group has far less white noise than under another model.
-func (r *result) lostNoise(old *result) bool {
-	before, after := old.learned[0], r.learned[0]
-	ratios := floats.DivTo(make([]float64, len(r.near[0])), after.Noise.Variances(), before.Noise.Variances())
-	return slices.ContainsFunc(ratios, func(ratio float64) bool { return ratio*math.Pow(after.Unit/before.Unit, 2) < leastNoiseLeft })
-}
-
 // gain is by how much one model beats another, with its standard error.
 type gain struct{ mean, se float64 }
 
@@ -115,7 +103,8 @@ func (m measure) gain(old, next [][]losses) gain {
 	}
 	out, count := gain{mean: floats.Sum(parts) / units}, float64(len(parts))
 	for b, v := range parts {
-		out.se += math.Pow((v-out.mean*shares[b])/units, 2) * count / (count - 1)
+		departure := (v - out.mean*shares[b]) / units
+		out.se += departure * departure * count / (count - 1)
 	}
 	out.se = math.Sqrt(out.se)
 	return out
@@ -142,34 +131,4 @@ func (m measure) byBlock(old, next losses, blocks int) (difference, size []float
 		}
 	}
 	return difference, size, float64(lost) <= mostLost*float64(scored)
-}
-
-// merit is positive if a model should take the place of another, and the larger the better.
-//
-// It must predict the rows that are shaped like the query clearly better. Or it must fit nearby rows clearly
-// better, where errors are many and tell much, and predict the others no worse.
-func (d *data) merit(old, next *result) float64 {
-	// Parameters that were learned from the very rows that are scored gain about a nat each.
-	plan := &d.parts[0].plan
-	optimism := float64(next.parameters-old.parameters) * plan.Seen() / float64(len(plan.Learn)*len(d.outputs))
-	fit := logScore.gain(old.near, next.near).less(optimism)
-	before, after, z, slack := old.near, next.near, nearErrors, 0.0
-	if shaped := func(r *result) bool { return slices.ContainsFunc(r.far, func(l []losses) bool { return l != nil }) }; shaped(old) && shaped(next) {
-		before, after, z, slack = old.far, next.far, farErrors, mostSkillLost
-	}
-	skill, square := rankedScore.gain(before, after).less(optimism), squaredError.gain(before, after)
-	switch {
-	case square.mean < -square.se:
-	case z == nearErrors && !next.Robust && fit.mean < -mostFitLost:
-		// It is sure of some rows that it gets wrong, which the CRPS hardly minds.
-	case len(next.terms) > len(old.terms) && next.lostNoise(old) && fit.mean < resolvedFit:
-		// A term that only stands in for the noise predicts as well, but passes that noise off as f.
-	case next.Robust && !skill.beyond(z, robustSkill+max(level-next.coverage(), 0)):
-		// Its bands are for clean rows alone, and its fit takes several times as long.
-	case skill.beyond(z, leastSkill):
-		return skill.mean + fitWeight*min(max(fit.mean, 0), 1)
-	case fit.beyond(fitErrors, leastFit) && skill.mean > -min(skill.se, slack):
-		return max(skill.mean, 0) + fitWeight*min(fit.mean, 1)
-	}
-	return 0
 }

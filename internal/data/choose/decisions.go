@@ -19,7 +19,7 @@ func (d *data) structure() []decision {
 	for _, c := range d.covariates[:min(len(d.covariates), mostCovariates)] {
 		all = append(all, d.covariate(c))
 	}
-	all = append(all, d.calendarInteractions)
+	all = append(all, d.overTheYear, d.plainRegression)
 	for _, c := range d.labels[:min(len(d.labels), mostCovariates)] {
 		all = append(all, d.curves(c))
 	}
@@ -36,7 +36,17 @@ func (d *data) revisions() []decision {
 	for k := range d.cycles {
 		all = append(all, d.season(k))
 	}
-	return append(all, d.smoothness, d.trend, d.logarithm)
+	return append(all, d.smoothness, d.trend, d.logarithm, plainScale)
+}
+
+// plainScale takes back logarithms, which may only have made up for a poor kernel.
+func plainScale(r *result) []candidate {
+	if !r.Log {
+		return nil
+	}
+	c := r.without("log")
+	c.Log = false
+	return []candidate{c}
 }
 
 // logarithm is not worth a trial where the outputs vary by a small part of their size.
@@ -56,13 +66,13 @@ func (d *data) logarithm(r *result) []candidate {
 func (d *data) trend(r *result) (rivals []candidate) {
 	// A slope along longitude has a jump somewhere on the globe.
 	wraps := func(c column) bool { return slices.Contains(d.Reading.LonLat, c.Name) && c.span > halfTurn }
-	if !d.Open.Trend || len(d.numbers) == 0 || slices.ContainsFunc(d.numbers, wraps) {
+	if !d.Open.Trend || r.has(regression) || len(d.numbers) == 0 || slices.ContainsFunc(d.numbers, wraps) {
 		return nil
 	}
 	n := len(d.numbers) + len(r.Inputs)
 	columns := []int{0, n, n * (n + 3) / 2}
 	for degree, name := range []string{"constant", "linear", "quadratic"} {
-		// A parabola soon leaves the data, so it must first beat a line.
+		// Unless it is to forecast, a parabola is tried only once a line has won.
 		if degree == r.Degree || degree == 2 && (n > fewInputs || r.Degree == 0 && d.parts[0].plan.Shape != holdout.Forecast) {
 			continue
 		}
@@ -70,7 +80,7 @@ func (d *data) trend(r *result) (rivals []candidate) {
 		c.Degree, c.columns = degree, max(c.columns+columns[degree]-columns[r.Degree], 0)
 		rivals = append(rivals, c)
 		// A smooth kernel may have won only by standing in for the line.
-		if r.Degree == 0 && degree == 1 && d.shapesKernel() && d.parts[0].plan.Shape != holdout.Among {
+		if r.Degree == 0 && degree == 1 && d.shapesKernel(r) && d.parts[0].plan.Shape != holdout.Among {
 			rivals = append(rivals, c.withFamily(0))
 		}
 	}

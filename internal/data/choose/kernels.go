@@ -12,7 +12,23 @@ import (
 
 const defaultFamily = "matern52"
 
-func (d *data) shapesKernel() bool { return d.Open.Kernel && len(d.numbers) > 0 }
+func (d *data) shapesKernel(r *result) bool {
+	return d.Open.Kernel && len(d.numbers) > 0 && !r.has(regression)
+}
+
+// regression is the topic of plainRegression.
+const regression = "regression"
+
+// plainRegression leaves a line in the place of the kernel. A kernel has the covariates judged by their effect from one
+// row to the next, which understates any that builds up, such as the weather's on a building.
+func (d *data) plainRegression(r *result) []candidate {
+	if !d.shapesKernel(r) || !d.Open.Trend || !d.isSeries() || len(d.covariates) == 0 || len(r.Inputs) > 0 || r.Degree > 1 || !d.parts[0].plan.AllAhead {
+		return nil
+	}
+	c := r.without("family").without("trend").saying(regression, "a line with white noise")
+	c.terms, c.Degree = []term{{{family: "linear"}}}, 0
+	return []candidate{c}
+}
 
 // isPlain reports whether the main term is still one kernel of all the numbers, with a length for each.
 func (c candidate) isPlain() bool { return !c.has("metric") && !c.has("split") }
@@ -31,7 +47,7 @@ func (d *data) smoothness(r *result) (rivals []candidate) {
 	at := slices.IndexFunc(families, func(f change) bool { return f.topic == r.family })
 	for k, f := range families {
 		// The state-space solver takes no rbf. A first step may go far, and later ones to the next family.
-		if d.shapesKernel() && k != at && (f.topic != "rbf" || !d.isLong()) && (!r.has("family") || k == at-1 || k == at+1) {
+		if d.shapesKernel(r) && k != at && (f.topic != "rbf" || !d.isLong()) && (!r.has("family") || k == at-1 || k == at+1) {
 			rivals = append(rivals, r.withFamily(k))
 		}
 	}
@@ -41,7 +57,7 @@ func (d *data) smoothness(r *result) (rivals []candidate) {
 // metric lets the lengths lie along any direction, or makes those of a map one.
 func (d *data) metric(r *result) (rivals []candidate) {
 	n := len(d.numbers)
-	if !d.shapesKernel() || !r.isPlain() || n < 2 || n > mostRotated || len(r.Inputs) > 0 {
+	if !d.shapesKernel(r) || !r.isPlain() || n < 2 || n > mostRotated || len(r.Inputs) > 0 {
 		return nil
 	}
 	rivals = append(rivals, r.withMain(term{{argument: "rotate=true"}}).saying("metric", "lengths along rotated axes"))
@@ -72,7 +88,7 @@ func (d *data) axes(r *result) (axes [][]string) {
 // Neighbours serve such kernels poorly, so they are only for as many rows as an exact solver takes.
 func (d *data) split(r *result) (rivals []candidate) {
 	axes := d.axes(r)
-	if !d.shapesKernel() || !r.isPlain() || len(axes) < 2 || len(axes) > mostAdditive || !d.isExact() {
+	if !d.shapesKernel(r) || !r.isPlain() || len(axes) < 2 || len(axes) > mostAdditive || !d.isExact() {
 		return nil
 	}
 	own := arrays.Map(axes, func(on []string) term { return term{{on: on}} })
@@ -90,7 +106,7 @@ func (d *data) split(r *result) (rivals []candidate) {
 
 // scales adds a second kernel of all the numbers, for a finer or coarser scale.
 func (d *data) scales(r *result) (rivals []candidate) {
-	if !d.shapesKernel() || r.has("scales") || len(d.numbers) > mostRotated {
+	if !d.shapesKernel(r) || r.has("scales") || len(d.numbers) > mostRotated {
 		return nil
 	}
 	seconds := []string{"matern12", "matern32"}
@@ -108,7 +124,7 @@ func (d *data) scales(r *result) (rivals []candidate) {
 
 // changingSeasons learns a cycle's period and shape in the kernel, where they may drift.
 func (d *data) changingSeasons(r *result) (rivals []candidate) {
-	if !d.shapesKernel() || d.isLong() || !d.isExact() {
+	if !d.shapesKernel(r) || d.isLong() || !d.isExact() {
 		return nil
 	}
 	for k, y := range d.cycles {
@@ -128,7 +144,7 @@ func (d *data) changingSeasons(r *result) (rivals []candidate) {
 		} else {
 			// The periodogram's period is only a start.
 			c.harmonics[k], c.columns = 0, c.columns-2*c.harmonics[k]
-			c.changes = slices.DeleteFunc(c.changes, func(old change) bool { return old.topic == y.name })
+			c = c.without(y.name)
 		}
 		rivals = append(rivals, c.plus(term{envelope, period}))
 	}

@@ -85,7 +85,12 @@ func (c candidate) kernel() string {
 
 // saying records a change, in the place of any earlier one on its topic.
 func (c candidate) saying(topic, format string, args ...any) candidate {
-	c.changes = append(slices.DeleteFunc(slices.Clone(c.changes), func(old change) bool { return old.topic == topic }), change{topic, fmt.Sprintf(format, args...)})
+	c.changes = append(c.without(topic).changes, change{topic, fmt.Sprintf(format, args...)})
+	return c
+}
+
+func (c candidate) without(topic string) candidate {
+	c.changes = slices.DeleteFunc(slices.Clone(c.changes), func(old change) bool { return old.topic == topic })
 	return c
 }
 

@@ -12,11 +12,11 @@ import (
 
 // This file has the decisions about seasons and covariates, which are terms of the trend.
 
-// season brings in a cycle, and then doubles its harmonics.
+// season brings in a cycle, and then more harmonics. A brief event, such as a feast, shows only among many.
 func (d *data) season(k int) decision {
 	return func(r *result) (rivals []candidate) {
 		y, now := d.cycles[k], r.harmonics[k]
-		counts := []int{2 * now}
+		counts := []int{2 * now, 4 * now}
 		if now == 0 {
 			counts = []int{1, 2, 4}
 		}
@@ -65,14 +65,22 @@ func (d *data) weekdays(r *result) (rivals []candidate) {
 	return rivals
 }
 
-// calendarInteractions lets the shape of a day change over the year.
-func (d *data) calendarInteractions(r *result) []candidate {
-	hours, a := d.cycleWaves(r, daily, crossedHarmonics)
-	days, b := d.cycleWaves(r, yearly, 1)
-	if a*b == 0 || r.has("day by year") {
-		return nil
+// overTheYear lets the shape of a day, or a number's effect, change with the time of year.
+func (d *data) overTheYear(r *result) (rivals []candidate) {
+	days, columns := d.cycleWaves(r, yearly, 1)
+	add := func(count int, entry, what string) {
+		if topic := "yearly " + what; count*columns > 0 && !r.has(topic) {
+			rivals = append(rivals, r.withCovariates(count*columns, days+":"+entry).saying(topic, "%s that changes over the year", what))
+		}
 	}
-	return []candidate{r.withCovariates(a*b, days+":"+hours).saying("day by year", "a daily season that changes over the year")}
+	hours, count := d.cycleWaves(r, daily, crossedHarmonics)
+	add(count, hours, daily)
+	for _, v := range d.covariates[:min(len(d.covariates), mostCovariates)] {
+		if !v.isLabel() && v.Unit == 0 && v.distinct >= leastSmoothValues {
+			add(1, expr.Quote(v.Name), "an effect of "+v.Name)
+		}
+	}
+	return rivals
 }
 
 // covariate lets one act smoothly, or together with an input or the hour.
@@ -112,7 +120,7 @@ func (d *data) covariate(v column) decision {
 
 // asInput puts a covariate in the kernel too.
 func (d *data) asInput(r *result, v column) []candidate {
-	if !d.shapesKernel() || d.isLong() || d.Set.Operators != nil || slices.Contains(d.Set.Roles.By, v.Name) {
+	if !d.shapesKernel(r) || d.isLong() || d.Set.Operators != nil || slices.Contains(d.Set.Roles.By, v.Name) {
 		return nil
 	}
 	c := r.saying("input "+v.Name, "%s as an input", v.Name)

@@ -34,7 +34,7 @@ const (
 	nearErrors, farErrors, fitErrors = 2.0, 1.0, 2.5
 	leastSkill, leastFit             = 0.01, 0.01
 	mostSkillLost                    = 0.05       // for a better fit, and only within the error
-	robustSkill, level               = 0.04, 0.95 // for heavy tails, and as much more as bands of that level fall short of it
+	dearSkill, level                 = 0.04, 0.95 // see price
 	mostFitLost                      = 0.1        // for a better CRPS among the rows
 	fitWeight                        = 0.02       // enough to settle ties in skill
 	wildSDs                          = 6.0        // beyond which an error's log score grows only as its logarithm
@@ -52,6 +52,7 @@ const (
 	sameCycle, phaseSlack           = 1.5, 0.05
 	crossedHarmonics, bentHarmonics = 4, 2 // of a day, in an interaction, and in one with a curve
 	leastSmoothValues, manyRows     = 8, 1000
+	outlasted                       = 20  // lengths in a forecast, at which the kernel serves only its first few rows
 	leastLogRange                   = 1.5 // of the largest output to the smallest
 	alikeSpans                      = 4   // of a map's two sides
 	halfTurn                        = 180

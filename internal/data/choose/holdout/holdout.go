@@ -34,6 +34,9 @@ type Plan struct {
 	Shape Shape
 	// Ahead is the input along which a query is a Forecast, or -1.
 	Ahead int
+	// Horizon is how far its folds look, and AllAhead says that hardly any of the query lies within the data.
+	Horizon  float64
+	AllAhead bool
 	// Parameters are learned from Learn. Each row of Near is predicted from the others.
 	Learn, Near []int
 	// Folds is empty for the shape Among.
@@ -72,7 +75,7 @@ func New(inputs []Input, budget Budget, rng *rand.Rand) Plan {
 		p.Folds = append(p.Folds, fold)
 	}
 	if len(p.Folds) < leastFolds {
-		p.Shape, p.Folds, p.FarBlock = Among, nil, nil
+		return Plan{Ahead: -1, Learn: p.Learn, Near: p.Near, NearBlock: p.NearBlock}
 	}
 	return p
 }

@@ -23,7 +23,7 @@ type split struct {
 func (s *space) splits(p *Plan) []split {
 	for d, in := range s.inputs {
 		for _, sign := range []float64{1, -1} {
-			if cuts := s.forecasts(in, sign); cuts != nil {
+			if cuts := s.forecasts(p, in, sign); cuts != nil {
 				p.Shape, p.Ahead = Forecast, d
 				return cuts
 			}
@@ -38,7 +38,7 @@ func (s *space) splits(p *Plan) []split {
 }
 
 // forecasts start from several origins, the last of which ends with the data. sign is -1 for the past.
-func (s *space) forecasts(in Input, sign float64) (cuts []split) {
+func (s *space) forecasts(p *Plan, in Input, sign float64) (cuts []split) {
 	x, query := floats.ScaleTo(make([]float64, s.count), sign, in.Rows), floats.ScaleTo(make([]float64, len(in.Query)), sign, in.Query)
 	end := floats.Max(x)
 	span, share := end-floats.Min(x), float64(floats.Count(func(v float64) bool { return v > end }, query))/float64(len(query))
@@ -49,6 +49,7 @@ func (s *space) forecasts(in Input, sign float64) (cuts []split) {
 	}
 	spacing := Spacing(x)
 	horizon := min(max(floats.Max(query)-end, leastSteps*spacing), span*mostHorizon)
+	p.Horizon, p.AllAhead = horizon, share >= mostlyAhead
 	step := min(horizon, (span*(1-leastPast)-horizon)/(forecastFolds-1))
 	// Short forecasts start further apart, so that they meet more kinds of weather.
 	step = max(step, span*leastReach/forecastFolds)
