@@ -176,3 +176,13 @@ func TestChooseKeepsACovariatesLastingEffectInALongForecast(t *testing.T) {
 		t.Errorf("RMSE %.3f under %v, and %.3f by default", got, choice.Settings, plain)
 	}
 }
+
+func TestChooseFindsASeasonInASeriesTooLongToLookAtWhole(t *testing.T) {
+	const rows, period = 3_000_000, 1440
+	rng, x := seeded(8), evenly(1, rows, rows)
+	obs := gp.Series(x, mapped(x, func(x float64) float64 { return math.Sin(2*math.Pi*x/period) + 0.3*rng.NormFloat64() }))
+	choice := chosen(t, obs, gp.Options{}, gp.ChooseOptions{At: xs(evenly(rows, rows+3*period, 100)...)})
+	if seasons := choice.Options.Seasons; len(seasons) == 0 || seasons[0].Period != period {
+		t.Errorf("it chose %v", choice.Settings)
+	}
+}

@@ -10,6 +10,7 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/gpfit/gpfit/internal/base/arrays"
+	"github.com/gpfit/gpfit/internal/data/choose/holdout"
 	"github.com/gpfit/gpfit/internal/data/expr"
 	"github.com/gpfit/gpfit/internal/data/schema"
 	"github.com/gpfit/gpfit/internal/data/timetext"
@@ -59,15 +60,19 @@ func (d *data) findCycles() (cycles []cycle) {
 			cycles = append(cycles, d.calendar(c)...)
 		}
 	}
-	for _, peak := range d.peaks() {
+	var peaks []cycle
+	if len(d.numbers) <= fewInputs && len(d.Reading.LonLat) < len(d.numbers) {
+		peaks = slices.Concat(arrays.Map(d.stretches(), d.peaks)...)
+	}
+	for _, peak := range peaks {
 		explains := func(length float64) bool {
 			harmonic := max(math.Round(length/peak.length), 1)
 			return math.Abs(harmonic/length-1/peak.length)*peak.input.span < sameCycle
 		}
-		onCalendar := slices.ContainsFunc(cycles, func(c cycle) bool {
+		known := slices.ContainsFunc(cycles, func(c cycle) bool {
 			return c.input.Name == peak.input.Name && explains(c.length) && c.length < mostHarmonics*peak.length
 		})
-		if !onCalendar && (!d.hasWeekdays(peak.input) || !explains(7*float64(table.Day)/float64(peak.input.Unit))) {
+		if !known && (!d.hasWeekdays(peak.input) || !explains(7*float64(table.Day)/float64(peak.input.Unit))) {
 			cycles = append(cycles, peak)
 		}
 	}
@@ -109,23 +114,32 @@ func (d *data) hasWeekdays(c column) bool {
 	return slices.Min(seen[:])*3*7 > len(c.values)
 }
 
-// peaks are those of the periodograms of a few inputs.
-func (d *data) peaks() (cycles []cycle) {
-	if len(d.numbers) > fewInputs || len(d.Reading.LonLat) == len(d.numbers) {
-		return nil
+// stretches are the sets of rows that have a periodogram each. In one of a whole pool, the dense part would blur every peak.
+func (d *data) stretches() [][]int {
+	x := d.numbers[0].values
+	if !d.thinned || !d.isFirst(d.numbers[0]) {
+		return [][]int{arrays.Sequence[int](len(x))}
 	}
-	q := len(d.outputs)
-	rows := &solver.Data{Sites: &kernel.Sites{X: arrays.Map(d.numbers, func(c column) []float64 { return c.values })}, Q: q, Y: make([]float64, q*len(d.outputs[0]))}
-	variances := make([]float64, q)
+	sparse, dense := holdout.Quantile(x, 0.5-poolSlack), holdout.Quantile(x, 0.5+poolSlack)
+	return [][]int{arrays.Where(len(x), func(i int) bool { return x[i] <= sparse }), arrays.Where(len(x), func(i int) bool { return x[i] >= dense })}
+}
+
+// peaks are those of the periodograms of some rows.
+func (d *data) peaks(among []int) (cycles []cycle) {
+	q, x := len(d.outputs), arrays.Map(d.numbers, func(c column) []float64 { return arrays.Gather(c.values, among) })
+	rows, variances := &solver.Data{Sites: &kernel.Sites{X: x}, Q: q, Y: make([]float64, q*len(among))}, make([]float64, q)
 	for o, y := range d.outputs {
+		y = arrays.Gather(y, among)
 		for i, v := range y {
 			rows.Y[i*q+o] = v
 		}
-		variances[o] = stat.Variance(slices.DeleteFunc(slices.Clone(y), math.IsNaN), nil)
+		variances[o] = stat.Variance(observed(y), nil)
 	}
 	along := arrays.Where(len(d.numbers), func(k int) bool { return !slices.Contains(d.Reading.LonLat, d.numbers[k].Name) })
 	for _, s := range starts.Seasons(rows, variances, along) {
-		c := cycle{input: d.numbers[s.Input], length: roundPeriod(s.Period, d.numbers[s.Input].span)}
+		c := cycle{input: d.numbers[s.Input]}
+		c.input.span = slices.Max(x[s.Input]) - slices.Min(x[s.Input])
+		c.length = roundPeriod(s.Period, c.input.span)
 		c.name, c.period = fmt.Sprintf("a season of %s along %s", numeral(c.length), c.input.Name), numeral(c.length)
 		if c.input.Unit == 0 && d.Set.Table.Has(c.input.Name) {
 			c.clock = expr.Quote(c.input.Name)

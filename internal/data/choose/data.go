@@ -40,8 +40,10 @@ type data struct {
 	// The columns are those of the first part. numbers and labels are the inputs.
 	numbers, labels, covariates []column
 	outputs                     [][]float64
-	cycles                      []cycle
-	parts                       []part
+	// thinned says that those rows are a pool: sparse, but for the upper half along the first input.
+	thinned bool
+	cycles  []cycle
+	parts   []part
 }
 
 // part is the rows of one group on which models are compared.
@@ -91,6 +93,7 @@ func (d *data) survey(first Model, poolRows int, budget func(groups int) holdout
 			err = cmp.Or(fault, errFewRows)
 			continue
 		}
+		d.thinned = d.thinned || d.parts == nil && set.Table.Rows() > poolRows/len(sets)
 		set = withoutCopies(usable.Set)
 		labels := slices.DeleteFunc(slices.Clone(set.Roles.X), func(name string) bool {
 			return !usable.Schema.Space.Inputs[slices.Index(set.Roles.X, name)].Label

@@ -13,6 +13,7 @@ var (
 // The bounds of the work.
 const (
 	poolRows    = 200_000 // from which samples and folds are drawn
+	poolSlack   = 0.05    // of those, about the edge between the sparse half and the dense one
 	leastBudget = 100     // rows, however many outputs and groups share it
 	leastRows   = 10      // fewer cannot tell models apart
 	mostCopies  = 0.25    // of the rows, which can be taken for accidents
