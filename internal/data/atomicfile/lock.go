@@ -19,7 +19,7 @@ const (
 
 var errBusy = errors.New("the lock is held")
 
-// lock is the system's lock on an empty file beside the target, so it ends with its process. It is not on
+// lock is the system's lock on a file beside the target, so it ends with its process. It is not on
 // the target, which may not exist, is replaced by the rename, and on some systems could then not be read.
 type lock struct {
 	// file is nil on a file system that has no locks.
@@ -58,21 +58,23 @@ func (f *File) tryLock() error {
 	f.target = now.target
 	dir, name := filepath.Split(f.target)
 	l := &lock{stem: dir + hiddenPrefix + strings.ToValidUTF8(name[:min(len(name), maxStem)], "") + "."}
-	_, absent := os.Lstat(l.stem + "lock")
 	var err error
 	if l.file, err = acquire(l.stem + "lock"); err != nil {
 		return err
 	}
-	if absent == nil && l.file != nil {
-		l.removeLeftovers()
+	if l.file != nil {
+		// A holder gives the file a byte, and removes it when it is done, so one that has a byte was a killed holder's.
+		if info, err := l.file.Stat(); err == nil && info.Size() > 0 {
+			l.removeLeftovers()
+		}
+		_ = l.file.Truncate(1) // If that fails, only a leftover may stay.
 	}
 	l.found, _ = os.Stat(f.target)
 	f.lock = l
 	return nil
 }
 
-// removeLeftovers deletes what a holder was writing when it was killed. Only such a holder leaves the
-// lock's file behind, so the folder is seldom listed.
+// removeLeftovers deletes what a holder was writing when it was killed.
 func (l *lock) removeLeftovers() {
 	dir, stem := filepath.Split(l.stem)
 	entries, _ := os.ReadDir(dir) // A leftover that stays does no harm.
