@@ -19,6 +19,7 @@ const (
 	hiddenPrefix    = ".gpfit-"
 	randomLength    = 12
 	temporarySuffix = ".tmp"
+	probeName       = hiddenPrefix + "probe" + temporarySuffix
 )
 
 // File is an output under way. It is not safe for concurrent use.
@@ -42,12 +43,26 @@ func Create(path string) (*File, error) {
 		if err := requireReplaceable(f.target); err != nil {
 			return nil, f.fail(err)
 		}
-		if err := f.open(); err != nil {
+		if err := f.probe(); err != nil {
 			return nil, err
 		}
-		f.discard()
 	}
 	return f, nil
+}
+
+// probe makes and removes an empty file. Its name is fixed, so the next probe removes one that a kill left.
+func (f *File) probe() error {
+	name := filepath.Join(filepath.Dir(f.target), probeName)
+	file, err := os.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+	if err == nil {
+		_ = file.Close()
+	} else if !errors.Is(err, fs.ErrExist) {
+		// Windows also refuses a name that another process is removing, so a name of its own has the last word.
+		defer f.discard()
+		return f.open()
+	}
+	_ = os.Remove(name) // Another probe may have done so.
+	return nil
 }
 
 // WriteLocked replaces path with what write produces, unless that fails. write runs under [File.Lock].

@@ -117,3 +117,9 @@ func TestPipesAndDescriptorsAreWrittenInPlace(t *testing.T) {
 	check(t, err, put(fmt.Sprintf("/dev/fd/%d", log.Fd()), "after"), log.Close())
 	holds(t, dir+"/log", "before after", 2)
 }
+
+func TestAKilledProbeIsRemoved(t *testing.T) {
+	dir := t.TempDir()
+	check(t, os.WriteFile(filepath.Join(dir, probeName), nil, 0o666), put(filepath.Join(dir, "out"), "new"))
+	holds(t, filepath.Join(dir, "out"), "new", 1)
+}
