@@ -23,6 +23,7 @@ _SIGNALLED = 128
 _BROKEN_PIPE = 141
 # A list for one of these is the flag given several times. For any other it is joined by commas.
 _REPEATED = frozenset({"interval", "season", "step"})
+_OWN = os.path.join(os.path.dirname(__file__), "bin", "gpfit.exe" if os.name == "nt" else "gpfit")
 
 
 class _Notice(Exception):
@@ -54,8 +55,8 @@ _N = TypeVar("_N", bound=_Notice)
 
 
 def find_binary(binary: str | os.PathLike[str] | None = None) -> str:
-    """Return the given binary, else $GPFIT_BINARY, else gpfit on the PATH."""
-    name = os.fspath(binary or os.environ.get("GPFIT_BINARY") or "gpfit")
+    """Return the given binary, else $GPFIT_BINARY, else the wheel's own, else gpfit on the PATH."""
+    name = os.fspath(binary or os.environ.get("GPFIT_BINARY") or (_OWN if os.path.exists(_OWN) else "gpfit"))
     found = shutil.which(name)
     if found is None:
         raise FileNotFoundError(f"cannot run {name!r}: put gpfit on the PATH, or its path in GPFIT_BINARY")
