@@ -262,3 +262,23 @@ func (g *Groups) Options() Options {
 	opts, _ := g.opts.settled(g.columns.roles()) // a copy; they were valid before
 	return opts
 }
+
+// models returns those of the groups that have one.
+func (g *Groups) models() []*Posterior {
+	return slices.DeleteFunc(arrays.Map(g.All(), func(m Group) *Posterior { return m.Model }), func(p *Posterior) bool { return p == nil })
+}
+
+func (g *Groups) zonesUnknown() bool {
+	return slices.ContainsFunc(g.models(), func(p *Posterior) bool { return p.set.Roles.ZonesUnknown })
+}
+
+func (g *Groups) withParameters(how Parameters) *Groups {
+	out := *g
+	out.opts.Parameters, out.members = cmp.Or(how, Averaged), slices.Clone(g.members)
+	for k, member := range out.members {
+		if member.Model != nil {
+			out.members[k].Model = member.Model.WithParameters(how)
+		}
+	}
+	return &out
+}
