@@ -76,6 +76,8 @@ type Stage struct {
 	Parts []Objective
 	// Informs says that it gives Gradient.Information, for about the cost of one more gradient or less.
 	Informs bool
+	// Suits, if not nil, reports whether a model is near enough to the one for which the stage was made.
+	Suits func(m *kernel.Model) bool
 }
 
 // Solver is one method tied to one Data.

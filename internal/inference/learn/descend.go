@@ -16,6 +16,8 @@ type optimum struct {
 	origin []float64
 	stage  solver.Stage
 	status newton.Status
+	// carried says that Value is still that of the stage before.
+	carried bool
 	// information is the latest estimate of the Hessian that the stage gave, or nil, and informedAt its θ.
 	information, informedAt []float64
 	// rivals are the other optima that reached the last stage.
@@ -106,7 +108,16 @@ func (l *learner) begin(o *optimum, f newton.Func, d *descent) (p *newton.Point,
 	} else {
 		p.Value, err = f(p.X, p.Grad)
 	}
-	return p, err
+	if err != nil {
+		return nil, err
+	}
+	if moved, err := l.retreat(o, p.Value); err != nil {
+		return nil, err
+	} else if moved {
+		o.information, d.Informed = nil, nil
+		return l.begin(o, f, d)
+	}
+	return p, nil
 }
 
 // raiseJitter finds the least further jitter under which the latest failure can be factored. If

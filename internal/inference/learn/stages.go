@@ -42,16 +42,18 @@ func (l *learner) learn() (*optimum, error) {
 		found[0].rivals, l.jitter = found[1:], 0
 		return found[0], l.polish(found[0], stage)
 	}
-	return l.finish(found)
+	best, err := l.finish(found)
+	if err != nil {
+		return nil, err
+	}
+	return best, l.restage(best, level-1)
 }
 
 // learnRoughly descends once on the last stage, from the best of the kernel's starts.
 func (l *learner) learnRoughly(kernelStarts [][]float64) (o *optimum, err error) {
-	var stage solver.Stage
-	for level := 0; !stage.Last; level++ {
-		if stage, err = l.solver.Stage(l.ctx, level, l.Kernel); err != nil {
-			return nil, err
-		}
+	stage, err := l.lastStage(0, l.Kernel)
+	if err != nil {
+		return nil, err
 	}
 	var points [][]float64
 	for _, theta := range kernelStarts {
@@ -221,6 +223,7 @@ func (l *learner) advance(found []*optimum, stage solver.Stage) ([]*optimum, err
 		l.progress.begin("learning roughly", 0.15, typicalDescent*len(found))
 	}
 	for _, o := range found {
+		o.carried = true
 		if err := l.measureCurvature(o, stage); err != nil {
 			return nil, err
 		}

@@ -60,6 +60,12 @@ const (
 	polishGainEach = 0.1
 )
 
+// When a stage has misled, by the loss for each cell. A sample's chance error is under a tenth of misledLoss.
+const (
+	misledLoss, staleLoss = 0.5, 0.01
+	mostRestagings        = 3
+)
+
 // Jitter, subsamples and robust weights.
 const (
 	// Jitter runs by factors of ten between these multiples of the prior variance. More would be a noise model.

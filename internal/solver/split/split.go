@@ -4,6 +4,7 @@ package split
 import (
 	"context"
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/floats"
 
@@ -156,6 +157,10 @@ func (s *splitSolver) Stage(ctx context.Context, level int, m *kernel.Model) (so
 	if level == 0 || s.last == nil {
 		s.last = map[int]int{}
 	}
+	var suits []func(*kernel.Model) bool
+	stage.Suits = func(m *kernel.Model) bool {
+		return !slices.ContainsFunc(suits, func(own func(*kernel.Model) bool) bool { return !own(m) })
+	}
 	for o, own := range s.solvers {
 		ownLevel := level
 		if last, known := s.last[o]; known {
@@ -167,6 +172,9 @@ func (s *splitSolver) Stage(ctx context.Context, level int, m *kernel.Model) (so
 		}
 		if ownStage.Last {
 			s.last[o] = ownLevel
+		}
+		if ownStage.Suits != nil {
+			suits = append(suits, func(m *kernel.Model) bool { return ownStage.Suits(m.Output(o)) })
 		}
 		stage.Informs = stage.Informs && ownStage.Informs
 		sum.objectives = append(sum.objectives, ownStage.Objective)

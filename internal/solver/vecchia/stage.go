@@ -51,6 +51,10 @@ func (e *engine) Stage(ctx context.Context, level int, m *kernel.Model) (solver.
 		Objective: objective, Share: objective.plan.share() / objective.scale,
 		Cost: operations(e.data, m, at), Last: level == len(sizes)-1, Informs: at.inducing == 0 && at.block > 0,
 	}
+	stage.Suits = func(m *kernel.Model) bool {
+		f, err := e.frame(ctx, m, objective.carried)
+		return err != nil || e.isExact(o) || stretchesWithin(o.frame, f, earlyStretch)
+	}
 	objective.sample = at.sample
 	if at.sample < n {
 		stage.Rows = objective.plan.rows(n)
