@@ -20,7 +20,8 @@ type conditional struct {
 	*problem
 	form  *form
 	ridge *solver.Noise
-	end   *filterState
+	// start is nil, unless the data are only the latest rows of a longer series.
+	start, end *filterState
 	// forecast is the end under the metrics last asked for, if Extend can carry those on.
 	forecast atomic.Pointer[forecast]
 	ofJoint  atomic.Pointer[predictor] // for Joint
