@@ -1,7 +1,6 @@
 package gp
 
 import (
-	"cmp"
 	"context"
 	"slices"
 
@@ -157,8 +156,8 @@ func predictSums(ctx context.Context, models panel, at table.Table, opts BandOpt
 // componentNames are those of all the models, so that every chunk of a query has the same columns.
 func componentNames(models panel, o int, wanted bool) (names []string) {
 	all := []*Posterior{models.anyModel()}
-	if g, ok := models.(*Groups); ok {
-		all = arrays.Map(g.members, func(m Group) *Posterior { return cmp.Or(m.Model, all[0]) })
+	if g, ok := models.(*Groups); ok && wanted {
+		all = g.models()
 	}
 	for k := 0; wanted && k < len(all); k++ {
 		for _, name := range all[k].fitted.ComponentNames(o) {
