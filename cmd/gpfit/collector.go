@@ -1,9 +1,11 @@
 package main
 
 import (
+	"os"
 	"runtime"
 	"runtime/debug"
 	"runtime/metrics"
+	"sync"
 )
 
 // Garbage may always reach garbageBytes, within gcPercent, and leastGCPercent of the heap. Beyond that it
@@ -14,13 +16,36 @@ const garbageBytes, leastGCPercent, garbagePerScanned = 96 << 20, 12, 2
 // multiple of what is scanned.
 const garbagePerPointers = 4
 
-// paceCollector sets how far the heap may grow, and does so again after each collection.
-func paceCollector(struct{}) {
-	heap := []metrics.Sample{{Name: "/gc/heap/live:bytes"}, {Name: "/gc/scan/heap:bytes"}}
+// residentGarbage spares the resident process a collection every few small calls.
+const residentGarbage = 16 << 20
+
+// runtimeLeastHeap is the heap that the runtime takes a smaller one for.
+const runtimeLeastHeap = 4 << 20
+
+var collector sync.Once
+
+// startCollector lets garbage reach this many bytes however small the heap is. Only its first call counts.
+func startCollector(leastGarbage uint64) {
+	if os.Getenv("GOGC") == "" {
+		collector.Do(func() { paceCollector(leastGarbage) })
+	}
+}
+
+// liveBytes is the heap that the last collection kept.
+func liveBytes() int64 {
+	heap := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
 	metrics.Read(heap)
-	garbage := max(garbageBytes, garbagePerScanned*heap[1].Value.Uint64())
-	live := max(heap[0].Value.Uint64(), 1)
-	most := max(gcPercent, 100*min(garbagePerPointers*heap[1].Value.Uint64(), garbageBytes)/live)
+	return int64(heap[0].Value.Uint64())
+}
+
+// paceCollector sets how far the heap may grow, and does so again after each collection.
+func paceCollector(leastGarbage uint64) {
+	heap := []metrics.Sample{{Name: "/gc/scan/heap:bytes"}}
+	metrics.Read(heap)
+	garbage := max(garbageBytes, garbagePerScanned*heap[0].Value.Uint64())
+	live := uint64(max(liveBytes(), 1))
+	most := max(gcPercent, 100*min(garbagePerPointers*heap[0].Value.Uint64(), garbageBytes)/live)
+	most = max(most, 100*leastGarbage/max(live, runtimeLeastHeap))
 	debug.SetGCPercent(int(min(max(100*garbage/live, leastGCPercent), most)))
-	runtime.AddCleanup(new(*byte), paceCollector, struct{}{})
+	runtime.AddCleanup(new(*byte), paceCollector, leastGarbage)
 }

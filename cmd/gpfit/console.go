@@ -16,6 +16,7 @@ import (
 	"golang.org/x/text/transform"
 
 	"github.com/gpfit/gpfit/internal/app"
+	"github.com/gpfit/gpfit/internal/app/resident"
 	"github.com/gpfit/gpfit/internal/base/message"
 	"github.com/gpfit/gpfit/notice"
 )
@@ -24,6 +25,7 @@ import (
 // It is safe for concurrent use.
 type console struct {
 	wording
+	streams resident.Streams
 	mu      sync.Mutex
 	log     zerolog.Logger
 	started time.Time
@@ -32,9 +34,9 @@ type console struct {
 	stage   string
 }
 
-func newConsole() *console {
+func newConsole(streams resident.Streams) *console {
 	readable := zerolog.ConsoleWriter{
-		Out:           os.Stderr,
+		Out:           streams.Err,
 		NoColor:       true,
 		PartsOrder:    []string{zerolog.LevelFieldName, zerolog.MessageFieldName},
 		FieldsExclude: []string{"code", "columns", "rows", "options"},
@@ -45,32 +47,38 @@ func newConsole() *console {
 			return fmt.Sprint(level, ":")
 		},
 	}
-	return &console{wording: wording{keywords: os.Getenv("GPFIT_WORDING") == "python"}, log: zerolog.New(readable), started: time.Now()}
+	words := wording{keywords: os.Getenv("GPFIT_WORDING") == "python"}
+	return &console{wording: words, streams: streams, log: zerolog.New(readable), started: time.Now()}
 }
 
 func (c *console) configure(json, quiet, verbose bool) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if json {
-		c.log = zerolog.New(os.Stderr).With().Timestamp().Logger()
+		c.log = zerolog.New(c.streams.Err).With().Timestamp().Logger()
 	}
 	if quiet || !json && !verbose {
 		c.log = c.log.Level(zerolog.WarnLevel)
 	}
-	c.showBar = !json && !quiet && term.IsTerminal(int(os.Stderr.Fd()))
+	c.showBar = !json && !quiet && isTerminal(c.streams.Err)
+}
+
+func isTerminal(w io.Writer) bool {
+	file, ok := w.(*os.File)
+	return ok && term.IsTerminal(int(file.Fd()))
 }
 
 func (c *console) seconds() float64 { return float64(time.Since(c.started).Milliseconds()) / 1000 }
 
-func (*console) Stdin() io.Reader { return os.Stdin }
+func (c *console) Stdin() io.Reader { return c.streams.In }
 
 // Stdout keeps text from running into the progress bar, and from commanding a terminal.
 func (c *console) Stdout(text bool) io.Writer {
-	if !text || !term.IsTerminal(int(os.Stdout.Fd())) {
-		return os.Stdout
+	if !text || !isTerminal(c.streams.Out) {
+		return c.streams.Out
 	}
 	c.endProgress()
-	return transform.NewWriter(os.Stdout, runes.Map(func(r rune) rune {
+	return transform.NewWriter(c.streams.Out, runes.Map(func(r rune) rune {
 		if r != '\n' && app.IsControl(r) {
 			return unicode.ReplacementChar
 		}
@@ -92,7 +100,7 @@ func (c *console) Progress(stage string, fraction float64) {
 	}
 	if c.bar == nil {
 		c.bar = progressbar.NewOptions(barSteps,
-			progressbar.OptionSetWriter(os.Stderr), progressbar.OptionSetDescription(app.Printable(stage)),
+			progressbar.OptionSetWriter(c.streams.Err), progressbar.OptionSetDescription(app.Printable(stage)),
 			progressbar.OptionSetWidth(24), progressbar.OptionSetPredictTime(false), progressbar.OptionSetElapsedTime(true),
 			progressbar.OptionThrottle(barRedraw), progressbar.OptionSetRenderBlankState(true))
 	}

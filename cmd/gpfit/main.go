@@ -6,7 +6,10 @@ import (
 	"context"
 	"os"
 	"os/signal"
+	"slices"
 	"syscall"
+
+	"github.com/spf13/cobra"
 
 	"github.com/gpfit/gpfit/internal/base/message"
 )
@@ -33,7 +36,13 @@ func run() int {
 	ctx, cancel := context.WithCancel(context.Background())
 	defer cancel()
 	done := make(chan error, 1)
-	go func() { done <- p.execute(ctx, os.Args[1:]) }()
+	go func() {
+		if slices.Equal(os.Args[1:], serveArgs) {
+			done <- p.serve(ctx)
+			return
+		}
+		done <- p.execute(ctx, withCompletions(newRootCommand(p)), os.Args[1:])
+	}()
 
 	select {
 	case err := <-done:
@@ -41,15 +50,14 @@ func run() int {
 	case s := <-stop:
 		// The work is not waited for, since it may be blocked on a pipe.
 		cancel()
-		p.run.Abort()
+		p.Abort()
 		signal.Stop(stop) // only now, since a terminal that closes sends two
 		p.console.fail(message.Errorf("stopped", "stopped by a signal; no unfinished file was kept"))
 		return dieOf(s)
 	}
 }
 
-func (p *program) execute(ctx context.Context, args []string) error {
-	root := newRootCommand(p)
+func (p *program) execute(ctx context.Context, root *cobra.Command, args []string) error {
 	root.SetArgs(args)
 	cmd, err := root.ExecuteContextC(ctx)
 	if err != nil && !p.running {

@@ -6,11 +6,15 @@ import (
 	"runtime"
 	"runtime/debug"
 	"strings"
+	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/gpfit/gpfit/internal/app"
+	"github.com/gpfit/gpfit/internal/app/resident"
 	"github.com/gpfit/gpfit/internal/base/memory"
 	"github.com/gpfit/gpfit/internal/base/message"
 	"github.com/gpfit/gpfit/internal/data/timetext"
@@ -37,15 +41,32 @@ type program struct {
 	console *console
 	// running is set once the command line has been accepted.
 	running, missedGroups bool
+	// server is set in the resident process, whose calls each have a program of their own.
+	server atomic.Pointer[resident.Server]
 }
 
 func newProgram() *program {
-	c := newConsole()
+	return newProgramOn(resident.Streams{In: os.Stdin, Out: os.Stdout, Err: os.Stderr})
+}
+
+func newProgramOn(streams resident.Streams) *program {
+	c := newConsole(streams)
 	return &program{run: app.Run{Host: c}, console: c}
 }
 
-func newRootCommand(p *program) *cobra.Command {
-	cobra.EnableCommandSorting = false
+type verb func(*program) *cobra.Command
+
+// verbs are in the order of the help.
+var verbs = []verb{
+	newFitCommand, newPredictCommand, newSampleCommand, newCheckCommand,
+	newUpdateCommand, newInspectCommand, newLearnCommand,
+}
+
+func init() { cobra.EnableCommandSorting = false }
+
+func newRootCommand(p *program) *cobra.Command { return newRootWith(p, verbs...) }
+
+func newRootWith(p *program, verbs ...verb) *cobra.Command {
 	root := &cobra.Command{
 		Use:   "gpfit",
 		Short: "Fit a smooth function, with honest bands, to a table of noisy measurements",
@@ -67,10 +88,11 @@ func newRootCommand(p *program) *cobra.Command {
 	parsedFlag(flags, &p.run.TimeZone, "time-zone",
 		"the `ZONE` of times that have none, calendar functions, grids and CSV output, such as Europe/Berlin (default: the model's)", timetext.Location)
 
-	root.AddCommand(
-		newFitCommand(p), newPredictCommand(p), newSampleCommand(p), newCheckCommand(p),
-		newUpdateCommand(p), newInspectCommand(p), newLearnCommand(p),
-	)
+	root.SetOut(p.console.streams.Out)
+	root.SetErr(p.console.streams.Err)
+	for _, v := range verbs {
+		root.AddCommand(v(p))
+	}
 	return root
 }
 
@@ -91,7 +113,10 @@ func (p *program) command(cmd *cobra.Command, request app.Request, arguments ...
 		return message.Require(p.threads >= 0 && p.threads <= maxThreads, "%v must be from 1 to %d", flagMarks("threads"), maxThreads)
 	}
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		p.start()
+		p.console.configure(p.logFormat == "json", p.quiet, p.verbose)
+		p.running = true
+		defer takeMachine(p.threads, p.run.MaxMemory)()
+		startCollector(0)
 		result, err := p.run.Do(cmd.Context(), request)
 		if err != nil {
 			return err
@@ -102,22 +127,26 @@ func (p *program) command(cmd *cobra.Command, request app.Request, arguments ...
 	return cmd
 }
 
-func (p *program) start() {
-	p.console.configure(p.logFormat == "json", p.quiet, p.verbose)
-	p.running = true
-	runtime.GOMAXPROCS(p.threads)
-	if p.run.MaxMemory > 0 || os.Getenv("GOMEMLIMIT") == "" {
-		debug.SetMemoryLimit(memory.Limit(p.run.MaxMemory))
+// choicesKey is the annotation of a flag that has the words which it takes.
+const choicesKey = "gpfit_choices"
+
+// withCompletions lets a shell offer those words. cobra keeps such flags for good, so the resident process does without.
+func withCompletions(cmd *cobra.Command) *cobra.Command {
+	cmd.LocalFlags().VisitAll(func(f *pflag.Flag) {
+		if words := f.Annotations[choicesKey]; words != nil {
+			must(cmd.RegisterFlagCompletionFunc(f.Name, cobra.FixedCompletions(words, cobra.ShellCompDirectiveNoFileComp)))
+		}
+	})
+	for _, sub := range cmd.Commands() {
+		withCompletions(sub)
 	}
-	if os.Getenv("GOGC") == "" {
-		paceCollector(struct{}{})
-	}
+	return cmd
 }
 
-func version() string {
+var version = sync.OnceValue(func() string {
 	release := "(devel)"
 	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
 		release = info.Main.Version
 	}
 	return fmt.Sprintf("%s, %s, %s/%s, CPU path %s", release, runtime.Version(), runtime.GOOS, runtime.GOARCH, simd.Active())
-}
+})

@@ -26,7 +26,8 @@ func (r role) name() notice.Notice { return notice.Notice{Template: string(r)} }
 // files are the inputs and outputs of a run. A verb names them all before any work, and the inputs
 // first, so that no output can replace one.
 type files struct {
-	host Host
+	host   Host
+	memory *Memory
 	// fault is the first in the naming. Run.read and Run.load return it, so a verb need not look.
 	fault  error
 	inputs []input
@@ -78,7 +79,7 @@ func readOnce(path string) bool {
 
 // protect names a model that is read. successor may be empty.
 func (f *files) protect(model ModelFile, successor role) {
-	if model.Path != stdio {
+	if model.Path != stdio && !f.memory.gives(model.Path) {
 		f.inputs = append(f.inputs, input{"{ModelFile.Path}", func(other string) bool { return atomicfile.Same(model.Path, other) }, successor})
 	}
 }

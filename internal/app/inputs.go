@@ -26,20 +26,22 @@ type ModelFile struct {
 
 // load is the one way in which a verb gets a saved model.
 func (r *Run) load(ctx context.Context, file ModelFile) (m model, err error) {
-	read := func() (any, error) { return modelfile.LoadAny(ctx, file.Path, r.resources()) }
+	read := func() (model, error) { return asModel(modelfile.LoadAny(ctx, file.Path, r.resources())) }
 	if file.Path == stdio {
 		stdin := r.claimStdin("{ModelFile.Path}")
-		read = func() (any, error) { return modelfile.ReadAny(ctx, stdin, r.resources()) }
+		read = func() (model, error) { return asModel(modelfile.ReadAny(ctx, stdin, r.resources())) }
+	} else if r.memory.gives(file.Path) {
+		read = func() (model, error) { return r.memory.Given.under(ctx, r.resources()) }
 	}
 	if r.fault != nil {
 		return nil, r.fault
 	}
 	r.Host.Progress("loading", 0)
-	loaded, err := read()
-	if m, err = asModel(loaded, err); err != nil {
+	if m, err = read(); err != nil {
 		return nil, err
 	}
-	if r.zonesUnknown = format.ZonesUnknown(loaded); r.zonesUnknown && r.zone != nil {
+	r.keep(m)
+	if r.zonesUnknown = format.ZonesUnknown(unwrapped(m)); r.zonesUnknown && r.zone != nil {
 		// A zone that is given for the query alone is still likely to be one that the fit lacked.
 		r.warn(asWarnings(timetext.Shifted(columnsOf(m.Observations(), m.Observations().Columns.QueryNames())))...)
 	}

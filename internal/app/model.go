@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"io"
+	"sync"
 
 	"github.com/gpfit/gpfit/export/plot"
 	"github.com/gpfit/gpfit/gp"
@@ -48,11 +49,28 @@ func asModel(made any, err error) (model, error) {
 	case *representer.Model:
 		return learner{made}, nil
 	}
-	return posterior{made.(*gp.Posterior)}, nil
+	return newPosterior(made.(*gp.Posterior)), nil
+}
+
+// unwrapped undoes asModel.
+func unwrapped(m model) any {
+	switch m := m.(type) {
+	case grouped:
+		return m.Groups
+	case learner:
+		return m.Model
+	}
+	return m.(posterior).Posterior
 }
 
 // posterior is a single Gaussian process.
-type posterior struct{ *gp.Posterior }
+type posterior struct {
+	*gp.Posterior
+	// summarised is made once, since that takes a pass over the rows and a held model answers many queries.
+	summarised func() gp.Summary
+}
+
+func newPosterior(p *gp.Posterior) posterior { return posterior{p, sync.OnceValue(p.Summary)} }
 
 func (p posterior) write(w io.Writer) error { return modelfile.Write(w, p.Posterior) }
 
@@ -60,19 +78,21 @@ func (p posterior) update(ctx context.Context, obs gp.Observations, opts gp.Upda
 	return asModel(p.Update(ctx, obs, opts))
 }
 
-func (p posterior) withParameters(how gp.Parameters) model { return posterior{p.WithParameters(how)} }
+func (p posterior) withParameters(how gp.Parameters) model {
+	return newPosterior(p.WithParameters(how))
+}
 
-func (p posterior) description() any { return newFitSummary(p.Summary(), p.Posterior) }
+func (p posterior) description() any { return newFitSummary(p.summarised(), p.Posterior) }
 
 func (p posterior) summary(r *Run) Summary {
-	s := p.Summary()
+	s := p.summarised()
 	r.warn(s.Warnings...)
 	return newFitSummary(s, p.Posterior)
 }
 
 func (p posterior) predictor(opts gp.BandOptions, plotted bool) (predictor, error) {
 	rows := maxChunkRows
-	if s := p.Summary(); s.Solver == gp.Dense {
+	if s := p.summarised(); s.Solver == gp.Dense {
 		rows = denseChunkRows
 	} else if s.Solver == gp.StateSpace {
 		rows = min(max(s.Rows/seriesChunks, minSeriesChunkRows), maxChunkRows)

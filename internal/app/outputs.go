@@ -49,6 +49,9 @@ func (f *files) createResultsOrPrint(names Results) {
 }
 
 func (f *files) createSaved(names Saving) {
+	if f.memory.takes(names.Model) {
+		names.Model = ""
+	}
 	f.model, f.groups = f.create("{Saving.Model}", names.Model), f.createTable("{Saving.Groups}", names.Groups)
 }
 
@@ -62,6 +65,7 @@ func (r *Run) save(ctx context.Context, m model, data *ingest.Data) (Summary, er
 	if err := r.model.save(m.write); err != nil {
 		return nil, err
 	}
+	r.keep(m)
 	return summary, r.saveGroups(m, summary)
 }
 

@@ -42,6 +42,8 @@ type Run struct {
 	TimeZone *time.Location
 	// JSON keeps standard output free, for the host to write the summary there.
 	JSON bool
+	// Memory is nil unless models stay in memory between runs.
+	Memory *Memory
 
 	files
 	skippedLines int
@@ -72,7 +74,7 @@ func (r *Run) Do(ctx context.Context, request Request) (result Result, err error
 		r.Abort()
 		r.table.abort()
 	}()
-	r.host, r.warnings, r.warned, r.failed = r.Host, []Remark{}, map[string]bool{}, map[string]bool{}
+	r.host, r.memory, r.warnings, r.warned, r.failed = r.Host, r.Memory, []Remark{}, map[string]bool{}, map[string]bool{}
 	if r.zone = r.TimeZone; r.JSON {
 		r.stdout = "{Run.JSON}"
 	}
