@@ -58,7 +58,7 @@ func columnsFlag(flags *pflag.FlagSet, names *[]string, name, usage string) {
 }
 
 // choiceFlag adds a flag that takes one of a few words, of which the first is its default.
-func choiceFlag[T ~string](cmd *cobra.Command, flags *pflag.FlagSet, value *T, name, usage string, choices ...T) {
+func choiceFlag[T ~string](_ *cobra.Command, flags *pflag.FlagSet, value *T, name, usage string, choices ...T) {
 	words := make([]string, len(choices))
 	for i, choice := range choices {
 		words[i] = string(choice)
@@ -71,7 +71,7 @@ func choiceFlag[T ~string](cmd *cobra.Command, flags *pflag.FlagSet, value *T, n
 		}
 		return T(text), nil
 	})
-	must(cmd.RegisterFlagCompletionFunc(name, cobra.FixedCompletions(words, cobra.ShellCompDirectiveNoFileComp)))
+	must(flags.SetAnnotation(name, choicesKey, words))
 }
 
 // fileFlag adds a flag that names a file, for which the shell offers these extensions.

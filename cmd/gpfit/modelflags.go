@@ -56,7 +56,7 @@ func modelFlags(cmd *cobra.Command, f *app.Fit) {
 		o.Likelihood = append(o.Likelihood, expr.Split(text)...)
 		return nil
 	})
-	must(cmd.RegisterFlagCompletionFunc("likelihood", cobra.FixedCompletions(likelihood.Names(), cobra.ShellCompDirectiveNoFileComp)))
+	must(flags.SetAnnotation("likelihood", choicesKey, likelihood.Names()))
 	listFlag(flags, &o.NoiseVar, "noise-var", "fix the further white noise at the variances `V[,V...]`; 0 is allowed (default: learned)", app.ParseNumber)
 	flags.Func("error-scale", "multiply the rows' own sds by `S[,S...]`, or by a factor per output with the word learn", func(text string) error { return setErrorScale(o, text) })
 	flags.StringVar(&f.Columns.NoiseBy, "noise-by", "", "one noise variance for each label of `COL`")
@@ -83,7 +83,7 @@ func learnerFlags(cmd *cobra.Command, l *app.Learn) {
 	require(cmd, "x", "y")
 	flags.StringVar(&l.Columns.Derivative, "derivative-column", "", derivativeColumnUsage)
 	flags.StringVar((*string)(&o.Loss), "loss", "", "the loss, as a `WORD`: squared, hinge, logistic (default: logistic for text, else squared)")
-	must(cmd.RegisterFlagCompletionFunc("loss", cobra.FixedCompletions([]string{"squared", "hinge", "logistic"}, cobra.ShellCompDirectiveNoFileComp)))
+	must(flags.SetAnnotation("loss", choicesKey, []string{"squared", "hinge", "logistic"}))
 	choiceFlag(cmd, flags, &o.Penalty, "penalty", "the penalty", representer.L2, representer.L1, representer.L1Squared)
 	parsedFlag(flags, &o.Lambda, "lambda", "the factor `L` of the penalty (default: by cross-validation)", parsePositive)
 	parsedFlag(flags, &o.Kernel, "kernel", "the kernel as an `EXPR`, in the data's units (default rbf)", covariance.Parse)

@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
-	"os"
+	"io"
 	"runtime"
 	"strings"
 
@@ -27,7 +27,7 @@ func (p *program) print(request app.Request, result app.Result) error {
 	p.console.endProgress()
 	run := runFields{autoFlags(result.Choice), result.SkippedLines, result.Warnings, simd.Active().String(), runtime.GOMAXPROCS(0), p.console.seconds()}
 	if p.run.JSON {
-		return printJSON(result.Summary, run)
+		return printJSON(p.console.streams.Out, result.Summary, run)
 	}
 	text := app.Text(result.Summary, p.console)
 	switch request.(type) {
@@ -39,21 +39,21 @@ func (p *program) print(request app.Request, result app.Result) error {
 		text += fmt.Sprintf("\nDone in %.3g s on %s, CPU path %s.\n", run.Seconds, app.Counted(run.Threads, "thread"), run.CPU)
 	}
 	if !result.UsedStdout {
-		_, err := strings.NewReader(text).WriteTo(os.Stdout)
+		_, err := strings.NewReader(text).WriteTo(p.console.streams.Out)
 		return err
 	}
 	if !p.quiet && p.logFormat != "json" {
-		_, _ = os.Stderr.WriteString(text) // The file is the result, and it has been written.
+		_, _ = io.WriteString(p.console.streams.Err, text) // The file is the result, and it has been written.
 	}
 	return nil
 }
 
-func printJSON(summary app.Summary, run runFields) error {
+func printJSON(out io.Writer, summary app.Summary, run runFields) error {
 	own, errOwn := json.MarshalIndent(summary, "", "  ")
 	common, errCommon := json.MarshalIndent(run, "", "  ")
 	if err := cmp.Or(errOwn, errCommon); err != nil {
 		return err
 	}
-	_, err := fmt.Printf("%s,%s\n", printableLines(strings.TrimSuffix(string(own), "\n}")), printableLines(string(common[1:])))
+	_, err := fmt.Fprintf(out, "%s,%s\n", printableLines(strings.TrimSuffix(string(own), "\n}")), printableLines(string(common[1:])))
 	return err
 }
