@@ -1,29 +1,33 @@
-"""Runs the gpfit binary, with Arrow streams on its standard input and output."""
+"""Runs the command's verbs in the resident process, with Arrow streams for their input and output."""
 
 import contextlib
+import functools
 import io
 import json
 import os
 import re
 import shutil
-import subprocess
-import tempfile
+import threading
 import warnings
 from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from typing import IO, Any, TypeVar, cast
+from typing import Any, Protocol, TypeAlias, TypeVar, cast
 
 import pyarrow as pa
+
+from gpfit._process import PIECE_BYTES, Outcome, Process, Request, reserve
+
+Input: TypeAlias = pa.RecordBatchReader | bytes | None
+"""A verb's standard input."""
 
 FAILED = 1
 USAGE = 2
 _SOME_GROUPS_FAILED = 3
 # A shell reports this plus the signal that ended a process.
 _SIGNALLED = 128
-_BROKEN_PIPE = 141
 # A list for one of these is the flag given several times. For any other it is joined by commas.
 _REPEATED = frozenset({"interval", "season", "step"})
 _OWN = os.path.join(os.path.dirname(__file__), "bin", "gpfit.exe" if os.name == "nt" else "gpfit")
+_DEFAULT = _OWN if os.path.exists(_OWN) else "gpfit"
 
 
 class _Notice(Exception):
@@ -56,11 +60,19 @@ _N = TypeVar("_N", bound=_Notice)
 
 def find_binary(binary: str | os.PathLike[str] | None = None) -> str:
     """Return the given binary, else $GPFIT_BINARY, else the wheel's own, else gpfit on the PATH."""
-    name = os.fspath(binary or os.environ.get("GPFIT_BINARY") or (_OWN if os.path.exists(_OWN) else "gpfit"))
-    found = shutil.which(name)
+    name = os.fspath(binary or os.environ.get("GPFIT_BINARY") or _DEFAULT)
+    # The search takes as long as a small prediction, but where it depends on the working folder it is not kept.
+    return (_kept if os.path.isabs(name) or not os.path.dirname(name) else _found)(name, os.environ.get("PATH"))
+
+
+def _found(name: str, path: str | None) -> str:
+    found = shutil.which(name, path=path)
     if found is None:
         raise FileNotFoundError(f"cannot run {name!r}: put gpfit on the PATH, or its path in GPFIT_BINARY")
     return os.path.abspath(found)
+
+
+_kept = functools.lru_cache(_found)
 
 
 def as_list(value: object) -> list[Any]:
@@ -83,6 +95,8 @@ def _flags(name: str, value: object) -> list[str]:
         value = os.fsdecode(value)
     elif name == "missing" and isinstance(value, Mapping):
         value = [f"{column}={mark}" for column, marks in value.items() for mark in as_list(marks)]
+    elif name == "x_sd" and isinstance(value, Mapping):
+        value = [f"{column}={sd}" for column, sd in value.items()]
     elif name == "contrast" and isinstance(value, Mapping):
         return [f"{flag}={column}={','.join(map(_item, as_list(pair)))}" for column, pair in value.items()]
     if name in _REPEATED or isinstance(value, str):
@@ -90,21 +104,12 @@ def _flags(name: str, value: object) -> list[str]:
     return [f"{flag}={','.join(map(_item, as_list(value)))}"]
 
 
-def _feed(pipe: IO[bytes], data: pa.RecordBatchReader | None, process: "subprocess.Popen[bytes]") -> None:
-    # A broken pipe means that the command has stopped, and its own message says why.
-    with contextlib.suppress(BrokenPipeError), pipe:
-        if data is None:
-            return
-        try:
-            writer = pa.ipc.new_stream(pipe, data.schema)
-            for batch in data:
-                writer.write_batch(batch)
-            writer.close()
-        except BrokenPipeError:
-            raise
-        except BaseException:
-            process.kill()  # or it would take the rows so far for all of them
-            raise
+def command_line(arguments: Sequence[str], options: Mapping[str, Any]) -> list[str]:
+    line = [*arguments, "--log-format=json", "--quiet"]
+    for name, value in options.items():
+        if value is not None and name != "binary":
+            line += _flags(name, value)
+    return line
 
 
 def _with_data(notice: _N, entry: Mapping[str, Any]) -> _N:
@@ -124,70 +129,181 @@ def warn(entry: Mapping[str, Any]) -> None:
     warnings.warn_explicit(_with_data(GpfitWarning(entry["message"]), entry), GpfitWarning, "gpfit", 0)
 
 
-def _report(log: IO[bytes], status: int) -> None:
-    log.seek(0)
-    errors = []
-    for line in log.read().decode(errors="replace").splitlines():
+def report(outcome: Outcome, warns: bool = True) -> None:
+    """Raise a call's error, or give its warnings."""
+    status, errors = outcome.status, []
+    for line in outcome.log.decode(errors="replace").split("\n"):
+        if not line:
+            continue
         entry = (
             json.loads(line) if line.startswith("{") else {"level": "error", "message": line.removeprefix("error: ")}
         )
         if entry["level"] == "error":
             errors.append(entry)
-        elif entry["level"] == "warn":
+        elif entry["level"] == "warn" and warns:
             warn(entry)
     if status < 0 and errors and errors[-1].get("code") == "stopped":
         status = _SIGNALLED - status  # It has cleaned up, and then died of the signal.
-    if status not in (0, _SOME_GROUPS_FAILED):
+    if outcome.died or status not in (0, _SOME_GROUPS_FAILED):
         message = "\n".join(entry["message"] for entry in errors) or f"gpfit ended with status {status}"
+        if 'unknown command "serve"' in message:
+            message = "the gpfit binary is older than this package; install the two of one release"
+        elif outcome.died:
+            message += "; the next call starts gpfit again, and no model is lost"
+            status = status or FAILED
         raise error_of({**(errors[-1] if errors else {}), "message": message}, status)
-    for entry in errors:
+    for entry in errors if warns else ():
         warn(entry)
 
 
-@contextlib.contextmanager
-def _running(
-    arguments: Sequence[str], options: Mapping[str, Any], data: pa.RecordBatchReader | None
-) -> Iterator[io.BufferedReader]:
-    """Yield the command's standard output, and afterwards raise its error or give its warnings."""
-    given = {name: value for name, value in options.items() if value is not None}
-    command = [find_binary(given.pop("binary", None)), *arguments, "--log-format=json", "--quiet"]
-    command += [flag for name, value in given.items() for flag in _flags(name, value)]
-    # The command then names options as keywords, in its logs, summaries and tables alike.
-    env = {**os.environ, "GPFIT_WORDING": "python"}
-    with (
-        tempfile.TemporaryFile() as log,
-        subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=log, env=env) as process,
-        ThreadPoolExecutor(1) as pool,
-    ):
-        feeding = pool.submit(_feed, cast(IO[bytes], process.stdin), data, process)
-        cut_short = None
+class _Sink(list[Any]):
+    """A file that keeps the buffers which are written to it, and copies none."""
+
+    closed = False
+    write = list.append
+
+
+def _stream(data: pa.RecordBatchReader) -> Iterator[bytes]:
+    sink = _Sink()
+    writer = pa.ipc.new_stream(sink, data.schema)
+    for batch in data:
+        writer.write_batch(batch)
+        yield from _pieces(sink)
+        sink.clear()
+    writer.close()
+    yield from _pieces(sink)
+
+
+def _pieces(buffers: Iterable[Any]) -> Iterator[bytes]:
+    piece = bytearray()
+    for buffer in buffers:
+        rest = memoryview(buffer)
+        while len(piece) + len(rest) >= PIECE_BYTES:
+            room = PIECE_BYTES - len(piece)
+            yield b"".join((piece, rest[:room]))
+            piece, rest = bytearray(), rest[room:]
+        piece += rest
+    if piece:
+        yield bytes(piece)
+
+
+def _request(arguments: Sequence[str], data: Input, model: int, keep: int, write: bool = False) -> Request:
+    if data is None or isinstance(data, bytes) and len(data) <= PIECE_BYTES:
+        return Request(arguments, data or b"", None, model, keep, write)
+    return Request(arguments, b"", _pieces([data]) if isinstance(data, bytes) else _stream(data), model, keep, write)
+
+
+def call_silently(process: Process, arguments: Sequence[str], data: Input, model: int, keep: int) -> bool:
+    """Run a verb for the model that it makes. Return False if the process lacks the one that it starts from."""
+    with contextlib.closing(process.call(_request(arguments, data, model, keep))) as output:
         try:
-            yield cast(io.BufferedReader, process.stdout)
-        except (pa.ArrowInvalid, OSError) as error:
-            cut_short = error  # most likely by a failure, which the command's message explains better
-            cast(IO[bytes], process.stdout).close()
-        except BaseException:
-            process.kill()
-            raise
-        feeding.result()
-        status = process.wait()
-        _report(log, 0 if cut_short and status == _BROKEN_PIPE else status)  # That pipe was closed above.
-        if cut_short is not None:
-            raise cut_short
+            while True:
+                next(output)
+        except StopIteration as end:
+            outcome: Outcome = end.value
+    report(outcome, warns=False)
+    return not outcome.not_held
 
 
-def run_json(arguments: Sequence[str], options: Mapping[str, Any], data: pa.RecordBatchReader | None) -> dict[str, Any]:
+class Restorable(Protocol):
+    number: int
+
+    def restore(self, process: Process, options: Mapping[str, Any]) -> None: ...
+
+
+class Call:
+    """One run of a verb. It raises the verb's error, or gives its warnings, when all of its output has been read."""
+
+    def __init__(
+        self,
+        arguments: Sequence[str],
+        options: Mapping[str, Any],
+        data: Input,
+        model: Restorable | None = None,
+        keep: int = 0,
+        write: bool = False,
+    ) -> None:
+        self.arguments = command_line(arguments, options) if arguments else []
+        self.file = b""
+        """With ``write``, that of the model, once the call has ended."""
+        self._options, self._model = options, model
+        self._request = _request(self.arguments, data, model.number if model else 0, keep, write)
+
+    def pieces(self) -> Generator[bytes, None, None]:
+        """Yield standard output as it comes."""
+        binary = find_binary(self._options.get("binary"))
+        for _ in range(2):
+            process = reserve(binary, self, exclusive=bool(self._options.get("threads")))
+            try:
+                outcome = yield from process.call(self._request)
+                if outcome.not_held:
+                    outcome = yield from self._with_model(process)
+            finally:
+                process.users.remove(self)
+            if outcome.heard:
+                break
+        report(outcome)
+        self.file = b"".join(outcome.file)
+
+    def _with_model(self, process: Process) -> Generator[bytes, None, Outcome]:
+        model = cast(Restorable, self._model)
+        while True:
+            loading = process.loading.setdefault(model.number, threading.Lock())
+            waited = loading.locked()
+            with loading:
+                if not waited:
+                    model.restore(process, self._options)
+            if not (outcome := (yield from process.call(self._request))).not_held:
+                return outcome
+
+    def output(self) -> bytes:
+        sink = io.BytesIO()  # which, unlike a join, never has the output twice
+        with contextlib.closing(self.pieces()) as pieces:
+            for piece in pieces:
+                sink.write(piece)
+        return sink.getvalue()
+
+    def json(self) -> dict[str, Any]:
+        return cast(dict[str, Any], json.loads(self.output()))
+
+    def table(self) -> pa.Table:
+        return pa.ipc.open_stream(pa.py_buffer(self.output())).read_all()
+
+    def batches(self) -> Generator[pa.RecordBatch, None, None]:
+        """Yield the table as it comes. The first batch is empty, and has the schema."""
+        with contextlib.closing(self.pieces()) as pieces:
+            reader = pa.ipc.open_stream(_File(pieces))
+            yield pa.record_batch([pa.nulls(0, field.type) for field in reader.schema], schema=reader.schema)
+            yield from reader
+            for _ in pieces:
+                pass
+
+
+class _File:
+    """Reads pieces as a file."""
+
+    closed = False
+
+    def __init__(self, pieces: Iterator[bytes]) -> None:
+        self._pieces, self._rest = pieces, memoryview(b"")
+
+    def read(self, size: int) -> bytes:
+        parts = []
+        while size > len(self._rest) and (piece := next(self._pieces, None)):
+            parts.append(self._rest)
+            size, self._rest = size - len(self._rest), memoryview(piece)
+        parts.append(self._rest[:size])
+        self._rest = self._rest[size:]
+        return b"".join(parts)
+
+
+def run_json(arguments: Sequence[str], options: Mapping[str, Any], data: Input) -> dict[str, Any]:
     """Run a command, and return its --json object."""
-    with _running([*arguments, "--json"], options, data) as output:
-        text = output.read()
-    return cast(dict[str, Any], json.loads(text))
+    return Call([*arguments, "--json"], options, data).json()
 
 
 def run_batches(
-    arguments: Sequence[str], options: Mapping[str, Any], data: pa.RecordBatchReader | None
+    arguments: Sequence[str], options: Mapping[str, Any], data: Input
 ) -> Generator[pa.RecordBatch, None, None]:
     """Run a command, and yield its table as it comes. The first batch is empty, and has the schema."""
-    with _running(arguments, options, data) as output:
-        reader = pa.ipc.open_stream(output)
-        yield pa.record_batch([pa.nulls(0, field.type) for field in reader.schema], schema=reader.schema)
-        yield from reader
+    return Call(arguments, options, data).batches()

@@ -1,4 +1,4 @@
-"""Fitted models, held as the bytes of their file."""
+"""Fitted models, and the verbs that make and question them."""
 
 import contextlib
 import json
@@ -9,19 +9,15 @@ import tempfile
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pyarrow as pa
 
-from gpfit._command import run_batches, run_json
+from gpfit._command import FAILED, Call, GpfitError, run_json
+from gpfit._held import IN_MEMORY, Held
 from gpfit._tables import Source, source
 
 Columns = str | Sequence[str]
-
-
-def _source(data: Any) -> str:
-    """Return a path for the command to read, or its standard input for a table."""
-    return os.path.abspath(data) if isinstance(data, str | os.PathLike) else "-"
 
 
 @contextlib.contextmanager
@@ -33,9 +29,8 @@ def scratch(name: str, content: bytes | None = None) -> Iterator[Path]:
         yield path
 
 
-def _table(batches: Iterator[pa.RecordBatch]) -> pa.Table:
-    """Join a result, in which a query's pandas index stays an ordinary column."""
-    table = pa.Table.from_batches(list(batches) or [pa.record_batch({})])
+def _unindexed(table: pa.Table) -> pa.Table:
+    """Return a result in which a query's pandas index stays an ordinary column."""
     described = table.schema.pandas_metadata
     if described is None:
         return table
@@ -58,6 +53,29 @@ class Model:
     summary: dict[str, Any]
     """The command's ``--json`` object."""
     binary: str | os.PathLike[str] | None = field(default=None, repr=False)
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "_held", Held(bytes(self.content)))
+
+    if TYPE_CHECKING:
+
+        @property
+        def _held(self) -> Held: ...
+
+    else:
+
+        def __getattr__(self, name: str) -> bytes:
+            # A model that was made here has its file written only when that is asked for.
+            if name == "content" and "_held" in self.__dict__:
+                return self._held.file({"binary": self.binary})
+            raise AttributeError(f"'Model' object has no attribute {name!r}", name=name, obj=self)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {"content": self.content, "summary": self.summary, "binary": self.binary}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        self.__dict__.update(state)
+        self.__post_init__()
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the model file, so that the path holds the old file or the whole new one.
@@ -87,15 +105,20 @@ class Model:
 
         With ``out=``, such as ``"map.tif"``, they go to that file, and the table is empty.
         """
-        return _table(self.predict_batches(at, **options))
+        return self._table("predict", at, {"out": "-", **options})
 
     def predict_batches(self, at: Any = None, **options: Any) -> Iterator[pa.RecordBatch]:
         """Yield bands as they come. With a ``RecordBatchReader`` for ``at``, memory does not grow with the rows."""
-        return self._batches("predict", at, {"out": "-", **options})
+        if options.get("out", "-") != "-":
+            self.predict(at, **options)
+            return
+        query = source(at)
+        with contextlib.closing(self._call(["predict"], query, {"out": "-", **options}).batches()) as batches:
+            yield from map(query.restored, batches)
 
     def sample(self, at: Any = None, *, draws: int, **options: Any) -> pa.Table:
         """Return joint draws at the rows of ``at``, or on ``grid=...``."""
-        return _table(self._batches("sample", at, {"out": "-", "draws": draws, **options}))
+        return self._table("sample", at, {"out": "-", "draws": draws, **options})
 
     def check(self, at: Any = None, **options: Any) -> dict[str, Any]:
         """Return the scores of leave-one-out, of the rows of ``at``, or of ``holdout=`` or ``folds=``.
@@ -104,50 +127,46 @@ class Model:
         and ``refit=True`` learns the parameters again for each. Where an output is not ``usable``, a
         ``GpfitWarning`` says why.
         """
-        query = source(at)
-        with scratch("model.gpfit", self.content) as path:
-            return run_json(["check", str(path)], self._options(query, options), query.stream)
+        return self._call(["check", "--json"], source(at), options).json()
 
     def update(self, data: Any, **options: Any) -> "Model":
         """Return the model with more rows."""
-        with scratch("model.gpfit", self.content) as path:
-            return _made_by(["update", str(path)], data, {"binary": self.binary, **options})
+        return _made_by(["update", IN_MEMORY], data, {"binary": self.binary, **options}, self._held)
 
     def coefficients(self, **options: Any) -> pa.Table:
         """Return the mean of z."""
-        return _table(self._batches("inspect", None, {"coefficients": "-", **options}))
+        return self._table("inspect", None, {"coefficients": "-", **options})
 
     def coefficient_covariance(self, **options: Any) -> pa.Table:
         """Return C_z, as a square table."""
-        return _table(self._batches("inspect", None, {"coefficient_covariance": "-", **options}))
+        return self._table("inspect", None, {"coefficient_covariance": "-", **options})
 
     def groups(self, **options: Any) -> pa.Table:
         """Return a row of results for each group of a model fitted with ``by=``."""
-        return _table(self._batches("inspect", None, {"groups": "-", **options}))
+        return self._table("inspect", None, {"groups": "-", **options})
 
-    def _options(self, query: Source, options: dict[str, Any]) -> dict[str, Any]:
-        return {"binary": self.binary, "at": query.argument, **options}
+    def _call(self, arguments: list[str], query: Source, options: dict[str, Any]) -> Call:
+        options = {"binary": self.binary, "at": query.argument, **options}
+        return Call([*arguments, IN_MEMORY], options, query.stream, self._held)
 
-    def _batches(self, command: str, at: Any, options: dict[str, Any]) -> Iterator[pa.RecordBatch]:
+    def _table(self, verb: str, at: Any, options: dict[str, Any]) -> pa.Table:
         query = source(at)
         if options.get("out", "-") != "-":
-            with scratch("model.gpfit", self.content) as path:
-                run_json([command, str(path)], self._options(query, options), query.stream)
-            return
-        with (
-            scratch("model.gpfit", self.content) as path,
-            contextlib.closing(
-                run_batches([command, str(path)], self._options(query, options), query.stream)
-            ) as batches,
-        ):
-            yield from map(query.restored, batches)
+            self._call([verb, "--json"], query, options).json()
+            return pa.table({})
+        call = self._call([verb], query, options)
+        return _unindexed(pa.Table.from_batches(map(query.restored, call.batches())) if query.periods else call.table())
 
 
-def _made_by(arguments: list[str], data: Any, options: dict[str, Any]) -> Model:
+def _model_of(held: Held, summary: dict[str, Any], options: dict[str, Any]) -> Model:
+    model = object.__new__(Model)
+    model.__dict__.update(_held=held, summary=summary, binary=options.get("binary"))
+    return model
+
+
+def _made_by(arguments: list[str], data: Any, options: dict[str, Any], old: Held | None = None) -> Model:
     rows = source(data)
-    with scratch("new.gpfit") as path:
-        summary = run_json([*arguments, rows.argument or "-", f"--model={path}"], options, rows.stream)
-        return Model(path.read_bytes(), summary, options.get("binary"))
+    return _model_of(*Held.made_by([*arguments, rows.argument or "-"], options, rows.stream, old), options)
 
 
 def fit(data: Any, x: Columns, y: Columns, **options: Any) -> Model:
@@ -162,5 +181,11 @@ def learn(data: Any, x: Columns, y: Columns, **options: Any) -> Model:
 
 def load(path: str | os.PathLike[str], **options: Any) -> Model:
     """Read a model file."""
-    summary = run_json(["inspect", os.path.abspath(path)], options, None)
-    return Model(Path(path).read_bytes(), summary, options.get("binary"))
+    try:
+        held = Held(content := Path(path).read_bytes())
+        return _model_of(held, Call(["inspect", "-", "--json"], options, content, keep=held.number).json(), options)
+    except (OSError, GpfitError) as error:
+        failure = error
+    if isinstance(failure, OSError) or os.path.isfile(path) and failure.status == FAILED:
+        run_json(["inspect", os.path.abspath(path)], options, None)  # Its error names the file.
+    raise failure

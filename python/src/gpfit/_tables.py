@@ -8,7 +8,11 @@ from typing import Any
 
 import pyarrow as pa
 
+from gpfit._command import Input
+
 _PERIOD = "pandas.period"
+# A table of up to this many cells goes with its call, which saves waiting to be asked for it.
+_SMALL_CELLS = 1 << 16
 
 
 @dataclass(frozen=True)
@@ -17,7 +21,7 @@ class Source:
 
     argument: str | None = None
     """Its name on the command line, or None if there is no table."""
-    stream: pa.RecordBatchReader | None = None
+    stream: Input = None
     periods: dict[str, str] = field(default_factory=dict)
     """The frequency of each column of pandas Periods. They are sent as the times at which they start."""
 
@@ -37,12 +41,23 @@ def source(data: Any) -> Source:
     if isinstance(data, str | os.PathLike):
         path = os.fspath(data)
         return Source(os.path.join(os.curdir, path) if path.startswith("-") else path)
-    stream = data if isinstance(data, pa.RecordBatchReader) else _table(data).to_reader()
-    periods = {column.name: frequency for column in stream.schema if (frequency := _frequency(column))}
+    rows = data if isinstance(data, pa.RecordBatchReader | pa.Table) else _table(data)
+    small = isinstance(rows, pa.Table) and rows.num_rows * rows.num_columns <= _SMALL_CELLS
+    periods = {column.name: frequency for column in rows.schema if (frequency := _frequency(column))}
+    if isinstance(rows, pa.Table) and (periods or not small):
+        rows = rows.to_reader()
     if periods:
-        schema = _with_times(pa.RecordBatch.from_pylist([], _plain(stream.schema, periods)), periods).schema
-        stream = pa.RecordBatchReader.from_batches(schema, (_with_times(batch, periods) for batch in stream))
-    return Source("-", stream, periods)
+        schema = _with_times(pa.RecordBatch.from_pylist([], _plain(rows.schema, periods)), periods).schema
+        rows = pa.RecordBatchReader.from_batches(schema, (_with_times(batch, periods) for batch in rows))
+        rows = rows.read_all() if small else rows
+    return Source("-", _serialized(rows) if small else rows, periods)
+
+
+def _serialized(rows: pa.Table) -> bytes:
+    sink = pa.BufferOutputStream()
+    with pa.ipc.new_stream(sink, rows.schema) as writer:
+        writer.write_table(rows)
+    return bytes(sink.getvalue().to_pybytes())
 
 
 def _table(data: Any) -> pa.Table:
