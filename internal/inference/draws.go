@@ -55,7 +55,7 @@ func (a *Average) Draw(ctx context.Context, f kriging.Query, law Marginals, coun
 			continue
 		}
 		err := m.sampler(f, seed, memberStream+uint64(k)).Each(ctx, len(rest), func(draw []float64) {
-			root := math.Sqrt(m.size * a.scales.nodes[choose(choices, a.scales.nodes, func(s scale) float64 { return s.weight })].factor)
+			root := a.drawRoot(m, choices)
 			floats.AddScaledTo(draw, law.members[k].Mean, root, draw)
 			use(rest[0], draw, func() {
 				clear(noise)
@@ -69,6 +69,11 @@ func (a *Average) Draw(ctx context.Context, f kriging.Query, law Marginals, coun
 		}
 	}
 	return nil
+}
+
+// drawRoot draws √s, for the factor s on the K and N of a mixture's member.
+func (a *Average) drawRoot(m Member, rng *rand.Rand) float64 {
+	return math.Sqrt(m.size * a.scales.nodes[choose(rng, a.scales.nodes, func(s scale) float64 { return s.weight })].factor)
 }
 
 // choose draws an index, by weights that sum to one.

@@ -25,6 +25,8 @@ type Law struct {
 	censored []int8
 	// together counts the rows at which the limits are to hold at once.
 	together int
+	// momentsOnly spares Spreads the limits that take a search. They then have no meaning.
+	momentsOnly bool
 }
 
 func (l *Law) rows() int { return len(l.Mean) / l.fitted.data.Q }
@@ -114,6 +116,11 @@ func (l *Law) inMixtureChunks(v inference.Variance, visit func(lo, hi int, x *in
 	})
 }
 
+// mixtureHalfWidths sets dst to an output's, in the model's units, if its law is a mixture.
+func (l *Law) mixtureHalfWidths(dst []float64, v inference.Variance, o int, level float64) {
+	l.inMixtureChunks(v, func(lo, hi int, x *inference.Mixture) { x.HalfWidths(dst[lo:hi], lo*l.fitted.data.Q+o, level) })
+}
+
 // Spreads returns each output's band of one variance, with limits as far from f's mean as the widths say.
 func (l *Law) Spreads(v inference.Variance, widths inference.HalfWidths) []*likelihood.Spread {
 	if l.monotone != nil {
@@ -125,7 +132,9 @@ func (l *Law) Spreads(v inference.Variance, widths inference.HalfWidths) []*like
 		s := &likelihood.Spread{SD: l.sds(v, o), Lower: make([]float64, rows), Upper: make([]float64, rows), Cov: make([][]float64, q)}
 		means[o], spreads[o] = l.means(o), s
 		// Upper holds a mixture's own half-widths until it is set.
-		l.inMixtureChunks(v, func(lo, hi int, x *inference.Mixture) { x.HalfWidths(s.Upper[lo:hi], lo*q+o, widths.Level) })
+		if !l.momentsOnly {
+			l.mixtureHalfWidths(s.Upper, v, o, widths.Level)
+		}
 		for i, sd := range s.SD {
 			half := max(widths.SDs[v][o]*sd, unit*s.Upper[i])
 			s.Lower[i], s.Upper[i] = means[o][i]-half, means[o][i]+half
