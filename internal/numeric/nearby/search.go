@@ -43,6 +43,7 @@ func (s *Searcher) Nearest(dst []int32, t *Tree, q Query) ([]int32, float64) {
 			s.start(q.Point, q.Half, searchLeaves/t.dims+q.K)
 			s.bound, s.found = bound, s.found[:0]
 			s.visit(0, len(t.splits), 0)
+			s.eachLater(s.collect)
 		}
 	}
 	if s.shrink(); q.Sorted {
@@ -52,6 +53,17 @@ func (s *Searcher) Nearest(dst []int32, t *Tree, q Query) ([]int32, float64) {
 		dst = append(dst, it.id)
 	}
 	return dst, s.bound
+}
+
+// eachLater visits the leaves that With added.
+func (s *Searcher) eachLater(visit func(leaf int)) {
+	if t := s.tree; t.later != nil {
+		s.tree = t.later
+		for leaf := range t.later.splits {
+			visit(leaf)
+		}
+		s.tree = t
+	}
 }
 
 // shrink keeps the k best so far, and tightens the bound to the worst of them.
@@ -113,7 +125,9 @@ func (s *Searcher) Crowded(t *Tree, point []float64, r2 float64, k int) bool {
 func (s *Searcher) CrowdedBox(t *Tree, b Box, r2 float64, k int) bool {
 	s.tree, s.k, s.bound = t, k, r2
 	s.start(b.Centre, b.Half, math.MaxInt)
-	s.count(0, len(t.splits), 0)
+	if s.count(0, len(t.splits), 0); s.k >= 0 {
+		s.eachLater(func(leaf int) { s.count(leaf, leaf+1, 0) })
+	}
 	return s.k < 0
 }
 

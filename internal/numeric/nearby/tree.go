@@ -64,6 +64,7 @@ type Tree struct {
 	ids    []int32   // the points, leaf by leaf
 	blocks []float64 // for each leaf, leafSize values of each coordinate; NaN pads the last leaf
 	splits []split   // by the first leaf to the right of the split
+	later  *Tree     // the points that With added, in leaves that have no splits, or nil
 }
 
 type split struct {
@@ -73,22 +74,52 @@ type split struct {
 
 // NewTree takes O(n log n) time, on all processors. There must be a point.
 func NewTree(p Points) *Tree {
-	n := p.Len()
-	leaves := arith.CeilDiv(n, leafSize)
-	t := &Tree{dims: p.Dims, ids: make([]int32, n), splits: make([]split, leaves), blocks: make([]float64, leaves*leafSize*p.Dims)}
-	for i, last := 0, t.block(leaves-1); i < len(last); i++ {
-		last[i] = math.NaN()
-	}
-	items := make([]item, n)
+	t, items := emptyTree(p.Len(), p.Dims), make([]item, p.Len())
 	for i := range items {
 		items[i].id = int32(i)
 	}
-	t.divide(p, items, 0, leaves)
+	t.divide(p, items, 0, len(t.splits))
 	return t
 }
 
+func emptyTree(n, dims int) *Tree {
+	leaves := arith.CeilDiv(n, leafSize)
+	t := &Tree{dims: dims, ids: make([]int32, n), splits: make([]split, leaves), blocks: make([]float64, leaves*leafSize*dims)}
+	for i, last := 0, t.block(leaves-1); i < len(last); i++ {
+		last[i] = math.NaN()
+	}
+	return t
+}
+
+// With returns a tree for searches among all of p, whose first points are those that t was built of. Every search
+// scans the rest, so they should be few.
+func (t *Tree) With(p Points) *Tree {
+	first, grown := len(t.ids), *t
+	if p.Len() == first {
+		return t
+	}
+	grown.later = emptyTree(p.Len()-first, t.dims)
+	for i := range grown.later.ids {
+		grown.later.put(i/leafSize, i%leafSize, p, int32(first+i))
+	}
+	return &grown
+}
+
+func (t *Tree) put(leaf, i int, p Points, id int32) {
+	block := t.block(leaf)
+	t.ids[leaf*leafSize+i] = id
+	for d, x := range p.At(id) {
+		block[d*leafSize+i] = x
+	}
+}
+
 // Len is the number of points.
-func (t *Tree) Len() int { return len(t.ids) }
+func (t *Tree) Len() int {
+	if t.later != nil {
+		return len(t.ids) + len(t.later.ids)
+	}
+	return len(t.ids)
+}
 
 // Walk lists the points so that those near in the list are near in space. Do not change it.
 func (t *Tree) Walk() []int32 { return t.ids }
@@ -103,12 +134,8 @@ func (t *Tree) block(leaf int) []float64 {
 
 func (t *Tree) divide(p Points, items []item, lo, hi int) {
 	if hi-lo == 1 {
-		block := t.block(lo)
 		for i, it := range items {
-			t.ids[lo*leafSize+i] = it.id
-			for d, x := range p.At(it.id) {
-				block[d*leafSize+i] = x
-			}
+			t.put(lo, i, p, it.id)
 		}
 		return
 	}
