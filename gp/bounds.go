@@ -17,8 +17,11 @@ import (
 
 // box reads bounds, which the option gave: a grid's description with no steps. It has a side for each of the
 // model's settings, which by default spans the data. Any other column that a query reads, such as an exposure,
-// has one if the bounds give it a value.
-func (p *Posterior) box(option message.Option, spec string) (b box.Box, warnings []Warning, err error) {
+// has one if the bounds give it a value. An empty time zone is the model's.
+func (p *Posterior) box(option message.Option, spec, timeZone string) (b box.Box, warnings []Warning, err error) {
+	if _, err := timetext.Location(timeZone); err != nil {
+		return nil, nil, message.Errorf(message.BadOption, "the time zone of %s: %w", option, err)
+	}
 	var named, texts []string
 	for term := range strings.SplitSeq(spec, ",") {
 		name, text, ok := strings.Cut(term, "=")
@@ -51,7 +54,7 @@ func (p *Posterior) box(option message.Option, spec string) (b box.Box, warnings
 		} else if text = "start..end"; data.Labels != nil {
 			text = "*"
 		}
-		side, more, err := p.side(data, text)
+		side, more, err := p.side(data, text, cmp.Or(timeZone, p.schema.TimeZone))
 		switch {
 		case err != nil:
 		case k >= 0 && side.Count() == 1 && isRange(data, text) && data.Labels == nil:
@@ -72,7 +75,7 @@ func isRange(data table.Column, text string) bool {
 }
 
 // side has package grid read one column's text, and keeps the ends of a range.
-func (p *Posterior) side(data table.Column, text string) (box.Side, []Warning, error) {
+func (p *Posterior) side(data table.Column, text, timeZone string) (box.Side, []Warning, error) {
 	ranged, name := isRange(data, text), data.Name
 	switch {
 	case text == "":
@@ -81,7 +84,7 @@ func (p *Posterior) side(data table.Column, text string) (box.Side, []Warning, e
 		return box.Side{}, nil, errors.New("bounds take no step; for some values only, list them as in 1|2|3")
 	}
 	data.Name = "x" // since its own may hold a comma
-	g, err := grid.ParseIn("x="+text, table.Table{data}, p.opts.TimeUnit, timetext.Chosen(p.schema.TimeZone))
+	g, err := grid.ParseIn("x="+text, table.Table{data}, p.opts.TimeUnit, timetext.Chosen(timeZone))
 	if err != nil {
 		return box.Side{}, nil, cmp.Or(errors.Unwrap(err), err)
 	}

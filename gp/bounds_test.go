@@ -42,7 +42,7 @@ func TestBounds(t *testing.T) {
 		"site=w":                         "not in the training rows",
 		"sd=1..2":                        "takes one value",
 	} {
-		b, _, err := post.box("Bounds", spec)
+		b, _, err := post.box("Bounds", spec, "")
 		var sides []string
 		for _, side := range b {
 			c := side.At([]float64{0, 0.5, 1})

@@ -1,0 +1,134 @@
+package experiment
+
+import (
+	"context"
+	"encoding/binary"
+	"math"
+	"slices"
+
+	"github.com/gpfit/gpfit/internal/base/arrays"
+	"github.com/gpfit/gpfit/internal/base/message"
+	"github.com/gpfit/gpfit/internal/data/schema"
+	"github.com/gpfit/gpfit/internal/inference/acquire"
+	"github.com/gpfit/gpfit/internal/model"
+	"github.com/gpfit/gpfit/notice"
+	"github.com/gpfit/gpfit/table"
+)
+
+var skippedCandidates = message.New(schema.SkippedQueries.Code, "candidates that lack a usable input are left out")
+
+// Among chooses from the rows of a table. No two of those chosen have the same inputs and covariates.
+func (p Plan) Among(ctx context.Context, candidates table.Table) (*Choice, error) {
+	q, err := p.read(candidates)
+	if err != nil {
+		return nil, err
+	}
+	choice := &Choice{Warnings: slices.DeleteFunc(q.Warnings, func(w notice.Notice) bool { return w.Code == skippedCandidates.Code })}
+	if q.Kept != nil {
+		choice.Warnings = append(choice.Warnings, skippedCandidates)
+	}
+	twins, distinct := twinsOf(q.Places)
+	if distinct < p.Count {
+		return nil, message.Errorf(message.BadData, "{SuggestOptions.Count} is %d, but {SuggestOptions.Candidates} has only %d usable rows with distinct inputs", p.Count, distinct)
+	}
+	basis, err := p.basisAmong(ctx, q.Rows)
+	if err != nil {
+		return nil, err
+	}
+	worth, err := p.Fitted.Worth(ctx, p.Aim, basis, -1)
+	if err != nil {
+		return nil, err
+	}
+	list, err := p.contenders(ctx, worth, q.Rows, twins)
+	if err != nil {
+		return nil, err
+	}
+	taken := map[int]bool{}
+	pool := acquire.NewPool(len(list), func(places []int) ([]float64, error) {
+		scores, err := p.scores(ctx, worth, p.selected(q.Rows, arrays.Gather(list, places)...))
+		for k := range scores {
+			if taken[twins[list[places[k]]]] {
+				scores[k] = math.Inf(-1)
+			}
+		}
+		return scores, err
+	})
+	for round := range p.Count {
+		best, scores, err := pool.Best(1)
+		if err != nil || len(best) == 0 {
+			return nil, noScore(err)
+		}
+		row := list[best[0]]
+		taken[twins[row]], choice.Picked = true, append(choice.Picked, row)
+		if choice.addScore(p.Aim, scores[0]); round < p.Count-1 {
+			if err := worth.Add(ctx, p.selected(q.Rows, row)); err != nil {
+				return nil, err
+			}
+		}
+	}
+	if q.Kept != nil {
+		choice.Picked = arrays.Gather(q.Kept, choice.Picked)
+	}
+	choice.Rows = candidates.Select(choice.Picked)
+	return choice, nil
+}
+
+func noScore(err error) error {
+	if err != nil {
+		return err
+	}
+	return message.Errorf(message.BadData, "the model has no finite answers at enough of these inputs, which lie too far from its rows")
+}
+
+// twinsOf returns, for each row, the first with the same inputs and covariates, and counts those firsts.
+func twinsOf(at model.Places) (twins []int, distinct int) {
+	columns, firsts := slices.Concat(at.Sites.X, at.Sites.To, at.Covariates), map[string]int{}
+	var key []byte
+	for i := range at.Sites.Len() {
+		key = key[:0]
+		for _, column := range columns {
+			if column != nil {
+				key = binary.LittleEndian.AppendUint64(key, math.Float64bits(column[i]+0)) // −0 is 0
+			}
+		}
+		first, seen := firsts[string(key)]
+		if !seen {
+			first, firsts[string(key)] = i, i
+		}
+		twins = append(twins, first)
+	}
+	return twins, len(firsts)
+}
+
+// basisAmong takes the model's own rows for incumbents, or the candidates for the region.
+func (p Plan) basisAmong(ctx context.Context, candidates model.Rows) (model.Basis, error) {
+	if p.Explores() {
+		count := candidates.Sites.Len()
+		return model.Basis{Rows: p.selected(candidates, p.newRand().Perm(count)[:min(count, regionRows)]...)}, nil
+	}
+	rows, values := p.measured()
+	q, err := p.Schema.Literal().ReadQuery(p.Data.Select(arrays.Gather(rows, shortlist(values, mostContenders))), schema.Question{})
+	if err != nil {
+		return model.Basis{}, err
+	}
+	q.Sites.Along = nil
+	leaders, err := p.leaders(ctx, q.Rows)
+	return model.Basis{Rows: p.selected(q.Rows, leaders...), Measured: true}, err
+}
+
+// contenders lists the candidates that a batch is chosen from, which is all of them unless they are many. Of many, the
+// best for a first improvement is always there, and twins count once.
+func (p Plan) contenders(ctx context.Context, worth *model.Worth, rows model.Rows, twins []int) ([]int, error) {
+	if len(twins) <= mostContenders {
+		return arrays.Sequence[int](len(twins)), nil
+	}
+	ask := worth.Scores
+	if p.Explores() {
+		ask = func(ctx context.Context, piece model.Rows) ([]float64, error) {
+			return p.Fitted.Promise(ctx, p.Aim, piece)
+		}
+	}
+	firsts := arrays.Where(len(twins), func(i int) bool { return twins[i] == i })
+	guide, err := p.inPieces(ctx, p.selected(rows, firsts...), improvementPiece, ask)
+	return arrays.Gather(firsts, shortlist(guide, mostContenders)), err
+}

@@ -1,0 +1,35 @@
+package experiment
+
+const (
+	// mostContenders, of candidates or of the model's rows, are all judged. Of more, a shortlist is.
+	mostContenders = 4096
+	// mostIncumbents are enough to hold the best row of each member.
+	mostIncumbents = 16
+	// regionRows stand for the region to explore.
+	regionRows = 512
+	// Rows are scored in pieces, since each member keeps a number for every row, or for every row and anchor.
+	improvementPiece, covariancePiece = 8192, 256
+)
+
+// The search of a box.
+var (
+	// roughMembers guide it, at a share of the cost of all.
+	roughMembers                                  = 4
+	spreadPoints, spreadPointsPerSide, nearPoints = 64, 32, 96
+	// Up to mostStarts of the startContenders are climbed from, and the exactContenders are also judged as they are.
+	startContenders, mostStarts, exactContenders = 64, 4, 8
+	roughSteps, exactSteps                       = 12, 3
+)
+
+// Distances in the unit cube.
+const (
+	// Scores are taken to vary over no less than finestShare of the rows' spacing. A difference takes deltaShare of that,
+	// and a first step so many times it.
+	finestShare, deltaShare  = 0.02, 0.02
+	roughStride, exactStride = 4, 1
+	widestNear               = 0.3
+	// startGap, on each side, parts the starts.
+	startGap = 0.07
+	// A batch's rows differ by batchGap along some side, or by less if that would rule out over batchCover of it.
+	batchGap, batchCover = 0.01, 0.5
+)
