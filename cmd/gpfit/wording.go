@@ -52,6 +52,9 @@ var flagOf = map[string]string{
 	"SampleOptions.Draws": "--draws", "SampleOptions.Noise": "--noise=true", "SampleOptions.Seed": "--seed",
 	"SampleOptions.Derivative": "--derivative", "SampleOptions.Intervals": "--interval",
 
+	"SuggestOptions.Goal": "--goal", "SuggestOptions.Output": "--y", "SuggestOptions.Count": "--count",
+	"SuggestOptions.Bounds": "--bounds", "SuggestOptions.Candidates": "--at",
+
 	"CheckOptions.HeldOut": "--at", "CheckOptions.Last": "--holdout", "CheckOptions.Folds": "--folds",
 	"CheckOptions.Level": "--level", "CheckOptions.Bands": "--bands", "CheckOptions.Refit": "--refit=true",
 	"CheckOptions.Blocks": "--folds=blocks:K", "CheckOptions.Forecasts": "--holdout=rolling:D:N",
