@@ -89,8 +89,9 @@ func (l *Law) familySpreads(v inference.Variance, level float64, spreads []*like
 		l.eachRow(o, func(i int, p likelihood.Predictive) {
 			if v == inference.Predictive {
 				_, variance := p.Moments()
-				s.SD[i] = math.Sqrt(variance)
-				s.Lower[i], s.Upper[i] = p.Limits(tail)
+				if s.SD[i] = math.Sqrt(variance); !l.momentsOnly {
+					s.Lower[i], s.Upper[i] = p.Limits(tail)
+				}
 				return
 			}
 			_, variance := p.Family.Moments(p.F, p.SD)
