@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"sync/atomic"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
@@ -67,6 +68,8 @@ type Fitted struct {
 	values randvec.Process[kriging.Query]
 	errors randvec.Process[weighting]
 	curves curves
+	// lastFunctions spares a caller who asks by seed, place after place, the cost of drawing them again.
+	lastFunctions atomic.Value
 }
 
 // Fit learns the free parameters, also from an earlier fit's values unless that is nil, and conditions on the rows.
