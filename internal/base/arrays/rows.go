@@ -13,7 +13,7 @@ func Observed(v float64) bool { return !math.IsNaN(v) }
 
 // Where lists the rows below n that pass the test. It is never nil.
 func Where(n int, keep func(row int) bool) []int {
-	rows := []int{}
+	rows := make([]int, 0, min(n, 8))
 	for i := range n {
 		if keep(i) {
 			rows = append(rows, i)
@@ -22,10 +22,36 @@ func Where(n int, keep func(row int) bool) []int {
 	return rows
 }
 
+// ShortDot takes as much of y as x has. It is inlined, which on a few terms beats a vector loop.
+func ShortDot(x, y []float64) (sum float64) {
+	y = y[:len(x)]
+	for i, v := range x {
+		sum += v * y[i]
+	}
+	return sum
+}
+
+// Slab hands out parts of one allocation.
+type Slab []float64
+
+// Take returns the next n numbers, which are newly allocated if the slab is used up.
+func (s *Slab) Take(n int) []float64 {
+	if n > len(*s) {
+		return make([]float64, n)
+	}
+	part := (*s)[:n:n]
+	*s = (*s)[n:]
+	return part
+}
+
 // Map returns each element converted, or nil if there are none.
-func Map[From, To any](values []From, convert func(From) To) (out []To) {
-	for _, v := range values {
-		out = append(out, convert(v))
+func Map[From, To any](values []From, convert func(From) To) []To {
+	if len(values) == 0 {
+		return nil
+	}
+	out := make([]To, len(values))
+	for i, v := range values {
+		out[i] = convert(v)
 	}
 	return out
 }

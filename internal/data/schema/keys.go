@@ -2,9 +2,9 @@ package schema
 
 import (
 	"cmp"
-	"fmt"
 	"math"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/gpfit/gpfit/internal/base/arrays"
@@ -20,7 +20,16 @@ type Part struct {
 }
 
 // JoinKey spells a key as one text, which differs for different keys.
-func JoinKey(key []string) string { return fmt.Sprintf("%q", key) }
+func JoinKey(key []string) string {
+	text := append(make([]byte, 0, 64), '[')
+	for j, value := range key {
+		if j > 0 {
+			text = append(text, ' ')
+		}
+		text = strconv.AppendQuote(text, value)
+	}
+	return string(append(text, ']'))
+}
 
 // KeyName spells a key for people.
 func KeyName(by, key []string) string {

@@ -143,14 +143,16 @@ func (c Roles) Validate() error {
 }
 
 func distinct(lists ...[]string) []string {
-	var names []string
 	seen := map[string]bool{"": true}
-	for _, name := range slices.Concat(lists...) {
-		if !seen[name] {
-			seen[name], names = true, append(names, name)
-		}
+	names := slices.DeleteFunc(slices.Concat(lists...), func(name string) bool {
+		old := seen[name]
+		seen[name] = true
+		return old
+	})
+	if len(names) == 0 {
+		return nil
 	}
-	return names
+	return slices.Clip(names)
 }
 
 // NumberedNames returns prefix1, prefix2, …, or the prefix alone for one name.

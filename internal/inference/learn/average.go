@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/lapack/lapack64"
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/gpfit/gpfit/internal/base/arith"
@@ -45,6 +46,7 @@ type posterior struct {
 	// common scale, and varied is free without it.
 	free, varied, levels []int
 	drawn                passingKernel
+	scratch              []float64
 }
 
 // average returns no members where they would change no sd by about 1%.
@@ -99,6 +101,9 @@ func (p *posterior) freePart(h []float64) *mat.SymDense {
 
 func (p *posterior) member(theta []float64, weight float64) Member {
 	m := Member{Kernel: p.kernelAt(theta), Noise: p.noiseAt(theta), Weight: weight}
+	if p.jitter == 0 {
+		return m
+	}
 	if absorbed, ok := m.Noise.Absorb(p.prior.jitter(m.Kernel, p.jitter)); ok {
 		m.Noise = absorbed
 	}
@@ -139,9 +144,10 @@ func (p *posterior) draws() (Average, error) {
 	if err != nil || modes == nil {
 		return Average{}, err
 	}
+	room := make(arrays.Slab, evaluations*len(origin))
 	thetas, likelihoods := make([][]float64, 0, evaluations), make([]float64, 0, evaluations)
 	logDensity := func(x []float64) (float64, error) {
-		theta := slices.Clone(origin)
+		theta := append(room.Take(len(origin))[:0], origin...)
 		for j, v := range x {
 			theta[p.varied[j]] = v
 		}
@@ -157,7 +163,7 @@ func (p *posterior) draws() (Average, error) {
 		cramped = p.Members < count
 		points, err = importance.Sample(logDensity, modes, evaluations, min(p.Members, count))
 	}
-	a := Average{Mixed: true, Scaled: p.levels != nil, Cramped: cramped}
+	a := Average{Mixed: true, Scaled: p.levels != nil, Cramped: cramped, Members: make([]Member, 0, len(points))}
 	for _, point := range points {
 		if err == nil && arith.Finite(likelihoods[point.Index]) {
 			m := p.member(thetas[point.Index], point.Weight)
@@ -165,7 +171,7 @@ func (p *posterior) draws() (Average, error) {
 			a.Members = append(a.Members, m)
 		}
 	}
-	if a.Members == nil {
+	if len(a.Members) == 0 {
 		return Average{}, err
 	}
 	return a, nil
@@ -191,16 +197,19 @@ func (p *posterior) modes() (modes []importance.Mode, origin []float64, err erro
 		if err != nil {
 			return nil, nil, err
 		}
-		var root mat.Cholesky
-		var cov mat.SymDense
-		if precision == nil || !root.Factorize(p.freePart(precision)) {
+		if precision == nil {
 			continue
 		}
-		_ = root.InverseTo(&cov) // a period's tiny variance may make it ill-conditioned, which does no harm
-		if peaks = append(peaks, theta); p.levels != nil {
-			theta = raised(theta, p.levels, peaks[0][p.levels[0]]-theta[p.levels[0]])
+		cov := p.freePart(precision)
+		root, definite := lapack64.Potrf(cov.RawSymmetric())
+		if !definite {
+			continue
 		}
-		modes = append(modes, importance.Mode{Centre: arrays.Gather(theta, p.varied), Cov: p.ofVaried(&cov)})
+		lapack64.Potri(root) // a period's tiny variance may make it ill-conditioned, which does no harm
+		if peaks = append(peaks, theta); p.levels != nil {
+			theta = raised(nil, theta, p.levels, peaks[0][p.levels[0]]-theta[p.levels[0]])
+		}
+		modes = append(modes, importance.Mode{Centre: arrays.Gather(theta, p.varied), Cov: p.ofVaried(cov)})
 	}
 	if peaks == nil {
 		return nil, nil, nil
@@ -248,15 +257,15 @@ func (p *posterior) ofVaried(cov *mat.SymDense) *mat.SymDense {
 	if p.levels == nil || len(p.varied) == 0 {
 		return cov
 	}
-	t := mat.NewDense(len(p.varied), len(p.free), nil)
+	held, out := slices.Index(p.free, p.levels[0]), mat.NewSymDense(len(p.varied), nil)
 	for j, i := range p.varied {
-		if t.Set(j, slices.Index(p.free, i), 1); slices.Contains(p.levels, i) {
-			t.Set(j, slices.Index(p.free, p.levels[0]), -1)
+		a, fromA := slices.Index(p.free, i), float64(arith.Bit(slices.Contains(p.levels, i)))
+		for k, other := range p.varied[:j+1] {
+			b, fromB := slices.Index(p.free, other), float64(arith.Bit(slices.Contains(p.levels, other)))
+			out.SetSym(k, j, cov.At(a, b)-fromA*cov.At(held, b)-fromB*(cov.At(a, held)-fromA*cov.At(held, held)))
 		}
 	}
-	var product mat.Dense
-	product.Product(t, cov, t.T())
-	return mat.NewSymDense(len(p.varied), product.RawMatrix().Data)
+	return out
 }
 
 // restricted returns the log likelihood of θ, or -Inf beyond its bounds or where K + N cannot be factored.
@@ -268,7 +277,11 @@ func (p *posterior) restricted(s solver.Solver, theta []float64) (float64, error
 	}
 	p.progress.tick()
 	m := p.drawn.at(p.learner, s, theta)
-	r, err := p.restrict(s, m, p.Noise.Blocks(theta[len(p.params):], p.prior.jitter(m, p.jitter), nil))
+	var jitter []float64
+	if p.jitter > 0 {
+		jitter = p.prior.jitter(m, p.jitter)
+	}
+	r, err := p.restrict(s, m, p.Noise.Blocks(theta[len(p.params):], jitter, nil))
 	if err == nil {
 		if value := r.LogLikelihood(p.levels != nil); arith.Finite(value) {
 			return value, nil
@@ -301,5 +314,7 @@ func (p *posterior) priorEnergy(theta []float64) float64 {
 	for _, i := range p.levels {
 		shift, precision = shift+p.priors[i].Precision*(p.priors[i].Centre-theta[i]), precision+p.priors[i].Precision
 	}
-	return energy(p.priors, raised(theta, p.levels, shift/precision), nil) + p.penalty(make([]float64, len(theta)), theta, 1)
+	// The scratch first takes the raised θ, and then a gradient that is not wanted.
+	p.scratch = raised(p.scratch, theta, p.levels, shift/precision)
+	return energy(p.priors, p.scratch, nil) + p.penalty(p.scratch, theta, 1)
 }

@@ -6,21 +6,16 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/gpfit/gpfit/internal/base/arrays"
 	"github.com/gpfit/gpfit/internal/inference/learn/newton"
 	"github.com/gpfit/gpfit/internal/kernel"
 )
 
-func (l *learner) values(theta []float64) []kernel.Value {
-	return slices.Concat(l.kernelAt(theta).Values(), l.noiseAt(theta).Values())
-}
-
 // estimates returns the result's values, with standard errors by the delta method: J·H⁻¹·Jᵀ, where
 // H is the Hessian of the loss in the parameters that are not at a bound.
 func (l *learner) estimates(best *optimum, r *Result) ([]Estimate, error) {
-	var out []Estimate
-	for _, v := range slices.Concat(r.Kernel.Values(), r.Noise.Values()) {
-		out = append(out, Estimate{v, math.NaN()})
-	}
+	ofKernel := r.Kernel.Values()
+	out := arrays.Map(slices.Concat(ofKernel, r.Noise.Values()), func(v kernel.Value) Estimate { return Estimate{v, math.NaN()} })
 	if len(best.Grad) == 0 || l.Rough {
 		return out, nil
 	}
@@ -31,7 +26,7 @@ func (l *learner) estimates(best *optimum, r *Result) ([]Estimate, error) {
 	}
 	n := len(vars)
 	l.hessian = slices.Clone(h)
-	jacobian := l.jacobian(best.X, vars)
+	jacobian := l.jacobian(best.X, vars, ofKernel)
 	for i := range vars {
 		if l.bound(best.X, i) != 0 {
 			for j := range n {
@@ -93,15 +88,22 @@ func standardError(loadings, curvatures []float64) float64 {
 	return math.Sqrt(variance)
 }
 
-// jacobian returns the derivatives of the values by θ, measured in steps.
-func (l *learner) jacobian(theta []float64, vars []newton.Variable) *mat.Dense {
-	here := l.values(theta)
-	out := mat.NewDense(len(here), len(vars), nil)
+// jacobian returns the derivatives of the values by θ, measured in steps. ofKernel are the kernel's at θ.
+func (l *learner) jacobian(theta []float64, vars []newton.Variable, ofKernel []kernel.Value) *mat.Dense {
+	ofNoise := l.noiseAt(theta).Values()
+	out := mat.NewDense(len(ofKernel)+len(ofNoise), len(vars), nil)
+	set := func(first, i int, here, there []kernel.Value) {
+		for k, v := range there {
+			out.Set(first+k, i, (v.Value-here[k].Value)/jacobianStep)
+		}
+	}
+	var m *kernel.Model
 	for i, v := range vars {
-		moved := slices.Clone(theta)
-		moved[i] += jacobianStep * v.Step
-		for k, there := range l.values(moved) {
-			out.Set(k, i, (there.Value-here[k].Value)/jacobianStep)
+		if moved := raised(nil, theta, []int{i}, jacobianStep*v.Step); i < len(l.params) {
+			m = l.Kernel.Reusing(m, moved[:len(l.params)])
+			set(0, i, ofKernel, m.Values())
+		} else {
+			set(len(ofKernel), i, ofNoise, l.noiseAt(moved).Values())
 		}
 	}
 	return out

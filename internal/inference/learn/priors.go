@@ -11,7 +11,7 @@ import (
 // spacing, span and variance of the data, and take no part in the search for the best θ. The precision is
 // zero where the loss has a prior or a penalty already.
 func (l *learner) weakPriors(best []float64) []kernel.Prior {
-	var priors []kernel.Prior
+	priors := make([]kernel.Prior, 0, len(best))
 	for i, p := range l.params {
 		centre, sd := p.Typical, shapeSD
 		switch {
@@ -58,23 +58,25 @@ func (l *learner) levels(theta []float64) (levels []int) {
 			levels = append(levels, len(l.params)+j)
 		}
 	}
+	var m *kernel.Model
 	entries := func(theta []float64) []float64 {
 		all := slices.Clone(l.Noise.Blocks(theta[len(l.params):], nil, nil).Blocks)
-		for _, c := range l.kernelAt(theta).Summands() {
+		m = l.Kernel.Reusing(m, theta[:len(l.params)])
+		for _, c := range m.Summands() {
 			all = append(all, c.B...)
 		}
 		return all
 	}
 	doubles := func(a, b float64) bool { return math.Abs(b-2*a) <= 1e-9*math.Abs(b) }
-	if l.Noise.StatesErrors() || !slices.EqualFunc(entries(theta), entries(raised(theta, levels, math.Ln2)), doubles) {
+	if l.Noise.StatesErrors() || !slices.EqualFunc(entries(theta), entries(raised(nil, theta, levels, math.Ln2)), doubles) {
 		return nil
 	}
 	return levels
 }
 
-// raised returns a copy of θ with an amount added to some elements.
-func raised(theta []float64, elements []int, by float64) []float64 {
-	theta = slices.Clone(theta)
+// raised returns a copy of θ, in spare if it fits, with an amount added to some elements.
+func raised(spare, theta []float64, elements []int, by float64) []float64 {
+	theta = append(spare[:0], theta...)
 	for _, i := range elements {
 		theta[i] += by
 	}

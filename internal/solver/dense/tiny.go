@@ -61,9 +61,9 @@ func (t *tiny) factorise(d *solver.Data, m *kernel.Model, noise *solver.Noise) e
 	floor, product, exponent := solver.PivotFloor(len(t.diagonal)), 1.0, 0
 	for i := range t.diagonal {
 		row := triangleRow(t.factor, i)
-		t.substitute(row[:i])
+		substitute(t.factor, row[:i])
 		variance := row[i] + noise.Row(i)[0]
-		pivot := variance - shortDot(row[:i], row)
+		pivot := variance - arrays.ShortDot(row[:i], row)
 		if !(pivot > floor*math.Abs(variance)) {
 			return solver.ErrSingular
 		}
@@ -74,9 +74,9 @@ func (t *tiny) factorise(d *solver.Data, m *kernel.Model, noise *solver.Noise) e
 	t.logDet = math.Log(product) + float64(exponent)*math.Ln2
 	for i, column := range t.whitened {
 		copy(column, t.columns[i])
-		t.substitute(column)
+		substitute(t.factor, column)
 		for j, other := range t.whitened[:i+1] {
-			t.gram.SetSym(j, i, shortDot(column, other))
+			t.gram.SetSym(j, i, arrays.ShortDot(column, other))
 		}
 	}
 	return nil
@@ -98,20 +98,11 @@ func (t *tiny) fill(m *kernel.Model) {
 }
 
 // substitute replaces x by L⁻¹x, for as many rows of L as x has.
-func (t *tiny) substitute(x []float64) {
+func substitute(factor, x []float64) {
 	for i := range x {
-		row := triangleRow(t.factor, i)
-		x[i] = (x[i] - shortDot(row[:i], x)) * row[i]
+		row := triangleRow(factor, i)
+		x[i] = (x[i] - arrays.ShortDot(row[:i], x)) * row[i]
 	}
-}
-
-// shortDot takes as much of y as x has. It is inlined, which on a few terms beats a vector loop.
-func shortDot(x, y []float64) (sum float64) {
-	y = y[:len(x)]
-	for i, v := range x {
-		sum += v * y[i]
-	}
-	return sum
 }
 
 // differentiate sets grad and the diagonal as workspace.differentiate does its own, and spends the factor.
@@ -126,7 +117,7 @@ func (t *tiny) differentiate(beta, grad []float64) {
 			e.w[pair] = c.B[0] * w
 		}
 		c.PairsGradient(grad, e.w, t.left, t.right, &e.kernel)
-		e.grad = append(e.grad[:0], shortDot(t.weights, t.k[s]))
+		e.grad = append(e.grad[:0], arrays.ShortDot(t.weights, t.k[s]))
 		c.AddBGradient(grad, e.grad)
 	}
 }

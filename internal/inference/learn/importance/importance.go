@@ -12,6 +12,7 @@ import (
 
 	"github.com/gpfit/gpfit/internal/base/arith"
 	"github.com/gpfit/gpfit/internal/base/arrays"
+	"github.com/gpfit/gpfit/internal/numeric/simd"
 )
 
 const (
@@ -48,7 +49,8 @@ func Sample(logDensity func(x []float64) (float64, error), modes []Mode, evaluat
 	draws := make([]draw, 0, evaluations+2*rounds*len(modes))
 	var proposals []*proposal
 	var weights []float64
-	sequence := newSequence(len(modes[0].Centre))
+	n := len(modes[0].Centre)
+	sequence, points, scratch := newSequence(n), make(arrays.Slab, n*cap(draws)), make([]float64, n*cap(draws))
 	for range rounds {
 		for k, mode := range modes {
 			mode, share := adapted(mode, k, draws, weights, len(modes))
@@ -57,25 +59,23 @@ func Sample(logDensity func(x []float64) (float64, error), modes []Mode, evaluat
 			if next == nil {
 				continue
 			}
-			proposals = append(proposals, next)
-			for i := range draws {
-				draws[i].proposal += next.density(draws[i].x)
-			}
+			next.addDensity(draws, scratch)
+			old := len(draws)
 			for range pairs {
 				// A draw and its mirror image cancel the errors of odd order.
-				x, mirrored := next.at(sequence.next()), make([]float64, len(mode.Centre))
-				floats.AddScaled(floats.ScaleTo(mirrored, 2, mode.Centre), -1, x)
+				x, mirrored := points.Take(n), points.Take(n)
+				next.at(x, mirrored, sequence.next())
 				for _, x := range [][]float64{x, mirrored} {
 					value, err := logDensity(x)
 					if err != nil {
 						return nil, err
 					}
-					d := draw{x: x, mode: k, logDensity: value}
-					for _, p := range proposals {
-						d.proposal += p.density(x)
-					}
-					draws = append(draws, d)
+					draws = append(draws, draw{x: x, mode: k, logDensity: value})
 				}
+			}
+			proposals = append(proposals, next)
+			for _, p := range proposals {
+				p.addDensity(draws[old:], scratch)
 			}
 		}
 		weights = weigh(draws, float64(count)/2)
@@ -97,9 +97,7 @@ func weigh(draws []draw, least float64) []float64 {
 	const flattening, flattest = 0.8, 0.1
 	weights := make([]float64, len(logs))
 	for power := 1.0; ; power *= flattening {
-		for i, v := range logs {
-			weights[i] = math.Exp(power * v)
-		}
+		simd.Exp(weights, floats.ScaleTo(weights, power, logs))
 		if floats.Scale(1/floats.Sum(weights), weights); 1/floats.Dot(weights, weights) >= least || power < flattest {
 			return weights
 		}
@@ -126,10 +124,11 @@ func adapted(mode Mode, k int, draws []draw, weights []float64, modes int) (Mode
 	trust := effective / (effective + float64(len(mode.Centre)+2))
 	floats.Scale(trust, seen.Centre)
 	floats.AddScaled(seen.Centre, 1-trust, mode.Centre)
-	var first mat.SymDense
-	first.ScaleSym(1-trust, mode.Cov)
-	seen.Cov.ScaleSym(trust, seen.Cov)
-	seen.Cov.AddSym(seen.Cov, &first)
+	for i := range mode.Centre {
+		for j := range i + 1 {
+			seen.Cov.SetSym(j, i, trust*seen.Cov.At(j, i)+(1-trust)*mode.Cov.At(j, i))
+		}
+	}
 	return seen, share
 }
 

@@ -3,8 +3,8 @@ package importance
 import (
 	"math"
 
-	"gonum.org/v1/gonum/floats"
-	"gonum.org/v1/gonum/mat"
+	"github.com/gpfit/gpfit/internal/base/arrays"
+	"github.com/gpfit/gpfit/internal/numeric/simd"
 )
 
 // logisticScale spreads the proposal wider than the mode, whose variance √3/π would match, so that few draws
@@ -16,7 +16,7 @@ func logisticScale(dimensions int) float64 {
 // proposal is centre + L·z with L·Lᵀ the mode's covariance, and independent logistic z, whose tails reach along a plateau.
 type proposal struct {
 	centre []float64
-	root   mat.TriDense
+	root   []float64 // L, row-major
 	// height is the number of draws over the determinant of L. Other factors are the same for all proposals.
 	height, scale float64
 	z             []float64
@@ -24,40 +24,54 @@ type proposal struct {
 
 // newProposal returns nil if the covariance is not positive definite.
 func newProposal(mode Mode, count int) *proposal {
-	var factor mat.Cholesky
-	if !factor.Factorize(mode.Cov) {
-		return nil
+	n := len(mode.Centre)
+	room := make(arrays.Slab, n*(n+1))
+	p := &proposal{centre: mode.Centre, root: room.Take(n * n), height: float64(count), scale: logisticScale(n), z: room.Take(n)}
+	for i := range n {
+		row := p.row(i)
+		for j := range i {
+			row[j] = (mode.Cov.At(i, j) - arrays.ShortDot(row[:j], p.row(j))) / p.row(j)[j]
+		}
+		pivot := mode.Cov.At(i, i) - arrays.ShortDot(row[:i], row)
+		if !(pivot > 0) {
+			return nil
+		}
+		row[i] = math.Sqrt(pivot)
+		p.height /= row[i]
 	}
-	p := &proposal{centre: mode.Centre, height: float64(count) * math.Exp(-factor.LogDet()/2), scale: logisticScale(len(mode.Centre)), z: make([]float64, len(mode.Centre))}
-	factor.LTo(&p.root)
 	return p
 }
 
 // row returns one of L, up to its diagonal.
-func (p *proposal) row(i int) []float64 {
-	raw := p.root.RawTriangular()
-	return raw.Data[i*raw.Stride:][:i+1]
-}
+func (p *proposal) row(i int) []float64 { return p.root[i*len(p.z):][:i+1] }
 
-// at returns the draw for a point of the unit cube.
-func (p *proposal) at(u []float64) []float64 {
-	x := make([]float64, len(u))
+// at sets x to the draw for a point of the unit cube, and mirrored to its image in the centre.
+func (p *proposal) at(x, mirrored, u []float64) {
 	for i, v := range u {
 		p.z[i] = p.scale * math.Log(v/(1-v))
-		x[i] = p.centre[i] + floats.Dot(p.row(i), p.z[:i+1])
+		x[i] = p.centre[i] + arrays.ShortDot(p.row(i), p.z)
+		mirrored[i] = 2*p.centre[i] - x[i]
 	}
-	return x
 }
 
-func (p *proposal) density(x []float64) float64 {
-	density := p.height
-	for i, v := range x {
-		row := p.row(i)
-		p.z[i] = (v - p.centre[i] - floats.Dot(row[:i], p.z[:i])) / row[i]
-		tail := math.Exp(-math.Abs(p.z[i]) / p.scale)
-		density *= 4 * tail / ((1 + tail) * (1 + tail))
+// addDensity adds its density at each draw to the draw's sum. tails is scratch, with room for all their coordinates.
+func (p *proposal) addDensity(draws []draw, tails []float64) {
+	tails = tails[:0]
+	for _, d := range draws {
+		for i, v := range d.x {
+			row := p.row(i)
+			p.z[i] = (v - p.centre[i] - arrays.ShortDot(row[:i], p.z)) / row[i]
+			tails = append(tails, -math.Abs(p.z[i])/p.scale)
+		}
 	}
-	return density
+	simd.Exp(tails, tails)
+	for k := range draws {
+		density := p.height
+		for _, tail := range tails[k*len(p.z):][:len(p.z)] {
+			density *= 4 * tail / ((1 + tail) * (1 + tail))
+		}
+		draws[k].proposal += density
+	}
 }
 
 // sequence is Richtmyer's, whose points fill the unit cube evenly: coordinate j steps by the root of the j-th prime.

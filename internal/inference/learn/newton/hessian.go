@@ -4,19 +4,27 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/blas"
+	"gonum.org/v1/gonum/blas/blas64"
+	"gonum.org/v1/gonum/lapack"
+	"gonum.org/v1/gonum/lapack/lapack64"
 	"gonum.org/v1/gonum/mat"
+
+	"github.com/gpfit/gpfit/internal/base/arrays"
 )
 
 // Hessian returns the second derivatives at p, row-major, by forward differences of the gradient. They are zero
 // between blocks of the variables, so one of each moves at once. It returns nil if f does not exist that close to p.
 func Hessian(f Func, vars []Variable, p *Point, blocks [][]int) ([]float64, error) {
 	n := len(vars)
-	h, grad, deltas := make([]float64, n*n), make([]float64, n), make([]float64, n)
+	room := make(arrays.Slab, n*(n+3))
+	h, grad, deltas, x := room.Take(n*n), room.Take(n), room.Take(n), room.Take(n)
+	blocks = slices.Clone(blocks)
 	for k := 0; ; k++ {
-		if blocks = slices.DeleteFunc(slices.Clone(blocks), func(block []int) bool { return len(block) <= k }); len(blocks) == 0 {
+		if blocks = slices.DeleteFunc(blocks, func(block []int) bool { return len(block) <= k }); len(blocks) == 0 {
 			return h, nil
 		}
-		x := slices.Clone(p.X)
+		copy(x, p.X)
 		for _, block := range blocks {
 			i := block[k]
 			if deltas[i] = difference * vars[i].Step; x[i]+deltas[i] > vars[i].Upper {
@@ -59,17 +67,16 @@ func Positive(h []float64, vars []Variable, floor float64) []float64 {
 // Eigen returns the eigenvalues and eigenvectors of a Hessian measured in Steps.
 func Eigen(h []float64, vars []Variable) ([]float64, *mat.Dense) {
 	n := len(vars)
-	scaled := mat.NewSymDense(n, nil)
+	const workPerRow = 34 // what LAPACK asks for, to work in blocks
+	room := make(arrays.Slab, n*(n+1+workPerRow))
+	scaled, values := room.Take(n*n), room.Take(n)
 	for i, u := range vars {
 		for j, v := range vars[:i+1] {
-			scaled.SetSym(i, j, h[i*n+j]*u.Step*v.Step)
+			scaled[j*n+i] = h[i*n+j] * u.Step * v.Step
 		}
 	}
-	var eigen mat.EigenSym
-	var vectors mat.Dense
-	eigen.Factorize(scaled, true)
-	eigen.VectorsTo(&vectors)
-	return eigen.Values(nil), &vectors
+	lapack64.Syev(lapack.EVCompute, blas64.Symmetric{N: n, Stride: n, Uplo: blas.Upper, Data: scaled}, values, room, len(room))
+	return values, mat.NewDense(n, n, scaled)
 }
 
 // Expect takes a function's own estimate of its curvature, with whatever correction the updates made to the last

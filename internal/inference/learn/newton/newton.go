@@ -8,6 +8,8 @@ import (
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
+
+	"github.com/gpfit/gpfit/internal/base/arrays"
 )
 
 // Func returns the value at x and sets the gradient. The value is +Inf where it does not exist.
@@ -83,8 +85,9 @@ type descent struct {
 // Descend moves p, whose value is finite, to a minimum of f.
 func Descend(f Func, vars []Variable, p *Point, s Settings) (Status, error) {
 	n := len(vars)
-	d := &descent{Point: p, vars: vars, radius: 1, informed: s.Informed != nil, step: make([]float64, n), model: newQuadratic(n), flatSteps: make([]int, n),
-		trial: Point{X: make([]float64, n), Grad: make([]float64, n)}}
+	room := make(arrays.Slab, 3*n)
+	d := &descent{Point: p, vars: vars, radius: 1, informed: s.Informed != nil, step: room.Take(n), model: newQuadratic(n), flatSteps: make([]int, n),
+		trial: Point{X: room.Take(n), Grad: room.Take(n)}}
 	if p.Curvature == nil {
 		d.guessCurvature()
 	}
@@ -180,7 +183,7 @@ func (d *descent) propose() (expected float64, confined bool) {
 	}
 	n := len(d.vars)
 	for i, v := range d.vars {
-		expected -= d.step[i] * (d.Grad[i] + floats.Dot(d.Curvature[i*n:][:n], d.step)/2)
+		expected -= d.step[i] * (d.Grad[i] + dot(d.Curvature[i*n:][:n], d.step)/2)
 		d.trial.X[i] = min(max(d.X[i]+d.step[i], v.Lower), v.Upper)
 	}
 	return expected, d.length() >= d.radius*0.999
@@ -204,7 +207,7 @@ func foreseen(gain, expected float64) bool {
 func (d *descent) leap(expected float64) {
 	n := len(d.vars)
 	for i := range d.Grad {
-		d.Grad[i] += floats.Dot(d.Curvature[i*n:][:n], d.step)
+		d.Grad[i] += dot(d.Curvature[i*n:][:n], d.step)
 	}
 	copy(d.X, d.trial.X)
 	d.Value -= expected
@@ -217,7 +220,7 @@ func (d *descent) judge(expected float64, informed []float64) float64 {
 		d.radius = length / 4
 		return 0
 	}
-	before, after := floats.Dot(d.Grad, d.step), floats.Dot(d.trial.Grad, d.step)
+	before, after := dot(d.Grad, d.step), dot(d.trial.Grad, d.step)
 	if expected < rounding && math.Abs(gain) < rounding {
 		// The values differ by rounding alone, but the gradients still tell which is lower.
 		gain = -(before + after) / 2
@@ -257,9 +260,9 @@ func (d *descent) update() {
 	y, bs := d.model.scratch[0], d.model.scratch[1]
 	floats.SubTo(y, d.trial.Grad, d.Grad)
 	for i := range bs {
-		bs[i] = floats.Dot(b[i*n:][:n], s)
+		bs[i] = dot(b[i*n:][:n], s)
 	}
-	sbs, sy := floats.Dot(s, bs), floats.Dot(s, y)
+	sbs, sy := dot(s, bs), dot(s, y)
 	if !(sbs > 0) {
 		return
 	}

@@ -4,6 +4,8 @@ import (
 	"math"
 
 	"gonum.org/v1/gonum/floats"
+
+	"github.com/gpfit/gpfit/internal/base/arrays"
 )
 
 // quadratic minimises gᵀd + ½dᵀBd over a box that holds zero, by an active-set method.
@@ -16,9 +18,24 @@ type quadratic struct {
 }
 
 func newQuadratic(n int) quadratic {
-	vector := func() []float64 { return make([]float64, n) }
-	return quadratic{lower: vector(), upper: vector(), held: make([]bool, n), factor: make([]float64, n*n),
-		scratch: [2][]float64{vector(), vector()}}
+	s := make(arrays.Slab, n*(n+4))
+	return quadratic{lower: s.Take(n), upper: s.Take(n), held: make([]bool, n), free: make([]int, 0, n), factor: s.Take(n * n),
+		scratch: [2][]float64{s.Take(n), s.Take(n)}}
+}
+
+// dot is floats.Dot, to the bit. A call of its assembly would outweigh so few terms.
+func dot(x, y []float64) float64 {
+	switch len(x) {
+	case 0:
+		return 0
+	case 1:
+		return x[0] * y[0]
+	case 2:
+		return x[0]*y[0] + x[1]*y[1]
+	case 3:
+		return x[0]*y[0] + x[1]*y[1] + x[2]*y[2]
+	}
+	return floats.Dot(x, y)
 }
 
 // minimise sets d. It reports false if rounding has left B without a Cholesky factor.
@@ -30,8 +47,11 @@ func (q *quadratic) minimise(d, g, b []float64) bool {
 	}
 	atMinimum, together := false, n > manyVariables
 	for range 6*n + 6 {
+		if atMinimum && len(q.free) == n {
+			break
+		}
 		for i := range slope {
-			slope[i] = g[i] + floats.Dot(b[i*n:][:n], d)
+			slope[i] = g[i] + dot(b[i*n:][:n], d)
 		}
 		if atMinimum && !q.release(d, slope, b, together) {
 			break
@@ -55,7 +75,10 @@ func (q *quadratic) release(d, slope, b []float64, all bool) bool {
 	for i, held := range q.held {
 		inward := slope[i] < 0 && d[i] < q.upper[i] || slope[i] > 0 && d[i] > q.lower[i]
 		q.held[i] = held && (!all || !inward)
-		if gain := slope[i] * slope[i] / b[i*len(d)+i]; held && inward && gain > most {
+		if !held || !inward {
+			continue
+		}
+		if gain := slope[i] * slope[i] / b[i*len(d)+i]; gain > most {
 			best, most = i, gain
 		}
 	}
@@ -78,18 +101,20 @@ func (q *quadratic) newtonStep(slope, b []float64) (move []float64, ok bool) {
 	for r, i := range q.free {
 		row := q.factor[r*n:][:r+1]
 		for c, j := range q.free[:r] {
-			row[c] = (b[i*n+j] - floats.Dot(row[:c], q.factor[c*n:][:c])) / q.factor[c*n+c]
+			row[c] = (b[i*n+j] - dot(row[:c], q.factor[c*n:][:c])) / q.factor[c*n+c]
 		}
-		pivot := b[i*n+i] - floats.Dot(row[:r], row[:r])
+		pivot := b[i*n+i] - dot(row[:r], row[:r])
 		if !(pivot > 0) {
 			return nil, false
 		}
 		row[r] = math.Sqrt(pivot)
-		move[r] = (-slope[i] - floats.Dot(row[:r], move[:r])) / row[r]
+		move[r] = (-slope[i] - dot(row[:r], move[:r])) / row[r]
 	}
 	for r := len(move) - 1; r >= 0; r-- {
 		move[r] /= q.factor[r*n+r]
-		floats.AddScaled(move[:r], -move[r], q.factor[r*n:][:r])
+		for c, v := range q.factor[r*n:][:r] {
+			move[c] -= move[r] * v
+		}
 	}
 	return move, true
 }
@@ -111,7 +136,7 @@ func (q *quadratic) project(d, move, slope, b []float64) bool {
 		}
 		change := 0.0
 		for _, i := range q.free {
-			change += step[i] * (slope[i] + floats.Dot(b[i*n:][:n], step)/2)
+			change += step[i] * (slope[i] + dot(b[i*n:][:n], step)/2)
 		}
 		if change < 0 {
 			for r, i := range q.free {
