@@ -3,9 +3,9 @@ package model
 import (
 	"context"
 	"errors"
-	"fmt"
 	"math"
 	"slices"
+	"strconv"
 
 	"gonum.org/v1/gonum/mat"
 
@@ -52,8 +52,12 @@ func (u Uncertainty) Fits(best *noise.Model, fits func(*noise.Model) bool) bool 
 }
 
 func uncertaintyOf(a learn.Average) Uncertainty {
+	var stencil *kernel.Stencil
+	if len(a.Members) > 1 {
+		stencil = kernel.NewStencil(a.Members[0].Kernel, a.Members[0].Kernel.String())
+	}
 	return Uncertainty{Mixed: a.Mixed, Scaled: a.Scaled, Members: arrays.Map(a.Members, func(m learn.Member) Member {
-		return Member{m.Kernel.String(), m.Noise.(*noise.Model).Levels(), math.Log(m.Weight) - m.LogLikelihood}
+		return Member{stencil.Text(m.Kernel), m.Noise.(*noise.Model).Levels(), math.Log(m.Weight) - m.LogLikelihood}
 	})}
 }
 
@@ -123,7 +127,7 @@ func (f *Fitted) average(ctx context.Context) (*inference.Average, error) {
 		return f.averaged.Get(compute)
 	}
 	a, err := compute()
-	if err == nil && len(f.columns) > 0 {
+	if err == nil && len(f.columns) > 0 && f.cells > inTurnCells {
 		// A summary would otherwise condition them all again for this.
 		f.trendCovariance.Offer(func() (*mat.Dense, error) { return a.TrendCov(ctx) })
 	}
@@ -139,11 +143,16 @@ func (f *Fitted) conditionMembers(ctx context.Context) (*inference.Average, erro
 	each, vary := parallel.For, func(m *kernel.Model, n *solver.Noise) (*inference.Posterior, error) {
 		return f.post.Vary(ctx, f.forInference(m, n), f.Learned.RelativeJitter)
 	}
+	var stencil *kernel.Stencil
 	if f.cells <= inTurnCells && f.Method().Name == auto.Oracle().Name && len(members) > 0 {
 		each, vary = parallel.InTurn, f.post.Varier(ctx, f.forInference(nil, nil), f.Learned.RelativeJitter)
+		stencil = kernel.NewStencil(f.post.Model, f.Learned.Kernel)
 	}
-	err := each(ctx, len(members), func(_, k int) error {
-		m, err := bind(members[k].Kernel, f.setting())
+	err := each(ctx, len(members), func(_, k int) (err error) {
+		m := stencil.Read(members[k].Kernel)
+		if m == nil {
+			m, err = bind(members[k].Kernel, f.setting())
+		}
 		if err != nil || len(m.Params()) > 0 || len(m.Summands()) != len(f.post.Model.Summands()) {
 			return message.Errorf(message.BadData, "the model is damaged: %s is not its kernel at other parameters", members[k].Kernel)
 		}
@@ -166,7 +175,7 @@ func (f *Fitted) checkRoomForMembers() error {
 	if count == 0 {
 		return nil
 	}
-	what := fmt.Sprintf("the average over %d values of the parameters", count)
+	what := "the average over " + strconv.Itoa(count) + " values of the parameters"
 	if err := memory.Check(what, float64(count+1)*f.Bytes(), f.spec.MaxMemory); err != nil {
 		return message.Errorf("", "%w; {Options.Parameters=best} does without it", err)
 	}
