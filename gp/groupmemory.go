@@ -47,8 +47,9 @@ func forEachPart(ctx context.Context, parts []schema.Part, do func(k int) error)
 // never changes their results.
 type groupBudget struct {
 	Resources
-	stage string
-	total int
+	// work names it all, and stage is for Progress.
+	work, stage string
+	total       int
 	// held is in use from the start.
 	held float64
 	pool *memory.Pool
@@ -61,14 +62,12 @@ type groupBudget struct {
 
 // newGroupBudget refuses at once if what is held already does not fit.
 func newGroupBudget(r Resources, stage string, total int, held float64) (*groupBudget, error) {
-	b := &groupBudget{Resources: r, stage: stage, total: total, held: held, pool: memory.NewPool(r.MaxMemory, held)}
-	if err := memory.Check(b.work(), held, r.MaxMemory); err != nil {
+	b := &groupBudget{Resources: r, work: fmt.Sprintf("%s %d group(s)", stage, total), stage: stage + " groups", total: total, held: held, pool: memory.NewPool(r.MaxMemory, held)}
+	if err := memory.Check(b.work, held, r.MaxMemory); err != nil {
 		return nil, message.Errorf("", "%w; take fewer groups or rows at a time", err)
 	}
 	return b, nil
 }
-
-func (b *groupBudget) work() string { return fmt.Sprintf("%s %d group(s)", b.stage, b.total) }
 
 // expect notes the cells of each part, by which the first solver to be chosen foretells the need of all.
 func (b *groupBudget) expect(cells []float64) {
@@ -88,37 +87,34 @@ func (b *groupBudget) foretell(cells, bytes, factor float64) error {
 		return nil
 	}
 	need := b.held + (factor*b.squares[count-1]+max(bytes-factor, 0)*b.squares[0])/(cells*cells)
-	return memory.Check(b.work(), need, b.MaxMemory)
+	return memory.Check(b.work, need, b.MaxMemory)
 }
 
-// run does one group's work, which returns any model that stays. cells is zero unless they were expected.
-func (b *groupBudget) run(ctx context.Context, cells float64, work func(context.Context) (*Posterior, error)) (err error) {
-	claim, kept, name := b.pool.Claim(), 0.0, b.work()
+// run does one group's work, which returns the bytes that stay. cells is zero unless they were expected.
+func (b *groupBudget) run(ctx context.Context, cells float64, work func(context.Context) (kept float64, err error)) (err error) {
+	claim, kept := b.pool.Claim(), 0.0
 	var refusal error
 	var once sync.Once
 	defer func() {
 		// A refusal concerns all the groups, whatever the work made of it.
-		if limit := cmp.Or(refusal, claim.End(name, kept)); limit != nil {
+		if limit := cmp.Or(refusal, claim.End(b.work, kept)); limit != nil {
 			err = message.Errorf("", "%w; take fewer groups at a time, or fit large ones with less memory: %s", limit, auto.LessMemory)
 		}
 	}()
-	model, err := work(memory.WithGate(ctx, func(bytes, factor float64) error {
+	kept, err = work(memory.WithGate(ctx, func(bytes, factor float64) error {
 		err := b.foretell(cells, bytes, factor)
 		if err == nil {
-			err = claim.Raise(name, bytes)
+			err = claim.Raise(b.work, bytes)
 		}
 		if err != nil {
 			once.Do(func() { refusal = err })
 		}
 		return err
 	}))
-	if model != nil {
-		kept = model.fitted.Bytes()
-	}
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	if b.done++; b.Progress != nil && refusal == nil {
-		b.Progress(b.stage+" groups", float64(b.done)/float64(b.total))
+		b.Progress(b.stage, float64(b.done)/float64(b.total))
 	}
 	return err
 }
@@ -127,8 +123,8 @@ func (b *groupBudget) run(ctx context.Context, cells float64, work func(context.
 func (g *Groups) bytes() float64 {
 	bytes := groupBytes * float64(len(g.members))
 	for _, member := range g.members {
-		if member.Model != nil {
-			bytes += member.Model.fitted.Bytes() + tableBytes(member.Model.set.Table)
+		if bytes += member.bytes(); member.fitted() {
+			bytes += 8 * float64(member.Rows()*len(g.first.set.Table))
 		}
 	}
 	return bytes

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"hash/fnv"
 	"slices"
+	"sync"
 
 	"github.com/gpfit/gpfit/internal/base/arrays"
 	"github.com/gpfit/gpfit/internal/base/message"
@@ -16,15 +17,30 @@ import (
 
 // assignment is the parts of a query, each with the model that answers it.
 type assignment struct {
-	parts    []schema.Part
-	models   []*Posterior
+	parts  []schema.Part
+	models []*Posterior
+	// members has each part's place among groups.
+	members  []int
 	warnings []Warning
 }
 
-// assign leaves out the rows of failed groups, and rows with no key. An unknown key is an error.
+// assign is locate with all the models at once.
 func (g *Groups) assign(at table.Table) (assignment, error) {
+	a, err := g.locate(at)
+	if err != nil {
+		return a, err
+	}
+	a.models = make([]*Posterior, len(a.parts))
+	return a, g.each(context.Background(), a, func(ctx context.Context, k int) (err error) {
+		a.models[k], err = g.members[a.members[k]].model(ctx)
+		return err
+	})
+}
+
+// locate sets no models. It leaves out the rows of failed groups, and rows with no key. An unknown key is an error.
+func (g *Groups) locate(at table.Table) (assignment, error) {
 	parts, _, keyless, err := schema.Partition(at, g.columns.roles(), g.labels.Respelled)
-	var a assignment
+	a := assignment{parts: parts[:0]}
 	if len(keyless) > 0 {
 		a.warnings = warningsOf(schema.SkippedQueries)
 	}
@@ -33,10 +49,10 @@ func (g *Groups) assign(at table.Table) (assignment, error) {
 		switch {
 		case !known:
 			return a, unknownGroup(g.columns.By, p)
-		case g.members[k].Model == nil:
+		case !g.members[k].fitted():
 			a.warnings = withNew(a.warnings, warningsOf(message.New("failed-group", "the rows of groups whose fit failed have empty results")))
 		default:
-			a.parts, a.models = append(a.parts, p), append(a.models, g.members[k].Model)
+			a.parts, a.members = append(a.parts, p), append(a.members, k)
 		}
 	}
 	return a, err
@@ -80,11 +96,11 @@ func (g *Groups) each(ctx context.Context, a assignment, do func(ctx context.Con
 		return err
 	}
 	return forEachPart(ctx, a.parts, func(k int) error {
-		return budget.run(ctx, 0, func(ctx context.Context) (_ *Posterior, err error) {
+		return budget.run(ctx, 0, func(ctx context.Context) (_ float64, err error) {
 			if err = do(ctx, k); err != nil {
 				err = fmt.Errorf("%s: %w", g.name(a.parts[k].Key), schema.InSourceRows(err, a.parts[k].Rows))
 			}
-			return nil, err
+			return 0, err
 		})
 	})
 }
@@ -92,8 +108,11 @@ func (g *Groups) each(ctx context.Context, a assignment, do func(ctx context.Con
 // answer asks each part's model, and returns the answers in the parts' order.
 func answer[T any](ctx context.Context, g *Groups, a assignment, ask func(context.Context, *Posterior, schema.Part) (T, error)) ([]T, error) {
 	answers := make([]T, len(a.parts))
-	return answers, g.each(ctx, a, func(ctx context.Context, k int) (err error) {
-		answers[k], err = ask(ctx, a.models[k], a.parts[k])
+	return answers, g.each(ctx, a, func(ctx context.Context, k int) error {
+		model, err := g.members[a.members[k]].model(ctx)
+		if err == nil {
+			answers[k], err = ask(ctx, model, a.parts[k])
+		}
 		return err
 	})
 }
@@ -121,9 +140,7 @@ func seedOf(key []string, seed uint64) uint64 {
 }
 
 // anyModel returns a member that has one. There always is such a member.
-func (g *Groups) anyModel() *Posterior {
-	return g.members[slices.IndexFunc(g.members, func(m Group) bool { return m.Model != nil })].Model
-}
+func (g *Groups) anyModel() *Posterior { return g.first }
 
 // Predict is [Posterior.Predict], with each row answered by its own group's model.
 // Simultaneous bands hold within each group. A total or a contrast may span groups, which are independent.
@@ -134,28 +151,44 @@ func (g *Groups) Predict(ctx context.Context, at table.Table, opts BandOptions) 
 	// Empty answers give every chunk of a query the same columns. Only components and terms differ between groups.
 	bands, none := &Bands{}, schema.Compacted(at.Slice(0, 0))
 	for _, member := range g.members {
-		if member.Model == nil || bands.Outputs != nil && !opts.Components && !opts.Terms {
+		if !member.fitted() || bands.Outputs != nil && !opts.Components && !opts.Terms {
 			continue
 		}
-		empty, err := member.Model.Predict(ctx, none, opts)
+		model, err := member.model(ctx)
+		if err != nil {
+			return nil, err
+		}
+		empty, err := model.Predict(ctx, none, opts)
 		if err != nil {
 			return nil, err
 		}
 		bands.fill(empty, scatter(nil, at.Rows()))
 	}
-	a, err := g.assign(at)
+	a, err := g.locate(at)
 	if err != nil {
 		return nil, err
 	}
-	answers, err := answer(ctx, g, a, func(ctx context.Context, model *Posterior, p schema.Part) (*Bands, error) {
-		return model.Predict(ctx, schema.Compacted(at.Select(p.Rows)), opts)
+	// Columns take each answer as it comes, and only what depends on the order waits.
+	var filling sync.Mutex
+	bands.Warnings = nil
+	rest, err := answer(ctx, g, a, func(ctx context.Context, model *Posterior, p schema.Part) (*Bands, error) {
+		own, err := model.Predict(ctx, schema.Compacted(at.Select(p.Rows)), opts)
+		if err != nil || opts.Terms || own.Warnings != nil {
+			return own, err
+		}
+		filling.Lock()
+		defer filling.Unlock()
+		bands.fill(own, scatter(p.Rows, at.Rows()))
+		return nil, nil
 	})
 	if err != nil {
 		return nil, err
 	}
 	bands.Warnings = a.warnings
-	for k, part := range answers {
-		bands.fill(part, scatter(a.parts[k].Rows, at.Rows()))
+	for k, own := range rest {
+		if own != nil {
+			bands.fill(own, scatter(a.parts[k].Rows, at.Rows()))
+		}
 	}
 	return bands, nil
 }
@@ -170,7 +203,7 @@ func (g *Groups) Sample(ctx context.Context, at table.Table, opts SampleOptions)
 	if err := opts.validate(2*at.Rows(), len(g.columns.Y), g.opts.MaxMemory); err != nil {
 		return nil, err
 	}
-	a, err := g.assign(at)
+	a, err := g.locate(at)
 	if err != nil {
 		return nil, err
 	}
@@ -208,7 +241,7 @@ func (g *Groups) Check(ctx context.Context, opts CheckOptions) (_ *Report, err e
 			return nil, err
 		}
 	}
-	a, err := g.assign(rows)
+	a, err := g.locate(rows)
 	if err = cmp.Or(opts.requireFolds(rows.Rows()), err); err != nil {
 		return nil, err
 	}

@@ -1,14 +1,15 @@
 package gp
 
 import (
-	"cmp"
 	"context"
 	"fmt"
+	"iter"
 	"slices"
 
 	"github.com/gpfit/gpfit/internal/base/arith"
 	"github.com/gpfit/gpfit/internal/base/arrays"
 	"github.com/gpfit/gpfit/internal/base/message"
+	"github.com/gpfit/gpfit/internal/base/parallel"
 	"github.com/gpfit/gpfit/internal/data/label"
 	"github.com/gpfit/gpfit/internal/data/schema"
 	"github.com/gpfit/gpfit/notice"
@@ -23,10 +24,12 @@ type Groups struct {
 	opts    Options
 	// keys has a row for each member, in the key columns' own kinds. Both are sorted by key.
 	keys    table.Table
-	members []Group
-	index   map[string]int
-	rule    label.Rule
-	labels  schema.Keys
+	members []Entry
+	// first is the first model among them.
+	first  *Posterior
+	index  map[string]int
+	rule   label.Rule
+	labels schema.Keys
 	// classes are those of the table that the groups are first fitted to.
 	classes [][]string
 	// held is the memory that they keep.
@@ -99,7 +102,7 @@ func (g *Groups) with(ctx context.Context, obs Observations, opts UpdateOptions)
 	if err != nil {
 		return nil, err
 	}
-	outcomes, cells := make([]Group, len(parts)), make([]float64, len(parts))
+	outcomes, cells, form := make([]Entry, len(parts)), make([]float64, len(parts)), &packer{groups: len(g.members) + len(parts)}
 	if g.members == nil {
 		cells = observedCells(obs.Table, g.columns.Y, parts)
 		budget.expect(cells)
@@ -107,18 +110,18 @@ func (g *Groups) with(ctx context.Context, obs Observations, opts UpdateOptions)
 	err = forEachPart(ctx, parts, func(k int) error {
 		rows := len(parts[k].Rows)
 		like := float64(arith.Bit(k == 0)*obs.Table.Rows()) / float64(rows)
-		return budget.run(g.standingFor(ctx, min(like, float64(len(parts))), rows), cells[k], func(ctx context.Context) (*Posterior, error) {
+		return budget.run(g.standingFor(ctx, min(like, float64(len(parts))), rows), cells[k], func(ctx context.Context) (float64, error) {
 			// Even a fault of usage may be one group's alone, such as a bound that its rows rule out.
-			if outcomes[k] = g.take(ctx, parts[k], obs, opts); outcomes[k].Err != nil {
-				return nil, ctx.Err()
+			if outcomes[k] = g.take(ctx, parts[k], obs, opts, form); outcomes[k].Err != nil {
+				return 0, ctx.Err()
 			}
-			return outcomes[k].Model, nil
+			return outcomes[k].bytes(), nil
 		})
 	})
 	if err != nil {
 		return nil, err
 	}
-	if len(parts) > 0 && !slices.ContainsFunc(outcomes, func(m Group) bool { return m.Err == nil }) {
+	if len(parts) > 0 && !slices.ContainsFunc(outcomes, func(m Entry) bool { return m.Err == nil }) {
 		return nil, fmt.Errorf("every group failed; %s: %w", g.name(outcomes[0].Key), outcomes[0].Err)
 	}
 	out, err := g.merged(outcomes, keys, len(keyless))
@@ -136,42 +139,38 @@ func (g *Groups) with(ctx context.Context, obs Observations, opts UpdateOptions)
 }
 
 // take fits or updates one group.
-func (g *Groups) take(ctx context.Context, p schema.Part, all Observations, opts UpdateOptions) Group {
+func (g *Groups) take(ctx context.Context, p schema.Part, all Observations, opts UpdateOptions, form *packer) Entry {
 	obs := Observations{
 		Table: schema.Compacted(all.Table.Select(p.Rows)), Columns: g.memberColumns(),
 		Operators: arrays.GatherRows(all.Operators, p.Rows, 1), Vectors: arrays.GatherRows(all.Vectors, p.Rows, 1),
 	}
 	opts.Progress = nil
-	member := Group{Key: p.Key}
+	var member Entry
 	if k, known := g.index[schema.JoinKey(p.Key)]; known {
-		member.Model = g.members[k].Model
+		member = g.members[k]
 	}
 	var model *Posterior
-	if member.Model != nil {
-		model, member.Err = member.Model.Update(ctx, obs, opts)
-	} else {
+	old, err := member.model(ctx)
+	if old != nil {
+		model, err = old.Update(ctx, obs, opts)
+	} else if err == nil {
 		set := obs.dataset().WithKeptColumns()
 		set.Roles.LabelRule, set.Classes = g.rule, g.knownClasses()
-		model, member.Err = fitAnew(ctx, set, opts.over(g.opts))
-		typeUsage(&member.Err)
+		model, err = fitAnew(ctx, set, opts.over(g.opts))
+		typeUsage(&err)
 	}
 	switch given := len(p.Rows); {
 	case model == nil:
-		member.Update = UpdateCounts{Before: member.rows(), Given: given, Failed: given}
-	case member.Model == nil:
+		member.Update = UpdateCounts{Before: member.Rows(), Given: given, Failed: given}
+	case old == nil:
 		member.Update = UpdateCounts{Given: given, Skipped: model.screening.Incomplete + model.screening.Unsound}
 	default:
 		member.Update = model.update
 	}
-	member.Model, member.Err = cmp.Or(model, member.Model), schema.InSourceRows(member.Err, p.Rows)
-	return member
-}
-
-func (m Group) rows() int {
-	if m.Model == nil {
-		return 0
+	if member.Key, member.Err = p.Key, schema.InSourceRows(err, p.Rows); model != nil {
+		form.keep(&member, model)
 	}
-	return m.Model.set.Table.Rows()
+	return member
 }
 
 // Updated accounts for the rows of the Update that made the groups. It is zero after a fit or a load.
@@ -184,10 +183,10 @@ func (g *Groups) memberColumns() Columns {
 }
 
 // merged returns the groups with some members replaced or added. keys has a row for each of those.
-func (g *Groups) merged(changed []Group, keys table.Table, keyless int) (_ *Groups, err error) {
-	members := slices.Clone(g.members)
+func (g *Groups) merged(changed []Entry, keys table.Table, keyless int) (_ *Groups, err error) {
+	members := slices.Grow(slices.Clone(g.members), len(changed))
 	for k := range members {
-		if members[k].Update = (UpdateCounts{Before: members[k].rows()}); members[k].Model != nil {
+		if members[k].Update = (UpdateCounts{Before: members[k].Rows()}); members[k].fitted() {
 			members[k].Err = nil
 		}
 	}
@@ -214,16 +213,19 @@ func (g *Groups) merged(changed []Group, keys table.Table, keyless int) (_ *Grou
 	order := arrays.Sequence[int](len(members))
 	slices.SortFunc(order, func(a, b int) int { return schema.CompareRows(keys, a, b) })
 	out := &Groups{columns: g.columns, opts: g.opts, rule: g.rule, keys: schema.Compacted(keys.Select(order)), members: arrays.GatherRows(members, order, 1), keyless: keyless}
-	return out.indexed(), nil
+	return out.indexed()
 }
 
-func (g *Groups) indexed() *Groups {
+func (g *Groups) indexed() (_ *Groups, err error) {
 	g.index, g.labels = make(map[string]int, len(g.members)), schema.NewKeys(g.keys, g.rule)
-	g.held = g.bytes()
 	for k, member := range g.members {
 		g.index[schema.JoinKey(member.Key)] = k
 	}
-	return g
+	if g.first, err = g.members[slices.IndexFunc(g.members, Entry.fitted)].model(context.Background()); err != nil {
+		return nil, err
+	}
+	g.held = g.bytes()
+	return g, nil
 }
 
 // name spells a key for a message.
@@ -232,7 +234,25 @@ func (g *Groups) name(key []string) string { return groupName(g.columns.By, key)
 func groupName(by, key []string) string { return "group " + schema.KeyName(by, key) }
 
 // All returns the groups, sorted by key.
-func (g *Groups) All() []Group { return slices.Clone(g.members) }
+func (g *Groups) All() []Group {
+	all := make([]Group, len(g.members))
+	visit(len(all), func(k int) { all[k] = g.members[k].Group() })
+	return all
+}
+
+// Entries gives the groups in the same order, without building their models.
+func (g *Groups) Entries() iter.Seq2[int, Entry] { return slices.All(g.members) }
+
+// Keys returns the key columns, with a row for each group in that order. Do not change them.
+func (g *Groups) Keys() table.Table { return slices.Clone(g.keys) }
+
+// visit calls do for each of some groups, on all cores.
+func visit(groups int, do func(k int)) {
+	_ = parallel.For(context.Background(), groups, func(_, k int) error { // nothing fails
+		do(k)
+		return nil
+	})
+}
 
 // Model returns one group's model, or says that the group is unknown or why it failed.
 func (g *Groups) Model(key ...string) (*Posterior, error) {
@@ -240,10 +260,10 @@ func (g *Groups) Model(key ...string) (*Posterior, error) {
 	switch {
 	case !known:
 		return nil, message.Errorf(unknownKey, "there is no group with the key %q", key)
-	case g.members[k].Model == nil:
+	case !g.members[k].fitted():
 		return nil, fmt.Errorf("%s has no model: %w", g.name(key), g.members[k].Err)
 	}
-	return g.members[k].Model, nil
+	return g.members[k].model(context.Background())
 }
 
 // Label returns the label of a key column that a text stands for, or else the text.
@@ -269,16 +289,7 @@ func (g *Groups) models() []*Posterior {
 }
 
 func (g *Groups) zonesUnknown() bool {
-	return slices.ContainsFunc(g.models(), func(p *Posterior) bool { return p.set.Roles.ZonesUnknown })
-}
-
-func (g *Groups) withParameters(how Parameters) *Groups {
-	out := *g
-	out.opts.Parameters, out.members = cmp.Or(how, Averaged), slices.Clone(g.members)
-	for k, member := range out.members {
-		if member.Model != nil {
-			out.members[k].Model = member.Model.WithParameters(how)
-		}
-	}
-	return &out
+	return slices.ContainsFunc(g.members, func(e Entry) bool {
+		return e.live != nil && e.live.set.Roles.ZonesUnknown || e.packed != nil && e.packed.common.roles.ZonesUnknown
+	})
 }

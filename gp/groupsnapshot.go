@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sync"
 
 	"github.com/gpfit/gpfit/covariance"
 	"github.com/gpfit/gpfit/internal/base/message"
@@ -32,9 +33,11 @@ type groupsSpec struct {
 func (g *Groups) snapshot() (keys table.Table, stored *format.Groups, err error) {
 	s := groupsSpec{g.columns, g.opts, g.opts.Kernel.String(), g.keyless, map[int]string{}, false}
 	for k, member := range g.members {
-		s.LabelRules2 = s.LabelRules2 || g.rule != label.Format1 &&
-			(label.AnyNumber(member.Key) || member.Model != nil && member.Model.schema.NeedsFormat2(g.opts.trend().Degree))
-		if member.Model == nil {
+		if !s.LabelRules2 && g.rule != label.Format1 {
+			model := member.Group().Model
+			s.LabelRules2 = label.AnyNumber(member.Key) || model != nil && model.schema.NeedsFormat2(g.opts.trend().Degree)
+		}
+		if !member.fitted() {
 			s.Failures[k] = notice.Of(member.Err).Template
 		}
 	}
@@ -58,28 +61,43 @@ func restoreGroups(ctx context.Context, keys table.Table, stored *format.Groups,
 	if errors.Join(optionsErr, schema.SameLengths(keys)) != nil || !slices.Equal(keys.Names(), s.Columns.By) || len(s.Failures) >= keys.Rows() {
 		return nil, errBadSnapshot
 	}
-	g := &Groups{columns: s.Columns, opts: opts, rule: label.Stored(s.LabelRules2), keys: keys, members: make([]Group, keys.Rows()), keyless: s.Keyless}
+	g := &Groups{columns: s.Columns, opts: opts, rule: label.Stored(s.LabelRules2), keys: keys, members: make([]Entry, keys.Rows()), keyless: s.Keyless}
 	budget, err := newGroupBudget(r, "loading", len(g.members), groupBytes*float64(len(g.members)))
 	if err != nil {
 		return nil, err
 	}
+	// One model of each kind speaks for how the parameters were taken.
+	var kinds [2]Group
+	var noting sync.Mutex
+	form := &packer{groups: len(g.members)}
 	err = parallel.For(ctx, len(g.members), func(_, k int) error {
-		return budget.run(ctx, 0, func(ctx context.Context) (_ *Posterior, err error) {
+		return budget.run(ctx, 0, func(ctx context.Context) (float64, error) {
 			member := &g.members[k]
 			member.Key = schema.RowKey(keys, k)
 			if failure, failed := s.Failures[k]; failed {
 				member.Err = message.Errorf("failed-group", "%s", notice.Notice{Template: failure})
-			} else if member.Model, err = load(ctx, member.Key); err != nil {
-				return nil, fmt.Errorf("%s: %w", g.name(member.Key), err)
-			} else if !slices.Equal(member.Model.schema.Y, s.Columns.Y) || !member.Model.opts.sameLikelihood(opts) {
-				return nil, errBadSnapshot
+				return 0, nil
 			}
-			return member.Model, nil
+			model, err := load(ctx, member.Key)
+			if err != nil {
+				return 0, fmt.Errorf("%s: %w", g.name(member.Key), err)
+			} else if !slices.Equal(model.schema.Y, s.Columns.Y) || !model.opts.sameLikelihood(opts) {
+				return 0, errBadSnapshot
+			}
+			form.keep(member, model)
+			noting.Lock()
+			defer noting.Unlock()
+			if model.fitted.Learned.Uncertainty.Members != nil {
+				kinds[0].Model = model
+			} else if model.fitted.TakenAsKnown() {
+				kinds[1].Model = model
+			}
+			return member.bytes(), nil
 		})
 	})
 	if err != nil {
 		return nil, err
 	}
-	g.opts.Parameters = loadedParameters(g.members...)
-	return g.indexed(), nil
+	g.opts.Parameters = loadedParameters(kinds[:]...)
+	return g.indexed()
 }

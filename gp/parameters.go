@@ -26,13 +26,15 @@ func (p *Posterior) WithParameters(how Parameters) *Posterior {
 
 // WithParameters is that of each group's model, and holds for new groups too.
 func (g *Groups) WithParameters(how Parameters) *Groups {
-	out := *g
-	out.opts.Parameters, out.members = cmp.Or(how, Averaged), slices.Clone(g.members)
-	for k, member := range out.members {
-		if member.Model != nil {
-			out.members[k].Model = member.Model.WithParameters(how)
+	out, form := *g, &packer{groups: len(g.members)}
+	out.opts.Parameters, out.members, out.first = cmp.Or(how, Averaged), slices.Clone(g.members), g.first.WithParameters(how)
+	visit(len(g.members), func(k int) {
+		if group := g.members[k].Group(); group.Model != nil {
+			form.keep(&out.members[k], group.Model.WithParameters(how))
+		} else {
+			out.members[k] = Entry{Key: group.Key, Err: group.Err, Update: group.Update}
 		}
-	}
+	})
 	return &out
 }
 

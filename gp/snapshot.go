@@ -30,7 +30,7 @@ func init() {
 	}
 	format.GroupsCodec.ZonesUnknown = func(model any) bool {
 		g, ok := model.(*Groups)
-		return ok && slices.ContainsFunc(g.members, func(m Group) bool { return format.ProcessCodec.ZonesUnknown(m.Model) })
+		return ok && g.zonesUnknown()
 	}
 }
 

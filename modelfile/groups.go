@@ -40,10 +40,12 @@ func SaveGroups(path string, g *gp.Groups) error {
 // WriteGroups is Write for a model per group.
 func WriteGroups(w io.Writer, g *gp.Groups) error {
 	all := new(parts).add(snapshotGroups(g))
-	for _, member := range g.All() {
-		if member.Model != nil {
+	for _, entry := range g.Entries() {
+		if member := entry.Group(); member.Model != nil {
 			all.add(snapshotProcess(member.Model))
 			all.entries[len(all.entries)-1].key = entryKey(member.Key)
+		} else if entry.Rows() > 0 {
+			return member.Err
 		}
 	}
 	return all.write(w, groupsKind)

@@ -2,6 +2,7 @@ package app
 
 import (
 	"maps"
+	"math"
 	"slices"
 	"sort"
 	"strings"
@@ -29,8 +30,8 @@ func splitKeyTerms(spec string, by []string) (keys, inputs string) {
 // groupRows are each chosen group's own grid or rows, one after another, with the groups' keys. A contrast
 // between groups takes the rows of its first.
 func (r *Run) groupRows(g grouped, spec string, s schema.Study) (rows generatedRows, err error) {
-	by, groups, options := g.Columns().By, g.All(), g.Options()
-	keys := g.Table()[:len(by)]
+	by, groups, options := g.Columns().By, g.entries(math.MaxInt), g.Options()
+	keys := g.Keys()
 	keySpec, spec := splitKeyTerms(spec, by)
 	chosen, err := r.chooseGroups(keys, keySpec, g.Label)
 	if err != nil {
@@ -44,10 +45,10 @@ func (r *Run) groupRows(g grouped, spec string, s schema.Study) (rows generatedR
 		keys = slices.Delete(slices.Clone(keys), j, j+1)
 	}
 	r.warnOfFailures(g, keys.Select(chosen), nil)
-	if chosen = slices.DeleteFunc(chosen, func(k int) bool { return groups[k].Model == nil }); len(chosen) == 0 {
+	if chosen = slices.DeleteFunc(chosen, func(k int) bool { return groups[k].Rows() == 0 }); len(chosen) == 0 {
 		return rows, message.Errorf(failedGroup, "none of these groups has a model")
 	}
-	models := each(chosen, func(k int) gp.Observations { return groups[k].Model.Observations() })
+	models := each(chosen, func(k int) gp.Observations { return groups[k].Observations() })
 	// The parts must have the same columns, so they are all grids or all training rows.
 	gridless := spec == "" && slices.ContainsFunc(models, func(obs gp.Observations) bool {
 		rest := narrowed(obs, s)

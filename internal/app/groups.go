@@ -3,6 +3,7 @@ package app
 import (
 	"context"
 	"io"
+	"math"
 	"slices"
 	"strings"
 	"sync"
@@ -74,7 +75,7 @@ func (r *Run) warnOfFailures(m model, t table.Table, locate func(error) error) {
 		t = nil // a contrast between groups, whose rows have no key
 	}
 	present := sync.OnceValue(func() map[string]bool { return namesOfRows(t, g.Columns().By) })
-	for _, group := range slices.DeleteFunc(g.All(), succeeded) {
+	for _, group := range g.where(hasError) {
 		if name := schema.KeyName(g.Columns().By, group.Key); !r.failed[name] && (t == nil || present()[name]) {
 			if r.failed[name] = true; locate != nil {
 				group.Err = locate(group.Err)
@@ -84,7 +85,33 @@ func (r *Run) warnOfFailures(m model, t table.Table, locate func(error) error) {
 	}
 }
 
-func succeeded(group gp.Group) bool { return group.Err == nil }
+func hasError(group gp.Entry) bool { return group.Err != nil }
+
+// where returns the groups that pass a test.
+func (g grouped) where(test func(gp.Entry) bool) (groups []gp.Entry) {
+	for _, group := range g.Entries() {
+		if test(group) {
+			groups = append(groups, group)
+		}
+	}
+	return groups
+}
+
+// entries returns the first groups.
+func (g grouped) entries(count int) []gp.Entry {
+	return g.where(func(gp.Entry) bool { count--; return count >= 0 })
+}
+
+// largest returns the model of the most rows.
+func (g grouped) largest() (*gp.Posterior, error) {
+	var largest gp.Entry
+	for _, group := range g.Entries() {
+		if group.Rows() > largest.Rows() {
+			largest = group
+		}
+	}
+	return g.Model(largest.Key...)
+}
 
 // requireGroups refuses a table of groups for a model that has none.
 func (f *files) requireGroups(columns gp.Columns) {
@@ -93,7 +120,7 @@ func (f *files) requireGroups(columns gp.Columns) {
 
 func (f *files) saveGroups(m model, summary Summary) error {
 	return f.groups.save(m, func() (table.Table, error) {
-		t, groups := m.(grouped).Table(), summary.(*groupsSummary).Groups
+		t, groups := m.(grouped).Table(), summary.(*groupsSummary).list(math.MaxInt)
 		// The last two columns are in Go's words, and the summary has them in the host's.
 		texts := t[len(t)-2:]
 		texts[0] = table.Text(texts[0].Name, each(groups, func(g groupSummary) string {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -17,8 +18,12 @@ import (
 // groupsSummary is the result of fit, update and inspect for a model per group.
 type groupsSummary struct {
 	groupsHeader
-	Update updateCounts   `json:"update,omitzero"`
+	Update updateCounts `json:"update,omitzero"`
+	// Groups has those that have been listed so far.
 	Groups []groupSummary `json:"groups"`
+
+	all  grouped
+	host Host
 }
 
 // groupsHeader is what the groups have in common.
@@ -40,15 +45,25 @@ type groupSummary struct {
 	ErrorDetails *Remark `json:"error_details,omitempty"`
 
 	name  string
-	model *gp.Posterior
+	entry gp.Entry
+}
+
+// list returns the first groups, or all if there are fewer.
+func (s *groupsSummary) list(count int) []groupSummary {
+	for _, group := range s.all.entries(count)[min(count, len(s.Groups)):] {
+		s.Groups = append(s.Groups, newGroupSummary(s.host, s.By, group))
+	}
+	return s.Groups[:min(count, len(s.Groups))]
 }
 
 // describe gives the first groups their own summaries. That waits until they are shown, since it takes as long
 // as their bands do, unless those have been made.
 func (s *groupsSummary) describe(count int) {
-	_ = parallel.For(context.Background(), min(count, len(s.Groups)), func(_, k int) error { // nothing fails
-		if member := &s.Groups[k]; member.model != nil && member.fitSummary == nil {
-			member.fitSummary = newFitSummary(member.model.Summary(), member.model)
+	_ = parallel.For(context.Background(), len(s.list(count)), func(_, k int) error { // nothing fails
+		if member := &s.Groups[k]; member.fitSummary == nil {
+			if model := member.entry.Group().Model; model != nil {
+				member.fitSummary = newFitSummary(model.Summary(), model)
+			}
 		}
 		return nil
 	})
@@ -57,30 +72,30 @@ func (s *groupsSummary) describe(count int) {
 // MarshalJSON describes every group.
 func (s *groupsSummary) MarshalJSON() ([]byte, error) {
 	type fields groupsSummary
-	s.describe(len(s.Groups))
+	s.describe(math.MaxInt)
 	return json.Marshal((*fields)(s))
 }
 
 // description leaves out the groups' own summaries, thousands of which would outweigh a table.
 func (g grouped) description() any {
 	c := g.Columns()
-	return groupsHeader{Inputs: c.X, Outputs: c.Y, By: c.By, Rows: g.rows.Rows(), Failed: len(slices.DeleteFunc(g.All(), succeeded))}
+	return groupsHeader{Inputs: c.X, Outputs: c.Y, By: c.By, Rows: g.rows.Rows(), Failed: len(g.where(hasError))}
 }
 
 // summary gives one warning for each code that any group's fit gave.
 func (g grouped) summary(r *Run) Summary {
-	s := &groupsSummary{groupsHeader: g.description().(groupsHeader), Update: updateCounts(g.Updated())}
+	s := &groupsSummary{groupsHeader: g.description().(groupsHeader), Update: updateCounts(g.Updated()), all: g, host: r.Host}
+	s.list(maxListedGroups)
 	var examples []gp.Warning
 	groupsWith := map[string]int{}
-	for _, group := range g.All() {
-		member, warnings := newGroupSummary(r.Host, s.By, group)
-		s.Groups = append(s.Groups, member)
+	for _, group := range g.Entries() {
+		warnings := group.Warnings()
 		for i, w := range warnings {
 			if slices.ContainsFunc(warnings[:i], func(earlier notice.Notice) bool { return earlier.Code == w.Code }) {
 				continue
 			}
 			if groupsWith[w.Code]++; groupsWith[w.Code] == 1 {
-				examples = append(examples, warningf(w.Code, "group %s: %v", member.name, w))
+				examples = append(examples, warningf(w.Code, "group %s: %v", schema.KeyName(s.By, group.Key), w))
 			}
 		}
 	}
@@ -94,8 +109,8 @@ func (g grouped) summary(r *Run) Summary {
 	return s
 }
 
-func newGroupSummary(host Host, by []string, group gp.Group) (s groupSummary, warnings []notice.Notice) {
-	s = groupSummary{Key: map[string]string{}, name: schema.KeyName(by, group.Key), Update: updateCounts(group.Update)}
+func newGroupSummary(host Host, by []string, group gp.Entry) groupSummary {
+	s := groupSummary{entry: group, Key: map[string]string{}, name: schema.KeyName(by, group.Key), Update: updateCounts(group.Update)}
 	for j, name := range by {
 		s.Key[name] = group.Key[j]
 	}
@@ -103,16 +118,14 @@ func newGroupSummary(host Host, by []string, group gp.Group) (s groupSummary, wa
 		failure := host.Word(notice.Of(group.Err))
 		s.Error, s.ErrorDetails = failure.Message, &failure
 	}
-	if group.Model != nil {
-		s.model, warnings = group.Model, each(group.Model.Warnings(), noticeOf)
-	}
-	s.Warnings = listWarnings(each(warnings, host.Word))
-	return s, warnings
+	s.Warnings = listWarnings(each(group.Warnings(), host.Word))
+	return s
 }
 
 func (s *groupsSummary) text(p *page) {
 	s.describe(maxListedGroups)
-	groups := strconv.Itoa(len(s.Groups))
+	count := s.all.Keys().Rows()
+	groups := strconv.Itoa(count)
 	if s.Failed > 0 {
 		groups += fmt.Sprintf(", of which %d failed", s.Failed)
 	}
@@ -121,20 +134,20 @@ func (s *groupsSummary) text(p *page) {
 	p.row("Rows", strconv.Itoa(s.Rows))
 	s.Update.text(p)
 	p.section("Group", "Rows", "Solver", "Log evidence", "Kernel")
-	for _, member := range s.Groups[:min(len(s.Groups), maxListedGroups)] {
+	for _, member := range s.list(maxListedGroups) {
 		if member.fitSummary == nil {
 			p.row(member.name, "", "failed", "", "")
 		} else {
 			p.row(member.name, strconv.Itoa(member.Rows), member.solver(), fmt.Sprintf("%.3f", member.LogEvidence), member.Kernel)
 		}
 	}
-	if len(s.Groups) > maxListedGroups {
+	if count > maxListedGroups {
 		p.row(p.word("… ({Saving.Groups} and {Run.JSON} have them all)"))
 	}
-	losing := slices.DeleteFunc(slices.Clone(s.Groups), func(member groupSummary) bool { return member.Update.losses() == "" })
+	losing := s.all.where(func(group gp.Entry) bool { return updateCounts(group.Update).losses() != "" })
 	p.list(len(losing), "Group", "Rows left out by the update")
 	for _, member := range losing[:min(len(losing), maxListedGroups)] {
-		p.row(member.name, member.Update.losses())
+		p.row(schema.KeyName(s.By, member.Key), updateCounts(member.Update).losses())
 	}
 	if len(losing) > maxListedGroups {
 		p.row(p.word("… ({Run.JSON} has them all)"))

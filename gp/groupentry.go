@@ -1,0 +1,163 @@
+package gp
+
+import (
+	"context"
+	"reflect"
+	"sync/atomic"
+	"unique"
+
+	"github.com/gpfit/gpfit/internal/base/flat"
+	"github.com/gpfit/gpfit/internal/data/schema"
+	"github.com/gpfit/gpfit/internal/inference"
+	"github.com/gpfit/gpfit/internal/model"
+	"github.com/gpfit/gpfit/notice"
+)
+
+// Among manyGroups or more, a model of at most packedCells is kept packed. That takes a fifth of the memory,
+// and building it again takes a tenth of the time of its fit.
+const manyGroups, packedCells = 2000, 100
+
+// Entry is a [Group] whose model is built only when it is asked for. Thousands of small groups are kept as
+// their rows and learned values alone, so going through their entries is far cheaper than [Groups.All].
+type Entry struct {
+	Key    []string
+	Err    error
+	Update UpdateCounts
+
+	// At most one is set.
+	live   *Posterior
+	packed *packedModel
+}
+
+// packedModel has what a model file would of a model.
+type packedModel struct {
+	common *commonParts
+	// set is a schema.Dataset without its roles, state a modelState, and warnings a list of notices.
+	set, state string
+	warnings   unique.Handle[string]
+	rows       int
+}
+
+// commonParts are the same for most groups.
+type commonParts struct {
+	opts  Options
+	roles schema.Roles
+}
+
+type modelState struct {
+	Learned        *model.Learned
+	Anchors        schema.Anchors
+	Solution       inference.Solution
+	Screening      schema.Screening
+	Parameters     Parameters
+	Update         UpdateCounts
+	UpdateWarnings []notice.Notice
+}
+
+// Rows counts those that the model uses. It is zero if there is no model.
+func (e Entry) Rows() int {
+	switch {
+	case e.live != nil:
+		return e.live.set.Table.Rows()
+	case e.packed != nil:
+		return e.packed.rows
+	}
+	return 0
+}
+
+func (e Entry) fitted() bool { return e.live != nil || e.packed != nil }
+
+// Observations are those of the model, or none.
+func (e Entry) Observations() Observations {
+	switch {
+	case e.live != nil:
+		return e.live.Observations()
+	case e.packed != nil:
+		return (&Posterior{set: e.packed.dataset()}).Observations()
+	}
+	return Observations{}
+}
+
+// Warnings are those of the model, as data.
+func (e Entry) Warnings() []notice.Notice {
+	switch {
+	case e.live != nil:
+		return e.live.warnings()
+	case e.packed != nil:
+		return *flat.Unpack[[]notice.Notice](e.packed.warnings.Value())
+	}
+	return nil
+}
+
+// Group returns the entry with its model.
+func (e Entry) Group() Group {
+	p, err := e.model(context.Background())
+	if err != nil {
+		e.Err = err
+	}
+	return Group{Key: e.Key, Model: p, Err: e.Err, Update: e.Update}
+}
+
+// model is nil if there is none.
+func (e Entry) model(ctx context.Context) (*Posterior, error) {
+	if e.packed == nil {
+		return e.live, nil
+	}
+	s, opts := flat.Unpack[modelState](e.packed.state), e.packed.common.opts
+	opts.Parameters = s.Parameters
+	p, err := refit(ctx, e.packed.dataset(), opts, s.Anchors, s.Learned, &s.Solution)
+	if err != nil {
+		return nil, err
+	}
+	p.screening, p.update, p.updateWarnings = s.Screening, s.Update, s.UpdateWarnings
+	return p, nil
+}
+
+func (m *packedModel) dataset() schema.Dataset {
+	set := flat.Unpack[schema.Dataset](m.set)
+	set.Roles = m.common.roles
+	return *set
+}
+
+// bytes is the memory of the model's rows and solver.
+func (e Entry) bytes() float64 {
+	switch {
+	case e.live != nil:
+		return e.live.fitted.Bytes()
+	case e.packed != nil:
+		return float64(len(e.packed.set) + len(e.packed.state))
+	}
+	return 0
+}
+
+// packer chooses the form in which each model of some groups is kept. It is safe for concurrent use.
+type packer struct {
+	groups int
+	latest atomic.Pointer[commonParts]
+}
+
+// keep gives an entry its model.
+func (k *packer) keep(e *Entry, p *Posterior) {
+	e.live, e.packed = p, nil
+	if k.groups < manyGroups || p.set.Table.Rows()*len(p.schema.Y) > packedCells {
+		return
+	}
+	rows, notices := p.set, p.warnings()
+	rows.Roles = schema.Roles{}
+	// Rows that are random vectors, or are correlated, cannot be packed.
+	set, setPacks := flat.Pack(&rows)
+	state, statePacks := flat.Pack(&modelState{p.fitted.Learned, p.schema.Anchors, p.fitted.Solution(), p.screening, p.opts.Parameters, p.update, p.updateWarnings})
+	if warnings, _ := flat.Pack(&notices); setPacks && statePacks {
+		e.live, e.packed = nil, &packedModel{k.common(p), set, state, unique.Make(warnings), rows.Table.Rows()}
+	}
+}
+
+func (k *packer) common(p *Posterior) *commonParts {
+	own := &commonParts{p.opts, p.set.Roles}
+	own.opts.Parameters, own.opts.Forewarn = "", nil
+	if latest := k.latest.Load(); reflect.DeepEqual(latest, own) {
+		return latest
+	}
+	k.latest.Store(own)
+	return own
+}
