@@ -23,6 +23,8 @@ type ordering struct {
 	trees     []lazy.Value[*nearby.Tree] // by level
 	dimension lazy.Value[float64]
 	box       lazy.Value[nearby.Box]
+	// borrow, unless it is nil, makes the trees from those of the ordering that these ranks were appended to.
+	borrow func(level int) *nearby.Tree
 
 	mu   sync.Mutex
 	seen []*ordering // the same ranks in the latest frames of summands
@@ -109,6 +111,9 @@ func (o *ordering) bounds() nearby.Box {
 // tree holds the first n/2^level ranks.
 func (o *ordering) tree(level int) *nearby.Tree {
 	t, _ := o.trees[level].Get(func() (*nearby.Tree, error) {
+		if o.borrow != nil {
+			return o.borrow(level), nil
+		}
 		return nearby.NewTree(o.points.Prefix(len(o.rows) >> level)), nil
 	})
 	return t
