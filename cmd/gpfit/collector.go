@@ -43,7 +43,8 @@ func paceCollector(leastGarbage uint64) {
 	heap := []metrics.Sample{{Name: "/gc/scan/heap:bytes"}}
 	metrics.Read(heap)
 	garbage := max(garbageBytes, garbagePerScanned*heap[0].Value.Uint64())
-	live := uint64(max(liveBytes(), 1))
+	// Before the first collection nothing counts as live, and a share of that would put the collection off for good.
+	live := max(uint64(liveBytes()), heap[0].Value.Uint64(), 1)
 	most := max(gcPercent, 100*min(garbagePerPointers*heap[0].Value.Uint64(), garbageBytes)/live)
 	most = max(most, 100*leastGarbage/max(live, runtimeLeastHeap))
 	debug.SetGCPercent(int(min(max(100*garbage/live, leastGCPercent), most)))
