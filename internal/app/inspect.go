@@ -2,9 +2,6 @@ package app
 
 import (
 	"context"
-	"fmt"
-
-	"gonum.org/v1/gonum/mat"
 
 	"github.com/gpfit/gpfit/randvec"
 	"github.com/gpfit/gpfit/table"
@@ -66,11 +63,5 @@ func (r *Run) coefficientCovariance(ctx context.Context, m model) (table.Table, 
 	if err != nil {
 		return nil, err
 	}
-	cov, outputs := z.Cov(), m.Observations().Columns.Y
-	square := make(table.Table, cov.SymmetricDim())
-	for j := range square {
-		name := fmt.Sprintf("z_%s_%d", outputs[j%len(outputs)], j/len(outputs)+1)
-		square[j] = table.Column{Name: name, Floats: mat.Col(nil, j, cov)}
-	}
-	return square, nil
+	return squareTable(z.Cov(), "z_", m.Observations().Columns.Y), nil
 }

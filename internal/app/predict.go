@@ -14,6 +14,8 @@ import (
 type Predict struct {
 	Model ModelFile
 	Prediction
+	// Covariance names a square table of f's joint covariance at the query, which is written in place of bands.
+	Covariance string
 }
 
 // Prediction says where to predict, what, and to which files. Fit and Learn take it too.
@@ -24,6 +26,9 @@ type Prediction struct {
 }
 
 func (p Predict) do(ctx context.Context, r *Run) (Summary, error) {
+	if p.Covariance != "" {
+		return p.covariance(ctx, r)
+	}
 	r.protect(p.Model, "")
 	p.Query.name(&r.files)
 	r.createResultsOrPrint(p.Results)
