@@ -87,6 +87,19 @@ def _item(value: object) -> str:
     return text
 
 
+def _extent(value: object) -> str:
+    """Spell an input's bounds: a pair is a range, unless it is a set or a list of labels."""
+    items = sorted(value) if isinstance(value, set | frozenset) else as_list(value)
+    is_range = (
+        len(items) == 2
+        and not isinstance(value, set | frozenset)
+        and (isinstance(value, tuple) or not isinstance(items[0], str))
+    )
+    return (".." if is_range else "|").join(
+        item.isoformat() if hasattr(item, "isoformat") else str(item) for item in items
+    )
+
+
 def _flags(name: str, value: object) -> list[str]:
     flag = "--" + name.rstrip("_").replace("_", "-")
     if isinstance(value, bool):
@@ -97,6 +110,8 @@ def _flags(name: str, value: object) -> list[str]:
         value = [f"{column}={mark}" for column, marks in value.items() for mark in as_list(marks)]
     elif name == "x_sd" and isinstance(value, Mapping):
         value = [f"{column}={sd}" for column, sd in value.items()]
+    elif name == "bounds" and isinstance(value, Mapping):
+        value = ",".join(f"{column}={_extent(extent)}" for column, extent in value.items())
     elif name == "contrast" and isinstance(value, Mapping):
         return [f"{flag}={column}={','.join(map(_item, as_list(pair)))}" for column, pair in value.items()]
     if name in _REPEATED or isinstance(value, str):

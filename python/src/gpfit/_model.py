@@ -6,7 +6,7 @@ import os
 import secrets
 import stat
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -18,6 +18,7 @@ from gpfit._held import IN_MEMORY, Held
 from gpfit._tables import Source, source
 
 Columns = str | Sequence[str]
+Bounds = str | Mapping[str, Any] | None
 
 
 @contextlib.contextmanager
@@ -120,6 +121,33 @@ class Model:
         """Return joint draws at the rows of ``at``, or on ``grid=...``."""
         return self._table("sample", at, {"out": "-", "draws": draws, **options})
 
+    def functions(self, draws: int = 1, seed: int = 0, **options: Any) -> "Functions":
+        """Return draws as functions, which can be evaluated anywhere, later and cheaply."""
+        return Functions(self, draws, seed, options)
+
+    def covariance(self, at: Any = None, **options: Any) -> pa.Table:
+        """Return the joint covariance of f at the rows of ``at``, or on ``grid=...``, as a square table.
+
+        Under ``log=`` or a likelihood, f is on the scale of the link.
+        """
+        return self._table("predict", at, {"covariance": "-", **options})
+
+    def suggest(self, at: Any = None, *, goal: str, bounds: Bounds = None, **options: Any) -> pa.Table:
+        """Return the ``count=`` rows to measure next, with their bands and ``score``.
+
+        ``goal`` is ``"min"``, ``"max"`` or ``"explore"``. The rows are among the candidates ``at``, or within ``bounds``,
+        which by default are the data's ranges. Those are text, or a dict in which a pair is a range, a set or a list
+        of labels has the choices, and a single value is fixed: ``{"a": (0, 1), "b": {2, 5}, "c": ["u", "v"], "d": 3}``.
+        """
+        return self._table("suggest", at, {"out": "-", "goal": goal, "bounds": bounds, **options})
+
+    def sensitivity(self, bounds: Bounds = None, **options: Any) -> dict[str, Any]:
+        """Return Sobol indices with their limits, under ``["outputs"][y][input]``.
+
+        ``bounds`` are as for ``suggest``.
+        """
+        return self._call(["sensitivity", "--json"], Source(), {"bounds": bounds, **options}).json()
+
     def check(self, at: Any = None, **options: Any) -> dict[str, Any]:
         """Return the scores of leave-one-out, of the rows of ``at``, or of ``holdout=`` or ``folds=``.
 
@@ -156,6 +184,20 @@ class Model:
             return pa.table({})
         call = self._call([verb], query, options)
         return _unindexed(pa.Table.from_batches(map(query.restored, call.batches())) if query.periods else call.table())
+
+
+@dataclass(frozen=True)
+class Functions:
+    """Draws from a model, which are the same functions at every call. It can be pickled."""
+
+    model: Model = field(repr=False)
+    draws: int
+    seed: int
+    options: dict[str, Any]
+
+    def __call__(self, at: Any = None, **options: Any) -> pa.Table:
+        """Return their values at the rows of ``at``, or on ``grid=...``, as ``Model.sample`` does."""
+        return self.model.sample(at, draws=self.draws, seed=self.seed, functions=True, **{**self.options, **options})
 
 
 def _model_of(held: Held, summary: dict[str, Any], options: dict[str, Any]) -> Model:

@@ -41,7 +41,7 @@ def source(data: Any) -> Source:
     if isinstance(data, str | os.PathLike):
         path = os.fspath(data)
         return Source(os.path.join(os.curdir, path) if path.startswith("-") else path)
-    rows = data if isinstance(data, pa.RecordBatchReader | pa.Table) else _table(data)
+    rows = data if isinstance(data, pa.RecordBatchReader | pa.Table) else as_table(data)
     small = isinstance(rows, pa.Table) and rows.num_rows * rows.num_columns <= _SMALL_CELLS
     periods = {column.name: frequency for column in rows.schema if (frequency := _frequency(column))}
     if isinstance(rows, pa.Table) and (periods or not small):
@@ -60,7 +60,7 @@ def _serialized(rows: pa.Table) -> bytes:
     return bytes(sink.getvalue().to_pybytes())
 
 
-def _table(data: Any) -> pa.Table:
+def as_table(data: Any) -> pa.Table:
     pandas = sys.modules.get("pandas")
     if not (pandas and isinstance(data, pandas.DataFrame)):
         return pa.table(data)
