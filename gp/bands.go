@@ -186,6 +186,16 @@ func (b *Bands) fill(from *Bands, put func(dst *[]float64, src []float64)) {
 	}
 }
 
+// amongAll puts the bands of a query's kept rows among all its rows. Nil keeps all.
+func (b *Bands) amongAll(kept []int, rows int) *Bands {
+	if kept == nil {
+		return b
+	}
+	all := &Bands{}
+	all.fill(b, scatter(kept, rows))
+	return all
+}
+
 // scatter returns a put that copies to the given rows of columns of a length, whose other rows are NaN.
 func scatter(rows []int, length int) func(dst *[]float64, src []float64) {
 	return func(dst *[]float64, src []float64) {

@@ -42,12 +42,18 @@ type BandOptions struct {
 	Components bool
 	// Terms adds each part of the trend and each summand, centred, with its band and its share of the variance.
 	Terms bool
-	Seed  uint64
+	// InputSD makes inputs of the query uncertain. Means, sds and chances are then over the inputs too, and the limits are
+	// quantiles of a law that need not be Gaussian. For correlated inputs, see [Posterior.PredictUncertain].
+	InputSD []InputSD
+	Seed    uint64
 	Question
 }
 
 func (o BandOptions) settled(q int) (BandOptions, error) {
 	o.Bands, o.Level, o.Exceed = cmp.Or(o.Bands, Latent|Predictive), cmp.Or(o.Level, 0.95), perOutput(o.Exceed, q)
+	if len(o.InputSD) > 0 && o.refuseUncertain() != nil {
+		return o, o.refuseUncertain()
+	}
 	return o, cmp.Or(
 		message.Require(o.Level > 0 && o.Level < 1, "{BandOptions.Level} is a probability between 0 and 1, such as 0.95"),
 		message.Require(o.Exceed == nil || len(o.Exceed) == q, "{BandOptions.Exceed} needs one threshold, or one for each of the %d outputs", q),
@@ -90,6 +96,9 @@ func (o BandOptions) question(s *schema.Schema) schema.Question {
 // Call it chunk by chunk to stream, but give a key of Question.TotalBy all its rows at once.
 // An empty query checks the columns and options.
 func (p *Posterior) Predict(ctx context.Context, at table.Table, opts BandOptions) (_ *Bands, err error) {
+	if len(opts.InputSD) > 0 {
+		return p.predictWithSDs(ctx, at, opts)
+	}
 	if opts.study().Summed() {
 		return predictSums(ctx, p, at, opts)
 	}
@@ -105,12 +114,8 @@ func (p *Posterior) Predict(ctx context.Context, at table.Table, opts BandOption
 	if err != nil {
 		return nil, err
 	}
-	if bands.Warnings = append(warningsOf(q.Warnings...), bands.Warnings...); q.Kept == nil {
-		return bands, nil
-	}
-	all := &Bands{}
-	all.fill(bands, scatter(q.Kept, at.Rows()))
-	return all, nil
+	bands.Warnings = append(warningsOf(q.Warnings...), bands.Warnings...)
+	return bands.amongAll(q.Kept, at.Rows()), nil
 }
 
 // bandsInPieces answers as many rows at once as the model can afford, or all for a simultaneous band.

@@ -5,10 +5,13 @@ import (
 	"context"
 	"fmt"
 
+	"github.com/gpfit/gpfit/internal/base/arith"
 	"github.com/gpfit/gpfit/internal/base/arrays"
 	"github.com/gpfit/gpfit/internal/base/memory"
 	"github.com/gpfit/gpfit/internal/base/message"
 	"github.com/gpfit/gpfit/internal/data/schema"
+	"github.com/gpfit/gpfit/internal/model"
+	"github.com/gpfit/gpfit/notice"
 	"github.com/gpfit/gpfit/table"
 )
 
@@ -22,6 +25,9 @@ type SampleOptions struct {
 	Derivative string
 	// Intervals ask for f's mean between two columns of the query.
 	Intervals []Interval
+	// Functions makes each draw a function that is fixed by the model, the seed and its number, so that it has the same
+	// value at the same place in any query. See [Posterior.Functions].
+	Functions bool
 	Question
 }
 
@@ -48,7 +54,10 @@ func (o SampleOptions) validate(rows, q int, maxMemory int64) error {
 	what := fmt.Sprintf("%d draws at %d rows", o.Draws, rows)
 	return cmp.Or(
 		message.Require(o.Draws > 0 && o.Draws <= MaxDraws, "{SampleOptions.Draws} must be from 1 to %d", MaxDraws),
-		memory.Check(what, 8*float64(o.Draws)*float64(rows)*float64(q), maxMemory),
+		message.Require(!o.Functions || !o.Noise, "{SampleOptions.Noise} differs from one measurement to the next, so it is no part of {SampleOptions.Functions}"),
+		message.Require(!o.Functions || !o.study().Summed(),
+			"{SampleOptions.Functions} gives values at rows, and no contrast or total; the same {SampleOptions.Seed} gives the same functions, so add up their values"),
+		memory.Check(what, 8*float64(1+arith.Bit(o.Functions))*float64(o.Draws)*float64(rows)*float64(q), maxMemory),
 		o.study().Validate(),
 	)
 }
@@ -66,10 +75,31 @@ func emptyDraws(draws, rows int, outputs []string) *Draws {
 
 // Sample returns joint draws of f at the rows of the query. The cost is linear in the rows, beyond
 // a couple of thousand.
-func (p *Posterior) Sample(ctx context.Context, at table.Table, opts SampleOptions) (_ *Draws, err error) {
+func (p *Posterior) Sample(ctx context.Context, at table.Table, opts SampleOptions) (*Draws, error) {
 	if opts.study().Summed() {
 		return sampleSums(ctx, p, at, opts)
 	}
+	if opts.Functions {
+		return p.sample(at, opts, func(rows model.Rows, use drawUser) ([]notice.Notice, error) {
+			if rows.Sites.Len() == 0 {
+				return nil, nil
+			}
+			drawn, err := p.fitted.Functions(ctx, opts.Draws, opts.Seed)
+			if err != nil {
+				return nil, err
+			}
+			return drawn.Each(ctx, rows, use)
+		})
+	}
+	return p.sample(at, opts, func(rows model.Rows, use drawUser) ([]notice.Notice, error) {
+		return p.fitted.Sample(ctx, rows, opts.Noise, opts.Draws, opts.Seed, use)
+	})
+}
+
+type drawUser = func(index int, draw []float64)
+
+// sample reads a query, and puts the draws at its usable rows into tables.
+func (p *Posterior) sample(at table.Table, opts SampleOptions, each func(model.Rows, drawUser) ([]notice.Notice, error)) (_ *Draws, err error) {
 	defer typeUsage(&err)
 	if err := opts.validate(at.Rows(), len(p.schema.Y), p.opts.MaxMemory); err != nil {
 		return nil, err
@@ -79,7 +109,7 @@ func (p *Posterior) Sample(ctx context.Context, at table.Table, opts SampleOptio
 		return nil, err
 	}
 	draws := emptyDraws(opts.Draws, at.Rows(), p.schema.Y)
-	warnings, err := p.fitted.Sample(ctx, q.Rows, opts.Noise, opts.Draws, opts.Seed, func(index int, draw []float64) {
+	warnings, err := each(q.Rows, func(index int, draw []float64) {
 		dst := draws.Tables[index]
 		for cell, value := range draw {
 			row := cell / len(dst)

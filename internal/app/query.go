@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"slices"
 
 	"golang.org/x/sync/errgroup"
 
@@ -19,6 +20,8 @@ type Query struct {
 	At, Grid string
 	// Intervals stand in for those of the model.
 	Intervals []gp.Interval
+	// InputSD makes inputs uncertain, for Predict.
+	InputSD []gp.InputSD
 	// Reading also serves the data of Fit and Learn.
 	Reading ingest.Options
 
@@ -33,6 +36,10 @@ type Query struct {
 // name makes the query file one of the run's inputs.
 func (q *Query) name(f *files) {
 	f.refuse(message.Require(q.At != "" || q.Intervals == nil, "{Query.Intervals} names columns of a query file, so it needs {Query.At}"))
+	for _, v := range q.InputSD {
+		f.refuse(message.Require(q.At != "" || schema.InputSD(v).IsConstant(),
+			"{BandOptions.InputSD} names the column %q, so it needs {Query.At}; on a grid, give the sd as a number", message.Column(v.SD)))
+	}
 	if q.At != "" {
 		q.source = f.source("{Query.At}", q.At)
 	}
@@ -106,7 +113,7 @@ func (r *Run) openFile(ctx context.Context, q Query, obs gp.Observations) (*quer
 	if q.Intervals != nil {
 		obs.Columns.Intervals = q.Intervals
 	}
-	file, err := ingest.OpenQuery(ctx, q.source, forQuery(obs, q.study).Columns, r.readOptions(q.Reading, obs.Table))
+	file, err := ingest.OpenQuery(ctx, q.source, withSDs(forQuery(obs, q.study).Columns, q.InputSD), r.readOptions(q.Reading, obs.Table))
 	next := func(ctx context.Context, limit int) (chunk, error) {
 		c, err := file.Next(ctx, limit)
 		if err != nil {
@@ -116,6 +123,18 @@ func (r *Run) openFile(ctx context.Context, q Query, obs gp.Observations) (*quer
 		return chunk{c.Table, c, func() { r.warn(warnings...) }}, nil
 	}
 	return &query{next: next, close: func() { _ = file.Close() }}, err // It is only read.
+}
+
+// withSDs gives roles to the columns of sds: a covariate's, which a query must have, or the noise's, which it may lack.
+func withSDs(c gp.Columns, sds []gp.InputSD) gp.Columns {
+	for _, v := range sds {
+		if schema.InputSD(v).IsConstant() {
+			c.NoiseVaries = append(slices.Clip(c.NoiseVaries), v.SD)
+		} else {
+			c.Covariates = append(slices.Clip(c.Covariates), v.SD)
+		}
+	}
+	return c
 }
 
 // peek returns the next chunk, and leaves it to be returned again.

@@ -155,6 +155,11 @@ func (l *Law) Spreads(v inference.Variance, widths inference.HalfWidths) []*like
 	return spreads
 }
 
+// onLink takes an expected value at a row to f's scale.
+func (l *Law) onLink(o, row int, expected float64) float64 {
+	return l.fitted.Scale(o).Link(expected / max(l.exposure(o, row), math.SmallestNonzeroFloat64))
+}
+
 // Exceed returns the chances that an output is above a threshold, under one variance.
 func (l *Law) Exceed(v inference.Variance, o int, threshold float64) []float64 {
 	if l.monotone != nil {
@@ -163,10 +168,8 @@ func (l *Law) Exceed(v inference.Variance, o int, threshold float64) []float64 {
 	if l.fitted.Family(o) != nil && v == inference.Predictive {
 		return l.familyExceed(o, threshold)
 	}
-	chances, means, scale := l.sds(v, o), l.means(o), l.fitted.Scale(o)
-	excessAt := func(row int) float64 {
-		return scale.Link(threshold/max(l.exposure(o, row), math.SmallestNonzeroFloat64)) - means[row]
-	}
+	chances, means := l.sds(v, o), l.means(o)
+	excessAt := func(row int) float64 { return l.onLink(o, row, threshold) - means[row] }
 	for i, sd := range chances {
 		if excess := excessAt(i); excess != 0 || sd != 0 {
 			chances[i] = math.Erfc(excess/(sd*math.Sqrt2)) / 2
