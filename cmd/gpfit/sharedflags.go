@@ -112,6 +112,10 @@ func bandFlags(flags *pflag.FlagSet, bands *gp.Band, level *float64) {
 		}
 		return names[name], nil
 	})
+	levelFlag(flags, level)
+}
+
+func levelFlag(flags *pflag.FlagSet, level *float64) {
 	*level = app.DefaultLevel
 	parsedFlag(flags, level, "level", fmt.Sprintf("the probability `P` that a band holds (default %v)", app.DefaultLevel), func(text string) (float64, error) {
 		p, err := app.ParseNumber(text)
