@@ -105,11 +105,9 @@ func (f *Fit) sampleGrid(r *Run, obs gp.Observations, rng *rand.Rand) (table.Tab
 func (r *Run) advise(ctx context.Context, m model) error {
 	p, _ := m.(posterior)
 	if g, ok := m.(grouped); ok {
-		most := 0
-		for _, group := range g.All() {
-			if group.Model != nil && group.Model.Observations().Table.Rows() > most {
-				p.Posterior, most = group.Model, group.Model.Observations().Table.Rows()
-			}
+		var err error
+		if p.Posterior, err = g.largest(); err != nil {
+			return err
 		}
 	}
 	warnings, err := p.BetterModel(ctx)
