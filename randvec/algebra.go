@@ -12,10 +12,12 @@ import (
 // Add returns v + w.
 func (v Vector) Add(w Vector) Vector {
 	mustMatch(v.Len(), w.Len())
-	return Vector{
-		mean:  floats.AddTo(make([]float64, v.Len()), v.mean, w.mean),
-		terms: merged(slices.Concat(v.terms, w.terms)),
+	out := Vector{mean: floats.AddTo(make([]float64, v.Len()), v.mean, w.mean), terms: slices.Concat(v.terms, w.terms)}
+	// A running sum gains one new source at a time, and need not sort all its terms again.
+	if len(w.terms) != 1 || slices.ContainsFunc(v.terms, func(t term) bool { return t.source == w.terms[0].source }) {
+		out.terms = merged(out.terms)
 	}
+	return out
 }
 
 // Sub returns v − w.
@@ -23,12 +25,10 @@ func (v Vector) Sub(w Vector) Vector { return v.Add(w.Scale(-1)) }
 
 // Scale returns c·v.
 func (v Vector) Scale(c float64) Vector {
-	out := Vector{mean: floats.ScaleTo(make([]float64, v.Len()), c, v.mean), terms: slices.Clone(v.terms)}
-	for i, t := range v.terms {
-		out.terms[i].loading = &mat.Dense{}
-		out.terms[i].loading.Scale(c, t.block(0, t.rows()))
+	return Vector{
+		mean:  floats.ScaleTo(make([]float64, v.Len()), c, v.mean),
+		terms: arrays.Map(v.terms, func(t term) term { return t.scaled(c) }),
 	}
-	return out
 }
 
 // Map returns the vector a·v.
@@ -41,11 +41,7 @@ func (v Vector) Map(a mat.Matrix) Vector {
 		out.mean[i] = floats.Dot(dense.RawRowView(i), v.mean)
 	}
 	for i, t := range v.terms {
-		loading := dense.Slice(0, rows, t.row, t.row+t.rows()).(*mat.Dense)
-		if t.loading != nil {
-			loading = product(loading, t.loading)
-		}
-		out.terms[i] = term{source: t.source, loading: loading}
+		out.terms[i] = t.mapped(dense.Slice(0, rows, t.row, t.row+t.rows()).(*mat.Dense))
 	}
 	return out
 }
@@ -69,7 +65,7 @@ func (v Vector) Slice(lo, hi int) Vector {
 	out := Vector{mean: slices.Clip(v.mean)[lo:hi]}
 	for _, t := range v.terms {
 		if from, to := max(lo, t.row), min(hi, t.row+t.rows()); from < to {
-			out.terms = append(out.terms, term{t.source, from - lo, t.block(from-t.row, to-t.row)})
+			out.terms = append(out.terms, t.slice(from-t.row, to-t.row).at(from-lo))
 		}
 	}
 	return out
@@ -81,28 +77,6 @@ func (v Vector) Component(i int) Vector { return v.Slice(i, i+1) }
 // merged adds up the terms of each source, in order of first appearance.
 func merged(terms []term) []term {
 	return arrays.Map(groupBy(terms, func(t term) *source { return t.source }), sum)
-}
-
-func sum(terms []term) term {
-	if len(terms) == 1 {
-		return terms[0]
-	}
-	lo, hi := terms[0].row, 0
-	for _, t := range terms {
-		lo, hi = min(lo, t.row), max(hi, t.row+t.rows())
-	}
-	loading := mat.NewDense(hi-lo, terms[0].source.dim, nil)
-	for _, t := range terms {
-		addAt(loading, t.row-lo, 0, t.block(0, t.rows()))
-	}
-	return term{terms[0].source, lo, loading}
-}
-
-func addAt(dst *mat.Dense, row, col int, block *mat.Dense) {
-	rows, cols := block.Dims()
-	for i := range rows {
-		floats.Add(dst.RawRowView(row + i)[col:col+cols], block.RawRowView(i))
-	}
 }
 
 // groupBy keeps the order of first appearance, so that sums are reproducible.

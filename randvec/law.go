@@ -55,7 +55,11 @@ func pseudoInverse(cov *mat.SymDense) *mat.Dense {
 }
 
 // Draw returns n independent draws of v, one to a row. To draw several vectors jointly, stack them.
+// The matrix is empty if n is zero or v has no components.
 func (v Vector) Draw(rng *rand.Rand, n int) *mat.Dense {
+	if n == 0 || v.Len() == 0 {
+		return &mat.Dense{}
+	}
 	draws := mat.NewDense(n, v.Len(), nil)
 	if root := squareRoot(v.Cov()); root != nil {
 		white := make([]float64, n*root.RawMatrix().Cols)
@@ -70,9 +74,12 @@ func (v Vector) Draw(rng *rand.Rand, n int) *mat.Dense {
 	return draws
 }
 
-// Quantile returns the value below which a scalar falls with probability p.
+// Quantile returns the value below which a scalar falls with probability p. It is NaN unless p is between 0 and 1.
 func (v Vector) Quantile(p float64) float64 {
 	mean, sd := v.scalar()
+	if !(0 <= p && p <= 1) {
+		return math.NaN()
+	}
 	if sd == 0 {
 		return mean
 	}

@@ -2,9 +2,12 @@ package randvec
 
 import (
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
+
+	"github.com/gpfit/gpfit/internal/base/arrays"
 )
 
 // origin is what terms must have in common to be correlated: a process, or a standard source.
@@ -15,13 +18,13 @@ func (t term) origin() any {
 	return t.source
 }
 
-// CrossCov returns Cov(v,w), with a row for each component of v.
+// CrossCov returns Cov(v,w), with a row for each component of v. It is empty if either has none.
 func (v Vector) CrossCov(w Vector) *mat.Dense {
-	cov := mat.NewDense(v.Len(), w.Len(), nil)
-	others := map[any][]term{}
-	for _, t := range w.terms {
-		others[t.origin()] = append(others[t.origin()], t)
+	if v.Len() == 0 || w.Len() == 0 {
+		return &mat.Dense{}
 	}
+	cov := mat.NewDense(v.Len(), w.Len(), nil)
+	others := byOrigin(w.terms)
 	for _, left := range groupBy(v.terms, term.origin) {
 		right := others[left[0].origin()]
 		switch {
@@ -29,8 +32,7 @@ func (v Vector) CrossCov(w Vector) *mat.Dense {
 		case left[0].source.process != nil:
 			left[0].source.process.addCov(cov, left, right)
 		default:
-			a, b := left[0], right[0]
-			addAt(cov, a.row, b.row, product(a.block(0, a.rows()), b.block(0, b.rows()).T()))
+			right[0].addProduct(cov, left[0].row, left[0].matrix(), 0)
 		}
 	}
 	return cov
@@ -49,22 +51,78 @@ func (v Vector) Cov() *mat.SymDense {
 	return mat.NewSymDense(v.Len(), cov.RawMatrix().Data)
 }
 
-// SD returns each component's standard deviation.
+// SD returns each component's standard deviation. It finds no covariance that those do not need.
 func (v Vector) SD() []float64 {
-	cov, sd := v.Cov(), make([]float64, v.Len())
-	for i := range sd {
-		sd[i] = math.Sqrt(cov.At(i, i))
+	sd := v.diagonalCov(v)
+	for i, variance := range sd {
+		sd[i] = math.Sqrt(max(variance, 0))
 	}
 	return sd
+}
+
+// diagonalCov returns the covariance of each component of v with the same one of w.
+func (v Vector) diagonalCov(w Vector) []float64 {
+	diagonal, others := make([]float64, v.Len()), byOrigin(w.terms)
+	for _, left := range groupBy(v.terms, term.origin) {
+		right := others[left[0].origin()]
+		if right == nil {
+			continue
+		}
+		if a, b := left[0], right[0]; a.source.process == nil {
+			for i := max(a.row, b.row); i < min(a.end(), b.end()); i++ {
+				diagonal[i] += a.dot(i-a.row, b, i-b.row)
+			}
+			continue
+		}
+		for _, run := range overlaps(left, right) {
+			cov := mat.NewDense(run.hi-run.lo, run.hi-run.lo, nil)
+			left[0].source.process.addCov(cov, run.left, run.right)
+			for i := range run.hi - run.lo {
+				diagonal[run.lo+i] += cov.At(i, i)
+			}
+		}
+	}
+	return diagonal
+}
+
+// An overlap is components lo to hi, and all the terms of two lists that reach them, with rows counted from lo.
+type overlap struct {
+	lo, hi      int
+	left, right []term
+}
+
+// overlaps cuts the components wherever no term spans the cut, and returns the parts that both lists reach.
+func overlaps(left, right []term) (runs []overlap) {
+	all := slices.Concat(left, right)
+	order := arrays.Sequence[int](len(all))
+	slices.SortStableFunc(order, func(a, b int) int { return all[a].row - all[b].row })
+	for _, k := range order {
+		t := all[k]
+		if len(runs) == 0 || t.row >= runs[len(runs)-1].hi {
+			runs = append(runs, overlap{lo: t.row})
+		}
+		run := &runs[len(runs)-1]
+		if run.hi = max(run.hi, t.end()); k < len(left) {
+			run.left = append(run.left, t.at(t.row-run.lo))
+		} else {
+			run.right = append(run.right, t.at(t.row-run.lo))
+		}
+	}
+	return slices.DeleteFunc(runs, func(run overlap) bool { return run.left == nil || run.right == nil })
+}
+
+func byOrigin(terms []term) map[any][]term {
+	groups := map[any][]term{}
+	for _, t := range terms {
+		groups[t.origin()] = append(groups[t.origin()], t)
+	}
+	return groups
 }
 
 // Inner returns ⟨v,w⟩ = E[vᵀw].
 func (v Vector) Inner(w Vector) float64 {
 	mustMatch(v.Len(), w.Len())
-	if v.Len() == 0 {
-		return 0
-	}
-	return floats.Dot(v.mean, w.mean) + v.CrossCov(w).Trace()
+	return floats.Dot(v.mean, w.mean) + floats.Sum(v.diagonalCov(w))
 }
 
 // Norm returns ‖v‖ = √⟨v,v⟩.

@@ -2,6 +2,7 @@ package randvec
 
 import (
 	"slices"
+	"sync"
 
 	"gonum.org/v1/gonum/mat"
 
@@ -28,30 +29,30 @@ func NewProcess[F any](cov func(a, b []F) *mat.Dense) Process[F] {
 // pass it to save the process a call; otherwise pass nil.
 func (p Process[F]) Value(f F, mean []float64, cov mat.Matrix) Vector {
 	s := &source{dim: len(mean), process: p.process, functional: f}
+	v := Vector{mean: slices.Clone(mean), terms: []term{whole(s)}}
 	if cov != nil {
-		s.cov = mat.DenseCopyOf(cov)
+		known := mat.DenseCopyOf(cov)
+		s.cov = func() *mat.Dense { return known }
+	} else {
+		s.cov = sync.OnceValue(func() *mat.Dense { return p.process.cov(v.terms, v.terms) })
 	}
-	return Vector{mean: slices.Clone(mean), terms: []term{{source: s}}}
+	return v
 }
 
 // addCov adds the covariance between two lists of the process's terms to dst.
 func (p *process) addCov(dst *mat.Dense, left, right []term) {
-	cov := left[0].source.cov
-	if cov == nil || len(left) > 1 || len(right) > 1 || left[0].source != right[0].source {
+	var cov *mat.Dense
+	if len(left) == 1 && len(right) == 1 && left[0].source == right[0].source {
+		cov = left[0].source.cov()
+	} else {
 		cov = p.cov(left, right)
 	}
+	_, width := cov.Dims()
 	row := 0
 	for _, a := range left {
-		col := 0
+		loaded, col := a.times(cov.Slice(row, row+a.source.dim, 0, width).(*mat.Dense)), 0
 		for _, b := range right {
-			block := cov.Slice(row, row+a.source.dim, col, col+b.source.dim).(*mat.Dense)
-			if a.loading != nil {
-				block = product(a.loading, block)
-			}
-			if b.loading != nil {
-				block = product(block, b.loading.T())
-			}
-			addAt(dst, a.row, b.row, block)
+			b.addProduct(dst, a.row, loaded, col)
 			col += b.source.dim
 		}
 		row += a.source.dim

@@ -8,3 +8,6 @@ const (
 	eigenvalueFloor = 1e-14 // of the largest, for each component
 	rangeTolerance  = 1e-6  // of a value outside a covariance's range: ten times the root of eigenvalueFloor
 )
+
+// smallProduct is the multiplications up to which plain loops are done before a blocked product has packed its operands.
+const smallProduct = 1 << 12

@@ -20,41 +20,6 @@ type Vector struct {
 	terms []term // no two have the same source
 }
 
-// source is a zero-mean Gaussian vector, known by its address. It is standard and independent of
-// every other, unless it is a value of a process.
-type source struct {
-	dim        int
-	process    *process
-	functional any
-	cov        *mat.Dense // of a process's value, if it is known already
-}
-
-// term adds loading·source to the components from row on.
-type term struct {
-	source  *source
-	row     int
-	loading *mat.Dense // nil for the identity, which may be large
-}
-
-func (t term) rows() int {
-	if t.loading == nil {
-		return t.source.dim
-	}
-	return t.loading.RawMatrix().Rows
-}
-
-// block returns rows lo to hi of the loading, which the caller must not change.
-func (t term) block(lo, hi int) *mat.Dense {
-	if t.loading != nil {
-		return t.loading.Slice(lo, hi, 0, t.source.dim).(*mat.Dense)
-	}
-	identity := mat.NewDense(hi-lo, t.source.dim, nil)
-	for i := lo; i < hi; i++ {
-		identity.Set(i-lo, i, 1)
-	}
-	return identity
-}
-
 // New returns a vector with the given law, independent of every vector made so far.
 // The covariance may be singular, but must be positive semidefinite.
 func New(mean []float64, cov mat.Symmetric) (Vector, error) {
@@ -80,7 +45,7 @@ func New(mean []float64, cov mat.Symmetric) (Vector, error) {
 	return v, nil
 }
 
-// Normal returns a scalar with the given law, independent of every vector made so far.
+// Normal returns a scalar with the given law, independent of every vector made so far. The sign of sd is ignored.
 func Normal(mean, sd float64) Vector { return Standard(1).Scale(sd).Add(Constant(mean)) }
 
 // Standard returns n independent standard normal components, independent of every other vector.
@@ -88,7 +53,7 @@ func Standard(n int) Vector {
 	if n == 0 {
 		return Vector{}
 	}
-	return Vector{mean: make([]float64, n), terms: []term{{source: &source{dim: n}}}}
+	return Vector{mean: make([]float64, n), terms: []term{whole(&source{dim: n})}}
 }
 
 // Constant returns a vector with no randomness.
