@@ -24,6 +24,7 @@ type Definition struct {
 	// Block sets every entry of k.
 	Block func(k []float64, a, b, values [][]float64)
 	// Gradient adds Σ w·∂k/∂values[p][d] to grad[p][d]. It may be nil if there are no parameters.
+	// A fit holds it against differences of Block, and warns with the code wrong-gradient.
 	Gradient func(grad [][]float64, w []float64, a, b, values [][]float64)
 }
 

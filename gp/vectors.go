@@ -3,13 +3,9 @@ package gp
 import (
 	"cmp"
 	"context"
-	"slices"
 	"time"
 
-	"gonum.org/v1/gonum/mat"
-
 	"github.com/gpfit/gpfit/covariance"
-	"github.com/gpfit/gpfit/internal/base/arrays"
 	"github.com/gpfit/gpfit/internal/base/message"
 	"github.com/gpfit/gpfit/internal/data/schema"
 	"github.com/gpfit/gpfit/internal/data/timetext"
@@ -94,16 +90,8 @@ func (p *Posterior) Coefficients(ctx context.Context) (z table.Table, residual f
 }
 
 // Trend returns the trend's coefficients as a random vector, in the order of Summary.Trend.
-// It is independent of every other vector, those of earlier calls too.
-func (p *Posterior) Trend() randvec.Vector {
-	coefficients, cov := p.fitted.Trend(p.places)
-	if len(coefficients) == 0 {
-		return randvec.Vector{}
-	}
-	mean := arrays.Map(coefficients, func(c model.Coefficient) float64 { return c.Estimate })
-	joint := mat.NewDense(len(mean), len(mean), slices.Concat(cov...))
-	return randvec.NewProcess(func(_, _ []struct{}) *mat.Dense { return joint }).Value(struct{}{}, mean, joint)
-}
+// It keeps its correlation with the values of At, Apply and Joint, and with itself from other calls.
+func (p *Posterior) Trend() randvec.Vector { return p.fitted.TrendValue(p.places) }
 
 func (p *Posterior) places() model.Places {
 	rows, _, _ := p.schema.Read(p.set) // they were valid before

@@ -64,6 +64,7 @@ type Fitted struct {
 	extent [][2]float64
 	// extended marks a model whose trend is still centred on its first rows.
 	extended bool
+	history  history
 	// values is the source of randomness of f given the data, and errors that of the measurements.
 	values randvec.Process[kriging.Query]
 	errors randvec.Process[weighting]
@@ -99,6 +100,9 @@ func Fit(ctx context.Context, spec Spec, rows Rows, earlier *Learned) (*Fitted, 
 	}
 	p.recordFamilies(found)
 	f, err := p.condition(ctx, solvers, found, nil)
+	if err == nil {
+		found.Warnings = append(f.gradientWarnings(), found.Warnings...)
+	}
 	if err == nil && p.measured == nil {
 		found.Warnings = append(found.Warnings, f.learningWarnings(evidence)...)
 	}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"sync"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
@@ -45,12 +46,24 @@ func (f *Fitted) jointMeans(ctx context.Context, at Places) (*Law, error) {
 	return f.marginals(ctx, Rows{Places: at}, rows == 1, false, false)
 }
 
+// TrendValue returns the coefficients that Trend reports, as a value of the same process as f.
+func (f *Fitted) TrendValue(places func() Places) randvec.Vector {
+	places = sync.OnceValue(places)
+	coefficients, _ := f.Trend(places)
+	if len(coefficients) == 0 {
+		return randvec.Vector{}
+	}
+	deviation := f.values.Value(kriging.Query{}, make([]float64, len(coefficients)), f.covInDataUnits(mat.DenseCopyOf(f.trendCov()), nil))
+	return deviation.Map(f.reportingMap(places)).Add(randvec.Constant(arrays.Map(coefficients, func(c Coefficient) float64 { return c.Estimate })...))
+}
+
+// latentCov takes a query with no sites for β.
 func (f *Fitted) latentCov(a, b []kriging.Query) *mat.Dense {
 	average, err := f.average(context.Background())
 	if err != nil {
 		return f.covInDataUnits(nil, err)
 	}
-	return f.covInDataUnits(average.Latent(context.Background(), kriging.Concat(a), kriging.Concat(b)))
+	return f.covInDataUnits(average.Stacked(context.Background(), a, b))
 }
 
 // covInDataUnits scales a covariance in place. Those that are computed on demand have no context,
@@ -64,7 +77,26 @@ func (f *Fitted) covInDataUnits(cov *mat.Dense, err error) *mat.Dense {
 }
 
 // weighting is a list of columns w, each of which stands for the error of wᵀy.
-type weighting [][]float64
+type weighting struct {
+	columns [][]float64
+	// times, unless it is nil, applies the columns' matrix, which is then symmetric, for less than a product costs.
+	times func(ctx context.Context, columns [][]float64) ([][]float64, error)
+}
+
+// negligibleWeight is the share of the largest below which a weight is taken for zero. Weights die away exponentially,
+// and products of smaller ones would be subnormal, which takes a hundred times as long.
+const negligibleWeight = 1e-100
+
+func dropNegligible(columns [][]float64) {
+	for _, column := range columns {
+		floor := negligibleWeight * floats.Norm(column, math.Inf(1))
+		for i, w := range column {
+			if math.Abs(w) < floor {
+				column[i] = 0
+			}
+		}
+	}
+}
 
 // Estimate returns the paper's estimate k(x)ᵀz at some places, with the propagated covariance.
 func (f *Fitted) Estimate(ctx context.Context, at Places) (randvec.Vector, error) {
@@ -80,7 +112,7 @@ func (f *Fitted) Estimate(ctx context.Context, at Places) (randvec.Vector, error
 	if err != nil {
 		return randvec.Vector{}, err
 	}
-	return f.weightedSum(weights, law.Mean), nil
+	return f.weightedSum(weighting{columns: weights}, law.Mean), nil
 }
 
 // Z returns the coefficients z, with the covariance C_z. It is exact whatever the solver, since what
@@ -105,13 +137,18 @@ func (f *Fitted) Z(ctx context.Context) (_ randvec.Vector, err error) {
 	if err != nil {
 		return randvec.Vector{}, err
 	}
-	weights, err := exact.post.CoefficientWeights(ctx)
-	if err != nil {
-		return randvec.Vector{}, err
-	}
 	floats.Scale(1/f.unit, mean)
-	for _, w := range weights {
-		floats.Scale(1/f.unit/f.unit, w)
+	scaled := func(columns [][]float64, err error) ([][]float64, error) {
+		for _, w := range columns {
+			floats.Scale(1/f.unit/f.unit, w)
+		}
+		return columns, err
+	}
+	weights := weighting{times: func(ctx context.Context, columns [][]float64) ([][]float64, error) {
+		return scaled(exact.post.CoefficientsOf(ctx, columns))
+	}}
+	if weights.columns, err = scaled(exact.post.CoefficientWeights(ctx)); err != nil {
+		return randvec.Vector{}, err
 	}
 	return f.weightedSum(weights, mean), nil
 }
@@ -134,12 +171,13 @@ func (f *Fitted) Coefficients(ctx context.Context) (z [][]float64, residual floa
 
 // weightedSum returns the vector with the given mean whose randomness is that of wᵀy.
 func (f *Fitted) weightedSum(weights weighting, mean []float64) randvec.Vector {
+	dropNegligible(weights.columns)
 	sum := f.errors.Value(weights, mean, nil)
 	if f.vectors == nil {
 		return sum
 	}
 	// The vectors' own errors enter N with their scale, and less their weight.
-	loading, scales := mat.NewDense(len(weights), len(f.data.Y), slices.Concat(weights...)), f.Learned.Noise.ErrorScales()
+	loading, scales := mat.NewDense(len(weights.columns), len(f.data.Y), slices.Concat(weights.columns...)), f.Learned.Noise.ErrorScales()
 	loading.Apply(func(_, cell int, w float64) float64 {
 		if f.rows.Weight != nil {
 			w /= math.Sqrt(f.rows.Weight[cell/f.data.Q])
@@ -158,5 +196,12 @@ func (f *Fitted) errorCov(a, b []weighting) *mat.Dense {
 		white.Own, white.Full = nil, nil
 		noise = f.post.Jittered(f.Learned.Noise.For(&white))
 	}
-	return f.covInDataUnits(kriging.Form(context.Background(), slices.Concat(a...), noise, slices.Concat(b...)))
+	columns := func(list []weighting) [][]float64 {
+		return slices.Concat(arrays.Map(list, func(w weighting) [][]float64 { return w.columns })...)
+	}
+	if len(b) > 1 || b[0].times == nil {
+		return f.covInDataUnits(kriging.Form(context.Background(), columns(a), noise, columns(b)))
+	}
+	rows, err := b[0].times(context.Background(), arrays.Map(columns(a), noise.Apply))
+	return f.covInDataUnits(mat.NewDense(len(columns(a)), len(f.data.Y), slices.Concat(rows...)), err)
 }

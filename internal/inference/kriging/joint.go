@@ -98,16 +98,38 @@ func (s *System) Latent(ctx context.Context, a, b Query) (*mat.Dense, error) {
 	if err != nil {
 		return nil, err
 	}
+	return cov, s.addExcess(ctx, cov, wa, wb)
+}
+
+// WithTrend returns the latent covariance of the cells of a query with β: rᵀG + wᵀ(N − Λ)AHG.
+func (s *System) WithTrend(ctx context.Context, query Query) (*mat.Dense, error) {
+	r, err := s.residualBasis(ctx, query)
+	if err != nil {
+		return nil, err
+	}
+	p, cov := len(s.Beta), new(mat.Dense)
+	if cov.Mul(mat.NewDense(len(r), p, slices.Concat(r...)), mat.NewDense(p, p, s.g)); s.Ridge == nil {
+		return cov, nil
+	}
+	weights, err := s.Weights(ctx, query)
+	if err != nil {
+		return nil, err
+	}
+	gain, _ := s.gainColumns(ctx) // the weights have it
+	return cov, s.addExcess(ctx, cov, weights, gain)
+}
+
+// addExcess adds aᵀ(N − Λ)b.
+func (s *System) addExcess(ctx context.Context, cov *mat.Dense, a, b [][]float64) error {
 	negated := make([]float64, s.Data.Q)
 	for o := range negated {
 		negated[o] = -s.Ridge.Blocks[o*s.Data.Q+o]
 	}
-	excess, err := Form(ctx, wa, s.Noise.PlusDiagonal(negated), wb)
-	if err != nil {
-		return nil, err
+	excess, err := Form(ctx, a, s.Noise.PlusDiagonal(negated), b)
+	if err == nil {
+		cov.Add(cov, excess)
 	}
-	cov.Add(cov, excess)
-	return cov, nil
+	return err
 }
 
 // both applies f to two queries, once if they are the same.

@@ -160,16 +160,23 @@ func (s *System) Coefficients(ctx context.Context) (z []float64, residual float6
 
 // CoefficientWeights returns the columns of P = A − AHG·HᵀA, for which z = P·y.
 func (s *System) CoefficientWeights(ctx context.Context) ([][]float64, error) {
+	columns := arrays.Zeros(len(s.Data.Y), len(s.Data.Y))
+	for cell := range columns {
+		columns[cell][cell] = 1
+	}
+	return s.CoefficientsOf(ctx, columns)
+}
+
+// CoefficientsOf returns P = A(I − H·(AHG)ᵀ) times columns, which it overwrites.
+func (s *System) CoefficientsOf(ctx context.Context, columns [][]float64) ([][]float64, error) {
 	gain, err := s.gainColumns(ctx)
 	if err != nil {
 		return nil, err
 	}
-	// P = A(I − H·(AHG)ᵀ).
-	columns := arrays.Zeros(len(s.Data.Y), len(s.Data.Y))
-	for cell := range columns {
-		columns[cell][cell] = 1
+	for _, column := range columns {
+		trend := arrays.Map(gain, func(g []float64) float64 { return floats.Dot(g, column) })
 		for j, h := range s.Data.H {
-			floats.AddScaled(columns[cell], -gain[j][cell], h)
+			floats.AddScaled(column, -trend[j], h)
 		}
 	}
 	return s.Conditional.Solve(ctx, columns)
