@@ -9,6 +9,7 @@ import (
 	"github.com/gpfit/gpfit/internal/base/arrays"
 	"github.com/gpfit/gpfit/internal/base/message"
 	"github.com/gpfit/gpfit/internal/data/schema"
+	"github.com/gpfit/gpfit/internal/inference"
 	"github.com/gpfit/gpfit/internal/model"
 	"github.com/gpfit/gpfit/table"
 )
@@ -58,8 +59,10 @@ func (c UpdateCounts) plus(d UpdateCounts) UpdateCounts {
 }
 
 // Update returns the model with more rows; the receiver stays valid. obs.Columns is ignored, since
-// the model's own names apply. With the parameters kept, one more row costs O(n²) in the dense
-// solver, and O(1) at the end of a series in the state-space solver.
+// the model's own names apply. With the parameters kept, one more row costs O(n²) in the dense solver. In the
+// state-space solver it costs the rows that are later, and in Vecchia's its neighbourhood. Those costs are
+// amortised over a line of updates, as append's are: the first, and a second one of the same model, copies the
+// columns, and now and then all the rows are conditioned anew. The solver is chosen again, unless it was named.
 //
 // A new row's label is matched as a query's is, so 1.0 joins the model's 1, with a warning. It stays
 // apart if the new rows have both spellings.
@@ -136,15 +139,20 @@ func (u *updating) run(ctx context.Context) (_ *Posterior, err error) {
 		if found, u.added.Weight, err = u.admit(ctx, u.added); err != nil {
 			return nil, schema.InSourceRows(err, u.source)
 		}
-		if u.Keep == (Span{}) && u.counts.Replaced == 0 && found == u.fitted.Learned && !u.newNumber {
-			if extended, err := u.extend(ctx, u.old, u.added, u.settings); extended != nil || err != nil {
-				return extended, err
-			}
+	}
+	var all schema.Dataset
+	if u.Keep != (Span{}) {
+		if all, err = u.old.Concat(u.added, u.settings.MaxMemory); err == nil {
+			all, err = u.recent(all)
 		}
 	}
-	all, err := u.old.Concat(u.added, u.settings.MaxMemory)
-	if err == nil && u.Keep != (Span{}) {
-		all, err = u.recent(all)
+	if err == nil && !u.Relearn && u.counts.Replaced+u.counts.Dropped == 0 && found == u.fitted.Learned && !u.newNumber {
+		if extended, err := u.extend(ctx, u.old, u.added, u.settings); extended != nil || err != nil {
+			return extended, err
+		}
+	}
+	if u.Keep == (Span{}) {
+		all, err = u.old.Concat(u.added, u.settings.MaxMemory)
 	}
 	if err != nil {
 		return nil, schema.InSourceRows(err, u.source)
@@ -196,8 +204,11 @@ func (u *updating) removeDuplicates() error {
 	case first < 0:
 		return err
 	case u.OnDuplicate == ReplaceDuplicate:
-		u.old = u.old.Selected(arrays.Where(len(inOld), func(i int) bool { return !inOld[i] }))
-		u.counts.Replaced = len(inOld) - u.old.Table.Rows()
+		u.old = u.old.Selected(arrays.Where(u.old.Table.Rows(), func(i int) bool {
+			_, replaced := slices.BinarySearch(inOld, i)
+			return !replaced
+		}))
+		u.counts.Replaced = len(inOld)
 	case u.OnDuplicate == SkipDuplicate:
 		u.source = arrays.Where(len(inNew), func(i int) bool { return !inNew[i] })
 		u.added, u.counts.Duplicates = u.added.Selected(u.source), len(inNew)-len(u.source)
@@ -245,7 +256,14 @@ func (p *Posterior) extend(ctx context.Context, old, added schema.Dataset, setti
 	s := *p.schema
 	s.SkipBadRows, settings.Progress = settings.SkipBadRows, nil
 	next, inPlace := &Posterior{opts: settings, schema: &s}, p.spare.Swap(false)
-	if next.fitted, err = p.fitted.Extend(ctx, rows, settings.MaxMemory, inPlace); next.fitted == nil {
+	if len(rows.Y) == 0 {
+		next.set, next.fitted = p.set, p.fitted
+		next.spare.Store(inPlace)
+		return next, nil
+	}
+	// Only format 1 records no zones, and its release kept to an exact solver.
+	how := model.Extension{MaxMemory: settings.MaxMemory, InPlace: inPlace, StayExact: p.set.Roles.ZonesUnknown && p.fitted.Method().Exact}
+	if next.fitted, err = p.fitted.Extend(ctx, rows, how); next.fitted == nil {
 		return nil, err
 	}
 	if next.set, err = old.Appended(added, inPlace); err != nil {
@@ -253,4 +271,19 @@ func (p *Posterior) extend(ctx context.Context, old, added schema.Dataset, setti
 	}
 	next.spare.Store(true)
 	return next, nil
+}
+
+// storedSolution returns the solution that goes with the rows as a loaded model will read them.
+func (p *Posterior) storedSolution() (solution inference.Solution, err error) {
+	if solution = p.fitted.Solution(); solution.Gram == nil || !p.fitted.Extended() {
+		return solution, nil
+	}
+	training, err := schema.Reread(p.set, p.opts.reading(), p.schema.Anchors)
+	if err == nil {
+		_, err = newPosterior(training, p.opts, func(spec model.Spec) (_ *model.Fitted, err error) {
+			solution, err = p.fitted.SolutionFor(context.Background(), spec, training.Rows)
+			return p.fitted, err
+		})
+	}
+	return solution, err
 }

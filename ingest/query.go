@@ -143,7 +143,7 @@ func (c *column) ignore() {
 // Warnings lists what the user should know so far, such as columns that could not be read.
 func (q *Query) Warnings() []gp.Warning { return slices.Clone(q.scan.warnings) }
 
-// Close releases the open file. It always returns nil.
+// Close releases the open file or record. The chunks stay valid. It always returns nil.
 func (q *Query) Close() error {
 	q.scan.close()
 	if q.err == nil {

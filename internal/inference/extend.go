@@ -3,6 +3,7 @@ package inference
 import (
 	"cmp"
 	"context"
+	"math"
 
 	"github.com/gpfit/gpfit/internal/base/arrays"
 	"github.com/gpfit/gpfit/internal/solver"
@@ -17,10 +18,18 @@ func (post *Posterior) Extensible(more *solver.Data, noise *solver.Noise) bool {
 		(more.Sites.Plain() || post.Method().Check(more, post.Model) == nil)
 }
 
+// Resume spares a restored posterior of p a pass over its rows when it is first extended.
+func (post *Posterior) Resume(p Problem) {
+	if resumer, ok := post.Conditional.(solver.Resumer); ok && post.solution.Gram != nil {
+		s := post.solution
+		resumer.Resume(post.Gram, -2*(s.LogEvidence-p.EvidenceShift)-s.Misfit-float64(p.Cells)*math.Log(2*math.Pi))
+	}
+}
+
 // Extend returns the posterior for p, whose first rows are the present ones. p.Noise is that of the
-// further rows alone, and is appended as by arrays.Append. The error may be solver.ErrSingular.
+// further rows alone, and is appended as by arrays.Append. The error may be solver.ErrSingular or ErrOutgrown.
 func (post *Posterior) Extend(ctx context.Context, p Problem, inPlace bool) (next *Posterior, err error) {
-	next, parts := &Posterior{solution: post.solution, shape: post.shape}, post.Parts
+	next, parts := &Posterior{solution: Solution{Solver: post.solution.Solver, Jitter: post.solution.Jitter}, shape: post.shape}, post.Parts
 	if parts.Data = p.Data; !parts.Noise.Uniform() {
 		parts.Noise = &solver.Noise{Q: p.Data.Q, Blocks: arrays.Append(parts.Noise.Blocks, post.Jittered(p.Noise).Blocks, inPlace)}
 	}

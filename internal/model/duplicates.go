@@ -8,29 +8,36 @@ import (
 	"github.com/gpfit/gpfit/internal/kernel"
 )
 
-// Duplicates marks the model's rows, and the given ones, that measure the same as one of the others.
+// Duplicates lists the model's rows, in order, and marks the given ones, that measure the same as one of the others.
 // Both are nil if none can. Rows at one site still differ if their tags do.
-func (f *Fitted) Duplicates(more Places, oldTag, newTag func(row int) string) (inOld, inNew []bool, err error) {
-	old := f.data.Sites
+func (f *Fitted) Duplicates(more Places, oldTag, newTag func(row int) string) (old []int, inNew []bool, err error) {
 	sites, err := f.spec.Space.Embed(more.Sites)
-	if err != nil || sites.Len() == 0 || slices.Min(sites.X[0]) > f.extent[0][1] {
+	if err != nil || sites.Len() == 0 {
 		return nil, nil, err
 	}
-	inOld, inNew = make([]bool, old.Len()), make([]bool, sites.Len())
-	byKey, firsts := map[[2]string][]int{}, map[float64]bool{}
-	for i := range sites.Len() {
-		atom, _ := sites.Atoms(i)
-		key := [2]string{siteKey(sites, i), newTag(i)}
-		byKey[key], firsts[sites.X[0][atom]] = append(byKey[key], i), true
-	}
-	for i := range old.Len() {
-		if atom, _ := old.Atoms(i); firsts[old.X[0][atom]] {
-			for _, j := range byKey[[2]string{siteKey(old, i), oldTag(i)}] {
-				inOld[i], inNew[j] = true, true
-			}
+	for d, x := range sites.X {
+		if slices.Min(x) > f.extent[d][1] {
+			return nil, nil, nil
 		}
 	}
-	return inOld, inNew, nil
+	inNew = make([]bool, sites.Len())
+	byKey, prints := map[[2]string][]int{}, make([]float64, sites.Len())
+	for i := range sites.Len() {
+		key := [2]string{siteKey(sites, i), newTag(i)}
+		byKey[key], prints[i] = append(byKey[key], i), fingerprint(sites, i)
+	}
+	slices.Sort(prints)
+	for _, i := range f.history.sharing(f.data.Sites, slices.Compact(prints)) {
+		same := byKey[[2]string{siteKey(f.data.Sites, i), oldTag(i)}]
+		for _, j := range same {
+			inNew[j] = true
+		}
+		if same != nil {
+			old = append(old, i)
+		}
+	}
+	slices.Sort(old)
+	return old, inNew, nil
 }
 
 // conflictingRows finds two rows at one site whose outputs differ by far more than their noise.

@@ -3,23 +3,48 @@ package model
 import (
 	"context"
 	"errors"
+	"math"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
 
 	"github.com/gpfit/gpfit/internal/base/arith"
 	"github.com/gpfit/gpfit/internal/base/arrays"
+	"github.com/gpfit/gpfit/internal/inference"
 	"github.com/gpfit/gpfit/internal/kernel"
 	"github.com/gpfit/gpfit/internal/model/trend"
+	"github.com/gpfit/gpfit/internal/numeric/tall"
 	"github.com/gpfit/gpfit/internal/solver"
+	"github.com/gpfit/gpfit/internal/solver/auto"
 )
 
-// Extend returns the model with rows appended and its parameters kept, or nil if it must be conditioned
-// anew. Only with inPlace may it use the spare capacity of the model's columns.
-func (f *Fitted) Extend(ctx context.Context, more Rows, maxMemory int64, inPlace bool) (*Fitted, error) {
-	if f.forSolvers().Outgrows(f.Method(), len(f.data.Y)+len(more.Y)) || f.data.Rows() < 2 || len(more.Y) == 0 ||
+// Extension says how Extend may work.
+type Extension struct {
+	MaxMemory int64
+	// InPlace lets it use the spare capacity of the model's columns.
+	InPlace bool
+	// StayExact keeps an exact solver for as long as one is affordable, where a fresh fit would approximate.
+	StayExact bool
+}
+
+// choicesPerDoubling is how often a model on a cubic solver asks, as it grows, whether another would serve.
+const choicesPerDoubling = 4
+
+// Extend returns the model with rows appended and its parameters kept, or nil if it must be conditioned anew.
+// There must be a row.
+func (f *Fitted) Extend(ctx context.Context, more Rows, how Extension) (*Fitted, error) {
+	if f.forSolvers().Outgrows(f.Method(), len(f.data.Y)+len(more.Y)) || f.data.Rows() < 2 ||
 		len(f.dropped)+len(f.flat) > 0 || f.rows.Full != nil || f.vectors != nil || more.Vectors != nil || f.measured != nil || more.Censored != nil {
 		return nil, nil
 	}
+	// The trend was centred on the first rows and fitted to them, which would cost ever more digits.
+	added := more.Sites.Len()
+	doubled := 2*f.history.appended+added >= f.data.Rows()
+	if doubled && !how.StayExact {
+		return nil, nil
+	}
 	grown := *f.problem
-	grown.spec.MaxMemory = maxMemory
+	grown.spec.MaxMemory = how.MaxMemory
 	values := grown.observe(more)
 	trend.Subtract(more.Y, f.data.Q, f.columns, values)
 	data, rows, err := grown.inModelUnits(more, values)
@@ -30,18 +55,81 @@ func (f *Fitted) Extend(ctx context.Context, more Rows, maxMemory int64, inPlace
 	if (rows.Along == nil) != (f.rows.Along == nil) || !f.post.Extensible(data, moreNoise) {
 		return nil, nil
 	}
-	grown.data, grown.rows = appended(f.data, data, inPlace), f.rows.Appended(rows, inPlace)
+	grown.data, grown.rows = appended(f.data, data, how.InPlace), f.rows.Appended(rows, how.InPlace)
+	if (doubled || f.Method().Cubic && rung(len(grown.data.Y)) > rung(len(f.data.Y))) && f.prefersAnew(ctx, &grown, doubled, how.StayExact) {
+		return nil, ctx.Err()
+	}
 	next := &Fitted{problem: &grown, Learned: f.Learned, extended: true}
+	next.history.follow(&f.history, added)
 	for d, more := range extentOf(data.Sites) {
 		next.extent = append(next.extent, [2]float64{min(f.extent[d][0], more[0]), max(f.extent[d][1], more[1])})
 	}
-	if next.post, err = f.post.Extend(ctx, grown.forInference(f.post.Model, moreNoise), inPlace); errors.Is(err, solver.ErrSingular) {
+	f.post.Resume(f.forInference(nil, nil))
+	next.post, err = f.post.Extend(ctx, grown.forInference(f.post.Model, moreNoise), how.InPlace)
+	if errors.Is(err, solver.ErrSingular) || errors.Is(err, solver.ErrOutgrown) {
 		return nil, nil
 	} else if err != nil {
 		return nil, err
 	}
-	f.extendMembers(ctx, next, data, rows, inPlace)
+	f.extendMembers(ctx, next, data, rows, how.InPlace)
 	return next.ready(), nil
+}
+
+func rung(cells int) int { return int(choicesPerDoubling * math.Log2(float64(cells))) }
+
+// prefersAnew asks what a fresh fit of the grown rows would be solved with. After a failure it leaves the report to that fit.
+func (f *Fitted) prefersAnew(ctx context.Context, grown *problem, doubled, stayExact bool) bool {
+	solvers, noise := auto.New(grown.forSolvers()), f.post.Jittered(f.Learned.Noise.For(grown.rows))
+	if !stayExact && solvers.Judge(ctx, f.post.Model, noise) != nil {
+		return true
+	}
+	method, err := solvers.Choose(f.post.Model, noise.Shape(), auto.Final)
+	return err != nil || (doubled || method.Name != f.Method().Name) && (method.Exact || !stayExact)
+}
+
+// Extended reports whether the model has rows that it was not conditioned on with the first.
+func (f *Fitted) Extended() bool { return f.extended }
+
+// SolutionFor returns the Solution for Condition on the model's own rows, read afresh. That centres the trend on all of
+// them, and so makes other columns R′ = R·T, whose Gram is TᵀGT.
+func (f *Fitted) SolutionFor(ctx context.Context, spec Spec, rows Rows) (inference.Solution, error) {
+	s, size := f.Solution(), 1+len(f.columns)
+	p, err := newProblem(spec, rows, f.unit)
+	if err != nil || size == 1 && len(p.columns) == 0 {
+		return s, err
+	}
+	gram := mat.NewSymDense(size, s.Gram)
+	if s.Gram = nil; len(p.columns) != len(f.columns) {
+		return s, nil
+	}
+	own, err := tall.Cross(ctx, f.data.H, f.data.H)
+	if err != nil {
+		return s, err
+	}
+	// Solving for the small difference loses the fewest digits.
+	differences := arrays.Zeros(size-1, len(f.data.Y))
+	for j, difference := range differences {
+		floats.SubTo(difference, p.data.H[j], f.data.H[j])
+	}
+	cross, err := tall.Cross(ctx, f.data.H, differences)
+	var change, rebased mat.Dense
+	if err != nil || change.Solve(own, cross) != nil {
+		return s, err
+	}
+	t := mat.NewDense(size, size, nil)
+	t.Set(0, 0, 1)
+	for j, c := range f.columns {
+		change.Set(j, j, change.At(j, j)+1)
+		start := c.Start
+		for k, other := range p.columns {
+			t.Set(1+j, 1+k, change.At(j, k))
+			start -= change.At(j, k) * other.Start
+		}
+		t.Set(1+j, 0, start/f.unit)
+	}
+	rebased.Product(t.T(), gram, t)
+	s.Gram = mat.DenseCopyOf(mat.NewSymDense(size, rebased.RawMatrix().Data)).RawMatrix().Data
+	return s, nil
 }
 
 func appended(old, more *solver.Data, inPlace bool) *solver.Data {

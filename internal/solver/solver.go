@@ -130,7 +130,7 @@ func Reobserve(s Solver, d *Data) Solver {
 // Extender is a Conditional that takes more rows for less than starting again.
 type Extender interface {
 	// Extend returns the Conditional for data, whose first rows are the present ones, and whose
-	// ridge begins with the present one. The receiver stays valid.
+	// ridge begins with the present one. The receiver stays valid. The error may be ErrOutgrown.
 	Extend(ctx context.Context, data *Data, ridge *Noise) (Conditional, error)
 }
 
@@ -148,6 +148,8 @@ type Layout struct {
 	Order     []int32 // a permutation of the rows
 	Inducing  []int32 // rows whose sites are inducing points
 	Rule      Rule    // zero means the solver's defaults
+	// Appended counts the last rows, which came after the choices were made. They end the Order, in their own.
+	Appended int
 	// Parts, for outputs that are solved apart, has the layout of each in place of the above.
 	Parts []*Layout
 }

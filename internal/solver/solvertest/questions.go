@@ -1,6 +1,7 @@
 package solvertest
 
 import (
+	"errors"
 	"fmt"
 	"maps"
 	"math"
@@ -126,7 +127,9 @@ func (s Suite) checkExtend(t *testing.T, p *problem, want answers) {
 	c := start
 	for _, next := range []*problem{p.head(n - 6), p.head(n - 1), p} {
 		var err error
-		c, err = c.(solver.Extender).Extend(t.Context(), next.data, next.ridge)
+		if c, err = c.(solver.Extender).Extend(t.Context(), next.data, next.ridge); errors.Is(err, solver.ErrOutgrown) && !s.Method.Exact {
+			return // an approximation is chosen anew for so few rows
+		}
 		must(t, err)
 	}
 	t.Run("extended", func(t *testing.T) { s.agree(t, p.answers(t, c), want) })

@@ -1,6 +1,7 @@
 package statespace
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"sync/atomic"
@@ -25,6 +26,7 @@ type conditional struct {
 	// forecast is the end under the metrics last asked for, if Extend can carry those on.
 	forecast atomic.Pointer[forecast]
 	ofJoint  atomic.Pointer[predictor] // for Joint
+	trailing
 }
 
 type forecast struct {
@@ -64,22 +66,22 @@ func (c *conditional) Gram(context.Context) (*mat.SymDense, float64, error) {
 	return c.end.gramMatrix(), c.end.logDet, nil
 }
 
-// Extend filters only the new rows if none of them is earlier than an old one.
+// Extend filters the new rows, and about as many old ones as are later than those.
 func (c *conditional) Extend(ctx context.Context, data *solver.Data, ridge *solver.Noise) (solver.Conditional, error) {
-	if err := checkAlongOne(data, c.form.model); err != nil {
+	err := checkAlongOne(data, c.form.model)
+	if err != nil {
 		return nil, err
 	}
 	added := newSeries(data.Sites.X[c.form.input], c.data.Rows())
-	if added.n == 0 || added.time(0) < c.end.time {
+	if added.n == 0 {
 		return newProblem(data).Condition(ctx, c.form.model, ridge)
 	}
-	added.start = c.end.time
 	next := &conditional{problem: newProblem(data), form: c.form, ridge: ridge}
-	var err error
-	if next.end, err = next.filter(ctx, added, chainOptions{start: c.end, strict: true}, nil); err != nil {
+	if err := next.join(ctx, c, added); err != nil {
 		return nil, err
 	}
-	if old := c.forecast.Load(); old != nil {
+	added.start = c.end.time
+	if old := c.forecast.Load(); old != nil && added.time(0) >= c.end.time {
 		carried := &forecast{metrics: slices.Clone(old.metrics)}
 		for i, m := range old.metrics {
 			if m == c.ridge {
@@ -184,10 +186,15 @@ func (c *conditional) Joint(ctx context.Context, a, b *kernel.Sites) (*mat.Dense
 	if b != a {
 		both = a.Concat(b)
 	}
+	both = c.form.project(both)
+	p, err := c.nearEnd(ctx, both)
+	if err != nil {
+		return nil, err
+	}
 	c.ofJoint.CompareAndSwap(nil, &predictor{conditional: c})
-	w := newOperatorPredictor(c.ofJoint.Load(), solver.All)
+	w := newOperatorPredictor(cmp.Or(p, c.ofJoint.Load()), solver.All)
 	defer w.release()
-	_, explained, err := w.explain(ctx, c.form.project(both), 0, both.Len())
+	_, explained, err := w.explain(ctx, both, 0, both.Len())
 	if err != nil {
 		return nil, err
 	}

@@ -30,6 +30,24 @@ func newSeries(times []float64, first int) *series {
 	return s
 }
 
+// seriesOf orders some rows. Equal times keep the order of the list.
+func seriesOf(times []float64, rows []int32) *series {
+	sorted, places := radix.Sort(arrays.Gather(times, rows), 0)
+	return &series{times: sorted, order: arrays.Gather(rows, places), n: len(rows), start: sorted[0]}
+}
+
+// part returns positions lo to hi. Unless lo is zero, it lists their rows.
+func (s *series) part(lo, hi int) *series {
+	part := &series{times: s.times[lo:hi], n: hi - lo, start: s.times[lo]}
+	if s.order != nil {
+		part.order = s.order[lo:hi]
+	}
+	for row := lo; s.order == nil && lo > 0 && row < hi; row++ {
+		part.order = append(part.order, int32(row))
+	}
+	return part
+}
+
 func (s *series) row(position int) int {
 	if s.order == nil {
 		return position

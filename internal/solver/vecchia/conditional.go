@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"gonum.org/v1/gonum/mat"
 
@@ -28,20 +29,43 @@ type conditional struct {
 	layout  solver.Layout
 	global  *inducing
 	earlier *conditional // whose layout it has kept, or nil
+	regular bool         // as in solver.Options
+
+	appendix *appendix // nil unless some rows came after the layout
+	// spare is set while the order's arrays are this one's own, and nothing has been added behind them.
+	spare atomic.Bool
 
 	views       lazy.Value[views]
 	pooled      lazy.Value[*pooled]
 	system      lazy.Value[*system]
-	summary     lazy.Value[*summary] // of the data's columns
+	totals      lazy.Value[*totals]  // of the data's columns
+	summary     lazy.Value[*summary] // of those
 	factor      lazy.Value[*sparse]
 	solvedBasis lazy.Value[[][]float64] // the columns of Z = UᵀUV
 	tiling      lazy.Value[*tiling]
-	locals      sync.Pool
+	locals      locals
 }
+
+// locals lends local systems. A line of updates shares one pool, since each pool keeps its owner from the collector.
+type locals struct {
+	of   *conditional
+	pool *sync.Pool
+}
+
+func (l locals) Get() any {
+	local, ok := l.pool.Get().(*localSystem)
+	if !ok {
+		local = new(localSystem)
+	}
+	local.conditional = l.of
+	return local
+}
+
+func (l locals) Put(local *localSystem) { l.pool.Put(local) }
 
 func newConditional(d *solver.Data, m *kernel.Model, ridge *solver.Noise) *conditional {
 	c := &conditional{data: d, model: m, prior: wholePrior(m), ridge: ridge}
-	c.locals.New = func() any { return &localSystem{conditional: c} }
+	c.locals = locals{c, new(sync.Pool)}
 	return c
 }
 
@@ -50,8 +74,11 @@ func (e *engine) Condition(ctx context.Context, m *kernel.Model, ridge *solver.N
 	if err != nil {
 		return nil, err
 	}
+	if saved := e.options.Layout; saved != nil && saved.Appended != 0 {
+		return e.restoreAppended(ctx, m, ridge)
+	}
 	c := newConditional(e.data, m, ridge)
-	if e.options.Layout != nil {
+	if c.regular = e.options.Regular; e.options.Layout != nil {
 		err = c.restore(ctx, e)
 	} else if e.keepsFirstRule() {
 		err = c.chooseFirstLayout(ctx, e)
@@ -118,12 +145,35 @@ func (c *conditional) induce(ctx context.Context) (err error) {
 	return err
 }
 
+var errDamagedLayout = message.Errorf("damaged-model", "the saved ordering of the vecchia solver does not fit the rows")
+
+// restoreAppended restores the layout of the first rows, and appends the rest.
+func (e *engine) restoreAppended(ctx context.Context, m *kernel.Model, ridge *solver.Noise) (solver.Conditional, error) {
+	layout, options, n, q := *e.options.Layout, e.options, e.data.Rows(), e.data.Q
+	first := n - layout.Appended
+	if first < max(n/2, 2) || first > n || len(layout.Order) != n || layout.Neighbors == 0 || !slices.Equal(layout.Order, withRanks(layout.Order[:first], n, false)) {
+		return nil, errDamagedLayout
+	}
+	layout.Order, layout.Appended, options.Layout = layout.Order[:first], 0, &layout
+	columns := arrays.Map(e.data.Columns(), func(column []float64) []float64 { return column[:first*q] })
+	head, noise := &solver.Data{Sites: e.data.Sites.Slice(0, first), Q: q, Y: columns[0], H: columns[1:]}, ridge
+	if !ridge.Uniform() {
+		noise = &solver.Noise{Q: q, Blocks: ridge.Blocks[:first*q*q]}
+	}
+	base := newConditional(head, m, noise)
+	base.regular = options.Regular
+	if err := base.restore(ctx, newEngine(head, options)); err != nil {
+		return nil, err
+	}
+	return base.with(e.data, ridge), nil
+}
+
 func (c *conditional) restore(ctx context.Context, e *engine) error {
 	c.layout = *e.options.Layout
 	c.layout.Rule = e.rule()
 	if n := c.data.Rows(); len(c.layout.Order) != n || !distinctRows(c.layout.Order, n) || !distinctRows(c.layout.Inducing, n) ||
 		c.layout.Neighbors < 0 || c.layout.Neighbors >= n || len(c.layout.Inducing)*c.data.Q > maxCells || !c.layout.Rule.Valid() {
-		return message.Errorf("damaged-model", "the saved ordering of the vecchia solver does not fit the rows")
+		return errDamagedLayout
 	}
 	f, err := e.frame(ctx, c.model, subset(c.layout.Rule.Carried))
 	if err != nil {
@@ -156,13 +206,22 @@ func (c *conditional) getViews() views {
 
 func (c *conditional) getSystem(ctx context.Context) (*system, error) {
 	return c.system.Get(func() (*system, error) {
-		p, err := c.order.plan(ctx, stageSize{neighbours: c.layout.Neighbors, sample: c.data.Rows(), block: c.layout.Rule.BlockRows}, c.getViews())
-		return &system{data: c.data, prior: c.prior, noise: c.ridge, plan: p, global: c.global}, err
+		base := c.base()
+		n := base.data.Rows()
+		p, err := base.order.plan(ctx, stageSize{neighbours: c.layout.Neighbors, sample: n, block: c.layout.Rule.BlockRows}, base.getViews())
+		return c.systemOf(slices.Concat(p, c.planFrom(n))), err
 	})
+}
+
+func (c *conditional) systemOf(p plan) *system {
+	return &system{data: c.data, prior: c.prior, noise: c.ridge, plan: p, global: c.global}
 }
 
 func (c *conditional) getTiling(ctx context.Context) (*tiling, error) {
 	return c.tiling.Get(func() (*tiling, error) {
+		if c.appendix != nil {
+			return c.appendedTiling(ctx)
+		}
 		a, err := newTiling(ctx, c.order, c.getViews(), c.layout.Rule, newSearchSize(c.layout.Rule, c.data, c.layout.Neighbors, c.order.intrinsicDimension(), c.global != nil))
 		if err == nil && len(a.levels) > 1 {
 			a.correlationRange = a.findCorrelationRange(c.data.Sites, c.prior)
@@ -184,13 +243,36 @@ func (c *conditional) getFactor(ctx context.Context) (*sparse, error) {
 // summarise makes a pass over the columns, or over the data's if they are nil.
 func (c *conditional) summarise(ctx context.Context, columns [][]float64) (*summary, error) {
 	if columns == nil {
-		return c.summary.Get(func() (*summary, error) { return c.summarise(ctx, c.data.Columns()) })
+		return c.summary.Get(func() (*summary, error) {
+			t, err := c.getTotals(ctx)
+			if err != nil {
+				return nil, err
+			}
+			return t.summarise(ctx, 1+len(c.data.H))
+		})
 	}
 	s, err := c.getSystem(ctx)
 	if err != nil {
 		return nil, err
 	}
 	return s.summarise(ctx, columns, new([]*batch))
+}
+
+func (c *conditional) getTotals(ctx context.Context) (*totals, error) {
+	return c.totals.Get(func() (*totals, error) {
+		if base := c.base(); base != c {
+			before, err := base.getTotals(ctx)
+			if err != nil {
+				return nil, err
+			}
+			return c.totalsFrom(ctx, base.data.Rows(), before)
+		}
+		s, err := c.getSystem(ctx)
+		if err != nil {
+			return nil, err
+		}
+		return (&pass{system: s, columns: c.data.Columns()}).run(ctx, new([]*batch), nil)
+	})
 }
 
 func (c *conditional) Gram(ctx context.Context) (*mat.SymDense, float64, error) {
