@@ -90,12 +90,12 @@ func (s Scales) designs(periodic bool, seed uint64) [][]design {
 	for _, reaches := range plainReaches {
 		var group []design
 		for _, reach := range reaches {
+			all := map[factor]float64{}
+			for _, f := range factors {
+				all[f] = reach
+			}
 			for _, share := range plainNoise {
-				r := design{reach: map[factor]float64{}, noise: share}
-				for _, f := range factors {
-					r.reach[f] = reach
-				}
-				group = append(group, r)
+				group = append(group, design{reach: all, noise: share})
 			}
 		}
 		groups = append(groups, group)
