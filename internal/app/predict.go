@@ -40,6 +40,9 @@ func (p Predict) do(ctx context.Context, r *Run) (Summary, error) {
 	if _, ok := m.(process); !ok && p.Query.Intervals != nil {
 		return nil, usagef("{Query.Intervals} needs a model that gpfit fit has made")
 	}
+	if _, ok := m.(process); !ok && p.Query.InputSD != nil {
+		return nil, usagef("{BandOptions.InputSD} needs a model that gpfit fit has made")
+	}
 	if _, ok := m.(process); !ok && (p.Query.study.Summed() || p.Bands.Population != nil || p.Bands.Terms) {
 		return nil, usagef("a model from gpfit learn takes none of {Question.Population}, {Question.Contrast}, {Question.TotalBy}, {Question.AverageBy} and {BandOptions.Terms}")
 	}
@@ -54,13 +57,13 @@ func (p Predict) do(ctx context.Context, r *Run) (Summary, error) {
 // written and the next is read. q is nil unless it is open already.
 func (r *Run) predict(ctx context.Context, m model, q *query, asked Prediction) (rows int, err error) {
 	if q == nil {
-		asked.Query.drawnByRow = !asked.Query.study.Summed() && !asked.Bands.Terms && !asked.Bands.Simultaneous
+		asked.Query.drawnByRow = !asked.Query.study.Summed() && !asked.Bands.Terms && !asked.Bands.Simultaneous && asked.Query.InputSD == nil
 		if q, err = r.openQuery(ctx, asked.Query, m); err != nil {
 			return 0, err
 		}
 	}
 	defer q.close()
-	asked.Bands.Seed, asked.Bands.Intervals = r.Seed, asked.Query.Intervals
+	asked.Bands.Seed, asked.Bands.Intervals, asked.Bands.InputSD = r.Seed, asked.Query.Intervals, asked.Query.InputSD
 	p, err := m.predictor(asked.Bands, r.picture != nil)
 	if err = cmp.Or(err, r.table.describe(m, p.level)); err != nil {
 		return 0, err
