@@ -59,7 +59,7 @@ type verb func(*program) *cobra.Command
 // verbs are in the order of the help.
 var verbs = []verb{
 	newFitCommand, newPredictCommand, newSampleCommand, newCheckCommand,
-	newUpdateCommand, newInspectCommand, newLearnCommand,
+	newUpdateCommand, newSuggestCommand, newInspectCommand, newLearnCommand,
 }
 
 func init() { cobra.EnableCommandSorting = false }
