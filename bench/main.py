@@ -16,6 +16,7 @@ import accuracy
 import choosing
 import files
 import likelihoods
+import live
 import monotone
 import paired
 import questions
@@ -42,6 +43,7 @@ MODULES = [
     structure,
     seasons,
     vecchia,
+    live,
 ]
 JOBS = {job.__name__: job for module in [*MODULES, sweep] for job in module.JOBS}
 # The sweep and the picture take an hour each, so at full size they run only by name.

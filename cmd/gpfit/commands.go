@@ -44,6 +44,7 @@ With neither --out nor --plot, they go to standard output as CSV.`,
   gpfit predict soil.gpfit --at sites.parquet --exceed 100 --out risk.parquet`,
 	}
 	predictionFlags(cmd, &r.Prediction)
+	fileFlag(cmd, &r.Covariance, "covariance", "in place of bands, write the joint covariance of f at the rows to `FILE`, as a square table", tableExtensions...)
 	intervalFlag(cmd, &r.Query)
 	savedModelFlags(cmd, &r.Model)
 	return p.command(cmd, &r, &r.Model.Path)

@@ -72,7 +72,7 @@ var flagOf = map[string]string{
 	"Query.At": "--at", "Query.Grid": "--grid", "Query.Intervals": "--interval",
 	"Results.Out": "--out", "Results.Plot": "--plot", "Results.CRS": "--crs", "Results.Title": "--title",
 	"Saving.Model": "--model", "Saving.Groups": "--groups",
-	"Fit.Data": "DATA", "Learn.Data": "DATA", "Update.Data": "NEW_DATA", "Check.Folds": "--folds",
+	"Fit.Data": "DATA", "Learn.Data": "DATA", "Update.Data": "NEW_DATA", "Check.Folds": "--folds", "Predict.Covariance": "--covariance",
 	"Inspect.Coefficients": "--coefficients", "Inspect.Covariance": "--coefficient-covariance", "Inspect.Groups": "--groups",
 }
 
