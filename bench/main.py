@@ -14,6 +14,7 @@ from pathlib import Path
 
 import accuracy
 import choosing
+import emulators
 import files
 import likelihoods
 import live
@@ -37,6 +38,7 @@ MODULES = [
     studies,
     choosing,
     questions,
+    emulators,
     files,
     likelihoods,
     monotone,

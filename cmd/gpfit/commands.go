@@ -46,6 +46,7 @@ With neither --out nor --plot, they go to standard output as CSV.`,
 	predictionFlags(cmd, &r.Prediction)
 	fileFlag(cmd, &r.Covariance, "covariance", "in place of bands, write the joint covariance of f at the rows to `FILE`, as a square table", tableExtensions...)
 	intervalFlag(cmd, &r.Query)
+	inputSDFlag(cmd.Flags(), &r.Query.InputSD)
 	savedModelFlags(cmd, &r.Model)
 	return p.command(cmd, &r, &r.Model.Path)
 }
@@ -63,6 +64,7 @@ With neither --out nor --plot, they go to standard output as CSV.`,
 	parsedFlag(cmd.Flags(), &s.Options.Draws, "draws", "the number `N` of draws", parseDraws)
 	require(cmd, "draws")
 	cmd.Flags().BoolVar(&s.Options.Noise, "noise", false, "add measurement noise to each draw")
+	cmd.Flags().BoolVar(&s.Options.Functions, "functions", false, "make each draw a function that the seed fixes, with the same value at the same place in any query")
 	derivativeFlag(cmd.Flags(), &s.Options.Derivative)
 	questionFlags(cmd.Flags(), &s.Options.Question)
 	resultFlags(cmd, &s.Results, "the draws")

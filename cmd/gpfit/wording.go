@@ -55,6 +55,9 @@ var flagOf = map[string]string{
 	"SuggestOptions.Goal": "--goal", "SuggestOptions.Output": "--y", "SuggestOptions.Count": "--count",
 	"SuggestOptions.Bounds": "--bounds", "SuggestOptions.Candidates": "--at",
 
+	"SampleOptions.Functions": "--functions=true", "BandOptions.InputSD": "--x-sd",
+	"SensitivityOptions.Bounds": "--bounds", "SensitivityOptions.Level": "--level",
+
 	"CheckOptions.HeldOut": "--at", "CheckOptions.Last": "--holdout", "CheckOptions.Folds": "--folds",
 	"CheckOptions.Level": "--level", "CheckOptions.Bands": "--bands", "CheckOptions.Refit": "--refit=true",
 	"CheckOptions.Blocks": "--folds=blocks:K", "CheckOptions.Forecasts": "--holdout=rolling:D:N",
