@@ -63,9 +63,13 @@ const weightColumn = "gpfit:weight"
 // the rest. Package modelfile stores them. Of observations given as random vectors it
 // keeps the joint law, but not the identity of their sources.
 func (p *Posterior) snapshot() (rows table.Table, stored *format.Process, err error) {
+	solution, err := p.storedSolution()
+	if err != nil {
+		return nil, nil, err
+	}
 	s := spec{
 		Columns: columnsOf(p.set.Roles), Options: p.opts, Kernel: p.opts.Kernel.String(), Learned: &learned{*p.fitted.Learned, p.schema.Anchors},
-		Solution: p.fitted.Solution(), Skipped: p.screening, Operators: p.set.Operators, LabelRules2: p.schema.NeedsFormat2(p.opts.trend().Degree),
+		Solution: solution, Skipped: p.screening, Operators: p.set.Operators, LabelRules2: p.schema.NeedsFormat2(p.opts.trend().Degree),
 	}
 	rows = p.Observations().Table
 	if p.set.Weight != nil {

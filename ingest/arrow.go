@@ -20,9 +20,11 @@ type recordReader struct {
 	faults []error // of the record's columns
 	offset int64   // in the record
 	row    int
+	// copies says that the records are the caller's, and that the batches outlive them.
+	copies bool
 }
 
-func newRecordReader(p *part, schema *arrow.Schema, wide []int, next func(int) (arrow.RecordBatch, error)) reader {
+func newRecordReader(p *part, schema *arrow.Schema, wide []int, next func(int) (arrow.RecordBatch, error)) *recordReader {
 	if p.fields == nil {
 		for _, f := range schema.Fields() {
 			p.fields = append(p.fields, field{name: f.Name, typ: f.Type, required: !f.Nullable, metadata: f.Metadata})
@@ -39,18 +41,20 @@ func (p *part) refuseWide(fields []int) {
 	}
 }
 
-func openRecords(p *part) reader {
+func openRecords(p *part, s *scan) reader {
 	p.rows = 0
 	for _, record := range p.records {
 		p.rows += record.NumRows()
 	}
-	return newRecordReader(p, p.records[0].Schema(), nil, func(i int) (arrow.RecordBatch, error) {
+	p.borrower = newRecordReader(p, p.records[0].Schema(), nil, func(i int) (arrow.RecordBatch, error) {
 		if i == len(p.records) {
 			return nil, io.EOF
 		}
 		p.records[i].Retain()
 		return p.records[i], nil
 	})
+	p.borrower.copies = s.query
+	return p.borrower
 }
 
 func openArrowFile(p *part, content *io.SectionReader, s *scan) (reader, error) {
@@ -90,7 +94,12 @@ func (r *recordReader) read(_ context.Context, limit int) (*batch, error) {
 	b := newBatch(r.part, int(end-r.offset))
 	for i, a := range r.record.Columns() {
 		if b.faults[i] = r.faults[i]; r.part.fields[i].column != nil && b.faults[i] == nil {
-			b.arrays[i], b.faults[i] = arrowio.Decoded(func() (arrow.Array, error) { return array.NewSlice(a, r.offset, end), nil })
+			b.arrays[i], b.faults[i] = arrowio.Decoded(func() (arrow.Array, error) {
+				if r.copies {
+					return owned(array.NewSlice(a, r.offset, end)), nil
+				}
+				return array.NewSlice(a, r.offset, end), nil
+			})
 		}
 	}
 	b.places.add(run{part: r.part, number: r.row + 1})
@@ -98,11 +107,16 @@ func (r *recordReader) read(_ context.Context, limit int) (*batch, error) {
 	return b, nil
 }
 
+func (r *recordReader) release() {
+	if r != nil && r.record != nil {
+		r.record.Release()
+		r.record = nil
+	}
+}
+
 // advance takes the next record, and checks that its offsets stay within its buffers.
 func (r *recordReader) advance() error {
-	if r.record != nil {
-		r.record.Release()
-	}
+	r.release()
 	record, err := r.next(r.taken)
 	if r.record, r.offset, r.taken = record, 0, r.taken+1; err != nil {
 		return err

@@ -39,6 +39,7 @@ type part struct {
 	content  *io.SectionReader // of a stream that had to be read into memory
 	live     reader            // of a stream that is being decoded as it arrives
 	pipe     *io.PipeReader    // through which a stream arrives, so that waiting for it can be cancelled
+	borrower *recordReader     // of the records, one of which it may have retained
 	file     *os.File
 	info     os.FileInfo // of the file when it was first opened
 }
@@ -133,7 +134,7 @@ func (p *part) open(ctx context.Context, s *scan) (r reader, err error) {
 	case p.live != nil:
 		return p.live, nil
 	case p.records != nil:
-		return openRecords(p), nil
+		return openRecords(p, s), nil
 	case p.sheet != nil:
 		return openCSV(p, io.NewSectionReader(bytes.NewReader(p.sheet.CSV), 0, int64(len(p.sheet.CSV))), s)
 	case p.content != nil:
@@ -168,6 +169,7 @@ func (p *part) suspend() {
 }
 
 func (p *part) close() {
+	p.borrower.release()
 	if p.pipe != nil {
 		_ = p.pipe.Close() // never fails
 	}

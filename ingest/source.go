@@ -35,7 +35,7 @@ func Path(path string) Source { return Source{name: path, isPath: true} }
 func Stream(name string, r io.Reader) Source { return Source{name: name, stream: r} }
 
 // Records is a table in memory. The records may differ as the files of a folder may. They are not
-// released, and a Query over them retains them for good.
+// released, and none stays retained once it is read, or its Query is closed.
 func Records(records ...arrow.RecordBatch) Source { return Source{name: "records", records: records} }
 
 // Includes reports whether writing to path would overwrite one of the source's files.

@@ -1,6 +1,7 @@
 package statespace
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"sort"
@@ -44,7 +45,7 @@ func (p *predictor) inside(ctx context.Context) (*interior, error) {
 			return nil, err
 		}
 		var ch chain
-		if err := ch.run(ctx, s, chainOptions{links: true}); err != nil {
+		if err := ch.run(ctx, s, chainOptions{start: p.start, links: true}); err != nil {
 			return nil, err
 		}
 		spanning, err := p.sweep(nil, p.columns, p.metrics, spanning)
@@ -83,8 +84,15 @@ func (p *predictor) width() int {
 }
 
 func (p *predictor) Predict(ctx context.Context, q solver.Query) (*solver.Moments, error) {
-	out := solver.NewMoments(q.Sites.Len(), p.form.q, p.width(), len(p.metrics), q.Variance)
 	sites := p.form.project(q.Sites)
+	if p.columns == nil && len(p.metrics) == 0 {
+		recent, err := p.nearEnd(ctx, sites)
+		if err != nil {
+			return nil, err
+		}
+		p = cmp.Or(recent, p)
+	}
+	out := solver.NewMoments(q.Sites.Len(), p.form.q, p.width(), len(p.metrics), q.Variance)
 	if sites.To != nil || sites.First != nil {
 		return out, p.predictOperators(ctx, q, sites, out)
 	}

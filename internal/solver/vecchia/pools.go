@@ -24,8 +24,7 @@ type pools struct {
 
 // canPool says whether one limit on inertia suits all places: f must be as smooth at each, and every row noisy.
 func (c *conditional) canPool() bool {
-	return c.data.Q == 1 && c.data.Sites.Plain() && c.order.points.Dims <= nearby.ClusterDims && c.global == nil &&
-		slices.Min(c.ridge.Blocks) > 1/largestPrecision &&
+	return c.data.Q == 1 && c.order.points.Dims <= nearby.ClusterDims && c.global == nil && poolable(c.data.Sites, c.ridge.Blocks) &&
 		!slices.ContainsFunc(c.prior.terms, func(t term) bool { return len(t.radials) == 0 })
 }
 
@@ -105,6 +104,9 @@ type pooled struct {
 
 // getPooled returns nil if the rule has no pools.
 func (c *conditional) getPooled() *pooled {
+	if c.appendix != nil {
+		return c.appendedPools()
+	}
 	if c.layout.Rule.PoolInertia == 0 || !c.canPool() {
 		return nil
 	}
