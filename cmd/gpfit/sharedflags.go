@@ -60,8 +60,7 @@ func intervalFlag(cmd *cobra.Command, q *app.Query) {
 func resultFlags(cmd *cobra.Command, r *app.Results, what string) {
 	fileFlag(cmd, &r.Out, "out", "write "+what+" to `FILE`: .parquet, .arrow, .csv, .tif, or - for an Arrow stream", append([]string{"tif"}, tableExtensions...)...)
 	cmd.Flags().StringVar(&r.CRS, "crs", "", "the inputs' coordinate system, as `EPSG:N`, for GeoTIFF and GeoParquet output")
-	fileFlag(cmd, &r.Plot, "plot", "draw "+what+" in `FILE`: .png, .svg or .pdf", "png", "svg", "pdf")
-	cmd.Flags().StringVar(&r.Title, "title", "", "the `TEXT` above the plot")
+	pictureFlags(cmd, r, what)
 }
 
 func savingFlags(cmd *cobra.Command, s *app.Saving) {
