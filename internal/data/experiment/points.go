@@ -9,6 +9,7 @@ import (
 	"github.com/gpfit/gpfit/internal/data/box"
 	"github.com/gpfit/gpfit/internal/data/schema"
 	"github.com/gpfit/gpfit/internal/model"
+	"github.com/gpfit/gpfit/internal/numeric/lattice"
 	"github.com/gpfit/gpfit/table"
 )
 
@@ -23,7 +24,18 @@ func (s *search) everyPoint(count int) [][]float64 {
 	return points
 }
 
-// spread returns points that fill the cube evenly.
+// region returns points over which a mean stands for the cube's.
+func (s *search) region() [][]float64 {
+	points := arrays.Zeros(regionRows, len(s.cube))
+	for j, side := range lattice.New(regionRows, len(s.cube)).Shifted(s.rng) {
+		for i, u := range side {
+			points[i][j] = u
+		}
+	}
+	return points
+}
+
+// spread returns a Latin hypercube.
 func (s *search) spread(count int) [][]float64 {
 	points := arrays.Zeros(count, len(s.cube))
 	for j := range s.cube {
@@ -57,15 +69,18 @@ func (s *search) around(leaders [][]float64) (points [][]float64) {
 func (s *search) basis(ctx context.Context, points [][]float64, complete bool) (b model.Basis, leaders [][]float64, err error) {
 	if s.Explores() {
 		if !complete || len(points) > regionRows {
-			points = s.spread(regionRows)
+			points = s.region()
 		}
 		b.Rows, err = s.read(points)
 		return b, nil, err
 	}
 	rows, values := s.measured()
 	fractions, outside := make([][]float64, len(s.box)), make([]bool, s.Data.Rows())
+	settings := s.Schema.Settings(s.Data, s.rows(nil).Names())
 	for j, side := range s.box {
-		fractions[j] = s.locate(side, outside)
+		if fractions[j] = make([]float64, len(outside)); slices.Contains(settings, side.Values.Name) {
+			s.locate(side, fractions[j], outside)
+		}
 	}
 	inside := arrays.Where(len(rows), func(k int) bool { return !outside[rows[k]] })
 	if b.Measured = len(inside) > 0; b.Measured {
@@ -82,12 +97,9 @@ func (s *search) basis(ctx context.Context, points [][]float64, complete bool) (
 	return b, arrays.Gather(points, best), err
 }
 
-// locate returns the fraction of a side that is nearest to each of the model's rows, and marks those that it lacks.
-func (s *search) locate(side box.Side, outside []bool) []float64 {
-	name, fractions := side.Values.Name, make([]float64, len(outside))
-	if !slices.Contains(s.Schema.Settings(s.Data, s.rows(nil).Names()), name) {
-		return fractions
-	}
+// locate sets the fraction of a side that is nearest to each of the model's rows, and marks those that it lacks.
+func (s *search) locate(side box.Side, fractions []float64, outside []bool) {
+	name := side.Values.Name
 	if v, ok := s.Schema.Interval(name); ok {
 		name = v.From
 	}
@@ -109,5 +121,4 @@ func (s *search) locate(side box.Side, outside []bool) []float64 {
 		}
 		fractions[i], outside[i] = (float64(nearest)+0.5)/float64(len(own)), outside[i] || own[nearest] != v
 	}
-	return fractions
 }
