@@ -1,6 +1,10 @@
 package solver
 
-import "math"
+import (
+	"math"
+
+	"github.com/gpfit/gpfit/internal/numeric/simd"
+)
 
 // BlockRoot sets root to a lower-triangular L with LLᵀ = block, for a small q×q block that may be
 // singular. It reports whether the block is positive semidefinite, to within rounding.
@@ -46,6 +50,9 @@ func BlockInverse(block, floor []float64, q int) bool {
 	return true
 }
 
+// A longRow repays the call of a vector routine.
+const longRow = 32
+
 // sweep is step k of Gauss-Jordan elimination on a q×q block. Column k becomes that of the inverse so far.
 func sweep(block []float64, k, q int) {
 	pivotRow := block[k*q : (k+1)*q]
@@ -57,7 +64,10 @@ func sweep(block []float64, k, q int) {
 	for i := range q {
 		if row := block[i*q : (i+1)*q]; i != k {
 			factor := row[k]
-			row[k] = 0
+			if row[k] = 0; q >= longRow {
+				simd.Axpy(row, -factor, pivotRow)
+				continue
+			}
 			for j, v := range pivotRow {
 				row[j] -= factor * v
 			}

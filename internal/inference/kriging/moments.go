@@ -5,8 +5,11 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/gpfit/gpfit/internal/base/arrays"
 	"github.com/gpfit/gpfit/internal/base/parallel"
 	"github.com/gpfit/gpfit/internal/kernel"
+	"github.com/gpfit/gpfit/internal/numeric/simd"
+	"github.com/gpfit/gpfit/internal/numeric/tall"
 	"github.com/gpfit/gpfit/internal/solver"
 )
 
@@ -39,8 +42,7 @@ func (s *System) Moments(ctx context.Context, query Query, latent, propagated bo
 		out.Propagated = raw.Forms[0]
 	}
 	if q == 1 && !forms {
-		s.addTrendByColumns(out, raw.Means[1:], query.H)
-		return out, nil
+		return out, s.addTrendByColumns(ctx, out, raw.Means[1:], query.H)
 	}
 	err = parallel.Chunks(ctx, query.Sites.Len(), rowChunk, func(_, lo, hi int) error {
 		row := s.newRowAlgebra()
@@ -63,13 +65,16 @@ func (s *System) Moments(ctx context.Context, query Query, latent, propagated bo
 }
 
 // addTrendByColumns is the rows' algebra for one output. It turns each column w₀ᵀH_j into r_j.
-func (s *System) addTrendByColumns(out *Moments, r, h [][]float64) {
+func (s *System) addTrendByColumns(ctx context.Context, out *Moments, r, h [][]float64) error {
 	p := len(s.Beta)
 	for j, beta := range s.Beta {
 		if floats.Scale(-1, r[j]); h != nil {
 			floats.Add(r[j], h[j])
 		}
 		floats.AddScaled(out.Mean, beta, r[j])
+	}
+	if p >= manyColumns && out.Latent != nil {
+		return s.addTrendVariances(ctx, out.Latent, r[:p])
 	}
 	for i := range out.Latent {
 		for j, own := range r[:p] {
@@ -80,6 +85,21 @@ func (s *System) addTrendByColumns(out *Moments, r, h [][]float64) {
 			out.Latent[i] += sum * own[i]
 		}
 	}
+	return nil
+}
+
+// addTrendVariances adds r·G·rᵀ at each site, by tiles.
+func (s *System) addTrendVariances(ctx context.Context, variances []float64, r [][]float64) error {
+	p := len(r)
+	g := tall.NewMixture(p, p, func(i, j int) float64 { return s.g[j*p+i] })
+	return parallel.Chunks(ctx, len(variances), rowChunk, func(_, lo, hi int) error {
+		own, mixed := arrays.Map(r, func(column []float64) []float64 { return column[lo:hi] }), arrays.Zeros(p, hi-lo)
+		err := g.AddTo(ctx, mixed, own)
+		for j := range own {
+			simd.MulAdd(variances[lo:hi], mixed[j], own[j])
+		}
+		return err
+	})
 }
 
 // TrendMoments returns the mean and latent variance of hᵀβ alone.

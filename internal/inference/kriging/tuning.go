@@ -15,3 +15,6 @@ const (
 	// rowChunk is the number of rows in one parallel task, enough to hide the cost of starting it.
 	rowChunk = 8192
 )
+
+// From manyColumns of the trend on, its variances are quicker in tiles.
+const manyColumns = 16

@@ -8,6 +8,7 @@ import (
 
 	"github.com/gpfit/gpfit/internal/base/arrays"
 	"github.com/gpfit/gpfit/internal/numeric/simd"
+	"github.com/gpfit/gpfit/internal/numeric/tall"
 )
 
 // Column is one term of one output, which has a coefficient of its own.
@@ -79,14 +80,7 @@ type leastSquares struct {
 func newLeastSquares(values [][]float64, y []float64, q, output int) *leastSquares {
 	ls := &leastSquares{values: values, y: y, q: q, output: output, root: make([][]float64, len(values))}
 	ls.missing = arrays.Where(len(y)/q, func(i int) bool { return math.IsNaN(y[i*q+output]) })
-	for j, a := range values {
-		if len(ls.missing) > 0 {
-			a = slices.Clone(a)
-			for _, i := range ls.missing {
-				a[i] = 0
-			}
-		}
-		row := products(a, values[:j+1])
+	for j, row := range ls.gram() {
 		ls.root[j] = row
 		for k, sum := range row {
 			rest := sum - floats.Dot(row[:k], ls.root[k][:k])
@@ -99,6 +93,31 @@ func newLeastSquares(values [][]float64, y []float64, q, output int) *leastSquar
 		}
 	}
 	return ls
+}
+
+// gram returns the rows of HᵀH, each up to the diagonal.
+func (ls *leastSquares) gram() [][]float64 {
+	p := len(ls.values)
+	rows := make([][]float64, p)
+	if p >= manyColumns && len(ls.missing) == 0 {
+		square := tall.Square(ls.values)
+		for j := range rows {
+			for k := range j + 1 {
+				rows[j] = append(rows[j], square[k*p+j])
+			}
+		}
+		return rows
+	}
+	for j, a := range ls.values {
+		if len(ls.missing) > 0 {
+			a = slices.Clone(a)
+			for _, i := range ls.missing {
+				a[i] = 0
+			}
+		}
+		rows[j] = products(a, ls.values[:j+1])
+	}
+	return rows
 }
 
 // correlate returns Hᵀ(y − Hβ).

@@ -7,3 +7,6 @@ const (
 	// zeroSine is the rounding error of a sine sampled at its zeros, which would pass for a column.
 	zeroSine = 1e-10
 )
+
+// From manyColumns on, their products are quicker in tiles than pair by pair.
+const manyColumns = 32
