@@ -12,6 +12,17 @@ type Earlier struct {
 	Noise  NoiseModel
 }
 
+// followedCells are so many that one descent costs more than its chance of a wrong optimum is worth.
+const followedCells = 2000
+
+// followEarlier starts a rough fit of many cells from the earlier one alone, if that had the same kernel.
+func (l *learner) followEarlier() {
+	sameName := func(a, b kernel.Param) bool { return a.Name == b.Name }
+	if l.Rough && !l.Warm && l.Earlier != nil && l.cells >= followedCells && slices.EqualFunc(l.params, l.Earlier.Kernel.Params(), sameName) {
+		l.start, l.Warm = l.clamped(l.knownStarts()[0]), true
+	}
+}
+
 // knownStarts returns the starts that owe nothing to these rows: an earlier fit's values, and the priors' medians.
 func (l *learner) knownStarts() (points [][]float64) {
 	if e := l.Earlier; e != nil {
