@@ -32,8 +32,9 @@ type standins struct {
 
 // standinNotes are what the last sweeps found.
 type standinNotes struct {
-	unsettled bool
-	anchored  []int
+	// swept is false in a saved model, which has only the warnings that they gave.
+	swept, unsettled bool
+	anchored         []int
 }
 
 // startStandins gives each cell that needs a stand-in the one that it brings, or else one for an f that is all but
@@ -231,7 +232,7 @@ func (p *problem) settleStandins(solvers *auto.Chooser, m *kernel.Model, found *
 	if err != nil {
 		return err
 	}
-	p.data, p.notes, p.kept = s.Propagation.Data, standinNotes{!settled, s.Anchored()}, make([]ep.Standin, len(s.Var))
+	p.data, p.notes, p.kept = s.Propagation.Data, standinNotes{true, !settled, s.Anchored()}, make([]ep.Standin, len(s.Var))
 	for cell, variance := range s.Var {
 		if variance > 0 {
 			p.kept[cell] = ep.Standin{Y: p.measured.offset[cell] + p.unit*p.data.Y[cell], Var: variance * p.unit * p.unit}
@@ -263,16 +264,33 @@ func (f *Fitted) CensoredCells() (cells int) {
 	return cells
 }
 
+// The codes of the sweeps' warnings.
+const separation, unsettledSweeps = "separation", "sweeps-not-converged"
+
+// learnedWarnings leaves out those of a saved model's sweeps, once there have been others.
+func (f *Fitted) learnedWarnings() []notice.Notice {
+	return slices.DeleteFunc(slices.Clone(f.Learned.Warnings), func(w notice.Notice) bool {
+		return f.notes.swept && (w.Code == separation || w.Code == unsettledSweeps)
+	})
+}
+
+// ToSave returns what was learned, with the warnings of the sweeps, since a saved model makes none. source is as for RowWarnings.
+func (f *Fitted) ToSave(source func(row int) message.Row) Learned {
+	found := *f.Learned
+	found.Warnings = append(f.learnedWarnings(), f.standinWarnings(source)...)
+	return found
+}
+
 // standinWarnings takes source as RowWarnings does.
 func (f *Fitted) standinWarnings(source func(row int) message.Row) (warnings []notice.Notice) {
 	if cells := f.notes.anchored; len(cells) > 0 {
 		q := f.data.Q
-		warnings = append(warnings, message.New("separation", "the trend alone could fit some rows of %s ever better, such as row %d, as when a label has no event, only one "+
+		warnings = append(warnings, message.New(separation, "the trend alone could fit some rows of %s ever better, such as row %d, as when a label has no event, only one "+
 			"outcome or only censored rows, or a covariate parts the outcomes perfectly; a weak prior keeps the bands finite, so trust only the limit that faces the data",
 			message.Column(f.spec.Outputs[cells[0]%q]), source(cells[0]/q)))
 	}
 	if f.notes.unsettled {
-		warnings = append(warnings, message.New("sweeps-not-converged", "the Gaussian rows that stand for the measurements were still changing after %d sweeps, "+
+		warnings = append(warnings, message.New(unsettledSweeps, "the Gaussian rows that stand for the measurements were still changing after %d sweeps, "+
 			"so the bands are rough; a kernel with less variance, or fewer terms in the trend, may settle", mostSweeps))
 	}
 	return warnings

@@ -73,7 +73,7 @@ func (f *Fitted) ParameterWarnings() (warnings []notice.Notice) {
 		warnings = append(warnings, message.New("stale-parameters",
 			"the parameters were learned from only %d of these %d rows; update with {UpdateOptions.Relearn}", learnedFrom, rows))
 	}
-	return append(warnings, f.Learned.Warnings...)
+	return append(warnings, f.learnedWarnings()...)
 }
 
 // learningWarnings compares the evidence that an approximate solver maximised with the exact one. Under a kernel
