@@ -59,7 +59,7 @@ type verb func(*program) *cobra.Command
 // verbs are in the order of the help.
 var verbs = []verb{
 	newFitCommand, newPredictCommand, newSampleCommand, newCheckCommand,
-	newUpdateCommand, newSuggestCommand, newInspectCommand, newLearnCommand,
+	newUpdateCommand, newSuggestCommand, newSensitivityCommand, newInspectCommand, newLearnCommand,
 }
 
 func init() { cobra.EnableCommandSorting = false }

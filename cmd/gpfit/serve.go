@@ -37,7 +37,9 @@ func (p *program) Run(ctx context.Context, args []string, models *app.Memory) in
 	p.run.Memory = models
 	// Making the flags of every verb would take longer than a small prediction.
 	if verb, ok := verbsByName()[args[0]]; ok {
-		return p.exit(p.execute(ctx, newRootWith(p, verb), args))
+		root := newRootWith(p, verb)
+		root.CompletionOptions.DisableDefaultCmd = true
+		return p.exit(p.execute(ctx, root, args))
 	}
 	return p.exit(p.execute(ctx, newRootCommand(p), args))
 }

@@ -16,8 +16,8 @@ func (p Predict) covariance(ctx context.Context, r *Run) (Summary, error) {
 	p.Query.name(&r.files)
 	p.Query.ask(&r.files, p.Bands.Question)
 	r.refuse(message.Require(!p.Results.given(), "{Predict.Covariance} takes the place of {Results.Out} and {Results.Plot}; give those a run of their own"))
-	r.refuse(message.Require(p.Bands.Derivative == "" && p.Query.Intervals == nil && !p.Query.study.Summed() && p.Bands.Population == nil,
-		"{Predict.Covariance} is that of f itself, with no derivative, interval, population, contrast or total; the draws of sample give those"))
+	r.refuse(message.Require(p.Bands.Derivative == "" && p.Query.Intervals == nil && p.Query.InputSD == nil && !p.Query.study.Summed() && p.Bands.Population == nil,
+		"{Predict.Covariance} is that of f itself, with no derivative, interval, uncertain input, population, contrast or total; the draws of sample give those"))
 	out := r.createTable("{Predict.Covariance}", p.Covariance)
 	m, err := r.load(ctx, p.Model)
 	if err != nil {

@@ -3,6 +3,7 @@ package app
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"io"
 	"sync"
 
@@ -66,11 +67,25 @@ func unwrapped(m model) any {
 // posterior is a single Gaussian process.
 type posterior struct {
 	*gp.Posterior
-	// summarised is made once, since that takes a pass over the rows and a held model answers many queries.
+	// These are made once, since a held model answers many queries, and a summary takes a pass over the rows.
 	summarised func() gp.Summary
+	described  func() any
+	options    func() gp.Options
 }
 
-func newPosterior(p *gp.Posterior) posterior { return posterior{p, sync.OnceValue(p.Summary)} }
+func newPosterior(post *gp.Posterior) posterior {
+	p := posterior{Posterior: post, summarised: sync.OnceValue(post.Summary), options: sync.OnceValue(post.Options)}
+	p.described = sync.OnceValue(func() any {
+		summary := newFitSummary(p.summarised(), post)
+		if text, err := json.Marshal(summary); err == nil {
+			return json.RawMessage(text)
+		}
+		return summary // which fails again where that is reported
+	})
+	return p
+}
+
+func (p posterior) Options() gp.Options { return p.options() }
 
 func (p posterior) write(w io.Writer) error { return modelfile.Write(w, p.Posterior) }
 
@@ -82,7 +97,7 @@ func (p posterior) withParameters(how gp.Parameters) model {
 	return newPosterior(p.WithParameters(how))
 }
 
-func (p posterior) description() any { return newFitSummary(p.summarised(), p.Posterior) }
+func (p posterior) description() any { return p.described() }
 
 func (p posterior) summary(r *Run) Summary {
 	s := p.summarised()

@@ -127,7 +127,12 @@ func (t *tableOutput) describe(m model, level float64) error {
 			return err
 		}
 	}
-	text, err := json.Marshal(m.description())
+	description := m.description()
+	text, marshalled := description.(json.RawMessage)
+	var err error
+	if !marshalled {
+		text, err = json.Marshal(description)
+	}
 	t.Describe(level, string(text))
 	t.SetTimeZone(t.output.files.zone)
 	return err

@@ -89,6 +89,9 @@ func (r *Run) predict(ctx context.Context, m model, q *query, asked Prediction) 
 		rows += c.table.Rows()
 		// Where the total is not known, the fraction creeps towards one.
 		r.Host.Progress("predicting", float64(rows)/float64(cmp.Or(q.rows, rows+maxChunkRows)))
+		if rows < fewRows {
+			return c.writeTo(r.table, results)
+		}
 		// Once a write has failed, no later chunk may follow it.
 		writer.Go(func() error {
 			if err := writing.Err(); err != nil {

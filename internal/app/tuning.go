@@ -20,6 +20,8 @@ const (
 	chunkCovariances, minChunkRows = 1 << 22, 1 << 8
 	// learnerChunkCells bounds the rows times the inputs of a learner's chunk, down to minLearnerChunkRows.
 	learnerChunkCells, minLearnerChunkRows = 1 << 17, 1 << 6
+	// fewRows are read or written sooner than another thread starts to do so.
+	fewRows = 64
 	// gatheredChunkRows bounds what is held of the columns that totals do not read.
 	gatheredChunkRows = 1 << 17
 	// wholeRowBytes is about the least that a row takes in a query that is answered in one piece.

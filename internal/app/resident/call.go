@@ -36,7 +36,11 @@ type call struct {
 func newCall(ctx context.Context, s *Server, number uint64, r request) *call {
 	c := &call{request: r, server: s, number: number, pieces: make(chan []byte, 1), untaken: make(chan struct{}, piecesAhead)}
 	c.ctx, c.cancel = context.WithCancel(ctx)
-	c.program = s.start(Streams{In: c, Out: c, Err: &c.log})
+	streams := Streams{In: c, Out: c, Err: &c.log}
+	if !r.more {
+		streams.In = bytes.NewReader(r.input) // which is copied with no buffer
+	}
+	c.program = s.start(streams)
 	return c
 }
 

@@ -36,7 +36,8 @@ type Program interface {
 
 // Server serves one client.
 type Server struct {
-	start func(Streams) Program
+	start   func(Streams) Program
+	waiting chan *call
 
 	// mu orders the keeping of a model with the cancelling of its call, after which the client drops it.
 	mu      sync.Mutex
@@ -51,7 +52,7 @@ type Server struct {
 
 // New returns a server that answers on out, and has start make the program for each call.
 func New(out io.Writer, start func(Streams) Program) *Server {
-	s := &Server{start: start, out: out, calls: map[uint64]*call{}, models: newStore(memory.Default() / modelShare)}
+	s := &Server{start: start, waiting: make(chan *call), out: out, calls: map[uint64]*call{}, models: newStore(memory.Default() / modelShare)}
 	s.idle = time.AfterFunc(idleAfter, s.rest)
 	return s
 }
@@ -101,8 +102,24 @@ func (s *Server) begin(ctx context.Context, f frame) error {
 	c := newCall(ctx, s, f.number, r)
 	c.models = app.Memory{Given: s.models.use(r.model), Keep: r.keep != 0}
 	s.calls[f.number] = c
-	go c.run()
+	select {
+	case s.waiting <- c:
+	default:
+		go s.work(c)
+	}
 	return nil
+}
+
+// work runs a call and waits for more, since growing a new goroutine's stack would be a tenth of a small call.
+func (s *Server) work(c *call) {
+	for c != nil {
+		c.run()
+		c = nil // Its model may be dropped during the wait.
+		select {
+		case c = <-s.waiting:
+		case <-time.After(idleAfter):
+		}
+	}
 }
 
 // end keeps the call's model, if it has one.

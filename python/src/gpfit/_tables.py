@@ -43,14 +43,15 @@ def source(data: Any) -> Source:
         return Source(os.path.join(os.curdir, path) if path.startswith("-") else path)
     rows = data if isinstance(data, pa.RecordBatchReader | pa.Table) else as_table(data)
     small = isinstance(rows, pa.Table) and rows.num_rows * rows.num_columns <= _SMALL_CELLS
+    # To look at each column takes longer than to write a row and look for the type's name.
+    if small and _PERIOD.encode() not in (whole := _serialized(rows)):
+        return Source("-", whole)
     periods = {column.name: frequency for column in rows.schema if (frequency := _frequency(column))}
-    if isinstance(rows, pa.Table) and (periods or not small):
-        rows = rows.to_reader()
+    stream = rows.to_reader() if isinstance(rows, pa.Table) else rows
     if periods:
-        schema = _with_times(pa.RecordBatch.from_pylist([], _plain(rows.schema, periods)), periods).schema
-        rows = pa.RecordBatchReader.from_batches(schema, (_with_times(batch, periods) for batch in rows))
-        rows = rows.read_all() if small else rows
-    return Source("-", _serialized(rows) if small else rows, periods)
+        schema = _with_times(pa.RecordBatch.from_pylist([], _plain(stream.schema, periods)), periods).schema
+        stream = pa.RecordBatchReader.from_batches(schema, (_with_times(batch, periods) for batch in stream))
+    return Source("-", _serialized(stream.read_all()) if small else stream, periods)
 
 
 def _serialized(rows: pa.Table) -> bytes:
@@ -66,12 +67,25 @@ def as_table(data: Any) -> pa.Table:
         return pa.table(data)
     if (geopandas := sys.modules.get("geopandas")) and isinstance(data, geopandas.GeoDataFrame):
         return pa.table(data.to_arrow(index=None if data.index.name is None else True))
+    if (floats := _of_floats(data, pandas)) is not None:
+        return floats
     # Before version 25, pyarrow cannot convert categories of Periods.
     levels = {name: kind.categories.dtype for name, kind in data.dtypes.items() if hasattr(kind, "categories")}
     if periods := {name: kind for name, kind in levels.items() if isinstance(kind, pandas.PeriodDtype)}:
         data = data.astype(periods)
     # Unless it is told to, pyarrow makes no column of a RangeIndex, even of one with a name.
     return pa.table(data) if data.index.name is None else pa.Table.from_pandas(data, preserve_index=True)
+
+
+def _of_floats(frame: Any, pandas: Any) -> pa.Table | None:
+    """Convert a small frame of plain floats, on which pyarrow would spend as long as a prediction takes."""
+    if frame.size > _SMALL_CELLS or not isinstance(frame.index, pandas.RangeIndex) or frame.index.name is not None:
+        return None
+    names = frame.columns.tolist()
+    plain = frame.columns.name is None and not frame.attrs and set(map(type, names)) == {str}
+    if not (plain and frame.columns.is_unique and all(kind == "float64" for kind in frame.dtypes.to_numpy())):
+        return None
+    return pa.table([pa.array(column, from_pandas=True) for column in frame.to_numpy().T], names)
 
 
 def _frequency(column: pa.Field) -> str | None:
