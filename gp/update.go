@@ -266,9 +266,11 @@ func (p *Posterior) extend(ctx context.Context, old, added schema.Dataset, setti
 	if next.fitted, err = p.fitted.Extend(ctx, rows, how); next.fitted == nil {
 		return nil, err
 	}
+	old.Standins = nil
 	if next.set, err = old.Appended(added, inPlace); err != nil {
 		return nil, err
 	}
+	next.set.Standins = next.fitted.Standins()
 	next.spare.Store(true)
 	return next, nil
 }

@@ -26,6 +26,16 @@ func (post *Posterior) Resume(p Problem) {
 	}
 }
 
+// EvidenceShift returns what the evidence has beyond the log density of so many Gaussian cells.
+func (post *Posterior) EvidenceShift(ctx context.Context, cells int) (float64, error) {
+	gram, logDet, err := cmp.Or(post.underNoise, post.Conditional).Gram(ctx)
+	if err != nil {
+		return 0, err
+	}
+	_, evidence := solver.Profile(gram, logDet, cells)
+	return post.solution.LogEvidence - evidence, nil
+}
+
 // Extend returns the posterior for p, whose first rows are the present ones. p.Noise is that of the
 // further rows alone, and is appended as by arrays.Append. The error may be solver.ErrSingular or ErrOutgrown.
 func (post *Posterior) Extend(ctx context.Context, p Problem, inPlace bool) (next *Posterior, err error) {

@@ -34,9 +34,18 @@ const choicesPerDoubling = 4
 // There must be a row.
 func (f *Fitted) Extend(ctx context.Context, more Rows, how Extension) (*Fitted, error) {
 	if f.forSolvers().Outgrows(f.Method(), len(f.data.Y)+len(more.Y)) || f.data.Rows() < 2 ||
-		len(f.dropped)+len(f.flat) > 0 || f.rows.Full != nil || f.vectors != nil || more.Vectors != nil || f.measured != nil || more.Censored != nil {
+		len(f.dropped)+len(f.flat) > 0 || f.rows.Full != nil || f.vectors != nil || more.Vectors != nil || f.measured == nil && more.Censored != nil {
 		return nil, nil
 	}
+	f.post.Resume(f.forInference(nil, nil))
+	if f.measured != nil {
+		return f.extendMeasured(ctx, more, how)
+	}
+	return f.extend(ctx, more, how)
+}
+
+// extend takes one row at a time where there are stand-ins.
+func (f *Fitted) extend(ctx context.Context, more Rows, how Extension) (*Fitted, error) {
 	// The trend was centred on the first rows and fitted to them, which would cost ever more digits.
 	added := more.Sites.Len()
 	doubled := 2*f.history.appended+added >= f.data.Rows()
@@ -46,10 +55,19 @@ func (f *Fitted) Extend(ctx context.Context, more Rows, how Extension) (*Fitted,
 	grown := *f.problem
 	grown.spec.MaxMemory = how.MaxMemory
 	values := grown.observe(more)
+	var one *measurements
+	if f.measured != nil {
+		one = f.measurementOf(more, values)
+	}
 	trend.Subtract(more.Y, f.data.Q, f.columns, values)
 	data, rows, err := grown.inModelUnits(more, values)
 	if err != nil {
 		return nil, err
+	}
+	if one != nil {
+		if lasts, err := f.appendStandin(ctx, &grown, one, data, rows, how.InPlace); !lasts {
+			return nil, err
+		}
 	}
 	moreNoise := f.Learned.Noise.For(rows)
 	if (rows.Along == nil) != (f.rows.Along == nil) || !f.post.Extensible(data, moreNoise) {
@@ -64,7 +82,6 @@ func (f *Fitted) Extend(ctx context.Context, more Rows, how Extension) (*Fitted,
 	for d, more := range extentOf(data.Sites) {
 		next.extent = append(next.extent, [2]float64{min(f.extent[d][0], more[0]), max(f.extent[d][1], more[1])})
 	}
-	f.post.Resume(f.forInference(nil, nil))
 	next.post, err = f.post.Extend(ctx, grown.forInference(f.post.Model, moreNoise), how.InPlace)
 	if errors.Is(err, solver.ErrSingular) || errors.Is(err, solver.ErrOutgrown) {
 		return nil, nil

@@ -72,7 +72,9 @@ func (f *Fitted) covInDataUnits(cov *mat.Dense, err error) *mat.Dense {
 	if err != nil {
 		panic(err)
 	}
-	cov.Scale(f.unit*f.unit, cov)
+	for i := range cov.RawMatrix().Rows {
+		floats.Scale(f.unit*f.unit, cov.RawRowView(i))
+	}
 	return cov
 }
 
@@ -86,6 +88,9 @@ type weighting struct {
 // negligibleWeight is the share of the largest below which a weight is taken for zero. Weights die away exponentially,
 // and products of smaller ones would be subnormal, which takes a hundred times as long.
 const negligibleWeight = 1e-100
+
+// solvedTogether columns keep a solver at full speed, and their copies small.
+const solvedTogether = 384
 
 func dropNegligible(columns [][]float64) {
 	for _, column := range columns {
@@ -202,6 +207,16 @@ func (f *Fitted) errorCov(a, b []weighting) *mat.Dense {
 	if len(b) > 1 || b[0].times == nil {
 		return f.covInDataUnits(kriging.Form(context.Background(), columns(a), noise, columns(b)))
 	}
-	rows, err := b[0].times(context.Background(), arrays.Map(columns(a), noise.Apply))
-	return f.covInDataUnits(mat.NewDense(len(columns(a)), len(f.data.Y), slices.Concat(rows...)), err)
+	left := columns(a)
+	cov := make([]float64, 0, len(left)*len(f.data.Y))
+	for some := range slices.Chunk(left, solvedTogether) {
+		rows, err := b[0].times(context.Background(), arrays.Map(some, noise.Apply))
+		if err != nil {
+			return f.covInDataUnits(nil, err)
+		}
+		for _, row := range rows {
+			cov = append(cov, row...)
+		}
+	}
+	return f.covInDataUnits(mat.NewDense(len(left), len(f.data.Y), cov), nil)
 }

@@ -18,7 +18,7 @@ func (r *Rows) Appended(more *Rows, inPlace bool) *Rows {
 	return &Rows{
 		N: r.N + more.N, Own: arrays.Append(r.Own, more.Own, inPlace), Label: arrays.Append(r.Label, more.Label, inPlace),
 		Varies: arrays.AppendEach(r.Varies, more.Varies, inPlace), Weight: arrays.Append(r.Weight, more.Weight, inPlace),
-		Along: arrays.Append(r.Along, more.Along, inPlace),
+		Along: arrays.Append(r.Along, more.Along, inPlace), Standin: arrays.Append(r.Standin, more.Standin, inPlace), Silent: r.Silent,
 	}
 }
 
