@@ -1,7 +1,7 @@
 // Engine times the parts of gpfit that no whole command isolates, and prints a line of JSON.
 // bench/run sets it beside peers.py and scikit.py, which have the same models and repeats.
 //
-//	engine cholesky N | gradient FILE | evidence FILE | predict FILE QUERY
+//	engine cholesky N | gradient FILE | evidence FILE | predict FILE QUERY | append FILE INPUTS KERNEL NOISE UPDATES LATE
 package main
 
 import (
@@ -39,7 +39,7 @@ type result struct {
 }
 
 func main() {
-	var r result
+	var r any
 	switch args := os.Args[1:]; {
 	case len(args) == 2 && args[0] == "cholesky":
 		r = cholesky(must(strconv.Atoi(args[1])))
@@ -49,8 +49,10 @@ func main() {
 		r = newProblem(statespace.Method, "matern32(variance~1, length~30)", read(args[1], []string{"t"})).evidence()
 	case len(args) == 3 && args[0] == "predict":
 		r = predict(read(args[1], cubeInputs), read(args[2], cubeInputs).Table)
+	case len(args) == 7 && args[0] == "append":
+		r = appendRows(args[1], args[2], args[3], must(strconv.ParseFloat(args[4], 64)), must(strconv.Atoi(args[5])), must(strconv.Atoi(args[6])))
 	default:
-		log.Fatal("usage: engine cholesky N | gradient FILE | evidence FILE | predict FILE QUERY")
+		log.Fatal("usage: engine cholesky N | gradient FILE | evidence FILE | predict FILE QUERY | append FILE INPUTS KERNEL NOISE UPDATES LATE")
 	}
 	check(json.NewEncoder(os.Stdout).Encode(r))
 }
