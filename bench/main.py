@@ -13,6 +13,7 @@ import time
 from pathlib import Path
 
 import accuracy
+import appending
 import choosing
 import emulators
 import files
@@ -46,6 +47,7 @@ MODULES = [
     seasons,
     vecchia,
     live,
+    appending,
 ]
 JOBS = {job.__name__: job for module in [*MODULES, sweep] for job in module.JOBS}
 # The sweep and the picture take an hour each, so at full size they run only by name.
