@@ -14,6 +14,7 @@ import (
 // geometry is what a solver has found out about the sites. It serves for any values at them.
 type geometry struct {
 	lattice lazy.Value[*lattice]
+	mixing  bool // see Mixing
 
 	mu     sync.Mutex
 	latest [2]*ordering // in the metric of all summands, and of those that are not carried
