@@ -54,11 +54,11 @@ func (p *problem) Condition(ctx context.Context, m *kernel.Model, ridge *solver.
 		return nil, err
 	}
 	// The whole can do whatever the other solver can.
+	if _, ok := c.inner.(solver.Extender); ok {
+		return (&extender{conditional: c}).whole(), nil
+	}
 	if _, ok := c.inner.(solver.Refiner); ok {
 		return refiner{c}, nil
-	}
-	if _, ok := c.inner.(solver.Extender); ok {
-		return &extender{conditional: c}, nil
 	}
 	return c, nil
 }
@@ -175,10 +175,24 @@ type extender struct {
 	spare atomic.Bool
 }
 
+// whole also refines, if the other solver does.
+func (c *extender) whole() solver.Conditional {
+	if _, ok := c.inner.(solver.Refiner); !ok {
+		return c
+	}
+	return struct {
+		refiner
+		solver.Extender
+	}{refiner{c.conditional}, c}
+}
+
 // Extend starts again if the new rows need other features, as under a new label.
 func (c *extender) Extend(ctx context.Context, data *solver.Data, ridge *solver.Noise) (solver.Conditional, error) {
 	added := data.Sites.Slice(c.data.Rows(), data.Rows())
 	if !c.survey.Covers(added) {
+		if _, approximate := c.inner.(solver.Refiner); approximate {
+			return nil, solver.ErrOutgrown
+		}
 		if c.method.check(data, c.model) != nil {
 			return nil, errTooLarge
 		}
@@ -194,7 +208,7 @@ func (c *extender) Extend(ctx context.Context, data *solver.Data, ridge *solver.
 		return nil, err
 	}
 	next.spare.Store(true)
-	return next, nil
+	return next.whole(), nil
 }
 
 type refiner struct{ *conditional }

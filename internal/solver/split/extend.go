@@ -54,7 +54,18 @@ func (c *extender) Extend(ctx context.Context, data *solver.Data, ridge *solver.
 		}
 	}
 	next.spare.Store(true)
-	return next, nil
+	return next.whole(), nil
+}
+
+// whole also refines, if the parts do.
+func (c *extender) whole() solver.Conditional {
+	if _, ok := c.own[0].(solver.Refiner); !ok {
+		return c
+	}
+	return struct {
+		refiner
+		solver.Extender
+	}{refiner{c.conditional}, c}
 }
 
 // with returns the part with more rows, but no sites.

@@ -195,7 +195,7 @@ func (s *splitSolver) Condition(ctx context.Context, m *kernel.Model, ridge *sol
 	// The whole can do whatever the parts can.
 	switch c.own[0].(type) {
 	case solver.Extender:
-		return &extender{conditional: c}, nil
+		return (&extender{conditional: c}).whole(), nil
 	case solver.Refiner:
 		return refiner{c}, nil
 	}
