@@ -88,7 +88,7 @@ func (q *Query) Next(ctx context.Context, limit int) (chunk *Chunk, err error) {
 
 func (q *Query) next(ctx context.Context, limit int) (*Chunk, error) {
 	claimed, _ := q.scan.claimed()
-	room := int(min(float64(limit), max(claimed-float64(q.taken), batchRows), maxClaimedRows))
+	room := int(min(float64(limit), max(claimed-float64(q.taken), min(float64(q.taken), batchRows)), maxClaimedRows))
 	whole := limit <= 0
 	if whole {
 		if err := q.scan.checkClaims(); err != nil {
