@@ -5,6 +5,7 @@ import (
 	"errors"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/gpfit/gpfit/grid"
 	"github.com/gpfit/gpfit/internal/base/arrays"
@@ -85,8 +86,11 @@ func (p *Posterior) side(data table.Column, text, timeZone string) (box.Side, []
 	}
 	data.Name = "x" // since its own may hold a comma
 	g, err := grid.ParseIn("x="+text, table.Table{data}, p.opts.TimeUnit, timetext.Chosen(timeZone))
+	if named, ok := err.(interface{ Unwrap() []error }); ok && len(named.Unwrap()) == 1 {
+		err = named.Unwrap()[0] // the cause, without that name
+	}
 	if err != nil {
-		return box.Side{}, nil, cmp.Or(errors.Unwrap(err), err)
+		return box.Side{}, nil, err
 	}
 	values, warnings := g.Rows(0, g.Len()), warningsOf(g.Warnings()...)
 	if ranged {
@@ -102,7 +106,7 @@ func (p *Posterior) side(data table.Column, text, timeZone string) (box.Side, []
 		first := arrays.Where(c.Len(), firstOf(c.AsText().Ints))
 		return box.Side{Values: values.Select(first)[0]}, warnings, nil
 	case timetext.AreDates(data):
-		if days := table.Times(name, arrays.Map([]int{0, 1}, c.Time)); days.Tick == table.Day {
+		if days := table.Times(name, []time.Time{c.Time(0), c.Time(1).Truncate(table.Day)}); days.Tick == table.Day && days.Ints[0] < days.Ints[1] {
 			c = days
 		}
 	}

@@ -25,22 +25,22 @@ func TestBounds(t *testing.T) {
 		t.Fatal(err)
 	}
 	for spec, want := range map[string]string{
-		"":                               "a=1,3,5 dose=0.5,4.25,8 t=2024-03-01,2024-03-05,2024-03-09 site=e,n,s lot=2,7,10",
-		"ld=-1..1, a=2, lot=3..99, sd=2": "a=2,2,2 ld=-1,0,1 t=2024-03-01,2024-03-05,2024-03-09 site=e,n,s lot=7,10,10 sd=2,2,2",
-		"t=end..end+2d,site=s|n,a=7|7|9": "a=7,9,9 dose=0.5,4.25,8 t=2024-03-09,2024-03-10,2024-03-11 site=s,n,n lot=2,7,10",
-		"a=5..1":                         "ends before it starts",
-		"a=2..2":                         "the range is empty",
-		"t=end..end":                     "the range is empty",
-		"lot=3..6":                       "the range is empty",
-		"a=":                             "it is empty",
-		"a=0..inf":                       "not a number",
-		"a=nan":                          "not a number",
-		"a=0..4/2":                       "no step",
-		"a":                              "none of",
-		"a=1,a=2":                        "twice",
-		"y=0..1":                         "not an input; the inputs are",
-		"site=w":                         "not in the training rows",
-		"sd=1..2":                        "takes one value",
+		"":                                  "a=1,3,5 dose=0.5,4.25,8 t=2024-03-01,2024-03-05,2024-03-09 site=e,n,s lot=2,7,10",
+		"ld=-1..1, a=2, lot=3..99, sd=2":    "a=2,2,2 ld=-1,0,1 t=2024-03-01,2024-03-05,2024-03-09 site=e,n,s lot=7,10,10 sd=2,2,2",
+		"t=end..end+2.25d,site=s|n,a=7|7|9": "a=7,9,9 dose=0.5,4.25,8 t=2024-03-09,2024-03-10,2024-03-11 site=s,n,n lot=2,7,10",
+		"a=5..1":                            "Bounds: a=5..1: the range ends before it starts",
+		"a=2..2":                            "the range is empty",
+		"t=end..end":                        "the range is empty",
+		"lot=3..6":                          "the range is empty",
+		"a=":                                "it is empty",
+		"a=0..inf":                          "not a number",
+		"a=nan":                             "not a number",
+		"a=0..4/2":                          "no step",
+		"a":                                 "none of",
+		"a=1,a=2":                           "twice",
+		"y=0..1":                            "not an input; the inputs are",
+		"site=w":                            "not in the training rows",
+		"sd=1..2":                           "takes one value",
 	} {
 		b, _, err := post.box("Bounds", spec, "")
 		var sides []string

@@ -75,7 +75,7 @@ func (p *Posterior) Suggest(ctx context.Context, opts SuggestOptions) (_ *Sugges
 	if err = cmp.Or(err, bandsErr, p.fitted.RequireFree("suggestions")); err != nil {
 		return nil, err
 	}
-	plan := experiment.Plan{Aim: aim, Count: max(opts.Count, 1), Seed: opts.Seed, Schema: p.schema, Fitted: p.fitted, Data: p.set.Table}
+	plan := &experiment.Plan{Aim: aim, Count: max(opts.Count, 1), Seed: opts.Seed, Schema: p.schema, Fitted: p.fitted, Data: p.set.Table}
 	choice, warnings, err := p.choice(ctx, plan, opts)
 	if err != nil {
 		return nil, err
@@ -88,7 +88,7 @@ func (p *Posterior) Suggest(ctx context.Context, opts SuggestOptions) (_ *Sugges
 	return s, nil
 }
 
-func (p *Posterior) choice(ctx context.Context, plan experiment.Plan, opts SuggestOptions) (*experiment.Choice, []Warning, error) {
+func (p *Posterior) choice(ctx context.Context, plan *experiment.Plan, opts SuggestOptions) (*experiment.Choice, []Warning, error) {
 	if opts.Candidates != nil {
 		choice, err := plan.Among(ctx, opts.Candidates)
 		return choice, nil, err

@@ -25,7 +25,11 @@ type Worth struct {
 	fitted    *Fitted
 	aim       Aim
 	criterion acquire.Criterion
+	inBatch   bool
 }
+
+// InBatch reports whether a row has been added, so that scores take covariances.
+func (w *Worth) InBatch() bool { return w.inBatch }
 
 // Basis is what an aim is judged against.
 type Basis struct {
@@ -51,13 +55,13 @@ func (f *Fitted) Worth(ctx context.Context, aim Aim, basis Basis, members int) (
 	case aim.Explores():
 		w.criterion, err = acquire.NewExploration(ctx, average, aim.Output, sites.Query)
 	default:
-		w.criterion, err = acquire.NewImprovement(ctx, average, aim.Output, aim.Sign, sites, basis.Measured && f.isExact(aim.Output))
+		w.criterion, err = acquire.NewImprovement(ctx, average, aim.Output, aim.Sign, sites, basis.Measured && f.IsExact(aim.Output))
 	}
 	return w, err
 }
 
-// isExact reports whether the best parameters leave an output's rows as good as no noise.
-func (f *Fitted) isExact(o int) bool {
+// IsExact reports whether the best parameters leave an output's rows as good as no noise.
+func (f *Fitted) IsExact(o int) bool {
 	q, blocks := f.data.Q, f.post.Noise.Blocks
 	for entry := o * (q + 1); entry < len(blocks); entry += q * q {
 		if blocks[entry] > exactNoise*f.variance[o] {
@@ -67,8 +71,17 @@ func (f *Fitted) isExact(o int) bool {
 	return f.post.Noise.Full == nil
 }
 
-// exactNoise is a share of the variance. A simulator's rounding stays below it, and few instruments do.
-const exactNoise = 1e-6
+const (
+	// exactNoise is a share of the variance. A simulator's rounding stays below it, and few instruments do.
+	exactNoise = 1e-6
+	// negligibleGain is a share of the output's sd.
+	negligibleGain = 1e-6
+)
+
+// Negligible reports whether a score is that of an expected improvement which is as good as none.
+func (f *Fitted) Negligible(aim Aim, score float64) bool {
+	return !aim.Explores() && score < math.Log(negligibleGain*f.unit*math.Sqrt(f.variance[aim.Output]))
+}
 
 func (w *Worth) sites(ctx context.Context, at Rows, withNoise bool) (s acquire.Sites, err error) {
 	f, o := w.fitted, w.aim.Output
@@ -121,6 +134,7 @@ func (w *Worth) Add(ctx context.Context, at Rows) error {
 	if err != nil {
 		return err
 	}
+	w.inBatch = true
 	return w.criterion.Add(ctx, sites)
 }
 

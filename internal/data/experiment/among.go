@@ -2,7 +2,6 @@ package experiment
 
 import (
 	"context"
-	"encoding/binary"
 	"math"
 	"slices"
 
@@ -18,7 +17,7 @@ import (
 var skippedCandidates = message.New(schema.SkippedQueries.Code, "candidates that lack a usable input are left out")
 
 // Among chooses from the rows of a table. No two of those chosen have the same inputs and covariates.
-func (p Plan) Among(ctx context.Context, candidates table.Table) (*Choice, error) {
+func (p *Plan) Among(ctx context.Context, candidates table.Table) (*Choice, error) {
 	q, err := p.read(candidates)
 	if err != nil {
 		return nil, err
@@ -29,7 +28,7 @@ func (p Plan) Among(ctx context.Context, candidates table.Table) (*Choice, error
 	}
 	twins, distinct := twinsOf(q.Places)
 	if distinct < p.Count {
-		return nil, message.Errorf(message.BadData, "{SuggestOptions.Count} is %d, but {SuggestOptions.Candidates} has only %d usable rows with distinct inputs", p.Count, distinct)
+		return nil, message.Errorf(message.BadData, "{SuggestOptions.Count} is %d, but {SuggestOptions.Candidates} has %d usable row(s) with distinct inputs", p.Count, distinct)
 	}
 	basis, err := p.basisAmong(ctx, q.Rows)
 	if err != nil {
@@ -60,7 +59,7 @@ func (p Plan) Among(ctx context.Context, candidates table.Table) (*Choice, error
 		}
 		row := list[best[0]]
 		taken[twins[row]], choice.Picked = true, append(choice.Picked, row)
-		if choice.addScore(p.Aim, scores[0]); round < p.Count-1 {
+		if p.record(choice, scores[0]); round < p.Count-1 {
 			if err := worth.Add(ctx, p.selected(q.Rows, row)); err != nil {
 				return nil, err
 			}
@@ -82,18 +81,11 @@ func noScore(err error) error {
 
 // twinsOf returns, for each row, the first with the same inputs and covariates, and counts those firsts.
 func twinsOf(at model.Places) (twins []int, distinct int) {
-	columns, firsts := slices.Concat(at.Sites.X, at.Sites.To, at.Covariates), map[string]int{}
-	var key []byte
-	for i := range at.Sites.Len() {
-		key = key[:0]
-		for _, column := range columns {
-			if column != nil {
-				key = binary.LittleEndian.AppendUint64(key, math.Float64bits(column[i]+0)) // −0 is 0
-			}
-		}
-		first, seen := firsts[string(key)]
+	firsts := map[string]int{}
+	for i, key := range keysOf(at) {
+		first, seen := firsts[key]
 		if !seen {
-			first, firsts[string(key)] = i, i
+			first, firsts[key] = i, i
 		}
 		twins = append(twins, first)
 	}
@@ -101,7 +93,7 @@ func twinsOf(at model.Places) (twins []int, distinct int) {
 }
 
 // basisAmong takes the model's own rows for incumbents, or the candidates for the region.
-func (p Plan) basisAmong(ctx context.Context, candidates model.Rows) (model.Basis, error) {
+func (p *Plan) basisAmong(ctx context.Context, candidates model.Rows) (model.Basis, error) {
 	if p.Explores() {
 		count := candidates.Sites.Len()
 		return model.Basis{Rows: p.selected(candidates, p.newRand().Perm(count)[:min(count, regionRows)]...)}, nil
@@ -112,17 +104,18 @@ func (p Plan) basisAmong(ctx context.Context, candidates model.Rows) (model.Basi
 		return model.Basis{}, err
 	}
 	q.Sites.Along = nil
+	p.remember(q.Rows)
 	leaders, err := p.leaders(ctx, q.Rows)
 	return model.Basis{Rows: p.selected(q.Rows, leaders...), Measured: true}, err
 }
 
 // contenders lists the candidates that a batch is chosen from, which is all of them unless they are many. Of many, the
 // best for a first improvement is always there, and twins count once.
-func (p Plan) contenders(ctx context.Context, worth *model.Worth, rows model.Rows, twins []int) ([]int, error) {
+func (p *Plan) contenders(ctx context.Context, worth *model.Worth, rows model.Rows, twins []int) ([]int, error) {
 	if len(twins) <= mostContenders {
 		return arrays.Sequence[int](len(twins)), nil
 	}
-	ask := worth.Scores
+	ask := func(ctx context.Context, piece model.Rows) ([]float64, error) { return p.scores(ctx, worth, piece) }
 	if p.Explores() {
 		ask = func(ctx context.Context, piece model.Rows) ([]float64, error) {
 			return p.Fitted.Promise(ctx, p.Aim, piece)

@@ -92,6 +92,9 @@ func (s *search) basis(ctx context.Context, points [][]float64, complete bool) (
 	if b.Rows, err = s.read(points); err != nil {
 		return b, nil, err
 	}
+	if b.Measured {
+		s.remember(b.Rows)
+	}
 	best, err := s.leaders(ctx, b.Rows)
 	b.Rows = s.selected(b.Rows, best...)
 	return b, arrays.Gather(points, best), err

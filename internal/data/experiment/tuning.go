@@ -12,13 +12,15 @@ const (
 )
 
 // The search of a box.
-var (
+const (
 	// roughMembers guide it, at a share of the cost of all.
-	roughMembers                                  = 4
-	spreadPoints, spreadPointsPerSide, nearPoints = 64, 32, 96
+	roughMembers = 6
+	// It starts from points that are spread evenly, and from others near the best rows.
+	spreadPoints, spreadPointsPerSide, nearPoints = 64, 48, 128
 	// Up to mostStarts of the startContenders are climbed from, and the exactContenders are also judged as they are.
-	startContenders, mostStarts, exactContenders = 64, 4, 8
-	roughSteps, exactSteps                       = 12, 3
+	startContenders, mostStarts, exactContenders = 64, 5, 8
+	// The best is then climbed further with all members.
+	roughSteps, exactSteps = 12, 5
 )
 
 // Distances in the unit cube.

@@ -6,6 +6,7 @@ import (
 	"math"
 	"math/rand/v2"
 	"slices"
+	"strings"
 
 	"gonum.org/v1/gonum/floats"
 
@@ -21,7 +22,7 @@ import (
 
 // search is one within a box, whose points are those of the unit cube.
 type search struct {
-	Plan
+	*Plan
 	box  box.Box
 	cube acquire.Cube
 	rng  *rand.Rand
@@ -33,7 +34,7 @@ type search struct {
 }
 
 // Within chooses from all the rows of a box.
-func (p Plan) Within(ctx context.Context, b box.Box) (*Choice, error) {
+func (p *Plan) Within(ctx context.Context, b box.Box) (*Choice, error) {
 	s := &search{Plan: p, box: p.withNoiseInputs(b), rng: p.newRand()}
 	size, sloped := 1.0, 0.0
 	for _, side := range s.box {
@@ -43,7 +44,7 @@ func (p Plan) Within(ctx context.Context, b box.Box) (*Choice, error) {
 		}
 	}
 	if size > 0 && size < float64(p.Count) {
-		return nil, message.Errorf(message.BadOption, "{SuggestOptions.Count} is %d, but {SuggestOptions.Bounds} hold only %g distinct rows", p.Count, size)
+		return nil, message.Errorf(message.BadOption, "{SuggestOptions.Count} is %d, but {SuggestOptions.Bounds} hold only %g distinct row(s)", p.Count, size)
 	}
 	s.finest = finestShare * math.Pow(float64(p.Data.Rows()), -1/max(sloped, 1))
 	// A fault at the edge is reported whether or not the search would go there.
@@ -57,7 +58,7 @@ func (p Plan) Within(ctx context.Context, b box.Box) (*Choice, error) {
 }
 
 // withNoiseInputs holds at its median any column that only the noise varies with, unless the box has it.
-func (p Plan) withNoiseInputs(b box.Box) box.Box {
+func (p *Plan) withNoiseInputs(b box.Box) box.Box {
 	for _, name := range p.Schema.NoiseVaries {
 		has := func(name string) bool {
 			return slices.ContainsFunc(b, func(s box.Side) bool { return s.Values.Name == name })
@@ -102,7 +103,7 @@ func (s *search) choose(ctx context.Context, points [][]float64, complete bool) 
 			}
 		}
 		s.chosen = append(s.chosen, peak.X)
-		choice.addScore(s.Aim, peak.Score)
+		s.record(choice, peak.Score)
 		row, err := s.read([][]float64{peak.X})
 		for k := 0; err == nil && round < s.Count-1 && k < len(worths); k++ {
 			err = worths[k].Add(ctx, row)
@@ -187,6 +188,7 @@ func (s *search) read(points [][]float64) (model.Rows, error) {
 		if cell.Err != nil {
 			reason = notice.Of(cell.Err)
 		}
+		reason.Template, _, _ = strings.Cut(reason.Template, "; ") // what follows is advice on a file
 		return q.Rows, message.Errorf(message.BadOption, "{SuggestOptions.Bounds} hold a row that the model cannot take, by its %q: %s", message.Column(cell.Column), reason)
 	}
 	if err == nil && q.Kept != nil {
