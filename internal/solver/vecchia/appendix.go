@@ -43,7 +43,7 @@ func (c *conditional) base() *conditional {
 }
 
 // Extend takes time for the new rows' neighbourhoods alone.
-func (c *conditional) extend(ctx context.Context, d *solver.Data, ridge *solver.Noise) (solver.Conditional, error) {
+func (c *conditional) Extend(ctx context.Context, d *solver.Data, ridge *solver.Noise) (solver.Conditional, error) {
 	first := c.data.Rows()
 	if !c.base().takes(d, ridge, first) {
 		return nil, solver.ErrOutgrown
