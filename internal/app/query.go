@@ -155,6 +155,13 @@ func (q *query) each(ctx context.Context, limit int, visit func(chunk) error) er
 	defer stop()
 	c, err := q.next(ctx, limit)
 	for err == nil {
+		if c.table.Rows() < fewRows {
+			if failure := visit(c.warned()); failure != nil {
+				return c.locate(failure)
+			}
+			c, err = q.next(ctx, limit)
+			continue
+		}
 		var ahead chunk
 		var reader errgroup.Group
 		reader.Go(func() (err error) {
