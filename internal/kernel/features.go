@@ -226,14 +226,26 @@ func bumps(c curve) []Feature {
 
 // multiply reports whether the products are few and short enough.
 func (e *Expansion) multiply(sum []Feature, tolerance float64, most int) bool {
-	var products []Feature
+	// Features are large, so a product that has too many is not begun.
+	count := 0
+	for i := range e.Features {
+		for j := range sum {
+			if e.Features[i].share*sum[j].share >= tolerance {
+				count++
+			}
+		}
+	}
+	if count > most {
+		return false
+	}
+	products := make([]Feature, 0, count)
 	for _, left := range e.Features {
 		for _, right := range sum {
 			f := left
 			if f.share *= right.share; !(f.share >= tolerance) {
 				continue
 			}
-			if f.count+right.count > mostCurves || len(products) == most {
+			if f.count+right.count > mostCurves {
 				return false
 			}
 			if right.count > 0 {

@@ -60,12 +60,13 @@ func (l *learner) noiseSlopes(theta []float64, rows []int32) (slopes [][]float64
 	return slopes
 }
 
-// addPenaltyCurvature adds that of the user's priors and, with a weight, the diagonal of the noise's penalty's.
+// addPenaltyCurvature adds that of the user's priors and the guide and, with a weight, the diagonal of the noise's penalty's.
 func (l *learner) addPenaltyCurvature(h, theta []float64, weight float64) {
 	n, split := len(theta), len(l.params)
 	for i, prior := range l.userPriors {
 		h[i*n+i] += prior.Precision
 	}
+	l.guide.addCurvature(h, theta)
 	own, here := slices.Clone(theta[split:]), make([]float64, n-split)
 	l.Noise.Penalty(here, own, weight)
 	for j, x := range own {

@@ -24,6 +24,7 @@ type learner struct {
 	params []kernel.Param
 	// userPriors has one for each of those, mostly of no precision.
 	userPriors []kernel.Prior
+	guide      guide
 	// vars and outputs describe all of θ.
 	vars       []newton.Variable
 	outputs    []int
@@ -62,6 +63,7 @@ func newLearner(ctx context.Context, p Problem) (*learner, error) {
 		l.vars = append(l.vars, newton.Variable{Lower: n.Lower, Upper: n.Upper, Step: 1, Plateau: n.Log})
 		l.outputs = append(l.outputs, n.Output)
 	}
+	l.followEarlier()
 	l.symmetries = l.findSymmetries()
 	l.gradient.Kernel = make([]float64, len(l.params))
 	if p.Tails != nil {
@@ -148,11 +150,11 @@ func (l *learner) evaluate(stage solver.Stage, theta, grad []float64) (float64, 
 	return l.penalty(grad, theta, 1/stage.Share) - evidence, nil
 }
 
-// penalty returns what the user's priors and the noise's own cost the log evidence, and adds its gradient to
+// penalty returns what the user's priors, the guide and the noise's own cost the log evidence, and adds its gradient to
 // grad. The noise's has the given weight.
 func (l *learner) penalty(grad, theta []float64, weight float64) float64 {
 	split := len(l.params)
-	return energy(l.userPriors, theta, grad) + l.Noise.Penalty(grad[split:], theta[split:], weight)
+	return energy(l.userPriors, theta, grad) + l.guide.energy(theta, grad) + l.Noise.Penalty(grad[split:], theta[split:], weight)
 }
 
 // progress turns evaluations, whose number is not known beforehand, into a fraction that only grows.
