@@ -35,13 +35,14 @@ def names(inputs: int) -> str:
 
 
 def ishigami(b: Bench) -> Iterator[Row]:
-    """Fit random rows with no flags, and ask for the indices on the function's own cube."""
+    """Fit random rows, and ask for the indices on the function's own cube. A kernel that is named is kept."""
     seeds, bounds = 1 if b.small else 20, ",".join(f"{x}={-math.pi}..{math.pi}" for x in ISHIGAMI)
-    for rows in [300] if b.small else [300, 60]:
+    cases = [(300, []), (300, ["--kernel", "matern52"]), (100, [])]
+    for k, (rows, flags) in enumerate(cases[: 1 if b.small else None]):
         errors, held, seconds = [], [], []
         for seed in range(seeds):
-            model = f"ishigami{rows}-{seed}.gpfit"
-            b.fit(data(b, "ishigami", rows, seed), "a,b,c", "y", "--model", model)
+            model = f"ishigami{k}-{seed}.gpfit"
+            b.fit(data(b, "ishigami", rows, seed), "a,b,c", "y", "--model", model, *flags)
             run = b.run("gpfit", "sensitivity", model, "--bounds", bounds, "--json")
             seconds.append(run.wall)
             for x, parts in ISHIGAMI.items():
@@ -50,9 +51,9 @@ def ishigami(b: Bench) -> Iterator[Row]:
                     errors.append(abs(got[index] - truth))
                     if truth > 0:
                         held.append(got[f"{index}_lower"] <= truth <= got[f"{index}_upper"])
-        work = f"Sobol indices of the Ishigami function from {rows} rows, {seeds} seeds"
-        if rows == 300:
-            yield score(f"{work}: the largest error", max(errors), high="0.030")
+        work = f"Sobol indices of the Ishigami function from {rows} rows, {' '.join(flags) or 'no flags'}, {seeds} seeds"
+        largest = f"{work}: the largest error"
+        yield Row(largest, f"{max(errors):.4f}") if k else score(largest, max(errors), high="0.030")
         yield Row(f"{work}: the share of 95% limits that hold", f"{statistics.mean(held):.2f}")
         yield Row(f"{work}: the median time", duration(statistics.median(seconds)))
 

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/gpfit/gpfit/covariance"
 	"github.com/gpfit/gpfit/internal/base/arrays"
 	"github.com/gpfit/gpfit/internal/base/message"
 	"github.com/gpfit/gpfit/internal/data/schema"
@@ -40,6 +41,9 @@ type SobolIndices struct {
 
 // Sensitivity returns the Sobol indices of f, on the data's scale and without the noise. Inputs and covariates are taken as independent
 // and uniform within the bounds, with equal chances for labels. The limits come from draws as [Functions].
+//
+// The indices weigh the corners of the bounds, where the default kernel can be far from a very smooth function. So if the fit named no kernel
+// and averages its parameters, and the evidence for rbf is overwhelming, they are those of that fit, with the warning smoother-kernel.
 func (p *Posterior) Sensitivity(ctx context.Context, opts SensitivityOptions) (_ *Sensitivity, err error) {
 	defer typeUsage(&err)
 	s := &Sensitivity{Level: cmp.Or(opts.Level, 0.95)}
@@ -50,6 +54,12 @@ func (p *Posterior) Sensitivity(ctx context.Context, opts SensitivityOptions) (_
 		message.Require(len(varied) > 0, "no input varies, so there is no variance to divide; give one a range in {SensitivityOptions.Bounds}"),
 	); err != nil {
 		return nil, err
+	}
+	if smoother := p.smoother(ctx); smoother != nil {
+		warnings = append(warnings, warningsOf(message.New("smoother-kernel", "the rows are far smoother than the default kernel takes them to be, so the indices "+
+			"are those of a fit with {Options.Kernel=rbf}, whose log evidence is %.0f higher; fit with that for better bands too, or name a kernel to have it kept",
+			smoother.fitted.Solution().LogEvidence-p.fitted.Solution().LogEvidence))...)
+		p = smoother
 	}
 	strict := *p.schema
 	strict.SkipBadRows = false
@@ -76,6 +86,23 @@ func (p *Posterior) Sensitivity(ctx context.Context, opts SensitivityOptions) (_
 	}
 	s.Warnings = withNew(warnings, warningsOf(more...))
 	return s, nil
+}
+
+// A second fit of smootherCells takes a second or two, and more rows leave little to the kernel. smootherGain is in log evidence.
+const smootherCells, smootherGain = 2000, 10
+
+// smoother returns the fit with rbf in the place of the default kernel, or nil unless that is overwhelmingly better.
+func (p *Posterior) smoother(ctx context.Context) *Posterior {
+	if p.opts.Kernel != (covariance.Kernel{}) || p.opts.Parameters == Best || p.opts.constraint(p.schema) != nil || p.set.Table.Rows()*len(p.schema.Y) > smootherCells {
+		return nil
+	}
+	set, opts := p.set, p.opts
+	set.Weight, opts.Kernel, opts.StandardErrors = nil, covariance.RBF(), false
+	other, err := fit(ctx, set, opts, nil)
+	if err != nil || !(other.fitted.Solution().LogEvidence > p.fitted.Solution().LogEvidence+smootherGain) {
+		return nil // the model itself serves, and meets a cancellation again
+	}
+	return other
 }
 
 // unanswerable is the error of bounds that hold such rows. cell may be nil.

@@ -42,6 +42,7 @@ func TestIshigamiIndices(t *testing.T) {
 	opts := gp.SensitivityOptions{Bounds: "a=-3.1416..3.1416,b=-3.1416..3.1416,c=-3.1416..3.1416"}
 	many := ok(fitted(t, ishigami(1, 300), gp.Options{}).Sensitivity(t.Context(), opts))(t)
 	wantIndices(t, many, 0.03, 0.3139, 0.5576, 0.4424, 0.4424, 0, 0.2437)
+	wantWarning(t, many.Warnings, "smoother-kernel")
 	few := ok(fitted(t, ishigami(1, 40), gp.Options{}).Sensitivity(t.Context(), opts))(t)
 	if width := func(x gp.SobolIndices) float64 { return x.TotalUpper - x.TotalLower }; width(few.Indices[0]) < 3*width(many.Indices[0]) {
 		t.Errorf("40 rows give %+v, and 300 give %+v", few.Indices[0], many.Indices[0])
@@ -85,6 +86,18 @@ func TestIndicesAreOnTheDatasScale(t *testing.T) {
 	own := 2/math.Tanh(2) - 1 // the variance of exp(a) over its squared mean
 	got := ok(post.Sensitivity(t.Context(), gp.SensitivityOptions{Bounds: "a=-2..2,b=-2..2"}))(t)
 	wantIndices(t, got, 0.005, 1/(2+own), 1-1/(2+own), 1/(2+own), 1-1/(2+own))
+}
+
+func TestIndicesKeepAKernelThatWasNamedOrThatSuits(t *testing.T) {
+	x := evenly(0, 6, 40)
+	smooth, kinked := curveOf(x, mapped(x, math.Sin)), curveOf(x, mapped(x, func(x float64) float64 { return math.Abs(x - 2) }))
+	for k, post := range []*gp.Posterior{
+		fitted(t, smooth, gp.Options{}), fitted(t, kinked, gp.Options{}), fitted(t, smooth, gp.Options{Parameters: gp.Best}), fitted(t, smooth, fixed(gp.Options{}, "matern52")),
+	} {
+		if got := ok(post.Sensitivity(t.Context(), gp.SensitivityOptions{}))(t); hasWarning(got.Warnings, "smoother-kernel") != (k == 0) {
+			t.Errorf("fit %d has the warnings %v", k, got.Warnings)
+		}
+	}
 }
 
 func TestConstantOutputHasNoIndices(t *testing.T) {

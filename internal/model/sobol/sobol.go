@@ -14,6 +14,7 @@ import (
 	"gonum.org/v1/gonum/stat"
 	"gonum.org/v1/gonum/stat/distuv"
 
+	"github.com/gpfit/gpfit/internal/base/arith"
 	"github.com/gpfit/gpfit/internal/base/arrays"
 	"github.com/gpfit/gpfit/internal/numeric/lattice"
 )
@@ -40,7 +41,7 @@ const HeldValues = 3 * drawPoints
 // Estimate returns the indices by output and then by factor.
 func Estimate(p Problem, level float64, seed uint64) ([][]Indices, error) {
 	rng := rand.New(rand.NewPCG(seed, 0x50b01))
-	points := lattice.New(drawPoints, 2*p.Factors).Folded(rng)
+	points := lattice.New(drawPoints>>arith.Bit(p.Factors > fewFactors), 2*p.Factors).Folded(rng)
 	draws, err := p.divide(p.Draws, points)
 	if err != nil {
 		return nil, err
