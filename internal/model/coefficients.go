@@ -3,6 +3,7 @@ package model
 import (
 	"context"
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/mat"
 
@@ -63,7 +64,8 @@ func (f *Fitted) reportingMap(places func() Places) *mat.Dense {
 	for j, c := range f.columns {
 		t.Set(j, j, 1/f.spec.Terms[c.Term].Scale())
 	}
-	if !f.extended || !isConstant(f.spec.Terms[0]) {
+	moves := func(term trend.Term) bool { return isCentred(term) && !isConstant(term) }
+	if !f.extended || !isConstant(f.spec.Terms[0]) || !slices.ContainsFunc(f.spec.Terms, moves) {
 		return t
 	}
 	centre := centreOf(places())
