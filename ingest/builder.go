@@ -69,7 +69,11 @@ func (g *tableBuilder) next(ctx context.Context, limit int) (*batch, error) {
 	if err := g.checkMemory(g.rows + b.rows); err != nil {
 		return nil, b.part.failure(ctx, err)
 	}
-	err = parallel.For(ctx, len(g.builders), func(_, k int) error {
+	each := parallel.For
+	if b.rows*len(g.builders) < inTurnCells {
+		each = parallel.InTurn
+	}
+	err = each(ctx, len(g.builders), func(_, k int) error {
 		builder := g.builders[k]
 		var err error
 		if i, fed := builder.fieldIn[b.part]; fed {

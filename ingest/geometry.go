@@ -85,7 +85,7 @@ func (b *builder) decodePoints(a arrow.Array, g *geo.Geometry) (at [2][]float64,
 // checkCRS refuses coordinates in another system than the model's.
 func (s *scan) checkCRS(c table.Column) error {
 	i := slices.IndexFunc(s.Like, func(own table.Column) bool { return own.Name == c.Name })
-	if i < 0 {
+	if i < 0 || c.CRS == "" {
 		return nil
 	}
 	return geo.Agree(message.New("", "%s: column %q", s.name, message.Column(c.Name)), geo.CRS(c.CRS), "the model", geo.CRS(s.Like[i].CRS))

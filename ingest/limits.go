@@ -3,6 +3,7 @@ package ingest
 const (
 	maxLevels       = 1 << 16  // of a Parquet file's categories, past which the unused levels of further row groups are not gathered
 	batchRows       = 1 << 15  // rows decoded at once: a column of them stays in the second-level cache
+	inTurnCells     = 1 << 12  // are decoded sooner than a thread starts
 	maxClaimedRows  = 1 << 20  // for which a chunk makes room on the word of its file
 	csvBlockBytes   = 1 << 19  // text split into cells at once, while the block before it is parsed
 	sampleLines     = 2048     // lines of a file that nearly always show how to read the rest, and save a pass

@@ -41,6 +41,8 @@ func kindOf(typ arrow.DataType) (c table.Column, flat bool) {
 		return c, false
 	case arrow.DecimalType: // whole or not, as its values turn out
 		return c, true
+	case *arrow.Float64Type: // The trial below would take much of the time of a query of one row.
+		return table.Column{Floats: []float64{}}, true
 	}
 	c, err := arrowio.Guarded(func() (table.Column, error) {
 		return new(arrowio.Decoder).Decode(array.MakeArrayOfNull(memory.DefaultAllocator, typ, 0))

@@ -5,6 +5,7 @@ import (
 	"math"
 	"runtime"
 	"sync/atomic"
+	"time"
 
 	"github.com/gpfit/gpfit/internal/base/arith"
 	"github.com/gpfit/gpfit/internal/base/parallel"
@@ -14,24 +15,38 @@ import (
 // A solve with one vector reads L once, and one core cannot draw all of the memory's bandwidth.
 // So threads take consecutive parts of the vector, and each uses the earlier parts as they are finished.
 
-// pipeline counts finished parts. They start and finish in order, so waiting cannot deadlock.
-type pipeline struct{ finished atomic.Int64 }
+// longestSpin is past any wait for a thread that is running. It changes who does a part, and never a result.
+const longestSpin = 200 * time.Microsecond
 
-// await returns the number of finished parts, once there are this many. The wait is microseconds.
-// A nil pipeline is one goroutine's, which never waits.
+// pipeline is one thread's view of the parts. They start and finish in order, so waiting cannot deadlock.
+type pipeline struct {
+	finished *atomic.Int64
+	// stalled says that it has waited for a thread that the system was not running.
+	stalled bool
+}
+
+// await returns the number of finished parts, once there are this many. The wait is microseconds, unless the
+// processors are shared. A nil pipeline is one goroutine's, which never waits.
 func (p *pipeline) await(parts int) int {
 	if p == nil {
 		return math.MaxInt
 	}
-	for {
-		if finished := int(p.finished.Load()); finished >= parts {
+	for since := (time.Time{}); ; {
+		switch finished := int(p.finished.Load()); {
+		case finished >= parts:
 			return finished
+		case since.IsZero():
+			since = time.Now()
+		case time.Since(since) < longestSpin:
+			runtime.Gosched()
+		default:
+			p.stalled = true
+			time.Sleep(longestSpin)
 		}
-		runtime.Gosched()
 	}
 }
 
-// inPipeline runs part(x, p, t) for t in [0, parts).
+// inPipeline runs part(x, p, t) for t in [0, parts). A thread that has stalled leaves the rest to the others.
 func (l *Lower) inPipeline(x []float64, parts int, part func(*Lower, []float64, *pipeline, int)) {
 	if l.n <= 2*smallSize {
 		for t := range parts {
@@ -39,11 +54,21 @@ func (l *Lower) inPipeline(x []float64, parts int, part func(*Lower, []float64, 
 		}
 		return
 	}
-	p := new(pipeline)
+	var started, finished, left atomic.Int64
+	workers := parallel.Workers(parts)
 	// No part may be skipped, since later ones wait for it; hence no context, and no error.
-	_ = parallel.For(context.Background(), parts, func(_, t int) error {
-		defer p.finished.Add(1)
-		part(l, x, p, t)
+	_ = parallel.For(context.Background(), workers, func(_, _ int) error {
+		p := &pipeline{finished: &finished}
+		for !p.stalled || left.Add(1) >= int64(workers) {
+			t := int(started.Add(1)) - 1
+			if t >= parts {
+				break
+			}
+			func() {
+				defer finished.Add(1)
+				part(l, x, p, t)
+			}()
+		}
 		return nil
 	})
 }
