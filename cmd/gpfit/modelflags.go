@@ -42,7 +42,7 @@ const derivativeColumnUsage = "`COL` names the input along which a row is a deri
 
 func modelFlags(cmd *cobra.Command, f *app.Fit) {
 	flags, o := cmd.Flags(), &f.Options
-	flags.StringVar(&f.Kernel, "kernel", "", "the kernel as an `EXPR` such as 'matern32 + periodic(period=1y)', or auto to search (default matern52)")
+	flags.StringVar(&f.Kernel, "kernel", "", "the kernel as an `EXPR` such as 'matern32 + periodic(period=1y)', or auto to search (default matern52, or matern32 under a likelihood)")
 	choiceFlag(cmd, flags, &o.Mean, "mean", "the trend", gp.ConstantMean, gp.ZeroMean, gp.LinearMean, gp.QuadraticMean)
 	columnsFlag(flags, &f.Columns.Covariates, "covariates", "further `COLS` of the trend; text becomes indicators")
 	listFlag(flags, &f.Steps, "step", "`X=V[,V...]` puts a jump in the trend from each V on", stepParser())
