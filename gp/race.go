@@ -6,9 +6,11 @@ import (
 
 	"github.com/gpfit/gpfit/covariance"
 	"github.com/gpfit/gpfit/internal/base/arrays"
+	"github.com/gpfit/gpfit/internal/base/parallel"
 	"github.com/gpfit/gpfit/internal/data/choose"
 	"github.com/gpfit/gpfit/internal/data/choose/holdout"
 	"github.com/gpfit/gpfit/internal/data/schema"
+	"github.com/gpfit/gpfit/internal/inference/ep"
 	"github.com/gpfit/gpfit/internal/model/score"
 )
 
@@ -41,7 +43,7 @@ func race(ctx context.Context, rows schema.Dataset, opts Options, t choose.Trial
 // outcome predicts the rows of a plan with this model's parameters.
 func (p *Posterior) outcome(ctx context.Context, rows schema.Dataset, opts Options, plan holdout.Plan) (out choose.Outcome, err error) {
 	given := func(chosen []int) (*Posterior, error) {
-		if opts.Robust {
+		if opts := opts; opts.Robust {
 			// Other rows need weights of their own.
 			opts.Kernel = covariance.MustParse(p.fitted.Learned.Kernel)
 			if rows.Roles.NoiseBy == "" && len(rows.Roles.NoiseVaries) == 0 {
@@ -53,6 +55,7 @@ func (p *Posterior) outcome(ctx context.Context, rows schema.Dataset, opts Optio
 	}
 	near := p
 	if !p.opts.rough || !slices.Equal(plan.Near, plan.Learn) {
+		rows.Standins = p.standinsAmong(rows, plan.Learn)
 		if near, err = given(plan.Near); err != nil {
 			return out, err
 		}
@@ -66,30 +69,49 @@ func (p *Posterior) outcome(ctx context.Context, rows schema.Dataset, opts Optio
 	if plan.Folds != nil {
 		out.Far = make([]score.Held, len(out.Near))
 	}
-	for _, fold := range plan.Folds {
-		rest, err := given(fold.Given)
+	rows.Standins = near.standinsAmong(rows, plan.Near)
+	folds := make([][]score.Held, len(plan.Folds))
+	err = parallel.For(ctx, len(folds), func(_, k int) error {
+		rest, err := given(plan.Folds[k].Given)
 		if err == nil {
-			err = rest.appendHeld(ctx, out.Far, rows.Selected(fold.Held))
+			folds[k], err = rest.held(ctx, rows.Selected(plan.Folds[k].Held))
 		}
-		if err != nil {
-			return out, err
+		return err
+	})
+	for _, fold := range folds {
+		for o, held := range fold {
+			out.Far[o].Join(held, func(to *[]float64, values []float64) { *to = append(*to, values...) })
 		}
 	}
-	return out, nil
+	return out, err
+}
+
+// standinsAmong places the model's stand-ins among more rows, of which it has the chosen, so that sweeps can start from them.
+func (p *Posterior) standinsAmong(rows schema.Dataset, chosen []int) []ep.Standin {
+	q := len(p.schema.Y)
+	if len(p.set.Standins) != q*len(chosen) {
+		return nil
+	}
+	all := make([]ep.Standin, q*rows.Table.Rows())
+	for k, i := range chosen {
+		copy(all[i*q:][:q], p.set.Standins[k*q:])
+	}
+	return all
 }
 
 var predictiveOnly = BandOptions{Bands: Predictive}.wanted()
 
-// appendHeld adds the predictions of some rows to each output's. Rows that cannot be predicted get NaN.
-func (p *Posterior) appendHeld(ctx context.Context, all []score.Held, rows schema.Dataset) error {
+// held returns each output's predictions of some rows. Rows that cannot be predicted get NaN.
+func (p *Posterior) held(ctx context.Context, rows schema.Dataset) ([]score.Held, error) {
 	q, err := p.schema.SkippingUnseen().ReadHeldOut(rows)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	law, err := p.fitted.Predict(ctx, q.Rows, predictiveOnly)
 	if err != nil {
-		return err
+		return nil, err
 	}
+	all := make([]score.Held, len(p.schema.Y))
 	add := func(to *[]float64, usable []float64) {
 		if usable == nil {
 			return
@@ -105,5 +127,5 @@ func (p *Posterior) appendHeld(ctx context.Context, all []score.Held, rows schem
 		}
 		all[o].Join(held, add)
 	}
-	return nil
+	return all, nil
 }

@@ -114,6 +114,14 @@ func directions(sites *kernel.Sites) []int32 {
 // Searches reports whether the kernel is to be searched for.
 func (s Spec) Searches() bool { return s.Kernel == covariance.Auto().String() }
 
+// DefaultKernel is that of a model with or without a likelihood other than the Gaussian.
+func DefaultKernel(linked bool) string {
+	if linked {
+		return linkedKernel
+	}
+	return defaultKernel
+}
+
 // bind ties kernel text to a setting.
 func bind(text string, setting kernel.Setting) (*kernel.Model, error) {
 	expr, err := kernel.Parse(cmp.Or(text, defaultKernel))

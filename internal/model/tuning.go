@@ -1,7 +1,8 @@
 package model
 
 // defaultKernel is smooth enough for most measurements, yet forgives a rough function.
-const defaultKernel = "matern52"
+// Under a link there is no noise to take up what is rough, and linkedKernel predicts real tables better.
+const defaultKernel, linkedKernel = "matern52", "matern32"
 
 // Stated limits, far above real use.
 const (

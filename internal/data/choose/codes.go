@@ -71,6 +71,8 @@ func (d *data) findCodes(ctx context.Context) []string {
 func (d *data) favoursLabels(c column, numbers, labels *result) bool {
 	fit, evidence := d.fit(numbers, labels), labels.evidenceOver(numbers)
 	isAsGood := c.counts() && d.hasAllAsked(c) && fit.mean > -min(nearErrors*fit.se, mostFitLost)
+	// Any two models predict counts and outcomes about as well, even one that takes a map's rows and columns for labels.
+	isAsGood = isAsGood && (!numbers.lacksCRPS || evidence > 0)
 	return d.fitsBetter(numbers, labels) || d.hasCurves(c) && (isAsGood || evidence > clearEvidence && fit.mean > -2*mostFitLost)
 }
 

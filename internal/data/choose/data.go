@@ -16,6 +16,7 @@ import (
 	"github.com/gpfit/gpfit/internal/data/label"
 	"github.com/gpfit/gpfit/internal/data/schema"
 	"github.com/gpfit/gpfit/internal/data/timetext"
+	"github.com/gpfit/gpfit/internal/model/likelihood"
 	"github.com/gpfit/gpfit/table"
 )
 
@@ -72,11 +73,11 @@ func labelInputs(set schema.Dataset) []string {
 
 // start is the default model, with a level for each label among the inputs, and for each column of codes.
 func (d *data) start(codes []string) candidate {
-	c := candidate{family: defaultFamily, codes: codes}
+	c := candidate{codes: codes, linked: !d.Open.Likelihood && likelihood.HasFamilies(d.Reading.Likelihood)}
 	if d.Open.Likelihood {
 		c = c.withLikelihoods(FirstLikelihoods(d.Set))
 	}
-	if !d.Open.Kernel {
+	if c.family = c.usualFamily(); !d.Open.Kernel {
 		return c
 	}
 	for _, name := range slices.Concat(labelInputs(d.Set), codes) {

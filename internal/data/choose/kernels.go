@@ -8,11 +8,18 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/gpfit/gpfit/internal/base/arrays"
+	"github.com/gpfit/gpfit/internal/model"
 )
 
 // This file has the decisions about the kernel.
 
-const defaultFamily = "matern52"
+// defaultFamily is that of a Gaussian model.
+var defaultFamily = model.DefaultKernel(false)
+
+func (c candidate) isLinked() bool { return c.linked || c.Likelihoods != nil }
+
+// usualFamily is the kernel that a candidate's likelihood gets if none is named.
+func (c candidate) usualFamily() string { return model.DefaultKernel(c.isLinked()) }
 
 func (d *data) shapesKernel(r *result) bool {
 	return d.Open.Kernel && len(d.numbers) > 0 && !r.has(regression)
@@ -37,11 +44,13 @@ func (c candidate) isPlain() bool { return !c.has("metric") && !c.has(oneLength)
 
 // families run from rough to smooth.
 var families = []change{
-	{"matern12", "a rough kernel"}, {"matern32", "a less smooth kernel"}, {defaultFamily, "the default smoothness"}, {"rbf", "a very smooth kernel"},
+	{"matern12", "a rough kernel"}, {"matern32", "a less smooth kernel"}, {"matern52", "a smooth kernel"}, {"rbf", "a very smooth kernel"},
 }
 
 func (c candidate) withFamily(k int) candidate {
-	c.family = families[k].topic
+	if c.family = families[k].topic; c.family == c.usualFamily() {
+		return c.saying("family", "the default smoothness")
+	}
 	return c.saying("family", "%s", families[k].words)
 }
 
@@ -169,7 +178,7 @@ func (d *data) scales(r *result) (rivals []candidate) {
 		rivals = append(rivals, r.plus(term{{family: family}}).saying("scales", "a second scale"))
 	}
 	// A middling smoothness may be one kernel's compromise between two smooth scales.
-	if r.family == "matern32" && len(seconds) > 1 {
+	if r.family == "matern32" && r.has("family") && len(seconds) > 1 {
 		c := r.without("family").plus(term{{family: defaultFamily}}).saying("scales", "a second scale")
 		c.family = defaultFamily
 		rivals = append(rivals, c)

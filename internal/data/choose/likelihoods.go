@@ -8,8 +8,10 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/gpfit/gpfit/internal/base/arrays"
+	"github.com/gpfit/gpfit/internal/data/choose/holdout"
 	"github.com/gpfit/gpfit/internal/data/label"
 	"github.com/gpfit/gpfit/internal/data/schema"
+	"github.com/gpfit/gpfit/internal/model"
 	"github.com/gpfit/gpfit/internal/model/likelihood"
 )
 
@@ -104,6 +106,9 @@ func unlessGaussian(names []string) []string {
 
 func (c candidate) withLikelihoods(names []string) candidate {
 	if c.Likelihoods = unlessGaussian(names); c.Likelihoods == nil {
+		if !c.has("family") {
+			c.family = c.usualFamily()
+		}
 		return c.without("likelihood")
 	}
 	c.Log = false
@@ -162,11 +167,17 @@ func (d *data) farFromZero(r *result) []candidate {
 			return []string{poisson, negbin}
 		case s == largeCounts:
 			return []string{poisson}
-		case s == amounts && r.Log:
+		case s == amounts && r.Log && slices.ContainsFunc(r.near[0], losses.areWide):
 			return []string{gamma}
 		}
 		return nil
 	})
+}
+
+// areWide reports whether errors of logarithms are large enough for a gamma law to differ from theirs.
+func (l losses) areWide() bool {
+	sds := observed(l.sd)
+	return len(sds) > 0 && holdout.Quantile(sds, 0.5) > leastGammaSD
 }
 
 // changeWithTheMean reports whether the errors' sizes do.
@@ -182,6 +193,19 @@ func (l losses) changeWithTheMean() bool {
 	return unevenness(l.z, column{values: means}.classes()) < unevenChance
 }
 
+// findsClumps reports whether negbin should be preferred to poisson. Where the evidence ties and yet negbin finds much
+// scatter, poisson has bent f to every count, and would be far too sure at new rows.
+func (r *result) findsClumps(plain *result) bool {
+	gained, scatter, fits := r.evidence-plain.evidence, 0.0, 0.0
+	for k, learned := range r.learned {
+		sizes := slices.DeleteFunc(slices.Clone(learned.Parameters), func(p model.Parameter) bool { return !strings.HasPrefix(p.Name, negbin+".size") })
+		for j, o := range arrays.Where(len(r.Likelihoods), func(o int) bool { return r.Likelihoods[o] == negbin }) {
+			scatter, fits = scatter+holdout.Quantile(append(observed(r.near[k][o].mean), 0), 0.5)/sizes[j].Value, fits+1
+		}
+	}
+	return gained > overdispersed || gained > -overdispersed && scatter > muchScatter*fits
+}
+
 // meritOfLikelihood is merit for a change of that. All are scored by the chance that they give to the same events.
 func (d *data) meritOfLikelihood(old, next *result) float64 {
 	fit, price := eventScore.gain(old.near, next.near).less(d.optimism(old, next)), leastFit
@@ -194,10 +218,10 @@ func (d *data) meritOfLikelihood(old, next *result) float64 {
 		far = eventScore.gain(old.far, next.far)
 	}
 	// Between two laws of counts the evidence is that of the same events too, and is the keener test.
-	switch gained := next.evidence - old.evidence; {
-	case slices.Contains(old.Likelihoods, poisson) && slices.Contains(next.Likelihoods, negbin) && gained > overdispersed:
+	switch {
+	case slices.Contains(old.Likelihoods, poisson) && slices.Contains(next.Likelihoods, negbin) && next.findsClumps(old):
 		return max(fit.mean, leastFit)
-	case slices.Contains(old.Likelihoods, negbin) && slices.Contains(next.Likelihoods, poisson) && -gained < overdispersed:
+	case slices.Contains(old.Likelihoods, negbin) && slices.Contains(next.Likelihoods, poisson) && !old.findsClumps(next):
 		return leastFit
 	}
 	if far.mean < -far.se || old.Likelihoods == nil && square.mean < -square.se || !fit.beyond(nearErrors, price) {

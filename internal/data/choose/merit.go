@@ -45,6 +45,8 @@ func (d *data) merit(old, next *result) float64 {
 	case price == 0 && !slices.Equal(old.groupings, next.groupings) && fit.beyond(plainErrors, resolvedFit) && skill.mean > -min(2*skill.se, slack):
 		// How subjects differ shows plainly among their own rows, and hardly at all in the few means of new ones.
 		return max(skill.mean, 0) + fitWeight*min(fit.mean, 1)
+	case old.lacksCRPS && plan.Shape != holdout.Forecast && plan.Shape != holdout.Onward && next.evidenceOver(old) < 0:
+		// Counts and outcomes tell so little that some of many rivals predict them better by luck. The evidence is steadier.
 	case next.has(oneLength) && !old.has(oneLength) && next.evidenceOver(old) > 0 && skill.mean > -min(skill.se, mostSkillLost):
 		// It is the simpler, so it need only be as good.
 		return max(skill.mean, leastSkill)

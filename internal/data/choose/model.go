@@ -69,6 +69,8 @@ type candidate struct {
 	columns int
 	// sampled counts the rows of a trial, and is 0 for the fit itself.
 	sampled int
+	// linked says that the user gave a likelihood other than the Gaussian.
+	linked bool
 	// own marks a model that has been fitted already.
 	own bool
 	// changes are the decisions that led to it, in words, by topic.
@@ -177,7 +179,7 @@ func (c candidate) withCovariates(columns int, entries ...string) candidate {
 func (d *data) model(c candidate) Model {
 	m := c.Model
 	m.NoiseVaries = arrays.Map(m.NoiseVaries, m.InputName)
-	if m.Kernel = d.kernel(c); m.Kernel == defaultFamily {
+	if m.Kernel = d.kernel(c); m.Kernel == c.usualFamily() {
 		m.Kernel = ""
 	}
 	var waves []string

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/gpfit/gpfit/internal/base/arrays"
+	"github.com/gpfit/gpfit/internal/base/parallel"
 	"github.com/gpfit/gpfit/internal/data/choose/holdout"
 	"github.com/gpfit/gpfit/internal/data/schema"
 	"github.com/gpfit/gpfit/internal/model"
@@ -26,7 +27,7 @@ type Problem struct {
 	Population, AsIs, Monotone []string
 	Contrast                   string
 	Seed                       uint64
-	// Try learns a model roughly, and predicts rows as the plan says. An error rules the model out.
+	// Try learns a model roughly, and predicts rows as the plan says. An error rules the model out. Calls may overlap.
 	Try func(ctx context.Context, t Trial) (Outcome, error)
 	// Progress may be nil.
 	Progress func(fraction float64)
@@ -130,13 +131,10 @@ func (d *data) key(c candidate) string { return fmt.Sprintf("%#v", d.model(c)) }
 
 // improve takes the best of some rivals, if any should take the place of the best so far.
 func (s *search) improve(ctx context.Context, rivals []candidate) bool {
+	s.tryNew(ctx, rivals)
 	winner, most := s.best, 0.0
 	for _, c := range rivals {
-		r, tried := s.results[s.key(c)]
-		if !tried && len(s.results) < s.most && s.affords(c) && ctx.Err() == nil {
-			r = s.try(ctx, c, s.best)
-			s.results[s.key(c)] = r
-		}
+		r := s.results[s.key(c)]
 		if r == nil || s.held[r] {
 			continue
 		}
@@ -146,6 +144,25 @@ func (s *search) improve(ctx context.Context, rivals []candidate) bool {
 	}
 	s.best, s.held[winner] = winner, true
 	return most > 0
+}
+
+// tryNew records the results of those rivals that have none, while there is room. A small fit keeps to one
+// thread, so they run side by side.
+func (s *search) tryNew(ctx context.Context, rivals []candidate) {
+	var fresh []candidate
+	for _, c := range rivals {
+		if _, tried := s.results[s.key(c)]; !tried && len(s.results) < s.most && s.affords(c) {
+			fresh, s.results[s.key(c)] = append(fresh, c), nil
+		}
+	}
+	found := make([]*result, len(fresh))
+	_ = parallel.For(ctx, len(fresh), func(_, k int) error { // Best reports the end of ctx
+		found[k] = s.try(ctx, fresh[k], s.best)
+		return nil
+	})
+	for k, c := range fresh {
+		s.results[s.key(c)] = found[k]
+	}
 }
 
 // affords reports whether the rows can bear a candidate's trend, and the memory can hold it.

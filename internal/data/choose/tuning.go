@@ -89,7 +89,9 @@ const (
 	smallCount = 2 // as the lowest, makes counts small
 	// In log evidence. Only its parameter's nat is asked, as a needless negbin costs little, and a missing one narrows the bands.
 	overdispersed    = 1
+	muchScatter      = 0.25 // of Poisson's variance at a typical row, which negbin adds
 	middlingCount    = 20   // above which negbin is all but the logarithms, and whole numbers are as often rounded amounts
+	leastGammaSD     = 0.3  // of a logarithm; the two laws differ by about sd²/12 nats a row, far less than is asked
 	leastZeros       = 0.05 // of amounts, for zero to be an event of its own
 	widestCount      = 1e6  // beyond which a cell's chance is its density, and would round
 	leastImpossible  = 0.1  // of the default's bands, which reach below zero, for a warning
