@@ -196,7 +196,8 @@ func TestEveryLikelihoodAgreesWithMCMCInEverySolver(t *testing.T) {
 func TestLearningEndsWhereTheEvidenceIsLevel(t *testing.T) {
 	eachOutcome(t, func(t *testing.T, o outcome) {
 		obs, opts := o.wave(2, 150), o.learned()
-		opts.Mean, opts.Parameters = gp.ZeroMean, gp.Best
+		// Bounds take the place of the priors, so the evidence alone is maximised.
+		opts.Mean, opts.Parameters, opts.Kernel = gp.ZeroMean, gp.Best, covariance.MustParse("matern52(variance~1[0.001:30], length~1[0.01:100])")
 		best := fitted(t, obs, opts).Summary()
 		for k := range best.Parameters {
 			for _, factor := range []float64{0.93, 1.07} {

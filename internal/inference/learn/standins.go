@@ -45,6 +45,7 @@ const (
 
 // learnWithStandins finds a first θ on the cheapest stage, so that the search among starts has fair stand-ins.
 func (l *learner) learnWithStandins() (best *optimum, err error) {
+	l.guide = newGuide(l.params)
 	if err := l.reobserve(); err != nil {
 		return nil, err
 	}

@@ -80,7 +80,8 @@ func (l *learner) allNoise(best *optimum, r *Result) []notice.Notice {
 			names = append(names, l.Setting.Outputs[o])
 		}
 	}
-	if len(names) == 0 && l.Noise.WhiteEvidence(best.X[len(l.params):], l.Data.Y) > energy(l.userPriors, best.X, nil)-best.Value-closeEvidence {
+	priors := energy(l.userPriors, best.X, nil) + l.guide.energy(best.X, make([]float64, len(best.X)))
+	if len(names) == 0 && l.Noise.WhiteEvidence(best.X[len(l.params):], l.Data.Y) > priors-best.Value-closeEvidence {
 		names = l.Setting.Outputs
 	}
 	if len(names) == 0 {
