@@ -14,6 +14,9 @@ import (
 func TestFlagsMatchTheirRecord(t *testing.T) {
 	var lines []string
 	for _, cmd := range newRootCommand(newProgram()).Commands() {
+		if cmd.Hidden { // It serves the Python package of its own release alone.
+			continue
+		}
 		record := func(f *pflag.Flag) {
 			line := fmt.Sprintf("%s --%s", cmd.Name(), f.Name)
 			if f.NoOptDefVal == "" {
