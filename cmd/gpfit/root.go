@@ -59,7 +59,7 @@ type verb func(*program) *cobra.Command
 // verbs are in the order of the help.
 var verbs = []verb{
 	newFitCommand, newPredictCommand, newSampleCommand, newCheckCommand,
-	newUpdateCommand, newSuggestCommand, newSensitivityCommand, newInspectCommand, newLearnCommand,
+	newUpdateCommand, newSuggestCommand, newSensitivityCommand, newInspectCommand, newLearnCommand, newTilesCommand,
 }
 
 func init() { cobra.EnableCommandSorting = false }
