@@ -10,6 +10,7 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/gpfit/gpfit/gp"
+	"github.com/gpfit/gpfit/randvec"
 	"github.com/gpfit/gpfit/table"
 )
 
@@ -47,6 +48,9 @@ func TestFunctionsHaveThePosteriorsLawNearAndFar(t *testing.T) {
 	obs, at := curveOf(x, mapped(x, math.Sin)), xs(x[7], x[7]+1e-6, x[7]+1e-3, x[7]+0.1, 10.5, 14, 300)
 	eachSolver(t, func(t *testing.T, with gp.Options) {
 		kernels := []string{"matern12(variance=1,length=5)", "matern52(variance=1,length=9)", "rbf(variance=1,length=1)"}
+		if testing.Short() && with.Solver != gp.Dense {
+			t.Skip("it makes thousands of draws")
+		}
 		if testing.Short() || with.Solver != gp.Dense {
 			kernels = kernels[:1]
 		}
@@ -85,6 +89,20 @@ func TestFunctionsHaveTheLawOfEveryKindOfModel(t *testing.T) {
 		obs.Table, obs.Columns.X = append(obs.Table, table.Text("id", slices.Repeat([]string{"a", "b", "c", "d", "e"}, 5))), []string{"x", "id"}
 		post := fitted(t, obs, fixed(gp.Options{}, kernel+"+matern12(variance=0.5,length=3)*category+category(variance=1)", 0.01))
 		wantJointLaw(t, post, append(at, table.Text("id", []string{"a", "a", "b", "new", "other"})), unchanged)
+	})
+	t.Run("intervals", func(t *testing.T) {
+		obs := gp.Observations{
+			Table:   table.Table{col("from", x...), col("to", mapped(x, func(x float64) float64 { return x + 1.5 })...), col("y", y...)},
+			Columns: gp.Columns{X: []string{"x"}, Y: []string{"y"}, Intervals: []gp.Interval{{Input: "x", From: "from", To: "to"}}},
+		}
+		wantJointLaw(t, fitted(t, obs, fixed(gp.Options{}, "matern12(variance=1,length=2)", 1e-4)), at, unchanged)
+	})
+	t.Run("correlated rows", func(t *testing.T) {
+		obs, shared := gp.Observations{Table: xs(x...), Columns: gp.Columns{X: []string{"x"}, Y: []string{"y"}}}, randvec.Normal(0, 0.5)
+		for _, v := range y {
+			obs.Vectors = append(obs.Vectors, randvec.Normal(v, 0.1).Add(shared))
+		}
+		wantJointLaw(t, fitted(t, obs, fixed(gp.Options{Mean: gp.ZeroMean}, kernel, 0)), at, unchanged)
 	})
 	t.Run("globe", func(t *testing.T) {
 		obs := curveOf(x, y)

@@ -89,6 +89,9 @@ func TestIndicesAreOnTheDatasScale(t *testing.T) {
 }
 
 func TestIndicesKeepAKernelThatWasNamedOrThatSuits(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it takes a second")
+	}
 	x := evenly(0, 6, 40)
 	smooth, kinked := curveOf(x, mapped(x, math.Sin)), curveOf(x, mapped(x, func(x float64) float64 { return math.Abs(x - 2) }))
 	for k, post := range []*gp.Posterior{

@@ -34,14 +34,10 @@ func (f *Fitted) Sensitivity(ctx context.Context, factors int, rowsAt func(point
 	if err != nil {
 		return nil, nil, err
 	}
-	done := 0
 	draws := func(points [][]float64) ([][]float64, error) {
 		at, err := rowsAt(points)
 		if err != nil {
 			return nil, err
-		}
-		if done++; f.spec.Progress != nil {
-			f.spec.Progress("dividing the variance", float64(done-1)/float64(factors+2))
 		}
 		values, more, err := functions.At(ctx, at)
 		warnings = message.WithNew(warnings, more...)
@@ -55,7 +51,7 @@ func (f *Fitted) Sensitivity(ctx context.Context, factors int, rowsAt func(point
 		values, err := functions.Centre(ctx, at)
 		return [][]float64{values}, err
 	}
-	indices, err = sobol.Estimate(sobol.Problem{Factors: factors, Outputs: f.data.Q, Draws: draws, Centre: centre}, level, seed)
+	indices, err = sobol.Estimate(sobol.Problem{Factors: factors, Outputs: f.data.Q, Count: count, Draws: draws, Centre: centre}, level, seed)
 	for o, own := range indices {
 		if math.IsNaN(own[0].Total.Value) {
 			warnings = append(warnings, message.New("no-variance",

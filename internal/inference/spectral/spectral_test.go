@@ -85,6 +85,9 @@ func TestWavesHaveTheKernelsVarianceAtEveryLag(t *testing.T) {
 }
 
 func TestPathsHaveTheKernelsCovariance(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it makes thousands of draws")
+	}
 	operated := &kernel.Sites{
 		X: points.X, To: [][]float64{{0, 0.3, 3, 2.7, 1}, nil, nil}, Along: []int32{-1, 0, -1, 1, 0},
 		First: []int32{0, 1, 2, 4, 5}, Weight: []float64{1, 1, 2, -0.5, 1},

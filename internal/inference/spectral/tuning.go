@@ -26,7 +26,7 @@ const (
 	widestPhase, lowestCeiling = 1e9, 1e3
 	// labelBits in each of two coordinates keep a million labels apart.
 	labelBits = 24
-	// lawCells put a tabulated spectrum's correlations within 10⁻³.
+	// lawCells are a few percent wide in frequency wherever a spectrum has much of its mass.
 	lawCells = 2048
 )
 

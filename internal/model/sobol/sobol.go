@@ -24,8 +24,8 @@ type Function func(points [][]float64) ([][]float64, error)
 
 // Problem is a function, of which much is known cheaply.
 type Problem struct {
-	Factors, Outputs int
-	// Centre has one draw, about which those of Draws lie.
+	Factors, Outputs, Count int
+	// Draws has Count draws, and Centre has one, about which those lie.
 	Draws, Centre Function
 }
 
@@ -42,11 +42,11 @@ const HeldValues = 3 * drawPoints
 func Estimate(p Problem, level float64, seed uint64) ([][]Indices, error) {
 	rng := rand.New(rand.NewPCG(seed, 0x50b01))
 	points := lattice.New(drawPoints>>arith.Bit(p.Factors > fewFactors), 2*p.Factors).Folded(rng)
-	draws, err := p.divide(p.Draws, points)
+	draws, err := p.divide(p.Draws, p.Count, points, 1)
 	if err != nil {
 		return nil, err
 	}
-	coarse, err := p.divide(p.Centre, points)
+	coarse, err := p.divide(p.Centre, 1, points, 1)
 	if err != nil {
 		return nil, err
 	}
@@ -83,63 +83,87 @@ func (v parts) whole() float64 { return v[len(v)-1] }
 
 func (v parts) share(j int) float64 { return v[j] / v.whole() }
 
-// divide returns the parts by draw and then by output. points has the columns of a and b by turns.
-func (p Problem) divide(f Function, points [][]float64) ([][]parts, error) {
-	a, b := make([][]float64, p.Factors), make([][]float64, p.Factors)
-	for i := range a {
-		a[i], b[i] = points[2*i], points[2*i+1]
-	}
-	atA, err := f(a)
-	if err != nil {
-		return nil, err
-	}
-	atB, err := f(b)
-	if err != nil {
-		return nil, err
-	}
-	n, q := float64(len(a[0])), p.Outputs
-	all, means := make([][]parts, len(atA)), arrays.Zeros(len(atA), q)
-	for k := range all {
-		for o := range q {
-			var values []float64
-			for cell := o; cell < len(atA[k]); cell += q {
-				values = append(values, atA[k][cell], atB[k][cell])
+// eachSet visits f at a, at b, and then at each c. points has the columns of a and b by turns. It asks for as many sets at once
+// as fit, since a call to f may cost much whatever its size.
+func (p Problem) eachSet(f Function, draws int, points [][]float64, visit func(set int, values [][]float64)) error {
+	n := len(points[0])
+	for sets := range slices.Chunk(arrays.Sequence[int](p.Factors+2), max(valuesAtOnce/(n*(p.Factors+draws*p.Outputs)), 1)) {
+		columns := make([][]float64, p.Factors)
+		for i := range columns {
+			for _, set := range sets {
+				columns[i] = append(columns[i], points[2*i+arith.Bit(set == 1 || set == 2+i)]...)
 			}
-			v := make(parts, 2*p.Factors+1)
-			if means[k][o], v[2*p.Factors] = stat.PopMeanVariance(values, nil); math.Sqrt(v.whole()) <= flatSpread*math.Abs(means[k][o]) {
-				v[2*p.Factors] = 0
-			}
-			all[k] = append(all[k], v)
 		}
-	}
-	for i := range p.Factors {
-		c := slices.Clone(a)
-		c[i] = b[i]
-		atC, err := f(c)
+		values, err := f(columns)
 		if err != nil {
-			return nil, err
+			return err
 		}
-		for k, values := range atC {
-			for cell, value := range values {
-				v, change := all[k][cell%q], value-atA[k][cell]
-				v[2*i] += (atB[k][cell] - means[k][cell%q]) * change / n
-				v[2*i+1] += change * change / (2 * n)
-			}
+		for k, set := range sets {
+			visit(set, arrays.Map(values, func(draw []float64) []float64 { return draw[k*n*p.Outputs:][:n*p.Outputs] }))
 		}
 	}
-	return all, nil
+	return nil
+}
+
+// divide returns the parts by draw and then by output. The points are so many rules one after another, and a draw has its parts by each.
+func (p Problem) divide(f Function, draws int, points [][]float64, rules int) ([][]parts, error) {
+	n, q := len(points[0])/rules, p.Outputs
+	var atA, atB [][]float64
+	all, means := make([][]parts, draws*rules), arrays.Zeros(draws*rules, q)
+	return all, p.eachSet(f, draws, points, func(set int, values [][]float64) {
+		values = slices.Concat(arrays.Map(values, func(draw []float64) [][]float64 { return slices.Collect(slices.Chunk(draw, n*q)) })...)
+		switch set {
+		case 0:
+			atA = values
+		case 1:
+			atB = values
+			for k := range all {
+				for o := range q {
+					v := make(parts, 2*p.Factors+1)
+					means[k][o], v[2*p.Factors] = moments(atA[k][o:], atB[k][o:], q)
+					all[k] = append(all[k], v)
+				}
+			}
+		default:
+			for k, atC := range values {
+				for o, v := range all[k] {
+					for cell := o; cell < len(atC); cell += q {
+						change := atC[cell] - atA[k][cell]
+						v[2*(set-2)] += (atB[k][cell] - means[k][o]) * change / float64(n)
+						v[2*(set-2)+1] += change * change / float64(2*n)
+					}
+				}
+			}
+		}
+	})
+}
+
+// moments are those of two columns together, whose values are a stride apart. A variance that is rounding is zero.
+func moments(a, b []float64, stride int) (mean, variance float64) {
+	values := make([]float64, 0, 2*arith.CeilDiv(len(a), stride))
+	for i := 0; i < len(a); i += stride {
+		values = append(values, a[i], b[i])
+	}
+	if mean, variance = stat.PopMeanVariance(values, nil); math.Sqrt(variance) <= flatSpread*math.Abs(mean) {
+		return mean, 0
+	}
+	return mean, variance
 }
 
 // refine returns the centre's parts by output, and the standard error of each share.
 func (p Problem) refine(rng *rand.Rand) (mean []parts, errs [][]float64, err error) {
 	l := lattice.New(centrePoints, 2*p.Factors)
 	var shifts [][]parts
-	for worst := math.Inf(1); len(shifts) < leastShifts || len(shifts) < mostShifts && worst > aimedError; {
-		one, err := p.divide(p.Centre, l.Folded(rng))
+	for worst := math.Inf(1); len(shifts) < mostShifts && worst > aimedError; {
+		points, more := make([][]float64, 2*p.Factors), max(len(shifts), leastShifts)
+		for range more {
+			points = arrays.AppendEach(points, l.Folded(rng), true)
+		}
+		own, err := p.divide(p.Centre, 1, points, more)
 		if err != nil {
 			return nil, nil, err
 		}
-		shifts, mean, errs, worst = append(shifts, one[0]), nil, arrays.Zeros(p.Outputs, 2*p.Factors), 0
+		shifts, mean, errs, worst = append(shifts, own...), nil, arrays.Zeros(p.Outputs, 2*p.Factors), 0
 		count := float64(len(shifts))
 		for o := range p.Outputs {
 			mean = append(mean, make(parts, 2*p.Factors+1))

@@ -12,9 +12,13 @@ import (
 // family has a draw for each parameter.
 func family(f func(parameter float64, u []float64) float64, parameters ...float64) Function {
 	return func(points [][]float64) ([][]float64, error) {
+		u := make([]float64, len(points))
 		return arrays.Map(parameters, func(parameter float64) []float64 {
 			return arrays.Map(arrays.Sequence[int](len(points[0])), func(i int) float64 {
-				return f(parameter, arrays.Map(points, func(column []float64) float64 { return column[i] }))
+				for d, column := range points {
+					u[d] = column[i]
+				}
+				return f(parameter, u)
 			})
 		}), nil
 	}
@@ -29,7 +33,7 @@ func TestIndicesOfSobolsProduct(t *testing.T) {
 		}
 		return 1e6 + product
 	}
-	got, err := Estimate(Problem{len(a), 1, family(g, make([]float64, 20)...), family(g, 0)}, 0.95, 1)
+	got, err := Estimate(Problem{len(a), 1, 8, family(g, make([]float64, 8)...), family(g, 0)}, 0.95, 1)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -50,7 +54,7 @@ func TestLimitsAreThoseOfTheDraws(t *testing.T) {
 	line, law := func(b float64, u []float64) float64 { return b*u[0] + u[1] }, distuv.Normal{Mu: 1, Sigma: 0.1}
 	for _, draws := range []int{32, 200} {
 		slopes := arrays.Map(arrays.Sequence[int](draws), func(k int) float64 { return law.Quantile(float64(k+1) / float64(draws+1)) })
-		got, _ := Estimate(Problem{3, 1, family(line, slopes...), family(line, 1)}, 0.95, 2)
+		got, _ := Estimate(Problem{3, 1, draws, family(line, slopes...), family(line, 1)}, 0.95, 2)
 		for chance, value := range map[float64]float64{0.025: got[0][0].First.Lower, 0.5: got[0][0].First.Value, 0.975: got[0][0].Total.Upper} {
 			if b := law.Quantile(chance); math.Abs(value-b*b/(b*b+1)) > 0.012 {
 				t.Errorf("from %d draws, the quantile %g is %.4f, want %.4f", draws, chance, value, b*b/(b*b+1))
@@ -64,7 +68,7 @@ func TestLimitsAreThoseOfTheDraws(t *testing.T) {
 
 func TestConstantHasNoIndices(t *testing.T) {
 	flat := func(float64, []float64) float64 { return 0.1 }
-	if got, _ := Estimate(Problem{2, 1, family(flat, 0, 0), family(flat, 0)}, 0.95, 1); !math.IsNaN(got[0][0].Total.Value) {
+	if got, _ := Estimate(Problem{2, 1, 2, family(flat, 0, 0), family(flat, 0)}, 0.95, 1); !math.IsNaN(got[0][0].Total.Value) {
 		t.Errorf("got %v", got)
 	}
 }
