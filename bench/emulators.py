@@ -51,7 +51,9 @@ def ishigami(b: Bench) -> Iterator[Row]:
                     errors.append(abs(got[index] - truth))
                     if truth > 0:
                         held.append(got[f"{index}_lower"] <= truth <= got[f"{index}_upper"])
-        work = f"Sobol indices of the Ishigami function from {rows} rows, {' '.join(flags) or 'no flags'}, {seeds} seeds"
+        work = (
+            f"Sobol indices of the Ishigami function from {rows} rows, {' '.join(flags) or 'no flags'}, {seeds} seeds"
+        )
         largest = f"{work}: the largest error"
         yield Row(largest, f"{max(errors):.4f}") if k else score(largest, max(errors), high="0.030")
         yield Row(f"{work}: the share of 95% limits that hold", f"{statistics.mean(held):.2f}")

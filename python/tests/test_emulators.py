@@ -4,6 +4,9 @@ import pytest
 
 import gpfit
 
+# The rows are exactly a plane, and some queries lie far from them.
+pytestmark = pytest.mark.filterwarnings("ignore::gpfit.GpfitWarning")
+
 
 @pytest.fixture(scope="module")
 def plane():

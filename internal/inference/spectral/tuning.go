@@ -5,7 +5,7 @@ const (
 	// blockDraws share their frequencies, and so their sines. A covariance over many draws is unbiased, and its
 	// error from this sharing stays below its error from the number of draws.
 	blockDraws = 16
-	// summandWaves give a block a prior correlation that is right to about 2%, and a posterior variance to about 20%.
+	// summandWaves give a block a prior correlation that is right to about 2%, and a posterior variance to 10 to 35%.
 	// A summand with linear factors divides them among its parts, which get at least slabWaves each.
 	summandWaves = 1024
 	// mostParts are those of a product of two linear kernels on 64 inputs.
