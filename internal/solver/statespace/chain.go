@@ -74,38 +74,66 @@ func (c *chain) run(ctx context.Context, s *sweep, how chainOptions) error {
 
 func (c *chain) summarize(ctx context.Context, s *sweep) error {
 	c.summaries = arrays.Resized(c.summaries, s.groups()*s.summarySlots)
-	return parallel.For(ctx, s.groups(), func(_, index int) error {
-		w := workers.Get().(*worker)
-		defer workers.Put(w)
-		err := s.summarize(ctx, w, s.group(index))
-		copy(c.summaries[index*s.summarySlots:], w.State[:s.summarySlots])
+	together := 1 + arith.Bit(s.groups() >= pairedGroups)
+	return parallel.Chunks(ctx, s.groups(), together, func(_, lo, hi int) error {
+		var own [2]*worker
+		for k := range hi - lo {
+			own[k] = workers.Get().(*worker)
+		}
+		err := s.summarize(ctx, own[:hi-lo], lo)
+		for k, w := range own[:hi-lo] {
+			copy(c.summaries[(lo+k)*s.summarySlots:], w.State[:s.summarySlots])
+			workers.Put(w)
+		}
 		return err
 	})
 }
 
-// summarize leaves a group's summaries in the state. The settled program takes over once the filter has forgotten
-// its start, for as long as every block has rows.
-func (s *sweep) summarize(ctx context.Context, w *worker, g group) error {
-	steps, common, done := s.load(w, s.summary(), g), s.steps(g, g.count-1), 0
-	for i := range s.form.d {
-		for lane := range lanes.Width {
-			w.State[s.Φ.slot(0, i, i)][lane] = 1
+// summarize leaves the summaries of one group, or of two from the first on, in the workers' states. The settled program
+// takes over once the filter has forgotten its start, for as long as every block has rows.
+func (s *sweep) summarize(ctx context.Context, own []*worker, first int) error {
+	var steps, common, done [2]int
+	for k, w := range own {
+		g := s.group(first + k)
+		steps[k], common[k] = s.load(w, s.summary(), g), s.steps(g, g.count-1)
+		for i := range s.form.d {
+			for lane := range lanes.Width {
+				w.State[s.Φ.slot(0, i, i)][lane] = 1
+			}
 		}
 	}
-	for ; done+forgettingSteps < common && !s.forgotten(w, g); done += forgettingSteps {
-		if err := w.Resume(ctx, done, done+forgettingSteps); err != nil {
+	// advance runs the chosen workers' programs up to some steps.
+	advance := func(chosen [2]bool, to [2]int) (err error) {
+		if chosen[0] && chosen[1] {
+			err, done = lanes.ResumeTwo(ctx, [2]*lanes.Machine{&own[0].Machine, &own[1].Machine}, done, to), to
+		} else if k := arith.Bit(chosen[1]); chosen[k] {
+			err, done[k] = own[k].Resume(ctx, done[k], to[k]), to[k]
+		}
+		return err
+	}
+	var settling, remembering [2]bool
+	for again := true; again; again = remembering[0] || remembering[1] {
+		if err := advance(remembering, [2]int{done[0] + forgettingSteps, done[1] + forgettingSteps}); err != nil {
 			return err
 		}
-	}
-	if done+forgettingSteps < common {
-		w.Switch(s.settled(), s.uniforms, steps)
-		if err := w.Resume(ctx, done, common); err != nil {
-			return err
+		for k, w := range own {
+			settling[k] = done[k]+forgettingSteps < common[k]
+			remembering[k] = settling[k] && !s.forgotten(w, w.group)
 		}
-		w.Switch(s.summary(), s.uniforms, steps)
-		done = common
 	}
-	return w.Resume(ctx, done, steps)
+	switchTo := func(p func() *lanes.Program) {
+		for k, w := range own {
+			if settling[k] {
+				w.Switch(p(), s.uniforms, steps[k])
+			}
+		}
+	}
+	switchTo(s.settled)
+	if err := advance(settling, common); err != nil {
+		return err
+	}
+	switchTo(s.summary)
+	return advance([2]bool{true, len(own) > 1}, steps)
 }
 
 // forgotten reports whether the rows to come would show nothing of their blocks' starts.

@@ -21,6 +21,7 @@ const (
 	firstSample, sampleGrowth = 4096, 12 // rows; each stage costs little beside the next
 	sampleSaving              = 3        // a sample of more than a third of the rows would save too little
 	sampleRuns                = 16       // unbroken runs, so that no one stretch of the series speaks for all
+	mostInforming             = 1 << 19  // rows, which give the information to well under a percent
 	slopeStep                 = 1e-6     // in θ, for the information alone
 
 	// A season's last harmonics are left out where each is worth less log evidence than this: on a sample, and on all
@@ -36,6 +37,9 @@ const (
 	tapeBudget, tapeSteps           = 32 << 20, 16
 	joinSteps, joinStepsDivisor     = 25, 12 // the best block has about √(n·(d + 25)/12) rows
 	twoCoreWork                     = 1e5    // the n·d² above which a second core pays
+
+	// From pairedGroups on, which leave each core several tasks, two groups are summarised at once.
+	pairedGroups = 16
 
 	// Every forgettingSteps, a summary asks whether the filter keeps less than forgottenShare of its start's variance.
 	forgettingSteps, forgottenShare = 32, 1e-36

@@ -34,6 +34,12 @@ func interpretGo(code []uint32, registers, input, tape []float64, inputAt, input
 	}
 }
 
+// interpretTwoGo runs code that has no tape on two machines.
+func interpretTwoGo(code []uint32, registers, input, otherRegisters, otherInput []float64, inputStride, steps int) {
+	interpretGo(code, registers, input, nil, 0, inputStride, 0, 0, steps)
+	interpretGo(code, otherRegisters, otherInput, nil, 0, inputStride, 0, 0, steps)
+}
+
 // results holds the offsets of the next few instructions' results.
 type results struct {
 	offsets [lead]uint32

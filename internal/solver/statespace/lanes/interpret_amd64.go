@@ -22,3 +22,20 @@ func interpretAVX512(code []uint32, registers, input, tape []float64, inputAt, i
 
 //go:noescape
 func interpretAVX2(code []uint32, registers, input, tape []float64, inputAt, inputStride, tapeAt, tapeStride, steps int)
+
+func interpretTwo(code []uint32, registers, input, otherRegisters, otherInput []float64, inputStride, steps int) {
+	switch simd.Active() {
+	case simd.AVX512:
+		interpretTwoAVX512(code, registers, input, otherRegisters, otherInput, inputStride, steps)
+	case simd.AVX2:
+		interpretTwoAVX2(code, registers, input, otherRegisters, otherInput, inputStride, steps)
+	default:
+		interpretTwoGo(code, registers, input, otherRegisters, otherInput, inputStride, steps)
+	}
+}
+
+//go:noescape
+func interpretTwoAVX512(code []uint32, registers, input, otherRegisters, otherInput []float64, inputStride, steps int)
+
+//go:noescape
+func interpretTwoAVX2(code []uint32, registers, input, otherRegisters, otherInput []float64, inputStride, steps int)

@@ -6,351 +6,351 @@
 
 // func interpretAVX512(code []uint32, registers []float64, input []float64, tape []float64, inputAt int, inputStride int, tapeAt int, tapeStride int, steps int)
 // Requires: AVX, AVX512DQ, AVX512F
-TEXT ·interpretAVX512(SB), $16-136
+TEXT ·interpretAVX512(SB), $24-136
 	VSTMXCSR (SP)
 	MOVL     (SP), AX
 	ORL      $0x00008040, AX
 	MOVL     AX, 8(SP)
 	VLDMXCSR 8(SP)
-	MOVQ     registers_base+24(FP), CX
-	MOVQ     input_base+48(FP), DX
-	MOVQ     tape_base+72(FP), BX
-	MOVQ     inputAt+96(FP), AX
-	LEAQ     (DX)(AX*8), DX
-	MOVQ     tapeAt+112(FP), AX
-	LEAQ     (BX)(AX*8), BX
-	MOVQ     steps+128(FP), AX
-	MOVQ     AX, R11
-	TESTQ    R11, R11
-	JLE      done2
+	MOVQ     registers_base+24(FP), AX
+	MOVQ     input_base+48(FP), CX
+	MOVQ     tape_base+72(FP), DX
+	MOVQ     inputAt+96(FP), BX
+	LEAQ     (CX)(BX*8), CX
+	MOVQ     tapeAt+112(FP), BX
+	LEAQ     (DX)(BX*8), DX
+	MOVQ     steps+128(FP), BX
+	MOVQ     BX, 16(SP)
 
-repeat1:
-	MOVQ code_base+0(FP), AX
-	MOVL (AX), DI
-	MOVL 4(AX), R8
-	MOVL 8(AX), R9
-	MOVL 12(AX), R10
-	ADDQ $0x10, AX
+step1:
+	DECQ 16(SP)
+	JL   done2
+	MOVQ code_base+0(FP), BX
+	MOVL (BX), DI
+	MOVL 4(BX), R8
+	MOVL 8(BX), R9
+	MOVL 12(BX), R10
+	ADDQ $0x10, BX
 
 next3:
-	MOVL (AX), R12
-	MOVL 4(AX), SI
-	ADDQ $0x08, AX
-	CMPL R12, $0x0a
+	MOVL (BX), R11
+	MOVL 4(BX), SI
+	ADDQ $0x08, BX
+	CMPL R11, $0x0a
 	JAE  upper5
-	CMPL R12, $0x05
+	CMPL R11, $0x05
 	JAE  upper6
-	CMPL R12, $0x02
+	CMPL R11, $0x02
 	JAE  upper7
-	CMPL R12, $0x01
+	CMPL R11, $0x01
 	JAE  upper8
 	JMP  end4
 
 upper8:
 loop9:
-	MOVL        4(AX), R12
-	VMOVUPD     (CX)(R12*1), Z0
-	MOVL        8(AX), R12
-	MOVL        12(AX), R13
-	VMOVUPD     (CX)(R12*1), Z1
-	VFMADD231PD (CX)(R13*1), Z1, Z0
-	MOVQ        DI, R12
+	MOVL        4(BX), R11
+	VMOVUPD     (AX)(R11*1), Z0
+	MOVL        8(BX), R11
+	MOVL        12(BX), R12
+	VMOVUPD     (AX)(R11*1), Z1
+	VFMADD231PD (AX)(R12*1), Z1, Z0
+	MOVQ        DI, R11
 	MOVQ        R8, DI
 	MOVQ        R9, R8
 	MOVQ        R10, R9
-	MOVL        (AX), R10
-	VMOVUPD     Z0, (CX)(R12*1)
-	ADDQ        $0x10, AX
+	MOVL        (BX), R10
+	VMOVUPD     Z0, (AX)(R11*1)
+	ADDQ        $0x10, BX
 	DECQ        SI
 	JNZ         loop9
 	JMP         next3
 
 upper7:
-	CMPL R12, $0x03
+	CMPL R11, $0x03
 	JAE  upper10
 
 loop11:
-	MOVL        4(AX), R12
-	VMOVUPD     (CX)(R12*1), Z0
-	MOVL        8(AX), R12
-	MOVL        12(AX), R13
-	VMOVUPD     (CX)(R12*1), Z1
-	VFMADD231PD (CX)(R13*1), Z1, Z0
-	MOVL        16(AX), R12
-	MOVL        20(AX), R13
-	VMOVUPD     (CX)(R12*1), Z1
-	VFMADD231PD (CX)(R13*1), Z1, Z0
-	MOVQ        DI, R12
+	MOVL        4(BX), R11
+	VMOVUPD     (AX)(R11*1), Z0
+	MOVL        8(BX), R11
+	MOVL        12(BX), R12
+	VMOVUPD     (AX)(R11*1), Z1
+	VFMADD231PD (AX)(R12*1), Z1, Z0
+	MOVL        16(BX), R11
+	MOVL        20(BX), R12
+	VMOVUPD     (AX)(R11*1), Z1
+	VFMADD231PD (AX)(R12*1), Z1, Z0
+	MOVQ        DI, R11
 	MOVQ        R8, DI
 	MOVQ        R9, R8
 	MOVQ        R10, R9
-	MOVL        (AX), R10
-	VMOVUPD     Z0, (CX)(R12*1)
-	ADDQ        $0x18, AX
+	MOVL        (BX), R10
+	VMOVUPD     Z0, (AX)(R11*1)
+	ADDQ        $0x18, BX
 	DECQ        SI
 	JNZ         loop11
 	JMP         next3
 
 upper10:
-	CMPL R12, $0x04
+	CMPL R11, $0x04
 	JAE  upper12
 
 loop13:
-	MOVL        4(AX), R12
-	VMOVUPD     (CX)(R12*1), Z0
-	MOVL        8(AX), R12
-	MOVL        12(AX), R13
-	VMOVUPD     (CX)(R12*1), Z1
-	VFMADD231PD (CX)(R13*1), Z1, Z0
-	MOVL        16(AX), R12
-	MOVL        20(AX), R13
-	VMOVUPD     (CX)(R12*1), Z1
-	VFMADD231PD (CX)(R13*1), Z1, Z0
-	MOVL        24(AX), R12
-	MOVL        28(AX), R13
-	VMOVUPD     (CX)(R12*1), Z1
-	VFMADD231PD (CX)(R13*1), Z1, Z0
-	MOVQ        DI, R12
+	MOVL        4(BX), R11
+	VMOVUPD     (AX)(R11*1), Z0
+	MOVL        8(BX), R11
+	MOVL        12(BX), R12
+	VMOVUPD     (AX)(R11*1), Z1
+	VFMADD231PD (AX)(R12*1), Z1, Z0
+	MOVL        16(BX), R11
+	MOVL        20(BX), R12
+	VMOVUPD     (AX)(R11*1), Z1
+	VFMADD231PD (AX)(R12*1), Z1, Z0
+	MOVL        24(BX), R11
+	MOVL        28(BX), R12
+	VMOVUPD     (AX)(R11*1), Z1
+	VFMADD231PD (AX)(R12*1), Z1, Z0
+	MOVQ        DI, R11
 	MOVQ        R8, DI
 	MOVQ        R9, R8
 	MOVQ        R10, R9
-	MOVL        (AX), R10
-	VMOVUPD     Z0, (CX)(R12*1)
-	ADDQ        $0x20, AX
+	MOVL        (BX), R10
+	VMOVUPD     Z0, (AX)(R11*1)
+	ADDQ        $0x20, BX
 	DECQ        SI
 	JNZ         loop13
 	JMP         next3
 
 upper12:
 loop14:
-	MOVQ    DI, R12
+	MOVQ    DI, R11
 	MOVQ    R8, DI
 	MOVQ    R9, R8
 	MOVQ    R10, R9
-	MOVL    (AX), R10
-	MOVL    4(AX), R13
-	VMOVUPD (CX)(R13*1), Z0
-	MOVL    8(AX), R13
-	ADDQ    $0x0c, AX
+	MOVL    (BX), R10
+	MOVL    4(BX), R12
+	VMOVUPD (AX)(R12*1), Z0
+	MOVL    8(BX), R12
+	ADDQ    $0x0c, BX
 
 loop15:
-	MOVL        (AX), R14
-	MOVL        4(AX), R15
-	VMOVUPD     (CX)(R14*1), Z1
-	VFMADD231PD (CX)(R15*1), Z1, Z0
-	ADDQ        $0x08, AX
-	DECQ        R13
+	MOVL        (BX), R13
+	MOVL        4(BX), R14
+	VMOVUPD     (AX)(R13*1), Z1
+	VFMADD231PD (AX)(R14*1), Z1, Z0
+	ADDQ        $0x08, BX
+	DECQ        R12
 	JNZ         loop15
-	VMOVUPD     Z0, (CX)(R12*1)
+	VMOVUPD     Z0, (AX)(R11*1)
 	DECQ        SI
 	JNZ         loop14
 	JMP         next3
 
 upper6:
-	CMPL R12, $0x07
+	CMPL R11, $0x07
 	JAE  upper16
-	CMPL R12, $0x06
+	CMPL R11, $0x06
 	JAE  upper17
 
 loop18:
-	MOVL         4(AX), R12
-	VMOVUPD      (CX)(R12*1), Z0
-	MOVL         8(AX), R12
-	MOVL         12(AX), R13
-	VMOVUPD      (CX)(R12*1), Z1
-	VFNMADD231PD (CX)(R13*1), Z1, Z0
-	MOVQ         DI, R12
+	MOVL         4(BX), R11
+	VMOVUPD      (AX)(R11*1), Z0
+	MOVL         8(BX), R11
+	MOVL         12(BX), R12
+	VMOVUPD      (AX)(R11*1), Z1
+	VFNMADD231PD (AX)(R12*1), Z1, Z0
+	MOVQ         DI, R11
 	MOVQ         R8, DI
 	MOVQ         R9, R8
 	MOVQ         R10, R9
-	MOVL         (AX), R10
-	VMOVUPD      Z0, (CX)(R12*1)
-	ADDQ         $0x10, AX
+	MOVL         (BX), R10
+	VMOVUPD      Z0, (AX)(R11*1)
+	ADDQ         $0x10, BX
 	DECQ         SI
 	JNZ          loop18
 	JMP          next3
 
 upper17:
 loop19:
-	MOVL         4(AX), R12
-	VMOVUPD      (CX)(R12*1), Z0
-	MOVL         8(AX), R12
-	MOVL         12(AX), R13
-	VMOVUPD      (CX)(R12*1), Z1
-	VFNMADD231PD (CX)(R13*1), Z1, Z0
-	MOVL         16(AX), R12
-	MOVL         20(AX), R13
-	VMOVUPD      (CX)(R12*1), Z1
-	VFNMADD231PD (CX)(R13*1), Z1, Z0
-	MOVQ         DI, R12
+	MOVL         4(BX), R11
+	VMOVUPD      (AX)(R11*1), Z0
+	MOVL         8(BX), R11
+	MOVL         12(BX), R12
+	VMOVUPD      (AX)(R11*1), Z1
+	VFNMADD231PD (AX)(R12*1), Z1, Z0
+	MOVL         16(BX), R11
+	MOVL         20(BX), R12
+	VMOVUPD      (AX)(R11*1), Z1
+	VFNMADD231PD (AX)(R12*1), Z1, Z0
+	MOVQ         DI, R11
 	MOVQ         R8, DI
 	MOVQ         R9, R8
 	MOVQ         R10, R9
-	MOVL         (AX), R10
-	VMOVUPD      Z0, (CX)(R12*1)
-	ADDQ         $0x18, AX
+	MOVL         (BX), R10
+	VMOVUPD      Z0, (AX)(R11*1)
+	ADDQ         $0x18, BX
 	DECQ         SI
 	JNZ          loop19
 	JMP          next3
 
 upper16:
-	CMPL R12, $0x08
+	CMPL R11, $0x08
 	JAE  upper20
 
 loop21:
-	MOVL         4(AX), R12
-	VMOVUPD      (CX)(R12*1), Z0
-	MOVL         8(AX), R12
-	MOVL         12(AX), R13
-	VMOVUPD      (CX)(R12*1), Z1
-	VFNMADD231PD (CX)(R13*1), Z1, Z0
-	MOVL         16(AX), R12
-	MOVL         20(AX), R13
-	VMOVUPD      (CX)(R12*1), Z1
-	VFNMADD231PD (CX)(R13*1), Z1, Z0
-	MOVL         24(AX), R12
-	MOVL         28(AX), R13
-	VMOVUPD      (CX)(R12*1), Z1
-	VFNMADD231PD (CX)(R13*1), Z1, Z0
-	MOVQ         DI, R12
+	MOVL         4(BX), R11
+	VMOVUPD      (AX)(R11*1), Z0
+	MOVL         8(BX), R11
+	MOVL         12(BX), R12
+	VMOVUPD      (AX)(R11*1), Z1
+	VFNMADD231PD (AX)(R12*1), Z1, Z0
+	MOVL         16(BX), R11
+	MOVL         20(BX), R12
+	VMOVUPD      (AX)(R11*1), Z1
+	VFNMADD231PD (AX)(R12*1), Z1, Z0
+	MOVL         24(BX), R11
+	MOVL         28(BX), R12
+	VMOVUPD      (AX)(R11*1), Z1
+	VFNMADD231PD (AX)(R12*1), Z1, Z0
+	MOVQ         DI, R11
 	MOVQ         R8, DI
 	MOVQ         R9, R8
 	MOVQ         R10, R9
-	MOVL         (AX), R10
-	VMOVUPD      Z0, (CX)(R12*1)
-	ADDQ         $0x20, AX
+	MOVL         (BX), R10
+	VMOVUPD      Z0, (AX)(R11*1)
+	ADDQ         $0x20, BX
 	DECQ         SI
 	JNZ          loop21
 	JMP          next3
 
 upper20:
-	CMPL R12, $0x09
+	CMPL R11, $0x09
 	JAE  upper22
 
 loop23:
-	MOVQ    DI, R12
+	MOVQ    DI, R11
 	MOVQ    R8, DI
 	MOVQ    R9, R8
 	MOVQ    R10, R9
-	MOVL    (AX), R10
-	MOVL    4(AX), R13
-	VMOVUPD (CX)(R13*1), Z0
-	MOVL    8(AX), R13
-	ADDQ    $0x0c, AX
+	MOVL    (BX), R10
+	MOVL    4(BX), R12
+	VMOVUPD (AX)(R12*1), Z0
+	MOVL    8(BX), R12
+	ADDQ    $0x0c, BX
 
 loop24:
-	MOVL         (AX), R14
-	MOVL         4(AX), R15
-	VMOVUPD      (CX)(R14*1), Z1
-	VFNMADD231PD (CX)(R15*1), Z1, Z0
-	ADDQ         $0x08, AX
-	DECQ         R13
+	MOVL         (BX), R13
+	MOVL         4(BX), R14
+	VMOVUPD      (AX)(R13*1), Z1
+	VFNMADD231PD (AX)(R14*1), Z1, Z0
+	ADDQ         $0x08, BX
+	DECQ         R12
 	JNZ          loop24
-	VMOVUPD      Z0, (CX)(R12*1)
+	VMOVUPD      Z0, (AX)(R11*1)
 	DECQ         SI
 	JNZ          loop23
 	JMP          next3
 
 upper22:
 loop25:
-	MOVQ    DI, R12
+	MOVQ    DI, R11
 	MOVQ    R8, DI
 	MOVQ    R9, R8
 	MOVQ    R10, R9
-	MOVL    (AX), R10
-	MOVL    4(AX), R13
-	VMOVUPD (DX)(R13*1), Z0
-	VMOVUPD Z0, (CX)(R12*1)
-	ADDQ    $0x08, AX
+	MOVL    (BX), R10
+	MOVL    4(BX), R12
+	VMOVUPD (CX)(R12*1), Z0
+	VMOVUPD Z0, (AX)(R11*1)
+	ADDQ    $0x08, BX
 	DECQ    SI
 	JNZ     loop25
 	JMP     next3
 
 upper5:
-	CMPL R12, $0x0f
+	CMPL R11, $0x0f
 	JAE  upper26
-	CMPL R12, $0x0c
+	CMPL R11, $0x0c
 	JAE  upper27
-	CMPL R12, $0x0b
+	CMPL R11, $0x0b
 	JAE  upper28
 
 loop29:
-	MOVQ    DI, R12
+	MOVQ    DI, R11
 	MOVQ    R8, DI
 	MOVQ    R9, R8
 	MOVQ    R10, R9
-	MOVL    (AX), R10
-	MOVL    4(AX), R13
-	VMOVUPD (BX)(R13*1), Z0
-	VMOVUPD Z0, (CX)(R12*1)
-	ADDQ    $0x08, AX
+	MOVL    (BX), R10
+	MOVL    4(BX), R12
+	VMOVUPD (DX)(R12*1), Z0
+	VMOVUPD Z0, (AX)(R11*1)
+	ADDQ    $0x08, BX
 	DECQ    SI
 	JNZ     loop29
 	JMP     next3
 
 upper28:
 loop30:
-	MOVQ    DI, R12
+	MOVQ    DI, R11
 	MOVQ    R8, DI
 	MOVQ    R9, R8
 	MOVQ    R10, R9
-	MOVL    (AX), R10
-	MOVL    4(AX), R13
-	VMOVUPD (CX)(R13*1), Z0
-	VMOVUPD Z0, (BX)(R12*1)
-	ADDQ    $0x08, AX
+	MOVL    (BX), R10
+	MOVL    4(BX), R12
+	VMOVUPD (AX)(R12*1), Z0
+	VMOVUPD Z0, (DX)(R11*1)
+	ADDQ    $0x08, BX
 	DECQ    SI
 	JNZ     loop30
 	JMP     next3
 
 upper27:
-	CMPL R12, $0x0d
+	CMPL R11, $0x0d
 	JAE  upper31
 
 loop32:
-	MOVQ         DI, R12
+	MOVQ         DI, R11
 	MOVQ         R8, DI
 	MOVQ         R9, R8
 	MOVQ         R10, R9
-	MOVL         (AX), R10
-	MOVL         4(AX), R13
-	VMOVUPD      (CX)(R13*1), Z0
+	MOVL         (BX), R10
+	MOVL         4(BX), R12
+	VMOVUPD      (AX)(R12*1), Z0
 	VBROADCASTSD table0<>+0(SB), Z1
 	VDIVPD       Z0, Z1, Z0
-	VMOVUPD      Z0, (CX)(R12*1)
-	ADDQ         $0x08, AX
+	VMOVUPD      Z0, (AX)(R11*1)
+	ADDQ         $0x08, BX
 	DECQ         SI
 	JNZ          loop32
 	JMP          next3
 
 upper31:
-	CMPL R12, $0x0e
+	CMPL R11, $0x0e
 	JAE  upper33
 
 loop34:
-	MOVQ    DI, R12
+	MOVQ    DI, R11
 	MOVQ    R8, DI
 	MOVQ    R9, R8
 	MOVQ    R10, R9
-	MOVL    (AX), R10
-	MOVL    4(AX), R13
-	VMOVUPD (CX)(R13*1), Z0
+	MOVL    (BX), R10
+	MOVL    4(BX), R12
+	VMOVUPD (AX)(R12*1), Z0
 	VSQRTPD Z0, Z0
-	VMOVUPD Z0, (CX)(R12*1)
-	ADDQ    $0x08, AX
+	VMOVUPD Z0, (AX)(R11*1)
+	ADDQ    $0x08, BX
 	DECQ    SI
 	JNZ     loop34
 	JMP     next3
 
 upper33:
 loop35:
-	MOVQ              DI, R12
+	MOVQ              DI, R11
 	MOVQ              R8, DI
 	MOVQ              R9, R8
 	MOVQ              R10, R9
-	MOVL              (AX), R10
-	MOVL              4(AX), R13
-	VMOVUPD           (CX)(R13*1), Z0
+	MOVL              (BX), R10
+	MOVL              4(BX), R12
+	VMOVUPD           (AX)(R12*1), Z0
 	VBROADCASTSD      table2<>+0(SB), Z1
 	VMAXPD            Z0, Z1, Z1
 	VBROADCASTSD      table1<>+0(SB), Z10
@@ -374,26 +374,26 @@ loop35:
 	VSCALEFPD         Z11, Z10, Z1
 	VCMPPD.BCST       $0x15, table2<>+0(SB), Z0, K1
 	VMOVUPD.Z         Z1, K1, Z0
-	VMOVUPD           Z0, (CX)(R12*1)
-	ADDQ              $0x08, AX
+	VMOVUPD           Z0, (AX)(R11*1)
+	ADDQ              $0x08, BX
 	DECQ              SI
 	JNZ               loop35
 	JMP               next3
 
 upper26:
-	CMPL R12, $0x12
+	CMPL R11, $0x12
 	JAE  upper36
-	CMPL R12, $0x10
+	CMPL R11, $0x10
 	JAE  upper37
 
 loop38:
-	MOVQ             DI, R12
+	MOVQ             DI, R11
 	MOVQ             R8, DI
 	MOVQ             R9, R8
 	MOVQ             R10, R9
-	MOVL             (AX), R10
-	MOVL             4(AX), R13
-	VMOVUPD          (CX)(R13*1), Z0
+	MOVL             (BX), R10
+	MOVL             4(BX), R12
+	VMOVUPD          (AX)(R12*1), Z0
 	VCMPPD.BCST      $0x11, table15<>+0(SB), Z0, K1
 	VBROADCASTSD     table0<>+0(SB), Z1
 	VBLENDMPD        table16<>+0(SB), Z1, K1, Z2
@@ -431,24 +431,24 @@ loop38:
 	VBLENDMPD        table36<>+0(SB), Z3, K1, Z4
 	VCMPPD.BCST      $0x11, table35<>+0(SB), Z0, K1
 	VBLENDMPD        table37<>+0(SB), Z4, K1, Z5
-	VMOVUPD          Z5, (CX)(R12*1)
-	ADDQ             $0x08, AX
+	VMOVUPD          Z5, (AX)(R11*1)
+	ADDQ             $0x08, BX
 	DECQ             SI
 	JNZ              loop38
 	JMP              next3
 
 upper37:
-	CMPL R12, $0x11
+	CMPL R11, $0x11
 	JAE  upper39
 
 loop40:
-	MOVQ              DI, R12
+	MOVQ              DI, R11
 	MOVQ              R8, DI
 	MOVQ              R9, R8
 	MOVQ              R10, R9
-	MOVL              (AX), R10
-	MOVL              4(AX), R13
-	VMOVUPD           (CX)(R13*1), Z0
+	MOVL              (BX), R10
+	MOVL              4(BX), R12
+	VMOVUPD           (AX)(R12*1), Z0
 	VBROADCASTSD      table39<>+0(SB), Z1
 	VFMADD231PD.BCST  table38<>+0(SB), Z0, Z1
 	VSUBPD.BCST       table39<>+0(SB), Z1, Z10
@@ -486,21 +486,21 @@ loop40:
 	VPSLLQ            $0x3e, Z0, Z0
 	VANDPD.BCST       table55<>+0(SB), Z0, Z0
 	VXORPD            Z0, Z7, Z0
-	VMOVUPD           Z10, (CX)(R12*1)
-	ADDQ              $0x08, AX
+	VMOVUPD           Z10, (AX)(R11*1)
+	ADDQ              $0x08, BX
 	DECQ              SI
 	JNZ               loop40
 	JMP               next3
 
 upper39:
 loop41:
-	MOVQ              DI, R12
+	MOVQ              DI, R11
 	MOVQ              R8, DI
 	MOVQ              R9, R8
 	MOVQ              R10, R9
-	MOVL              (AX), R10
-	MOVL              4(AX), R13
-	VMOVUPD           (CX)(R13*1), Z0
+	MOVL              (BX), R10
+	MOVL              4(BX), R12
+	VMOVUPD           (AX)(R12*1), Z0
 	VBROADCASTSD      table39<>+0(SB), Z1
 	VFMADD231PD.BCST  table38<>+0(SB), Z0, Z1
 	VSUBPD.BCST       table39<>+0(SB), Z1, Z10
@@ -538,82 +538,81 @@ loop41:
 	VPSLLQ            $0x3e, Z0, Z0
 	VANDPD.BCST       table55<>+0(SB), Z0, Z0
 	VXORPD            Z0, Z9, Z0
-	VMOVUPD           Z0, (CX)(R12*1)
-	ADDQ              $0x08, AX
+	VMOVUPD           Z0, (AX)(R11*1)
+	ADDQ              $0x08, BX
 	DECQ              SI
 	JNZ               loop41
 	JMP               next3
 
 upper36:
-	CMPL R12, $0x13
+	CMPL R11, $0x13
 	JAE  upper42
 
 loop43:
-	MOVQ      DI, R12
+	MOVQ      DI, R11
 	MOVQ      R8, DI
 	MOVQ      R9, R8
 	MOVQ      R10, R9
-	MOVL      (AX), R10
-	MOVL      4(AX), R13
-	MOVL      8(AX), R14
-	MOVL      12(AX), R15
-	VMOVUPD   (CX)(R14*1), Z0
-	VCMPPD    $0x1e, (CX)(R15*1), Z0, K1
-	VMOVUPD.Z (CX)(R13*1), K1, Z0
-	VMOVUPD   Z0, (CX)(R12*1)
-	ADDQ      $0x10, AX
+	MOVL      (BX), R10
+	MOVL      4(BX), R12
+	MOVL      8(BX), R13
+	MOVL      12(BX), R14
+	VMOVUPD   (AX)(R13*1), Z0
+	VCMPPD    $0x1e, (AX)(R14*1), Z0, K1
+	VMOVUPD.Z (AX)(R12*1), K1, Z0
+	VMOVUPD   Z0, (AX)(R11*1)
+	ADDQ      $0x10, BX
 	DECQ      SI
 	JNZ       loop43
 	JMP       next3
 
 upper42:
-	CMPL R12, $0x14
+	CMPL R11, $0x14
 	JAE  upper44
 
 loop45:
-	MOVL    8(AX), R12
-	VMOVUPD (CX)(R12*1), Z0
-	MOVL    12(AX), R12
-	VMULPD  (CX)(R12*1), Z0, Z0
-	MOVQ    DI, R12
+	MOVL    8(BX), R11
+	VMOVUPD (AX)(R11*1), Z0
+	MOVL    12(BX), R11
+	VMULPD  (AX)(R11*1), Z0, Z0
+	MOVQ    DI, R11
 	MOVQ    R8, DI
 	MOVQ    R9, R8
 	MOVQ    R10, R9
-	MOVL    (AX), R10
-	VMOVUPD Z0, (CX)(R12*1)
-	ADDQ    $0x10, AX
+	MOVL    (BX), R10
+	VMOVUPD Z0, (AX)(R11*1)
+	ADDQ    $0x10, BX
 	DECQ    SI
 	JNZ     loop45
 	JMP     next3
 
 upper44:
 loop46:
-	MOVL        8(AX), R12
-	VMOVUPD     (CX)(R12*1), Z0
-	MOVL        12(AX), R12
-	VMULPD      (CX)(R12*1), Z0, Z0
-	MOVL        16(AX), R12
-	MOVL        20(AX), R13
-	VMOVUPD     (CX)(R12*1), Z1
-	VFMADD231PD (CX)(R13*1), Z1, Z0
-	MOVQ        DI, R12
+	MOVL        8(BX), R11
+	VMOVUPD     (AX)(R11*1), Z0
+	MOVL        12(BX), R11
+	VMULPD      (AX)(R11*1), Z0, Z0
+	MOVL        16(BX), R11
+	MOVL        20(BX), R12
+	VMOVUPD     (AX)(R11*1), Z1
+	VFMADD231PD (AX)(R12*1), Z1, Z0
+	MOVQ        DI, R11
 	MOVQ        R8, DI
 	MOVQ        R9, R8
 	MOVQ        R10, R9
-	MOVL        (AX), R10
-	VMOVUPD     Z0, (CX)(R12*1)
-	ADDQ        $0x18, AX
+	MOVL        (BX), R10
+	VMOVUPD     Z0, (AX)(R11*1)
+	ADDQ        $0x18, BX
 	DECQ        SI
 	JNZ         loop46
 	JMP         next3
 
 end4:
-	MOVQ inputStride+104(FP), AX
-	LEAQ (DX)(AX*8), DX
-	MOVQ tapeStride+120(FP), AX
-	LEAQ (BX)(AX*8), BX
-	DECQ R11
-	JNZ  repeat1
+	MOVQ inputStride+104(FP), BX
+	LEAQ (CX)(BX*8), CX
+	MOVQ tapeStride+120(FP), BX
+	LEAQ (DX)(BX*8), DX
+	JMP  step1
 
 done2:
 	VLDMXCSR (SP)
@@ -1190,38 +1189,35 @@ DATA table56<>+48(SB)/8, $0x0000000000000001
 DATA table56<>+56(SB)/8, $0x0000000000000001
 GLOBL table56<>(SB), RODATA|NOPTR, $64
 
-// func interpretAVX2(code []uint32, registers []float64, input []float64, tape []float64, inputAt int, inputStride int, tapeAt int, tapeStride int, steps int)
-// Requires: AVX, AVX2, FMA3
-TEXT ·interpretAVX2(SB), $16-136
+// func interpretTwoAVX512(code []uint32, registers []float64, input []float64, otherRegisters []float64, otherInput []float64, inputStride int, steps int)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·interpretTwoAVX512(SB), $24-136
 	VSTMXCSR (SP)
 	MOVL     (SP), AX
 	ORL      $0x00008040, AX
 	MOVL     AX, 8(SP)
 	VLDMXCSR 8(SP)
-	MOVQ     registers_base+24(FP), CX
+	MOVQ     registers_base+24(FP), AX
+	MOVQ     otherRegisters_base+72(FP), CX
 	MOVQ     input_base+48(FP), DX
-	MOVQ     tape_base+72(FP), BX
-	MOVQ     inputAt+96(FP), AX
-	LEAQ     (DX)(AX*8), DX
-	MOVQ     tapeAt+112(FP), AX
-	LEAQ     (BX)(AX*8), BX
-	MOVQ     steps+128(FP), AX
-	MOVQ     AX, R11
-	TESTQ    R11, R11
-	JLE      done48
+	MOVQ     otherInput_base+96(FP), BX
+	MOVQ     steps+128(FP), SI
+	MOVQ     SI, 16(SP)
 
-repeat47:
-	MOVQ code_base+0(FP), AX
-	MOVL (AX), DI
-	MOVL 4(AX), R8
-	MOVL 8(AX), R9
-	MOVL 12(AX), R10
-	ADDQ $0x10, AX
+step47:
+	DECQ 16(SP)
+	JL   done48
+	MOVQ code_base+0(FP), SI
+	MOVL (SI), R8
+	MOVL 4(SI), R9
+	MOVL 8(SI), R10
+	MOVL 12(SI), R11
+	ADDQ $0x10, SI
 
 next49:
-	MOVL (AX), R12
-	MOVL 4(AX), SI
-	ADDQ $0x08, AX
+	MOVL (SI), R12
+	MOVL 4(SI), DI
+	ADDQ $0x08, SI
 	CMPL R12, $0x0a
 	JAE  upper51
 	CMPL R12, $0x05
@@ -1234,24 +1230,24 @@ next49:
 
 upper54:
 loop55:
-	MOVL        4(AX), R12
-	VMOVUPD     (CX)(R12*1), Y0
-	VMOVUPD     32(CX)(R12*1), Y1
-	MOVL        8(AX), R12
-	MOVL        12(AX), R13
-	VMOVUPD     (CX)(R12*1), Y2
-	VFMADD231PD (CX)(R13*1), Y2, Y0
-	VMOVUPD     32(CX)(R12*1), Y2
-	VFMADD231PD 32(CX)(R13*1), Y2, Y1
-	MOVQ        DI, R12
-	MOVQ        R8, DI
+	MOVL        4(SI), R12
+	VMOVUPD     (AX)(R12*1), Z0
+	VMOVUPD     (CX)(R12*1), Z1
+	MOVL        8(SI), R12
+	MOVL        12(SI), R13
+	VMOVUPD     (AX)(R12*1), Z2
+	VFMADD231PD (AX)(R13*1), Z2, Z0
+	VMOVUPD     (CX)(R12*1), Z2
+	VFMADD231PD (CX)(R13*1), Z2, Z1
+	MOVQ        R8, R12
 	MOVQ        R9, R8
 	MOVQ        R10, R9
-	MOVL        (AX), R10
-	VMOVUPD     Y0, (CX)(R12*1)
-	VMOVUPD     Y1, 32(CX)(R12*1)
-	ADDQ        $0x10, AX
-	DECQ        SI
+	MOVQ        R11, R10
+	MOVL        (SI), R11
+	VMOVUPD     Z0, (AX)(R12*1)
+	VMOVUPD     Z1, (CX)(R12*1)
+	ADDQ        $0x10, SI
+	DECQ        DI
 	JNZ         loop55
 	JMP         next49
 
@@ -1260,30 +1256,30 @@ upper53:
 	JAE  upper56
 
 loop57:
-	MOVL        4(AX), R12
-	VMOVUPD     (CX)(R12*1), Y0
-	VMOVUPD     32(CX)(R12*1), Y1
-	MOVL        8(AX), R12
-	MOVL        12(AX), R13
-	VMOVUPD     (CX)(R12*1), Y2
-	VFMADD231PD (CX)(R13*1), Y2, Y0
-	VMOVUPD     32(CX)(R12*1), Y2
-	VFMADD231PD 32(CX)(R13*1), Y2, Y1
-	MOVL        16(AX), R12
-	MOVL        20(AX), R13
-	VMOVUPD     (CX)(R12*1), Y2
-	VFMADD231PD (CX)(R13*1), Y2, Y0
-	VMOVUPD     32(CX)(R12*1), Y2
-	VFMADD231PD 32(CX)(R13*1), Y2, Y1
-	MOVQ        DI, R12
-	MOVQ        R8, DI
+	MOVL        4(SI), R12
+	VMOVUPD     (AX)(R12*1), Z0
+	VMOVUPD     (CX)(R12*1), Z1
+	MOVL        8(SI), R12
+	MOVL        12(SI), R13
+	VMOVUPD     (AX)(R12*1), Z2
+	VFMADD231PD (AX)(R13*1), Z2, Z0
+	VMOVUPD     (CX)(R12*1), Z2
+	VFMADD231PD (CX)(R13*1), Z2, Z1
+	MOVL        16(SI), R12
+	MOVL        20(SI), R13
+	VMOVUPD     (AX)(R12*1), Z2
+	VFMADD231PD (AX)(R13*1), Z2, Z0
+	VMOVUPD     (CX)(R12*1), Z2
+	VFMADD231PD (CX)(R13*1), Z2, Z1
+	MOVQ        R8, R12
 	MOVQ        R9, R8
 	MOVQ        R10, R9
-	MOVL        (AX), R10
-	VMOVUPD     Y0, (CX)(R12*1)
-	VMOVUPD     Y1, 32(CX)(R12*1)
-	ADDQ        $0x18, AX
-	DECQ        SI
+	MOVQ        R11, R10
+	MOVL        (SI), R11
+	VMOVUPD     Z0, (AX)(R12*1)
+	VMOVUPD     Z1, (CX)(R12*1)
+	ADDQ        $0x18, SI
+	DECQ        DI
 	JNZ         loop57
 	JMP         next49
 
@@ -1292,65 +1288,65 @@ upper56:
 	JAE  upper58
 
 loop59:
-	MOVL        4(AX), R12
-	VMOVUPD     (CX)(R12*1), Y0
-	VMOVUPD     32(CX)(R12*1), Y1
-	MOVL        8(AX), R12
-	MOVL        12(AX), R13
-	VMOVUPD     (CX)(R12*1), Y2
-	VFMADD231PD (CX)(R13*1), Y2, Y0
-	VMOVUPD     32(CX)(R12*1), Y2
-	VFMADD231PD 32(CX)(R13*1), Y2, Y1
-	MOVL        16(AX), R12
-	MOVL        20(AX), R13
-	VMOVUPD     (CX)(R12*1), Y2
-	VFMADD231PD (CX)(R13*1), Y2, Y0
-	VMOVUPD     32(CX)(R12*1), Y2
-	VFMADD231PD 32(CX)(R13*1), Y2, Y1
-	MOVL        24(AX), R12
-	MOVL        28(AX), R13
-	VMOVUPD     (CX)(R12*1), Y2
-	VFMADD231PD (CX)(R13*1), Y2, Y0
-	VMOVUPD     32(CX)(R12*1), Y2
-	VFMADD231PD 32(CX)(R13*1), Y2, Y1
-	MOVQ        DI, R12
-	MOVQ        R8, DI
+	MOVL        4(SI), R12
+	VMOVUPD     (AX)(R12*1), Z0
+	VMOVUPD     (CX)(R12*1), Z1
+	MOVL        8(SI), R12
+	MOVL        12(SI), R13
+	VMOVUPD     (AX)(R12*1), Z2
+	VFMADD231PD (AX)(R13*1), Z2, Z0
+	VMOVUPD     (CX)(R12*1), Z2
+	VFMADD231PD (CX)(R13*1), Z2, Z1
+	MOVL        16(SI), R12
+	MOVL        20(SI), R13
+	VMOVUPD     (AX)(R12*1), Z2
+	VFMADD231PD (AX)(R13*1), Z2, Z0
+	VMOVUPD     (CX)(R12*1), Z2
+	VFMADD231PD (CX)(R13*1), Z2, Z1
+	MOVL        24(SI), R12
+	MOVL        28(SI), R13
+	VMOVUPD     (AX)(R12*1), Z2
+	VFMADD231PD (AX)(R13*1), Z2, Z0
+	VMOVUPD     (CX)(R12*1), Z2
+	VFMADD231PD (CX)(R13*1), Z2, Z1
+	MOVQ        R8, R12
 	MOVQ        R9, R8
 	MOVQ        R10, R9
-	MOVL        (AX), R10
-	VMOVUPD     Y0, (CX)(R12*1)
-	VMOVUPD     Y1, 32(CX)(R12*1)
-	ADDQ        $0x20, AX
-	DECQ        SI
+	MOVQ        R11, R10
+	MOVL        (SI), R11
+	VMOVUPD     Z0, (AX)(R12*1)
+	VMOVUPD     Z1, (CX)(R12*1)
+	ADDQ        $0x20, SI
+	DECQ        DI
 	JNZ         loop59
 	JMP         next49
 
 upper58:
 loop60:
-	MOVQ    DI, R12
-	MOVQ    R8, DI
+	MOVQ    R8, R12
 	MOVQ    R9, R8
 	MOVQ    R10, R9
-	MOVL    (AX), R10
-	MOVL    4(AX), R13
-	VMOVUPD (CX)(R13*1), Y0
-	VMOVUPD 32(CX)(R13*1), Y1
-	MOVL    8(AX), R13
-	ADDQ    $0x0c, AX
+	MOVQ    R11, R10
+	MOVL    (SI), R11
+	MOVL    4(SI), R13
+	VMOVUPD (AX)(R13*1), Z0
+	VMOVUPD (CX)(R13*1), Z1
+	MOVL    8(SI), R13
+	ADDQ    $0x0c, SI
 
 loop61:
-	MOVL        (AX), R14
-	MOVL        4(AX), R15
-	VMOVUPD     (CX)(R14*1), Y2
-	VFMADD231PD (CX)(R15*1), Y2, Y0
-	VMOVUPD     32(CX)(R14*1), Y2
-	VFMADD231PD 32(CX)(R15*1), Y2, Y1
-	ADDQ        $0x08, AX
+	MOVL        (SI), R14
+	MOVL        4(SI), R15
+	VMOVUPD     (AX)(R14*1), Z2
+	VFMADD231PD (AX)(R15*1), Z2, Z0
+	VMOVUPD     (CX)(R14*1), Z2
+	VFMADD231PD (CX)(R15*1), Z2, Z1
+	ADDQ        $0x08, SI
 	DECQ        R13
 	JNZ         loop61
-	VMOVUPD     Y0, (CX)(R12*1)
-	VMOVUPD     Y1, 32(CX)(R12*1)
-	DECQ        SI
+	VMOVUPD     Z0, (AX)(R12*1)
+	VMOVUPD     Z1, (CX)(R12*1)
+	DECQ        DI
 	JNZ         loop60
 	JMP         next49
 
@@ -1361,53 +1357,53 @@ upper52:
 	JAE  upper63
 
 loop64:
-	MOVL         4(AX), R12
-	VMOVUPD      (CX)(R12*1), Y0
-	VMOVUPD      32(CX)(R12*1), Y1
-	MOVL         8(AX), R12
-	MOVL         12(AX), R13
-	VMOVUPD      (CX)(R12*1), Y2
-	VFNMADD231PD (CX)(R13*1), Y2, Y0
-	VMOVUPD      32(CX)(R12*1), Y2
-	VFNMADD231PD 32(CX)(R13*1), Y2, Y1
-	MOVQ         DI, R12
-	MOVQ         R8, DI
+	MOVL         4(SI), R12
+	VMOVUPD      (AX)(R12*1), Z0
+	VMOVUPD      (CX)(R12*1), Z1
+	MOVL         8(SI), R12
+	MOVL         12(SI), R13
+	VMOVUPD      (AX)(R12*1), Z2
+	VFNMADD231PD (AX)(R13*1), Z2, Z0
+	VMOVUPD      (CX)(R12*1), Z2
+	VFNMADD231PD (CX)(R13*1), Z2, Z1
+	MOVQ         R8, R12
 	MOVQ         R9, R8
 	MOVQ         R10, R9
-	MOVL         (AX), R10
-	VMOVUPD      Y0, (CX)(R12*1)
-	VMOVUPD      Y1, 32(CX)(R12*1)
-	ADDQ         $0x10, AX
-	DECQ         SI
+	MOVQ         R11, R10
+	MOVL         (SI), R11
+	VMOVUPD      Z0, (AX)(R12*1)
+	VMOVUPD      Z1, (CX)(R12*1)
+	ADDQ         $0x10, SI
+	DECQ         DI
 	JNZ          loop64
 	JMP          next49
 
 upper63:
 loop65:
-	MOVL         4(AX), R12
-	VMOVUPD      (CX)(R12*1), Y0
-	VMOVUPD      32(CX)(R12*1), Y1
-	MOVL         8(AX), R12
-	MOVL         12(AX), R13
-	VMOVUPD      (CX)(R12*1), Y2
-	VFNMADD231PD (CX)(R13*1), Y2, Y0
-	VMOVUPD      32(CX)(R12*1), Y2
-	VFNMADD231PD 32(CX)(R13*1), Y2, Y1
-	MOVL         16(AX), R12
-	MOVL         20(AX), R13
-	VMOVUPD      (CX)(R12*1), Y2
-	VFNMADD231PD (CX)(R13*1), Y2, Y0
-	VMOVUPD      32(CX)(R12*1), Y2
-	VFNMADD231PD 32(CX)(R13*1), Y2, Y1
-	MOVQ         DI, R12
-	MOVQ         R8, DI
+	MOVL         4(SI), R12
+	VMOVUPD      (AX)(R12*1), Z0
+	VMOVUPD      (CX)(R12*1), Z1
+	MOVL         8(SI), R12
+	MOVL         12(SI), R13
+	VMOVUPD      (AX)(R12*1), Z2
+	VFNMADD231PD (AX)(R13*1), Z2, Z0
+	VMOVUPD      (CX)(R12*1), Z2
+	VFNMADD231PD (CX)(R13*1), Z2, Z1
+	MOVL         16(SI), R12
+	MOVL         20(SI), R13
+	VMOVUPD      (AX)(R12*1), Z2
+	VFNMADD231PD (AX)(R13*1), Z2, Z0
+	VMOVUPD      (CX)(R12*1), Z2
+	VFNMADD231PD (CX)(R13*1), Z2, Z1
+	MOVQ         R8, R12
 	MOVQ         R9, R8
 	MOVQ         R10, R9
-	MOVL         (AX), R10
-	VMOVUPD      Y0, (CX)(R12*1)
-	VMOVUPD      Y1, 32(CX)(R12*1)
-	ADDQ         $0x18, AX
-	DECQ         SI
+	MOVQ         R11, R10
+	MOVL         (SI), R11
+	VMOVUPD      Z0, (AX)(R12*1)
+	VMOVUPD      Z1, (CX)(R12*1)
+	ADDQ         $0x18, SI
+	DECQ         DI
 	JNZ          loop65
 	JMP          next49
 
@@ -1416,36 +1412,36 @@ upper62:
 	JAE  upper66
 
 loop67:
-	MOVL         4(AX), R12
-	VMOVUPD      (CX)(R12*1), Y0
-	VMOVUPD      32(CX)(R12*1), Y1
-	MOVL         8(AX), R12
-	MOVL         12(AX), R13
-	VMOVUPD      (CX)(R12*1), Y2
-	VFNMADD231PD (CX)(R13*1), Y2, Y0
-	VMOVUPD      32(CX)(R12*1), Y2
-	VFNMADD231PD 32(CX)(R13*1), Y2, Y1
-	MOVL         16(AX), R12
-	MOVL         20(AX), R13
-	VMOVUPD      (CX)(R12*1), Y2
-	VFNMADD231PD (CX)(R13*1), Y2, Y0
-	VMOVUPD      32(CX)(R12*1), Y2
-	VFNMADD231PD 32(CX)(R13*1), Y2, Y1
-	MOVL         24(AX), R12
-	MOVL         28(AX), R13
-	VMOVUPD      (CX)(R12*1), Y2
-	VFNMADD231PD (CX)(R13*1), Y2, Y0
-	VMOVUPD      32(CX)(R12*1), Y2
-	VFNMADD231PD 32(CX)(R13*1), Y2, Y1
-	MOVQ         DI, R12
-	MOVQ         R8, DI
+	MOVL         4(SI), R12
+	VMOVUPD      (AX)(R12*1), Z0
+	VMOVUPD      (CX)(R12*1), Z1
+	MOVL         8(SI), R12
+	MOVL         12(SI), R13
+	VMOVUPD      (AX)(R12*1), Z2
+	VFNMADD231PD (AX)(R13*1), Z2, Z0
+	VMOVUPD      (CX)(R12*1), Z2
+	VFNMADD231PD (CX)(R13*1), Z2, Z1
+	MOVL         16(SI), R12
+	MOVL         20(SI), R13
+	VMOVUPD      (AX)(R12*1), Z2
+	VFNMADD231PD (AX)(R13*1), Z2, Z0
+	VMOVUPD      (CX)(R12*1), Z2
+	VFNMADD231PD (CX)(R13*1), Z2, Z1
+	MOVL         24(SI), R12
+	MOVL         28(SI), R13
+	VMOVUPD      (AX)(R12*1), Z2
+	VFNMADD231PD (AX)(R13*1), Z2, Z0
+	VMOVUPD      (CX)(R12*1), Z2
+	VFNMADD231PD (CX)(R13*1), Z2, Z1
+	MOVQ         R8, R12
 	MOVQ         R9, R8
 	MOVQ         R10, R9
-	MOVL         (AX), R10
-	VMOVUPD      Y0, (CX)(R12*1)
-	VMOVUPD      Y1, 32(CX)(R12*1)
-	ADDQ         $0x20, AX
-	DECQ         SI
+	MOVQ         R11, R10
+	MOVL         (SI), R11
+	VMOVUPD      Z0, (AX)(R12*1)
+	VMOVUPD      Z1, (CX)(R12*1)
+	ADDQ         $0x20, SI
+	DECQ         DI
 	JNZ          loop67
 	JMP          next49
 
@@ -1454,47 +1450,47 @@ upper66:
 	JAE  upper68
 
 loop69:
-	MOVQ    DI, R12
-	MOVQ    R8, DI
+	MOVQ    R8, R12
 	MOVQ    R9, R8
 	MOVQ    R10, R9
-	MOVL    (AX), R10
-	MOVL    4(AX), R13
-	VMOVUPD (CX)(R13*1), Y0
-	VMOVUPD 32(CX)(R13*1), Y1
-	MOVL    8(AX), R13
-	ADDQ    $0x0c, AX
+	MOVQ    R11, R10
+	MOVL    (SI), R11
+	MOVL    4(SI), R13
+	VMOVUPD (AX)(R13*1), Z0
+	VMOVUPD (CX)(R13*1), Z1
+	MOVL    8(SI), R13
+	ADDQ    $0x0c, SI
 
 loop70:
-	MOVL         (AX), R14
-	MOVL         4(AX), R15
-	VMOVUPD      (CX)(R14*1), Y2
-	VFNMADD231PD (CX)(R15*1), Y2, Y0
-	VMOVUPD      32(CX)(R14*1), Y2
-	VFNMADD231PD 32(CX)(R15*1), Y2, Y1
-	ADDQ         $0x08, AX
+	MOVL         (SI), R14
+	MOVL         4(SI), R15
+	VMOVUPD      (AX)(R14*1), Z2
+	VFNMADD231PD (AX)(R15*1), Z2, Z0
+	VMOVUPD      (CX)(R14*1), Z2
+	VFNMADD231PD (CX)(R15*1), Z2, Z1
+	ADDQ         $0x08, SI
 	DECQ         R13
 	JNZ          loop70
-	VMOVUPD      Y0, (CX)(R12*1)
-	VMOVUPD      Y1, 32(CX)(R12*1)
-	DECQ         SI
+	VMOVUPD      Z0, (AX)(R12*1)
+	VMOVUPD      Z1, (CX)(R12*1)
+	DECQ         DI
 	JNZ          loop69
 	JMP          next49
 
 upper68:
 loop71:
-	MOVQ    DI, R12
-	MOVQ    R8, DI
+	MOVQ    R8, R12
 	MOVQ    R9, R8
 	MOVQ    R10, R9
-	MOVL    (AX), R10
-	MOVL    4(AX), R13
-	VMOVUPD (DX)(R13*1), Y0
-	VMOVUPD Y0, (CX)(R12*1)
-	VMOVUPD 32(DX)(R13*1), Y0
-	VMOVUPD Y0, 32(CX)(R12*1)
-	ADDQ    $0x08, AX
-	DECQ    SI
+	MOVQ    R11, R10
+	MOVL    (SI), R11
+	MOVL    4(SI), R13
+	VMOVUPD (DX)(R13*1), Z0
+	VMOVUPD Z0, (AX)(R12*1)
+	VMOVUPD (BX)(R13*1), Z0
+	VMOVUPD Z0, (CX)(R12*1)
+	ADDQ    $0x08, SI
+	DECQ    DI
 	JNZ     loop71
 	JMP     next49
 
@@ -1507,35 +1503,35 @@ upper51:
 	JAE  upper74
 
 loop75:
-	MOVQ    DI, R12
-	MOVQ    R8, DI
+	MOVQ    R8, R12
 	MOVQ    R9, R8
 	MOVQ    R10, R9
-	MOVL    (AX), R10
-	MOVL    4(AX), R13
-	VMOVUPD (BX)(R13*1), Y0
-	VMOVUPD Y0, (CX)(R12*1)
-	VMOVUPD 32(BX)(R13*1), Y0
-	VMOVUPD Y0, 32(CX)(R12*1)
-	ADDQ    $0x08, AX
-	DECQ    SI
+	MOVQ    R11, R10
+	MOVL    (SI), R11
+	MOVL    4(SI), R13
+	VMOVUPD (DX)(R13*1), Z0
+	VMOVUPD Z0, (AX)(R12*1)
+	VMOVUPD (BX)(R13*1), Z0
+	VMOVUPD Z0, (CX)(R12*1)
+	ADDQ    $0x08, SI
+	DECQ    DI
 	JNZ     loop75
 	JMP     next49
 
 upper74:
 loop76:
-	MOVQ    DI, R12
-	MOVQ    R8, DI
+	MOVQ    R8, R12
 	MOVQ    R9, R8
 	MOVQ    R10, R9
-	MOVL    (AX), R10
-	MOVL    4(AX), R13
-	VMOVUPD (CX)(R13*1), Y0
-	VMOVUPD Y0, (BX)(R12*1)
-	VMOVUPD 32(CX)(R13*1), Y0
-	VMOVUPD Y0, 32(BX)(R12*1)
-	ADDQ    $0x08, AX
-	DECQ    SI
+	MOVQ    R11, R10
+	MOVL    (SI), R11
+	MOVL    4(SI), R13
+	VMOVUPD (AX)(R13*1), Z0
+	VMOVUPD Z0, (DX)(R12*1)
+	VMOVUPD (CX)(R13*1), Z0
+	VMOVUPD Z0, (BX)(R12*1)
+	ADDQ    $0x08, SI
+	DECQ    DI
 	JNZ     loop76
 	JMP     next49
 
@@ -1544,117 +1540,109 @@ upper73:
 	JAE  upper77
 
 loop78:
-	MOVQ    DI, R12
-	MOVQ    R8, DI
-	MOVQ    R9, R8
-	MOVQ    R10, R9
-	MOVL    (AX), R10
-	MOVL    4(AX), R13
-	VMOVUPD (CX)(R13*1), Y0
-	VMOVUPD table0<>+0(SB), Y1
-	VDIVPD  Y0, Y1, Y0
-	VMOVUPD Y0, (CX)(R12*1)
-	VMOVUPD 32(CX)(R13*1), Y0
-	VMOVUPD table0<>+0(SB), Y1
-	VDIVPD  Y0, Y1, Y0
-	VMOVUPD Y0, 32(CX)(R12*1)
-	ADDQ    $0x08, AX
-	DECQ    SI
-	JNZ     loop78
-	JMP     next49
+	MOVQ         R8, R12
+	MOVQ         R9, R8
+	MOVQ         R10, R9
+	MOVQ         R11, R10
+	MOVL         (SI), R11
+	MOVL         4(SI), R13
+	VMOVUPD      (AX)(R13*1), Z0
+	VBROADCASTSD table0<>+0(SB), Z1
+	VDIVPD       Z0, Z1, Z0
+	VMOVUPD      Z0, (AX)(R12*1)
+	VMOVUPD      (CX)(R13*1), Z0
+	VBROADCASTSD table0<>+0(SB), Z1
+	VDIVPD       Z0, Z1, Z0
+	VMOVUPD      Z0, (CX)(R12*1)
+	ADDQ         $0x08, SI
+	DECQ         DI
+	JNZ          loop78
+	JMP          next49
 
 upper77:
 	CMPL R12, $0x0e
 	JAE  upper79
 
 loop80:
-	MOVQ    DI, R12
-	MOVQ    R8, DI
+	MOVQ    R8, R12
 	MOVQ    R9, R8
 	MOVQ    R10, R9
-	MOVL    (AX), R10
-	MOVL    4(AX), R13
-	VMOVUPD (CX)(R13*1), Y0
-	VSQRTPD Y0, Y0
-	VMOVUPD Y0, (CX)(R12*1)
-	VMOVUPD 32(CX)(R13*1), Y0
-	VSQRTPD Y0, Y0
-	VMOVUPD Y0, 32(CX)(R12*1)
-	ADDQ    $0x08, AX
-	DECQ    SI
+	MOVQ    R11, R10
+	MOVL    (SI), R11
+	MOVL    4(SI), R13
+	VMOVUPD (AX)(R13*1), Z0
+	VSQRTPD Z0, Z0
+	VMOVUPD Z0, (AX)(R12*1)
+	VMOVUPD (CX)(R13*1), Z0
+	VSQRTPD Z0, Z0
+	VMOVUPD Z0, (CX)(R12*1)
+	ADDQ    $0x08, SI
+	DECQ    DI
 	JNZ     loop80
 	JMP     next49
 
 upper79:
 loop81:
-	MOVQ         DI, R12
-	MOVQ         R8, DI
-	MOVQ         R9, R8
-	MOVQ         R10, R9
-	MOVL         (AX), R10
-	MOVL         4(AX), R13
-	VMOVUPD      (CX)(R13*1), Y0
-	VMOVUPD      table2<>+0(SB), Y1
-	VMAXPD       Y0, Y1, Y1
-	VMOVUPD      table1<>+0(SB), Y2
-	VMINPD       Y1, Y2, Y1
-	VMOVUPD      table57<>+0(SB), Y2
-	VFMADD231PD  table3<>+0(SB), Y1, Y2
-	VSUBPD       table57<>+0(SB), Y2, Y3
-	VFNMADD231PD table5<>+0(SB), Y3, Y1
-	VFNMADD231PD table6<>+0(SB), Y3, Y1
-	VMOVUPD      table58<>+0(SB), Y3
-	VFMADD213PD  table59<>+0(SB), Y1, Y3
-	VFMADD213PD  table60<>+0(SB), Y1, Y3
-	VFMADD213PD  table61<>+0(SB), Y1, Y3
-	VFMADD213PD  table62<>+0(SB), Y1, Y3
-	VFMADD213PD  table63<>+0(SB), Y1, Y3
-	VFMADD213PD  table64<>+0(SB), Y1, Y3
-	VFMADD213PD  table65<>+0(SB), Y1, Y3
-	VFMADD213PD  table66<>+0(SB), Y1, Y3
-	VFMADD213PD  table67<>+0(SB), Y1, Y3
-	VFMADD213PD  table68<>+0(SB), Y1, Y3
-	VFMADD213PD  table0<>+0(SB), Y1, Y3
-	VFMADD213PD  table22<>+0(SB), Y1, Y3
-	VFMADD213PD  table22<>+0(SB), Y1, Y3
-	VPSLLQ       $0x34, Y2, Y1
-	VMULPD       Y1, Y3, Y1
-	VCMPPD       $0x15, table2<>+0(SB), Y0, Y0
-	VANDPD       Y1, Y0, Y0
-	VMOVUPD      Y0, (CX)(R12*1)
-	VMOVUPD      32(CX)(R13*1), Y0
-	VMOVUPD      table2<>+0(SB), Y1
-	VMAXPD       Y0, Y1, Y1
-	VMOVUPD      table1<>+0(SB), Y2
-	VMINPD       Y1, Y2, Y1
-	VMOVUPD      table57<>+0(SB), Y2
-	VFMADD231PD  table3<>+0(SB), Y1, Y2
-	VSUBPD       table57<>+0(SB), Y2, Y3
-	VFNMADD231PD table5<>+0(SB), Y3, Y1
-	VFNMADD231PD table6<>+0(SB), Y3, Y1
-	VMOVUPD      table58<>+0(SB), Y3
-	VFMADD213PD  table59<>+0(SB), Y1, Y3
-	VFMADD213PD  table60<>+0(SB), Y1, Y3
-	VFMADD213PD  table61<>+0(SB), Y1, Y3
-	VFMADD213PD  table62<>+0(SB), Y1, Y3
-	VFMADD213PD  table63<>+0(SB), Y1, Y3
-	VFMADD213PD  table64<>+0(SB), Y1, Y3
-	VFMADD213PD  table65<>+0(SB), Y1, Y3
-	VFMADD213PD  table66<>+0(SB), Y1, Y3
-	VFMADD213PD  table67<>+0(SB), Y1, Y3
-	VFMADD213PD  table68<>+0(SB), Y1, Y3
-	VFMADD213PD  table0<>+0(SB), Y1, Y3
-	VFMADD213PD  table22<>+0(SB), Y1, Y3
-	VFMADD213PD  table22<>+0(SB), Y1, Y3
-	VPSLLQ       $0x34, Y2, Y1
-	VMULPD       Y1, Y3, Y1
-	VCMPPD       $0x15, table2<>+0(SB), Y0, Y0
-	VANDPD       Y1, Y0, Y0
-	VMOVUPD      Y0, 32(CX)(R12*1)
-	ADDQ         $0x08, AX
-	DECQ         SI
-	JNZ          loop81
-	JMP          next49
+	MOVQ              R8, R12
+	MOVQ              R9, R8
+	MOVQ              R10, R9
+	MOVQ              R11, R10
+	MOVL              (SI), R11
+	MOVL              4(SI), R13
+	VMOVUPD           (AX)(R13*1), Z0
+	VBROADCASTSD      table2<>+0(SB), Z1
+	VMAXPD            Z0, Z1, Z1
+	VBROADCASTSD      table1<>+0(SB), Z2
+	VMINPD            Z1, Z2, Z1
+	VBROADCASTSD      table4<>+0(SB), Z2
+	VFMADD231PD.BCST  table3<>+0(SB), Z1, Z2
+	VSUBPD.BCST       table4<>+0(SB), Z2, Z19
+	VFNMADD231PD.BCST table5<>+0(SB), Z19, Z1
+	VFNMADD231PD.BCST table6<>+0(SB), Z19, Z1
+	VMOVUPD           table8<>+0(SB), Z20
+	VPERMI2PD         table7<>+0(SB), Z20, Z2
+	VBROADCASTSD      table9<>+0(SB), Z20
+	VFMADD213PD.BCST  table10<>+0(SB), Z1, Z20
+	VFMADD213PD.BCST  table11<>+0(SB), Z1, Z20
+	VFMADD213PD.BCST  table12<>+0(SB), Z1, Z20
+	VFMADD213PD.BCST  table13<>+0(SB), Z1, Z20
+	VFMADD213PD.BCST  table14<>+0(SB), Z1, Z20
+	VFMADD213PD.BCST  table0<>+0(SB), Z1, Z20
+	VMULPD            Z20, Z1, Z1
+	VFMADD231PD       Z1, Z2, Z2
+	VSCALEFPD         Z19, Z2, Z1
+	VCMPPD.BCST       $0x15, table2<>+0(SB), Z0, K1
+	VMOVUPD.Z         Z1, K1, Z0
+	VMOVUPD           Z0, (AX)(R12*1)
+	VMOVUPD           (CX)(R13*1), Z0
+	VBROADCASTSD      table2<>+0(SB), Z1
+	VMAXPD            Z0, Z1, Z1
+	VBROADCASTSD      table1<>+0(SB), Z2
+	VMINPD            Z1, Z2, Z1
+	VBROADCASTSD      table4<>+0(SB), Z2
+	VFMADD231PD.BCST  table3<>+0(SB), Z1, Z2
+	VSUBPD.BCST       table4<>+0(SB), Z2, Z19
+	VFNMADD231PD.BCST table5<>+0(SB), Z19, Z1
+	VFNMADD231PD.BCST table6<>+0(SB), Z19, Z1
+	VMOVUPD           table8<>+0(SB), Z20
+	VPERMI2PD         table7<>+0(SB), Z20, Z2
+	VBROADCASTSD      table9<>+0(SB), Z20
+	VFMADD213PD.BCST  table10<>+0(SB), Z1, Z20
+	VFMADD213PD.BCST  table11<>+0(SB), Z1, Z20
+	VFMADD213PD.BCST  table12<>+0(SB), Z1, Z20
+	VFMADD213PD.BCST  table13<>+0(SB), Z1, Z20
+	VFMADD213PD.BCST  table14<>+0(SB), Z1, Z20
+	VFMADD213PD.BCST  table0<>+0(SB), Z1, Z20
+	VMULPD            Z20, Z1, Z1
+	VFMADD231PD       Z1, Z2, Z2
+	VSCALEFPD         Z19, Z2, Z1
+	VCMPPD.BCST       $0x15, table2<>+0(SB), Z0, K1
+	VMOVUPD.Z         Z1, K1, Z0
+	VMOVUPD           Z0, (CX)(R12*1)
+	ADDQ              $0x08, SI
+	DECQ              DI
+	JNZ               loop81
+	JMP               next49
 
 upper72:
 	CMPL R12, $0x12
@@ -1663,360 +1651,1193 @@ upper72:
 	JAE  upper83
 
 loop84:
-	MOVQ         DI, R12
-	MOVQ         R8, DI
-	MOVQ         R9, R8
-	MOVQ         R10, R9
-	MOVL         (AX), R10
-	MOVL         4(AX), R13
-	VMOVUPD      (CX)(R13*1), Y0
-	VCMPPD       $0x11, table15<>+0(SB), Y0, Y1
-	VMOVUPD      table0<>+0(SB), Y2
-	VBLENDVPD    Y1, table16<>+0(SB), Y2, Y2
-	VMULPD       Y2, Y0, Y2
-	VPADDQ       table17<>+0(SB), Y2, Y2
-	VPSRLQ       $0x34, Y2, Y3
-	VORPD        table18<>+0(SB), Y3, Y3
-	VSUBPD       table19<>+0(SB), Y3, Y3
-	VANDPD       table20<>+0(SB), Y2, Y2
-	VPADDQ       table21<>+0(SB), Y2, Y2
-	VSUBPD       table0<>+0(SB), Y2, Y2
-	VADDPD       table22<>+0(SB), Y2, Y4
-	VDIVPD       Y4, Y2, Y4
-	VMULPD       Y4, Y4, Y5
-	VMOVUPD      Y2, Y6
-	VMOVUPD      table23<>+0(SB), Y7
-	VFMADD213PD  table24<>+0(SB), Y5, Y7
-	VFMADD213PD  table25<>+0(SB), Y5, Y7
-	VFMADD213PD  table26<>+0(SB), Y5, Y7
-	VFMADD213PD  table27<>+0(SB), Y5, Y7
-	VFMADD213PD  table28<>+0(SB), Y5, Y7
-	VFMADD213PD  table29<>+0(SB), Y5, Y7
-	VFMADD213PD  table30<>+0(SB), Y5, Y7
-	VFMADD213PD  table31<>+0(SB), Y5, Y7
-	VFMADD213PD  table32<>+0(SB), Y5, Y7
-	VFNMADD231PD Y7, Y5, Y6
-	VFNMADD231PD Y6, Y4, Y2
-	VFMADD231PD  table6<>+0(SB), Y3, Y2
-	VFMADD231PD  table5<>+0(SB), Y3, Y2
-	VANDPD       table33<>+0(SB), Y1, Y1
-	VSUBPD       Y1, Y2, Y1
-	VCMPPD       $0x15, table34<>+0(SB), Y0, Y2
-	VBLENDVPD    Y2, Y0, Y1, Y1
-	VCMPPD       $0x00, table35<>+0(SB), Y0, Y2
-	VBLENDVPD    Y2, table36<>+0(SB), Y1, Y1
-	VCMPPD       $0x11, table35<>+0(SB), Y0, Y0
-	VBLENDVPD    Y0, table37<>+0(SB), Y1, Y0
-	VMOVUPD      Y0, (CX)(R12*1)
-	VMOVUPD      32(CX)(R13*1), Y0
-	VCMPPD       $0x11, table15<>+0(SB), Y0, Y1
-	VMOVUPD      table0<>+0(SB), Y2
-	VBLENDVPD    Y1, table16<>+0(SB), Y2, Y2
-	VMULPD       Y2, Y0, Y2
-	VPADDQ       table17<>+0(SB), Y2, Y2
-	VPSRLQ       $0x34, Y2, Y3
-	VORPD        table18<>+0(SB), Y3, Y3
-	VSUBPD       table19<>+0(SB), Y3, Y3
-	VANDPD       table20<>+0(SB), Y2, Y2
-	VPADDQ       table21<>+0(SB), Y2, Y2
-	VSUBPD       table0<>+0(SB), Y2, Y2
-	VADDPD       table22<>+0(SB), Y2, Y4
-	VDIVPD       Y4, Y2, Y4
-	VMULPD       Y4, Y4, Y5
-	VMOVUPD      Y2, Y6
-	VMOVUPD      table23<>+0(SB), Y7
-	VFMADD213PD  table24<>+0(SB), Y5, Y7
-	VFMADD213PD  table25<>+0(SB), Y5, Y7
-	VFMADD213PD  table26<>+0(SB), Y5, Y7
-	VFMADD213PD  table27<>+0(SB), Y5, Y7
-	VFMADD213PD  table28<>+0(SB), Y5, Y7
-	VFMADD213PD  table29<>+0(SB), Y5, Y7
-	VFMADD213PD  table30<>+0(SB), Y5, Y7
-	VFMADD213PD  table31<>+0(SB), Y5, Y7
-	VFMADD213PD  table32<>+0(SB), Y5, Y7
-	VFNMADD231PD Y7, Y5, Y6
-	VFNMADD231PD Y6, Y4, Y2
-	VFMADD231PD  table6<>+0(SB), Y3, Y2
-	VFMADD231PD  table5<>+0(SB), Y3, Y2
-	VANDPD       table33<>+0(SB), Y1, Y1
-	VSUBPD       Y1, Y2, Y1
-	VCMPPD       $0x15, table34<>+0(SB), Y0, Y2
-	VBLENDVPD    Y2, Y0, Y1, Y1
-	VCMPPD       $0x00, table35<>+0(SB), Y0, Y2
-	VBLENDVPD    Y2, table36<>+0(SB), Y1, Y1
-	VCMPPD       $0x11, table35<>+0(SB), Y0, Y0
-	VBLENDVPD    Y0, table37<>+0(SB), Y1, Y0
-	VMOVUPD      Y0, 32(CX)(R12*1)
-	ADDQ         $0x08, AX
-	DECQ         SI
-	JNZ          loop84
-	JMP          next49
+	MOVQ             R8, R12
+	MOVQ             R9, R8
+	MOVQ             R10, R9
+	MOVQ             R11, R10
+	MOVL             (SI), R11
+	MOVL             4(SI), R13
+	VMOVUPD          (AX)(R13*1), Z0
+	VCMPPD.BCST      $0x11, table15<>+0(SB), Z0, K1
+	VBROADCASTSD     table0<>+0(SB), Z1
+	VBLENDMPD        table16<>+0(SB), Z1, K1, Z3
+	VMULPD           Z3, Z0, Z1
+	VPADDQ.BCST      table17<>+0(SB), Z1, Z1
+	VPSRLQ           $0x34, Z1, Z2
+	VORPD.BCST       table18<>+0(SB), Z2, Z2
+	VSUBPD.BCST      table19<>+0(SB), Z2, Z2
+	VANDPD.BCST      table20<>+0(SB), Z1, Z1
+	VPADDQ.BCST      table21<>+0(SB), Z1, Z1
+	VSUBPD.BCST      table0<>+0(SB), Z1, Z1
+	VADDPD.BCST      table22<>+0(SB), Z1, Z19
+	VDIVPD           Z19, Z1, Z19
+	VMULPD           Z19, Z19, Z20
+	VMOVUPD          Z1, Z21
+	VBROADCASTSD     table23<>+0(SB), Z22
+	VFMADD213PD.BCST table24<>+0(SB), Z20, Z22
+	VFMADD213PD.BCST table25<>+0(SB), Z20, Z22
+	VFMADD213PD.BCST table26<>+0(SB), Z20, Z22
+	VFMADD213PD.BCST table27<>+0(SB), Z20, Z22
+	VFMADD213PD.BCST table28<>+0(SB), Z20, Z22
+	VFMADD213PD.BCST table29<>+0(SB), Z20, Z22
+	VFMADD213PD.BCST table30<>+0(SB), Z20, Z22
+	VFMADD213PD.BCST table31<>+0(SB), Z20, Z22
+	VFMADD213PD.BCST table32<>+0(SB), Z20, Z22
+	VFNMADD231PD     Z22, Z20, Z21
+	VFNMADD231PD     Z21, Z19, Z1
+	VFMADD231PD.BCST table6<>+0(SB), Z2, Z1
+	VFMADD231PD.BCST table5<>+0(SB), Z2, Z1
+	VMOVUPD.Z        table33<>+0(SB), K1, Z2
+	VSUBPD           Z2, Z1, Z1
+	VCMPPD.BCST      $0x15, table34<>+0(SB), Z0, K1
+	VBLENDMPD        Z0, Z1, K1, Z4
+	VCMPPD.BCST      $0x00, table35<>+0(SB), Z0, K1
+	VBLENDMPD        table36<>+0(SB), Z4, K1, Z5
+	VCMPPD.BCST      $0x11, table35<>+0(SB), Z0, K1
+	VBLENDMPD        table37<>+0(SB), Z5, K1, Z6
+	VMOVUPD          Z6, (AX)(R12*1)
+	VMOVUPD          (CX)(R13*1), Z0
+	VCMPPD.BCST      $0x11, table15<>+0(SB), Z0, K1
+	VBROADCASTSD     table0<>+0(SB), Z1
+	VBLENDMPD        table16<>+0(SB), Z1, K1, Z7
+	VMULPD           Z7, Z0, Z1
+	VPADDQ.BCST      table17<>+0(SB), Z1, Z1
+	VPSRLQ           $0x34, Z1, Z2
+	VORPD.BCST       table18<>+0(SB), Z2, Z2
+	VSUBPD.BCST      table19<>+0(SB), Z2, Z2
+	VANDPD.BCST      table20<>+0(SB), Z1, Z1
+	VPADDQ.BCST      table21<>+0(SB), Z1, Z1
+	VSUBPD.BCST      table0<>+0(SB), Z1, Z1
+	VADDPD.BCST      table22<>+0(SB), Z1, Z19
+	VDIVPD           Z19, Z1, Z19
+	VMULPD           Z19, Z19, Z20
+	VMOVUPD          Z1, Z21
+	VBROADCASTSD     table23<>+0(SB), Z22
+	VFMADD213PD.BCST table24<>+0(SB), Z20, Z22
+	VFMADD213PD.BCST table25<>+0(SB), Z20, Z22
+	VFMADD213PD.BCST table26<>+0(SB), Z20, Z22
+	VFMADD213PD.BCST table27<>+0(SB), Z20, Z22
+	VFMADD213PD.BCST table28<>+0(SB), Z20, Z22
+	VFMADD213PD.BCST table29<>+0(SB), Z20, Z22
+	VFMADD213PD.BCST table30<>+0(SB), Z20, Z22
+	VFMADD213PD.BCST table31<>+0(SB), Z20, Z22
+	VFMADD213PD.BCST table32<>+0(SB), Z20, Z22
+	VFNMADD231PD     Z22, Z20, Z21
+	VFNMADD231PD     Z21, Z19, Z1
+	VFMADD231PD.BCST table6<>+0(SB), Z2, Z1
+	VFMADD231PD.BCST table5<>+0(SB), Z2, Z1
+	VMOVUPD.Z        table33<>+0(SB), K1, Z2
+	VSUBPD           Z2, Z1, Z1
+	VCMPPD.BCST      $0x15, table34<>+0(SB), Z0, K1
+	VBLENDMPD        Z0, Z1, K1, Z8
+	VCMPPD.BCST      $0x00, table35<>+0(SB), Z0, K1
+	VBLENDMPD        table36<>+0(SB), Z8, K1, Z9
+	VCMPPD.BCST      $0x11, table35<>+0(SB), Z0, K1
+	VBLENDMPD        table37<>+0(SB), Z9, K1, Z10
+	VMOVUPD          Z10, (CX)(R12*1)
+	ADDQ             $0x08, SI
+	DECQ             DI
+	JNZ              loop84
+	JMP              next49
 
 upper83:
 	CMPL R12, $0x11
 	JAE  upper85
 
 loop86:
-	MOVQ         DI, R12
-	MOVQ         R8, DI
-	MOVQ         R9, R8
-	MOVQ         R10, R9
-	MOVL         (AX), R10
-	MOVL         4(AX), R13
-	VMOVUPD      (CX)(R13*1), Y0
-	VMOVUPD      table39<>+0(SB), Y1
-	VFMADD231PD  table38<>+0(SB), Y0, Y1
-	VSUBPD       table39<>+0(SB), Y1, Y2
-	VMOVUPD      Y0, Y0
-	VFNMADD231PD table40<>+0(SB), Y2, Y0
-	VFNMADD231PD table41<>+0(SB), Y2, Y0
-	VMULPD       Y0, Y0, Y2
-	VMULPD       Y2, Y0, Y3
-	VMOVUPD      table42<>+0(SB), Y4
-	VFMADD213PD  table43<>+0(SB), Y2, Y4
-	VFMADD213PD  table44<>+0(SB), Y2, Y4
-	VFMADD213PD  table45<>+0(SB), Y2, Y4
-	VFMADD213PD  table46<>+0(SB), Y2, Y4
-	VFMADD213PD  table9<>+0(SB), Y2, Y4
-	VFMADD213PD  table47<>+0(SB), Y2, Y4
-	VFMADD213PD  table13<>+0(SB), Y2, Y4
-	VFNMADD231PD Y4, Y3, Y0
-	VMOVUPD      table48<>+0(SB), Y3
-	VFMADD213PD  table49<>+0(SB), Y2, Y3
-	VFMADD213PD  table50<>+0(SB), Y2, Y3
-	VFMADD213PD  table51<>+0(SB), Y2, Y3
-	VFMADD213PD  table52<>+0(SB), Y2, Y3
-	VFMADD213PD  table53<>+0(SB), Y2, Y3
-	VFMADD213PD  table12<>+0(SB), Y2, Y3
-	VFMADD213PD  table54<>+0(SB), Y2, Y3
-	VFMADD213PD  table0<>+0(SB), Y2, Y3
-	VPSLLQ       $0x3f, Y1, Y2
-	VBLENDVPD    Y2, Y3, Y0, Y4
-	VPSLLQ       $0x3e, Y1, Y5
-	VANDPD       table55<>+0(SB), Y5, Y5
-	VXORPD       Y5, Y4, Y4
-	VBLENDVPD    Y2, Y0, Y3, Y0
-	VPADDQ       table56<>+0(SB), Y1, Y1
-	VPSLLQ       $0x3e, Y1, Y1
-	VANDPD       table55<>+0(SB), Y1, Y1
-	VXORPD       Y1, Y0, Y0
-	VMOVUPD      Y4, (CX)(R12*1)
-	VMOVUPD      32(CX)(R13*1), Y0
-	VMOVUPD      table39<>+0(SB), Y1
-	VFMADD231PD  table38<>+0(SB), Y0, Y1
-	VSUBPD       table39<>+0(SB), Y1, Y2
-	VMOVUPD      Y0, Y0
-	VFNMADD231PD table40<>+0(SB), Y2, Y0
-	VFNMADD231PD table41<>+0(SB), Y2, Y0
-	VMULPD       Y0, Y0, Y2
-	VMULPD       Y2, Y0, Y3
-	VMOVUPD      table42<>+0(SB), Y4
-	VFMADD213PD  table43<>+0(SB), Y2, Y4
-	VFMADD213PD  table44<>+0(SB), Y2, Y4
-	VFMADD213PD  table45<>+0(SB), Y2, Y4
-	VFMADD213PD  table46<>+0(SB), Y2, Y4
-	VFMADD213PD  table9<>+0(SB), Y2, Y4
-	VFMADD213PD  table47<>+0(SB), Y2, Y4
-	VFMADD213PD  table13<>+0(SB), Y2, Y4
-	VFNMADD231PD Y4, Y3, Y0
-	VMOVUPD      table48<>+0(SB), Y3
-	VFMADD213PD  table49<>+0(SB), Y2, Y3
-	VFMADD213PD  table50<>+0(SB), Y2, Y3
-	VFMADD213PD  table51<>+0(SB), Y2, Y3
-	VFMADD213PD  table52<>+0(SB), Y2, Y3
-	VFMADD213PD  table53<>+0(SB), Y2, Y3
-	VFMADD213PD  table12<>+0(SB), Y2, Y3
-	VFMADD213PD  table54<>+0(SB), Y2, Y3
-	VFMADD213PD  table0<>+0(SB), Y2, Y3
-	VPSLLQ       $0x3f, Y1, Y2
-	VBLENDVPD    Y2, Y3, Y0, Y4
-	VPSLLQ       $0x3e, Y1, Y5
-	VANDPD       table55<>+0(SB), Y5, Y5
-	VXORPD       Y5, Y4, Y4
-	VBLENDVPD    Y2, Y0, Y3, Y0
-	VPADDQ       table56<>+0(SB), Y1, Y1
-	VPSLLQ       $0x3e, Y1, Y1
-	VANDPD       table55<>+0(SB), Y1, Y1
-	VXORPD       Y1, Y0, Y0
-	VMOVUPD      Y4, 32(CX)(R12*1)
-	ADDQ         $0x08, AX
-	DECQ         SI
-	JNZ          loop86
-	JMP          next49
+	MOVQ              R8, R12
+	MOVQ              R9, R8
+	MOVQ              R10, R9
+	MOVQ              R11, R10
+	MOVL              (SI), R11
+	MOVL              4(SI), R13
+	VMOVUPD           (AX)(R13*1), Z0
+	VBROADCASTSD      table39<>+0(SB), Z1
+	VFMADD231PD.BCST  table38<>+0(SB), Z0, Z1
+	VSUBPD.BCST       table39<>+0(SB), Z1, Z2
+	VMOVUPD           Z0, Z0
+	VFNMADD231PD.BCST table40<>+0(SB), Z2, Z0
+	VFNMADD231PD.BCST table41<>+0(SB), Z2, Z0
+	VMULPD            Z0, Z0, Z2
+	VMULPD            Z2, Z0, Z19
+	VBROADCASTSD      table42<>+0(SB), Z20
+	VFMADD213PD.BCST  table43<>+0(SB), Z2, Z20
+	VFMADD213PD.BCST  table44<>+0(SB), Z2, Z20
+	VFMADD213PD.BCST  table45<>+0(SB), Z2, Z20
+	VFMADD213PD.BCST  table46<>+0(SB), Z2, Z20
+	VFMADD213PD.BCST  table9<>+0(SB), Z2, Z20
+	VFMADD213PD.BCST  table47<>+0(SB), Z2, Z20
+	VFMADD213PD.BCST  table13<>+0(SB), Z2, Z20
+	VFNMADD231PD      Z20, Z19, Z0
+	VBROADCASTSD      table48<>+0(SB), Z19
+	VFMADD213PD.BCST  table49<>+0(SB), Z2, Z19
+	VFMADD213PD.BCST  table50<>+0(SB), Z2, Z19
+	VFMADD213PD.BCST  table51<>+0(SB), Z2, Z19
+	VFMADD213PD.BCST  table52<>+0(SB), Z2, Z19
+	VFMADD213PD.BCST  table53<>+0(SB), Z2, Z19
+	VFMADD213PD.BCST  table12<>+0(SB), Z2, Z19
+	VFMADD213PD.BCST  table54<>+0(SB), Z2, Z19
+	VFMADD213PD.BCST  table0<>+0(SB), Z2, Z19
+	VPSLLQ            $0x3f, Z1, Z2
+	VPMOVQ2M          Z2, K1
+	VBLENDMPD         Z19, Z0, K1, Z11
+	VPSLLQ            $0x3e, Z1, Z2
+	VANDPD.BCST       table55<>+0(SB), Z2, Z2
+	VXORPD            Z2, Z11, Z2
+	VBLENDMPD         Z0, Z19, K1, Z12
+	VPADDQ.BCST       table56<>+0(SB), Z1, Z0
+	VPSLLQ            $0x3e, Z0, Z0
+	VANDPD.BCST       table55<>+0(SB), Z0, Z0
+	VXORPD            Z0, Z12, Z0
+	VMOVUPD           Z2, (AX)(R12*1)
+	VMOVUPD           (CX)(R13*1), Z0
+	VBROADCASTSD      table39<>+0(SB), Z1
+	VFMADD231PD.BCST  table38<>+0(SB), Z0, Z1
+	VSUBPD.BCST       table39<>+0(SB), Z1, Z2
+	VMOVUPD           Z0, Z0
+	VFNMADD231PD.BCST table40<>+0(SB), Z2, Z0
+	VFNMADD231PD.BCST table41<>+0(SB), Z2, Z0
+	VMULPD            Z0, Z0, Z2
+	VMULPD            Z2, Z0, Z19
+	VBROADCASTSD      table42<>+0(SB), Z20
+	VFMADD213PD.BCST  table43<>+0(SB), Z2, Z20
+	VFMADD213PD.BCST  table44<>+0(SB), Z2, Z20
+	VFMADD213PD.BCST  table45<>+0(SB), Z2, Z20
+	VFMADD213PD.BCST  table46<>+0(SB), Z2, Z20
+	VFMADD213PD.BCST  table9<>+0(SB), Z2, Z20
+	VFMADD213PD.BCST  table47<>+0(SB), Z2, Z20
+	VFMADD213PD.BCST  table13<>+0(SB), Z2, Z20
+	VFNMADD231PD      Z20, Z19, Z0
+	VBROADCASTSD      table48<>+0(SB), Z19
+	VFMADD213PD.BCST  table49<>+0(SB), Z2, Z19
+	VFMADD213PD.BCST  table50<>+0(SB), Z2, Z19
+	VFMADD213PD.BCST  table51<>+0(SB), Z2, Z19
+	VFMADD213PD.BCST  table52<>+0(SB), Z2, Z19
+	VFMADD213PD.BCST  table53<>+0(SB), Z2, Z19
+	VFMADD213PD.BCST  table12<>+0(SB), Z2, Z19
+	VFMADD213PD.BCST  table54<>+0(SB), Z2, Z19
+	VFMADD213PD.BCST  table0<>+0(SB), Z2, Z19
+	VPSLLQ            $0x3f, Z1, Z2
+	VPMOVQ2M          Z2, K1
+	VBLENDMPD         Z19, Z0, K1, Z13
+	VPSLLQ            $0x3e, Z1, Z2
+	VANDPD.BCST       table55<>+0(SB), Z2, Z2
+	VXORPD            Z2, Z13, Z2
+	VBLENDMPD         Z0, Z19, K1, Z14
+	VPADDQ.BCST       table56<>+0(SB), Z1, Z0
+	VPSLLQ            $0x3e, Z0, Z0
+	VANDPD.BCST       table55<>+0(SB), Z0, Z0
+	VXORPD            Z0, Z14, Z0
+	VMOVUPD           Z2, (CX)(R12*1)
+	ADDQ              $0x08, SI
+	DECQ              DI
+	JNZ               loop86
+	JMP               next49
 
 upper85:
 loop87:
-	MOVQ         DI, R12
-	MOVQ         R8, DI
-	MOVQ         R9, R8
-	MOVQ         R10, R9
-	MOVL         (AX), R10
-	MOVL         4(AX), R13
-	VMOVUPD      (CX)(R13*1), Y0
-	VMOVUPD      table39<>+0(SB), Y1
-	VFMADD231PD  table38<>+0(SB), Y0, Y1
-	VSUBPD       table39<>+0(SB), Y1, Y2
-	VMOVUPD      Y0, Y0
-	VFNMADD231PD table40<>+0(SB), Y2, Y0
-	VFNMADD231PD table41<>+0(SB), Y2, Y0
-	VMULPD       Y0, Y0, Y2
-	VMULPD       Y2, Y0, Y3
-	VMOVUPD      table42<>+0(SB), Y4
-	VFMADD213PD  table43<>+0(SB), Y2, Y4
-	VFMADD213PD  table44<>+0(SB), Y2, Y4
-	VFMADD213PD  table45<>+0(SB), Y2, Y4
-	VFMADD213PD  table46<>+0(SB), Y2, Y4
-	VFMADD213PD  table9<>+0(SB), Y2, Y4
-	VFMADD213PD  table47<>+0(SB), Y2, Y4
-	VFMADD213PD  table13<>+0(SB), Y2, Y4
-	VFNMADD231PD Y4, Y3, Y0
-	VMOVUPD      table48<>+0(SB), Y3
-	VFMADD213PD  table49<>+0(SB), Y2, Y3
-	VFMADD213PD  table50<>+0(SB), Y2, Y3
-	VFMADD213PD  table51<>+0(SB), Y2, Y3
-	VFMADD213PD  table52<>+0(SB), Y2, Y3
-	VFMADD213PD  table53<>+0(SB), Y2, Y3
-	VFMADD213PD  table12<>+0(SB), Y2, Y3
-	VFMADD213PD  table54<>+0(SB), Y2, Y3
-	VFMADD213PD  table0<>+0(SB), Y2, Y3
-	VPSLLQ       $0x3f, Y1, Y2
-	VBLENDVPD    Y2, Y3, Y0, Y4
-	VPSLLQ       $0x3e, Y1, Y5
-	VANDPD       table55<>+0(SB), Y5, Y5
-	VXORPD       Y5, Y4, Y4
-	VBLENDVPD    Y2, Y0, Y3, Y0
-	VPADDQ       table56<>+0(SB), Y1, Y1
-	VPSLLQ       $0x3e, Y1, Y1
-	VANDPD       table55<>+0(SB), Y1, Y1
-	VXORPD       Y1, Y0, Y0
-	VMOVUPD      Y0, (CX)(R12*1)
-	VMOVUPD      32(CX)(R13*1), Y0
-	VMOVUPD      table39<>+0(SB), Y1
-	VFMADD231PD  table38<>+0(SB), Y0, Y1
-	VSUBPD       table39<>+0(SB), Y1, Y2
-	VMOVUPD      Y0, Y0
-	VFNMADD231PD table40<>+0(SB), Y2, Y0
-	VFNMADD231PD table41<>+0(SB), Y2, Y0
-	VMULPD       Y0, Y0, Y2
-	VMULPD       Y2, Y0, Y3
-	VMOVUPD      table42<>+0(SB), Y4
-	VFMADD213PD  table43<>+0(SB), Y2, Y4
-	VFMADD213PD  table44<>+0(SB), Y2, Y4
-	VFMADD213PD  table45<>+0(SB), Y2, Y4
-	VFMADD213PD  table46<>+0(SB), Y2, Y4
-	VFMADD213PD  table9<>+0(SB), Y2, Y4
-	VFMADD213PD  table47<>+0(SB), Y2, Y4
-	VFMADD213PD  table13<>+0(SB), Y2, Y4
-	VFNMADD231PD Y4, Y3, Y0
-	VMOVUPD      table48<>+0(SB), Y3
-	VFMADD213PD  table49<>+0(SB), Y2, Y3
-	VFMADD213PD  table50<>+0(SB), Y2, Y3
-	VFMADD213PD  table51<>+0(SB), Y2, Y3
-	VFMADD213PD  table52<>+0(SB), Y2, Y3
-	VFMADD213PD  table53<>+0(SB), Y2, Y3
-	VFMADD213PD  table12<>+0(SB), Y2, Y3
-	VFMADD213PD  table54<>+0(SB), Y2, Y3
-	VFMADD213PD  table0<>+0(SB), Y2, Y3
-	VPSLLQ       $0x3f, Y1, Y2
-	VBLENDVPD    Y2, Y3, Y0, Y4
-	VPSLLQ       $0x3e, Y1, Y5
-	VANDPD       table55<>+0(SB), Y5, Y5
-	VXORPD       Y5, Y4, Y4
-	VBLENDVPD    Y2, Y0, Y3, Y0
-	VPADDQ       table56<>+0(SB), Y1, Y1
-	VPSLLQ       $0x3e, Y1, Y1
-	VANDPD       table55<>+0(SB), Y1, Y1
-	VXORPD       Y1, Y0, Y0
-	VMOVUPD      Y0, 32(CX)(R12*1)
-	ADDQ         $0x08, AX
-	DECQ         SI
-	JNZ          loop87
-	JMP          next49
+	MOVQ              R8, R12
+	MOVQ              R9, R8
+	MOVQ              R10, R9
+	MOVQ              R11, R10
+	MOVL              (SI), R11
+	MOVL              4(SI), R13
+	VMOVUPD           (AX)(R13*1), Z0
+	VBROADCASTSD      table39<>+0(SB), Z1
+	VFMADD231PD.BCST  table38<>+0(SB), Z0, Z1
+	VSUBPD.BCST       table39<>+0(SB), Z1, Z2
+	VMOVUPD           Z0, Z0
+	VFNMADD231PD.BCST table40<>+0(SB), Z2, Z0
+	VFNMADD231PD.BCST table41<>+0(SB), Z2, Z0
+	VMULPD            Z0, Z0, Z2
+	VMULPD            Z2, Z0, Z19
+	VBROADCASTSD      table42<>+0(SB), Z20
+	VFMADD213PD.BCST  table43<>+0(SB), Z2, Z20
+	VFMADD213PD.BCST  table44<>+0(SB), Z2, Z20
+	VFMADD213PD.BCST  table45<>+0(SB), Z2, Z20
+	VFMADD213PD.BCST  table46<>+0(SB), Z2, Z20
+	VFMADD213PD.BCST  table9<>+0(SB), Z2, Z20
+	VFMADD213PD.BCST  table47<>+0(SB), Z2, Z20
+	VFMADD213PD.BCST  table13<>+0(SB), Z2, Z20
+	VFNMADD231PD      Z20, Z19, Z0
+	VBROADCASTSD      table48<>+0(SB), Z19
+	VFMADD213PD.BCST  table49<>+0(SB), Z2, Z19
+	VFMADD213PD.BCST  table50<>+0(SB), Z2, Z19
+	VFMADD213PD.BCST  table51<>+0(SB), Z2, Z19
+	VFMADD213PD.BCST  table52<>+0(SB), Z2, Z19
+	VFMADD213PD.BCST  table53<>+0(SB), Z2, Z19
+	VFMADD213PD.BCST  table12<>+0(SB), Z2, Z19
+	VFMADD213PD.BCST  table54<>+0(SB), Z2, Z19
+	VFMADD213PD.BCST  table0<>+0(SB), Z2, Z19
+	VPSLLQ            $0x3f, Z1, Z2
+	VPMOVQ2M          Z2, K1
+	VBLENDMPD         Z19, Z0, K1, Z15
+	VPSLLQ            $0x3e, Z1, Z2
+	VANDPD.BCST       table55<>+0(SB), Z2, Z2
+	VXORPD            Z2, Z15, Z2
+	VBLENDMPD         Z0, Z19, K1, Z16
+	VPADDQ.BCST       table56<>+0(SB), Z1, Z0
+	VPSLLQ            $0x3e, Z0, Z0
+	VANDPD.BCST       table55<>+0(SB), Z0, Z0
+	VXORPD            Z0, Z16, Z0
+	VMOVUPD           Z0, (AX)(R12*1)
+	VMOVUPD           (CX)(R13*1), Z0
+	VBROADCASTSD      table39<>+0(SB), Z1
+	VFMADD231PD.BCST  table38<>+0(SB), Z0, Z1
+	VSUBPD.BCST       table39<>+0(SB), Z1, Z2
+	VMOVUPD           Z0, Z0
+	VFNMADD231PD.BCST table40<>+0(SB), Z2, Z0
+	VFNMADD231PD.BCST table41<>+0(SB), Z2, Z0
+	VMULPD            Z0, Z0, Z2
+	VMULPD            Z2, Z0, Z19
+	VBROADCASTSD      table42<>+0(SB), Z20
+	VFMADD213PD.BCST  table43<>+0(SB), Z2, Z20
+	VFMADD213PD.BCST  table44<>+0(SB), Z2, Z20
+	VFMADD213PD.BCST  table45<>+0(SB), Z2, Z20
+	VFMADD213PD.BCST  table46<>+0(SB), Z2, Z20
+	VFMADD213PD.BCST  table9<>+0(SB), Z2, Z20
+	VFMADD213PD.BCST  table47<>+0(SB), Z2, Z20
+	VFMADD213PD.BCST  table13<>+0(SB), Z2, Z20
+	VFNMADD231PD      Z20, Z19, Z0
+	VBROADCASTSD      table48<>+0(SB), Z19
+	VFMADD213PD.BCST  table49<>+0(SB), Z2, Z19
+	VFMADD213PD.BCST  table50<>+0(SB), Z2, Z19
+	VFMADD213PD.BCST  table51<>+0(SB), Z2, Z19
+	VFMADD213PD.BCST  table52<>+0(SB), Z2, Z19
+	VFMADD213PD.BCST  table53<>+0(SB), Z2, Z19
+	VFMADD213PD.BCST  table12<>+0(SB), Z2, Z19
+	VFMADD213PD.BCST  table54<>+0(SB), Z2, Z19
+	VFMADD213PD.BCST  table0<>+0(SB), Z2, Z19
+	VPSLLQ            $0x3f, Z1, Z2
+	VPMOVQ2M          Z2, K1
+	VBLENDMPD         Z19, Z0, K1, Z17
+	VPSLLQ            $0x3e, Z1, Z2
+	VANDPD.BCST       table55<>+0(SB), Z2, Z2
+	VXORPD            Z2, Z17, Z2
+	VBLENDMPD         Z0, Z19, K1, Z18
+	VPADDQ.BCST       table56<>+0(SB), Z1, Z0
+	VPSLLQ            $0x3e, Z0, Z0
+	VANDPD.BCST       table55<>+0(SB), Z0, Z0
+	VXORPD            Z0, Z18, Z0
+	VMOVUPD           Z0, (CX)(R12*1)
+	ADDQ              $0x08, SI
+	DECQ              DI
+	JNZ               loop87
+	JMP               next49
 
 upper82:
 	CMPL R12, $0x13
 	JAE  upper88
 
 loop89:
-	MOVQ    DI, R12
-	MOVQ    R8, DI
-	MOVQ    R9, R8
-	MOVQ    R10, R9
-	MOVL    (AX), R10
-	MOVL    4(AX), R13
-	MOVL    8(AX), R14
-	MOVL    12(AX), R15
-	VMOVUPD (CX)(R14*1), Y0
-	VCMPPD  $0x1e, (CX)(R15*1), Y0, Y0
-	VANDPD  (CX)(R13*1), Y0, Y0
-	VMOVUPD Y0, (CX)(R12*1)
-	VMOVUPD 32(CX)(R14*1), Y0
-	VCMPPD  $0x1e, 32(CX)(R15*1), Y0, Y0
-	VANDPD  32(CX)(R13*1), Y0, Y0
-	VMOVUPD Y0, 32(CX)(R12*1)
-	ADDQ    $0x10, AX
-	DECQ    SI
-	JNZ     loop89
-	JMP     next49
+	MOVQ      R8, R12
+	MOVQ      R9, R8
+	MOVQ      R10, R9
+	MOVQ      R11, R10
+	MOVL      (SI), R11
+	MOVL      4(SI), R13
+	MOVL      8(SI), R14
+	MOVL      12(SI), R15
+	VMOVUPD   (AX)(R14*1), Z0
+	VCMPPD    $0x1e, (AX)(R15*1), Z0, K1
+	VMOVUPD.Z (AX)(R13*1), K1, Z0
+	VMOVUPD   Z0, (AX)(R12*1)
+	VMOVUPD   (CX)(R14*1), Z0
+	VCMPPD    $0x1e, (CX)(R15*1), Z0, K1
+	VMOVUPD.Z (CX)(R13*1), K1, Z0
+	VMOVUPD   Z0, (CX)(R12*1)
+	ADDQ      $0x10, SI
+	DECQ      DI
+	JNZ       loop89
+	JMP       next49
 
 upper88:
 	CMPL R12, $0x14
 	JAE  upper90
 
 loop91:
-	MOVL    8(AX), R12
-	VMOVUPD (CX)(R12*1), Y0
-	VMOVUPD 32(CX)(R12*1), Y1
-	MOVL    12(AX), R12
-	VMULPD  (CX)(R12*1), Y0, Y0
-	VMULPD  32(CX)(R12*1), Y1, Y1
-	MOVQ    DI, R12
-	MOVQ    R8, DI
+	MOVL    8(SI), R12
+	VMOVUPD (AX)(R12*1), Z0
+	VMOVUPD (CX)(R12*1), Z1
+	MOVL    12(SI), R12
+	VMULPD  (AX)(R12*1), Z0, Z0
+	VMULPD  (CX)(R12*1), Z1, Z1
+	MOVQ    R8, R12
 	MOVQ    R9, R8
 	MOVQ    R10, R9
-	MOVL    (AX), R10
-	VMOVUPD Y0, (CX)(R12*1)
-	VMOVUPD Y1, 32(CX)(R12*1)
-	ADDQ    $0x10, AX
-	DECQ    SI
+	MOVQ    R11, R10
+	MOVL    (SI), R11
+	VMOVUPD Z0, (AX)(R12*1)
+	VMOVUPD Z1, (CX)(R12*1)
+	ADDQ    $0x10, SI
+	DECQ    DI
 	JNZ     loop91
 	JMP     next49
 
 upper90:
 loop92:
-	MOVL        8(AX), R12
-	VMOVUPD     (CX)(R12*1), Y0
-	VMOVUPD     32(CX)(R12*1), Y1
-	MOVL        12(AX), R12
-	VMULPD      (CX)(R12*1), Y0, Y0
-	VMULPD      32(CX)(R12*1), Y1, Y1
-	MOVL        16(AX), R12
-	MOVL        20(AX), R13
-	VMOVUPD     (CX)(R12*1), Y2
-	VFMADD231PD (CX)(R13*1), Y2, Y0
-	VMOVUPD     32(CX)(R12*1), Y2
-	VFMADD231PD 32(CX)(R13*1), Y2, Y1
-	MOVQ        DI, R12
-	MOVQ        R8, DI
+	MOVL        8(SI), R12
+	VMOVUPD     (AX)(R12*1), Z0
+	VMOVUPD     (CX)(R12*1), Z1
+	MOVL        12(SI), R12
+	VMULPD      (AX)(R12*1), Z0, Z0
+	VMULPD      (CX)(R12*1), Z1, Z1
+	MOVL        16(SI), R12
+	MOVL        20(SI), R13
+	VMOVUPD     (AX)(R12*1), Z2
+	VFMADD231PD (AX)(R13*1), Z2, Z0
+	VMOVUPD     (CX)(R12*1), Z2
+	VFMADD231PD (CX)(R13*1), Z2, Z1
+	MOVQ        R8, R12
 	MOVQ        R9, R8
 	MOVQ        R10, R9
-	MOVL        (AX), R10
-	VMOVUPD     Y0, (CX)(R12*1)
-	VMOVUPD     Y1, 32(CX)(R12*1)
-	ADDQ        $0x18, AX
-	DECQ        SI
+	MOVQ        R11, R10
+	MOVL        (SI), R11
+	VMOVUPD     Z0, (AX)(R12*1)
+	VMOVUPD     Z1, (CX)(R12*1)
+	ADDQ        $0x18, SI
+	DECQ        DI
 	JNZ         loop92
 	JMP         next49
 
 end50:
-	MOVQ inputStride+104(FP), AX
-	LEAQ (DX)(AX*8), DX
-	MOVQ tapeStride+120(FP), AX
-	LEAQ (BX)(AX*8), BX
-	DECQ R11
-	JNZ  repeat47
+	MOVQ inputStride+120(FP), SI
+	LEAQ (DX)(SI*8), DX
+	MOVQ inputStride+120(FP), SI
+	LEAQ (BX)(SI*8), BX
+	JMP  step47
 
 done48:
+	VLDMXCSR (SP)
+	VZEROUPPER
+	RET
+
+// func interpretAVX2(code []uint32, registers []float64, input []float64, tape []float64, inputAt int, inputStride int, tapeAt int, tapeStride int, steps int)
+// Requires: AVX, AVX2, FMA3
+TEXT ·interpretAVX2(SB), $24-136
+	VSTMXCSR (SP)
+	MOVL     (SP), AX
+	ORL      $0x00008040, AX
+	MOVL     AX, 8(SP)
+	VLDMXCSR 8(SP)
+	MOVQ     registers_base+24(FP), AX
+	MOVQ     input_base+48(FP), CX
+	MOVQ     tape_base+72(FP), DX
+	MOVQ     inputAt+96(FP), BX
+	LEAQ     (CX)(BX*8), CX
+	MOVQ     tapeAt+112(FP), BX
+	LEAQ     (DX)(BX*8), DX
+	MOVQ     steps+128(FP), BX
+	MOVQ     BX, 16(SP)
+
+step93:
+	DECQ 16(SP)
+	JL   done94
+	MOVQ code_base+0(FP), BX
+	MOVL (BX), DI
+	MOVL 4(BX), R8
+	MOVL 8(BX), R9
+	MOVL 12(BX), R10
+	ADDQ $0x10, BX
+
+next95:
+	MOVL (BX), R11
+	MOVL 4(BX), SI
+	ADDQ $0x08, BX
+	CMPL R11, $0x0a
+	JAE  upper97
+	CMPL R11, $0x05
+	JAE  upper98
+	CMPL R11, $0x02
+	JAE  upper99
+	CMPL R11, $0x01
+	JAE  upper100
+	JMP  end96
+
+upper100:
+loop101:
+	MOVL        4(BX), R11
+	VMOVUPD     (AX)(R11*1), Y0
+	VMOVUPD     32(AX)(R11*1), Y1
+	MOVL        8(BX), R11
+	MOVL        12(BX), R12
+	VMOVUPD     (AX)(R11*1), Y2
+	VFMADD231PD (AX)(R12*1), Y2, Y0
+	VMOVUPD     32(AX)(R11*1), Y2
+	VFMADD231PD 32(AX)(R12*1), Y2, Y1
+	MOVQ        DI, R11
+	MOVQ        R8, DI
+	MOVQ        R9, R8
+	MOVQ        R10, R9
+	MOVL        (BX), R10
+	VMOVUPD     Y0, (AX)(R11*1)
+	VMOVUPD     Y1, 32(AX)(R11*1)
+	ADDQ        $0x10, BX
+	DECQ        SI
+	JNZ         loop101
+	JMP         next95
+
+upper99:
+	CMPL R11, $0x03
+	JAE  upper102
+
+loop103:
+	MOVL        4(BX), R11
+	VMOVUPD     (AX)(R11*1), Y0
+	VMOVUPD     32(AX)(R11*1), Y1
+	MOVL        8(BX), R11
+	MOVL        12(BX), R12
+	VMOVUPD     (AX)(R11*1), Y2
+	VFMADD231PD (AX)(R12*1), Y2, Y0
+	VMOVUPD     32(AX)(R11*1), Y2
+	VFMADD231PD 32(AX)(R12*1), Y2, Y1
+	MOVL        16(BX), R11
+	MOVL        20(BX), R12
+	VMOVUPD     (AX)(R11*1), Y2
+	VFMADD231PD (AX)(R12*1), Y2, Y0
+	VMOVUPD     32(AX)(R11*1), Y2
+	VFMADD231PD 32(AX)(R12*1), Y2, Y1
+	MOVQ        DI, R11
+	MOVQ        R8, DI
+	MOVQ        R9, R8
+	MOVQ        R10, R9
+	MOVL        (BX), R10
+	VMOVUPD     Y0, (AX)(R11*1)
+	VMOVUPD     Y1, 32(AX)(R11*1)
+	ADDQ        $0x18, BX
+	DECQ        SI
+	JNZ         loop103
+	JMP         next95
+
+upper102:
+	CMPL R11, $0x04
+	JAE  upper104
+
+loop105:
+	MOVL        4(BX), R11
+	VMOVUPD     (AX)(R11*1), Y0
+	VMOVUPD     32(AX)(R11*1), Y1
+	MOVL        8(BX), R11
+	MOVL        12(BX), R12
+	VMOVUPD     (AX)(R11*1), Y2
+	VFMADD231PD (AX)(R12*1), Y2, Y0
+	VMOVUPD     32(AX)(R11*1), Y2
+	VFMADD231PD 32(AX)(R12*1), Y2, Y1
+	MOVL        16(BX), R11
+	MOVL        20(BX), R12
+	VMOVUPD     (AX)(R11*1), Y2
+	VFMADD231PD (AX)(R12*1), Y2, Y0
+	VMOVUPD     32(AX)(R11*1), Y2
+	VFMADD231PD 32(AX)(R12*1), Y2, Y1
+	MOVL        24(BX), R11
+	MOVL        28(BX), R12
+	VMOVUPD     (AX)(R11*1), Y2
+	VFMADD231PD (AX)(R12*1), Y2, Y0
+	VMOVUPD     32(AX)(R11*1), Y2
+	VFMADD231PD 32(AX)(R12*1), Y2, Y1
+	MOVQ        DI, R11
+	MOVQ        R8, DI
+	MOVQ        R9, R8
+	MOVQ        R10, R9
+	MOVL        (BX), R10
+	VMOVUPD     Y0, (AX)(R11*1)
+	VMOVUPD     Y1, 32(AX)(R11*1)
+	ADDQ        $0x20, BX
+	DECQ        SI
+	JNZ         loop105
+	JMP         next95
+
+upper104:
+loop106:
+	MOVQ    DI, R11
+	MOVQ    R8, DI
+	MOVQ    R9, R8
+	MOVQ    R10, R9
+	MOVL    (BX), R10
+	MOVL    4(BX), R12
+	VMOVUPD (AX)(R12*1), Y0
+	VMOVUPD 32(AX)(R12*1), Y1
+	MOVL    8(BX), R12
+	ADDQ    $0x0c, BX
+
+loop107:
+	MOVL        (BX), R13
+	MOVL        4(BX), R14
+	VMOVUPD     (AX)(R13*1), Y2
+	VFMADD231PD (AX)(R14*1), Y2, Y0
+	VMOVUPD     32(AX)(R13*1), Y2
+	VFMADD231PD 32(AX)(R14*1), Y2, Y1
+	ADDQ        $0x08, BX
+	DECQ        R12
+	JNZ         loop107
+	VMOVUPD     Y0, (AX)(R11*1)
+	VMOVUPD     Y1, 32(AX)(R11*1)
+	DECQ        SI
+	JNZ         loop106
+	JMP         next95
+
+upper98:
+	CMPL R11, $0x07
+	JAE  upper108
+	CMPL R11, $0x06
+	JAE  upper109
+
+loop110:
+	MOVL         4(BX), R11
+	VMOVUPD      (AX)(R11*1), Y0
+	VMOVUPD      32(AX)(R11*1), Y1
+	MOVL         8(BX), R11
+	MOVL         12(BX), R12
+	VMOVUPD      (AX)(R11*1), Y2
+	VFNMADD231PD (AX)(R12*1), Y2, Y0
+	VMOVUPD      32(AX)(R11*1), Y2
+	VFNMADD231PD 32(AX)(R12*1), Y2, Y1
+	MOVQ         DI, R11
+	MOVQ         R8, DI
+	MOVQ         R9, R8
+	MOVQ         R10, R9
+	MOVL         (BX), R10
+	VMOVUPD      Y0, (AX)(R11*1)
+	VMOVUPD      Y1, 32(AX)(R11*1)
+	ADDQ         $0x10, BX
+	DECQ         SI
+	JNZ          loop110
+	JMP          next95
+
+upper109:
+loop111:
+	MOVL         4(BX), R11
+	VMOVUPD      (AX)(R11*1), Y0
+	VMOVUPD      32(AX)(R11*1), Y1
+	MOVL         8(BX), R11
+	MOVL         12(BX), R12
+	VMOVUPD      (AX)(R11*1), Y2
+	VFNMADD231PD (AX)(R12*1), Y2, Y0
+	VMOVUPD      32(AX)(R11*1), Y2
+	VFNMADD231PD 32(AX)(R12*1), Y2, Y1
+	MOVL         16(BX), R11
+	MOVL         20(BX), R12
+	VMOVUPD      (AX)(R11*1), Y2
+	VFNMADD231PD (AX)(R12*1), Y2, Y0
+	VMOVUPD      32(AX)(R11*1), Y2
+	VFNMADD231PD 32(AX)(R12*1), Y2, Y1
+	MOVQ         DI, R11
+	MOVQ         R8, DI
+	MOVQ         R9, R8
+	MOVQ         R10, R9
+	MOVL         (BX), R10
+	VMOVUPD      Y0, (AX)(R11*1)
+	VMOVUPD      Y1, 32(AX)(R11*1)
+	ADDQ         $0x18, BX
+	DECQ         SI
+	JNZ          loop111
+	JMP          next95
+
+upper108:
+	CMPL R11, $0x08
+	JAE  upper112
+
+loop113:
+	MOVL         4(BX), R11
+	VMOVUPD      (AX)(R11*1), Y0
+	VMOVUPD      32(AX)(R11*1), Y1
+	MOVL         8(BX), R11
+	MOVL         12(BX), R12
+	VMOVUPD      (AX)(R11*1), Y2
+	VFNMADD231PD (AX)(R12*1), Y2, Y0
+	VMOVUPD      32(AX)(R11*1), Y2
+	VFNMADD231PD 32(AX)(R12*1), Y2, Y1
+	MOVL         16(BX), R11
+	MOVL         20(BX), R12
+	VMOVUPD      (AX)(R11*1), Y2
+	VFNMADD231PD (AX)(R12*1), Y2, Y0
+	VMOVUPD      32(AX)(R11*1), Y2
+	VFNMADD231PD 32(AX)(R12*1), Y2, Y1
+	MOVL         24(BX), R11
+	MOVL         28(BX), R12
+	VMOVUPD      (AX)(R11*1), Y2
+	VFNMADD231PD (AX)(R12*1), Y2, Y0
+	VMOVUPD      32(AX)(R11*1), Y2
+	VFNMADD231PD 32(AX)(R12*1), Y2, Y1
+	MOVQ         DI, R11
+	MOVQ         R8, DI
+	MOVQ         R9, R8
+	MOVQ         R10, R9
+	MOVL         (BX), R10
+	VMOVUPD      Y0, (AX)(R11*1)
+	VMOVUPD      Y1, 32(AX)(R11*1)
+	ADDQ         $0x20, BX
+	DECQ         SI
+	JNZ          loop113
+	JMP          next95
+
+upper112:
+	CMPL R11, $0x09
+	JAE  upper114
+
+loop115:
+	MOVQ    DI, R11
+	MOVQ    R8, DI
+	MOVQ    R9, R8
+	MOVQ    R10, R9
+	MOVL    (BX), R10
+	MOVL    4(BX), R12
+	VMOVUPD (AX)(R12*1), Y0
+	VMOVUPD 32(AX)(R12*1), Y1
+	MOVL    8(BX), R12
+	ADDQ    $0x0c, BX
+
+loop116:
+	MOVL         (BX), R13
+	MOVL         4(BX), R14
+	VMOVUPD      (AX)(R13*1), Y2
+	VFNMADD231PD (AX)(R14*1), Y2, Y0
+	VMOVUPD      32(AX)(R13*1), Y2
+	VFNMADD231PD 32(AX)(R14*1), Y2, Y1
+	ADDQ         $0x08, BX
+	DECQ         R12
+	JNZ          loop116
+	VMOVUPD      Y0, (AX)(R11*1)
+	VMOVUPD      Y1, 32(AX)(R11*1)
+	DECQ         SI
+	JNZ          loop115
+	JMP          next95
+
+upper114:
+loop117:
+	MOVQ    DI, R11
+	MOVQ    R8, DI
+	MOVQ    R9, R8
+	MOVQ    R10, R9
+	MOVL    (BX), R10
+	MOVL    4(BX), R12
+	VMOVUPD (CX)(R12*1), Y0
+	VMOVUPD Y0, (AX)(R11*1)
+	VMOVUPD 32(CX)(R12*1), Y0
+	VMOVUPD Y0, 32(AX)(R11*1)
+	ADDQ    $0x08, BX
+	DECQ    SI
+	JNZ     loop117
+	JMP     next95
+
+upper97:
+	CMPL R11, $0x0f
+	JAE  upper118
+	CMPL R11, $0x0c
+	JAE  upper119
+	CMPL R11, $0x0b
+	JAE  upper120
+
+loop121:
+	MOVQ    DI, R11
+	MOVQ    R8, DI
+	MOVQ    R9, R8
+	MOVQ    R10, R9
+	MOVL    (BX), R10
+	MOVL    4(BX), R12
+	VMOVUPD (DX)(R12*1), Y0
+	VMOVUPD Y0, (AX)(R11*1)
+	VMOVUPD 32(DX)(R12*1), Y0
+	VMOVUPD Y0, 32(AX)(R11*1)
+	ADDQ    $0x08, BX
+	DECQ    SI
+	JNZ     loop121
+	JMP     next95
+
+upper120:
+loop122:
+	MOVQ    DI, R11
+	MOVQ    R8, DI
+	MOVQ    R9, R8
+	MOVQ    R10, R9
+	MOVL    (BX), R10
+	MOVL    4(BX), R12
+	VMOVUPD (AX)(R12*1), Y0
+	VMOVUPD Y0, (DX)(R11*1)
+	VMOVUPD 32(AX)(R12*1), Y0
+	VMOVUPD Y0, 32(DX)(R11*1)
+	ADDQ    $0x08, BX
+	DECQ    SI
+	JNZ     loop122
+	JMP     next95
+
+upper119:
+	CMPL R11, $0x0d
+	JAE  upper123
+
+loop124:
+	MOVQ    DI, R11
+	MOVQ    R8, DI
+	MOVQ    R9, R8
+	MOVQ    R10, R9
+	MOVL    (BX), R10
+	MOVL    4(BX), R12
+	VMOVUPD (AX)(R12*1), Y0
+	VMOVUPD table0<>+0(SB), Y1
+	VDIVPD  Y0, Y1, Y0
+	VMOVUPD Y0, (AX)(R11*1)
+	VMOVUPD 32(AX)(R12*1), Y0
+	VMOVUPD table0<>+0(SB), Y1
+	VDIVPD  Y0, Y1, Y0
+	VMOVUPD Y0, 32(AX)(R11*1)
+	ADDQ    $0x08, BX
+	DECQ    SI
+	JNZ     loop124
+	JMP     next95
+
+upper123:
+	CMPL R11, $0x0e
+	JAE  upper125
+
+loop126:
+	MOVQ    DI, R11
+	MOVQ    R8, DI
+	MOVQ    R9, R8
+	MOVQ    R10, R9
+	MOVL    (BX), R10
+	MOVL    4(BX), R12
+	VMOVUPD (AX)(R12*1), Y0
+	VSQRTPD Y0, Y0
+	VMOVUPD Y0, (AX)(R11*1)
+	VMOVUPD 32(AX)(R12*1), Y0
+	VSQRTPD Y0, Y0
+	VMOVUPD Y0, 32(AX)(R11*1)
+	ADDQ    $0x08, BX
+	DECQ    SI
+	JNZ     loop126
+	JMP     next95
+
+upper125:
+loop127:
+	MOVQ         DI, R11
+	MOVQ         R8, DI
+	MOVQ         R9, R8
+	MOVQ         R10, R9
+	MOVL         (BX), R10
+	MOVL         4(BX), R12
+	VMOVUPD      (AX)(R12*1), Y0
+	VMOVUPD      table2<>+0(SB), Y1
+	VMAXPD       Y0, Y1, Y1
+	VMOVUPD      table1<>+0(SB), Y2
+	VMINPD       Y1, Y2, Y1
+	VMOVUPD      table57<>+0(SB), Y2
+	VFMADD231PD  table3<>+0(SB), Y1, Y2
+	VSUBPD       table57<>+0(SB), Y2, Y3
+	VFNMADD231PD table5<>+0(SB), Y3, Y1
+	VFNMADD231PD table6<>+0(SB), Y3, Y1
+	VMOVUPD      table58<>+0(SB), Y3
+	VFMADD213PD  table59<>+0(SB), Y1, Y3
+	VFMADD213PD  table60<>+0(SB), Y1, Y3
+	VFMADD213PD  table61<>+0(SB), Y1, Y3
+	VFMADD213PD  table62<>+0(SB), Y1, Y3
+	VFMADD213PD  table63<>+0(SB), Y1, Y3
+	VFMADD213PD  table64<>+0(SB), Y1, Y3
+	VFMADD213PD  table65<>+0(SB), Y1, Y3
+	VFMADD213PD  table66<>+0(SB), Y1, Y3
+	VFMADD213PD  table67<>+0(SB), Y1, Y3
+	VFMADD213PD  table68<>+0(SB), Y1, Y3
+	VFMADD213PD  table0<>+0(SB), Y1, Y3
+	VFMADD213PD  table22<>+0(SB), Y1, Y3
+	VFMADD213PD  table22<>+0(SB), Y1, Y3
+	VPSLLQ       $0x34, Y2, Y1
+	VMULPD       Y1, Y3, Y1
+	VCMPPD       $0x15, table2<>+0(SB), Y0, Y0
+	VANDPD       Y1, Y0, Y0
+	VMOVUPD      Y0, (AX)(R11*1)
+	VMOVUPD      32(AX)(R12*1), Y0
+	VMOVUPD      table2<>+0(SB), Y1
+	VMAXPD       Y0, Y1, Y1
+	VMOVUPD      table1<>+0(SB), Y2
+	VMINPD       Y1, Y2, Y1
+	VMOVUPD      table57<>+0(SB), Y2
+	VFMADD231PD  table3<>+0(SB), Y1, Y2
+	VSUBPD       table57<>+0(SB), Y2, Y3
+	VFNMADD231PD table5<>+0(SB), Y3, Y1
+	VFNMADD231PD table6<>+0(SB), Y3, Y1
+	VMOVUPD      table58<>+0(SB), Y3
+	VFMADD213PD  table59<>+0(SB), Y1, Y3
+	VFMADD213PD  table60<>+0(SB), Y1, Y3
+	VFMADD213PD  table61<>+0(SB), Y1, Y3
+	VFMADD213PD  table62<>+0(SB), Y1, Y3
+	VFMADD213PD  table63<>+0(SB), Y1, Y3
+	VFMADD213PD  table64<>+0(SB), Y1, Y3
+	VFMADD213PD  table65<>+0(SB), Y1, Y3
+	VFMADD213PD  table66<>+0(SB), Y1, Y3
+	VFMADD213PD  table67<>+0(SB), Y1, Y3
+	VFMADD213PD  table68<>+0(SB), Y1, Y3
+	VFMADD213PD  table0<>+0(SB), Y1, Y3
+	VFMADD213PD  table22<>+0(SB), Y1, Y3
+	VFMADD213PD  table22<>+0(SB), Y1, Y3
+	VPSLLQ       $0x34, Y2, Y1
+	VMULPD       Y1, Y3, Y1
+	VCMPPD       $0x15, table2<>+0(SB), Y0, Y0
+	VANDPD       Y1, Y0, Y0
+	VMOVUPD      Y0, 32(AX)(R11*1)
+	ADDQ         $0x08, BX
+	DECQ         SI
+	JNZ          loop127
+	JMP          next95
+
+upper118:
+	CMPL R11, $0x12
+	JAE  upper128
+	CMPL R11, $0x10
+	JAE  upper129
+
+loop130:
+	MOVQ         DI, R11
+	MOVQ         R8, DI
+	MOVQ         R9, R8
+	MOVQ         R10, R9
+	MOVL         (BX), R10
+	MOVL         4(BX), R12
+	VMOVUPD      (AX)(R12*1), Y0
+	VCMPPD       $0x11, table15<>+0(SB), Y0, Y1
+	VMOVUPD      table0<>+0(SB), Y2
+	VBLENDVPD    Y1, table16<>+0(SB), Y2, Y2
+	VMULPD       Y2, Y0, Y2
+	VPADDQ       table17<>+0(SB), Y2, Y2
+	VPSRLQ       $0x34, Y2, Y3
+	VORPD        table18<>+0(SB), Y3, Y3
+	VSUBPD       table19<>+0(SB), Y3, Y3
+	VANDPD       table20<>+0(SB), Y2, Y2
+	VPADDQ       table21<>+0(SB), Y2, Y2
+	VSUBPD       table0<>+0(SB), Y2, Y2
+	VADDPD       table22<>+0(SB), Y2, Y4
+	VDIVPD       Y4, Y2, Y4
+	VMULPD       Y4, Y4, Y5
+	VMOVUPD      Y2, Y6
+	VMOVUPD      table23<>+0(SB), Y7
+	VFMADD213PD  table24<>+0(SB), Y5, Y7
+	VFMADD213PD  table25<>+0(SB), Y5, Y7
+	VFMADD213PD  table26<>+0(SB), Y5, Y7
+	VFMADD213PD  table27<>+0(SB), Y5, Y7
+	VFMADD213PD  table28<>+0(SB), Y5, Y7
+	VFMADD213PD  table29<>+0(SB), Y5, Y7
+	VFMADD213PD  table30<>+0(SB), Y5, Y7
+	VFMADD213PD  table31<>+0(SB), Y5, Y7
+	VFMADD213PD  table32<>+0(SB), Y5, Y7
+	VFNMADD231PD Y7, Y5, Y6
+	VFNMADD231PD Y6, Y4, Y2
+	VFMADD231PD  table6<>+0(SB), Y3, Y2
+	VFMADD231PD  table5<>+0(SB), Y3, Y2
+	VANDPD       table33<>+0(SB), Y1, Y1
+	VSUBPD       Y1, Y2, Y1
+	VCMPPD       $0x15, table34<>+0(SB), Y0, Y2
+	VBLENDVPD    Y2, Y0, Y1, Y1
+	VCMPPD       $0x00, table35<>+0(SB), Y0, Y2
+	VBLENDVPD    Y2, table36<>+0(SB), Y1, Y1
+	VCMPPD       $0x11, table35<>+0(SB), Y0, Y0
+	VBLENDVPD    Y0, table37<>+0(SB), Y1, Y0
+	VMOVUPD      Y0, (AX)(R11*1)
+	VMOVUPD      32(AX)(R12*1), Y0
+	VCMPPD       $0x11, table15<>+0(SB), Y0, Y1
+	VMOVUPD      table0<>+0(SB), Y2
+	VBLENDVPD    Y1, table16<>+0(SB), Y2, Y2
+	VMULPD       Y2, Y0, Y2
+	VPADDQ       table17<>+0(SB), Y2, Y2
+	VPSRLQ       $0x34, Y2, Y3
+	VORPD        table18<>+0(SB), Y3, Y3
+	VSUBPD       table19<>+0(SB), Y3, Y3
+	VANDPD       table20<>+0(SB), Y2, Y2
+	VPADDQ       table21<>+0(SB), Y2, Y2
+	VSUBPD       table0<>+0(SB), Y2, Y2
+	VADDPD       table22<>+0(SB), Y2, Y4
+	VDIVPD       Y4, Y2, Y4
+	VMULPD       Y4, Y4, Y5
+	VMOVUPD      Y2, Y6
+	VMOVUPD      table23<>+0(SB), Y7
+	VFMADD213PD  table24<>+0(SB), Y5, Y7
+	VFMADD213PD  table25<>+0(SB), Y5, Y7
+	VFMADD213PD  table26<>+0(SB), Y5, Y7
+	VFMADD213PD  table27<>+0(SB), Y5, Y7
+	VFMADD213PD  table28<>+0(SB), Y5, Y7
+	VFMADD213PD  table29<>+0(SB), Y5, Y7
+	VFMADD213PD  table30<>+0(SB), Y5, Y7
+	VFMADD213PD  table31<>+0(SB), Y5, Y7
+	VFMADD213PD  table32<>+0(SB), Y5, Y7
+	VFNMADD231PD Y7, Y5, Y6
+	VFNMADD231PD Y6, Y4, Y2
+	VFMADD231PD  table6<>+0(SB), Y3, Y2
+	VFMADD231PD  table5<>+0(SB), Y3, Y2
+	VANDPD       table33<>+0(SB), Y1, Y1
+	VSUBPD       Y1, Y2, Y1
+	VCMPPD       $0x15, table34<>+0(SB), Y0, Y2
+	VBLENDVPD    Y2, Y0, Y1, Y1
+	VCMPPD       $0x00, table35<>+0(SB), Y0, Y2
+	VBLENDVPD    Y2, table36<>+0(SB), Y1, Y1
+	VCMPPD       $0x11, table35<>+0(SB), Y0, Y0
+	VBLENDVPD    Y0, table37<>+0(SB), Y1, Y0
+	VMOVUPD      Y0, 32(AX)(R11*1)
+	ADDQ         $0x08, BX
+	DECQ         SI
+	JNZ          loop130
+	JMP          next95
+
+upper129:
+	CMPL R11, $0x11
+	JAE  upper131
+
+loop132:
+	MOVQ         DI, R11
+	MOVQ         R8, DI
+	MOVQ         R9, R8
+	MOVQ         R10, R9
+	MOVL         (BX), R10
+	MOVL         4(BX), R12
+	VMOVUPD      (AX)(R12*1), Y0
+	VMOVUPD      table39<>+0(SB), Y1
+	VFMADD231PD  table38<>+0(SB), Y0, Y1
+	VSUBPD       table39<>+0(SB), Y1, Y2
+	VMOVUPD      Y0, Y0
+	VFNMADD231PD table40<>+0(SB), Y2, Y0
+	VFNMADD231PD table41<>+0(SB), Y2, Y0
+	VMULPD       Y0, Y0, Y2
+	VMULPD       Y2, Y0, Y3
+	VMOVUPD      table42<>+0(SB), Y4
+	VFMADD213PD  table43<>+0(SB), Y2, Y4
+	VFMADD213PD  table44<>+0(SB), Y2, Y4
+	VFMADD213PD  table45<>+0(SB), Y2, Y4
+	VFMADD213PD  table46<>+0(SB), Y2, Y4
+	VFMADD213PD  table9<>+0(SB), Y2, Y4
+	VFMADD213PD  table47<>+0(SB), Y2, Y4
+	VFMADD213PD  table13<>+0(SB), Y2, Y4
+	VFNMADD231PD Y4, Y3, Y0
+	VMOVUPD      table48<>+0(SB), Y3
+	VFMADD213PD  table49<>+0(SB), Y2, Y3
+	VFMADD213PD  table50<>+0(SB), Y2, Y3
+	VFMADD213PD  table51<>+0(SB), Y2, Y3
+	VFMADD213PD  table52<>+0(SB), Y2, Y3
+	VFMADD213PD  table53<>+0(SB), Y2, Y3
+	VFMADD213PD  table12<>+0(SB), Y2, Y3
+	VFMADD213PD  table54<>+0(SB), Y2, Y3
+	VFMADD213PD  table0<>+0(SB), Y2, Y3
+	VPSLLQ       $0x3f, Y1, Y2
+	VBLENDVPD    Y2, Y3, Y0, Y4
+	VPSLLQ       $0x3e, Y1, Y5
+	VANDPD       table55<>+0(SB), Y5, Y5
+	VXORPD       Y5, Y4, Y4
+	VBLENDVPD    Y2, Y0, Y3, Y0
+	VPADDQ       table56<>+0(SB), Y1, Y1
+	VPSLLQ       $0x3e, Y1, Y1
+	VANDPD       table55<>+0(SB), Y1, Y1
+	VXORPD       Y1, Y0, Y0
+	VMOVUPD      Y4, (AX)(R11*1)
+	VMOVUPD      32(AX)(R12*1), Y0
+	VMOVUPD      table39<>+0(SB), Y1
+	VFMADD231PD  table38<>+0(SB), Y0, Y1
+	VSUBPD       table39<>+0(SB), Y1, Y2
+	VMOVUPD      Y0, Y0
+	VFNMADD231PD table40<>+0(SB), Y2, Y0
+	VFNMADD231PD table41<>+0(SB), Y2, Y0
+	VMULPD       Y0, Y0, Y2
+	VMULPD       Y2, Y0, Y3
+	VMOVUPD      table42<>+0(SB), Y4
+	VFMADD213PD  table43<>+0(SB), Y2, Y4
+	VFMADD213PD  table44<>+0(SB), Y2, Y4
+	VFMADD213PD  table45<>+0(SB), Y2, Y4
+	VFMADD213PD  table46<>+0(SB), Y2, Y4
+	VFMADD213PD  table9<>+0(SB), Y2, Y4
+	VFMADD213PD  table47<>+0(SB), Y2, Y4
+	VFMADD213PD  table13<>+0(SB), Y2, Y4
+	VFNMADD231PD Y4, Y3, Y0
+	VMOVUPD      table48<>+0(SB), Y3
+	VFMADD213PD  table49<>+0(SB), Y2, Y3
+	VFMADD213PD  table50<>+0(SB), Y2, Y3
+	VFMADD213PD  table51<>+0(SB), Y2, Y3
+	VFMADD213PD  table52<>+0(SB), Y2, Y3
+	VFMADD213PD  table53<>+0(SB), Y2, Y3
+	VFMADD213PD  table12<>+0(SB), Y2, Y3
+	VFMADD213PD  table54<>+0(SB), Y2, Y3
+	VFMADD213PD  table0<>+0(SB), Y2, Y3
+	VPSLLQ       $0x3f, Y1, Y2
+	VBLENDVPD    Y2, Y3, Y0, Y4
+	VPSLLQ       $0x3e, Y1, Y5
+	VANDPD       table55<>+0(SB), Y5, Y5
+	VXORPD       Y5, Y4, Y4
+	VBLENDVPD    Y2, Y0, Y3, Y0
+	VPADDQ       table56<>+0(SB), Y1, Y1
+	VPSLLQ       $0x3e, Y1, Y1
+	VANDPD       table55<>+0(SB), Y1, Y1
+	VXORPD       Y1, Y0, Y0
+	VMOVUPD      Y4, 32(AX)(R11*1)
+	ADDQ         $0x08, BX
+	DECQ         SI
+	JNZ          loop132
+	JMP          next95
+
+upper131:
+loop133:
+	MOVQ         DI, R11
+	MOVQ         R8, DI
+	MOVQ         R9, R8
+	MOVQ         R10, R9
+	MOVL         (BX), R10
+	MOVL         4(BX), R12
+	VMOVUPD      (AX)(R12*1), Y0
+	VMOVUPD      table39<>+0(SB), Y1
+	VFMADD231PD  table38<>+0(SB), Y0, Y1
+	VSUBPD       table39<>+0(SB), Y1, Y2
+	VMOVUPD      Y0, Y0
+	VFNMADD231PD table40<>+0(SB), Y2, Y0
+	VFNMADD231PD table41<>+0(SB), Y2, Y0
+	VMULPD       Y0, Y0, Y2
+	VMULPD       Y2, Y0, Y3
+	VMOVUPD      table42<>+0(SB), Y4
+	VFMADD213PD  table43<>+0(SB), Y2, Y4
+	VFMADD213PD  table44<>+0(SB), Y2, Y4
+	VFMADD213PD  table45<>+0(SB), Y2, Y4
+	VFMADD213PD  table46<>+0(SB), Y2, Y4
+	VFMADD213PD  table9<>+0(SB), Y2, Y4
+	VFMADD213PD  table47<>+0(SB), Y2, Y4
+	VFMADD213PD  table13<>+0(SB), Y2, Y4
+	VFNMADD231PD Y4, Y3, Y0
+	VMOVUPD      table48<>+0(SB), Y3
+	VFMADD213PD  table49<>+0(SB), Y2, Y3
+	VFMADD213PD  table50<>+0(SB), Y2, Y3
+	VFMADD213PD  table51<>+0(SB), Y2, Y3
+	VFMADD213PD  table52<>+0(SB), Y2, Y3
+	VFMADD213PD  table53<>+0(SB), Y2, Y3
+	VFMADD213PD  table12<>+0(SB), Y2, Y3
+	VFMADD213PD  table54<>+0(SB), Y2, Y3
+	VFMADD213PD  table0<>+0(SB), Y2, Y3
+	VPSLLQ       $0x3f, Y1, Y2
+	VBLENDVPD    Y2, Y3, Y0, Y4
+	VPSLLQ       $0x3e, Y1, Y5
+	VANDPD       table55<>+0(SB), Y5, Y5
+	VXORPD       Y5, Y4, Y4
+	VBLENDVPD    Y2, Y0, Y3, Y0
+	VPADDQ       table56<>+0(SB), Y1, Y1
+	VPSLLQ       $0x3e, Y1, Y1
+	VANDPD       table55<>+0(SB), Y1, Y1
+	VXORPD       Y1, Y0, Y0
+	VMOVUPD      Y0, (AX)(R11*1)
+	VMOVUPD      32(AX)(R12*1), Y0
+	VMOVUPD      table39<>+0(SB), Y1
+	VFMADD231PD  table38<>+0(SB), Y0, Y1
+	VSUBPD       table39<>+0(SB), Y1, Y2
+	VMOVUPD      Y0, Y0
+	VFNMADD231PD table40<>+0(SB), Y2, Y0
+	VFNMADD231PD table41<>+0(SB), Y2, Y0
+	VMULPD       Y0, Y0, Y2
+	VMULPD       Y2, Y0, Y3
+	VMOVUPD      table42<>+0(SB), Y4
+	VFMADD213PD  table43<>+0(SB), Y2, Y4
+	VFMADD213PD  table44<>+0(SB), Y2, Y4
+	VFMADD213PD  table45<>+0(SB), Y2, Y4
+	VFMADD213PD  table46<>+0(SB), Y2, Y4
+	VFMADD213PD  table9<>+0(SB), Y2, Y4
+	VFMADD213PD  table47<>+0(SB), Y2, Y4
+	VFMADD213PD  table13<>+0(SB), Y2, Y4
+	VFNMADD231PD Y4, Y3, Y0
+	VMOVUPD      table48<>+0(SB), Y3
+	VFMADD213PD  table49<>+0(SB), Y2, Y3
+	VFMADD213PD  table50<>+0(SB), Y2, Y3
+	VFMADD213PD  table51<>+0(SB), Y2, Y3
+	VFMADD213PD  table52<>+0(SB), Y2, Y3
+	VFMADD213PD  table53<>+0(SB), Y2, Y3
+	VFMADD213PD  table12<>+0(SB), Y2, Y3
+	VFMADD213PD  table54<>+0(SB), Y2, Y3
+	VFMADD213PD  table0<>+0(SB), Y2, Y3
+	VPSLLQ       $0x3f, Y1, Y2
+	VBLENDVPD    Y2, Y3, Y0, Y4
+	VPSLLQ       $0x3e, Y1, Y5
+	VANDPD       table55<>+0(SB), Y5, Y5
+	VXORPD       Y5, Y4, Y4
+	VBLENDVPD    Y2, Y0, Y3, Y0
+	VPADDQ       table56<>+0(SB), Y1, Y1
+	VPSLLQ       $0x3e, Y1, Y1
+	VANDPD       table55<>+0(SB), Y1, Y1
+	VXORPD       Y1, Y0, Y0
+	VMOVUPD      Y0, 32(AX)(R11*1)
+	ADDQ         $0x08, BX
+	DECQ         SI
+	JNZ          loop133
+	JMP          next95
+
+upper128:
+	CMPL R11, $0x13
+	JAE  upper134
+
+loop135:
+	MOVQ    DI, R11
+	MOVQ    R8, DI
+	MOVQ    R9, R8
+	MOVQ    R10, R9
+	MOVL    (BX), R10
+	MOVL    4(BX), R12
+	MOVL    8(BX), R13
+	MOVL    12(BX), R14
+	VMOVUPD (AX)(R13*1), Y0
+	VCMPPD  $0x1e, (AX)(R14*1), Y0, Y0
+	VANDPD  (AX)(R12*1), Y0, Y0
+	VMOVUPD Y0, (AX)(R11*1)
+	VMOVUPD 32(AX)(R13*1), Y0
+	VCMPPD  $0x1e, 32(AX)(R14*1), Y0, Y0
+	VANDPD  32(AX)(R12*1), Y0, Y0
+	VMOVUPD Y0, 32(AX)(R11*1)
+	ADDQ    $0x10, BX
+	DECQ    SI
+	JNZ     loop135
+	JMP     next95
+
+upper134:
+	CMPL R11, $0x14
+	JAE  upper136
+
+loop137:
+	MOVL    8(BX), R11
+	VMOVUPD (AX)(R11*1), Y0
+	VMOVUPD 32(AX)(R11*1), Y1
+	MOVL    12(BX), R11
+	VMULPD  (AX)(R11*1), Y0, Y0
+	VMULPD  32(AX)(R11*1), Y1, Y1
+	MOVQ    DI, R11
+	MOVQ    R8, DI
+	MOVQ    R9, R8
+	MOVQ    R10, R9
+	MOVL    (BX), R10
+	VMOVUPD Y0, (AX)(R11*1)
+	VMOVUPD Y1, 32(AX)(R11*1)
+	ADDQ    $0x10, BX
+	DECQ    SI
+	JNZ     loop137
+	JMP     next95
+
+upper136:
+loop138:
+	MOVL        8(BX), R11
+	VMOVUPD     (AX)(R11*1), Y0
+	VMOVUPD     32(AX)(R11*1), Y1
+	MOVL        12(BX), R11
+	VMULPD      (AX)(R11*1), Y0, Y0
+	VMULPD      32(AX)(R11*1), Y1, Y1
+	MOVL        16(BX), R11
+	MOVL        20(BX), R12
+	VMOVUPD     (AX)(R11*1), Y2
+	VFMADD231PD (AX)(R12*1), Y2, Y0
+	VMOVUPD     32(AX)(R11*1), Y2
+	VFMADD231PD 32(AX)(R12*1), Y2, Y1
+	MOVQ        DI, R11
+	MOVQ        R8, DI
+	MOVQ        R9, R8
+	MOVQ        R10, R9
+	MOVL        (BX), R10
+	VMOVUPD     Y0, (AX)(R11*1)
+	VMOVUPD     Y1, 32(AX)(R11*1)
+	ADDQ        $0x18, BX
+	DECQ        SI
+	JNZ         loop138
+	JMP         next95
+
+end96:
+	MOVQ inputStride+104(FP), BX
+	LEAQ (CX)(BX*8), CX
+	MOVQ tapeStride+120(FP), BX
+	LEAQ (DX)(BX*8), DX
+	JMP  step93
+
+done94:
 	VLDMXCSR (SP)
 	VZEROUPPER
 	RET
@@ -2140,3 +2961,1256 @@ DATA table68<>+40(SB)/8, $0x3fd5555555555555
 DATA table68<>+48(SB)/8, $0x3fd5555555555555
 DATA table68<>+56(SB)/8, $0x3fd5555555555555
 GLOBL table68<>(SB), RODATA|NOPTR, $64
+
+// func interpretTwoAVX2(code []uint32, registers []float64, input []float64, otherRegisters []float64, otherInput []float64, inputStride int, steps int)
+// Requires: AVX, AVX2, FMA3
+TEXT ·interpretTwoAVX2(SB), $24-136
+	VSTMXCSR (SP)
+	MOVL     (SP), AX
+	ORL      $0x00008040, AX
+	MOVL     AX, 8(SP)
+	VLDMXCSR 8(SP)
+	MOVQ     registers_base+24(FP), AX
+	MOVQ     otherRegisters_base+72(FP), CX
+	MOVQ     input_base+48(FP), DX
+	MOVQ     otherInput_base+96(FP), BX
+	MOVQ     steps+128(FP), SI
+	MOVQ     SI, 16(SP)
+
+step139:
+	DECQ 16(SP)
+	JL   done140
+	MOVQ code_base+0(FP), SI
+	MOVL (SI), R8
+	MOVL 4(SI), R9
+	MOVL 8(SI), R10
+	MOVL 12(SI), R11
+	ADDQ $0x10, SI
+
+next141:
+	MOVL (SI), R12
+	MOVL 4(SI), DI
+	ADDQ $0x08, SI
+	CMPL R12, $0x0a
+	JAE  upper143
+	CMPL R12, $0x05
+	JAE  upper144
+	CMPL R12, $0x02
+	JAE  upper145
+	CMPL R12, $0x01
+	JAE  upper146
+	JMP  end142
+
+upper146:
+loop147:
+	MOVL        4(SI), R12
+	VMOVUPD     (AX)(R12*1), Y0
+	VMOVUPD     32(AX)(R12*1), Y1
+	VMOVUPD     (CX)(R12*1), Y2
+	VMOVUPD     32(CX)(R12*1), Y3
+	MOVL        8(SI), R12
+	MOVL        12(SI), R13
+	VMOVUPD     (AX)(R12*1), Y4
+	VFMADD231PD (AX)(R13*1), Y4, Y0
+	VMOVUPD     32(AX)(R12*1), Y4
+	VFMADD231PD 32(AX)(R13*1), Y4, Y1
+	VMOVUPD     (CX)(R12*1), Y4
+	VFMADD231PD (CX)(R13*1), Y4, Y2
+	VMOVUPD     32(CX)(R12*1), Y4
+	VFMADD231PD 32(CX)(R13*1), Y4, Y3
+	MOVQ        R8, R12
+	MOVQ        R9, R8
+	MOVQ        R10, R9
+	MOVQ        R11, R10
+	MOVL        (SI), R11
+	VMOVUPD     Y0, (AX)(R12*1)
+	VMOVUPD     Y1, 32(AX)(R12*1)
+	VMOVUPD     Y2, (CX)(R12*1)
+	VMOVUPD     Y3, 32(CX)(R12*1)
+	ADDQ        $0x10, SI
+	DECQ        DI
+	JNZ         loop147
+	JMP         next141
+
+upper145:
+	CMPL R12, $0x03
+	JAE  upper148
+
+loop149:
+	MOVL        4(SI), R12
+	VMOVUPD     (AX)(R12*1), Y0
+	VMOVUPD     32(AX)(R12*1), Y1
+	VMOVUPD     (CX)(R12*1), Y2
+	VMOVUPD     32(CX)(R12*1), Y3
+	MOVL        8(SI), R12
+	MOVL        12(SI), R13
+	VMOVUPD     (AX)(R12*1), Y4
+	VFMADD231PD (AX)(R13*1), Y4, Y0
+	VMOVUPD     32(AX)(R12*1), Y4
+	VFMADD231PD 32(AX)(R13*1), Y4, Y1
+	VMOVUPD     (CX)(R12*1), Y4
+	VFMADD231PD (CX)(R13*1), Y4, Y2
+	VMOVUPD     32(CX)(R12*1), Y4
+	VFMADD231PD 32(CX)(R13*1), Y4, Y3
+	MOVL        16(SI), R12
+	MOVL        20(SI), R13
+	VMOVUPD     (AX)(R12*1), Y4
+	VFMADD231PD (AX)(R13*1), Y4, Y0
+	VMOVUPD     32(AX)(R12*1), Y4
+	VFMADD231PD 32(AX)(R13*1), Y4, Y1
+	VMOVUPD     (CX)(R12*1), Y4
+	VFMADD231PD (CX)(R13*1), Y4, Y2
+	VMOVUPD     32(CX)(R12*1), Y4
+	VFMADD231PD 32(CX)(R13*1), Y4, Y3
+	MOVQ        R8, R12
+	MOVQ        R9, R8
+	MOVQ        R10, R9
+	MOVQ        R11, R10
+	MOVL        (SI), R11
+	VMOVUPD     Y0, (AX)(R12*1)
+	VMOVUPD     Y1, 32(AX)(R12*1)
+	VMOVUPD     Y2, (CX)(R12*1)
+	VMOVUPD     Y3, 32(CX)(R12*1)
+	ADDQ        $0x18, SI
+	DECQ        DI
+	JNZ         loop149
+	JMP         next141
+
+upper148:
+	CMPL R12, $0x04
+	JAE  upper150
+
+loop151:
+	MOVL        4(SI), R12
+	VMOVUPD     (AX)(R12*1), Y0
+	VMOVUPD     32(AX)(R12*1), Y1
+	VMOVUPD     (CX)(R12*1), Y2
+	VMOVUPD     32(CX)(R12*1), Y3
+	MOVL        8(SI), R12
+	MOVL        12(SI), R13
+	VMOVUPD     (AX)(R12*1), Y4
+	VFMADD231PD (AX)(R13*1), Y4, Y0
+	VMOVUPD     32(AX)(R12*1), Y4
+	VFMADD231PD 32(AX)(R13*1), Y4, Y1
+	VMOVUPD     (CX)(R12*1), Y4
+	VFMADD231PD (CX)(R13*1), Y4, Y2
+	VMOVUPD     32(CX)(R12*1), Y4
+	VFMADD231PD 32(CX)(R13*1), Y4, Y3
+	MOVL        16(SI), R12
+	MOVL        20(SI), R13
+	VMOVUPD     (AX)(R12*1), Y4
+	VFMADD231PD (AX)(R13*1), Y4, Y0
+	VMOVUPD     32(AX)(R12*1), Y4
+	VFMADD231PD 32(AX)(R13*1), Y4, Y1
+	VMOVUPD     (CX)(R12*1), Y4
+	VFMADD231PD (CX)(R13*1), Y4, Y2
+	VMOVUPD     32(CX)(R12*1), Y4
+	VFMADD231PD 32(CX)(R13*1), Y4, Y3
+	MOVL        24(SI), R12
+	MOVL        28(SI), R13
+	VMOVUPD     (AX)(R12*1), Y4
+	VFMADD231PD (AX)(R13*1), Y4, Y0
+	VMOVUPD     32(AX)(R12*1), Y4
+	VFMADD231PD 32(AX)(R13*1), Y4, Y1
+	VMOVUPD     (CX)(R12*1), Y4
+	VFMADD231PD (CX)(R13*1), Y4, Y2
+	VMOVUPD     32(CX)(R12*1), Y4
+	VFMADD231PD 32(CX)(R13*1), Y4, Y3
+	MOVQ        R8, R12
+	MOVQ        R9, R8
+	MOVQ        R10, R9
+	MOVQ        R11, R10
+	MOVL        (SI), R11
+	VMOVUPD     Y0, (AX)(R12*1)
+	VMOVUPD     Y1, 32(AX)(R12*1)
+	VMOVUPD     Y2, (CX)(R12*1)
+	VMOVUPD     Y3, 32(CX)(R12*1)
+	ADDQ        $0x20, SI
+	DECQ        DI
+	JNZ         loop151
+	JMP         next141
+
+upper150:
+loop152:
+	MOVQ    R8, R12
+	MOVQ    R9, R8
+	MOVQ    R10, R9
+	MOVQ    R11, R10
+	MOVL    (SI), R11
+	MOVL    4(SI), R13
+	VMOVUPD (AX)(R13*1), Y0
+	VMOVUPD 32(AX)(R13*1), Y1
+	VMOVUPD (CX)(R13*1), Y2
+	VMOVUPD 32(CX)(R13*1), Y3
+	MOVL    8(SI), R13
+	ADDQ    $0x0c, SI
+
+loop153:
+	MOVL        (SI), R14
+	MOVL        4(SI), R15
+	VMOVUPD     (AX)(R14*1), Y4
+	VFMADD231PD (AX)(R15*1), Y4, Y0
+	VMOVUPD     32(AX)(R14*1), Y4
+	VFMADD231PD 32(AX)(R15*1), Y4, Y1
+	VMOVUPD     (CX)(R14*1), Y4
+	VFMADD231PD (CX)(R15*1), Y4, Y2
+	VMOVUPD     32(CX)(R14*1), Y4
+	VFMADD231PD 32(CX)(R15*1), Y4, Y3
+	ADDQ        $0x08, SI
+	DECQ        R13
+	JNZ         loop153
+	VMOVUPD     Y0, (AX)(R12*1)
+	VMOVUPD     Y1, 32(AX)(R12*1)
+	VMOVUPD     Y2, (CX)(R12*1)
+	VMOVUPD     Y3, 32(CX)(R12*1)
+	DECQ        DI
+	JNZ         loop152
+	JMP         next141
+
+upper144:
+	CMPL R12, $0x07
+	JAE  upper154
+	CMPL R12, $0x06
+	JAE  upper155
+
+loop156:
+	MOVL         4(SI), R12
+	VMOVUPD      (AX)(R12*1), Y0
+	VMOVUPD      32(AX)(R12*1), Y1
+	VMOVUPD      (CX)(R12*1), Y2
+	VMOVUPD      32(CX)(R12*1), Y3
+	MOVL         8(SI), R12
+	MOVL         12(SI), R13
+	VMOVUPD      (AX)(R12*1), Y4
+	VFNMADD231PD (AX)(R13*1), Y4, Y0
+	VMOVUPD      32(AX)(R12*1), Y4
+	VFNMADD231PD 32(AX)(R13*1), Y4, Y1
+	VMOVUPD      (CX)(R12*1), Y4
+	VFNMADD231PD (CX)(R13*1), Y4, Y2
+	VMOVUPD      32(CX)(R12*1), Y4
+	VFNMADD231PD 32(CX)(R13*1), Y4, Y3
+	MOVQ         R8, R12
+	MOVQ         R9, R8
+	MOVQ         R10, R9
+	MOVQ         R11, R10
+	MOVL         (SI), R11
+	VMOVUPD      Y0, (AX)(R12*1)
+	VMOVUPD      Y1, 32(AX)(R12*1)
+	VMOVUPD      Y2, (CX)(R12*1)
+	VMOVUPD      Y3, 32(CX)(R12*1)
+	ADDQ         $0x10, SI
+	DECQ         DI
+	JNZ          loop156
+	JMP          next141
+
+upper155:
+loop157:
+	MOVL         4(SI), R12
+	VMOVUPD      (AX)(R12*1), Y0
+	VMOVUPD      32(AX)(R12*1), Y1
+	VMOVUPD      (CX)(R12*1), Y2
+	VMOVUPD      32(CX)(R12*1), Y3
+	MOVL         8(SI), R12
+	MOVL         12(SI), R13
+	VMOVUPD      (AX)(R12*1), Y4
+	VFNMADD231PD (AX)(R13*1), Y4, Y0
+	VMOVUPD      32(AX)(R12*1), Y4
+	VFNMADD231PD 32(AX)(R13*1), Y4, Y1
+	VMOVUPD      (CX)(R12*1), Y4
+	VFNMADD231PD (CX)(R13*1), Y4, Y2
+	VMOVUPD      32(CX)(R12*1), Y4
+	VFNMADD231PD 32(CX)(R13*1), Y4, Y3
+	MOVL         16(SI), R12
+	MOVL         20(SI), R13
+	VMOVUPD      (AX)(R12*1), Y4
+	VFNMADD231PD (AX)(R13*1), Y4, Y0
+	VMOVUPD      32(AX)(R12*1), Y4
+	VFNMADD231PD 32(AX)(R13*1), Y4, Y1
+	VMOVUPD      (CX)(R12*1), Y4
+	VFNMADD231PD (CX)(R13*1), Y4, Y2
+	VMOVUPD      32(CX)(R12*1), Y4
+	VFNMADD231PD 32(CX)(R13*1), Y4, Y3
+	MOVQ         R8, R12
+	MOVQ         R9, R8
+	MOVQ         R10, R9
+	MOVQ         R11, R10
+	MOVL         (SI), R11
+	VMOVUPD      Y0, (AX)(R12*1)
+	VMOVUPD      Y1, 32(AX)(R12*1)
+	VMOVUPD      Y2, (CX)(R12*1)
+	VMOVUPD      Y3, 32(CX)(R12*1)
+	ADDQ         $0x18, SI
+	DECQ         DI
+	JNZ          loop157
+	JMP          next141
+
+upper154:
+	CMPL R12, $0x08
+	JAE  upper158
+
+loop159:
+	MOVL         4(SI), R12
+	VMOVUPD      (AX)(R12*1), Y0
+	VMOVUPD      32(AX)(R12*1), Y1
+	VMOVUPD      (CX)(R12*1), Y2
+	VMOVUPD      32(CX)(R12*1), Y3
+	MOVL         8(SI), R12
+	MOVL         12(SI), R13
+	VMOVUPD      (AX)(R12*1), Y4
+	VFNMADD231PD (AX)(R13*1), Y4, Y0
+	VMOVUPD      32(AX)(R12*1), Y4
+	VFNMADD231PD 32(AX)(R13*1), Y4, Y1
+	VMOVUPD      (CX)(R12*1), Y4
+	VFNMADD231PD (CX)(R13*1), Y4, Y2
+	VMOVUPD      32(CX)(R12*1), Y4
+	VFNMADD231PD 32(CX)(R13*1), Y4, Y3
+	MOVL         16(SI), R12
+	MOVL         20(SI), R13
+	VMOVUPD      (AX)(R12*1), Y4
+	VFNMADD231PD (AX)(R13*1), Y4, Y0
+	VMOVUPD      32(AX)(R12*1), Y4
+	VFNMADD231PD 32(AX)(R13*1), Y4, Y1
+	VMOVUPD      (CX)(R12*1), Y4
+	VFNMADD231PD (CX)(R13*1), Y4, Y2
+	VMOVUPD      32(CX)(R12*1), Y4
+	VFNMADD231PD 32(CX)(R13*1), Y4, Y3
+	MOVL         24(SI), R12
+	MOVL         28(SI), R13
+	VMOVUPD      (AX)(R12*1), Y4
+	VFNMADD231PD (AX)(R13*1), Y4, Y0
+	VMOVUPD      32(AX)(R12*1), Y4
+	VFNMADD231PD 32(AX)(R13*1), Y4, Y1
+	VMOVUPD      (CX)(R12*1), Y4
+	VFNMADD231PD (CX)(R13*1), Y4, Y2
+	VMOVUPD      32(CX)(R12*1), Y4
+	VFNMADD231PD 32(CX)(R13*1), Y4, Y3
+	MOVQ         R8, R12
+	MOVQ         R9, R8
+	MOVQ         R10, R9
+	MOVQ         R11, R10
+	MOVL         (SI), R11
+	VMOVUPD      Y0, (AX)(R12*1)
+	VMOVUPD      Y1, 32(AX)(R12*1)
+	VMOVUPD      Y2, (CX)(R12*1)
+	VMOVUPD      Y3, 32(CX)(R12*1)
+	ADDQ         $0x20, SI
+	DECQ         DI
+	JNZ          loop159
+	JMP          next141
+
+upper158:
+	CMPL R12, $0x09
+	JAE  upper160
+
+loop161:
+	MOVQ    R8, R12
+	MOVQ    R9, R8
+	MOVQ    R10, R9
+	MOVQ    R11, R10
+	MOVL    (SI), R11
+	MOVL    4(SI), R13
+	VMOVUPD (AX)(R13*1), Y0
+	VMOVUPD 32(AX)(R13*1), Y1
+	VMOVUPD (CX)(R13*1), Y2
+	VMOVUPD 32(CX)(R13*1), Y3
+	MOVL    8(SI), R13
+	ADDQ    $0x0c, SI
+
+loop162:
+	MOVL         (SI), R14
+	MOVL         4(SI), R15
+	VMOVUPD      (AX)(R14*1), Y4
+	VFNMADD231PD (AX)(R15*1), Y4, Y0
+	VMOVUPD      32(AX)(R14*1), Y4
+	VFNMADD231PD 32(AX)(R15*1), Y4, Y1
+	VMOVUPD      (CX)(R14*1), Y4
+	VFNMADD231PD (CX)(R15*1), Y4, Y2
+	VMOVUPD      32(CX)(R14*1), Y4
+	VFNMADD231PD 32(CX)(R15*1), Y4, Y3
+	ADDQ         $0x08, SI
+	DECQ         R13
+	JNZ          loop162
+	VMOVUPD      Y0, (AX)(R12*1)
+	VMOVUPD      Y1, 32(AX)(R12*1)
+	VMOVUPD      Y2, (CX)(R12*1)
+	VMOVUPD      Y3, 32(CX)(R12*1)
+	DECQ         DI
+	JNZ          loop161
+	JMP          next141
+
+upper160:
+loop163:
+	MOVQ    R8, R12
+	MOVQ    R9, R8
+	MOVQ    R10, R9
+	MOVQ    R11, R10
+	MOVL    (SI), R11
+	MOVL    4(SI), R13
+	VMOVUPD (DX)(R13*1), Y0
+	VMOVUPD Y0, (AX)(R12*1)
+	VMOVUPD 32(DX)(R13*1), Y0
+	VMOVUPD Y0, 32(AX)(R12*1)
+	VMOVUPD (BX)(R13*1), Y0
+	VMOVUPD Y0, (CX)(R12*1)
+	VMOVUPD 32(BX)(R13*1), Y0
+	VMOVUPD Y0, 32(CX)(R12*1)
+	ADDQ    $0x08, SI
+	DECQ    DI
+	JNZ     loop163
+	JMP     next141
+
+upper143:
+	CMPL R12, $0x0f
+	JAE  upper164
+	CMPL R12, $0x0c
+	JAE  upper165
+	CMPL R12, $0x0b
+	JAE  upper166
+
+loop167:
+	MOVQ    R8, R12
+	MOVQ    R9, R8
+	MOVQ    R10, R9
+	MOVQ    R11, R10
+	MOVL    (SI), R11
+	MOVL    4(SI), R13
+	VMOVUPD (DX)(R13*1), Y0
+	VMOVUPD Y0, (AX)(R12*1)
+	VMOVUPD 32(DX)(R13*1), Y0
+	VMOVUPD Y0, 32(AX)(R12*1)
+	VMOVUPD (BX)(R13*1), Y0
+	VMOVUPD Y0, (CX)(R12*1)
+	VMOVUPD 32(BX)(R13*1), Y0
+	VMOVUPD Y0, 32(CX)(R12*1)
+	ADDQ    $0x08, SI
+	DECQ    DI
+	JNZ     loop167
+	JMP     next141
+
+upper166:
+loop168:
+	MOVQ    R8, R12
+	MOVQ    R9, R8
+	MOVQ    R10, R9
+	MOVQ    R11, R10
+	MOVL    (SI), R11
+	MOVL    4(SI), R13
+	VMOVUPD (AX)(R13*1), Y0
+	VMOVUPD Y0, (DX)(R12*1)
+	VMOVUPD 32(AX)(R13*1), Y0
+	VMOVUPD Y0, 32(DX)(R12*1)
+	VMOVUPD (CX)(R13*1), Y0
+	VMOVUPD Y0, (BX)(R12*1)
+	VMOVUPD 32(CX)(R13*1), Y0
+	VMOVUPD Y0, 32(BX)(R12*1)
+	ADDQ    $0x08, SI
+	DECQ    DI
+	JNZ     loop168
+	JMP     next141
+
+upper165:
+	CMPL R12, $0x0d
+	JAE  upper169
+
+loop170:
+	MOVQ    R8, R12
+	MOVQ    R9, R8
+	MOVQ    R10, R9
+	MOVQ    R11, R10
+	MOVL    (SI), R11
+	MOVL    4(SI), R13
+	VMOVUPD (AX)(R13*1), Y0
+	VMOVUPD table0<>+0(SB), Y1
+	VDIVPD  Y0, Y1, Y0
+	VMOVUPD Y0, (AX)(R12*1)
+	VMOVUPD 32(AX)(R13*1), Y0
+	VMOVUPD table0<>+0(SB), Y1
+	VDIVPD  Y0, Y1, Y0
+	VMOVUPD Y0, 32(AX)(R12*1)
+	VMOVUPD (CX)(R13*1), Y0
+	VMOVUPD table0<>+0(SB), Y1
+	VDIVPD  Y0, Y1, Y0
+	VMOVUPD Y0, (CX)(R12*1)
+	VMOVUPD 32(CX)(R13*1), Y0
+	VMOVUPD table0<>+0(SB), Y1
+	VDIVPD  Y0, Y1, Y0
+	VMOVUPD Y0, 32(CX)(R12*1)
+	ADDQ    $0x08, SI
+	DECQ    DI
+	JNZ     loop170
+	JMP     next141
+
+upper169:
+	CMPL R12, $0x0e
+	JAE  upper171
+
+loop172:
+	MOVQ    R8, R12
+	MOVQ    R9, R8
+	MOVQ    R10, R9
+	MOVQ    R11, R10
+	MOVL    (SI), R11
+	MOVL    4(SI), R13
+	VMOVUPD (AX)(R13*1), Y0
+	VSQRTPD Y0, Y0
+	VMOVUPD Y0, (AX)(R12*1)
+	VMOVUPD 32(AX)(R13*1), Y0
+	VSQRTPD Y0, Y0
+	VMOVUPD Y0, 32(AX)(R12*1)
+	VMOVUPD (CX)(R13*1), Y0
+	VSQRTPD Y0, Y0
+	VMOVUPD Y0, (CX)(R12*1)
+	VMOVUPD 32(CX)(R13*1), Y0
+	VSQRTPD Y0, Y0
+	VMOVUPD Y0, 32(CX)(R12*1)
+	ADDQ    $0x08, SI
+	DECQ    DI
+	JNZ     loop172
+	JMP     next141
+
+upper171:
+loop173:
+	MOVQ         R8, R12
+	MOVQ         R9, R8
+	MOVQ         R10, R9
+	MOVQ         R11, R10
+	MOVL         (SI), R11
+	MOVL         4(SI), R13
+	VMOVUPD      (AX)(R13*1), Y0
+	VMOVUPD      table2<>+0(SB), Y1
+	VMAXPD       Y0, Y1, Y1
+	VMOVUPD      table1<>+0(SB), Y2
+	VMINPD       Y1, Y2, Y1
+	VMOVUPD      table57<>+0(SB), Y2
+	VFMADD231PD  table3<>+0(SB), Y1, Y2
+	VSUBPD       table57<>+0(SB), Y2, Y3
+	VFNMADD231PD table5<>+0(SB), Y3, Y1
+	VFNMADD231PD table6<>+0(SB), Y3, Y1
+	VMOVUPD      table58<>+0(SB), Y3
+	VFMADD213PD  table59<>+0(SB), Y1, Y3
+	VFMADD213PD  table60<>+0(SB), Y1, Y3
+	VFMADD213PD  table61<>+0(SB), Y1, Y3
+	VFMADD213PD  table62<>+0(SB), Y1, Y3
+	VFMADD213PD  table63<>+0(SB), Y1, Y3
+	VFMADD213PD  table64<>+0(SB), Y1, Y3
+	VFMADD213PD  table65<>+0(SB), Y1, Y3
+	VFMADD213PD  table66<>+0(SB), Y1, Y3
+	VFMADD213PD  table67<>+0(SB), Y1, Y3
+	VFMADD213PD  table68<>+0(SB), Y1, Y3
+	VFMADD213PD  table0<>+0(SB), Y1, Y3
+	VFMADD213PD  table22<>+0(SB), Y1, Y3
+	VFMADD213PD  table22<>+0(SB), Y1, Y3
+	VPSLLQ       $0x34, Y2, Y1
+	VMULPD       Y1, Y3, Y1
+	VCMPPD       $0x15, table2<>+0(SB), Y0, Y0
+	VANDPD       Y1, Y0, Y0
+	VMOVUPD      Y0, (AX)(R12*1)
+	VMOVUPD      32(AX)(R13*1), Y0
+	VMOVUPD      table2<>+0(SB), Y1
+	VMAXPD       Y0, Y1, Y1
+	VMOVUPD      table1<>+0(SB), Y2
+	VMINPD       Y1, Y2, Y1
+	VMOVUPD      table57<>+0(SB), Y2
+	VFMADD231PD  table3<>+0(SB), Y1, Y2
+	VSUBPD       table57<>+0(SB), Y2, Y3
+	VFNMADD231PD table5<>+0(SB), Y3, Y1
+	VFNMADD231PD table6<>+0(SB), Y3, Y1
+	VMOVUPD      table58<>+0(SB), Y3
+	VFMADD213PD  table59<>+0(SB), Y1, Y3
+	VFMADD213PD  table60<>+0(SB), Y1, Y3
+	VFMADD213PD  table61<>+0(SB), Y1, Y3
+	VFMADD213PD  table62<>+0(SB), Y1, Y3
+	VFMADD213PD  table63<>+0(SB), Y1, Y3
+	VFMADD213PD  table64<>+0(SB), Y1, Y3
+	VFMADD213PD  table65<>+0(SB), Y1, Y3
+	VFMADD213PD  table66<>+0(SB), Y1, Y3
+	VFMADD213PD  table67<>+0(SB), Y1, Y3
+	VFMADD213PD  table68<>+0(SB), Y1, Y3
+	VFMADD213PD  table0<>+0(SB), Y1, Y3
+	VFMADD213PD  table22<>+0(SB), Y1, Y3
+	VFMADD213PD  table22<>+0(SB), Y1, Y3
+	VPSLLQ       $0x34, Y2, Y1
+	VMULPD       Y1, Y3, Y1
+	VCMPPD       $0x15, table2<>+0(SB), Y0, Y0
+	VANDPD       Y1, Y0, Y0
+	VMOVUPD      Y0, 32(AX)(R12*1)
+	VMOVUPD      (CX)(R13*1), Y0
+	VMOVUPD      table2<>+0(SB), Y1
+	VMAXPD       Y0, Y1, Y1
+	VMOVUPD      table1<>+0(SB), Y2
+	VMINPD       Y1, Y2, Y1
+	VMOVUPD      table57<>+0(SB), Y2
+	VFMADD231PD  table3<>+0(SB), Y1, Y2
+	VSUBPD       table57<>+0(SB), Y2, Y3
+	VFNMADD231PD table5<>+0(SB), Y3, Y1
+	VFNMADD231PD table6<>+0(SB), Y3, Y1
+	VMOVUPD      table58<>+0(SB), Y3
+	VFMADD213PD  table59<>+0(SB), Y1, Y3
+	VFMADD213PD  table60<>+0(SB), Y1, Y3
+	VFMADD213PD  table61<>+0(SB), Y1, Y3
+	VFMADD213PD  table62<>+0(SB), Y1, Y3
+	VFMADD213PD  table63<>+0(SB), Y1, Y3
+	VFMADD213PD  table64<>+0(SB), Y1, Y3
+	VFMADD213PD  table65<>+0(SB), Y1, Y3
+	VFMADD213PD  table66<>+0(SB), Y1, Y3
+	VFMADD213PD  table67<>+0(SB), Y1, Y3
+	VFMADD213PD  table68<>+0(SB), Y1, Y3
+	VFMADD213PD  table0<>+0(SB), Y1, Y3
+	VFMADD213PD  table22<>+0(SB), Y1, Y3
+	VFMADD213PD  table22<>+0(SB), Y1, Y3
+	VPSLLQ       $0x34, Y2, Y1
+	VMULPD       Y1, Y3, Y1
+	VCMPPD       $0x15, table2<>+0(SB), Y0, Y0
+	VANDPD       Y1, Y0, Y0
+	VMOVUPD      Y0, (CX)(R12*1)
+	VMOVUPD      32(CX)(R13*1), Y0
+	VMOVUPD      table2<>+0(SB), Y1
+	VMAXPD       Y0, Y1, Y1
+	VMOVUPD      table1<>+0(SB), Y2
+	VMINPD       Y1, Y2, Y1
+	VMOVUPD      table57<>+0(SB), Y2
+	VFMADD231PD  table3<>+0(SB), Y1, Y2
+	VSUBPD       table57<>+0(SB), Y2, Y3
+	VFNMADD231PD table5<>+0(SB), Y3, Y1
+	VFNMADD231PD table6<>+0(SB), Y3, Y1
+	VMOVUPD      table58<>+0(SB), Y3
+	VFMADD213PD  table59<>+0(SB), Y1, Y3
+	VFMADD213PD  table60<>+0(SB), Y1, Y3
+	VFMADD213PD  table61<>+0(SB), Y1, Y3
+	VFMADD213PD  table62<>+0(SB), Y1, Y3
+	VFMADD213PD  table63<>+0(SB), Y1, Y3
+	VFMADD213PD  table64<>+0(SB), Y1, Y3
+	VFMADD213PD  table65<>+0(SB), Y1, Y3
+	VFMADD213PD  table66<>+0(SB), Y1, Y3
+	VFMADD213PD  table67<>+0(SB), Y1, Y3
+	VFMADD213PD  table68<>+0(SB), Y1, Y3
+	VFMADD213PD  table0<>+0(SB), Y1, Y3
+	VFMADD213PD  table22<>+0(SB), Y1, Y3
+	VFMADD213PD  table22<>+0(SB), Y1, Y3
+	VPSLLQ       $0x34, Y2, Y1
+	VMULPD       Y1, Y3, Y1
+	VCMPPD       $0x15, table2<>+0(SB), Y0, Y0
+	VANDPD       Y1, Y0, Y0
+	VMOVUPD      Y0, 32(CX)(R12*1)
+	ADDQ         $0x08, SI
+	DECQ         DI
+	JNZ          loop173
+	JMP          next141
+
+upper164:
+	CMPL R12, $0x12
+	JAE  upper174
+	CMPL R12, $0x10
+	JAE  upper175
+
+loop176:
+	MOVQ         R8, R12
+	MOVQ         R9, R8
+	MOVQ         R10, R9
+	MOVQ         R11, R10
+	MOVL         (SI), R11
+	MOVL         4(SI), R13
+	VMOVUPD      (AX)(R13*1), Y0
+	VCMPPD       $0x11, table15<>+0(SB), Y0, Y1
+	VMOVUPD      table0<>+0(SB), Y2
+	VBLENDVPD    Y1, table16<>+0(SB), Y2, Y2
+	VMULPD       Y2, Y0, Y2
+	VPADDQ       table17<>+0(SB), Y2, Y2
+	VPSRLQ       $0x34, Y2, Y3
+	VORPD        table18<>+0(SB), Y3, Y3
+	VSUBPD       table19<>+0(SB), Y3, Y3
+	VANDPD       table20<>+0(SB), Y2, Y2
+	VPADDQ       table21<>+0(SB), Y2, Y2
+	VSUBPD       table0<>+0(SB), Y2, Y2
+	VADDPD       table22<>+0(SB), Y2, Y4
+	VDIVPD       Y4, Y2, Y4
+	VMULPD       Y4, Y4, Y5
+	VMOVUPD      Y2, Y6
+	VMOVUPD      table23<>+0(SB), Y7
+	VFMADD213PD  table24<>+0(SB), Y5, Y7
+	VFMADD213PD  table25<>+0(SB), Y5, Y7
+	VFMADD213PD  table26<>+0(SB), Y5, Y7
+	VFMADD213PD  table27<>+0(SB), Y5, Y7
+	VFMADD213PD  table28<>+0(SB), Y5, Y7
+	VFMADD213PD  table29<>+0(SB), Y5, Y7
+	VFMADD213PD  table30<>+0(SB), Y5, Y7
+	VFMADD213PD  table31<>+0(SB), Y5, Y7
+	VFMADD213PD  table32<>+0(SB), Y5, Y7
+	VFNMADD231PD Y7, Y5, Y6
+	VFNMADD231PD Y6, Y4, Y2
+	VFMADD231PD  table6<>+0(SB), Y3, Y2
+	VFMADD231PD  table5<>+0(SB), Y3, Y2
+	VANDPD       table33<>+0(SB), Y1, Y1
+	VSUBPD       Y1, Y2, Y1
+	VCMPPD       $0x15, table34<>+0(SB), Y0, Y2
+	VBLENDVPD    Y2, Y0, Y1, Y1
+	VCMPPD       $0x00, table35<>+0(SB), Y0, Y2
+	VBLENDVPD    Y2, table36<>+0(SB), Y1, Y1
+	VCMPPD       $0x11, table35<>+0(SB), Y0, Y0
+	VBLENDVPD    Y0, table37<>+0(SB), Y1, Y0
+	VMOVUPD      Y0, (AX)(R12*1)
+	VMOVUPD      32(AX)(R13*1), Y0
+	VCMPPD       $0x11, table15<>+0(SB), Y0, Y1
+	VMOVUPD      table0<>+0(SB), Y2
+	VBLENDVPD    Y1, table16<>+0(SB), Y2, Y2
+	VMULPD       Y2, Y0, Y2
+	VPADDQ       table17<>+0(SB), Y2, Y2
+	VPSRLQ       $0x34, Y2, Y3
+	VORPD        table18<>+0(SB), Y3, Y3
+	VSUBPD       table19<>+0(SB), Y3, Y3
+	VANDPD       table20<>+0(SB), Y2, Y2
+	VPADDQ       table21<>+0(SB), Y2, Y2
+	VSUBPD       table0<>+0(SB), Y2, Y2
+	VADDPD       table22<>+0(SB), Y2, Y4
+	VDIVPD       Y4, Y2, Y4
+	VMULPD       Y4, Y4, Y5
+	VMOVUPD      Y2, Y6
+	VMOVUPD      table23<>+0(SB), Y7
+	VFMADD213PD  table24<>+0(SB), Y5, Y7
+	VFMADD213PD  table25<>+0(SB), Y5, Y7
+	VFMADD213PD  table26<>+0(SB), Y5, Y7
+	VFMADD213PD  table27<>+0(SB), Y5, Y7
+	VFMADD213PD  table28<>+0(SB), Y5, Y7
+	VFMADD213PD  table29<>+0(SB), Y5, Y7
+	VFMADD213PD  table30<>+0(SB), Y5, Y7
+	VFMADD213PD  table31<>+0(SB), Y5, Y7
+	VFMADD213PD  table32<>+0(SB), Y5, Y7
+	VFNMADD231PD Y7, Y5, Y6
+	VFNMADD231PD Y6, Y4, Y2
+	VFMADD231PD  table6<>+0(SB), Y3, Y2
+	VFMADD231PD  table5<>+0(SB), Y3, Y2
+	VANDPD       table33<>+0(SB), Y1, Y1
+	VSUBPD       Y1, Y2, Y1
+	VCMPPD       $0x15, table34<>+0(SB), Y0, Y2
+	VBLENDVPD    Y2, Y0, Y1, Y1
+	VCMPPD       $0x00, table35<>+0(SB), Y0, Y2
+	VBLENDVPD    Y2, table36<>+0(SB), Y1, Y1
+	VCMPPD       $0x11, table35<>+0(SB), Y0, Y0
+	VBLENDVPD    Y0, table37<>+0(SB), Y1, Y0
+	VMOVUPD      Y0, 32(AX)(R12*1)
+	VMOVUPD      (CX)(R13*1), Y0
+	VCMPPD       $0x11, table15<>+0(SB), Y0, Y1
+	VMOVUPD      table0<>+0(SB), Y2
+	VBLENDVPD    Y1, table16<>+0(SB), Y2, Y2
+	VMULPD       Y2, Y0, Y2
+	VPADDQ       table17<>+0(SB), Y2, Y2
+	VPSRLQ       $0x34, Y2, Y3
+	VORPD        table18<>+0(SB), Y3, Y3
+	VSUBPD       table19<>+0(SB), Y3, Y3
+	VANDPD       table20<>+0(SB), Y2, Y2
+	VPADDQ       table21<>+0(SB), Y2, Y2
+	VSUBPD       table0<>+0(SB), Y2, Y2
+	VADDPD       table22<>+0(SB), Y2, Y4
+	VDIVPD       Y4, Y2, Y4
+	VMULPD       Y4, Y4, Y5
+	VMOVUPD      Y2, Y6
+	VMOVUPD      table23<>+0(SB), Y7
+	VFMADD213PD  table24<>+0(SB), Y5, Y7
+	VFMADD213PD  table25<>+0(SB), Y5, Y7
+	VFMADD213PD  table26<>+0(SB), Y5, Y7
+	VFMADD213PD  table27<>+0(SB), Y5, Y7
+	VFMADD213PD  table28<>+0(SB), Y5, Y7
+	VFMADD213PD  table29<>+0(SB), Y5, Y7
+	VFMADD213PD  table30<>+0(SB), Y5, Y7
+	VFMADD213PD  table31<>+0(SB), Y5, Y7
+	VFMADD213PD  table32<>+0(SB), Y5, Y7
+	VFNMADD231PD Y7, Y5, Y6
+	VFNMADD231PD Y6, Y4, Y2
+	VFMADD231PD  table6<>+0(SB), Y3, Y2
+	VFMADD231PD  table5<>+0(SB), Y3, Y2
+	VANDPD       table33<>+0(SB), Y1, Y1
+	VSUBPD       Y1, Y2, Y1
+	VCMPPD       $0x15, table34<>+0(SB), Y0, Y2
+	VBLENDVPD    Y2, Y0, Y1, Y1
+	VCMPPD       $0x00, table35<>+0(SB), Y0, Y2
+	VBLENDVPD    Y2, table36<>+0(SB), Y1, Y1
+	VCMPPD       $0x11, table35<>+0(SB), Y0, Y0
+	VBLENDVPD    Y0, table37<>+0(SB), Y1, Y0
+	VMOVUPD      Y0, (CX)(R12*1)
+	VMOVUPD      32(CX)(R13*1), Y0
+	VCMPPD       $0x11, table15<>+0(SB), Y0, Y1
+	VMOVUPD      table0<>+0(SB), Y2
+	VBLENDVPD    Y1, table16<>+0(SB), Y2, Y2
+	VMULPD       Y2, Y0, Y2
+	VPADDQ       table17<>+0(SB), Y2, Y2
+	VPSRLQ       $0x34, Y2, Y3
+	VORPD        table18<>+0(SB), Y3, Y3
+	VSUBPD       table19<>+0(SB), Y3, Y3
+	VANDPD       table20<>+0(SB), Y2, Y2
+	VPADDQ       table21<>+0(SB), Y2, Y2
+	VSUBPD       table0<>+0(SB), Y2, Y2
+	VADDPD       table22<>+0(SB), Y2, Y4
+	VDIVPD       Y4, Y2, Y4
+	VMULPD       Y4, Y4, Y5
+	VMOVUPD      Y2, Y6
+	VMOVUPD      table23<>+0(SB), Y7
+	VFMADD213PD  table24<>+0(SB), Y5, Y7
+	VFMADD213PD  table25<>+0(SB), Y5, Y7
+	VFMADD213PD  table26<>+0(SB), Y5, Y7
+	VFMADD213PD  table27<>+0(SB), Y5, Y7
+	VFMADD213PD  table28<>+0(SB), Y5, Y7
+	VFMADD213PD  table29<>+0(SB), Y5, Y7
+	VFMADD213PD  table30<>+0(SB), Y5, Y7
+	VFMADD213PD  table31<>+0(SB), Y5, Y7
+	VFMADD213PD  table32<>+0(SB), Y5, Y7
+	VFNMADD231PD Y7, Y5, Y6
+	VFNMADD231PD Y6, Y4, Y2
+	VFMADD231PD  table6<>+0(SB), Y3, Y2
+	VFMADD231PD  table5<>+0(SB), Y3, Y2
+	VANDPD       table33<>+0(SB), Y1, Y1
+	VSUBPD       Y1, Y2, Y1
+	VCMPPD       $0x15, table34<>+0(SB), Y0, Y2
+	VBLENDVPD    Y2, Y0, Y1, Y1
+	VCMPPD       $0x00, table35<>+0(SB), Y0, Y2
+	VBLENDVPD    Y2, table36<>+0(SB), Y1, Y1
+	VCMPPD       $0x11, table35<>+0(SB), Y0, Y0
+	VBLENDVPD    Y0, table37<>+0(SB), Y1, Y0
+	VMOVUPD      Y0, 32(CX)(R12*1)
+	ADDQ         $0x08, SI
+	DECQ         DI
+	JNZ          loop176
+	JMP          next141
+
+upper175:
+	CMPL R12, $0x11
+	JAE  upper177
+
+loop178:
+	MOVQ         R8, R12
+	MOVQ         R9, R8
+	MOVQ         R10, R9
+	MOVQ         R11, R10
+	MOVL         (SI), R11
+	MOVL         4(SI), R13
+	VMOVUPD      (AX)(R13*1), Y0
+	VMOVUPD      table39<>+0(SB), Y1
+	VFMADD231PD  table38<>+0(SB), Y0, Y1
+	VSUBPD       table39<>+0(SB), Y1, Y2
+	VMOVUPD      Y0, Y0
+	VFNMADD231PD table40<>+0(SB), Y2, Y0
+	VFNMADD231PD table41<>+0(SB), Y2, Y0
+	VMULPD       Y0, Y0, Y2
+	VMULPD       Y2, Y0, Y3
+	VMOVUPD      table42<>+0(SB), Y4
+	VFMADD213PD  table43<>+0(SB), Y2, Y4
+	VFMADD213PD  table44<>+0(SB), Y2, Y4
+	VFMADD213PD  table45<>+0(SB), Y2, Y4
+	VFMADD213PD  table46<>+0(SB), Y2, Y4
+	VFMADD213PD  table9<>+0(SB), Y2, Y4
+	VFMADD213PD  table47<>+0(SB), Y2, Y4
+	VFMADD213PD  table13<>+0(SB), Y2, Y4
+	VFNMADD231PD Y4, Y3, Y0
+	VMOVUPD      table48<>+0(SB), Y3
+	VFMADD213PD  table49<>+0(SB), Y2, Y3
+	VFMADD213PD  table50<>+0(SB), Y2, Y3
+	VFMADD213PD  table51<>+0(SB), Y2, Y3
+	VFMADD213PD  table52<>+0(SB), Y2, Y3
+	VFMADD213PD  table53<>+0(SB), Y2, Y3
+	VFMADD213PD  table12<>+0(SB), Y2, Y3
+	VFMADD213PD  table54<>+0(SB), Y2, Y3
+	VFMADD213PD  table0<>+0(SB), Y2, Y3
+	VPSLLQ       $0x3f, Y1, Y2
+	VBLENDVPD    Y2, Y3, Y0, Y4
+	VPSLLQ       $0x3e, Y1, Y5
+	VANDPD       table55<>+0(SB), Y5, Y5
+	VXORPD       Y5, Y4, Y4
+	VBLENDVPD    Y2, Y0, Y3, Y0
+	VPADDQ       table56<>+0(SB), Y1, Y1
+	VPSLLQ       $0x3e, Y1, Y1
+	VANDPD       table55<>+0(SB), Y1, Y1
+	VXORPD       Y1, Y0, Y0
+	VMOVUPD      Y4, (AX)(R12*1)
+	VMOVUPD      32(AX)(R13*1), Y0
+	VMOVUPD      table39<>+0(SB), Y1
+	VFMADD231PD  table38<>+0(SB), Y0, Y1
+	VSUBPD       table39<>+0(SB), Y1, Y2
+	VMOVUPD      Y0, Y0
+	VFNMADD231PD table40<>+0(SB), Y2, Y0
+	VFNMADD231PD table41<>+0(SB), Y2, Y0
+	VMULPD       Y0, Y0, Y2
+	VMULPD       Y2, Y0, Y3
+	VMOVUPD      table42<>+0(SB), Y4
+	VFMADD213PD  table43<>+0(SB), Y2, Y4
+	VFMADD213PD  table44<>+0(SB), Y2, Y4
+	VFMADD213PD  table45<>+0(SB), Y2, Y4
+	VFMADD213PD  table46<>+0(SB), Y2, Y4
+	VFMADD213PD  table9<>+0(SB), Y2, Y4
+	VFMADD213PD  table47<>+0(SB), Y2, Y4
+	VFMADD213PD  table13<>+0(SB), Y2, Y4
+	VFNMADD231PD Y4, Y3, Y0
+	VMOVUPD      table48<>+0(SB), Y3
+	VFMADD213PD  table49<>+0(SB), Y2, Y3
+	VFMADD213PD  table50<>+0(SB), Y2, Y3
+	VFMADD213PD  table51<>+0(SB), Y2, Y3
+	VFMADD213PD  table52<>+0(SB), Y2, Y3
+	VFMADD213PD  table53<>+0(SB), Y2, Y3
+	VFMADD213PD  table12<>+0(SB), Y2, Y3
+	VFMADD213PD  table54<>+0(SB), Y2, Y3
+	VFMADD213PD  table0<>+0(SB), Y2, Y3
+	VPSLLQ       $0x3f, Y1, Y2
+	VBLENDVPD    Y2, Y3, Y0, Y4
+	VPSLLQ       $0x3e, Y1, Y5
+	VANDPD       table55<>+0(SB), Y5, Y5
+	VXORPD       Y5, Y4, Y4
+	VBLENDVPD    Y2, Y0, Y3, Y0
+	VPADDQ       table56<>+0(SB), Y1, Y1
+	VPSLLQ       $0x3e, Y1, Y1
+	VANDPD       table55<>+0(SB), Y1, Y1
+	VXORPD       Y1, Y0, Y0
+	VMOVUPD      Y4, 32(AX)(R12*1)
+	VMOVUPD      (CX)(R13*1), Y0
+	VMOVUPD      table39<>+0(SB), Y1
+	VFMADD231PD  table38<>+0(SB), Y0, Y1
+	VSUBPD       table39<>+0(SB), Y1, Y2
+	VMOVUPD      Y0, Y0
+	VFNMADD231PD table40<>+0(SB), Y2, Y0
+	VFNMADD231PD table41<>+0(SB), Y2, Y0
+	VMULPD       Y0, Y0, Y2
+	VMULPD       Y2, Y0, Y3
+	VMOVUPD      table42<>+0(SB), Y4
+	VFMADD213PD  table43<>+0(SB), Y2, Y4
+	VFMADD213PD  table44<>+0(SB), Y2, Y4
+	VFMADD213PD  table45<>+0(SB), Y2, Y4
+	VFMADD213PD  table46<>+0(SB), Y2, Y4
+	VFMADD213PD  table9<>+0(SB), Y2, Y4
+	VFMADD213PD  table47<>+0(SB), Y2, Y4
+	VFMADD213PD  table13<>+0(SB), Y2, Y4
+	VFNMADD231PD Y4, Y3, Y0
+	VMOVUPD      table48<>+0(SB), Y3
+	VFMADD213PD  table49<>+0(SB), Y2, Y3
+	VFMADD213PD  table50<>+0(SB), Y2, Y3
+	VFMADD213PD  table51<>+0(SB), Y2, Y3
+	VFMADD213PD  table52<>+0(SB), Y2, Y3
+	VFMADD213PD  table53<>+0(SB), Y2, Y3
+	VFMADD213PD  table12<>+0(SB), Y2, Y3
+	VFMADD213PD  table54<>+0(SB), Y2, Y3
+	VFMADD213PD  table0<>+0(SB), Y2, Y3
+	VPSLLQ       $0x3f, Y1, Y2
+	VBLENDVPD    Y2, Y3, Y0, Y4
+	VPSLLQ       $0x3e, Y1, Y5
+	VANDPD       table55<>+0(SB), Y5, Y5
+	VXORPD       Y5, Y4, Y4
+	VBLENDVPD    Y2, Y0, Y3, Y0
+	VPADDQ       table56<>+0(SB), Y1, Y1
+	VPSLLQ       $0x3e, Y1, Y1
+	VANDPD       table55<>+0(SB), Y1, Y1
+	VXORPD       Y1, Y0, Y0
+	VMOVUPD      Y4, (CX)(R12*1)
+	VMOVUPD      32(CX)(R13*1), Y0
+	VMOVUPD      table39<>+0(SB), Y1
+	VFMADD231PD  table38<>+0(SB), Y0, Y1
+	VSUBPD       table39<>+0(SB), Y1, Y2
+	VMOVUPD      Y0, Y0
+	VFNMADD231PD table40<>+0(SB), Y2, Y0
+	VFNMADD231PD table41<>+0(SB), Y2, Y0
+	VMULPD       Y0, Y0, Y2
+	VMULPD       Y2, Y0, Y3
+	VMOVUPD      table42<>+0(SB), Y4
+	VFMADD213PD  table43<>+0(SB), Y2, Y4
+	VFMADD213PD  table44<>+0(SB), Y2, Y4
+	VFMADD213PD  table45<>+0(SB), Y2, Y4
+	VFMADD213PD  table46<>+0(SB), Y2, Y4
+	VFMADD213PD  table9<>+0(SB), Y2, Y4
+	VFMADD213PD  table47<>+0(SB), Y2, Y4
+	VFMADD213PD  table13<>+0(SB), Y2, Y4
+	VFNMADD231PD Y4, Y3, Y0
+	VMOVUPD      table48<>+0(SB), Y3
+	VFMADD213PD  table49<>+0(SB), Y2, Y3
+	VFMADD213PD  table50<>+0(SB), Y2, Y3
+	VFMADD213PD  table51<>+0(SB), Y2, Y3
+	VFMADD213PD  table52<>+0(SB), Y2, Y3
+	VFMADD213PD  table53<>+0(SB), Y2, Y3
+	VFMADD213PD  table12<>+0(SB), Y2, Y3
+	VFMADD213PD  table54<>+0(SB), Y2, Y3
+	VFMADD213PD  table0<>+0(SB), Y2, Y3
+	VPSLLQ       $0x3f, Y1, Y2
+	VBLENDVPD    Y2, Y3, Y0, Y4
+	VPSLLQ       $0x3e, Y1, Y5
+	VANDPD       table55<>+0(SB), Y5, Y5
+	VXORPD       Y5, Y4, Y4
+	VBLENDVPD    Y2, Y0, Y3, Y0
+	VPADDQ       table56<>+0(SB), Y1, Y1
+	VPSLLQ       $0x3e, Y1, Y1
+	VANDPD       table55<>+0(SB), Y1, Y1
+	VXORPD       Y1, Y0, Y0
+	VMOVUPD      Y4, 32(CX)(R12*1)
+	ADDQ         $0x08, SI
+	DECQ         DI
+	JNZ          loop178
+	JMP          next141
+
+upper177:
+loop179:
+	MOVQ         R8, R12
+	MOVQ         R9, R8
+	MOVQ         R10, R9
+	MOVQ         R11, R10
+	MOVL         (SI), R11
+	MOVL         4(SI), R13
+	VMOVUPD      (AX)(R13*1), Y0
+	VMOVUPD      table39<>+0(SB), Y1
+	VFMADD231PD  table38<>+0(SB), Y0, Y1
+	VSUBPD       table39<>+0(SB), Y1, Y2
+	VMOVUPD      Y0, Y0
+	VFNMADD231PD table40<>+0(SB), Y2, Y0
+	VFNMADD231PD table41<>+0(SB), Y2, Y0
+	VMULPD       Y0, Y0, Y2
+	VMULPD       Y2, Y0, Y3
+	VMOVUPD      table42<>+0(SB), Y4
+	VFMADD213PD  table43<>+0(SB), Y2, Y4
+	VFMADD213PD  table44<>+0(SB), Y2, Y4
+	VFMADD213PD  table45<>+0(SB), Y2, Y4
+	VFMADD213PD  table46<>+0(SB), Y2, Y4
+	VFMADD213PD  table9<>+0(SB), Y2, Y4
+	VFMADD213PD  table47<>+0(SB), Y2, Y4
+	VFMADD213PD  table13<>+0(SB), Y2, Y4
+	VFNMADD231PD Y4, Y3, Y0
+	VMOVUPD      table48<>+0(SB), Y3
+	VFMADD213PD  table49<>+0(SB), Y2, Y3
+	VFMADD213PD  table50<>+0(SB), Y2, Y3
+	VFMADD213PD  table51<>+0(SB), Y2, Y3
+	VFMADD213PD  table52<>+0(SB), Y2, Y3
+	VFMADD213PD  table53<>+0(SB), Y2, Y3
+	VFMADD213PD  table12<>+0(SB), Y2, Y3
+	VFMADD213PD  table54<>+0(SB), Y2, Y3
+	VFMADD213PD  table0<>+0(SB), Y2, Y3
+	VPSLLQ       $0x3f, Y1, Y2
+	VBLENDVPD    Y2, Y3, Y0, Y4
+	VPSLLQ       $0x3e, Y1, Y5
+	VANDPD       table55<>+0(SB), Y5, Y5
+	VXORPD       Y5, Y4, Y4
+	VBLENDVPD    Y2, Y0, Y3, Y0
+	VPADDQ       table56<>+0(SB), Y1, Y1
+	VPSLLQ       $0x3e, Y1, Y1
+	VANDPD       table55<>+0(SB), Y1, Y1
+	VXORPD       Y1, Y0, Y0
+	VMOVUPD      Y0, (AX)(R12*1)
+	VMOVUPD      32(AX)(R13*1), Y0
+	VMOVUPD      table39<>+0(SB), Y1
+	VFMADD231PD  table38<>+0(SB), Y0, Y1
+	VSUBPD       table39<>+0(SB), Y1, Y2
+	VMOVUPD      Y0, Y0
+	VFNMADD231PD table40<>+0(SB), Y2, Y0
+	VFNMADD231PD table41<>+0(SB), Y2, Y0
+	VMULPD       Y0, Y0, Y2
+	VMULPD       Y2, Y0, Y3
+	VMOVUPD      table42<>+0(SB), Y4
+	VFMADD213PD  table43<>+0(SB), Y2, Y4
+	VFMADD213PD  table44<>+0(SB), Y2, Y4
+	VFMADD213PD  table45<>+0(SB), Y2, Y4
+	VFMADD213PD  table46<>+0(SB), Y2, Y4
+	VFMADD213PD  table9<>+0(SB), Y2, Y4
+	VFMADD213PD  table47<>+0(SB), Y2, Y4
+	VFMADD213PD  table13<>+0(SB), Y2, Y4
+	VFNMADD231PD Y4, Y3, Y0
+	VMOVUPD      table48<>+0(SB), Y3
+	VFMADD213PD  table49<>+0(SB), Y2, Y3
+	VFMADD213PD  table50<>+0(SB), Y2, Y3
+	VFMADD213PD  table51<>+0(SB), Y2, Y3
+	VFMADD213PD  table52<>+0(SB), Y2, Y3
+	VFMADD213PD  table53<>+0(SB), Y2, Y3
+	VFMADD213PD  table12<>+0(SB), Y2, Y3
+	VFMADD213PD  table54<>+0(SB), Y2, Y3
+	VFMADD213PD  table0<>+0(SB), Y2, Y3
+	VPSLLQ       $0x3f, Y1, Y2
+	VBLENDVPD    Y2, Y3, Y0, Y4
+	VPSLLQ       $0x3e, Y1, Y5
+	VANDPD       table55<>+0(SB), Y5, Y5
+	VXORPD       Y5, Y4, Y4
+	VBLENDVPD    Y2, Y0, Y3, Y0
+	VPADDQ       table56<>+0(SB), Y1, Y1
+	VPSLLQ       $0x3e, Y1, Y1
+	VANDPD       table55<>+0(SB), Y1, Y1
+	VXORPD       Y1, Y0, Y0
+	VMOVUPD      Y0, 32(AX)(R12*1)
+	VMOVUPD      (CX)(R13*1), Y0
+	VMOVUPD      table39<>+0(SB), Y1
+	VFMADD231PD  table38<>+0(SB), Y0, Y1
+	VSUBPD       table39<>+0(SB), Y1, Y2
+	VMOVUPD      Y0, Y0
+	VFNMADD231PD table40<>+0(SB), Y2, Y0
+	VFNMADD231PD table41<>+0(SB), Y2, Y0
+	VMULPD       Y0, Y0, Y2
+	VMULPD       Y2, Y0, Y3
+	VMOVUPD      table42<>+0(SB), Y4
+	VFMADD213PD  table43<>+0(SB), Y2, Y4
+	VFMADD213PD  table44<>+0(SB), Y2, Y4
+	VFMADD213PD  table45<>+0(SB), Y2, Y4
+	VFMADD213PD  table46<>+0(SB), Y2, Y4
+	VFMADD213PD  table9<>+0(SB), Y2, Y4
+	VFMADD213PD  table47<>+0(SB), Y2, Y4
+	VFMADD213PD  table13<>+0(SB), Y2, Y4
+	VFNMADD231PD Y4, Y3, Y0
+	VMOVUPD      table48<>+0(SB), Y3
+	VFMADD213PD  table49<>+0(SB), Y2, Y3
+	VFMADD213PD  table50<>+0(SB), Y2, Y3
+	VFMADD213PD  table51<>+0(SB), Y2, Y3
+	VFMADD213PD  table52<>+0(SB), Y2, Y3
+	VFMADD213PD  table53<>+0(SB), Y2, Y3
+	VFMADD213PD  table12<>+0(SB), Y2, Y3
+	VFMADD213PD  table54<>+0(SB), Y2, Y3
+	VFMADD213PD  table0<>+0(SB), Y2, Y3
+	VPSLLQ       $0x3f, Y1, Y2
+	VBLENDVPD    Y2, Y3, Y0, Y4
+	VPSLLQ       $0x3e, Y1, Y5
+	VANDPD       table55<>+0(SB), Y5, Y5
+	VXORPD       Y5, Y4, Y4
+	VBLENDVPD    Y2, Y0, Y3, Y0
+	VPADDQ       table56<>+0(SB), Y1, Y1
+	VPSLLQ       $0x3e, Y1, Y1
+	VANDPD       table55<>+0(SB), Y1, Y1
+	VXORPD       Y1, Y0, Y0
+	VMOVUPD      Y0, (CX)(R12*1)
+	VMOVUPD      32(CX)(R13*1), Y0
+	VMOVUPD      table39<>+0(SB), Y1
+	VFMADD231PD  table38<>+0(SB), Y0, Y1
+	VSUBPD       table39<>+0(SB), Y1, Y2
+	VMOVUPD      Y0, Y0
+	VFNMADD231PD table40<>+0(SB), Y2, Y0
+	VFNMADD231PD table41<>+0(SB), Y2, Y0
+	VMULPD       Y0, Y0, Y2
+	VMULPD       Y2, Y0, Y3
+	VMOVUPD      table42<>+0(SB), Y4
+	VFMADD213PD  table43<>+0(SB), Y2, Y4
+	VFMADD213PD  table44<>+0(SB), Y2, Y4
+	VFMADD213PD  table45<>+0(SB), Y2, Y4
+	VFMADD213PD  table46<>+0(SB), Y2, Y4
+	VFMADD213PD  table9<>+0(SB), Y2, Y4
+	VFMADD213PD  table47<>+0(SB), Y2, Y4
+	VFMADD213PD  table13<>+0(SB), Y2, Y4
+	VFNMADD231PD Y4, Y3, Y0
+	VMOVUPD      table48<>+0(SB), Y3
+	VFMADD213PD  table49<>+0(SB), Y2, Y3
+	VFMADD213PD  table50<>+0(SB), Y2, Y3
+	VFMADD213PD  table51<>+0(SB), Y2, Y3
+	VFMADD213PD  table52<>+0(SB), Y2, Y3
+	VFMADD213PD  table53<>+0(SB), Y2, Y3
+	VFMADD213PD  table12<>+0(SB), Y2, Y3
+	VFMADD213PD  table54<>+0(SB), Y2, Y3
+	VFMADD213PD  table0<>+0(SB), Y2, Y3
+	VPSLLQ       $0x3f, Y1, Y2
+	VBLENDVPD    Y2, Y3, Y0, Y4
+	VPSLLQ       $0x3e, Y1, Y5
+	VANDPD       table55<>+0(SB), Y5, Y5
+	VXORPD       Y5, Y4, Y4
+	VBLENDVPD    Y2, Y0, Y3, Y0
+	VPADDQ       table56<>+0(SB), Y1, Y1
+	VPSLLQ       $0x3e, Y1, Y1
+	VANDPD       table55<>+0(SB), Y1, Y1
+	VXORPD       Y1, Y0, Y0
+	VMOVUPD      Y0, 32(CX)(R12*1)
+	ADDQ         $0x08, SI
+	DECQ         DI
+	JNZ          loop179
+	JMP          next141
+
+upper174:
+	CMPL R12, $0x13
+	JAE  upper180
+
+loop181:
+	MOVQ    R8, R12
+	MOVQ    R9, R8
+	MOVQ    R10, R9
+	MOVQ    R11, R10
+	MOVL    (SI), R11
+	MOVL    4(SI), R13
+	MOVL    8(SI), R14
+	MOVL    12(SI), R15
+	VMOVUPD (AX)(R14*1), Y0
+	VCMPPD  $0x1e, (AX)(R15*1), Y0, Y0
+	VANDPD  (AX)(R13*1), Y0, Y0
+	VMOVUPD Y0, (AX)(R12*1)
+	VMOVUPD 32(AX)(R14*1), Y0
+	VCMPPD  $0x1e, 32(AX)(R15*1), Y0, Y0
+	VANDPD  32(AX)(R13*1), Y0, Y0
+	VMOVUPD Y0, 32(AX)(R12*1)
+	VMOVUPD (CX)(R14*1), Y0
+	VCMPPD  $0x1e, (CX)(R15*1), Y0, Y0
+	VANDPD  (CX)(R13*1), Y0, Y0
+	VMOVUPD Y0, (CX)(R12*1)
+	VMOVUPD 32(CX)(R14*1), Y0
+	VCMPPD  $0x1e, 32(CX)(R15*1), Y0, Y0
+	VANDPD  32(CX)(R13*1), Y0, Y0
+	VMOVUPD Y0, 32(CX)(R12*1)
+	ADDQ    $0x10, SI
+	DECQ    DI
+	JNZ     loop181
+	JMP     next141
+
+upper180:
+	CMPL R12, $0x14
+	JAE  upper182
+
+loop183:
+	MOVL    8(SI), R12
+	VMOVUPD (AX)(R12*1), Y0
+	VMOVUPD 32(AX)(R12*1), Y1
+	VMOVUPD (CX)(R12*1), Y2
+	VMOVUPD 32(CX)(R12*1), Y3
+	MOVL    12(SI), R12
+	VMULPD  (AX)(R12*1), Y0, Y0
+	VMULPD  32(AX)(R12*1), Y1, Y1
+	VMULPD  (CX)(R12*1), Y2, Y2
+	VMULPD  32(CX)(R12*1), Y3, Y3
+	MOVQ    R8, R12
+	MOVQ    R9, R8
+	MOVQ    R10, R9
+	MOVQ    R11, R10
+	MOVL    (SI), R11
+	VMOVUPD Y0, (AX)(R12*1)
+	VMOVUPD Y1, 32(AX)(R12*1)
+	VMOVUPD Y2, (CX)(R12*1)
+	VMOVUPD Y3, 32(CX)(R12*1)
+	ADDQ    $0x10, SI
+	DECQ    DI
+	JNZ     loop183
+	JMP     next141
+
+upper182:
+loop184:
+	MOVL        8(SI), R12
+	VMOVUPD     (AX)(R12*1), Y0
+	VMOVUPD     32(AX)(R12*1), Y1
+	VMOVUPD     (CX)(R12*1), Y2
+	VMOVUPD     32(CX)(R12*1), Y3
+	MOVL        12(SI), R12
+	VMULPD      (AX)(R12*1), Y0, Y0
+	VMULPD      32(AX)(R12*1), Y1, Y1
+	VMULPD      (CX)(R12*1), Y2, Y2
+	VMULPD      32(CX)(R12*1), Y3, Y3
+	MOVL        16(SI), R12
+	MOVL        20(SI), R13
+	VMOVUPD     (AX)(R12*1), Y4
+	VFMADD231PD (AX)(R13*1), Y4, Y0
+	VMOVUPD     32(AX)(R12*1), Y4
+	VFMADD231PD 32(AX)(R13*1), Y4, Y1
+	VMOVUPD     (CX)(R12*1), Y4
+	VFMADD231PD (CX)(R13*1), Y4, Y2
+	VMOVUPD     32(CX)(R12*1), Y4
+	VFMADD231PD 32(CX)(R13*1), Y4, Y3
+	MOVQ        R8, R12
+	MOVQ        R9, R8
+	MOVQ        R10, R9
+	MOVQ        R11, R10
+	MOVL        (SI), R11
+	VMOVUPD     Y0, (AX)(R12*1)
+	VMOVUPD     Y1, 32(AX)(R12*1)
+	VMOVUPD     Y2, (CX)(R12*1)
+	VMOVUPD     Y3, 32(CX)(R12*1)
+	ADDQ        $0x18, SI
+	DECQ        DI
+	JNZ         loop184
+	JMP         next141
+
+end142:
+	MOVQ inputStride+120(FP), SI
+	LEAQ (DX)(SI*8), DX
+	MOVQ inputStride+120(FP), SI
+	LEAQ (BX)(SI*8), BX
+	JMP  step139
+
+done140:
+	VLDMXCSR (SP)
+	VZEROUPPER
+	RET

@@ -7,3 +7,7 @@ package lanes
 func interpret(code []uint32, registers, input, tape []float64, inputAt, inputStride, tapeAt, tapeStride, steps int) {
 	interpretGo(code, registers, input, tape, inputAt, inputStride, tapeAt, tapeStride, steps)
 }
+
+func interpretTwo(code []uint32, registers, input, otherRegisters, otherInput []float64, inputStride, steps int) {
+	interpretTwoGo(code, registers, input, otherRegisters, otherInput, inputStride, steps)
+}

@@ -128,3 +128,26 @@ func TestDerivatives(t *testing.T) {
 		}
 	}
 }
+
+func TestTwoMachinesGiveTheBitsOfEachAlone(t *testing.T) {
+	tr := NewTrace()
+	x, state := tr.Load(Input, 0), tr.Load(State, 0)
+	tr.Store(State, 0, tr.MulAdd(tr.Exp(-x), state, tr.Gate(tr.Log(x), x, tr.Reciprocal(tr.Load(Input, 1)))))
+	p, done, steps := tr.Compile(Frames{State: 1, Input: 2}), [2]int{3, 8}, [2]int{30, 23}
+	simdtest.EachPath(t, func(t *testing.T) {
+		var both [2]*Machine
+		for k := range both {
+			both[k] = run(t, p, nil, steps[k])
+			clear(both[k].State)
+			_ = both[k].Run(t.Context(), done[k])
+		}
+		if err := ResumeTwo(t.Context(), both, done, steps); err != nil {
+			t.Fatal(err)
+		}
+		for k, m := range both {
+			if want := run(t, p, nil, steps[k]).State[0]; m.State[0] != want {
+				t.Errorf("machine %d ends at %v, want %v", k, m.State[0], want)
+			}
+		}
+	})
+}

@@ -1,6 +1,7 @@
 package lanes
 
 import (
+	"cmp"
 	"context"
 	"unsafe"
 )
@@ -81,7 +82,7 @@ func (m *Machine) Resume(ctx context.Context, done, steps int) error {
 		if p.unrolled != nil && steps-done >= unroll {
 			code, stride = p.unrolled, unroll
 		}
-		n := min((steps-done)/stride, 1+1<<19/len(code)) // Go cannot preempt assembly
+		n := min((steps-done)/stride, stepsAtOnce(code))
 		at, end := done, done+n*stride
 		if p.Backward {
 			at, stride = steps-done-stride, -stride
@@ -92,3 +93,29 @@ func (m *Machine) Resume(ctx context.Context, done, steps int) error {
 	}
 	return nil
 }
+
+// ResumeTwo is Resume for two machines with one program, which goes forward and has no tape. Most of an instruction's
+// time goes to reading it, and they share that.
+func ResumeTwo(ctx context.Context, m [2]*Machine, done, steps [2]int) error {
+	p := m[0].program
+	if p != m[1].program || p.Tape > 0 || p.Backward {
+		panic("lanes: these machines cannot run together")
+	}
+	code, stride := p.step, 1
+	if p.unrolled != nil {
+		code, stride = p.unrolled, unroll
+	}
+	for ctx.Err() == nil {
+		n := min(min(steps[0]-done[0], steps[1]-done[1])/stride, stepsAtOnce(code))
+		if n <= 0 {
+			break
+		}
+		input := func(k int) []float64 { return Flat(m[k].Input[done[k]*p.Input : steps[k]*p.Input]) }
+		interpretTwo(code, Flat(m[0].registers), input(0), Flat(m[1].registers), input(1), stride*p.Input*Width, n)
+		done[0], done[1] = done[0]+n*stride, done[1]+n*stride
+	}
+	return cmp.Or(m[0].Resume(ctx, done[0], steps[0]), m[1].Resume(ctx, done[1], steps[1]))
+}
+
+// stepsAtOnce bounds a call, since Go cannot preempt assembly.
+func stepsAtOnce(code []uint32) int { return 1 + 1<<19/len(code) }

@@ -18,6 +18,8 @@ func main() {
 	const signature = "func(code []uint32, registers, input, tape []float64, inputAt, inputStride, tapeAt, tapeStride, steps int)"
 	vec.Generate("../../../../solver/statespace/lanes/interpret", func(v vec.ISA) {
 		v.Func("interpret", signature, func() { flushingToZero(func() { interpret(v) }) })
+		v.Func("interpretTwo", "func(code []uint32, registers, input, otherRegisters, otherInput []float64, inputStride, steps int)",
+			func() { flushingToZero(func() { interpretTwo(v) }) })
 	})
 }
 
@@ -35,34 +37,62 @@ func flushingToZero(body func()) {
 	build.VLDMXCSR(saved)
 }
 
+// An area has a base address for each of the machines that run together.
+type area []reg.Register
+
 // machine holds the interpreter's general registers.
 type machine struct {
 	vec.ISA
-	pc, registers, input, tape reg.Register
-	count                      reg.GPVirtual       // instructions left in the run
-	results                    [lead]reg.GPVirtual // the offsets of the next ones
+	pc                     reg.Register
+	registers, input, tape area
+	count                  reg.GPVirtual       // instructions left in the run
+	results                [lead]reg.GPVirtual // the offsets of the next ones
 }
 
 func interpret(v vec.ISA) {
-	m := machine{v, build.GP64(), vec.Base("registers"), vec.Base("input"), vec.Base("tape"), build.GP64(), [lead]reg.GPVirtual{}}
+	m := machine{ISA: v, registers: area{vec.Base("registers")}, input: area{vec.Base("input")}, tape: area{vec.Base("tape")}}
+	m.input.advance("inputAt")
+	m.tape.advance("tapeAt")
+	m.run(func() {
+		m.input.advance("inputStride")
+		m.tape.advance("tapeStride")
+	})
+}
+
+// interpretTwo is for code that has no tape.
+func interpretTwo(v vec.ISA) {
+	m := machine{ISA: v, registers: area{vec.Base("registers"), vec.Base("otherRegisters")}, input: area{vec.Base("input"), vec.Base("otherInput")}}
+	m.tape = m.input
+	m.run(func() { m.input.advance("inputStride") })
+}
+
+func (a area) advance(by string) {
+	for _, frame := range a {
+		build.LEAQ(operand.Mem{Base: frame, Index: vec.Word(by), Scale: 8}, frame)
+	}
+}
+
+// run does the steps, and moves the frames on after each.
+func (m machine) run(advance func()) {
+	m.pc, m.count = build.GP64(), build.GP64()
 	for i := range m.results {
 		m.results[i] = build.GP64()
 	}
-	advance := func(frame reg.Register, by string) {
-		build.LEAQ(operand.Mem{Base: frame, Index: vec.Word(by), Scale: 8}, frame)
+	// The steps are counted in memory, since two machines leave no register for them.
+	left, top, done := build.AllocLocal(8), vec.NewLabel("step"), vec.NewLabel("done")
+	build.MOVQ(vec.Word("steps"), left)
+	build.Label(string(top))
+	build.DECQ(left)
+	build.JL(done)
+	build.Load(build.Param("code").Base(), m.pc)
+	for i, result := range m.results {
+		build.MOVL(operand.Mem{Base: m.pc, Disp: 4 * i}, result.As32())
 	}
-	advance(m.input, "inputAt")
-	advance(m.tape, "tapeAt")
-	vec.Repeat(vec.Word("steps"), func() {
-		build.Load(build.Param("code").Base(), m.pc)
-		for i, result := range m.results {
-			build.MOVL(operand.Mem{Base: m.pc, Disp: 4 * i}, result.As32())
-		}
-		build.ADDQ(operand.U8(4*lead), m.pc)
-		m.step()
-		advance(m.input, "inputStride")
-		advance(m.tape, "tapeStride")
-	})
+	build.ADDQ(operand.U8(4*lead), m.pc)
+	m.step()
+	advance()
+	build.JMP(top)
+	build.Label(string(done))
 }
 
 // step runs the code once. The handlers are in the order of the opcodes.
@@ -77,7 +107,7 @@ func (m machine) step() {
 	}
 	same := func(x vec.Reg) vec.Reg { return x }
 	for _, h := range []struct {
-		to, from reg.Register
+		to, from area
 		f        func(vec.Reg) vec.Reg
 	}{
 		{m.registers, m.input, same},
@@ -133,14 +163,14 @@ func (m machine) loop(count reg.Register, words int, body func()) {
 }
 
 // vector returns the parts, one for each register, of the vector that a word of code addresses.
-func (m machine) vector(base reg.Register, word int) []operand.Mem {
+func (m machine) vector(base area, word int) []operand.Mem {
 	offset := build.GP64()
 	build.MOVL(operand.Mem{Base: m.pc, Disp: 4 * word}, offset.As32())
 	return m.parts(base, offset)
 }
 
 // result is vector for the instruction's result. Its first word takes that one's place in the queue.
-func (m machine) result(base reg.Register) []operand.Mem {
+func (m machine) result(base area) []operand.Mem {
 	offset := build.GP64()
 	build.MOVQ(m.results[0], offset)
 	for i := 1; i < lead; i++ {
@@ -150,14 +180,16 @@ func (m machine) result(base reg.Register) []operand.Mem {
 	return m.parts(base, offset)
 }
 
-func (m machine) parts(base, offset reg.Register) (parts []operand.Mem) {
-	for i := range width / m.Lanes {
-		parts = append(parts, operand.Mem{Base: base, Index: offset, Scale: 1, Disp: i * m.Bytes()})
+func (m machine) parts(bases area, offset reg.Register) (parts []operand.Mem) {
+	for _, base := range bases {
+		for i := range width / m.Lanes {
+			parts = append(parts, operand.Mem{Base: base, Index: offset, Scale: 1, Disp: i * m.Bytes()})
+		}
 	}
 	return parts
 }
 
-func (m machine) load(base reg.Register, word int) (values []vec.Reg) {
+func (m machine) load(base area, word int) (values []vec.Reg) {
 	for _, part := range m.vector(base, word) {
 		values = append(values, m.Load(part))
 	}
@@ -211,7 +243,7 @@ func (m machine) longSums(accumulate func(vec.Reg, vec.Op, vec.Op)) {
 	})
 }
 
-func (m machine) unary(to, from reg.Register, f func(vec.Reg) vec.Reg) {
+func (m machine) unary(to, from area, f func(vec.Reg) vec.Reg) {
 	m.loop(m.count, 2, func() {
 		dst := m.result(to)
 		for i, part := range m.vector(from, 1) {
