@@ -1,13 +1,17 @@
 // Package arrays makes, gathers and extends the flat columns in which data is held.
 package arrays
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/gpfit/gpfit/internal/base/memory"
+)
 
 // Zeros returns count columns, which share no memory.
 func Zeros(count, length int) [][]float64 {
 	columns := make([][]float64, count)
 	for j := range columns {
-		columns[j] = make([]float64, length)
+		columns[j] = memory.Floats(length)
 	}
 	return columns
 }

@@ -22,6 +22,20 @@ func Where(n int, keep func(row int) bool) []int {
 	return rows
 }
 
+// Range returns the least and the greatest of values that have no NaN.
+func Range(values []float64) (least, most float64) {
+	least, most = math.Inf(1), math.Inf(-1)
+	for _, v := range values {
+		if v < least {
+			least = v
+		}
+		if v > most {
+			most = v
+		}
+	}
+	return least, most
+}
+
 // ShortDot takes as much of y as x has. It is inlined, which on a few terms beats a vector loop.
 func ShortDot(x, y []float64) (sum float64) {
 	y = y[:len(x)]

@@ -8,12 +8,13 @@ import (
 )
 
 // preferHugePages asks for 2 MB pages under a large array, which spares most page faults and TLB misses.
-func preferHugePages[T int64 | float64](x []T) {
+func preferHugePages[T int32 | int64 | float64](x []T) {
 	const worthwhile = 4 << 20
-	if 8*len(x) < worthwhile {
+	size := len(x) * int(unsafe.Sizeof(x[0]))
+	if size < worthwhile {
 		return
 	}
-	bytes := unsafe.Slice((*byte)(unsafe.Pointer(&x[0])), 8*len(x))
+	bytes := unsafe.Slice((*byte)(unsafe.Pointer(&x[0])), size)
 	page := os.Getpagesize()
 	bytes = bytes[-uintptr(unsafe.Pointer(&x[0]))%uintptr(page):]
 	_ = unix.Madvise(bytes[:len(bytes)/page*page], unix.MADV_HUGEPAGE) // only advice

@@ -8,6 +8,7 @@ import (
 
 	"github.com/gpfit/gpfit/internal/base/arith"
 	"github.com/gpfit/gpfit/internal/base/arrays"
+	"github.com/gpfit/gpfit/internal/base/memory"
 	"github.com/gpfit/gpfit/internal/base/parallel"
 )
 
@@ -16,7 +17,7 @@ import (
 // It is a radix sort from the leading digit. The first pass deals the values out to buckets that fit in cache,
 // and each of those is then sorted on its own.
 func Sort(values []float64, first int32) (sorted []float64, rows []int32) {
-	sorted, rows = make([]float64, len(values)), make([]int32, len(values))
+	sorted, rows = memory.Floats(len(values)), memory.Zeros[int32](len(values))
 	ctx, size := context.Background(), max(taskRows, arith.CeilDiv(len(values), mostTasks))
 	d := newDigit(values, arith.CeilDiv(len(values), cachedBucket), 0)
 	next := make([][]int32, arith.CeilDiv(len(values), size)) // where each task puts its next value of each bucket
@@ -58,15 +59,7 @@ type digit struct {
 
 // newDigit has one bucket only if one was asked for, or if all the values are equal.
 func newDigit(values []float64, buckets, depth int) digit {
-	least, most := math.Inf(1), math.Inf(-1)
-	for _, t := range values {
-		if t < least {
-			least = t
-		}
-		if t > most {
-			most = t
-		}
-	}
+	least, most := arrays.Range(values)
 	if buckets = min(buckets, mostBuckets); buckets <= 1 || !(least < most) {
 		return digit{buckets: 1, shift: 64}
 	}

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/gpfit/gpfit/internal/base/arrays"
+	"github.com/gpfit/gpfit/internal/base/memory"
 	"github.com/gpfit/gpfit/internal/base/message"
 	"github.com/gpfit/gpfit/internal/model"
 	"github.com/gpfit/gpfit/internal/model/likelihood"
@@ -15,7 +16,7 @@ import (
 // outputs returns a new column of cells, with NaN for the missing ones. A row of size 0 says nothing, and so lacks that cell.
 func (r *reader) outputs(sizes model.Sizes) []float64 {
 	q := len(r.Y)
-	y := make([]float64, r.rows*q)
+	y := memory.Floats(r.rows * q)
 	for o, name := range r.Y {
 		family := likelihood.FamilyOf(r.Likelihood, o)
 		for i, v := range r.outcomes(o) {

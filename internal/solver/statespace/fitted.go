@@ -6,7 +6,7 @@ import (
 	"sort"
 	"sync"
 
-	"github.com/gpfit/gpfit/internal/base/arrays"
+	"github.com/gpfit/gpfit/internal/base/memory"
 	"github.com/gpfit/gpfit/internal/base/parallel"
 	"github.com/gpfit/gpfit/internal/solver"
 	"github.com/gpfit/gpfit/internal/solver/statespace/lanes"
@@ -62,19 +62,12 @@ func (p *predictor) predictRun(ctx context.Context, first int, out *solver.Momen
 				return err
 			}
 		}
-		rows, k := min(w.hi-row, count-done), 0
-		for _, to := range slices.Concat(out.Means, [][]float64{out.V}, out.Forms) {
-			size := q
-			if k >= q*len(out.Means) {
-				size = q * q
-			}
-			for e := 0; e < size && to != nil; e++ {
-				dst, src := to[done*size+e:], w.answers[(row-w.lo)*len(slots)+k+e:]
-				for i := range rows {
-					dst[i*size] = src[i*len(slots)]
-				}
-			}
-			k += size
+		rows := min(w.hi-row, count-done)
+		if err := parallel.Chunks(ctx, rows, taskRows, func(_, lo, hi int) error {
+			unzip(out, done+lo, q, w.answers[(row-w.lo+lo)*len(slots):(row-w.lo+hi)*len(slots)], len(slots))
+			return nil
+		}); err != nil {
+			return err
 		}
 		done += rows
 	}
@@ -82,6 +75,24 @@ func (p *predictor) predictRun(ctx context.Context, first int, out *solver.Momen
 		w.lo, w.hi, w.answers = 0, 0, nil
 	}
 	return nil
+}
+
+// unzip copies rows of answers, each of this width, to the moments of the sites from first on.
+func unzip(out *solver.Moments, first, q int, answers []float64, width int) {
+	k, rows := 0, len(answers)/width
+	for _, to := range slices.Concat(out.Means, [][]float64{out.V}, out.Forms) {
+		size := q
+		if k >= q*len(out.Means) {
+			size = q * q
+		}
+		for e := 0; e < size && to != nil; e++ {
+			dst, src := to[first*size+e:], answers[k+e:]
+			for i := range rows {
+				dst[i*size] = src[i*width]
+			}
+		}
+		k += size
+	}
 }
 
 // answerSlots lists where the tape has a row's entries of Moments.Means, V and Forms, in that order.
@@ -102,7 +113,9 @@ func (w *window) fill(ctx context.Context, s *sweep, links []link, lo, hi int) e
 	if s.series.order == nil {
 		from, to = lo/size, (hi-1)/size+1
 	}
-	w.hi, w.answers = w.lo, arrays.Resized(w.answers, (hi-lo)*len(slots))
+	if w.hi = w.lo; len(w.answers) < (hi-lo)*len(slots) {
+		w.answers = memory.Floats((hi - lo) * len(slots))
+	}
 	err := parallel.For(ctx, to-from, func(_, index int) error {
 		own, g := workers.Get().(*worker), s.group(from+index)
 		defer workers.Put(own)

@@ -19,7 +19,7 @@ import (
 func (o *objective) inform(ctx context.Context, mix []float64, information *solver.Information) error {
 	m, noise, q := o.input.form.model, o.input.noises[0], o.data.Q
 	count, rows := len(m.Params())+len(information.Slopes), o.series
-	if size := max(firstSample, rows.n/count); sampleSaving*size < rows.n {
+	if size := max(firstSample, min(rows.n/count, mostInforming)); sampleSaving*size < rows.n {
 		rows = rows.runs(size)
 	}
 	order := rows.order

@@ -6,6 +6,7 @@ import (
 	"sync"
 
 	"github.com/gpfit/gpfit/internal/base/arrays"
+	"github.com/gpfit/gpfit/internal/base/memory"
 	"github.com/gpfit/gpfit/internal/base/parallel"
 	"github.com/gpfit/gpfit/internal/kernel"
 	"github.com/gpfit/gpfit/internal/solver"
@@ -49,7 +50,7 @@ func (s *series) arrange(d *solver.Data) [][]float64 {
 		if s.order == nil || slices.Equal(column[d.Q:], column[:len(column)-d.Q]) {
 			return column // a level is the same in any order
 		}
-		out := make([]float64, s.n*d.Q)
+		out := memory.Floats(s.n * d.Q)
 		_ = parallel.Chunks(context.Background(), s.n, taskRows, func(_, lo, hi int) error {
 			arrays.GatherRowsInto(out[lo*d.Q:hi*d.Q], column, s.order[lo:hi], d.Q)
 			return nil
