@@ -68,7 +68,9 @@ func (a *Average) drawMaxima(ctx context.Context, found *maxima, f kriging.Query
 			for o := 0; o < q && inverse != nil; o++ {
 				var largest float64
 				for cell := o; cell < len(draw); cell += q {
-					largest = max(largest, math.Abs(draw[cell])*inverse[cell])
+					if size := math.Abs(draw[cell]) * inverse[cell]; size > largest {
+						largest = size
+					}
 				}
 				found[v][o] = append(found[v][o], largest)
 			}

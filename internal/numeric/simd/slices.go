@@ -81,6 +81,23 @@ func SubRows(dst, weights, table []float64, starts []int) {
 	subRows(dst[:whole], weights[:len(starts)], table, starts)
 }
 
+// SubTableRows is SubRows for rows of a table that is as wide as dst, by their numbers.
+func SubTableRows(dst, weights, table []float64, rows []int32) {
+	var room [64]int
+	for len(rows) > 0 {
+		starts, furthest := room[:min(len(rows), len(room))], uint32(0)
+		for j, row := range rows[:len(starts)] {
+			starts[j], furthest = int(row)*len(dst), max(furthest, uint32(row))
+		}
+		if len(dst)%Strip == 0 {
+			subRows(dst, weights[:len(starts)], table[:(int(furthest)+1)*len(dst):len(table)], starts)
+		} else {
+			SubRows(dst, weights, table, starts)
+		}
+		weights, rows = weights[len(starts):], rows[len(starts):]
+	}
+}
+
 // Dot returns Σ x·y.
 func Dot(x, y []float64) (total float64) {
 	checkLen(x, y)

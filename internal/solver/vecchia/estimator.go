@@ -5,7 +5,6 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
-	"github.com/gpfit/gpfit/internal/base/arrays"
 	"github.com/gpfit/gpfit/internal/base/parallel"
 	"github.com/gpfit/gpfit/internal/numeric/nearby"
 	"github.com/gpfit/gpfit/internal/solver"
@@ -20,7 +19,7 @@ func (c *conditional) Estimator(ctx context.Context, query solver.Query) (solver
 	if p := c.getPooled(); p != nil {
 		estimate, err := p.Estimator(ctx, query)
 		return func(ctx context.Context, columns [][]float64) ([][]float64, error) {
-			return estimate(ctx, arrays.Map(columns, p.means))
+			return estimate(ctx, p.meansOfEach(columns))
 		}, err
 	}
 	p, err := c.newPredictor(ctx, nil, nil)

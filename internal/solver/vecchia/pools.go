@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/gpfit/gpfit/internal/base/arrays"
+	"github.com/gpfit/gpfit/internal/base/parallel"
 	"github.com/gpfit/gpfit/internal/kernel"
 	"github.com/gpfit/gpfit/internal/numeric/nearby"
 	"github.com/gpfit/gpfit/internal/solver"
@@ -67,6 +68,16 @@ func (p *pools) means(column []float64) []float64 {
 	return out
 }
 
+// meansOfEach takes the columns on all cores.
+func (p *pools) meansOfEach(columns [][]float64) [][]float64 {
+	out := make([][]float64, len(columns))
+	_ = parallel.For(uncancelled, len(columns), func(_, j int) error {
+		out[j] = p.means(columns[j])
+		return nil
+	})
+	return out
+}
+
 // centres returns the pools' places among points that are listed as the rows are.
 func (p *pools) centres(points nearby.Points) nearby.Points {
 	out := nearby.Points{Dims: points.Dims, X: make([]float64, len(p.noise)*points.Dims)}
@@ -120,8 +131,8 @@ func (c *conditional) getPooled() *pooled {
 
 // pooledBy takes pools that list the rows by rank, and so run from coarse to fine themselves.
 func (c *conditional) pooledBy(p *pools) *pooled {
-	columns := arrays.Map(c.data.Columns(), p.means)
-	d := &solver.Data{Sites: &kernel.Sites{X: arrays.Map(c.data.Sites.X, p.means)}, Q: 1, Y: columns[0], H: columns[1:]}
+	columns, coordinates := p.meansOfEach(slices.Concat(c.data.Sites.X, c.data.Columns())), len(c.data.Sites.X)
+	d := &solver.Data{Sites: &kernel.Sites{X: columns[:coordinates:coordinates]}, Q: 1, Y: columns[coordinates], H: columns[coordinates+1:]}
 	inner := newConditional(d, c.model, &solver.Noise{Q: 1, Blocks: p.noise})
 	inner.order = newOrdering(c.order.frame, arrays.Sequence[int32](d.Rows()), p.centres(c.order.points))
 	inner.layout = c.layout
@@ -131,7 +142,7 @@ func (c *conditional) pooledBy(p *pools) *pooled {
 
 func (p *pooled) predictor(ctx context.Context, columns [][]float64, metrics []*solver.Noise) (*predictor, error) {
 	if len(columns) > 0 {
-		columns = arrays.Map(columns, p.means)
+		columns = p.meansOfEach(columns)
 	}
 	return p.newPredictor(ctx, columns, arrays.Map(metrics, p.covariance))
 }

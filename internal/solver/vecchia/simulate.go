@@ -41,8 +41,8 @@ func simulate(ctx context.Context, m *kernel.Model, at *kernel.Sites, draws int,
 				continue
 			}
 			for some := range slices.Chunk(out, pathsAtOnce) {
-				if s.paths, err = own.draw(ctx, s.paths, len(some), rng); err == nil {
-					err = addPaths(ctx, some, s.paths, root[source:], q)
+				if err = own.draw(ctx, &s.paths, len(some), rng); err == nil {
+					err = s.paths.addTo(ctx, some, own.read, root[source:], q)
 				}
 				if err != nil {
 					return nil, err
@@ -58,7 +58,7 @@ type simulation struct {
 	data     *solver.Data
 	lattice  *lattice
 	samplers []lazy.Value[*sampler] // by summand
-	paths    *mat.Dense
+	paths    paths
 }
 
 func newSimulation(ctx context.Context, at *kernel.Sites, summands int) (s *simulation, err error) {
@@ -67,21 +67,6 @@ func newSimulation(ctx context.Context, at *kernel.Sites, summands int) (s *simu
 		s.lattice.forDraws = true
 	}
 	return s, err
-}
-
-// addPaths adds a path to each column, times loading[o·q] for output o.
-func addPaths(ctx context.Context, columns [][]float64, paths *mat.Dense, loading []float64, q int) error {
-	raw := paths.RawMatrix()
-	return parallel.Chunks(ctx, raw.Rows, rangeRows, func(_, lo, hi int) error {
-		for j, column := range columns {
-			for o := range q {
-				for i, factor := lo, loading[o*q]; i < hi; i++ {
-					column[i*q+o] += factor * raw.Data[i*raw.Stride+j]
-				}
-			}
-		}
-		return nil
-	})
 }
 
 // metric is the term's own if it is radial, and the model's otherwise.
@@ -105,18 +90,22 @@ func (t term) metric(m *kernel.Model, coords int) [][]float64 {
 // A sampler draws scalar paths. After the head, each site is drawn given its neighbours, unless
 // the head fixes all of them, as it does under periodic, linear and very smooth kernels.
 type sampler struct {
-	sites  *kernel.Sites
-	prior  *prior
-	order  *ordering
-	sorted []int32 // equal sites are adjacent
-	head   inducing
-	rest   *sparse // nil if the head fixes all
-	steps  []step
+	sites *kernel.Sites
+	prior *prior
+	order *ordering
+	head  inducing
+	// Each site is drawn in one row of the paths, and read from that of the first site at its very point.
+	drawn, read []int32
+	// By step, which draws the next row after the head's: its row of U, and in turn the rows that this weighs.
+	// There are none if the head fixes all.
+	weights [][]float64
+	among   []int32
 }
 
 func newSampler(ctx context.Context, d *solver.Data, t term, f *frame) (*sampler, error) {
 	t.B = []float64{1}
-	s := &sampler{sites: d.Sites, prior: newPrior(kernel.Sum{t.Summand}, 1), sorted: f.canonicalRows(d)}
+	s := &sampler{sites: d.Sites, prior: newPrior(kernel.Sum{t.Summand}, 1), drawn: arrays.Sequence[int32](d.Rows())}
+	defer s.equateRepeats(f.canonicalRows(d))
 	var err error
 	if s.order, err = maxMinOrdering(ctx, f, d, d.Rows(), 0); err != nil {
 		return nil, err
@@ -140,10 +129,28 @@ func newSampler(ctx context.Context, d *solver.Data, t term, f *frame) (*sampler
 	if err != nil {
 		return nil, err
 	}
-	s.steps = p.steps(s.order.rows[:exactSites], n)
 	rest := system{data: d, prior: s.prior, noise: solver.Identity(1, 0), plan: p, nugget: drawNugget}
-	s.rest, err = rest.sparseFactor(ctx)
+	u, err := rest.sparseFactor(ctx)
+	if err == nil {
+		s.layOut(u, p.steps(s.order.rows[:exactSites], n))
+	}
 	return s, err
+}
+
+// layOut numbers the rows of the paths by the steps.
+func (s *sampler) layOut(u *sparse, steps []step) {
+	for rank, site := range s.order.rows[:exactSites] {
+		s.drawn[site] = int32(rank)
+	}
+	s.weights, s.among = make([][]float64, len(steps)), make([]int32, 0, len(steps)*u.plan[len(u.plan)-1].size)
+	for i, step := range steps {
+		c := u.plan[step.chunk]
+		places := c.neighbourhood(int(step.number))
+		for _, place := range places[:c.size-1] {
+			s.among = append(s.among, s.drawn[c.rows[place]])
+		}
+		s.drawn[c.rows[places[c.size-1]]], s.weights[i] = int32(exactSites+i), u.values[step.chunk][int(step.number)*c.size:][:c.size]
+	}
 }
 
 // A step is a neighbourhood of a plan.
@@ -205,18 +212,15 @@ func (s *sampler) headFixesAll() bool {
 	return true
 }
 
-// draw returns a matrix with a row for each site and a column for each path, in the memory of reuse.
-func (s *sampler) draw(ctx context.Context, reuse *mat.Dense, count int, rng *rand.Rand) (*mat.Dense, error) {
-	paths, white := reshape(reuse, s.sites.Len(), count), mat.NewDense(count, s.head.len(), nil)
+// draw sets so many paths.
+func (s *sampler) draw(ctx context.Context, out *paths, count int, rng *rand.Rand) error {
+	out.reset(s.sites.Len(), count)
+	white := mat.NewDense(count, s.head.len(), nil)
 	fillNormal(white.RawMatrix().Data, rng)
-	var err error
-	if s.rest == nil && s.sites.Len() > exactSites {
-		err = s.interpolate(ctx, paths, white)
-	} else {
-		err = s.drawInOrder(ctx, paths, white, rng)
+	if s.weights == nil && s.sites.Len() > exactSites {
+		return s.interpolate(ctx, out, white)
 	}
-	s.equateRepeats(paths)
-	return paths, err
+	return s.drawInOrder(ctx, out, white, rng)
 }
 
 func fillNormal(x []float64, rng *rand.Rand) {
@@ -226,22 +230,26 @@ func fillNormal(x []float64, rng *rand.Rand) {
 }
 
 // interpolate sets f = K(x, head)·L⁻ᵀε.
-func (s *sampler) interpolate(ctx context.Context, paths, white *mat.Dense) error {
+func (s *sampler) interpolate(ctx context.Context, out *paths, white *mat.Dense) error {
 	s.head.l.backward(white)
 	ws := make([]workspace, parallel.Workers(s.sites.Len()))
 	blocks := make([]*mat.Dense, len(ws))
 	return parallel.Chunks(ctx, s.sites.Len(), interpolatedSites, func(worker, lo, hi int) error {
 		blocks[worker] = s.prior.matrix(blocks[worker], allCells(s.sites.Slice(lo, hi), 1), s.head.cells, &ws[worker])
-		copy(paths.RawMatrix().Data[lo*paths.RawMatrix().Cols:], product(nil, blocks[worker], white.T()).RawMatrix().Data)
+		for i, values := range rowsOf(product(nil, blocks[worker], white.T())) {
+			out.set(s.drawn[lo+i], values)
+		}
 		return nil
 	})
 }
 
 // drawInOrder sets f = Lε on the head, and solves Uf = ε for the rest.
-func (s *sampler) drawInOrder(ctx context.Context, paths, white *mat.Dense, rng *rand.Rand) error {
-	l := make([]float64, s.head.len())
+func (s *sampler) drawInOrder(ctx context.Context, out *paths, white *mat.Dense, rng *rand.Rand) error {
+	l, f := make([]float64, s.head.len()), make([]float64, out.count)
 	for rank, site := range s.order.rows {
-		f := paths.RawRowView(int(site))
+		if rank%1024 == 0 && ctx.Err() != nil {
+			return ctx.Err()
+		}
 		if rank < len(l) {
 			for j := range rank + 1 {
 				l[j] = s.head.l.At(rank, j)
@@ -249,40 +257,33 @@ func (s *sampler) drawInOrder(ctx context.Context, paths, white *mat.Dense, rng 
 			for p := range f {
 				f[p] = simd.Dot(l, white.RawRowView(p))
 			}
-			continue
+		} else {
+			fillNormal(f, rng)
 		}
-		if rank%1024 == 0 && ctx.Err() != nil {
-			return ctx.Err()
-		}
-		fillNormal(f, rng)
+		out.set(s.drawn[site], f)
 	}
-	raw := paths.RawMatrix()
-	return parallel.Chunks(ctx, raw.Cols, pathsPerTask, func(_, lo, hi int) error {
-		var starts []int
-		for i, step := range s.steps {
+	return parallel.For(ctx, out.used(), func(_, panel int) error {
+		among := s.among
+		for i, u := range s.weights {
 			if i%1024 == 0 && ctx.Err() != nil {
 				break
 			}
-			c := s.rest.plan[step.chunk]
-			starts = arrays.Resized(starts, c.size)
-			for j, place := range c.neighbourhood(int(step.number)) {
-				starts[j] = int(c.rows[place])*raw.Stride + lo
-			}
-			u, f := s.rest.values[step.chunk][int(step.number)*c.size:][:c.size], raw.Data[starts[c.size-1]:][:hi-lo]
-			simd.SubRows(f, u, raw.Data, starts[:c.size-1])
-			simd.Scale(f, 1/u[c.size-1], f)
+			f, last := out.row(panel, int32(exactSites+i)), len(u)-1
+			simd.SubTableRows(f, u, out.panels[panel], among[:last])
+			simd.Scale(f, 1/u[last], f)
+			among = among[last:]
 		}
 		return ctx.Err()
 	})
 }
 
-// equateRepeats takes away the nugget's noise between values at one and the same point.
-func (s *sampler) equateRepeats(paths *mat.Dense) {
-	sorted := s.sorted
+// equateRepeats takes away the nugget's noise between values at one and the same point. sorted has such sites adjacent.
+func (s *sampler) equateRepeats(sorted []int32) {
+	s.read = slices.Clone(s.drawn)
 	for i := 1; i < len(sorted) && s.sites.Plain(); i++ {
 		a, b := sorted[i-1], sorted[i]
 		if !slices.ContainsFunc(s.sites.X, func(x []float64) bool { return x[a] != x[b] }) {
-			copy(paths.RawRowView(int(b)), paths.RawRowView(int(a)))
+			s.read[b] = s.read[a]
 		}
 	}
 }

@@ -111,6 +111,9 @@ func (a *tiling) groups(ctx context.Context, points nearby.Points, all []int32, 
 	return d.found, ctx.Err()
 }
 
+// dividedApart queries on each side of a cut are worth a core each.
+const dividedApart = 1 << 13
+
 type divider struct {
 	*tiling
 	nearby.Searcher
@@ -151,6 +154,17 @@ func (d *divider) divide(ctx context.Context, lo, hi []float64, members []int32,
 		}
 	}
 	start, end := lo[longest], hi[longest]
+	if min(left, len(members)-left) >= dividedApart {
+		halves := [2]divider{{tiling: d.tiling, queries: d.queries, limit: d.limit}, {tiling: d.tiling, queries: d.queries, limit: d.limit}}
+		_ = parallel.For(uncancelled, 2, func(_, side int) error {
+			box := [2][]float64{slices.Clone(lo), slices.Clone(hi)}
+			box[1-side][longest] = centre[longest]
+			halves[side].divide(ctx, box[0], box[1], [2][]int32{members[:left], members[left:]}[side], depth+1)
+			return nil
+		})
+		d.found = slices.Concat(d.found, halves[0].found, halves[1].found)
+		return
+	}
 	hi[longest] = centre[longest]
 	d.divide(ctx, lo, hi, members[:left], depth+1)
 	lo[longest], hi[longest] = centre[longest], end
