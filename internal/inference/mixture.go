@@ -113,7 +113,7 @@ func (x *Mixture) HalfWidths(dst []float64, cell int, level float64) {
 // solve sets each c by Halley's method on the log of the chance outside. It starts at z sds, and halves a
 // bracket where a step would leave it.
 func (x *Mixture) solve(level, z float64) {
-	const settled, mostSteps = 0.01, 60 // a step leaves an error of about its cube
+	const settled, mostSteps = 0.03, 60 // a step leaves an error of about its cube
 	var low, high [mixtureRun]float64
 	r, chebyshev, open := &x.room, 1/math.Sqrt(1-level), make([]int, 0, mixtureRun)
 	for i, sd := range x.sd {

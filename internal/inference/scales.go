@@ -21,11 +21,12 @@ type scale struct{ weight, factor float64 }
 // tailEntry has the chance above an error, the density there, and the density's slope.
 type tailEntry struct{ tail, density, slope float64 }
 
-// tailTable has a tailEntry in each entryWidth numbers, and ends in one of zeros.
+// tailTable has a tailEntry in each entryWidth numbers, and ends in one of zeros. The density and its slope only
+// correct the tail, so the upper halves of their bits share one number, which spares a third of the gathers.
 type tailTable = [(tailEntries + 1) * entryWidth]float64
 
 // The table reaches tailReach sds of the widest node. The generator of addTails holds the other two as well.
-const tailEntries, entryWidth, tailReach = 1024, 4, 8.5
+const tailEntries, entryWidth, tailReach = 1024, 2, 8.5
 
 // scaleLaws has one for each count of degrees of freedom that has been met, all below the cells of a mixture.
 var scaleLaws sync.Map
@@ -45,12 +46,15 @@ func scaleLawOf(freedom int) *scaleLaw {
 	law.perStep = tailEntries / (tailReach * math.Sqrt(law.nodes[0].factor))
 	for _, s := range law.nodes {
 		law.mean += s.weight * s.factor
-		gaussian := distuv.Normal{Sigma: math.Sqrt(s.factor)}
-		for i := range tailEntries {
-			at, entry := float64(i)/law.perStep, law.table[i*entryWidth:]
+	}
+	for i := range tailEntries {
+		var e tailEntry
+		for _, s := range law.nodes {
+			at, gaussian := float64(i)/law.perStep, distuv.Normal{Sigma: math.Sqrt(s.factor)}
 			density := s.weight * gaussian.Prob(at) / law.perStep
-			entry[0], entry[1], entry[2] = entry[0]+s.weight*gaussian.CDF(-at), entry[1]+density, entry[2]-density*at/s.factor/law.perStep
+			e = tailEntry{e.tail + s.weight*gaussian.CDF(-at), e.density + density, e.slope - density*at/s.factor/law.perStep}
 		}
+		law.table[i*entryWidth], law.table[i*entryWidth+1] = e.tail, math.Float64frombits(math.Float64bits(e.density)>>32<<32|math.Float64bits(e.slope)>>32)
 	}
 	scaleLaws.Store(freedom, law)
 	return law
@@ -62,9 +66,11 @@ func above(table []float64, steps float64) tailEntry {
 	if size < tailEntries {
 		i = int(size + 0.5)
 	}
-	near, delta := table[i*entryWidth:][:3], size-float64(i)
-	bend := delta * near[2]
-	e := tailEntry{near[0] - delta*(near[1]+bend/2), near[1] + bend, near[2]}
+	// The slope's bits are left as the density's last.
+	tail, density, delta := table[i*entryWidth], table[i*entryWidth+1], size-float64(i)
+	slope := math.Float64frombits(math.Float64bits(density) << 32)
+	bend := delta * slope
+	e := tailEntry{tail - delta*(density+bend/2), density + bend, slope}
 	if steps < 0 {
 		e.tail, e.slope = 1-e.tail, -e.slope
 	}

@@ -35,7 +35,7 @@ each1:
 	VMINPD.BCST      table1<>+0(SB), Z2, Z11
 	VADDPD.BCST      table2<>+0(SB), Z11, Z11
 	VANDPD.BCST      table3<>+0(SB), Z11, Z12
-	VPSLLQ           $0x02, Z12, Z12
+	VPSLLQ           $0x01, Z12, Z12
 	VSUBPD.BCST      table2<>+0(SB), Z11, Z11
 	VSUBPD           Z11, Z2, Z2
 	VXORPD           Z11, Z11, Z11
@@ -44,20 +44,18 @@ each1:
 	VXORPD           Z13, Z13, Z13
 	VCMPPD           $0x00, Z13, Z13, K1
 	VGATHERQPD       8(R9)(Z12*8), K1, Z13
-	VXORPD           Z14, Z14, Z14
-	VCMPPD           $0x00, Z14, Z14, K1
-	VGATHERQPD       16(R9)(Z12*8), K1, Z14
-	VMULPD           Z14, Z2, Z12
+	VPSLLQ           $0x20, Z13, Z12
+	VMULPD           Z12, Z2, Z14
 	VMOVUPD          Z13, Z15
-	VFMADD231PD.BCST table4<>+0(SB), Z12, Z15
+	VFMADD231PD.BCST table4<>+0(SB), Z14, Z15
 	VFNMADD231PD     Z15, Z2, Z11
 	VCMPPD.BCST      $0x11, table5<>+0(SB), Z1, K1
 	VBROADCASTSD     table6<>+0(SB), Z1
 	VSUBPD           Z11, Z1, Z1
 	VBLENDMPD        Z1, Z11, K1, Z3
-	VADDPD           Z12, Z13, Z1
-	VXORPD.BCST      table7<>+0(SB), Z14, Z2
-	VBLENDMPD        Z2, Z14, K1, Z4
+	VADDPD           Z14, Z13, Z1
+	VXORPD.BCST      table7<>+0(SB), Z12, Z2
+	VBLENDMPD        Z2, Z12, K1, Z4
 	VMOVUPD          (BX)(R11*8), Z2
 	VMOVUPD          (DI)(R11*8), Z11
 	VADDPD           Z11, Z2, Z2
@@ -66,7 +64,7 @@ each1:
 	VMINPD.BCST      table1<>+0(SB), Z11, Z12
 	VADDPD.BCST      table2<>+0(SB), Z12, Z12
 	VANDPD.BCST      table3<>+0(SB), Z12, Z13
-	VPSLLQ           $0x02, Z13, Z13
+	VPSLLQ           $0x01, Z13, Z13
 	VSUBPD.BCST      table2<>+0(SB), Z12, Z12
 	VSUBPD           Z12, Z11, Z11
 	VXORPD           Z12, Z12, Z12
@@ -75,20 +73,18 @@ each1:
 	VXORPD           Z14, Z14, Z14
 	VCMPPD           $0x00, Z14, Z14, K1
 	VGATHERQPD       8(R9)(Z13*8), K1, Z14
-	VXORPD           Z15, Z15, Z15
-	VCMPPD           $0x00, Z15, Z15, K1
-	VGATHERQPD       16(R9)(Z13*8), K1, Z15
-	VMULPD           Z15, Z11, Z13
+	VPSLLQ           $0x20, Z14, Z13
+	VMULPD           Z13, Z11, Z15
 	VMOVUPD          Z14, Z16
-	VFMADD231PD.BCST table4<>+0(SB), Z13, Z16
+	VFMADD231PD.BCST table4<>+0(SB), Z15, Z16
 	VFNMADD231PD     Z16, Z11, Z12
 	VCMPPD.BCST      $0x11, table5<>+0(SB), Z2, K1
 	VBROADCASTSD     table6<>+0(SB), Z2
 	VSUBPD           Z12, Z2, Z2
 	VBLENDMPD        Z2, Z12, K1, Z5
-	VADDPD           Z13, Z14, Z2
-	VXORPD.BCST      table7<>+0(SB), Z15, Z11
-	VBLENDMPD        Z11, Z15, K1, Z6
+	VADDPD           Z15, Z14, Z2
+	VXORPD.BCST      table7<>+0(SB), Z13, Z11
+	VBLENDMPD        Z11, Z13, K1, Z6
 	VBROADCASTSD     weight+192(FP), Z11
 	VADDPD           Z5, Z3, Z12
 	VMOVUPD          (AX)(R11*8), Z13
@@ -133,7 +129,7 @@ done2:
 	VMINPD.BCST      table1<>+0(SB), Z2, Z3
 	VADDPD.BCST      table2<>+0(SB), Z3, Z3
 	VANDPD.BCST      table3<>+0(SB), Z3, Z4
-	VPSLLQ           $0x02, Z4, Z4
+	VPSLLQ           $0x01, Z4, Z4
 	VSUBPD.BCST      table2<>+0(SB), Z3, Z3
 	VSUBPD           Z3, Z2, Z2
 	VXORPD           Z3, Z3, Z3
@@ -142,20 +138,18 @@ done2:
 	VXORPD           Z5, Z5, Z5
 	VCMPPD           $0x00, Z5, Z5, K2
 	VGATHERQPD       8(R9)(Z4*8), K2, Z5
-	VXORPD           Z6, Z6, Z6
-	VCMPPD           $0x00, Z6, Z6, K2
-	VGATHERQPD       16(R9)(Z4*8), K2, Z6
-	VMULPD           Z6, Z2, Z4
+	VPSLLQ           $0x20, Z5, Z4
+	VMULPD           Z4, Z2, Z6
 	VMOVUPD          Z5, Z11
-	VFMADD231PD.BCST table4<>+0(SB), Z4, Z11
+	VFMADD231PD.BCST table4<>+0(SB), Z6, Z11
 	VFNMADD231PD     Z11, Z2, Z3
 	VCMPPD.BCST      $0x11, table5<>+0(SB), Z1, K2
 	VBROADCASTSD     table6<>+0(SB), Z1
 	VSUBPD           Z3, Z1, Z1
 	VBLENDMPD        Z1, Z3, K2, Z7
-	VADDPD           Z4, Z5, Z1
-	VXORPD.BCST      table7<>+0(SB), Z6, Z2
-	VBLENDMPD        Z2, Z6, K2, Z8
+	VADDPD           Z6, Z5, Z1
+	VXORPD.BCST      table7<>+0(SB), Z4, Z2
+	VBLENDMPD        Z2, Z4, K2, Z8
 	VMOVUPD.Z        (BX)(R11*8), K1, Z2
 	VMOVUPD.Z        (DI)(R11*8), K1, Z3
 	VADDPD           Z3, Z2, Z2
@@ -164,7 +158,7 @@ done2:
 	VMINPD.BCST      table1<>+0(SB), Z3, Z4
 	VADDPD.BCST      table2<>+0(SB), Z4, Z4
 	VANDPD.BCST      table3<>+0(SB), Z4, Z5
-	VPSLLQ           $0x02, Z5, Z5
+	VPSLLQ           $0x01, Z5, Z5
 	VSUBPD.BCST      table2<>+0(SB), Z4, Z4
 	VSUBPD           Z4, Z3, Z3
 	VXORPD           Z4, Z4, Z4
@@ -173,20 +167,18 @@ done2:
 	VXORPD           Z6, Z6, Z6
 	VCMPPD           $0x00, Z6, Z6, K2
 	VGATHERQPD       8(R9)(Z5*8), K2, Z6
-	VXORPD           Z11, Z11, Z11
-	VCMPPD           $0x00, Z11, Z11, K2
-	VGATHERQPD       16(R9)(Z5*8), K2, Z11
-	VMULPD           Z11, Z3, Z5
+	VPSLLQ           $0x20, Z6, Z5
+	VMULPD           Z5, Z3, Z11
 	VMOVUPD          Z6, Z12
-	VFMADD231PD.BCST table4<>+0(SB), Z5, Z12
+	VFMADD231PD.BCST table4<>+0(SB), Z11, Z12
 	VFNMADD231PD     Z12, Z3, Z4
 	VCMPPD.BCST      $0x11, table5<>+0(SB), Z2, K2
 	VBROADCASTSD     table6<>+0(SB), Z2
 	VSUBPD           Z4, Z2, Z2
 	VBLENDMPD        Z2, Z4, K2, Z9
-	VADDPD           Z5, Z6, Z2
-	VXORPD.BCST      table7<>+0(SB), Z11, Z3
-	VBLENDMPD        Z3, Z11, K2, Z10
+	VADDPD           Z11, Z6, Z2
+	VXORPD.BCST      table7<>+0(SB), Z5, Z3
+	VBLENDMPD        Z3, Z5, K2, Z10
 	VBROADCASTSD     weight+192(FP), Z3
 	VADDPD           Z9, Z7, Z4
 	VMOVUPD.Z        (AX)(R11*8), K1, Z5
@@ -339,7 +331,7 @@ each4:
 	VMINPD       table1<>+0(SB), Y2, Y3
 	VADDPD       table2<>+0(SB), Y3, Y3
 	VANDPD       table3<>+0(SB), Y3, Y4
-	VPSLLQ       $0x02, Y4, Y4
+	VPSLLQ       $0x01, Y4, Y4
 	VSUBPD       table2<>+0(SB), Y3, Y3
 	VSUBPD       Y3, Y2, Y2
 	VXORPD       Y3, Y3, Y3
@@ -348,20 +340,18 @@ each4:
 	VXORPD       Y5, Y5, Y5
 	VCMPPD       $0x00, Y5, Y5, Y6
 	VGATHERQPD   Y6, 8(R9)(Y4*8), Y5
-	VXORPD       Y6, Y6, Y6
-	VCMPPD       $0x00, Y6, Y6, Y7
-	VGATHERQPD   Y7, 16(R9)(Y4*8), Y6
-	VMULPD       Y6, Y2, Y4
+	VPSLLQ       $0x20, Y5, Y4
+	VMULPD       Y4, Y2, Y6
 	VMOVUPD      Y5, Y7
-	VFMADD231PD  table4<>+0(SB), Y4, Y7
+	VFMADD231PD  table4<>+0(SB), Y6, Y7
 	VFNMADD231PD Y7, Y2, Y3
 	VCMPPD       $0x11, table5<>+0(SB), Y1, Y1
 	VMOVUPD      table6<>+0(SB), Y2
 	VSUBPD       Y3, Y2, Y2
 	VBLENDVPD    Y1, Y2, Y3, Y2
-	VADDPD       Y4, Y5, Y3
-	VXORPD       table7<>+0(SB), Y6, Y4
-	VBLENDVPD    Y1, Y4, Y6, Y1
+	VADDPD       Y6, Y5, Y3
+	VXORPD       table7<>+0(SB), Y4, Y5
+	VBLENDVPD    Y1, Y5, Y4, Y1
 	VMOVUPD      (BX)(R11*8), Y4
 	VMOVUPD      (DI)(R11*8), Y5
 	VADDPD       Y5, Y4, Y4
@@ -370,7 +360,7 @@ each4:
 	VMINPD       table1<>+0(SB), Y5, Y6
 	VADDPD       table2<>+0(SB), Y6, Y6
 	VANDPD       table3<>+0(SB), Y6, Y7
-	VPSLLQ       $0x02, Y7, Y7
+	VPSLLQ       $0x01, Y7, Y7
 	VSUBPD       table2<>+0(SB), Y6, Y6
 	VSUBPD       Y6, Y5, Y5
 	VXORPD       Y6, Y6, Y6
@@ -379,20 +369,18 @@ each4:
 	VXORPD       Y8, Y8, Y8
 	VCMPPD       $0x00, Y8, Y8, Y9
 	VGATHERQPD   Y9, 8(R9)(Y7*8), Y8
-	VXORPD       Y9, Y9, Y9
-	VCMPPD       $0x00, Y9, Y9, Y10
-	VGATHERQPD   Y10, 16(R9)(Y7*8), Y9
-	VMULPD       Y9, Y5, Y7
+	VPSLLQ       $0x20, Y8, Y7
+	VMULPD       Y7, Y5, Y9
 	VMOVUPD      Y8, Y10
-	VFMADD231PD  table4<>+0(SB), Y7, Y10
+	VFMADD231PD  table4<>+0(SB), Y9, Y10
 	VFNMADD231PD Y10, Y5, Y6
 	VCMPPD       $0x11, table5<>+0(SB), Y4, Y4
 	VMOVUPD      table6<>+0(SB), Y5
 	VSUBPD       Y6, Y5, Y5
 	VBLENDVPD    Y4, Y5, Y6, Y5
-	VADDPD       Y7, Y8, Y6
-	VXORPD       table7<>+0(SB), Y9, Y7
-	VBLENDVPD    Y4, Y7, Y9, Y4
+	VADDPD       Y9, Y8, Y6
+	VXORPD       table7<>+0(SB), Y7, Y8
+	VBLENDVPD    Y4, Y8, Y7, Y4
 	VBROADCASTSD weight+192(FP), Y7
 	VADDPD       Y5, Y2, Y2
 	VMOVUPD      (AX)(R11*8), Y5
@@ -436,7 +424,7 @@ done5:
 	VMINPD       table1<>+0(SB), Y3, Y4
 	VADDPD       table2<>+0(SB), Y4, Y4
 	VANDPD       table3<>+0(SB), Y4, Y5
-	VPSLLQ       $0x02, Y5, Y5
+	VPSLLQ       $0x01, Y5, Y5
 	VSUBPD       table2<>+0(SB), Y4, Y4
 	VSUBPD       Y4, Y3, Y3
 	VXORPD       Y4, Y4, Y4
@@ -445,20 +433,18 @@ done5:
 	VXORPD       Y6, Y6, Y6
 	VCMPPD       $0x00, Y6, Y6, Y7
 	VGATHERQPD   Y7, 8(R9)(Y5*8), Y6
-	VXORPD       Y7, Y7, Y7
-	VCMPPD       $0x00, Y7, Y7, Y8
-	VGATHERQPD   Y8, 16(R9)(Y5*8), Y7
-	VMULPD       Y7, Y3, Y5
+	VPSLLQ       $0x20, Y6, Y5
+	VMULPD       Y5, Y3, Y7
 	VMOVUPD      Y6, Y8
-	VFMADD231PD  table4<>+0(SB), Y5, Y8
+	VFMADD231PD  table4<>+0(SB), Y7, Y8
 	VFNMADD231PD Y8, Y3, Y4
 	VCMPPD       $0x11, table5<>+0(SB), Y2, Y2
 	VMOVUPD      table6<>+0(SB), Y3
 	VSUBPD       Y4, Y3, Y3
 	VBLENDVPD    Y2, Y3, Y4, Y3
-	VADDPD       Y5, Y6, Y4
-	VXORPD       table7<>+0(SB), Y7, Y5
-	VBLENDVPD    Y2, Y5, Y7, Y2
+	VADDPD       Y7, Y6, Y4
+	VXORPD       table7<>+0(SB), Y5, Y6
+	VBLENDVPD    Y2, Y6, Y5, Y2
 	VMASKMOVPD   (BX)(R11*8), Y0, Y5
 	VMASKMOVPD   (DI)(R11*8), Y0, Y6
 	VADDPD       Y6, Y5, Y5
@@ -467,7 +453,7 @@ done5:
 	VMINPD       table1<>+0(SB), Y6, Y7
 	VADDPD       table2<>+0(SB), Y7, Y7
 	VANDPD       table3<>+0(SB), Y7, Y8
-	VPSLLQ       $0x02, Y8, Y8
+	VPSLLQ       $0x01, Y8, Y8
 	VSUBPD       table2<>+0(SB), Y7, Y7
 	VSUBPD       Y7, Y6, Y6
 	VXORPD       Y7, Y7, Y7
@@ -476,20 +462,18 @@ done5:
 	VXORPD       Y9, Y9, Y9
 	VCMPPD       $0x00, Y9, Y9, Y10
 	VGATHERQPD   Y10, 8(R9)(Y8*8), Y9
-	VXORPD       Y10, Y10, Y10
-	VCMPPD       $0x00, Y10, Y10, Y11
-	VGATHERQPD   Y11, 16(R9)(Y8*8), Y10
-	VMULPD       Y10, Y6, Y8
+	VPSLLQ       $0x20, Y9, Y8
+	VMULPD       Y8, Y6, Y10
 	VMOVUPD      Y9, Y11
-	VFMADD231PD  table4<>+0(SB), Y8, Y11
+	VFMADD231PD  table4<>+0(SB), Y10, Y11
 	VFNMADD231PD Y11, Y6, Y7
 	VCMPPD       $0x11, table5<>+0(SB), Y5, Y5
 	VMOVUPD      table6<>+0(SB), Y6
 	VSUBPD       Y7, Y6, Y6
 	VBLENDVPD    Y5, Y6, Y7, Y6
-	VADDPD       Y8, Y9, Y7
-	VXORPD       table7<>+0(SB), Y10, Y8
-	VBLENDVPD    Y5, Y8, Y10, Y5
+	VADDPD       Y10, Y9, Y7
+	VXORPD       table7<>+0(SB), Y8, Y9
+	VBLENDVPD    Y5, Y9, Y8, Y5
 	VBROADCASTSD weight+192(FP), Y8
 	VADDPD       Y6, Y3, Y3
 	VMASKMOVPD   (AX)(R11*8), Y0, Y6

@@ -24,18 +24,29 @@ func (p *predictor) runsAlongQueries(sites int) bool {
 // predictAlongQueries adds to the moments from kᵀ, which has a long row for each of the model's.
 func (p *predictor) predictAlongQueries(ctx context.Context, m *solver.Moments, summands kernel.Sum, cells axis) error {
 	starts := arrays.Map(arrays.Sequence[int](p.size), func(r int) int { return r * queryRun })
-	negated := arrays.Map(p.solved, func(z []float64) []float64 { return floats.ScaleTo(make([]float64, len(z)), -1, z) })
 	var unit unitFactor
 	if m.V != nil && p.size <= substitutedRows {
 		unit = newUnitFactor(p.factor)
 	}
+	// The variance of a lone summand goes onto the results, which are fewer than the covariances.
+	lone, scale := len(summands) == 1 && (m.V == nil || unit.steps != nil), 1.0
+	if lone = lone && summands[0].B[0] > 1/largeCoefficients && summands[0].B[0] < largeCoefficients; lone {
+		scale = summands[0].B[0]
+		unit.scaleForms(scale * scale)
+	}
+	negated := arrays.Map(p.solved, func(z []float64) []float64 { return floats.ScaleTo(make([]float64, len(z)), -scale, z) })
 	return parallel.Chunks(ctx, cells.size, queryTask, func(_, lo, hi int) (err error) {
 		e := borrowEvaluator()
 		defer e.release()
 		e.w = arrays.Resized(e.w, (p.size+formRows)*queryRun)
 		for ; lo < hi && err == nil; lo += queryRun {
 			k := packed.Block{J: lo, Rows: p.size, Cols: min(queryRun, hi-lo), Stride: queryRun, Data: e.w}
-			e.covariance(k, summands, p.axis, cells)
+			if lone {
+				w := e.window(k, p.axis, cells)
+				summands[0].Block(k.Data, k.Stride, w.a, w.b, &e.kernel)
+			} else {
+				e.covariance(k, summands, p.axis, cells)
+			}
 			for v, weights := range negated {
 				simd.SubRows(m.Means[v][lo:][:k.Cols], weights, k.Data, starts)
 			}
@@ -46,5 +57,16 @@ func (p *predictor) predictAlongQueries(ctx context.Context, m *solver.Moments, 
 			}
 		}
 		return err
+	})
+}
+
+// scaleForms multiplies D⁻¹.
+func (u unitFactor) scaleForms(scale float64) {
+	step := 0
+	inSteps(u.groups, func(i, j int) {
+		if i == j {
+			u.steps[step] *= scale
+		}
+		step++
 	})
 }

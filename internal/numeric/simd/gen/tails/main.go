@@ -12,7 +12,7 @@ import (
 //go:generate go run .
 
 // The table has this many entries and then one of zeros, each of 1<<entryShift numbers.
-const entries, entryShift = 1024, 2
+const entries, entryShift = 1024, 1
 
 func main() { vec.Generate("../../../../inference/tails", addTails) }
 
@@ -42,7 +42,8 @@ func above(v vec.ISA, table reg.Register, steps vec.Reg) [3]vec.Reg {
 	whole := v.Add(v.Min(size, v.Const(entries)), v.Const(1<<52))
 	index := v.ShiftLeft(v.And(whole, v.Bits(2*entries-1)), entryShift)
 	delta := v.Sub(size, v.Sub(whole, v.Const(1<<52)))
-	tail, density, slope := gather(v, table, index, 0), gather(v, table, index, 1), gather(v, table, index, 2)
+	tail, density := gather(v, table, index, 0), gather(v, table, index, 1)
+	slope := v.ShiftLeft(density, 32)
 	bend := v.Mul(delta, slope)
 	v.MulSubTo(tail, delta, v.MulAdd(bend, v.Const(0.5), density))
 	negative := v.Compare(steps, vec.Less, v.Const(0))
