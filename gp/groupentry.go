@@ -45,7 +45,7 @@ type commonParts struct {
 }
 
 type modelState struct {
-	Learned        *model.Learned
+	Learned        model.Learned
 	Anchors        schema.Anchors
 	Solution       inference.Solution
 	Screening      schema.Screening
@@ -105,7 +105,7 @@ func (e Entry) model(ctx context.Context) (*Posterior, error) {
 	}
 	s, opts := flat.Unpack[modelState](e.packed.state), e.packed.common.opts
 	opts.Parameters = s.Parameters
-	p, err := refit(ctx, e.packed.dataset(), opts, s.Anchors, s.Learned, &s.Solution)
+	p, err := refit(ctx, e.packed.dataset(), opts, s.Anchors, &s.Learned, &s.Solution)
 	if err != nil {
 		return nil, err
 	}
@@ -142,11 +142,17 @@ func (k *packer) keep(e *Entry, p *Posterior) {
 	if k.groups < manyGroups || p.set.Table.Rows()*len(p.schema.Y) > packedCells {
 		return
 	}
+	solution, err := p.storedSolution()
+	if err != nil {
+		return
+	}
 	rows, notices := p.set, p.warnings()
 	rows.Roles = schema.Roles{}
 	// Rows that are random vectors, or are correlated, cannot be packed.
 	set, setPacks := flat.Pack(&rows)
-	state, statePacks := flat.Pack(&modelState{p.fitted.Learned, p.schema.Anchors, p.fitted.Solution(), p.screening, p.opts.Parameters, p.update, p.updateWarnings})
+	state, statePacks := flat.Pack(&modelState{
+		p.fitted.ToSave(p.screening.Source), p.schema.Anchors, solution, p.screening, p.opts.Parameters, p.update, p.updateWarnings,
+	})
 	if warnings, _ := flat.Pack(&notices); setPacks && statePacks {
 		e.live, e.packed = nil, &packedModel{k.common(p), set, state, unique.Make(warnings), rows.Table.Rows()}
 	}

@@ -201,6 +201,11 @@ func (g *Groups) merged(changed []Entry, keys table.Table, keyless int) (_ *Grou
 	if len(members) == 0 {
 		return nil, message.Errorf(message.BadData, "no row has a group's key, so there is nothing to fit")
 	}
+	if added == nil {
+		out := *g
+		out.members, out.keyless = members, keyless
+		return out.accounted()
+	}
 	if keys = schema.Compacted(keys.Select(added)); g.keys != nil {
 		old := slices.Clone(g.keys)
 		for j := range old {
@@ -216,11 +221,16 @@ func (g *Groups) merged(changed []Entry, keys table.Table, keyless int) (_ *Grou
 	return out.indexed()
 }
 
-func (g *Groups) indexed() (_ *Groups, err error) {
+func (g *Groups) indexed() (*Groups, error) {
 	g.index, g.labels = make(map[string]int, len(g.members)), schema.NewKeys(g.keys, g.rule)
 	for k, member := range g.members {
 		g.index[schema.JoinKey(member.Key)] = k
 	}
+	return g.accounted()
+}
+
+// accounted sets what follows from the members' models.
+func (g *Groups) accounted() (_ *Groups, err error) {
 	if g.first, err = g.members[slices.IndexFunc(g.members, Entry.fitted)].model(context.Background()); err != nil {
 		return nil, err
 	}
