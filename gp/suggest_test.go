@@ -94,6 +94,24 @@ func TestExploringTakesTheCovariancesOfTheBands(t *testing.T) {
 	nearly(t, "the fall", s.Scores[0], floats.Dot(cov, cov)/9/square(s.Bands.Outputs[0].Predictive.SD[0]), 1e-9)
 }
 
+// The dense solver takes the covariances as the search needs them, and the others all at once.
+func TestALargeModelIsExploredInItsGaps(t *testing.T) {
+	x := slices.Concat(evenly(0, 4, 250), evenly(5, 8, 250), evenly(8.6, 10, 100))
+	explore := func(solver gp.Solver, opts gp.SuggestOptions) *gp.Suggestions {
+		opts.Goal, opts.Count = gp.Explore, 2
+		return suggested(t, fitted(t, measuredAt(x, mapped(x, math.Sin)), fixed(gp.Options{Solver: solver}, "matern32(variance=1, length=0.7)", 0.01)), opts)
+	}
+	among := gp.SuggestOptions{Candidates: xs(evenly(0.03, 10, 90)...)}
+	want := explore(gp.Dense, among)
+	closeTo(t, "the scores among candidates", explore(gp.StateSpace, among).Scores, want.Scores, 1e-9)
+	if testing.Short() {
+		return
+	}
+	within := explore(gp.StateSpace, gp.SuggestOptions{})
+	closeTo(t, "the rows", within.Rows[0].Floats, []float64{4.5, 8.3}, 0.02)
+	nearly(t, "the ratio of the first scores", within.Scores[0]/want.Scores[0], 1, 0.1)
+}
+
 func TestALuckyRowIsNoIncumbent(t *testing.T) {
 	x := evenly(0, 10, 60)
 	y := mapped(x, func(x float64) float64 { return -square(x-3) / 10 })

@@ -5,6 +5,8 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/gpfit/gpfit/internal/base/arrays"
 	"github.com/gpfit/gpfit/internal/inference"
 	"github.com/gpfit/gpfit/internal/inference/acquire"
@@ -49,7 +51,7 @@ func (f *Fitted) Worth(ctx context.Context, aim Aim, basis Basis, members int) (
 		average = average.Heaviest(members)
 	}
 	w := &Worth{fitted: f, aim: aim}
-	sites, err := w.sites(ctx, basis.Rows, false)
+	sites, err := f.sitesToMeasure(ctx, aim.Output, basis.Rows, false)
 	switch {
 	case err != nil:
 	case aim.Explores():
@@ -83,8 +85,7 @@ func (f *Fitted) Negligible(aim Aim, score float64) bool {
 	return !aim.Explores() && score < math.Log(negligibleGain*f.unit*math.Sqrt(f.variance[aim.Output]))
 }
 
-func (w *Worth) sites(ctx context.Context, at Rows, withNoise bool) (s acquire.Sites, err error) {
-	f, o := w.fitted, w.aim.Output
+func (f *Fitted) sitesToMeasure(ctx context.Context, o int, at Rows, withNoise bool) (s acquire.Sites, err error) {
 	if s.Query, err = f.queryAt(at); err != nil {
 		return s, err
 	}
@@ -113,24 +114,40 @@ func (w *Worth) sites(ctx context.Context, at Rows, withNoise bool) (s acquire.S
 
 // Scores returns the logarithm of each row's expected improvement, or of the fall in variance, on f's scale.
 func (w *Worth) Scores(ctx context.Context, at Rows) ([]float64, error) {
-	sites, err := w.sites(ctx, at, w.aim.Explores())
+	sites, err := w.fitted.sitesToMeasure(ctx, w.aim.Output, at, w.aim.Explores())
 	if err != nil {
 		return nil, err
 	}
 	scores, err := w.criterion.Scores(ctx, sites)
-	logUnit := math.Log(w.fitted.unit)
-	if w.aim.Explores() {
+	return w.fitted.scoresInDataUnits(w.aim, scores), err
+}
+
+func (f *Fitted) scoresInDataUnits(aim Aim, scores []float64) []float64 {
+	logUnit := math.Log(f.unit)
+	if aim.Explores() {
 		logUnit *= 2
 	}
-	for i := range scores {
-		scores[i] += logUnit
+	floats.AddConst(logUnit, scores)
+	return scores
+}
+
+// Survey picks so many of the rows, which with their weights also stand for the region to explore.
+func (f *Fitted) Survey(ctx context.Context, aim Aim, at Rows, weights []float64, count int) (picked []int, scores []float64, err error) {
+	average, err := f.average(ctx)
+	if err != nil {
+		return nil, nil, err
 	}
-	return scores, err
+	sites, err := f.sitesToMeasure(ctx, aim.Output, at, true)
+	if err != nil {
+		return nil, nil, err
+	}
+	picked, scores, err = acquire.Survey(ctx, average, aim.Output, sites, weights, count)
+	return picked, f.scoresInDataUnits(aim, scores), err
 }
 
 // Add puts a single row into the batch.
 func (w *Worth) Add(ctx context.Context, at Rows) error {
-	sites, err := w.sites(ctx, at, w.aim.Explores())
+	sites, err := w.fitted.sitesToMeasure(ctx, w.aim.Output, at, w.aim.Explores())
 	if err != nil {
 		return err
 	}

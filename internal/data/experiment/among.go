@@ -30,21 +30,38 @@ func (p *Plan) Among(ctx context.Context, candidates table.Table) (*Choice, erro
 	if distinct < p.Count {
 		return nil, message.Errorf(message.BadData, "{SuggestOptions.Count} is %d, but {SuggestOptions.Candidates} has %d usable row(s) with distinct inputs", p.Count, distinct)
 	}
-	basis, err := p.basisAmong(ctx, q.Rows)
+	if p.surveys() {
+		err = p.survey(ctx, choice, q.Rows, firstsOf(twins))
+	} else {
+		err = p.pick(ctx, choice, q.Rows, twins)
+	}
 	if err != nil {
 		return nil, err
+	}
+	if q.Kept != nil {
+		choice.Picked = arrays.Gather(q.Kept, choice.Picked)
+	}
+	choice.Rows = candidates.Select(choice.Picked)
+	return choice, nil
+}
+
+// pick takes the best row, and then the best given that one, and so on.
+func (p *Plan) pick(ctx context.Context, choice *Choice, at model.Rows, twins []int) error {
+	basis, err := p.basisAmong(ctx, at)
+	if err != nil {
+		return err
 	}
 	worth, err := p.Fitted.Worth(ctx, p.Aim, basis, -1)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	list, err := p.contenders(ctx, worth, q.Rows, twins)
+	list, err := p.contenders(ctx, worth, at, twins)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	taken := map[int]bool{}
 	pool := acquire.NewPool(len(list), func(places []int) ([]float64, error) {
-		scores, err := p.scores(ctx, worth, p.selected(q.Rows, arrays.Gather(list, places)...))
+		scores, err := p.scores(ctx, worth, p.selected(at, arrays.Gather(list, places)...))
 		for k := range scores {
 			if taken[twins[list[places[k]]]] {
 				scores[k] = math.Inf(-1)
@@ -55,21 +72,17 @@ func (p *Plan) Among(ctx context.Context, candidates table.Table) (*Choice, erro
 	for round := range p.Count {
 		best, scores, err := pool.Best(1)
 		if err != nil || len(best) == 0 {
-			return nil, noScore(err)
+			return noScore(err)
 		}
 		row := list[best[0]]
 		taken[twins[row]], choice.Picked = true, append(choice.Picked, row)
 		if p.record(choice, scores[0]); round < p.Count-1 {
-			if err := worth.Add(ctx, p.selected(q.Rows, row)); err != nil {
-				return nil, err
+			if err := worth.Add(ctx, p.selected(at, row)); err != nil {
+				return err
 			}
 		}
 	}
-	if q.Kept != nil {
-		choice.Picked = arrays.Gather(q.Kept, choice.Picked)
-	}
-	choice.Rows = candidates.Select(choice.Picked)
-	return choice, nil
+	return nil
 }
 
 func noScore(err error) error {
@@ -90,6 +103,10 @@ func twinsOf(at model.Places) (twins []int, distinct int) {
 		twins = append(twins, first)
 	}
 	return twins, len(firsts)
+}
+
+func firstsOf(twins []int) []int {
+	return arrays.Where(len(twins), func(i int) bool { return twins[i] == i })
 }
 
 // basisAmong takes the model's own rows for incumbents, or the candidates for the region.
@@ -117,11 +134,9 @@ func (p *Plan) contenders(ctx context.Context, worth *model.Worth, rows model.Ro
 	}
 	ask := func(ctx context.Context, piece model.Rows) ([]float64, error) { return p.scores(ctx, worth, piece) }
 	if p.Explores() {
-		ask = func(ctx context.Context, piece model.Rows) ([]float64, error) {
-			return p.Fitted.Promise(ctx, p.Aim, piece)
-		}
+		ask = p.promise
 	}
-	firsts := arrays.Where(len(twins), func(i int) bool { return twins[i] == i })
+	firsts := firstsOf(twins)
 	guide, err := p.inPieces(ctx, p.selected(rows, firsts...), improvementPiece, ask)
 	return arrays.Gather(firsts, shortlist(guide, mostContenders)), err
 }

@@ -133,9 +133,13 @@ func (p *Plan) measured() (rows []int, values []float64) {
 	return rows, arrays.Map(rows, func(i int) float64 { return p.Sign * values[i] })
 }
 
+func (p *Plan) promise(ctx context.Context, rows model.Rows) ([]float64, error) {
+	return p.Fitted.Promise(ctx, p.Aim, rows)
+}
+
 // leaders returns the places of the rows with the best means, from the best down.
 func (p *Plan) leaders(ctx context.Context, rows model.Rows) ([]int, error) {
-	means, err := p.Fitted.Promise(ctx, p.Aim, rows)
+	means, err := p.promise(ctx, rows)
 	return ranked(means)[:min(len(means), mostIncumbents)], err
 }
 

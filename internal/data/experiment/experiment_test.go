@@ -1,9 +1,13 @@
 package experiment
 
 import (
+	"math"
 	"slices"
 	"testing"
 
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/gpfit/gpfit/internal/base/arrays"
 	"github.com/gpfit/gpfit/internal/inference/acquire"
 	"github.com/gpfit/gpfit/internal/kernel"
 	"github.com/gpfit/gpfit/internal/model"
@@ -12,6 +16,21 @@ import (
 func TestShortlistKeepsTheBestAndSomeOfTheRest(t *testing.T) {
 	if got := shortlist([]float64{5, 9, 1, 7, 3, 8, 2, 6}, 4); !slices.Equal(got, []int{1, 3, 4, 5}) {
 		t.Errorf("got %v, want the places of 9, 8, 7 and 3", got)
+	}
+}
+
+func TestASampleBySizeKeepsTheLargeAndWeighsTheRest(t *testing.T) {
+	sizes := make([]float64, 1000)
+	for i := range sizes {
+		sizes[i] = 1 + float64(i%7)/7
+	}
+	sizes[3], sizes[500] = 400, 900
+	for _, most := range []int{50, 1000, 2000} {
+		places, weights := sampleBySize(sizes, most)
+		if mean := floats.Dot(arrays.Gather(sizes, places), weights); len(places) != min(most, 1000) || places[0] != 500 || places[1] != 3 ||
+			math.Abs(floats.Sum(weights)-1) > 0.01 || math.Abs(mean/floats.Sum(sizes)*1000-1) > 0.01 {
+			t.Errorf("%d places, from %v, with the mean %g", len(places), places[:2], mean)
+		}
 	}
 }
 

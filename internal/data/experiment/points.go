@@ -24,10 +24,10 @@ func (s *search) everyPoint(count int) [][]float64 {
 	return points
 }
 
-// region returns points over which a mean stands for the cube's.
-func (s *search) region() [][]float64 {
-	points := arrays.Zeros(regionRows, len(s.cube))
-	for j, side := range lattice.New(regionRows, len(s.cube)).Shifted(s.rng) {
+// lattice returns points over which a mean stands for the cube's. Their count is a power of two.
+func (s *search) lattice(count int) [][]float64 {
+	points := arrays.Zeros(count, len(s.cube))
+	for j, side := range lattice.New(count, len(s.cube)).Shifted(s.rng) {
 		for i, u := range side {
 			points[i][j] = u
 		}
@@ -69,7 +69,7 @@ func (s *search) around(leaders [][]float64) (points [][]float64) {
 func (s *search) basis(ctx context.Context, points [][]float64, complete bool) (b model.Basis, leaders [][]float64, err error) {
 	if s.Explores() {
 		if !complete || len(points) > regionRows {
-			points = s.region()
+			points = s.lattice(regionRows)
 		}
 		b.Rows, err = s.read(points)
 		return b, nil, err

@@ -7,6 +7,12 @@ const (
 	mostIncumbents = 16
 	// regionRows stand for the region to explore.
 	regionRows = 512
+	// Past surveyAbove rows, a covariance by any solver but the dense one takes too long to search with. Some rows are
+	// then sampled from the candidates, or from surveyedPoints of a box. Their joint covariance takes about a second.
+	surveyAbove, surveyedPoints       = 500, 8192
+	surveyRows, approximateSurveyRows = 1024, 192
+	// leastSize, as a share of the greatest variance, keeps a row's weight in that sample finite.
+	leastSize = 1e-9
 	// Rows are scored in pieces, since each member keeps a number for every row, or for every row and anchor.
 	improvementPiece, covariancePiece = 8192, 256
 )

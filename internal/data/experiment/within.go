@@ -51,10 +51,24 @@ func (p *Plan) Within(ctx context.Context, b box.Box) (*Choice, error) {
 	if _, err := s.read([][]float64{make([]float64, len(s.cube)), slices.Repeat([]float64{1}, len(s.cube))}); err != nil {
 		return nil, err
 	}
-	if size > 0 && size <= mostContenders {
+	switch complete := size > 0 && size <= mostContenders; {
+	case complete && p.surveys():
+		return s.among(ctx, s.everyPoint(int(size)))
+	case complete:
 		return s.choose(ctx, s.everyPoint(int(size)), true)
+	case p.surveys():
+		return s.among(ctx, s.lattice(surveyedPoints))
 	}
 	return s.choose(ctx, s.spread(spreadPoints+spreadPointsPerSide*int(sloped)), false)
+}
+
+// among takes some points for candidates. Their warnings are left to the rows that are chosen.
+func (s *search) among(ctx context.Context, points [][]float64) (*Choice, error) {
+	choice, err := s.Among(ctx, s.rows(points))
+	if err != nil {
+		return nil, err
+	}
+	return &Choice{Rows: choice.Rows, Scores: choice.Scores}, nil
 }
 
 // withNoiseInputs holds at its median any column that only the noise varies with, unless the box has it.

@@ -31,10 +31,18 @@ func (c *Exploration) Scores(ctx context.Context, at Sites) ([]float64, error) {
 		}
 	}
 	for i, sum := range scores {
-		scores[i] = math.Log(max(sum/float64(c.own)/(max(p.Var[i], 0)+at.Noise[i]+leastPivotVariance), leastVariance))
+		scores[i] = logFall(sum/float64(c.own), p.Var[i], at.Noise[i])
 	}
 	return scores, nil
 }
+
+// logFall takes the mean of the squared covariances.
+func logFall(squares, variance, noise float64) float64 {
+	return math.Log(max(squares/spread(variance, noise), leastVariance))
+}
+
+// spread is the variance of a measurement.
+func spread(variance, noise float64) float64 { return max(variance, 0) + noise + leastPivotVariance }
 
 // Add is exact for a Gaussian law, whose variances do not depend on what is measured.
 func (c *Exploration) Add(ctx context.Context, at Sites) error {
