@@ -49,7 +49,7 @@ var couplings = map[Coupling]kernel.Coupling{Correlated: kernel.Correlated, Inde
 func (o Options) spec(s *schema.Schema) model.Spec {
 	return model.Spec{
 		Space: s.Space, Outputs: s.Y, Likelihood: s.Likelihood, NoiseLabels: s.NoiseLabels, Columns: len(s.Names()),
-		Kernel: cmp.Or(o.Kernel.String(), model.DefaultKernel(likelihood.HasFamilies(s.Likelihood))), Coupling: couplings[o.Outputs], Lambda: o.Lambda, Monotone: o.constraint(s),
+		Kernel: cmp.Or(o.Kernel.String(), model.DefaultKernel(likelihood.HasFamilies(s.Likelihood), len(s.Space.Inputs))), Coupling: couplings[o.Outputs], Lambda: o.Lambda, Monotone: o.constraint(s),
 		NoiseVar: o.NoiseVar, ErrorScale: o.ErrorScale, LearnErrorScale: o.LearnErrorScale,
 		Solver: string(o.Solver), Tuning: solver.Options{Seed: o.Seed, Neighbors: o.Neighbors, Inducing: o.Inducing, FirstRule: o.firstRule},
 		StandardErrors: o.StandardErrors, Averaged: o.Parameters != Best, Rough: o.rough, MaxMemory: o.MaxMemory, Progress: o.Progress,

@@ -14,6 +14,7 @@ import (
 	"github.com/gpfit/gpfit/internal/base/arrays"
 	"github.com/gpfit/gpfit/internal/base/message"
 	"github.com/gpfit/gpfit/internal/inference/ep"
+	"github.com/gpfit/gpfit/internal/inference/learn"
 	"github.com/gpfit/gpfit/internal/kernel"
 	"github.com/gpfit/gpfit/internal/model/likelihood"
 	"github.com/gpfit/gpfit/internal/model/noise"
@@ -114,9 +115,9 @@ func directions(sites *kernel.Sites) []int32 {
 // Searches reports whether the kernel is to be searched for.
 func (s Spec) Searches() bool { return s.Kernel == covariance.Auto().String() }
 
-// DefaultKernel is that of a model with or without a likelihood other than the Gaussian.
-func DefaultKernel(linked bool) string {
-	if linked {
+// DefaultKernel is that of a model with or without a likelihood other than the Gaussian, on so many inputs.
+func DefaultKernel(linked bool, inputs int) string {
+	if linked && inputs <= learn.FewInputs {
 		return linkedKernel
 	}
 	return defaultKernel

@@ -1,7 +1,7 @@
 package model
 
 // defaultKernel is smooth enough for most measurements, yet forgives a rough function.
-// Under a link there is no noise to take up what is rough, and linkedKernel predicts real tables better.
+// Under a link there is no noise to take up what is rough, and linkedKernel predicts real series and maps better.
 const defaultKernel, linkedKernel = "matern52", "matern32"
 
 // Stated limits, far above real use.

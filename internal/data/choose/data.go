@@ -73,7 +73,7 @@ func labelInputs(set schema.Dataset) []string {
 
 // start is the default model, with a level for each label among the inputs, and for each column of codes.
 func (d *data) start(codes []string) candidate {
-	c := candidate{codes: codes, linked: !d.Open.Likelihood && likelihood.HasFamilies(d.Reading.Likelihood)}
+	c := candidate{codes: codes, ownInputs: len(d.Set.Roles.X), linked: !d.Open.Likelihood && likelihood.HasFamilies(d.Reading.Likelihood)}
 	if d.Open.Likelihood {
 		c = c.withLikelihoods(FirstLikelihoods(d.Set))
 	}

@@ -14,12 +14,14 @@ import (
 // This file has the decisions about the kernel.
 
 // defaultFamily is that of a Gaussian model.
-var defaultFamily = model.DefaultKernel(false)
+var defaultFamily = model.DefaultKernel(false, 1)
 
 func (c candidate) isLinked() bool { return c.linked || c.Likelihoods != nil }
 
 // usualFamily is the kernel that a candidate's likelihood gets if none is named.
-func (c candidate) usualFamily() string { return model.DefaultKernel(c.isLinked()) }
+func (c candidate) usualFamily() string {
+	return model.DefaultKernel(c.isLinked(), c.ownInputs+len(c.Inputs))
+}
 
 func (d *data) shapesKernel(r *result) bool {
 	return d.Open.Kernel && len(d.numbers) > 0 && !r.has(regression)

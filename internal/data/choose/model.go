@@ -69,8 +69,9 @@ type candidate struct {
 	columns int
 	// sampled counts the rows of a trial, and is 0 for the fit itself.
 	sampled int
-	// linked says that the user gave a likelihood other than the Gaussian.
-	linked bool
+	// linked says that the user gave a likelihood other than the Gaussian, and ownInputs counts the inputs that they gave.
+	linked    bool
+	ownInputs int
 	// own marks a model that has been fitted already.
 	own bool
 	// changes are the decisions that led to it, in words, by topic.

@@ -4,6 +4,9 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/gpfit/gpfit/internal/inference/learn/newton"
 	"github.com/gpfit/gpfit/internal/kernel"
 )
 
@@ -24,11 +27,14 @@ type centred struct {
 
 func (c centred) at(theta []float64) float64 { return theta[c.index] - c.centre }
 
-// Slopes are in nats for each factor of e. Held-out scores of real tables hardly change if any of these is halved or doubled.
+// FewInputs are those of a series, a map or the like. Of more, some seldom matter, and many rows tell which without a guide.
+const FewInputs = 4
+
+// Slopes are in nats for each factor of e. Held-out scores of real tables change little with any of these.
 const (
 	// A variance is drawn up to leastShare of its start, and a factor's mean length into a range of spans.
 	guideSlope, leastShare = 1.0, 0.22
-	fewestSpans, mostSpans = 0.5, 2.0
+	fewestSpans, mostSpans = 0.3, 2.0
 	// In logs, a length lies about alikeSD from its factor's mean. Beyond alikeWidth the pull levels off, since an input may not matter.
 	alikeSD, alikeWidth = 0.45, 0.5
 )
@@ -87,6 +93,15 @@ func (g guide) energy(theta, grad []float64) (sum float64) {
 		}
 	}
 	return sum
+}
+
+// takeFrom removes the energy from a loss that was evaluated under the guide.
+func (g guide) takeFrom(p *newton.Point) {
+	if len(p.Grad) > 0 {
+		grad := make([]float64, len(p.X))
+		p.Value -= g.energy(p.X, grad)
+		p.Grad = floats.SubTo(grad, p.Grad, grad)
+	}
 }
 
 // addCurvature adds the energy's Hessian to h, by central differences of its gradient.

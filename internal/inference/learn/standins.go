@@ -43,9 +43,25 @@ const (
 	wildVariance, wildPrecision = 40, 1.0
 )
 
-// learnWithStandins finds a first θ on the cheapest stage, so that the search among starts has fair stand-ins.
-func (l *learner) learnWithStandins() (best *optimum, err error) {
-	l.guide = newGuide(l.params)
+// learnWithStandins searches under the guide. What follows the search goes without it: an average over θ that
+// took it for the truth would give bands that are too narrow.
+func (l *learner) learnWithStandins() (*optimum, error) {
+	if len(l.Setting.Space.Inputs) <= FewInputs || l.cells < MixtureCells {
+		l.guide = newGuide(l.params)
+	}
+	best, err := l.searchWithStandins()
+	if err != nil {
+		return nil, err
+	}
+	for _, o := range append([]*optimum{best}, best.rivals...) {
+		l.guide.takeFrom(&o.Point)
+	}
+	l.guide = guide{}
+	return best, nil
+}
+
+// searchWithStandins finds a first θ on the cheapest stage, so that the search among starts has fair stand-ins.
+func (l *learner) searchWithStandins() (best *optimum, err error) {
 	if err := l.reobserve(); err != nil {
 		return nil, err
 	}

@@ -80,8 +80,7 @@ func (l *learner) allNoise(best *optimum, r *Result) []notice.Notice {
 			names = append(names, l.Setting.Outputs[o])
 		}
 	}
-	priors := energy(l.userPriors, best.X, nil) + l.guide.energy(best.X, make([]float64, len(best.X)))
-	if len(names) == 0 && l.Noise.WhiteEvidence(best.X[len(l.params):], l.Data.Y) > priors-best.Value-closeEvidence {
+	if len(names) == 0 && l.Noise.WhiteEvidence(best.X[len(l.params):], l.Data.Y) > energy(l.userPriors, best.X, nil)-best.Value-closeEvidence {
 		names = l.Setting.Outputs
 	}
 	if len(names) == 0 {
