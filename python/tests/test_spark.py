@@ -1,3 +1,4 @@
+import hashlib
 import json
 import os
 import shutil
@@ -5,22 +6,17 @@ import socket
 import sys
 from datetime import date
 from decimal import Decimal
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 from pyspark import TaskContext
 from pyspark.sql import SparkSession
 
 import gpfit
 import gpfit.spark
-
-
-def zipped_client(folder):
-    package = Path(gpfit.__file__).parent
-    return shutil.make_archive(str(folder / "client"), "zip", package.parent, package.name)
 
 
 @pytest.fixture(scope="module")
@@ -45,7 +41,6 @@ def spark(tmp_path_factory):
         .config("spark.connect.grpc.binding.port", port)
         .getOrCreate()
     )
-    session.sparkContext.addPyFile(zipped_client(scratch))
     yield session
     session.stop()
 
@@ -61,30 +56,30 @@ def sensors():
 
 @pytest.fixture
 def flaky(binary, tmp_path):
-    """A binary that logs its arguments, and whose first run on an executor is killed."""
+    """A binary whose shipped copies log their runs. One task's is killed twice, since the client starts it again once."""
     script = tmp_path / "gpfit"  # Other binaries of this name must not stand in for it.
     script.write_text(f"""#!/bin/sh
-case "$*" in *--threads*)
-    echo "$0 $*" >> '{tmp_path}/runs'
-    if mkdir '{tmp_path}/killed' 2>/dev/null; then head -c 2000 >/dev/null; kill -9 $$; fi
-esac
+if [ "$0" != '{script}' ]; then
+    echo "$0" >> '{tmp_path}/runs'
+    if mkdir '{tmp_path}/killed' 2>/dev/null; then mkdir "{tmp_path}/killed/$PPID"; kill -9 $$; fi
+    if rmdir "{tmp_path}/killed/$PPID" 2>/dev/null; then kill -9 $$; fi
+fi
 exec '{binary}' "$@"
 """)
     script.chmod(0o755)
     return script
 
 
-def assert_ran_from_a_shipped_copy_on_one_core(flaky):
+def assert_a_shipped_copy_was_killed_and_run_again(flaky):
     runs = (flaky.parent / "runs").read_text().splitlines()
-    assert (flaky.parent / "killed").exists() and len(runs) > 1
-    assert all("--threads=1" in run and not run.startswith(str(flaky)) for run in runs)
+    assert not list((flaky.parent / "killed").iterdir()) and len(runs) > 2
 
 
 def test_groups_equal_single_machine_fits_though_a_task_is_killed(spark, sensors, flaky):
     rows = spark.createDataFrame(pa.table(sensors.sample(frac=1, random_state=1).reset_index(drop=True))).repartition(3)
     models = gpfit.spark.fit_groups(rows, "id", "t", "y", binary=flaky).cache()
     results = {row["id"]: row for row in models.collect()}
-    assert_ran_from_a_shipped_copy_on_one_core(flaky)
+    assert_a_shipped_copy_was_killed_and_run_again(flaky)
     assert results[5]["model"] is None and "infinite" in results[5]["error"]
     assert "skip_bad_rows=True" in results[5]["error"]
 
@@ -93,7 +88,8 @@ def test_groups_equal_single_machine_fits_though_a_task_is_killed(spark, sensors
     for key in range(5):
         own = sensors[sensors["id"] == key]
         model = gpfit.fit(own, "t", "y")
-        assert json.loads(results[key]["summary"])["kernel"] == model.summary["kernel"]
+        summary = json.loads(results[key]["summary"])
+        assert summary["kernel"] == model.summary["kernel"] and summary["threads"] == 1
         np.testing.assert_allclose(bands[bands["id"] == key]["y_sd"], model.predict(own)["y_sd"], rtol=1e-12)
 
     with pytest.raises(Exception, match="'id': 99"):
@@ -113,7 +109,7 @@ def test_a_broadcast_model_equals_the_single_machine_though_tasks_fail(spark, fl
     shaky = queries.mapInArrow(fail_midway_once, queries.schema)
     got = gpfit.spark.predict(model, shaky, binary=flaky).toArrow().sort_by("id")
     want = model.predict(queries.toArrow())
-    assert_ran_from_a_shipped_copy_on_one_core(flaky)
+    assert_a_shipped_copy_was_killed_and_run_again(flaky)
     assert got.column_names == want.column_names and got["name"].to_pylist() == want["name"].to_pylist()
     for column in ("y_mean", "y_sd", "y_pred_upper"):
         np.testing.assert_allclose(got[column], want[column], rtol=0, atol=1e-12)
@@ -195,7 +191,6 @@ def either(request, spark):
     from pyspark.sql.connect.session import SparkSession as ConnectSession
 
     session = ConnectSession(f"sc://127.0.0.1:{spark.conf.get('spark.connect.grpc.binding.port')}")
-    session.addArtifacts(zipped_client(request.getfixturevalue("tmp_path")), pyfile=True)
     yield session
     session.client.close()
 
@@ -222,3 +217,113 @@ def test_expressions_follow_the_sessions_clock(spark):
     model = gpfit.Model(bytes(models.first()["model"]), {})
     for bands in (gpfit.spark.predict_groups(models, at, "k"), gpfit.spark.predict(model, at)):
         assert bands.first()["y_mean"] == pytest.approx(14, abs=1e-3)
+
+
+@pytest.fixture(scope="module")
+def readings():
+    """Counts at sea across the date line, with a daily cycle in Tokyo's time. Some rows come twice, and one has no place."""
+    rng, n = np.random.default_rng(2), 1100
+    east, lat = rng.uniform(170, 190, n), rng.uniform(0, 10, n)
+    rows = pd.DataFrame({"lon.deg": (east + 180) % 360 - 180, "lat": lat, "ship": rng.choice(["a", "b"], n)})
+    rows["t"] = pd.to_datetime(rng.integers(0, 500, n), unit="h", utc=True).tz_convert("Asia/Tokyo")
+    rows["y"] = rng.poisson(
+        np.exp(3 + np.sin(east / 3) * np.cos(lat / 3) + rows["t"].dt.hour / 50 + (rows["ship"] == "b"))
+    )
+    rows.loc[0, "lat"] = np.nan
+    return pa.table(pd.concat([rows, rows[1:50]], ignore_index=True)).append_column("unused", [[[1]] * (n + 49)])
+
+
+@pytest.mark.filterwarnings("ignore::gpfit.GpfitWarning")
+def test_tiles_give_the_one_machine_model_in_either_kind_of_session(either, readings, tmp_path, monkeypatch):
+    x, flags = (
+        ["lon.deg", "lat"],
+        {"covariates": ["ship", "hour(t)"], "lonlat": ["lon.deg", "lat"], "likelihood": "poisson"},
+    )
+    monkeypatch.setattr("gpfit._spark_tiles._TILES_PER_SUM", 1)
+    rows, path = either.createDataFrame(readings).repartition(3), tmp_path / "a model"
+    with pytest.warns(gpfit.GpfitWarning, match=r"skipped 1 row\(s\)"):
+        made = gpfit.spark.fit(rows, x, "y", path=path, tile_rows=1000, **flags)
+    model, whole = gpfit.spark.load(either, path), gpfit.fit(readings, x, "y", parameters="best", **flags)
+    assert model == made and model.summary["tiles"] == 2 and model.summary["rows"] == whole.summary["rows"]
+    for own, wanted in zip(model.summary["trend"], whole.summary["trend"], strict=True):
+        assert own["estimate"] == pytest.approx(wanted["estimate"], abs=0.3 * wanted["sd"])
+
+    # The parameters are well within the uncertainty of the best, and at them the bands are the exact ones.
+    best, whole = whole, gpfit.fit(readings, x, "y", kernel=model.summary["kernel"], **flags)
+    assert whole.summary["exact"] and whole.summary["log_evidence"] > best.summary["log_evidence"] - 2
+    order = [("lat", "ascending"), ("t", "ascending")]
+    got = gpfit.spark.predict(model, rows, exceed=30).toArrow().sort_by(order)
+    want = whole.predict(readings, exceed=30).sort_by(order)
+    assert got.column_names == want.column_names and got["unused"].to_pylist() == want["unused"].to_pylist()
+    mean, wanted, sd = (column.to_numpy() for column in (got["y_mean"], want["y_mean"], want["y_sd"]))
+    assert np.isnan(mean).sum() == 1 and np.sqrt(np.nanmean(((mean - wanted) / sd) ** 2)) < 0.1
+
+
+def series(spark, rows=2000):
+    return spark.range(0, rows, 1, 2).selectExpr("id as x", "sin(id / 50) + hash(id) / 2e10 as y")
+
+
+def test_what_tiles_cannot_do_is_refused_before_anything_is_written(spark, tmp_path):
+    for flags, words in [
+        ({"robust": True}, "takes no robust=True"),
+        ({"covariates": "z"}, 'no column "z"'),
+        ({"noise_var": [1, 2]}, "noise_var= needs one value"),
+        ({"plot": "a.png"}, "no keyword plot="),
+    ]:
+        with pytest.raises(gpfit.GpfitError, match=words):
+            gpfit.spark.fit(series(spark), "x", "y", path=tmp_path / "model", **flags)
+    with pytest.raises(gpfit.GpfitError, match="must name one folder"):
+        gpfit.spark.fit(series(spark), "x", "y", path=tmp_path / "model[1]")
+    assert not list(tmp_path.iterdir())
+    with pytest.raises(gpfit.GpfitError, match="no finished model"):
+        gpfit.spark.load(spark, tmp_path / "model")
+
+
+def test_the_folder_holds_a_whole_model_or_names_what_is_wrong(spark, tmp_path, monkeypatch):
+    rows, at = series(spark), frame(spark, x=[10.0, 1990.0])
+
+    def fit(rows, **flags):
+        return gpfit.spark.fit(rows, "x", "y", path=tmp_path, tile_rows=1000, **flags)
+
+    def means(at=at, **flags):
+        bands = gpfit.spark.predict(gpfit.spark.load(spark, tmp_path), at, **flags)
+        return bands.toArrow().sort_by("x")["y_mean"].to_pylist()
+
+    old = fit(rows, auto=True)
+    assert "auto_flags" in old.summary and means() == pytest.approx(np.sin([0.2, 39.8]), abs=0.05)
+    with pytest.raises(gpfit.GpfitError, match="no simultaneous=True band"):
+        means(simultaneous=True)
+
+    doubled, fixed = rows.selectExpr("x", "2 * y as y"), {"kernel": "rbf(variance=4, length=100)", "noise_var": 0.01}
+    with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
+        patch.setattr("gpfit._spark_folder.Folder.commit", lambda *_: 1 / 0)  # with all the new tiles written
+        fit(doubled, **fixed)
+    with pytest.raises(gpfit.GpfitError, match="infinite.*x=1234"):
+        fit(rows.selectExpr("x", "if(x = 1234, double('inf'), y) as y"))
+    assert gpfit.spark.load(spark, tmp_path) == old and means() == pytest.approx(np.sin([0.2, 39.8]), abs=0.05)
+    fit(doubled, **fixed)
+    assert means() == pytest.approx(2 * np.sin([0.2, 39.8]), abs=0.1)
+
+    first, last = sorted(tmp_path.rglob("*.parquet"))  # The old model's are gone.
+    for own in tmp_path.rglob("*.crc"):  # Not every file system has checksums of its own.
+        own.unlink()
+    tile = pq.ParquetFile(last).read()
+    content = bytearray(tile["content"][0].as_py())
+    content[-3] ^= 1
+    pq.write_table(tile.set_column(0, "content", [[bytes(content)]]), last)
+    assert len(means(at.where("x < 100"))) == 1
+    with pytest.raises(Exception, match="tile=1 of the model .* is damaged"):
+        means()
+    shutil.rmtree(first.parent)
+    with pytest.raises(gpfit.GpfitError, match="tile=0 of the model .* is missing"):
+        gpfit.spark.load(spark, tmp_path)
+
+    [manifest] = (tmp_path / "gpfit-1" / "manifest").glob("part-*")
+    body, checksum = manifest.read_text().replace('"format": 1', '"format": 2').splitlines()
+    for stated, words in (
+        (checksum, "manifest .* is damaged"),
+        (hashlib.sha256(body.encode()).hexdigest(), "newer gpfit"),
+    ):
+        manifest.write_text(f"{body}\n{stated}\n")
+        with pytest.raises(gpfit.GpfitError, match=words):
+            gpfit.spark.load(spark, tmp_path)

@@ -1,35 +1,33 @@
-"""gpfit on Spark: a model per group, and one model over a huge table.
+"""gpfit on Spark: one model of a huge table, a model per group, and bands at a huge query.
 
 The driver's binary is shipped to the executors, and each task uses only its own cores.
 """
 
 import itertools
 import json
+import os
 import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
-from pyspark.sql import DataFrame
+from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql.pandas.types import from_arrow_schema, to_arrow_schema
 from pyspark.sql.types import StringType, StructType
 
+from gpfit import _model, _spark_tiles
 from gpfit import _spark_keys as keys
 from gpfit._command import FAILED, USAGE, GpfitError, GpfitWarning, as_list, error_of, warn
-from gpfit._model import Columns, Model, fit
-from gpfit._spark_tasks import task_content, task_options
+from gpfit._model import Columns, Model
+from gpfit._spark_folder import Folder, TiledModel
+from gpfit._spark_tasks import numbered, task_content, task_options
 
-__all__ = ["fit_groups", "predict", "predict_groups"]
+__all__ = ["TiledModel", "fit", "fit_groups", "load", "predict", "predict_groups"]
 
 _RESULTS = pa.schema([("model", pa.binary()), ("summary", pa.string()), ("error", pa.string())])
 # The codes of failures that a group's rows did not cause. One from outside gpfit has no code.
 _NOT_THE_ROWS = frozenset({"", "cannot-write", "internal-fault", "no-column", "ambiguous-column", "no-file", "stopped"})
-
-
-def _numbered(frame: DataFrame) -> DataFrame:
-    """Name the columns c0, c1 and so on, since PySpark takes a dot in any name for a field."""
-    return frame.toDF(*(f"c{place}" for place in range(len(frame.columns))))
 
 
 def _places(frame: DataFrame, by: Sequence[str]) -> list[int]:
@@ -62,7 +60,7 @@ def _bands_schema(model: Model, queries: DataFrame, options: dict[str, Any]) -> 
 def _require_columns(data: DataFrame, x: Columns, y: Columns, options: dict[str, Any]) -> None:
     """Ask the command, on no rows, which it refuses in any case."""
     try:
-        fit(_empty(data), x, y, **options)
+        _model.fit(_empty(data), x, y, **options)
     except GpfitError as error:
         if error.code == "no-column":
             raise
@@ -71,6 +69,30 @@ def _require_columns(data: DataFrame, x: Columns, y: Columns, options: dict[str,
 def _in_fixed_order(rows: pa.Table) -> pa.Table:
     """Sort rows, which a shuffle delivers in any order, so that a retried task gives the same bits."""
     return rows.sort_by([(f.name, "ascending") for f in rows.schema if not pa.types.is_nested(f.type)])
+
+
+def fit(
+    frame: DataFrame,
+    x: Columns,
+    y: Columns,
+    *,
+    path: str | os.PathLike[str],
+    tile_rows: int | None = None,
+    **options: Any,
+) -> TiledModel:
+    """Fit one model to all the rows, in tiles of about ``tile_rows``, and store it in the folder ``path``.
+
+    ``options`` are those of ``gpfit.fit``. A model that is already there stays whole until the new one is.
+    The frame is read several times, and must give the same rows each time.
+    """
+    return _spark_tiles.fit(frame, path, {"x": x, "y": y, "tile_rows": tile_rows, **options})
+
+
+def load(
+    spark: SparkSession, path: str | os.PathLike[str], *, binary: str | os.PathLike[str] | None = None
+) -> TiledModel:
+    """Open the folder that ``fit`` wrote."""
+    return Folder(spark, path).load(binary)
 
 
 def fit_groups(data: DataFrame, by: Columns, x: Columns, y: Columns, **options: Any) -> DataFrame:
@@ -92,7 +114,7 @@ def fit_groups(data: DataFrame, by: Columns, x: Columns, y: Columns, **options: 
     def fit_one(rows: pa.Table) -> pa.Table:
         rows = _in_fixed_order(rows).rename_columns(names)
         try:
-            model = fit(rows, x, y, **in_task())
+            model = _model.fit(rows, x, y, **in_task())
             result = {"model": model.content, "summary": json.dumps(model.summary)}
         except GpfitError as error:
             if error.status != FAILED or error.code in _NOT_THE_ROWS:
@@ -101,14 +123,14 @@ def fit_groups(data: DataFrame, by: Columns, x: Columns, y: Columns, **options: 
         columns = [*rows.select(places).slice(0, 1).columns, *pa.Table.from_pylist([result], _RESULTS).columns]
         return pa.Table.from_arrays(columns, schema=schema)
 
-    numbered, keyless = _numbered(data), _lacks_key(data, places)
-    if skipped := numbered.where(keyless).count():
+    rows, keyless = numbered(data), _lacks_key(data, places)
+    if skipped := rows.where(keyless).count():
         warn({"code": "skipped-rows", "message": f"skipped {skipped} row(s) with no group key"})
     cells = [
         f"{keys.by_value(f'c{place}', column.dataType)} as c{place}" if place in places else f"c{place}"
         for place, column in enumerate(data.schema)
     ]
-    groups = numbered.where(f"not ({keyless})").selectExpr(*cells).groupBy(*(f"c{place}" for place in places))
+    groups = rows.where(f"not ({keyless})").selectExpr(*cells).groupBy(*(f"c{place}" for place in places))
     return groups.applyInArrow(fit_one, from_arrow_schema(schema, True))
 
 
@@ -123,7 +145,7 @@ def predict_groups(models: DataFrame, queries: DataFrame, by: Columns, **options
     labelled = [k for k, kind in enumerate(kinds) if keys.needs_labels(*kind)]
     buckets = [f"bucket{k}" for k in range(len(by))]
 
-    usable = _numbered(models).where(f"not ({_lacks_key(models, own)})")
+    usable = numbered(models).where(f"not ({_lacks_key(models, own)})")
     usable = usable.selectExpr(
         f"c{_places(models, ['model'])[0]} as model",
         *(f"c{own[k]} as key{k}" for k in labelled),
@@ -163,7 +185,7 @@ def predict_groups(models: DataFrame, queries: DataFrame, by: Columns, **options
         return pa.concat_tables(results)
 
     keyless = _lacks_key(queries, places)
-    asked = _numbered(queries).selectExpr(
+    asked = numbered(queries).selectExpr(
         "*",
         f"({keyless}) as keyless",
         *(f"{keys.bucket(f'c{j}', *kinds[k])} as bucket{k}" for k, j in enumerate(places)),
@@ -171,11 +193,14 @@ def predict_groups(models: DataFrame, queries: DataFrame, by: Columns, **options
     return usable.groupBy(*buckets).cogroup(asked.groupBy(*buckets)).applyInArrow(predict_bucket, spark_schema)
 
 
-def predict(model: Model, queries: DataFrame, **options: Any) -> DataFrame:
-    """Broadcast a model, and stream each partition of ``queries`` through one process.
+def predict(model: Model | TiledModel, queries: DataFrame, **options: Any) -> DataFrame:
+    """Return the queries' columns and the bands. ``options`` are those of ``Model.predict``.
 
-    The result has the queries' columns and the bands. ``options`` are those of ``Model.predict``.
+    A ``Model`` is broadcast, and each partition of ``queries`` streams through one process. For a ``TiledModel``
+    each row goes to the tile that holds it, so the rows come back in another order.
     """
+    if isinstance(model, TiledModel):
+        return _spark_tiles.predict(model, queries, options)
     if options.get("simultaneous"):
         raise GpfitError("simultaneous bands need the whole query in one process; use Model.predict")
     in_task = task_options(queries.sparkSession, {"binary": model.binary, **options})
@@ -193,4 +218,4 @@ def predict(model: Model, queries: DataFrame, **options: Any) -> DataFrame:
             if bands.num_rows:
                 yield bands.cast(schema)
 
-    return _numbered(queries).mapInArrow(predict_partition, spark_schema)
+    return numbered(queries).mapInArrow(predict_partition, spark_schema)
