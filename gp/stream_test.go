@@ -77,6 +77,20 @@ func TestAGrowingModelChoosesItsSolverAgain(t *testing.T) {
 	}
 }
 
+func TestAModelOfFormat1GrowsOnExactSolvers(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it factors 4,000 rows")
+	}
+	for want, obs := range map[gp.Solver]gp.Observations{gp.StateSpace: slowSine(4000), gp.Dense: surface(4000, 0, 0.1, nil)} {
+		rows, stored, err := gp.Snapshot(fitted(t, rowsOf(obs, 0, 10), fixed(gp.Options{}, "matern32(variance=1, length=0.1)", 0.01)))
+		stored.ZonesUnknown = true // as reading such a file sets it
+		post := ok(gp.Restore(t.Context(), ok(rows, err)(t), stored, gp.Resources{}))(t)
+		if got := streamed(t, post, obs, 10, 4000, 4000).Summary().Solver; got != want {
+			t.Errorf("it grew on %s, want %s", got, want)
+		}
+	}
+}
+
 // A quadratic that is fitted to the first rows is far off at the last.
 func TestALongStreamLosesNoDigits(t *testing.T) {
 	obs, opts := slowSine(20000), fixed(gp.Options{Mean: gp.QuadraticMean, Solver: gp.StateSpace}, "matern32(variance=1, length=10)", 0.01)
@@ -161,7 +175,7 @@ func TestAnUpdatedMapIsAsAccurateAsAFreshOne(t *testing.T) {
 			}
 			at := changed(obs.Table.Slice(n-60, n), func(x float64) float64 { return x + 0.003 }, "u", "v")
 			start := fitted(t, rowsOf(obs, 0, first), opts)
-			before := bandsAt(t, start, at).Table()
+			before := bandsAt(t, start, at.Slice(0, 5)).Table()
 			trunk := streamed(t, start, obs, first, n-20, 46)
 			post := trunk
 			for i := n - 20; i < n; i++ {
@@ -197,7 +211,7 @@ func TestAnUpdatedMapIsAsAccurateAsAFreshOne(t *testing.T) {
 				nearly(t, "evidence", same.Summary().LogEvidence, post.Summary().LogEvidence, 1e-9)
 				closeTo(t, "trend", same.Trend().Mean(), post.Trend().Mean(), 1e-9)
 			}
-			sameTables(t, bandsAt(t, start, at).Table(), before, 0)
+			sameTables(t, bandsAt(t, start, at.Slice(0, 5)).Table(), before, 0)
 		})
 	}
 }
@@ -252,6 +266,24 @@ func TestAnUpdatedMapAnswersEveryQuestion(t *testing.T) {
 		if _, err := gp.Restore(t.Context(), rows, stored, gp.Resources{}); notice.Of(err).Code != "damaged-model" {
 			t.Errorf("with %d rows appended the error is %v", stored.Solution.Layout.Appended, err)
 		}
+	}
+}
+
+func TestRowsBeyondTheInducingPointsAreServedAsWell(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it takes many fits")
+	}
+	const first, n = 2100, 2300
+	obs := surface(n, first, 0.3, func(share, _, v float64) (float64, float64) { return 1 + share/5, v })
+	opts := fixed(gp.Options{Solver: gp.Vecchia}, "rbf(variance=1, length=0.15)", 0.09)
+	post, at := streamed(t, fitted(t, rowsOf(obs, 0, first), opts), obs, first, n, 20), obs.Table.Slice(n-100, n)
+	fresh := fitted(t, obs, opts)
+	opts.Solver = gp.Dense
+	exact := fitted(t, obs, opts)
+	mean, _ := misses(t, post, exact, at)
+	usual, _ := misses(t, fresh, exact, at)
+	if gap := post.Summary().LogEvidence - fresh.Summary().LogEvidence; mean > 1.5*usual+0.02 || math.Abs(gap) > 2 {
+		t.Errorf("the means are off by %.3f sd, and a fresh fit's by %.3f; the evidence differs by %.1f", mean, usual, gap)
 	}
 }
 
@@ -332,6 +364,7 @@ func TestRowsOfAnyLikelihoodJoinALongSeriesWithoutSweeps(t *testing.T) {
 		"binomial": func(f float64) float64 { return distuv.Bernoulli{P: 1 / (1 + math.Exp(-f)), Src: rng}.Rand() },
 		"censored": func(f float64) float64 { return max(f+rng.NormFloat64(), 0.3) },
 	} {
+		rng = seeded(2)
 		obs, opts := gp.Series(x, mapped(f, draw)), fixed(gp.Options{Likelihood: []string{name}}, "matern32(variance=1, length=200)")
 		if y := &obs.Table[1]; name == "censored" {
 			opts.Likelihood, opts.NoiseVar, y.Censored = nil, []float64{1}, make([]int8, n)

@@ -58,7 +58,7 @@ func TestOneRowGivesTheTextbookLawInTheDataUnits(t *testing.T) {
 
 func TestExtendingEqualsConditioningOnAll(t *testing.T) {
 	l := likelihood.New("log")
-	extended, err := fitted(t, l, rowsAt([]float64{0, 1}, 3, 8)).Extend(t.Context(), rowsAt([]float64{2.5}, 5), 0, false)
+	extended, err := fitted(t, l, rowsAt([]float64{0, 1}, 3, 8)).Extend(t.Context(), rowsAt([]float64{2.5}, 5), Extension{})
 	if extended == nil {
 		t.Fatalf("the model was not extended: %v", err)
 	}
@@ -69,7 +69,7 @@ func TestDuplicatesAreMarkedOnBothSides(t *testing.T) {
 	f := fitted(t, likelihood.New(), rowsAt([]float64{0, 1, 2, 1}, 1, 2, 3, 4))
 	untagged := func(int) string { return "" }
 	inOld, inNew, err := f.Duplicates(rowsAt([]float64{5, 1}).Places, untagged, untagged)
-	if !slices.Equal(inOld, []bool{false, true, false, true}) || !slices.Equal(inNew, []bool{false, true}) || err != nil {
+	if !slices.Equal(inOld, []int{1, 3}) || !slices.Equal(inNew, []bool{false, true}) || err != nil {
 		t.Errorf("got %v, %v, %v", inOld, inNew, err)
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"sync"
 
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/gpfit/gpfit/internal/base/arrays"
@@ -26,6 +27,9 @@ const (
 	appendedShare, appendedPerRoot = 0.125, 8
 	// appendedReach, in half widths of the rows' box, keeps them well inside the box that is tiled.
 	appendedReach = 1.5
+	// Of a new row, the inducing points may leave appendedRest times the most that they leave of carriedProbes old ones,
+	// and harmlessRest of its noise. The few neighbours that go with them could not make up for more.
+	appendedRest, carriedProbes, harmlessRest = 4, 128, 0.01
 )
 
 // An appendix ties a conditional to that of its first rows.
@@ -95,7 +99,39 @@ func (c *conditional) takes(d *solver.Data, ridge *solver.Noise, first int) bool
 			return false
 		}
 	}
+	return c.global == nil || c.carries(added, variancesFrom(ridge, first))
+}
+
+// carries reports whether the inducing points serve some sites, with these variances of noise, about as well as the rows.
+func (c *conditional) carries(sites *kernel.Sites, noise []float64) bool {
+	q := c.data.Q
+	worst, _ := c.worstRest.Get(func() ([]float64, error) {
+		rows, worst := make([]int32, carriedProbes), make([]float64, q)
+		for i := range rows {
+			rows[i] = c.order.rows[(i+1)*len(c.order.rows)/carriedProbes-1]
+		}
+		for cell, rest := range c.global.rests(c.data.Sites.Select(rows), q) {
+			worst[cell%q] = max(worst[cell%q], rest)
+		}
+		return worst, nil
+	})
+	for cell, rest := range c.global.rests(sites, q) {
+		if rest > appendedRest*worst[cell%q]+harmlessRest*noise[cell%len(noise)] {
+			return false
+		}
+	}
 	return true
+}
+
+// rests returns the diagonal of K − VVᵀ, for the summands that are carried.
+func (g *inducing) rests(sites *kernel.Sites, q int) (rests []float64) {
+	var ws workspace
+	blocks := make([]float64, sites.Len()*q*q)
+	g.of.AddVariances(blocks, sites, &ws.Workspace)
+	for cell, v := range rowsOf(g.basis(nil, g.of, allCells(sites, q), &ws)) {
+		rests = append(rests, blocks[cell*q+cell%q]-floats.Dot(v, v))
+	}
+	return rests
 }
 
 // variancesFrom returns the diagonal of a noise matrix from a row on, or that of the block that all rows share.

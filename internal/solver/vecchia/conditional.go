@@ -43,6 +43,7 @@ type conditional struct {
 	factor      lazy.Value[*sparse]
 	solvedBasis lazy.Value[[][]float64] // the columns of Z = UᵀUV
 	tiling      lazy.Value[*tiling]
+	worstRest   lazy.Value[[]float64] // by output; see carries
 	locals      locals
 }
 
