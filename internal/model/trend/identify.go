@@ -120,19 +120,26 @@ func (ls *leastSquares) gram() [][]float64 {
 	return rows
 }
 
-// correlate returns Hᵀ(y − Hβ).
+// correlate returns Hᵀ(y − Hβ). It takes the residuals in runs, which stay in cache.
 func (ls *leastSquares) correlate(beta []float64) []float64 {
-	residual := make([]float64, len(ls.y)/ls.q)
-	for i := range residual {
-		residual[i] = ls.y[i*ls.q+ls.output]
+	rows, missing := len(ls.y)/ls.q, ls.missing
+	sums, room := make([]float64, len(beta)), make([]float64, min(rows, residualRun))
+	for lo := 0; lo < rows; lo += residualRun {
+		residual := room[:min(residualRun, rows-lo)]
+		for i := range residual {
+			residual[i] = ls.y[(lo+i)*ls.q+ls.output]
+		}
+		for j, b := range beta {
+			simd.Axpy(residual, -b, ls.values[j][lo:][:len(residual)])
+		}
+		for ; len(missing) > 0 && missing[0] < lo+len(residual); missing = missing[1:] {
+			residual[missing[0]-lo] = 0
+		}
+		for j, column := range ls.values {
+			sums[j] += simd.Dot(residual, column[lo:])
+		}
 	}
-	for j, b := range beta {
-		simd.Axpy(residual, -b, ls.values[j])
-	}
-	for _, i := range ls.missing {
-		residual[i] = 0
-	}
-	return products(residual, ls.values)
+	return sums
 }
 
 func products(a []float64, columns [][]float64) []float64 {

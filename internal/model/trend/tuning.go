@@ -10,3 +10,6 @@ const (
 
 // From manyColumns on, their products are quicker in tiles than pair by pair.
 const manyColumns = 32
+
+// residualRun is the number of residuals that are held at once.
+const residualRun = 1 << 16
