@@ -66,6 +66,16 @@ def agree(ours: list[float], theirs: list[float], tolerance: float) -> None:
         raise ValueError(f"the answers differ: {ours} against {theirs}")
 
 
+def environment(name: str, packages: list[str]) -> Path:
+    """Install peers that few jobs need, once, and return their Python."""
+    prefix = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache"), "gpfit", name)
+    if not (prefix / "complete").exists():
+        create = ["micromamba", "create", "--yes", "--quiet", "--prefix", str(prefix), "--channel", "conda-forge"]
+        subprocess.run([*create, *packages], check=True, stdout=subprocess.DEVNULL)
+        (prefix / "complete").touch()
+    return prefix / "bin" / "python"
+
+
 class Bench:
     """One run of the benchmarks. Children work in its folder, so their files go by bare names."""
 
