@@ -10,6 +10,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/gpfit/gpfit/internal/base/arrays"
 	"github.com/gpfit/gpfit/internal/base/lazy"
 	"github.com/gpfit/gpfit/internal/base/memory"
 	"github.com/gpfit/gpfit/internal/inference"
@@ -161,7 +162,9 @@ func (f *Fitted) ready() *Fitted {
 func extentOf(sites *kernel.Sites) [][2]float64 {
 	extent := make([][2]float64, len(sites.X))
 	for d, column := range sites.X {
-		extent[d] = [2]float64{slices.Min(column), slices.Max(sites.Upper(d))}
+		if extent[d][0], extent[d][1] = arrays.Range(column); sites.To != nil {
+			_, extent[d][1] = arrays.Range(sites.Upper(d))
+		}
 	}
 	return extent
 }
