@@ -25,6 +25,7 @@ import (
 // marked are the structs whose fields a message may name.
 var marked = []any{
 	gp.Options{}, gp.Columns{}, gp.BandOptions{}, gp.SampleOptions{}, gp.CheckOptions{}, gp.UpdateOptions{}, gp.Question{},
+	gp.SuggestOptions{}, gp.SensitivityOptions{}, app.Predict{},
 	representer.Options{}, representer.Data{}, representer.PredictOptions{}, ingest.Options{},
 	&app.Run{}, app.ModelFile{}, app.Query{}, app.Results{}, app.Saving{}, app.Fit{}, app.Learn{}, app.Update{}, app.Check{}, app.Inspect{},
 }
