@@ -66,6 +66,8 @@ def outcome_coverage(b: Bench) -> Iterator[Row]:
             inside, refused = data(b, "coverage", out)
             work = f"Coverage of μ, {count} functions of seed {seed}, {refused} refused: {kind}, {rows} × {inputs}"
             yield score(work, inside, low="0.930", high="0.970")
+            if refused:
+                yield Row("The same, with each refusal as a miss", f"{inside * (1 - refused / count):.3f}")
 
 
 def count_map(b: Bench) -> Iterator[Row]:
