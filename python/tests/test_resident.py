@@ -15,6 +15,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pytest
 
@@ -77,6 +78,35 @@ def test_a_held_model_answers_as_the_command_does_from_its_file(binary, tmp_path
         command = [binary, "predict", tmp_path / "m", "--grid=x=0..12/1", "--out=-", "--quiet", *flags]
         want = pa.ipc.open_stream(subprocess.run(command, capture_output=True, check=True).stdout).read_all()
         assert model.predict(grid="x=0..12/1", **options).equals(want)
+
+
+@pytest.mark.parametrize("options", [{}, {"robust": True}, {"by": "id"}, {"likelihood": "poisson"}])
+@pytest.mark.parametrize("updated", [False, True])
+def test_a_held_model_is_its_file_though_rows_were_skipped(options, updated):
+    y = np.random.default_rng(1).poisson(5 + 3 * np.sin(X)).astype(float)
+    y[[2, 3]], y[20] = np.nan, 40
+    model = gpfit.fit({"x": X, "y": y, "id": np.arange(40) % 2}, "x", "y", **options)
+    if updated:
+        model = model.update({"x": [11.0, 12.0], "y": [np.nan, 3.0], "id": [0, 0]})
+    at, loaded = {**AT, "id": [0, 1]}, gpfit.Model(model.content, {})
+    pd.testing.assert_frame_equal(model.predict(at).to_pandas(), loaded.predict(at).to_pandas(), rtol=1e-8)
+    held, read = (json.dumps({**m.check(), "seconds": 0}) for m in (model, loaded))
+    rounded = {"parse_float": lambda text: f"{float(text):.6g}"}
+    assert json.loads(held, **rounded) == json.loads(read, **rounded)
+
+
+def test_a_small_frame_of_floats_comes_back_with_its_gaps(model):
+    frame = pd.DataFrame({"x": [1.0, 2.0], "other": [np.nan, 3.0]})
+    bands = model.predict(frame)
+    assert bands["other"].to_pylist() == [None, 3] and bands["y_mean"].equals(model.predict({"x": [1, 2]})["y_mean"])
+    pd.testing.assert_frame_equal(bands.to_pandas()[frame.columns], frame)
+
+
+def test_bounds_may_be_a_dict():
+    a, b, c = np.random.default_rng(1).uniform(size=(3, 20))
+    model = gpfit.fit({"a": a, "b": b, "c": c, "y": a + b + c}, ["a", "b", "c"], "y", mean="linear", **FIXED)
+    best = model.suggest(goal="max", bounds={"a": [0, np.float64(2)], "b": {0.25, 0.75}, "c": 0.5})
+    assert best.select(["a", "b", "c"]).to_pylist() == [{"a": 2, "b": 0.75, "c": 0.5}]
 
 
 @pytest.mark.parametrize("updates", [0, 3])
