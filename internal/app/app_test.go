@@ -131,7 +131,7 @@ func TestEachVerbGivesTheFormula(t *testing.T) {
 	wantNumbers(t, read(t, "s.csv"), "draw", 1, 1, 2, 2)
 
 	h.stdin = strings.NewReader(read(t, "m"))
-	if result := h.do(t, Predict{ModelFile{Path: stdio}, on("x=100..101/1")}); !result.UsedStdout || result.Summary != (counts{Rows: 2}) {
+	if result := h.do(t, Predict{Model: ModelFile{Path: stdio}, Prediction: on("x=100..101/1")}); !result.UsedStdout || result.Summary != (counts{Rows: 2}) {
 		t.Errorf("got %+v", result)
 	}
 	wantNumbers(t, h.stdout.String(), "y_mean", 2, 2*math.Exp(-0.5))
@@ -154,7 +154,7 @@ func TestChunksAreWrittenInOrder(t *testing.T) {
 	h, fit, rows := &host{}, plainFit(Saving{Model: "m"}), 3*denseChunkRows+1
 	fit.Options.Solver = gp.Dense
 	h.do(t, fit)
-	h.do(t, Predict{ModelFile{Path: "m"}, on(fmt.Sprintf("x=0..%d/1", rows-1))})
+	h.do(t, Predict{Model: ModelFile{Path: "m"}, Prediction: on(fmt.Sprintf("x=0..%d/1", rows-1))})
 	wantNumbers(t, h.stdout.String(), "x", each(arrays.Sequence[int](rows), func(i int) float64 { return float64(i) })...)
 }
 
@@ -215,7 +215,7 @@ func TestAFailedGroupIsWordedByTheHostEverywhere(t *testing.T) {
 			t.Errorf("the host did not word %q", text)
 		}
 	}
-	if h.do(t, Predict{ModelFile{Path: "m"}, on("id=c|a,x=0..100/100")}).MissedGroups {
+	if h.do(t, Predict{Model: ModelFile{Path: "m"}, Prediction: on("id=c|a,x=0..100/100")}).MissedGroups {
 		t.Error("a query that leaves out the failed group misses none")
 	}
 	wantNumbers(t, h.stdout.String(), "y_mean", 1, 2, 3, 4)
