@@ -15,7 +15,7 @@ import (
 // These take seasons as columns, and leave the rest of the kernel to another solver.
 var (
 	exactBasis   = basis.Method("basis", statespace.AlongOne)
-	vecchiaBasis = basis.Method("basis-vecchia", vecchia.Method)
+	vecchiaBasis = basis.Method("basis-vecchia", vecchia.Mixing)
 )
 
 func isBasis(method solver.Method) bool {

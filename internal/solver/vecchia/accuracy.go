@@ -17,7 +17,8 @@ func (c *conditional) Accuracy(ctx context.Context) (a solver.Accuracy, err erro
 			return a, err
 		}
 		loss, err := c.poolLoss(ctx, p)
-		return solver.Accuracy{Mean: math.Sqrt(a.Mean*a.Mean + loss), SD: math.Hypot(a.SD, loss/2)}, err
+		// A pool's noise is less than a row's, so the predictive error is overstated.
+		return solver.Accuracy{Mean: math.Sqrt(a.Mean*a.Mean + loss), SD: math.Hypot(a.SD, loss/2), Predictive: math.Sqrt(a.Predictive*a.Predictive + loss)}, err
 	}
 	p, err := c.newPredictor(ctx, nil, nil)
 	if err != nil || p.tiling.takesAllRows() {
@@ -43,17 +44,20 @@ func (c *conditional) Accuracy(ctx context.Context) (a solver.Accuracy, err erro
 
 // compare returns the error of output o among q.
 func compare(usual, better []leftOut, o, q int) solver.Accuracy {
-	var mean, sd, count float64
+	var mean, sd, predictive, count float64
 	for cell := o; cell < len(usual); cell += q {
 		if u, b := usual[cell], better[cell]; u.variance > 0 && b.variance > 0 {
 			miss := u.residual - b.residual
 			mean += miss * miss / b.variance
+			predictive += miss * miss / b.whole
 			sd += math.Pow(math.Sqrt(u.variance/b.variance)-1, 2)
 			count++
 		}
 	}
 	count = max(count, 1)
-	return solver.Accuracy{Mean: math.Sqrt(mean / count / gaugeRemoved), SD: math.Sqrt(sd/count) / gaugeRemoved}
+	return solver.Accuracy{
+		Mean: math.Sqrt(mean / count / gaugeRemoved), SD: math.Sqrt(sd/count) / gaugeRemoved, Predictive: math.Sqrt(predictive / count / gaugeRemoved),
+	}
 }
 
 // probes returns ranks from all along the order, with more for each output that most of those lack.
@@ -61,7 +65,7 @@ func compare(usual, better []leftOut, o, q int) solver.Accuracy {
 func (c *conditional) probes() []int32 {
 	n, q := c.data.Rows(), c.data.Q
 	var ranks []int32
-	for _, rank := range spaced(n) {
+	for _, rank := range spaced(n, gaugeProbes) {
 		ranks = append(ranks, int32(rank))
 	}
 	for o := range q {
@@ -70,16 +74,16 @@ func (c *conditional) probes() []int32 {
 			continue
 		}
 		own := slices.DeleteFunc(arrays.Sequence[int32](n), lacks)
-		ranks = append(ranks, arrays.Gather(own, spaced(len(own)))...)
+		ranks = append(ranks, arrays.Gather(own, spaced(len(own), gaugeProbes))...)
 		slices.Sort(ranks)
 		ranks = slices.Compact(ranks)
 	}
 	return ranks
 }
 
-// spaced returns up to gaugeProbes places among n.
-func spaced(n int) []int {
-	places := make([]int, min(gaugeProbes, n))
+// spaced returns up to count places among n.
+func spaced(n, count int) []int {
+	places := make([]int, min(count, n))
 	for i := range places {
 		places[i] = (2*i + 1) * n / (2 * len(places))
 	}
@@ -87,7 +91,8 @@ func spaced(n int) []int {
 }
 
 // leftOut is a cell less its prediction from other rows, and the variance of f given those, or zero if that is unknown.
-type leftOut struct{ residual, variance float64 }
+// whole has the noise too.
+type leftOut struct{ residual, variance, whole float64 }
 
 // leaveProbesOut returns the cells of the rows at some ranks.
 func (p *predictor) leaveProbesOut(ctx context.Context, ranks []int32) ([]leftOut, error) {
@@ -133,7 +138,7 @@ func (p *predictor) leaveProbesOut(ctx context.Context, ranks []int32) ([]leftOu
 				cell.residual += s[o*q+other] * solved
 			}
 			if variance := whole - p.ridge.Row(int(row))[o*q+o]; variance > gaugeRounding*whole {
-				cell.variance = variance
+				cell.variance, cell.whole = variance, whole
 			}
 		}
 	}

@@ -105,12 +105,15 @@ func (o *ordering) halve(ranks []int32, most int, visit func([]int32)) {
 		visit(ranks)
 		return
 	}
-	widest := floats.MaxIdx(o.points.Box(nearby.Box{}, ranks).Half)
-	slices.SortFunc(ranks, func(a, b int32) int {
-		return cmp.Or(cmp.Compare(o.points.At(a)[widest], o.points.At(b)[widest]), cmp.Compare(a, b))
-	})
+	o.sortAlong(ranks, floats.MaxIdx(o.points.Box(nearby.Box{}, ranks).Half))
 	o.halve(ranks[:len(ranks)/2], most, visit)
 	o.halve(ranks[len(ranks)/2:], most, visit)
+}
+
+func (o *ordering) sortAlong(ranks []int32, coordinate int) {
+	slices.SortFunc(ranks, func(a, b int32) int {
+		return cmp.Or(cmp.Compare(o.points.At(a)[coordinate], o.points.At(b)[coordinate]), cmp.Compare(a, b))
+	})
 }
 
 // blockChunk fills each block's neighbourhood with the earlier rows nearest to the box around it. It reorders the blocks.

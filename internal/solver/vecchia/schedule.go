@@ -128,7 +128,7 @@ func (e *engine) learningInducing(ctx context.Context, o *ordering, m *kernel.Mo
 		if isMap(e.data, o) {
 			worthwhile = learningRest
 		}
-		return defaultInducing(ctx, e.data, wholePrior(m), noise, o, worthwhile, func(int) float64 { return learningRest })
+		return inducingUpTo(ctx, usefulInducing(e.data, o), e.data, wholePrior(m), noise, o, worthwhile, func(int) float64 { return learningRest })
 	}
 	return 0, nil
 }

@@ -22,6 +22,14 @@ func mostInducing(d *solver.Data) int {
 // isMap reports whether blocks and pools serve so well that inducing points need do less.
 func isMap(d *solver.Data, o *ordering) bool { return d.Q == 1 && o.points.Dims <= 2 }
 
+// usefulInducing is mostInducing, or fewer on a map.
+func usefulInducing(d *solver.Data, o *ordering) int {
+	if isMap(d, o) {
+		return min(mostInducing(d), d.Rows()/mapRowsPerInducing)
+	}
+	return mostInducing(d)
+}
+
 // mostCarrying is mostInducing for some of the summands, which pay among fewer rows too.
 func mostCarrying(d *solver.Data) int { return min(affordableInducing(d), d.Rows()/rowsPerInducing) }
 
@@ -36,11 +44,10 @@ func affordableInducing(d *solver.Data) int {
 // They pay where f is so smooth beside the noise that more rows inform a place than a neighbourhood
 // holds. Then few of them leave a rest far below the noise, which is the test.
 func defaultInducing(ctx context.Context, d *solver.Data, k *prior, noise *solver.Noise, o *ordering, worthwhile float64, enough func(r int) float64) (int, error) {
-	most := mostInducing(d)
-	if isMap(d, o) {
-		most = min(most, d.Rows()/mapRowsPerInducing)
+	if o.intrinsicDimension() > veryManyDimensions {
+		worthwhile = worthwhileRestVeryManyDimensions
 	}
-	return inducingUpTo(ctx, most, d, k, noise, o, worthwhile, enough)
+	return inducingUpTo(ctx, usefulInducing(d, o), d, k, noise, o, worthwhile, enough)
 }
 
 func inducingUpTo(ctx context.Context, most int, d *solver.Data, k *prior, noise *solver.Noise, o *ordering, worthwhile float64, enough func(r int) float64) (int, error) {
@@ -65,7 +72,7 @@ func inducingUpTo(ctx context.Context, most int, d *solver.Data, k *prior, noise
 		return mean
 	}
 	if o.intrinsicDimension() > manyDimensions {
-		worthwhile = worthwhileRestManyDimensions
+		worthwhile = max(worthwhile, worthwhileRestManyDimensions)
 	}
 	if !(restToNoise(most) < worthwhile) {
 		return 0, nil

@@ -41,10 +41,18 @@ type budget struct {
 }
 
 func (c *conditional) budget() budget {
-	if c.data.Rows() <= fineRows {
-		return fineBudget
+	b, fine := fineBudget, float64(fineMapRows)
+	if c.order.points.Dims > 2 {
+		b.near, fine = fineSolidNear, fineSolidRows
 	}
-	return usualBudget
+	// The budget falls by degrees, so that fewer rows never take much longer.
+	share := min(fine/float64(c.data.Rows()), 1)
+	near := share * float64(b.near)
+	if near <= float64(usualBudget.near) {
+		return usualBudget
+	}
+	b.near, b.restMargin = min(packedRows(near), b.near), share*share*b.restMargin
+	return b
 }
 
 // shortfall is the share that the error's variance would gain within a budget.

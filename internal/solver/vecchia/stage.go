@@ -15,6 +15,9 @@ func (e *engine) Stage(ctx context.Context, level int, m *kernel.Model) (solver.
 	if err := e.check(nil); err != nil {
 		return solver.Stage{}, err
 	}
+	if stage, err := e.patchStage(ctx, level, m); err != nil || stage.Objective != nil {
+		return stage, err
+	}
 	o, err := e.order(ctx, m, 0, roughlyFrame)
 	if err != nil {
 		return solver.Stage{}, err
@@ -44,20 +47,32 @@ func (e *engine) Stage(ctx context.Context, level int, m *kernel.Model) (solver.
 		rule.Carried = int(objective.carried)
 		others = o.viewsFor(m, rule)
 	}
-	if objective.plan, err = o.plan(ctx, at, others); err != nil {
+	last := level == len(sizes)-1
+	onRows := func() (solver.Stage, error) { return objective.stage(ctx, o, m, at, others, last) }
+	if last && at.inducing == 0 && len(others.all) == 0 {
+		if stage, err := e.pooledStage(ctx, o, m, onRows); err != nil || stage.Objective != nil {
+			return stage, err
+		}
+	}
+	return onRows()
+}
+
+// stage plans the objective's neighbourhoods.
+func (o *objective) stage(ctx context.Context, order *ordering, m *kernel.Model, at stageSize, others views, last bool) (_ solver.Stage, err error) {
+	if o.plan, err = order.plan(ctx, at, others); err != nil {
 		return solver.Stage{}, err
 	}
 	stage := solver.Stage{
-		Objective: objective, Share: objective.plan.share() / objective.scale,
-		Cost: operations(e.data, m, at), Last: level == len(sizes)-1, Informs: at.inducing == 0 && at.block > 0,
+		Objective: o, Share: o.plan.share() / o.scale,
+		Cost: operations(o.data, m, at), Last: last, Informs: at.inducing == 0 && at.block > 0,
 	}
 	stage.Suits = func(m *kernel.Model) bool {
-		f, err := e.frame(ctx, m, objective.carried)
-		return err != nil || e.isExact(o) || stretchesWithin(o.frame, f, earlyStretch)
+		f, err := o.frame(ctx, m, o.carried)
+		return err != nil || o.isExact(order) || stretchesWithin(order.frame, f, earlyStretch)
 	}
-	objective.sample = at.sample
-	if at.sample < n {
-		stage.Rows = objective.plan.rows(n)
+	o.sample = at.sample
+	if n := o.data.Rows(); at.sample < n {
+		stage.Rows = o.plan.rows(n)
 	}
 	return stage, nil
 }
@@ -100,6 +115,7 @@ func (o *objective) Evidence(ctx context.Context, m *kernel.Model, noise *solver
 		return 0, err
 	}
 	o.typicalNoise.Store(meanNoise(noise, o.plan[0].rows))
+	o.evenNoise.Store(noise.Uniform())
 	s := &system{data: o.data, prior: wholePrior(m), noise: noise, plan: o.plan}
 	var err error
 	carried := carriedBy(m, o.carried)

@@ -78,7 +78,9 @@ const (
 	restProbes                   = 128
 	worthwhileRest               = 0.02 // if the most inducing points leave more, none are taken
 	worthwhileRestManyDimensions = 0.15 // a neighbourhood does less there
-	finalRestMargin              = 10.0 // a rest this far below r/n is less than all rows together could tell
+	// Past veryManyDimensions the nearest rows are little better than any others, and even this rest halves the mean's error.
+	veryManyDimensions, worthwhileRestVeryManyDimensions = 10, 1.5
+	finalRestMargin                                      = 10.0 // a rest this far below r/n is less than all rows together could tell
 )
 
 // Blocks of 24 rows or so among 80 are as accurate as each row with 31 neighbours, in under half the time. Past
@@ -122,7 +124,10 @@ const (
 // By coordinates. A view helps only a tile that is small in it too, and these make five to seven times as many.
 var viewTileMargins = [...]float64{4, 4, 2.5}
 
-var fineBudget, usualBudget = budget{384, 432, 2, 0.005}, budget{160, 216, 0.5, 0.015}
+var fineBudget, usualBudget = budget{384, 432, 4, 0.005}, budget{160, 216, 0.5, 0.015}
+
+// The fine budget holds up to fineMapRows. In three coordinates few rows lie near the middle of a ball, so it is larger, and lasts longer.
+const fineMapRows, fineSolidNear, fineSolidRows = 40000, 512, 1 << 16
 
 // The measure of accuracy.
 const (
@@ -177,6 +182,25 @@ var (
 	earlySamples   = []int{1000, 4000, 16000, 120000}
 	earlyFullScale = []stageSize{{3, 3000, fewestInducing, 0}, {3, 10000, 64, 0}, {7, 20000, 128, 0}}
 )
+
+// Learning on pools.
+const (
+	poolTrialRows = 256 // around each probe
+	// f's spread within a pool, as a share of the noise. It is allowed for, and a third of it would move the noise's sd by 0.5%.
+	mostPoolSpread = 0.03
+	mostPoolBlur   = 0.02 // the error of taking a pool for a point, as a share of its mean's noise
+	// Smaller pools would save no time, and larger ones would overrun the trial's rows.
+	leastLearningPool, largestLearningPool, fewestLearningPools = 2, 16, 1000
+)
+
+// patchings are the stages in many dimensions. Beyond some 30,000 cells the parameters are known closely anyway.
+var patchings = []patching{{100, 8}, {700, 4}, {1500, 32}}
+
+// Patches shrink to keep all cells times a patch's squared within patchWork, a third of a second, but not below leastLargePatch.
+const patchWork, leastLargePatch = 2e10, 1000
+
+// The first of them also has scatteredCells from all over, and would hold all of fewer than leastPatchedCells.
+const scatteredCells, leastPatchedCells = 350, 1200
 
 // Time and memory. These change a result by rounding at most.
 const (

@@ -27,6 +27,17 @@ var Method = solver.Method{
 	Simulate: simulate,
 }
 
+// Mixing is Method for a caller that adds columns of its own to the stages, which patches do not take.
+var Mixing = func() solver.Method {
+	m := Method
+	m.New = func(d *solver.Data, o solver.Options) solver.Solver {
+		e := newEngine(d, o)
+		e.mixing = true
+		return e
+	}
+	return m
+}()
+
 type engine struct {
 	data    *solver.Data
 	options solver.Options
@@ -34,6 +45,7 @@ type engine struct {
 	reobserved bool
 	// typicalNoise comes from the latest evidence. It tells which schedule the next stage is on.
 	typicalNoise atomic.Pointer[solver.Noise]
+	evenNoise    atomic.Bool // whether all rows had the same
 }
 
 func newEngine(d *solver.Data, o solver.Options) *engine {
