@@ -27,12 +27,20 @@ func (c *Chooser) worthApproximating(m *kernel.Model, cost float64, use Purpose)
 	switch {
 	case use == Final && c.Ridged: // the error is measured under N, and says nothing of predictions under Λ
 		return false
+	case c.manyInputs(m) && use == Final:
+		cheap = cube(manyInputCells)
 	case len(m.Metric()) > fewDimensions || !c.Data.Sites.Plain():
 		cheap = cube(cheapCells[Final])
 	case use == Final && !m.Decoupled():
 		cheap /= float64(min(c.Data.Q, queryOutputs))
 	}
 	return cost > cheap && !c.verdict.exact[use]
+}
+
+// manyInputs reports whether the approximation will learn on patches, and give each query rows of its own, unless
+// few of the inputs prove to matter.
+func (c *Chooser) manyInputs(m *kernel.Model) bool {
+	return len(m.Metric()) > fewDimensions && c.Data.Sites.Plain() && !slices.ContainsFunc(m.Active(), kernel.Summand.Repeats)
 }
 
 // measurable reports whether an approximation can measure its error. Neighbours cannot show that a kernel repeats.
@@ -60,16 +68,18 @@ func (c *Chooser) judge(ctx context.Context, m *kernel.Model, noise *solver.Nois
 		return nil
 	}
 	c.useLayout(nil)
-	size, layout, err := c.measure(ctx, approximate, m, noise)
+	found, layout, err := c.measure(ctx, approximate, m, noise, cost)
 	if err != nil {
 		return err
 	}
-	bound, coarse := finalError*math.Sqrt(max(cost/cube(dearCells), 1)), !(size <= learningError)
+	size, bound := errorSize(found), c.bound(m, cost)
+	serves, coarse := size <= bound || c.manyInputs(m) && predicts(found, cost), !(size <= learningError)
 	// Unless the exact solver is to learn too, wider neighbourhoods may serve for much less.
-	widens := cost > cube(widenedCells) && !(coarse && use == Learning && cost <= cube(cubicCells[Learning]))
-	if widens && layout != nil && size > bound && size < widenedGain*bound {
+	widens := cost > cube(widenedCells) && !c.manyInputs(m) && !(coarse && use == Learning && cost <= cube(cubicCells[Learning]))
+	if widens && !serves && layout != nil && size < widenedGain*bound {
 		c.useLayout(widened(layout))
-		if size, _, err = c.measure(ctx, approximate, m, noise); err != nil || !(size <= bound) {
+		found, _, err = c.measure(ctx, approximate, m, noise, cost)
+		if serves = errorSize(found) <= bound; err != nil || !serves {
 			c.useLayout(nil)
 		}
 		if err != nil {
@@ -77,23 +87,48 @@ func (c *Chooser) judge(ctx context.Context, m *kernel.Model, noise *solver.Nois
 		}
 	}
 	c.verdict.kernel = m.String()
-	c.verdict.exact[Final] = !(size <= bound)
-	c.verdict.exact[Learning] = c.verdict.exact[Final] && coarse
+	c.verdict.exact[Final] = !serves
+	c.verdict.exact[Learning] = !serves && coarse
 	return nil
 }
 
-// measure returns the size of a method's error, which is +Inf if it cannot tell, and any layout that it chose.
-func (c *Chooser) measure(ctx context.Context, method solver.Method, m *kernel.Model, noise *solver.Noise) (size float64, layout *solver.Layout, err error) {
+func errorSize(a solver.Accuracy) float64 { return max(a.Mean, sdWeight*a.SD) }
+
+// grown returns the error that is borne to save an exact solver of this cost, given that for a cheap one.
+func grown(cheap, cost float64) float64 {
+	return min(cheap*math.Sqrt(max(cost/cube(dearCells), 1)), mostError)
+}
+
+// bound is on errorSize.
+func (c *Chooser) bound(m *kernel.Model, cost float64) float64 {
+	if len(m.Metric()) > mapDimensions {
+		return grown(solidError, cost)
+	}
+	return grown(finalError, cost)
+}
+
+// predicts reports whether an error hardly shows in the prediction of a measurement.
+func predicts(a solver.Accuracy, cost float64) bool {
+	return a.Predictive <= grown(predictiveError, cost) && errorSize(a) <= mostLatentError
+}
+
+// measure returns a method's error, and any layout that it chose. The error is +Inf if it cannot tell, or if its inducing
+// points make it no quicker than an exact solver of this cost.
+func (c *Chooser) measure(ctx context.Context, method solver.Method, m *kernel.Model, noise *solver.Noise, exact float64) (_ solver.Accuracy, layout *solver.Layout, err error) {
+	unknown := solver.Accuracy{Mean: math.Inf(1)}
 	conditional, err := c.Solver(method, m, noise.Shape()).Condition(ctx, m, noise)
 	gauge, ok := conditional.(solver.Gauge)
 	if err != nil || !ok {
-		return math.Inf(1), nil, err
+		return unknown, nil, err
 	}
 	if refiner, ok := conditional.(solver.Refiner); ok {
 		layout = refiner.Layout()
+		if c.manyInputs(m) && exact <= cube(cellsPerInducing*float64(len(layout.Inducing)*c.Data.Q)) {
+			return unknown, nil, nil
+		}
 	}
 	accuracy, err := gauge.Accuracy(ctx)
-	return max(accuracy.Mean, sdWeight*accuracy.SD), layout, err
+	return accuracy, layout, err
 }
 
 // useLayout has the solvers that are made from now on repeat a layout, or for nil choose their own.
@@ -124,7 +159,7 @@ func (c *Chooser) Refinement(ctx context.Context, m *kernel.Model, noise *solver
 		// Learning has come to lengths that the structured solver's grid blurs, so another must go on.
 		return c.stages(ctx, learned, m, shape, 0)
 	}
-	if err != nil || learned.Exact || c.Name != Any {
+	if err != nil || learned.Exact || c.Name != Any || c.manyInputs(m) && !isBasis(learned) {
 		return nil, nil //nolint:nilerr // the optimum stands
 	}
 	exact, exactCost := c.cheapestExact(m, shape, Learning)

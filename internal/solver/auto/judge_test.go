@@ -8,18 +8,19 @@ import (
 	"github.com/gpfit/gpfit/internal/solver"
 )
 
-// In two inputs near rows screen the others. In eight, under so long a length, they do not.
+// In two inputs near rows screen the others. In four, under so long a length, they do not.
 func TestMeasuredErrorDecidesWhetherToFinishExactly(t *testing.T) {
 	for _, c := range []struct {
 		inputs       int
 		kernel, want string
 		stages       bool
-	}{{2, "matern12(variance=1, length=0.1)", "vecchia", false}, {8, "matern52(variance=1, length=1.2)", "dense", true}} {
+	}{{2, "matern12(variance=1, length=0.1)", "vecchia", false}, {4, "matern52(variance=1, length=1.2)", "dense", true}} {
 		p, m := problem(t, 3600, c.inputs, c.kernel)
 		rng := rand.New(rand.NewPCG(3, 4))
 		for i := range p.Data.Y {
 			p.Data.Y[i] = math.Sin(9*p.Data.Sites.X[0][i]*p.Data.Sites.X[1][i]) + 0.1*rng.NormFloat64()
 		}
+		p.Options.Inducing = -1
 		chooser := New(p)
 		if first, _ := chooser.Choose(m, plain, Final); first.Exact {
 			t.Fatalf("%d inputs: %s was chosen before any measurement", c.inputs, first.Name)
@@ -31,5 +32,17 @@ func TestMeasuredErrorDecidesWhetherToFinishExactly(t *testing.T) {
 		if got, err := chooser.Choose(m, plain, Final); got.Name != c.want || err != nil {
 			t.Errorf("%d inputs: got %s, %v; want %s", c.inputs, got.Name, err, c.want)
 		}
+	}
+}
+
+// A query among many inputs factors 512 rows of its own, and patches learn nearly what all rows would.
+func TestManyInputsFinishExactlyUnmeasuredAndAreNotRefined(t *testing.T) {
+	p, m := problem(t, 5000, 8, "matern52(variance=1, length=1.2)")
+	chooser := New(p)
+	if got, err := chooser.Choose(m, plain, Final); got.Name != "dense" || err != nil {
+		t.Errorf("the finish is by %s, %v", got.Name, err)
+	}
+	if stages, err := chooser.Refinement(t.Context(), m, solver.Identity(1, 0.01), plain, 1e10); stages != nil || err != nil {
+		t.Errorf("%d exact stages, error %v", len(stages), err)
 	}
 }

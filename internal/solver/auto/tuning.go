@@ -27,12 +27,21 @@ const (
 	// Up to polishedCells an exact step or two after it take a moment, and need no reason.
 	polishedCells = 2000
 	// Errors of the mean are in posterior sds. finalError widens a band by a third of a percent. Past dearCells,
-	// where a factor takes seconds, the error that is borne grows as the root of the cost.
-	finalError, dearCells = 0.08, 10000
+	// where a factor takes seconds, the error that is borne grows as the root of the cost, up to mostError.
+	finalError, dearCells, mostError = 0.08, 10000, 0.3
+	// Past mapDimensions, halving an error takes many times the work. solidError adds 1% to that of f.
+	mapDimensions, solidError = 2, 0.14
 	// Past widenedCells, twice the neighbours cost less than the exact solver. They cut an error by widenedGain at most.
 	widenedCells, widenedGain = 6000, 4
 	// sdWeight puts an error of the sd on that scale. One of 2.7% moves a band's coverage by 0.6%.
 	sdWeight = 3
+	// With many inputs each query factors 512 rows of its own, which costs as much as a solve with manyInputCells.
+	manyInputCells = 6000
+	// Beyond, no neighbourhood comes within finalError, and a factor takes gigabytes. So an error is borne that adds 1% to
+	// that of predicting a measurement, unless it is over mostLatentError in f.
+	predictiveError, mostLatentError = 0.14, 0.6
+	// There each row's neighbours lie apart, and inducing points take as long as a factor of this many cells for each.
+	cellsPerInducing = 24
 	// Below learningError the parameters are within about their own standard errors of the exact optimum.
 	learningError = 0.2
 )
