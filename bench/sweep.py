@@ -7,12 +7,12 @@ time is that of the processors divided by their number, which serves on a busy m
 import json
 import os
 import subprocess
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
-from harness import HERE, Bench, Skipped, TimedOut, Timing, inner
+from harness import HERE, Bench, Skipped, TimedOut, Timing
 from rows import Row, duration
 from sizes import bands, data
 
@@ -39,31 +39,30 @@ LINES = {
 LAST_UNITS, CLIFF, NOISE_UNITS, NOISE_MB = 30, 1.5, 0.15, 100
 # Every job could be done in time and memory that grow as the rows, but for their sort.
 EXCESS_GROWTH = 1.5
+# A line of the picture ends before a run that is foreseen to take more seconds than this.
+LONGEST_DRAWN = 25
 PEERS = ["python=3.12", "libblas=*=*openblas", "pytorch-cpu", "gpytorch", "r-mgcv", "pyarrow", "matplotlib-base"]
 PICTURE = HERE.parent / "docs" / "images" / "time-against-rows.svg"
 
 
-def climb(b: Bench, measure: Callable[[int], Timing]) -> dict[int, Timing]:
-    """Measure from 100 to 10⁷ rows, at three steps a decade."""
-    most, times = 500 if b.small else float(os.environ.get("GPFIT_SWEEP_ROWS", "1e7")), {}
-    for rows in (rows for step in range(6, 22) if (rows := round(10 ** (step / 3))) <= most):
-        times[rows] = measure(rows)
-        if times[rows].seconds > LAST_UNITS * b.unit and not b.small:
-            break
-    return times
+def ladder(b: Bench, steps: int) -> list[int]:
+    """From 100 to 10⁷ rows, at so many steps a decade."""
+    most = 500 if b.small else float(os.environ.get("GPFIT_SWEEP_ROWS", "1e7"))
+    return [rows for step in range(2 * steps, 7 * steps + 1) if (rows := round(10 ** (step / steps))) <= most]
 
 
 def plain(b: Bench, line: Line) -> dict[int, Timing]:
-    def measure(rows: int) -> Timing:
+    times, by_cpu = {}, os.environ.get("GPFIT_SWEEP_CLOCK") == "cpu"
+    for rows in ladder(b, 3):
         files = data(b, "field", line.kind, rows, line.inputs, line.outputs)
         try:
             run = bands(b, files, line.inputs, line.outputs, "--kernel", line.kernel)
         except TimedOut as late:
             run = late.run
-        by_cpu = os.environ.get("GPFIT_SWEEP_CLOCK") == "cpu"
-        return Timing(run.cpu / (os.cpu_count() or 1) if by_cpu else run.wall, run.megabytes)
-
-    return climb(b, measure)
+        times[rows] = Timing(run.cpu / (os.cpu_count() or 1) if by_cpu else run.wall, run.megabytes)
+        if times[rows].seconds > LAST_UNITS * b.unit and not b.small:
+            break
+    return times
 
 
 def cliffs(costs: dict[int, float], noise: float, what: str) -> Iterator[str]:
@@ -98,30 +97,52 @@ def peers_python() -> Path:
     return prefix / "bin" / "python"
 
 
+class Point(NamedTuple):
+    rows: int
+    seconds: float  # of the work alone
+    wall: float
+
+
+def foreseen(line: list[Point], rows: int) -> float:
+    """The seconds of a line's next run, if it grows as it last did, and its work at least as the rows."""
+    if len(line) < 2:
+        return 0
+    before, last = line[-2:]
+    return max(last.wall**2 / before.wall, last.seconds * max(last.seconds / before.seconds, rows / last.rows))
+
+
+def panel(b: Bench, inputs: int, python: Path) -> dict[str, list[Point]]:
+    """Run all sides on each size in turn. Only a peer's time leaves out starting and files."""
+    peers = {
+        "scikit-learn": ("scikit.py", "bands", None),
+        "GPyTorch": ("curves.py", "gpytorch_bands", python),
+        "mgcv's bam": ("curves.py", "bam_bands", python),
+    } | ({"celerite2": ("peers.py", "bands", None)} if inputs == 1 else {})
+    lines: dict[str, list[Point]] = {name: [] for name in ("gpfit", *peers)}
+    going = list(lines)
+    for rows in ladder(b, 2):
+        if not (going := [name for name in going if foreseen(lines[name], rows) <= LONGEST_DRAWN]):
+            break
+        files = data(b, "field", "map", rows, inputs, 1)
+        for name in going:
+            if name in peers:
+                program, task, interpreter = peers[name]
+                run = b.run(program, task, json.dumps(files), interpreter=interpreter)
+            else:
+                run = bands(b, files, inputs, 1, "--kernel", "matern32")
+            lines[name].append(Point(rows, run.json["seconds"] if name in peers else run.wall, run.wall))
+    return lines
+
+
 def curves(b: Bench) -> Iterator[Row]:
     """Draw time against rows, for a series and a map. Each side learns its parameters and gives bands."""
     if b.small:
         raise Skipped("its peers take some minutes to install")
-    python = peers_python()
-
-    def peer(program: str, task: str, inputs: int, interpreter: Path | None = None) -> dict[int, Timing]:
-        def measure(rows: int) -> Timing:
-            files = data(b, "field", "map", rows, inputs, 1)
-            return inner(b.run(program, task, json.dumps(files), interpreter=interpreter))
-
-        return climb(b, measure)
-
-    panels = {}
+    python, panels = peers_python(), {}
     for title, inputs in ("A series", 1), ("A map", 2):
-        lines = {
-            "gpfit": plain(b, Line(inputs, kernel="matern32")),
-            "scikit-learn": peer("scikit.py", "bands", inputs),
-            "GPyTorch": peer("curves.py", "gpytorch_bands", inputs, python),
-            "mgcv's bam": peer("curves.py", "bam_bands", inputs, python),
-        } | ({"celerite2": peer("peers.py", "bands", inputs)} if inputs == 1 else {})
-        panels[title] = {name: [[rows, t.seconds] for rows, t in times.items()] for name, times in lines.items()}
-        for name, times in lines.items():
-            yield Row(f"{title}, {name}", "; ".join(f"{rows:,}: {duration(t.seconds)}" for rows, t in times.items()))
+        panels[title] = {name: [point[:2] for point in line] for name, line in panel(b, inputs, python).items()}
+        for name, line in panels[title].items():
+            yield Row(f"{title}, {name}", "; ".join(f"{rows:,}: {duration(seconds)}" for rows, seconds in line))
     b.run("curves.py", "draw", json.dumps([panels, str(PICTURE)]), interpreter=python)
 
 
