@@ -16,6 +16,7 @@ import accuracy
 import appending
 import choosing
 import emulators
+import experiments
 import files
 import likelihoods
 import live
@@ -40,6 +41,7 @@ MODULES = [
     choosing,
     questions,
     emulators,
+    experiments,
     files,
     likelihoods,
     monotone,
