@@ -15,6 +15,7 @@ from pathlib import Path
 import accuracy
 import appending
 import choosing
+import cluster
 import emulators
 import experiments
 import files
@@ -48,6 +49,7 @@ MODULES = [
     structure,
     seasons,
     vecchia,
+    cluster,
     live,
     appending,
 ]
