@@ -54,7 +54,12 @@ func gradientCost(d *solver.Data, m *kernel.Model, size int) float64 {
 	return n*n*(n+costPerEntry) + rows*rows*perPair + costPerCall
 }
 
-func observedCells(d *solver.Data) int { return d.Sites.Len()*d.Q - floats.Count(math.IsNaN, d.Y) }
+func observedCells(d *solver.Data) int {
+	if d.Q == 1 { // every row has a cell
+		return d.Sites.Len()
+	}
+	return d.Sites.Len()*d.Q - floats.Count(math.IsNaN, d.Y)
+}
 
 // exact is the Solver.
 type exact struct {

@@ -151,23 +151,27 @@ func (f *frame) rounded() *frame {
 // place returns the given sites, by their centres.
 func (f *frame) place(s *kernel.Sites, which []int32) nearby.Points {
 	p := nearby.Points{Dims: len(f.t), X: make([]float64, len(which)*len(f.t))}
-	unit := make([]float64, len(which))
 	for c, a := range f.axes {
 		x := centres(s, c)
-		for i, site := range which {
-			unit[i] = a.unit(x[site])
-		}
-		for d, row := range f.t {
-			if row[c] == 0 {
-				continue
+		_ = parallel.Chunks(uncancelled, len(which), placedSites, func(_, lo, hi int) error {
+			// Gathering first lets its misses of the cache overlap.
+			unit, points := arrays.Gather(x, which[lo:hi]), p.X[lo*p.Dims:]
+			for i, v := range unit {
+				unit[i] = a.unit(v)
 			}
-			for i, u := range unit {
-				p.X[i*p.Dims+d] += row[c] * u
+			for d, row := range f.t {
+				for i := 0; row[c] != 0 && i < len(unit); i++ {
+					points[i*p.Dims+d] += row[c] * unit[i]
+				}
 			}
-		}
+			return nil
+		})
 	}
 	return p
 }
+
+// placedSites are placed in one task.
+const placedSites = 1 << 13
 
 func sameFrame(a, b *frame) bool { return slices.EqualFunc(a.t, b.t, slices.Equal) }
 
