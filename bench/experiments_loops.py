@@ -55,7 +55,7 @@ PROBLEMS = {
 
 def optimise(name: str, budget: int, seeds: list[int], choose: Callable[[Array, Array, int], Array]) -> dict[str, Any]:
     """Start from 2(d + 1) uniform rows. The regret is the least value measured, less the function's least."""
-    problem, regrets, start, cpu = PROBLEMS[name], [], time.perf_counter(), time.process_time()
+    problem, regrets, start = PROBLEMS[name], [], time.perf_counter()
     low, high = np.array(problem.bounds, dtype=float).T
     for seed in seeds:
         x = np.random.default_rng(seed).uniform(low, high, (2 * (len(low) + 1), len(low)))
@@ -64,7 +64,7 @@ def optimise(name: str, budget: int, seeds: list[int], choose: Callable[[Array, 
             row = choose(x, y, seed)
             x, y = np.vstack([x, row]), np.append(y, problem.function(row))
         regrets.append(y.min() - problem.least)
-    return {"regrets": regrets, "seconds": time.perf_counter() - start, "cpu": time.process_time() - cpu}
+    return {"regrets": regrets, "seconds": time.perf_counter() - start}
 
 
 def with_gpfit(name: str, budget: int, seeds: list[int]) -> dict[str, Any]:
