@@ -50,12 +50,12 @@ func (t FitTiles) do(ctx context.Context, r *Run) (_ Summary, err error) {
 	if err == nil {
 		err = f.resolveSteps(r, columnsOf(first, first.Columns.X))
 	}
-	if err == nil {
-		// This finds the faults of the options before any rows are moved.
-		first.Table = first.Table.Slice(0, 0)
-		err = gp.CheckQuery(first, f.checkedOptions(first.Columns), first.Table, gp.BandOptions{})
+	if err != nil {
+		return nil, err
 	}
-	if message.IsUsage(err) || err != nil && first.Columns.X == nil {
+	// This finds the faults of the options before any rows are moved. Those of the rows are for the sample to show.
+	first.Table = first.Table.Slice(0, 0)
+	if err := gp.CheckQuery(first, f.checkedOptions(first.Columns), first.Table, gp.BandOptions{}); message.IsUsage(err) {
 		return nil, err
 	}
 	if err := c.ask(question{Ask: "count", Columns: first.Columns.Names()}, &request.Rows); err != nil {

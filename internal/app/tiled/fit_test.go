@@ -100,6 +100,16 @@ func newShape(name string) (s shapeOfData) {
 		labels := arrays.Map(u, func(x float64) string { return map[bool]string{true: "west", false: "rest"}[x < 0.1] })
 		y = drawn(n, func(i int) float64 { return math.Exp(0.3*f[i] + 0.1*c[i] + float64(strings.Count(labels[i], "w"))) })
 		more, s.obs.Columns.Covariates, s.opts.Log = append(more, table.Numbers("c", c), table.Text("side", labels)), []string{"c", "side"}, true
+	case "a shared curve and one for each label":
+		codes := drawn(n, func(i int) float64 { return float64(i % 100) })
+		y = noisy(floats.AddScaledTo(make([]float64, n), surface(1, 2.5, 0.3, u), 0.5, surface(2, 1.5, 0.2, u, codes)), 0.1)
+		more = append(more, table.Numbers("id", codes).AsText())
+		s.obs.Columns.X, s.opts.Kernel = []string{"u", "id"}, covariance.MustParse("matern52(on=[u]) + matern32(on=[u])*category(on=[id])")
+	case "uneven noise":
+		f := surface(1, 1.5, 0.2, u, v)
+		y = drawn(n, func(i int) float64 { return f[i] + float64(1+i%2)*(0.05+0.2*u[i])*rng.NormFloat64() })
+		more = append(more, table.Numbers("odd", drawn(n, func(i int) float64 { return float64(i % 2) })).AsText())
+		s.obs.Columns.NoiseBy, s.obs.Columns.NoiseVaries = "odd", []string{"u"}
 	case "smooth":
 		y, s.opts.Kernel = noisy(surface(1, 50, 0.3, u, v), 0.5), covariance.RBF()
 	case "counts":
@@ -131,6 +141,7 @@ func fixedAt(opts gp.Options, s gp.Summary) gp.Options {
 func TestTilesGiveTheExactModel(t *testing.T) {
 	for i, name := range []string{
 		"a gap across tiles", "times", "clusters", "the date line", "outputs with errors", "covariates and logarithms", "smooth", "counts", "limits",
+		"a shared curve and one for each label",
 	} {
 		t.Run(name, func(t *testing.T) {
 			if testing.Short() && i > 1 {
@@ -143,7 +154,7 @@ func TestTilesGiveTheExactModel(t *testing.T) {
 			exact := must(gp.Fit(t.Context(), s.obs, opts))
 			got, want := f.Summary, exact.Summary()
 			t.Logf("%s; %d rows held, %d passes; evidence %.2f against %.2f", got.SolverNote, f.Held, f.Passes, got.LogEvidence, want.LogEvidence)
-			if f.Tiles < 2 || f.Held > 2.7*smallRows || (name == "smooth") == strings.Contains(got.SolverNote, " 0 inducing") {
+			if f.Tiles < 2 || f.Held > 2.7*smallRows || (name == "smooth" || strings.HasPrefix(name, "a shared")) == strings.Contains(got.SolverNote, " 0 inducing") {
 				t.Errorf("%d tiles hold %d rows, %s", f.Tiles, f.Held, got.SolverNote)
 			}
 			if got.Rows != want.Rows || got.MissingCells != want.MissingCells || got.CensoredCells != want.CensoredCells ||
@@ -164,6 +175,19 @@ func TestTilesGiveTheExactModel(t *testing.T) {
 				requireClose(t, compare(f.predict(s.at, slopes), must(exact.Predict(t.Context(), s.at, slopes)).Table(), "y"), 0.01, 0.001)
 			}
 		})
+	}
+}
+
+func TestUnevenNoiseIsLearnedAsOnOneMachine(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it takes about a second")
+	}
+	s := newShape("uneven noise")
+	s.obs.Table, s.opts.Parameters = s.obs.Table.Slice(0, 1200), gp.Best
+	got, want := fitTiles(t, s.obs, s.opts, 1000, 2).predict(s.at, gp.BandOptions{}), must(must(gp.Fit(t.Context(), s.obs, s.opts)).Predict(t.Context(), s.at, gp.BandOptions{})).Table()
+	requireClose(t, compare(got, want, "y"), 0.1, 0.03)
+	if ratios := floats.DivTo(make([]float64, smallQueries), must(got.Column("y_pred_sd")).Floats, must(want.Column("y_pred_sd")).Floats); floats.Min(ratios) < 0.97 || floats.Max(ratios) > 1.03 {
+		t.Errorf("predictive sds are from %g to %g times one machine's", floats.Min(ratios), floats.Max(ratios))
 	}
 }
 
