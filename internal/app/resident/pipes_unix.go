@@ -15,7 +15,7 @@ func Pipes() (in, out *os.File, err error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	defer null.Close()
+	defer func() { _ = null.Close() }() // Nothing was written to it.
 	take := func(standard int) (*os.File, error) {
 		own, err := unix.Dup(standard)
 		if err == nil {
