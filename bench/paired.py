@@ -149,6 +149,9 @@ def averaging(b: Bench) -> Iterator[Work]:
     ):
         for rows in map(b.size, sizes):
             yield Work(f"Averaged bands, {kind} of {rows:,} rows", learned_fit(file(b, kind, rows), x), averaged=True)
+    few, many = file(b, "plane", 30), file(b, "plane", b.size(10**6))
+    query: list[object] = ["gpfit", "fit", few, "--x", "u,v", "--y", "y", "--at", many, "--out", "bands.parquet"]
+    yield Work(f"Averaged bands at {b.size(10**6):,} places, plane of 30 rows", query, averaged=True)
     for count, rows in (b.size(300), 200), (b.size(3000), 10):
         command = learned_fit(file(b, "fleet", count, rows), "t", "--by", "id")
         yield Work(f"Averaged bands, {count:,} series of {rows} rows", command, averaged=True)

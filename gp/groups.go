@@ -184,7 +184,10 @@ func (g *Groups) memberColumns() Columns {
 
 // merged returns the groups with some members replaced or added. keys has a row for each of those.
 func (g *Groups) merged(changed []Entry, keys table.Table, keyless int) (_ *Groups, err error) {
-	members := slices.Grow(slices.Clone(g.members), len(changed))
+	members := changed[:0] // which the first groups may overwrite, each with itself
+	if g.members != nil {
+		members = slices.Clone(g.members)
+	}
 	for k := range members {
 		if members[k].Update = (UpdateCounts{Before: members[k].Rows()}); members[k].fitted() {
 			members[k].Err = nil
@@ -217,7 +220,10 @@ func (g *Groups) merged(changed []Entry, keys table.Table, keyless int) (_ *Grou
 	}
 	order := arrays.Sequence[int](len(members))
 	slices.SortFunc(order, func(a, b int) int { return schema.CompareRows(keys, a, b) })
-	out := &Groups{columns: g.columns, opts: g.opts, rule: g.rule, keys: schema.Compacted(keys.Select(order)), members: arrays.GatherRows(members, order, 1), keyless: keyless}
+	out := &Groups{columns: g.columns, opts: g.opts, rule: g.rule, keys: schema.Compacted(keys.Select(order)), members: members, keyless: keyless}
+	if !slices.IsSorted(order) {
+		out.members = arrays.Gather(members, order)
+	}
 	return out.indexed()
 }
 

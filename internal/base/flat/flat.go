@@ -19,21 +19,25 @@ var buffers = sync.Pool{New: func() any { return new(packer) }}
 func Pack[T any](value *T) (packed string, ok bool) {
 	p := buffers.Get().(*packer)
 	defer buffers.Put(p)
-	p.bytes = p.bytes[:0]
+	p.bytes, p.last = p.bytes[:0], ""
 	if !p.put(reflect.ValueOf(value).Elem()) {
 		return "", false
 	}
 	return string(p.bytes), true
 }
 
-// Unpack returns a deep copy of the T that was packed. Its strings are parts of packed.
+// Unpack returns a deep copy of the T that was packed. Its short strings are parts of packed.
 func Unpack[T any](packed string) *T {
 	value := new(T)
 	(&unpacker{rest: packed}).get(reflect.ValueOf(value).Elem())
 	return value
 }
 
-type packer struct{ bytes []byte }
+type packer struct {
+	bytes []byte
+	// last is the latest long text.
+	last string
+}
 
 func (p *packer) number(n uint64) { p.bytes = binary.AppendUvarint(p.bytes, n) }
 
@@ -71,8 +75,7 @@ func (p *packer) put(v reflect.Value) bool {
 			}
 		}
 	case kind == reflect.String:
-		p.number(uint64(v.Len()))
-		p.bytes = append(p.bytes, v.String()...)
+		p.text(v.String())
 	case kind == reflect.Pointer:
 		return !p.present(!v.IsNil()) || p.put(v.Elem())
 	case kind == reflect.Bool:
@@ -88,7 +91,7 @@ func (p *packer) put(v reflect.Value) bool {
 }
 
 type unpacker struct {
-	rest string
+	rest, last string
 	// floats serves short lists of them, which would otherwise take most of the time.
 	floats arrays.Slab
 }
@@ -143,9 +146,7 @@ func (u *unpacker) get(v reflect.Value) {
 			u.get(v.Field(i))
 		}
 	case kind == reflect.String:
-		n := u.number()
-		v.SetString(u.rest[:n])
-		u.rest = u.rest[n:]
+		v.SetString(u.text())
 	case kind == reflect.Pointer:
 		if u.number() != 0 {
 			v.Set(reflect.New(v.Type().Elem()))

@@ -21,8 +21,10 @@ type sample struct {
 }
 
 func TestAValueComesBackAsItWas(t *testing.T) {
+	formula := "matern52(variance=0.8332106203924817, length=2.159705)"
+	long := []string{formula, formula, formula[:45], formula[:24] + "990" + formula, "é" + formula, formula + "007"}
 	value := &sample{
-		Text: "naïve\x00", Floats: []float64{0, 1, -math.Pi, math.Inf(-1), 5e-324}, Empty: []int8{}, Nested: [][]string{nil, {"", "b"}},
+		Text: "naïve\x00", Floats: []float64{0, 1, -math.Pi, math.Inf(-1), 5e-324}, Empty: []int8{}, Nested: [][]string{nil, {"", "b"}, long},
 		Next: &sample{Empty: []int8{-128, 127}, Flag: true}, Tick: math.MinInt64, Seed: math.MaxUint64,
 	}
 	packed, ok := Pack(value)
