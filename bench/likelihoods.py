@@ -3,7 +3,7 @@
 import json
 import secrets
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 from harness import Bench, inner, whole
 from rows import Row, against, in_units, score
@@ -34,24 +34,59 @@ def by_folds(b: Bench, table: str, x: str, y: str, *flags: str) -> tuple[str, li
     return f"{table}, `{' '.join(['--x', x, '--y', y, *flags])}`, in {seconds:.1f} s", outs
 
 
+class Model(NamedTuple):
+    x: str
+    flags: list[str]
+
+
+def scored(b: Bench, models: dict[str, Model]) -> Iterator[Row]:
+    """Score a model of each table that has one. The peer was measured on the same folds."""
+
+    def folds(table: str, y: str) -> tuple[str, list[list[str]]]:
+        return by_folds(b, table, models[table].x, y, *models[table].flags)
+
+    for table, y, exposure, theirs in [
+        ("coal", "disasters", [], "1.528"),
+        ("sids", "deaths", ["births"], "2.235"),
+        ("gambia", "malaria", [], "0.618"),
+    ]:
+        if table in models:
+            work, outs = folds(table, y)
+            yield score(f"NLL of {work}", data(b, "log_loss", outs, y, *exposure), f"mgcv {theirs}", high=theirs)
+    work, outs = folds("fulmar", "density")
+    rmse, _ = data(b, "errors", outs, "density_mean", "density", False)
+    yield score(f"RMSE of {work}", rmse, "mgcv 2.619", high="2.619")
+    work, outs = folds("meuse", "zinc_reported")
+    rmse, bias = data(b, "errors", outs, "zinc_reported_median", "zinc", True)
+    yield score(f"RMSE of logs of {work}", rmse, "mgcv 0.422", high="0.422")
+    yield Row("Its bias", f"{bias:.3f}", "mgcv -0.050")
+
+
 def outcomes(b: Bench) -> Iterator[Row]:
-    """Name the likelihood, and then let --auto choose it with all else. The peer was measured on the same folds."""
+    """Name the likelihood, and then let --auto choose it with all else."""
     for auto in [False] if b.small else [False, True]:
         poisson, binomial, tweedie = (["--auto"] if auto else KINDS[k] for k in ("poisson", "yes or no", "tweedie"))
-        work, outs = by_folds(b, "coal", "year", "disasters", *poisson)
-        yield score(f"NLL of {work}", data(b, "log_loss", outs, "disasters"), "mgcv 1.528", high="1.528")
-        work, outs = by_folds(b, "sids", "x,y", "deaths", *poisson, "--exposure", "births")
-        yield score(f"NLL of {work}", data(b, "log_loss", outs, "deaths", "births"), "mgcv 2.235", high="2.235")
-        work, outs = by_folds(b, "gambia", "x,y", "malaria", *binomial, "--covariates", "age,net,green")
-        yield score(f"Log loss of {work}", data(b, "log_loss", outs, "malaria"), "mgcv 0.618", high="0.618")
-        work, outs = by_folds(b, "fulmar", "x,y,depth,coast", "density", *tweedie)
-        rmse, _ = data(b, "errors", outs, "density_mean", "density", False)
-        yield score(f"RMSE of {work}", rmse, "mgcv 2.619", high="2.619")
-        flags = ["--log", "--covariates", "sqrt_dist", *(["--auto"] if auto else [])]
-        work, outs = by_folds(b, "meuse", "x,y", "zinc_reported", *flags)
-        rmse, bias = data(b, "errors", outs, "zinc_reported_median", "zinc", True)
-        yield score(f"RMSE of logs of {work}", rmse, "mgcv 0.422", high="0.422")
-        yield Row("Its bias", f"{bias:.3f}", "mgcv -0.050")
+        models = {
+            "coal": Model("year", poisson),
+            "sids": Model("x,y", [*poisson, "--exposure", "births"]),
+            "gambia": Model("x,y", [*binomial, "--covariates", "age,net,green"]),
+            "fulmar": Model("x,y,depth,coast", tweedie),
+            "meuse": Model("x,y", ["--log", "--covariates", "sqrt_dist", *(["--auto"] if auto else [])]),
+        }
+        yield from scored(b, models)
+
+
+def outcome_terms(b: Bench) -> Iterator[Row]:
+    """Give each term of the peer's formula a summand. Its s(x, y) has one length, which starts at 30 km or 500 m."""
+    gambia = "matern32(on=[x,y], length~30) + matern32(on=[age]) + category(on=[village])"
+    fulmar = "matern32(on=[x,y], length~30) + matern32(on=[depth]) + matern32(on=[coast])"
+    models = {
+        "sids": Model("x,y", [*KINDS["poisson"], "--exposure", "births", "--kernel", "matern32(length~30)"]),
+        "gambia": Model("x,y,age,village", [*KINDS["yes or no"], "--covariates", "net,green", "--kernel", gambia]),
+        "fulmar": Model("x,y,depth,coast", [*KINDS["tweedie"], "--kernel", fulmar]),
+        "meuse": Model("x,y", ["--log", "--covariates", "sqrt_dist", "--kernel", "matern32(length~500)"]),
+    }
+    return scored(b, models)
 
 
 def outcome_coverage(b: Bench) -> Iterator[Row]:
@@ -101,4 +136,4 @@ def classifier(b: Bench) -> Iterator[Row]:
     yield score("Its log loss", ours, f"scikit-learn {theirs}", high=theirs)
 
 
-JOBS = [outcomes, outcome_coverage, count_map, count_series, classifier]
+JOBS = [outcomes, outcome_terms, outcome_coverage, count_map, count_series, classifier]
