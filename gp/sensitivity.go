@@ -43,7 +43,8 @@ type SobolIndices struct {
 // and uniform within the bounds, with equal chances for labels. The limits come from draws as [Functions].
 //
 // The indices weigh the corners of the bounds, where the default kernel can be far from a very smooth function. So if the fit named no kernel
-// and averages its parameters, and the evidence for rbf is overwhelming, they are those of that fit, with the warning smoother-kernel.
+// and averages its parameters, and the evidence for rbf is overwhelming, and no output is predicted worse by it, they are those of that fit,
+// with the warning smoother-kernel.
 func (p *Posterior) Sensitivity(ctx context.Context, opts SensitivityOptions) (_ *Sensitivity, err error) {
 	defer typeUsage(&err)
 	s := &Sensitivity{Level: cmp.Or(opts.Level, 0.95)}
@@ -78,7 +79,7 @@ func (p *Posterior) Sensitivity(ctx context.Context, opts SensitivityOptions) (_
 		return nil, err
 	}
 	for o, own := range indices {
-		for k, x := range own {
+		for k, x := range own.Factors {
 			s.Indices = append(s.Indices, SobolIndices{
 				p.schema.Y[o], b[varied[k]].Values.Name, x.First.Value, x.First.Lower, x.First.Upper, x.Total.Value, x.Total.Lower, x.Total.Upper,
 			})
@@ -88,8 +89,9 @@ func (p *Posterior) Sensitivity(ctx context.Context, opts SensitivityOptions) (_
 	return s, nil
 }
 
-// A second fit of smootherCells takes a second or two, and more rows leave little to the kernel. smootherGain is in log evidence.
-const smootherCells, smootherGain = 2000, 10
+// A second fit of smootherCells takes a second or two, and more rows leave little to the kernel. smootherGain is in log evidence,
+// and smootherLoss, in the log density of an output's rows when each is left out, is within chance.
+const smootherCells, smootherGain, smootherLoss = 2000, 10, 2
 
 // smoother returns the fit with rbf in the place of the default kernel, or nil unless that is overwhelmingly better.
 func (p *Posterior) smoother(ctx context.Context) *Posterior {
@@ -102,7 +104,19 @@ func (p *Posterior) smoother(ctx context.Context) *Posterior {
 	if err != nil || !(other.fitted.Solution().LogEvidence > p.fitted.Solution().LogEvidence+smootherGain) {
 		return nil // the model itself serves, and meets a cancellation again
 	}
+	if len(p.schema.Y) > 1 && !other.predictsEachAsWell(ctx, p) {
+		return nil // the evidence is of all outputs together, in which a smooth one can outweigh a rough one
+	}
 	return other
+}
+
+// predictsEachAsWell compares two fits of the same rows, output by output.
+func (p *Posterior) predictsEachAsWell(ctx context.Context, rival *Posterior) bool {
+	own, err := p.Check(ctx, CheckOptions{})
+	other, rivalErr := rival.Check(ctx, CheckOptions{})
+	return err == nil && rivalErr == nil && slices.EqualFunc(own.Outputs, other.Outputs, func(a, b Scores) bool {
+		return !(float64(a.Count)*(a.NLL-b.NLL) > smootherLoss)
+	})
 }
 
 // unanswerable is the error of bounds that hold such rows. cell may be nil.

@@ -44,6 +44,9 @@ func TestIshigamiIndices(t *testing.T) {
 	wantIndices(t, many, 0.03, 0.3139, 0.5576, 0.4424, 0.4424, 0, 0.2437)
 	wantWarning(t, many.Warnings, "smoother-kernel")
 	few := ok(fitted(t, ishigami(1, 40), gp.Options{}).Sensitivity(t.Context(), opts))(t)
+	if wantWarning(t, few.Warnings, "loose-indices"); hasWarning(many.Warnings, "loose-indices") {
+		t.Errorf("300 rows have the warnings %v", many.Warnings)
+	}
 	if width := func(x gp.SobolIndices) float64 { return x.TotalUpper - x.TotalLower }; width(few.Indices[0]) < 3*width(many.Indices[0]) {
 		t.Errorf("40 rows give %+v, and 300 give %+v", few.Indices[0], many.Indices[0])
 	}
@@ -99,6 +102,26 @@ func TestIndicesKeepAKernelThatWasNamedOrThatSuits(t *testing.T) {
 	} {
 		if got := ok(post.Sensitivity(t.Context(), gp.SensitivityOptions{}))(t); hasWarning(got.Warnings, "smoother-kernel") != (k == 0) {
 			t.Errorf("fit %d has the warnings %v", k, got.Warnings)
+		}
+	}
+}
+
+func TestASmoothOutputDoesNotChooseTheKernelOfARoughOne(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it takes a second")
+	}
+	x := evenly(0, 6, 40)
+	for rough, second := range map[bool]func(float64) float64{false: math.Cos, true: func(x float64) float64 { return math.Abs(x - 2) }} {
+		obs := gp.Observations{
+			Table:   table.Table{col("x", x...), col("y", mapped(x, math.Sin)...), col("z", mapped(x, second)...)},
+			Columns: gp.Columns{X: []string{"x"}, Y: []string{"y", "z"}},
+		}
+		post := fitted(t, obs, gp.Options{})
+		if gain := fitted(t, obs, fixed(gp.Options{}, "rbf")).Summary().LogEvidence - post.Summary().LogEvidence; gain < 10 {
+			t.Fatalf("rbf gains only %g, so the case shows nothing", gain)
+		}
+		if got := ok(post.Sensitivity(t.Context(), gp.SensitivityOptions{}))(t); hasWarning(got.Warnings, "smoother-kernel") == rough {
+			t.Errorf("with rough = %t, the warnings are %v", rough, got.Warnings)
 		}
 	}
 }

@@ -72,7 +72,7 @@ func (d *Functions) Each(ctx context.Context, at Rows, use func(index int, draw 
 	return warnings, err
 }
 
-// Centre is At for the function about which the draws lie, which is f's mean.
+// Centre is At for the function about which the draws lie, which is f's mean taken to the data's scale.
 func (d *Functions) Centre(ctx context.Context, at Rows) ([]float64, error) {
 	query, err := d.fitted.queryAt(at)
 	if err != nil {

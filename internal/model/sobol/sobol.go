@@ -35,11 +35,18 @@ type Index struct{ Value, Lower, Upper float64 }
 // Indices are those of one factor.
 type Indices struct{ First, Total Index }
 
+// Shares are those of one output.
+type Shares struct {
+	Factors []Indices
+	// Unknown is the share of a typical draw's variance that the centre lacks.
+	Unknown float64
+}
+
 // HeldValues is the number that Estimate holds for each draw and output.
 const HeldValues = 3 * drawPoints
 
-// Estimate returns the indices by output and then by factor.
-func Estimate(p Problem, level float64, seed uint64) ([][]Indices, error) {
+// Estimate returns the shares of each output.
+func Estimate(p Problem, level float64, seed uint64) ([]Shares, error) {
 	rng := rand.New(rand.NewPCG(seed, 0x50b01))
 	points := lattice.New(drawPoints>>arith.Bit(p.Factors > fewFactors), 2*p.Factors).Folded(rng)
 	draws, err := p.divide(p.Draws, p.Count, points, 1)
@@ -54,23 +61,25 @@ func Estimate(p Problem, level float64, seed uint64) ([][]Indices, error) {
 	if err != nil {
 		return nil, err
 	}
-	all := make([][]Indices, p.Outputs)
+	all := make([]Shares, p.Outputs)
 	for o := range all {
-		shares := arrays.Zeros(2*p.Factors, len(draws))
+		shares, unknown := arrays.Zeros(2*p.Factors, len(draws)), make([]float64, len(draws))
 		for k, draw := range draws {
 			// The points' error is much the same for a draw as for the centre, whose parts are known better.
 			floats.Sub(draw[o], coarse[0][o])
 			if floats.Add(draw[o], fine[o]); fine[o].whole() == 0 {
 				clear(draw[o])
 			}
+			unknown[k] = 1 - fine[o].whole()/draw[o].whole()
 			for j := range shares {
 				shares[j][k] = draw[o].share(j) + errs[o][j]*rng.NormFloat64()
 			}
 		}
+		all[o].Unknown = summarise(unknown, level).Value
 		for i := range p.Factors {
 			first, total := summarise(shares[2*i], level), summarise(shares[2*i+1], level)
 			first = Index{min(first.Value, total.Value), min(first.Lower, total.Lower), min(first.Upper, total.Upper)}
-			all[o] = append(all[o], Indices{first, total})
+			all[o].Factors = append(all[o].Factors, Indices{first, total})
 		}
 	}
 	return all, nil

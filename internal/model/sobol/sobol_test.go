@@ -43,7 +43,7 @@ func TestIndicesOfSobolsProduct(t *testing.T) {
 	}
 	for i, v := range own {
 		first, total := v/(whole-1), v/(1+v)*whole/(whole-1)
-		if x := got[0][i]; math.Abs(x.First.Value-first) > 0.004 || math.Abs(x.Total.Value-total) > 0.004 {
+		if x := got[0].Factors[i]; math.Abs(x.First.Value-first) > 0.004 || math.Abs(x.Total.Value-total) > 0.004 {
 			t.Errorf("factor %d has %v, want %.4f and %.4f", i, x, first, total)
 		}
 	}
@@ -55,12 +55,12 @@ func TestLimitsAreThoseOfTheDraws(t *testing.T) {
 	for _, draws := range []int{32, 200} {
 		slopes := arrays.Map(arrays.Sequence[int](draws), func(k int) float64 { return law.Quantile(float64(k+1) / float64(draws+1)) })
 		got, _ := Estimate(Problem{3, 1, draws, family(line, slopes...), family(line, 1)}, 0.95, 2)
-		for chance, value := range map[float64]float64{0.025: got[0][0].First.Lower, 0.5: got[0][0].First.Value, 0.975: got[0][0].Total.Upper} {
+		for chance, value := range map[float64]float64{0.025: got[0].Factors[0].First.Lower, 0.5: got[0].Factors[0].First.Value, 0.975: got[0].Factors[0].Total.Upper} {
 			if b := law.Quantile(chance); math.Abs(value-b*b/(b*b+1)) > 0.012 {
 				t.Errorf("from %d draws, the quantile %g is %.4f, want %.4f", draws, chance, value, b*b/(b*b+1))
 			}
 		}
-		if idle := got[0][2]; idle != (Indices{}) {
+		if idle := got[0].Factors[2]; idle != (Indices{}) {
 			t.Errorf("a factor with no part has %v", idle)
 		}
 	}
@@ -68,7 +68,15 @@ func TestLimitsAreThoseOfTheDraws(t *testing.T) {
 
 func TestConstantHasNoIndices(t *testing.T) {
 	flat := func(float64, []float64) float64 { return 0.1 }
-	if got, _ := Estimate(Problem{2, 1, 2, family(flat, 0, 0), family(flat, 0)}, 0.95, 1); !math.IsNaN(got[0][0].Total.Value) {
+	if got, _ := Estimate(Problem{2, 1, 2, family(flat, 0, 0), family(flat, 0)}, 0.95, 1); !math.IsNaN(got[0].Factors[0].Total.Value) {
+		t.Errorf("got %v", got)
+	}
+}
+
+// u₁ ± u₂/2 has a fifth of its variance from the part that its centre lacks.
+func TestUnknownShareIsWhatTheCentreLacks(t *testing.T) {
+	line := func(b float64, u []float64) float64 { return u[0] + b*u[1] }
+	if got, _ := Estimate(Problem{2, 1, 4, family(line, -0.5, 0.5, -0.5, 0.5), family(line, 0)}, 0.95, 1); math.Abs(got[0].Unknown-0.2) > 0.005 {
 		t.Errorf("got %v", got)
 	}
 }
