@@ -6,13 +6,12 @@ time is that of the processors divided by their number, which serves on a busy m
 
 import json
 import os
-import subprocess
 from collections.abc import Iterator
 from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
-from harness import HERE, Bench, Skipped, TimedOut, Timing
+from harness import HERE, Bench, Skipped, TimedOut, Timing, environment
 from rows import Row, duration
 from sizes import bands, data
 
@@ -87,16 +86,6 @@ def sweep(b: Bench) -> Iterator[Row]:
         yield Row(f"Sweep of {name}, in units by rows", figures, "", "; ".join(found), "no cliff", not found, memory)
 
 
-def peers_python() -> Path:
-    """Install the peers that only the picture needs."""
-    prefix = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache"), "gpfit", "curves-1")
-    if not (prefix / "complete").exists():
-        create = ["micromamba", "create", "--yes", "--quiet", "--prefix", str(prefix), "--channel", "conda-forge"]
-        subprocess.run([*create, *PEERS], check=True, stdout=subprocess.DEVNULL)
-        (prefix / "complete").touch()
-    return prefix / "bin" / "python"
-
-
 class Point(NamedTuple):
     rows: int
     seconds: float  # of the work alone
@@ -138,7 +127,7 @@ def curves(b: Bench) -> Iterator[Row]:
     """Draw time against rows, for a series and a map. Each side learns its parameters and gives bands."""
     if b.small:
         raise Skipped("its peers take some minutes to install")
-    python, panels = peers_python(), {}
+    python, panels = environment("curves-1", PEERS), {}
     for title, inputs in ("A series", 1), ("A map", 2):
         panels[title] = {name: [point[:2] for point in line] for name, line in panel(b, inputs, python).items()}
         for name, line in panels[title].items():
