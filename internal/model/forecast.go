@@ -49,6 +49,22 @@ func (p *problem) shortcut(m *kernel.Model, method solver.Method) notice.Notice 
 	return message.New("", "fix parameters in {Options.Kernel}, as from a fit to part of the rows")
 }
 
+// Covariances of derivatives and intervals are worked one pair at a time, which the solvers' counts all but leave out.
+// A pair costs a factorisation as much as operatorPair more cells would, and makes neighbourhoods operatorNeighbours times as dear.
+const operatorPair, operatorNeighbours = 12000, 30
+
+// operatorWork is the factor by which such rows lengthen a method's work.
+func (p *problem) operatorWork(method solver.Method) float64 {
+	switch {
+	case p.data.Sites.Plain():
+	case method.Cubic:
+		return 1 + operatorPair/float64(p.cells*p.data.Q*p.data.Q)
+	case !method.Exact:
+		return operatorNeighbours
+	}
+	return 1
+}
+
 // foreseeLearning returns the learner's Foresee, or nil if nobody listens.
 func (p *problem) foreseeLearning(ctx context.Context, solvers *auto.Chooser, shape solver.Shape) func(*kernel.Model, float64, float64) {
 	tell := ForecastOf(ctx)
@@ -58,7 +74,7 @@ func (p *problem) foreseeLearning(ctx context.Context, solvers *auto.Chooser, sh
 	return func(m *kernel.Model, operations, lastEvaluations float64) {
 		if method, err := solvers.Choose(m, shape, auto.Learning); err == nil {
 			last, _ := solvers.Cost(method, m, shape, auto.Learning) // it was just chosen
-			tell(operations+lastEvaluations*last, p.shortcut(m, method))
+			tell((operations+lastEvaluations*last)*p.operatorWork(method), p.shortcut(m, method))
 		}
 	}
 }
@@ -74,6 +90,6 @@ func (p *problem) foreseeFinal(ctx context.Context, solvers *auto.Chooser, resul
 	}
 	if method, err := solvers.Choose(m, shape, auto.Final); err == nil {
 		operations, _ := solvers.Cost(method, m, shape, auto.Final)
-		tell(operations/3, p.shortcut(m, method))
+		tell(operations/3*p.operatorWork(method), p.shortcut(m, method))
 	}
 }
