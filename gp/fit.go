@@ -6,6 +6,7 @@ import (
 	"sync/atomic"
 
 	"github.com/gpfit/gpfit/internal/base/message"
+	"github.com/gpfit/gpfit/internal/data/inside"
 	"github.com/gpfit/gpfit/internal/data/schema"
 	"github.com/gpfit/gpfit/internal/inference"
 	"github.com/gpfit/gpfit/internal/model"
@@ -28,7 +29,7 @@ type Posterior struct {
 	spare atomic.Bool
 }
 
-// Fit learns the free parameters and conditions on the observations. The posterior shares the
+// Fit learns the free parameters and conditions on the observations. The posterior may share the
 // table's columns, so do not change them afterwards.
 //
 // A bad cell is a *table.CellError whose row counts in obs.Table. Wrong usage is an *OptionError.
@@ -38,7 +39,15 @@ func Fit(ctx context.Context, obs Observations, opts Options) (_ *Posterior, err
 	if len(obs.Columns.By) > 0 {
 		return nil, message.Errorf(message.BadOption, "the observations name groups; use FitGroups")
 	}
-	return fitAnew(forewarning(ctx, &opts), obs.dataset(), opts)
+	set := obs.dataset()
+	if set.Loan = schema.Copied; inside.IsOnce(ctx) {
+		set.Loan = schema.Clipped
+	}
+	p, err := fitAnew(forewarning(ctx, &opts), set, opts)
+	if err == nil {
+		p.spare.Store(true)
+	}
+	return p, err
 }
 
 func fitAnew(ctx context.Context, set schema.Dataset, opts Options) (*Posterior, error) {

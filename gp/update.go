@@ -61,8 +61,8 @@ func (c UpdateCounts) plus(d UpdateCounts) UpdateCounts {
 // Update returns the model with more rows; the receiver stays valid. obs.Columns is ignored, since
 // the model's own names apply. With the parameters kept, one more row costs O(n²) in the dense solver. In the
 // state-space solver it costs the rows that are later, and in Vecchia's its neighbourhood. Those costs are
-// amortised over a line of updates, as append's are: the first, and a second one of the same model, copies the
-// columns, and now and then all the rows are conditioned anew. The solver is chosen again, unless it was named.
+// amortised over a line of updates, as append's are: a second update of the same model copies the
+// columns, and now and then all the rows are conditioned anew. The new rows are copied. The solver is chosen again, unless it was named.
 //
 // A new row's label is matched as a query's is, so 1.0 joins the model's 1, with a warning. It stays
 // apart if the new rows have both spellings.

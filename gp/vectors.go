@@ -79,8 +79,9 @@ func (p *Posterior) Coefficients(ctx context.Context) (z table.Table, residual f
 	if err != nil {
 		return nil, 0, err
 	}
+	rows := p.Observations().Table
 	for _, name := range p.schema.SiteNames() {
-		c, _ := p.set.Table.Column(name) // a dataset has all its columns
+		c, _ := rows.Column(name) // a dataset has all its columns
 		z = append(z, c)
 	}
 	for o, name := range p.schema.Y {

@@ -9,6 +9,8 @@ import (
 	"time"
 
 	"golang.org/x/exp/constraints"
+
+	"github.com/gpfit/gpfit/internal/base/arrays"
 )
 
 // Null marks a missing value in Column.Ints. In Column.Floats, NaN does.
@@ -146,10 +148,10 @@ func (c Column) Reals() ([]float64, error) {
 	if c.Ints == nil {
 		return c.Floats, nil
 	}
-	out := convert[float64](c.Ints)
+	out := arrays.Roomy[float64](len(c.Ints))
 	for i, v := range c.Ints {
 		var err error
-		switch {
+		switch out[i] = float64(v); {
 		case v == Null:
 			out[i] = math.NaN()
 		case c.kind() != "numbers":

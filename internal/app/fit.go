@@ -9,6 +9,7 @@ import (
 	"github.com/gpfit/gpfit/covariance"
 	"github.com/gpfit/gpfit/gp"
 	"github.com/gpfit/gpfit/internal/base/message"
+	"github.com/gpfit/gpfit/internal/data/inside"
 	"github.com/gpfit/gpfit/internal/data/label"
 	"github.com/gpfit/gpfit/internal/data/schema"
 	"github.com/gpfit/gpfit/internal/data/timetext"
@@ -83,7 +84,7 @@ func (f Fit) do(ctx context.Context, r *Run) (_ Summary, err error) {
 	if len(data.Columns.By) > 0 {
 		m, err = asModel(gp.FitGroups(ctx, data.Observations, f.Options))
 	} else {
-		m, err = asModel(gp.Fit(ctx, data.Observations, f.Options))
+		m, err = asModel(gp.Fit(inside.Once(ctx), data.Observations, f.Options))
 	}
 	if err != nil {
 		return nil, data.Locate(err)

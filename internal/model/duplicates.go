@@ -21,13 +21,12 @@ func (f *Fitted) Duplicates(more Places, oldTag, newTag func(row int) string) (o
 		}
 	}
 	inNew = make([]bool, sites.Len())
-	byKey, prints := map[[2]string][]int{}, make([]float64, sites.Len())
+	byKey := map[[2]string][]int{}
 	for i := range sites.Len() {
 		key := [2]string{siteKey(sites, i), newTag(i)}
-		byKey[key], prints[i] = append(byKey[key], i), fingerprint(sites, i)
+		byKey[key] = append(byKey[key], i)
 	}
-	slices.Sort(prints)
-	for _, i := range f.history.sharing(f.data.Sites, slices.Compact(prints)) {
+	for _, i := range f.history.sharing(f.data.Sites, sites) {
 		same := byKey[[2]string{siteKey(f.data.Sites, i), oldTag(i)}]
 		for _, j := range same {
 			inNew[j] = true

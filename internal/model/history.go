@@ -5,6 +5,7 @@ import (
 	"slices"
 	"sync/atomic"
 
+	"github.com/gpfit/gpfit/internal/base/arrays"
 	"github.com/gpfit/gpfit/internal/base/radix"
 	"github.com/gpfit/gpfit/internal/kernel"
 )
@@ -35,16 +36,15 @@ type siteIndex struct {
 // have cost that much, so a single update never pays for one, and a stream pays at most double.
 const scansPerSort = 12
 
-// sharing lists the rows of sites whose fingerprint is one of some, which are sorted and distinct.
-func (h *history) sharing(sites *kernel.Sites, prints []float64) (rows []int) {
+// sharing lists the rows of sites whose fingerprint is that of one of some others.
+func (h *history) sharing(sites, others *kernel.Sites) (rows []int) {
+	prints := fingerprints(others)
+	slices.Sort(prints)
+	prints = slices.Compact(prints)
 	n, index := sites.Len(), h.index.Load()
 	if h.scanned.Load() > scansPerSort*int64(n) {
-		all := make([]float64, n)
-		for i := range all {
-			all[i] = fingerprint(sites, i)
-		}
 		index = new(siteIndex)
-		index.prints, index.rows = radix.Sort(all, 0)
+		index.prints, index.rows = radix.Sort(fingerprints(sites), 0)
 		h.index.Store(index)
 		h.scanned.Store(0)
 	}
@@ -58,14 +58,25 @@ func (h *history) sharing(sites *kernel.Sites, prints []float64) (rows []int) {
 		}
 	}
 	h.scanned.Add(int64(n - first))
-	for i, lo, hi := first, prints[0], prints[len(prints)-1]; i < n; i++ {
-		if p := fingerprint(sites, i); lo <= p && p <= hi {
-			if _, found := slices.BinarySearch(prints, p); found {
-				rows = append(rows, i)
-			}
+	lo, hi := arrays.Range(others.X[0])
+	for i, x := first, sites.X[0]; i < n; i++ {
+		// Two comparisons would make a branch that scattered rows take at random.
+		if atom, _ := sites.Atoms(i); (x[atom]-lo)*(hi-x[atom]) < 0 {
+			continue
+		}
+		if _, found := slices.BinarySearch(prints, fingerprint(sites, i)); found {
+			rows = append(rows, i)
 		}
 	}
 	return rows
+}
+
+func fingerprints(s *kernel.Sites) []float64 {
+	prints := make([]float64, s.Len())
+	for i := range prints {
+		prints[i] = fingerprint(s, i)
+	}
+	return prints
 }
 
 // fingerprint is a hash of where a site's first atom starts, as a whole number that a float holds.

@@ -40,7 +40,7 @@ func (d *driver) start(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	sample, err := gp.Fit(ctx, start, d.Options)
+	sample, err := gp.Fit(inside.Once(ctx), start, d.Options)
 	if err != nil {
 		return schema.InSourceRows(err, source)
 	}

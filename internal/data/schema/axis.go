@@ -13,7 +13,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/gpfit/gpfit/internal/base/arith"
-	"github.com/gpfit/gpfit/internal/base/memory"
+	"github.com/gpfit/gpfit/internal/base/arrays"
 	"github.com/gpfit/gpfit/internal/base/message"
 	"github.com/gpfit/gpfit/internal/data/label"
 	"github.com/gpfit/gpfit/internal/data/timetext"
@@ -110,7 +110,7 @@ func (a Axis) Coordinates(c table.Column) ([]float64, error) {
 	if err != nil || a.Offset == 0 {
 		return values, err
 	}
-	shifted := memory.Floats(len(values))
+	shifted := arrays.Roomy[float64](len(values))
 	for i, v := range values {
 		shifted[i] = v - float64(a.Offset)
 		if c.Ints != nil && c.Labels == nil && math.Abs(shifted[i]) < 0x1p62 {
@@ -162,7 +162,7 @@ func (a Axis) codes(c table.Column) []float64 {
 			byCode[code] = -1 - float64(hash.Sum64()>>12)
 		}
 	}
-	out := memory.Floats(len(c.Ints))
+	out := arrays.Roomy[float64](len(c.Ints))
 	for i, code := range c.Ints {
 		out[i] = math.NaN()
 		if code != table.Null {
@@ -173,7 +173,7 @@ func (a Axis) codes(c table.Column) []float64 {
 }
 
 func (a Axis) elapsed(c table.Column) ([]float64, error) {
-	out := memory.Floats(c.Len())
+	out := arrays.Roomy[float64](c.Len())
 	for i := range out {
 		switch {
 		case c.Missing(i):

@@ -33,6 +33,8 @@ type Dataset struct {
 	Standins []ep.Standin
 	// Classes, unless it is nil, are those of the model or table that these rows belong to, and which they need not all show.
 	Classes [][]string
+	// Loan is for Screen.
+	Loan Loan
 }
 
 // Tabulated checks observations as a user gave them, and returns them in that form.
@@ -140,7 +142,13 @@ func (d *Dataset) tabulateOperators() error {
 	if err != nil {
 		return err
 	}
-	d.Operators = slices.Clone(d.Operators)
+	d.Operators = arrays.Map(d.Operators, func(op covariance.Operator) covariance.Operator {
+		op = slices.Clone(op)
+		for k := range op {
+			op[k].X, op[k].To = slices.Clone(op[k].X), slices.Clone(op[k].To)
+		}
+		return op
+	})
 	for k, name := range d.Roles.X {
 		d.put(name, func(i int) float64 {
 			first, _ := sites.Atoms(i)

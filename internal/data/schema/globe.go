@@ -58,7 +58,7 @@ func centralMeridian(longitudes []float64) float64 {
 
 // wrapped returns a copy of the longitudes, in [meridian − 180, meridian + 180).
 func (a Axis) wrapped(longitudes []float64) []float64 {
-	out := slices.Clone(longitudes)
+	out := arrays.WithRoom(longitudes)
 	for i, degrees := range out {
 		if arith.Finite(degrees) {
 			out[i] -= 360 * math.Floor((degrees-*a.meridian)/360+0.5)

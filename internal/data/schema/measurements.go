@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"github.com/gpfit/gpfit/internal/base/arrays"
-	"github.com/gpfit/gpfit/internal/base/memory"
 	"github.com/gpfit/gpfit/internal/base/message"
 	"github.com/gpfit/gpfit/internal/model"
 	"github.com/gpfit/gpfit/internal/model/likelihood"
@@ -16,7 +15,7 @@ import (
 // outputs returns a new column of cells, with NaN for the missing ones. A row of size 0 says nothing, and so lacks that cell.
 func (r *reader) outputs(sizes model.Sizes) []float64 {
 	q := len(r.Y)
-	y := memory.Floats(r.rows * q)
+	y := arrays.Roomy[float64](r.rows * q)
 	for o, name := range r.Y {
 		family := likelihood.FamilyOf(r.Likelihood, o)
 		for i, v := range r.outcomes(o) {
@@ -92,7 +91,7 @@ func (r *reader) errors(y []float64) (own []float64, without int) {
 		return nil, r.rows
 	}
 	q, entries := len(r.Y), r.errorEntries()
-	own = make([]float64, r.rows*q*q)
+	own = arrays.Roomy[float64](r.rows * q * q)
 	root := make([]float64, q*q)
 	for i := range r.rows {
 		block := own[i*q*q : (i+1)*q*q]

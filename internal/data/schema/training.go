@@ -96,8 +96,10 @@ type Training struct {
 // Screen reads a dataset by a schema of its own.
 func Screen(set Dataset, opts Options) (t Training, err error) {
 	t.Set = set
+	t.Set.Loan = Lent
 	// Origins and labels must come from the usable rows alone, so those are read again.
 	for range 2 {
+		t.Set.Table = set.Loan.take(t.Set.Table)
 		if t.Schema, err = New(t.Set, opts); err != nil {
 			break
 		}

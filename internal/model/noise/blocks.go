@@ -5,6 +5,7 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/gpfit/gpfit/internal/base/arrays"
 	"github.com/gpfit/gpfit/internal/solver"
 )
 
@@ -22,7 +23,7 @@ func (m *Model) allocate(rows *Rows) *solver.Noise {
 	if m.alike(rows) {
 		blocks = 1
 	}
-	n := &solver.Noise{Q: q, Blocks: make([]float64, blocks*q*q), Full: rows.Full}
+	n := &solver.Noise{Q: q, Blocks: arrays.Roomy[float64](blocks * q * q), Full: rows.Full}
 	if rows.Full != nil && m.Spec.ErrorScale != nil {
 		n.Full = mat.NewSymDense(rows.N*q, nil)
 		for a := range rows.N * q {

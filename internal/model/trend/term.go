@@ -7,7 +7,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
-	"github.com/gpfit/gpfit/internal/base/memory"
+	"github.com/gpfit/gpfit/internal/base/arrays"
 	"github.com/gpfit/gpfit/internal/kernel"
 )
 
@@ -72,7 +72,7 @@ func (t Term) Scale() float64 {
 
 // Values returns L_i h for every site. A covariate is constant about its row, so its slope is zero.
 func (t Term) Values(sites *kernel.Sites, covariates [][]float64) []float64 {
-	values := memory.Floats(len(sites.X[0]))
+	values := arrays.Roomy[float64](len(sites.X[0]))
 	floats.AddConst(1, values)
 	for _, f := range t.Factors {
 		from, to := sites.X[f.Input], sites.Upper(f.Input)
