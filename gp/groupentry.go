@@ -36,6 +36,8 @@ type packedModel struct {
 	set, state string
 	warnings   unique.Handle[string]
 	rows       int
+	// lent is the model that a caller has been given. Random vectors are correlated only if they come from one model.
+	lent atomic.Pointer[Posterior]
 }
 
 // commonParts are the same for most groups.
@@ -89,19 +91,34 @@ func (e Entry) Warnings() []notice.Notice {
 	return nil
 }
 
-// Group returns the entry with its model.
-func (e Entry) Group() Group {
-	p, err := e.model(context.Background())
+// Group returns the entry with its model, which may be a copy that is built for this call and not kept. Random vectors
+// from two copies are independent, so take those from [Groups.Model].
+func (e Entry) Group() Group { return e.with(e.model(context.Background())) }
+
+func (e Entry) with(p *Posterior, err error) Group {
 	if err != nil {
 		e.Err = err
 	}
 	return Group{Key: e.Key, Model: p, Err: e.Err, Update: e.Update}
 }
 
+// lend is model, but gives the same one for good.
+func (e Entry) lend() (*Posterior, error) {
+	p, err := e.model(context.Background())
+	if err != nil || e.packed == nil {
+		return p, err
+	}
+	e.packed.lent.CompareAndSwap(nil, p)
+	return e.packed.lent.Load(), nil
+}
+
 // model is nil if there is none.
 func (e Entry) model(ctx context.Context) (*Posterior, error) {
 	if e.packed == nil {
 		return e.live, nil
+	}
+	if p := e.packed.lent.Load(); p != nil {
+		return p, nil
 	}
 	s, opts := flat.Unpack[modelState](e.packed.state), e.packed.common.opts
 	opts.Parameters = s.Parameters
@@ -119,15 +136,15 @@ func (m *packedModel) dataset() schema.Dataset {
 	return *set
 }
 
-// bytes is the memory of the model's rows and solver.
+// bytes is the memory that the group keeps.
 func (e Entry) bytes() float64 {
 	switch {
 	case e.live != nil:
-		return e.live.fitted.Bytes()
+		return groupBytes + e.live.fitted.Bytes()
 	case e.packed != nil:
-		return float64(len(e.packed.set) + len(e.packed.state))
+		return entryBytes + float64(len(e.packed.set)+len(e.packed.state))
 	}
-	return 0
+	return entryBytes
 }
 
 // packer chooses the form in which each model of some groups is kept. It is safe for concurrent use.
@@ -136,10 +153,20 @@ type packer struct {
 	latest atomic.Pointer[commonParts]
 }
 
+func (k *packer) packs(cells int) bool { return k.groups >= manyGroups && cells <= packedCells }
+
+// leastBytes is what a group of so many cells is known to take before it is fitted.
+func (k *packer) leastBytes(cells int) float64 {
+	if k.packs(cells) {
+		return entryBytes
+	}
+	return groupBytes
+}
+
 // keep gives an entry its model.
 func (k *packer) keep(e *Entry, p *Posterior) {
 	e.live, e.packed = p, nil
-	if k.groups < manyGroups || p.set.Table.Rows()*len(p.schema.Y) > packedCells {
+	if !k.packs(p.set.Table.Rows() * len(p.schema.Y)) {
 		return
 	}
 	solution, err := p.storedSolution()
@@ -154,7 +181,7 @@ func (k *packer) keep(e *Entry, p *Posterior) {
 		p.fitted.ToSave(p.screening.Source), p.schema.Anchors, solution, p.screening, p.opts.Parameters, p.update, p.updateWarnings,
 	})
 	if warnings, _ := flat.Pack(&notices); setPacks && statePacks {
-		e.live, e.packed = nil, &packedModel{k.common(p), set, state, unique.Make(warnings), rows.Table.Rows()}
+		e.live, e.packed = nil, &packedModel{common: k.common(p), set: set, state: state, warnings: unique.Make(warnings), rows: rows.Table.Rows()}
 	}
 }
 

@@ -20,6 +20,8 @@ const (
 	// groupBytes is what a group takes besides its rows and its solver: its kernel, schema and parameters,
 	// and their copies while it is summarised and saved.
 	groupBytes = 20e3
+	// entryBytes takes its place for a packed or failed group: the key, and its place in the index and in a query.
+	entryBytes = 2e3
 	// answerBytes is about what a cell of a query takes while its group's bands are made and gathered.
 	answerBytes = 256
 	// largeGroup is the number of rows from which a group's own solver keeps all cores busy.
@@ -121,13 +123,30 @@ func (b *groupBudget) run(ctx context.Context, cells float64, work func(context.
 
 // bytes is the memory that the groups keep, with one copy of their rows, as Rows makes.
 func (g *Groups) bytes() float64 {
-	bytes := groupBytes * float64(len(g.members))
+	bytes := 0.0
 	for _, member := range g.members {
 		if bytes += member.bytes(); member.fitted() {
 			bytes += 8 * float64(member.Rows()*len(g.first.set.Table))
 		}
 	}
 	return bytes
+}
+
+// roomToUnpack refuses work that holds every group's model, or its saved form, at once.
+func (g *Groups) roomToUnpack(stage string) error {
+	held := g.held
+	for _, member := range g.members {
+		held += member.unpackingBytes()
+	}
+	_, err := newGroupBudget(Resources{MaxMemory: g.opts.MaxMemory}, stage, len(g.members), held)
+	return err
+}
+
+func (e Entry) unpackingBytes() float64 {
+	if e.packed == nil {
+		return 0
+	}
+	return groupBytes
 }
 
 func tableBytes(t table.Table) float64 { return 8 * float64(t.Rows()*len(t)) }

@@ -2,6 +2,7 @@ package gp_test
 
 import (
 	"errors"
+	"io"
 	"math"
 	"runtime"
 	"testing"
@@ -31,8 +32,8 @@ func isLimit(err error) bool {
 }
 
 func TestGroupsThatCannotFitAreRefusedBeforeAnyIsDone(t *testing.T) {
-	// A factor of 1,000 rows takes 4 MB, and 20,000 small models 280 MB.
-	for _, obs := range []gp.Observations{equalGroups(20, 1000), equalGroups(20000, 5)} {
+	// A factor of 1,000 rows takes 4 MB, and 40,000 packed models 80 MB.
+	for _, obs := range []gp.Observations{equalGroups(20, 1000), equalGroups(40000, 5)} {
 		opts, done := within(gp.Dense, 50e6), 0.0
 		opts.Progress = func(_ string, fraction float64) { done = max(done, fraction) }
 		if _, err := gp.FitGroups(t.Context(), obs, opts); !isLimit(err) || done > 0 {
@@ -56,6 +57,22 @@ func TestLoadingAndPredictingGroupsKeepToTheLimit(t *testing.T) {
 	}
 }
 
+func TestPackedGroupsCountAsPackedUntilAllAreUnpacked(t *testing.T) {
+	if testing.Short() {
+		t.Skip()
+	}
+	// Unpacked, they would take 40 MB.
+	obs := equalGroups(2000, 3)
+	groups := ok(gp.FitGroups(t.Context(), obs, within(gp.Auto, 39e6)))(t)
+	ok(groups.Predict(t.Context(), obs.Table, gp.BandOptions{}))(t)
+	if err := modelfile.WriteGroups(io.Discard, groups); !isLimit(err) {
+		t.Errorf("saving gives %v", err)
+	}
+	if _, err := groups.Predict(t.Context(), obs.Table, gp.BandOptions{Question: gp.Question{TotalBy: []string{"all"}}}); !isLimit(err) {
+		t.Errorf("a total gives %v", err)
+	}
+}
+
 func TestTheLimitCountsWhatGroupsHold(t *testing.T) {
 	heap := func() int64 {
 		var stats runtime.MemStats
@@ -67,7 +84,7 @@ func TestTheLimitCountsWhatGroupsHold(t *testing.T) {
 	for _, c := range []struct {
 		solver       gp.Solver
 		groups, rows int
-	}{{gp.Dense, 300, 5}, {gp.Dense, 40, 150}, {gp.StateSpace, 100, 5}, {gp.StateSpace, 10, 6000}, {gp.Vecchia, 100, 5}, {gp.Vecchia, 5, 3000}} {
+	}{{gp.Dense, 300, 5}, {gp.Dense, 2000, 5}, {gp.Dense, 40, 150}, {gp.StateSpace, 100, 5}, {gp.StateSpace, 10, 6000}, {gp.Vecchia, 100, 5}, {gp.Vecchia, 5, 3000}} {
 		obs := equalGroups(c.groups, c.rows)
 		before := heap()
 		groups := ok(gp.FitGroups(t.Context(), obs, within(c.solver, 0)))(t)

@@ -88,8 +88,10 @@ func unknownGroup(by []string, p schema.Part) error {
 // each works on the parts on all cores, within the memory.
 func (g *Groups) each(ctx context.Context, a assignment, do func(ctx context.Context, part int) error) error {
 	held := g.held
-	for _, p := range a.parts {
-		held += answerBytes * float64(len(p.Rows)*len(g.columns.Y))
+	for k, p := range a.parts {
+		if held += answerBytes * float64(len(p.Rows)*len(g.columns.Y)); a.models != nil {
+			held += g.members[a.members[k]].unpackingBytes()
+		}
 	}
 	budget, err := newGroupBudget(Resources{MaxMemory: g.opts.MaxMemory}, "answering for", len(a.parts), held)
 	if err != nil {

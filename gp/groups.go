@@ -97,12 +97,16 @@ func (g *Groups) with(ctx context.Context, obs Observations, opts UpdateOptions)
 		obs.Table = schema.AsLabels(obs.Table, g.anyModel().schema.LabelNames())
 	}
 	// The caller's table stays, beside each row's place in a part, and a copy for Rows.
-	held := g.held + groupBytes*float64(len(parts)) + 2*tableBytes(obs.Table) + 16*float64(obs.Table.Rows())
+	held, form := g.held+2*tableBytes(obs.Table)+16*float64(obs.Table.Rows()), &packer{groups: g.countWith(parts)}
+	least := func(p schema.Part) float64 { return form.leastBytes(len(p.Rows) * len(g.columns.Y)) }
+	for _, p := range parts {
+		held += least(p)
+	}
 	budget, err := newGroupBudget(opts.Resources, "fitting", len(parts), held)
 	if err != nil {
 		return nil, err
 	}
-	outcomes, cells, form := make([]Entry, len(parts)), make([]float64, len(parts)), &packer{groups: len(g.members) + len(parts)}
+	outcomes, cells := make([]Entry, len(parts)), make([]float64, len(parts))
 	if g.members == nil {
 		cells = observedCells(obs.Table, g.columns.Y, parts)
 		budget.expect(cells)
@@ -115,7 +119,7 @@ func (g *Groups) with(ctx context.Context, obs Observations, opts UpdateOptions)
 			if outcomes[k] = g.take(ctx, parts[k], obs, opts, form); outcomes[k].Err != nil {
 				return 0, ctx.Err()
 			}
-			return outcomes[k].bytes(), nil
+			return outcomes[k].bytes() - least(parts[k]), nil
 		})
 	})
 	if err != nil {
@@ -136,6 +140,16 @@ func (g *Groups) with(ctx context.Context, obs Observations, opts UpdateOptions)
 		}
 	}
 	return out, nil
+}
+
+// countWith counts the groups that there will be once these parts are among them.
+func (g *Groups) countWith(parts []schema.Part) int {
+	count := len(g.members) + len(parts)
+	for k := 0; k < len(parts) && g.members != nil; k++ {
+		_, known := g.index[schema.JoinKey(parts[k].Key)]
+		count -= arith.Bit(known)
+	}
+	return count
 }
 
 // take fits or updates one group.
@@ -249,10 +263,10 @@ func (g *Groups) name(key []string) string { return groupName(g.columns.By, key)
 
 func groupName(by, key []string) string { return "group " + schema.KeyName(by, key) }
 
-// All returns the groups, sorted by key.
+// All returns the groups, sorted by key. Their models are those of [Groups.Model].
 func (g *Groups) All() []Group {
 	all := make([]Group, len(g.members))
-	visit(len(all), func(k int) { all[k] = g.members[k].Group() })
+	visit(len(all), func(k int) { all[k] = g.members[k].with(g.members[k].lend()) })
 	return all
 }
 
@@ -270,7 +284,8 @@ func visit(groups int, do func(k int)) {
 	})
 }
 
-// Model returns one group's model, or says that the group is unknown or why it failed.
+// Model returns one group's model, or says that the group is unknown or why it failed. Every call gives the same model.
+// Among thousands of small groups the first call builds it, and it then takes some 15 kB that MaxMemory does not count.
 func (g *Groups) Model(key ...string) (*Posterior, error) {
 	k, known := g.index[schema.JoinKey(g.labels.Spelling(key))]
 	switch {
@@ -279,7 +294,7 @@ func (g *Groups) Model(key ...string) (*Posterior, error) {
 	case !g.members[k].fitted():
 		return nil, fmt.Errorf("%s has no model: %w", g.name(key), g.members[k].Err)
 	}
-	return g.members[k].model(context.Background())
+	return g.members[k].lend()
 }
 
 // Label returns the label of a key column that a text stands for, or else the text.
@@ -299,9 +314,13 @@ func (g *Groups) Options() Options {
 	return opts
 }
 
-// models returns those of the groups that have one.
-func (g *Groups) models() []*Posterior {
-	return slices.DeleteFunc(arrays.Map(g.All(), func(m Group) *Posterior { return m.Model }), func(p *Posterior) bool { return p == nil })
+// models yields those of the groups that have one, and keeps none.
+func (g *Groups) models(yield func(*Posterior) bool) {
+	for _, member := range g.members {
+		if p := member.Group().Model; p != nil && !yield(p) {
+			return
+		}
+	}
 }
 
 func (g *Groups) zonesUnknown() bool {

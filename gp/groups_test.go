@@ -9,6 +9,7 @@ import (
 
 	"github.com/gpfit/gpfit/covariance"
 	"github.com/gpfit/gpfit/gp"
+	"github.com/gpfit/gpfit/modelfile"
 	"github.com/gpfit/gpfit/table"
 )
 
@@ -138,4 +139,26 @@ func TestGroupsAreDrawnIndependently(t *testing.T) {
 		across, within = across+y[0]*y[1]/2000, within+y[0]*y[2]/2000
 	}
 	closeTo(t, "covariance across and within groups", []float64{across, within}, []float64{0, 1}, 0.08)
+}
+
+func TestVectorsOfOneGroupAmongThousandsKeepTheirCorrelation(t *testing.T) {
+	if testing.Short() {
+		t.Skip()
+	}
+	obs, path := equalGroups(2000, 3), t.TempDir()+"/m"
+	groups := ok(gp.FitGroups(t.Context(), obs, within(gp.Auto, 0)))(t)
+	if err := modelfile.SaveGroups(path, groups); err != nil {
+		t.Fatal(err)
+	}
+	alone := fitted(t, gp.Series(obs.Table[1].Floats[:3], obs.Table[2].Floats[:3]), within(gp.Auto, 0))
+	want := ok(alone.At(3.1))(t).Sub(ok(alone.At(3))(t))
+	for _, g := range []*gp.Groups{groups, ok(modelfile.LoadGroups(t.Context(), path, gp.Resources{}))(t)} {
+		before := ok(ok(g.Model("7"))(t).At(3))(t)
+		updated := ok(g.Update(t.Context(), gp.Observations{Table: equalGroups(1, 4).Table.Slice(3, 4)}, gp.UpdateOptions{}))(t)
+		for _, p := range []*gp.Posterior{ok(g.Model("7"))(t), g.All()[7].Model, ok(updated.Model("7"))(t)} {
+			rise := ok(p.At(3.1))(t).Sub(before)
+			closeTo(t, "mean of the rise", rise.Mean(), want.Mean(), 1e-12)
+			closeTo(t, "sd of the rise", rise.SD(), want.SD(), 1e-12)
+		}
+	}
 }

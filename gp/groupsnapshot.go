@@ -31,6 +31,9 @@ type groupsSpec struct {
 // snapshot returns all that fixes the groups but their models, each of which has a snapshot of its
 // own. Package modelfile stores them.
 func (g *Groups) snapshot() (keys table.Table, stored *format.Groups, err error) {
+	if err := g.roomToUnpack("saving"); err != nil {
+		return nil, nil, err
+	}
 	s := groupsSpec{g.columns, g.opts, g.opts.Kernel.String(), g.keyless, map[int]string{}, false}
 	for k, member := range g.members {
 		if !s.LabelRules2 && g.rule != label.Format1 {
@@ -62,14 +65,15 @@ func restoreGroups(ctx context.Context, keys table.Table, stored *format.Groups,
 		return nil, errBadSnapshot
 	}
 	g := &Groups{columns: s.Columns, opts: opts, rule: label.Stored(s.LabelRules2), keys: keys, members: make([]Entry, keys.Rows()), keyless: s.Keyless}
-	budget, err := newGroupBudget(r, "loading", len(g.members), groupBytes*float64(len(g.members)))
+	form := &packer{groups: len(g.members)}
+	least := form.leastBytes(0)
+	budget, err := newGroupBudget(r, "loading", len(g.members), least*float64(len(g.members)))
 	if err != nil {
 		return nil, err
 	}
 	// One model of each kind speaks for how the parameters were taken.
 	var kinds [2]Group
 	var noting sync.Mutex
-	form := &packer{groups: len(g.members)}
 	err = parallel.For(ctx, len(g.members), func(_, k int) error {
 		return budget.run(ctx, 0, func(ctx context.Context) (float64, error) {
 			member := &g.members[k]
@@ -92,7 +96,7 @@ func restoreGroups(ctx context.Context, keys table.Table, stored *format.Groups,
 			} else if model.fitted.TakenAsKnown() {
 				kinds[1].Model = model
 			}
-			return member.bytes(), nil
+			return member.bytes() - least, nil
 		})
 	})
 	if err != nil {

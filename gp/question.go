@@ -155,12 +155,15 @@ func predictSums(ctx context.Context, models panel, at table.Table, opts BandOpt
 
 // componentNames are those of all the models, so that every chunk of a query has the same columns.
 func componentNames(models panel, o int, wanted bool) (names []string) {
-	all := []*Posterior{models.anyModel()}
-	if g, ok := models.(*Groups); ok && wanted {
-		all = g.models()
+	if !wanted {
+		return nil
 	}
-	for k := 0; wanted && k < len(all); k++ {
-		for _, name := range all[k].fitted.ComponentNames(o) {
+	all := slices.Values([]*Posterior{models.anyModel()})
+	if g, ok := models.(*Groups); ok {
+		all = g.models
+	}
+	for p := range all {
+		for _, name := range p.fitted.ComponentNames(o) {
 			if !slices.Contains(names, name) {
 				names = append(names, name)
 			}

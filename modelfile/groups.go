@@ -41,6 +41,9 @@ func SaveGroups(path string, g *gp.Groups) error {
 func WriteGroups(w io.Writer, g *gp.Groups) error {
 	all := new(parts).add(snapshotGroups(g))
 	for _, entry := range g.Entries() {
+		if all.err != nil {
+			break
+		}
 		if member := entry.Group(); member.Model != nil {
 			all.add(snapshotProcess(member.Model))
 			all.entries[len(all.entries)-1].key = entryKey(member.Key)

@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"runtime"
@@ -50,6 +51,9 @@ func (p *program) print(request app.Request, result app.Result) error {
 
 func printJSON(out io.Writer, summary app.Summary, run runFields) error {
 	own, errOwn := json.MarshalIndent(summary, "", "  ")
+	if refusal, ok := errors.AsType[*json.MarshalerError](errOwn); ok {
+		return refusal.Err
+	}
 	common, errCommon := json.MarshalIndent(run, "", "  ")
 	if err := cmp.Or(errOwn, errCommon); err != nil {
 		return err

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/gpfit/gpfit/gp"
+	"github.com/gpfit/gpfit/internal/base/memory"
 	"github.com/gpfit/gpfit/internal/base/parallel"
 	"github.com/gpfit/gpfit/internal/data/schema"
 	"github.com/gpfit/gpfit/notice"
@@ -69,9 +70,16 @@ func (s *groupsSummary) describe(count int) {
 	})
 }
 
+// groupSummaryBytes is about what one takes, with its JSON.
+const groupSummaryBytes = 10e3
+
 // MarshalJSON describes every group.
 func (s *groupsSummary) MarshalJSON() ([]byte, error) {
 	type fields groupsSummary
+	count := s.all.Keys().Rows()
+	if err := memory.Check("describing "+Counted(count, "group"), groupSummaryBytes*float64(count), s.all.Options().MaxMemory); err != nil {
+		return nil, err
+	}
 	s.describe(math.MaxInt)
 	return json.Marshal((*fields)(s))
 }
