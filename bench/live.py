@@ -25,7 +25,8 @@ def live_update(b: Bench) -> Iterator[Row]:
     rows = b.size(10**6)
     times = b.run("live_client.py", "append", json.dumps([rows, b.size(200)])).json
     work, fresh = f"Append one row to {rows:,} times from Python, on average", f"a fresh fit {duration(times['fit'])}"
-    yield Row(work, duration(times["update"]), fresh, f"{times['fit'] / times['update']:.0f}×")
+    ratio = times["fit"] / times["update"]
+    yield Row(work, duration(times["update"]), fresh, f"{ratio:.0f}×", "≥ 100×", ratio >= 100)
 
 
 def soak(b: Bench) -> Iterator[Row]:

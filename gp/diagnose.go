@@ -18,5 +18,5 @@ func (p *Posterior) warnings() []notice.Notice {
 		parameters = append(f.DiscountWarnings(source), parameters...)
 	}
 	return slices.Concat(p.screening.Warnings(p.opts.Log), p.updateWarnings, f.RowWarnings(source),
-		p.schema.ExtremeValues(rows, f, source), p.schema.ZeroErrors(rows, source), copies, parameters, f.MonotoneWarnings())
+		p.schema.ExtremeValues(rows, f, source), p.schema.ZeroErrors(rows, f, source), copies, parameters, f.MonotoneWarnings())
 }

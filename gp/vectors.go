@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/gpfit/gpfit/covariance"
+	"github.com/gpfit/gpfit/internal/base/arrays"
 	"github.com/gpfit/gpfit/internal/base/message"
 	"github.com/gpfit/gpfit/internal/data/schema"
 	"github.com/gpfit/gpfit/internal/data/timetext"
@@ -94,7 +95,12 @@ func (p *Posterior) Coefficients(ctx context.Context) (z table.Table, residual f
 // It keeps its correlation with the values of At, Apply and Joint, and with itself from other calls.
 func (p *Posterior) Trend() randvec.Vector { return p.fitted.TrendValue(p.places) }
 
-func (p *Posterior) places() model.Places {
-	rows, _, _ := p.schema.Read(p.set) // they were valid before
+// places has those of the rows from one on.
+func (p *Posterior) places(from int) model.Places {
+	set := p.set
+	if from > 0 {
+		set = set.Selected(arrays.Map(arrays.Sequence[int](set.Table.Rows()-from), func(i int) int { return from + i }))
+	}
+	rows, _, _ := p.schema.Read(set) // they were valid before
 	return rows.Places
 }

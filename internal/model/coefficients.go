@@ -25,9 +25,9 @@ type Harmonic struct {
 	Period, Amplitude, AmplitudeSD, Phase, PhaseSD float64
 }
 
-// Trend returns β and its covariance, per unit of the inputs. It calls places, for those of all the
-// rows, only if some were added after the terms were centred.
-func (f *Fitted) Trend(places func() Places) ([]Coefficient, [][]float64) {
+// Trend returns β and its covariance, per unit of the inputs. It calls places, for those of the rows
+// from one on, only if some were added after the terms were centred.
+func (f *Fitted) Trend(places func(from int) Places) ([]Coefficient, [][]float64) {
 	size := len(f.columns)
 	if size == 0 {
 		return nil, nil
@@ -59,7 +59,7 @@ func (f *Fitted) Trend(places func() Places) ([]Coefficient, [][]float64) {
 
 // reportingMap takes the columns' coefficients to those that are reported: per unit of the inputs,
 // with the constant and the slopes taken at the mean of the rows.
-func (f *Fitted) reportingMap(places func() Places) *mat.Dense {
+func (f *Fitted) reportingMap(places func(from int) Places) *mat.Dense {
 	t := mat.NewDense(len(f.columns), len(f.columns), nil)
 	for j, c := range f.columns {
 		t.Set(j, j, 1/f.spec.Terms[c.Term].Scale())
@@ -68,7 +68,7 @@ func (f *Fitted) reportingMap(places func() Places) *mat.Dense {
 	if !f.extended || !isConstant(f.spec.Terms[0]) || !slices.ContainsFunc(f.spec.Terms, moves) {
 		return t
 	}
-	centre := centreOf(places())
+	centre := f.centre(places)
 	for j, c := range f.columns {
 		term := f.spec.Terms[c.Term]
 		switch {
@@ -121,18 +121,44 @@ func (f *Fitted) Harmonics(coefficients []Coefficient, cov [][]float64) (out []H
 	return out
 }
 
-// centreOf returns the mean of the places, as one place.
-func centreOf(all Places) Places {
-	centre := Places{Sites: &kernel.Sites{}}
-	for d := range all.Sites.X {
-		mean, _ := trend.InputCentre(all.Sites, d)
-		centre.Sites.X = append(centre.Sites.X, []float64{mean})
-	}
-	for _, values := range all.Covariates {
-		mean, _ := trend.CentreAndScale(values)
-		centre.Covariates = append(centre.Covariates, []float64{mean})
+// centre returns the mean of the rows' places, as one place.
+func (f *Fitted) centre(places func(from int) Places) Places {
+	type sums struct{ lower, upper, covariates []runningMean }
+	all := Pass(f, "centre", func(before sums, from int) sums {
+		more := places(from)
+		upper := make([][]float64, len(more.Sites.X))
+		for d := range upper {
+			upper[d] = more.Sites.Upper(d)
+		}
+		return sums{withMore(before.lower, more.Sites.X), withMore(before.upper, upper), withMore(before.covariates, more.Covariates)}
+	})
+	centre := Places{Sites: &kernel.Sites{}, Covariates: arrays.Map(all.covariates, func(m runningMean) []float64 { return []float64{m.value()} })}
+	for d, lower := range all.lower {
+		centre.Sites.X = append(centre.Sites.X, []float64{lower.value() + (all.upper[d].value()-lower.value())/2})
 	}
 	return centre
+}
+
+// runningMean sums differences from the first value, which lose fewer digits than the values would.
+type runningMean struct{ first, sum, count float64 }
+
+func (m runningMean) value() float64 { return m.first + m.sum/m.count }
+
+// withMore returns the means of columns that have grown. before is nil at first.
+func withMore(before []runningMean, more [][]float64) []runningMean {
+	means := make([]runningMean, len(more))
+	for j, values := range more {
+		m := runningMean{first: values[0]}
+		if before != nil {
+			m = before[j]
+		}
+		for _, v := range values {
+			m.sum += v - m.first
+		}
+		m.count += float64(len(values))
+		means[j] = m
+	}
+	return means
 }
 
 // trendCov returns Cov β. With no context it cannot fail: it repeats solves that the fit made.

@@ -228,7 +228,7 @@ func (all PieceSums) Trend(described *Fitted) ([]Coefficient, [][]float64) {
 	means := arrays.Map(all.Places, func(sum float64) []float64 { return []float64{sum / float64(all.Rows)} })
 	inputs := len(described.spec.Space.Inputs)
 	centred := &Fitted{problem: described.problem, Learned: described.Learned, post: described.post, extended: true}
-	return centred.Trend(func() Places { return Places{Sites: &kernel.Sites{X: means[:inputs]}, Covariates: means[inputs:]} })
+	return centred.Trend(func(int) Places { return Places{Sites: &kernel.Sites{X: means[:inputs]}, Covariates: means[inputs:]} })
 }
 
 func (d *Divided) assemble(p *problem, parts kriging.Parts, s inference.Solution) (_ *Fitted, err error) {

@@ -79,6 +79,7 @@ func (f *Fitted) extend(ctx context.Context, more Rows, how Extension) (*Fitted,
 	}
 	next := &Fitted{problem: &grown, Learned: f.Learned, extended: true}
 	next.history.follow(&f.history, added)
+	next.passes.follow(&f.passes)
 	for d, more := range extentOf(data.Sites) {
 		next.extent = append(next.extent, [2]float64{min(f.extent[d][0], more[0]), max(f.extent[d][1], more[1])})
 	}

@@ -66,6 +66,7 @@ type Fitted struct {
 	// extended marks a model whose trend is still centred on its first rows.
 	extended bool
 	history  history
+	passes   passes
 	// values is the source of randomness of f given the data, and errors that of the measurements.
 	values randvec.Process[kriging.Query]
 	errors randvec.Process[weighting]

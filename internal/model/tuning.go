@@ -66,3 +66,6 @@ const skewedSD = 2
 
 // With more than manyParameters, their number is what makes a fit long.
 const manyParameters = 40
+
+// leastKeptPassRows spares small models, of which groups have a great many, the memory of passes that take microseconds.
+const leastKeptPassRows = 1000

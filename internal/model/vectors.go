@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"sync"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
@@ -47,8 +46,7 @@ func (f *Fitted) jointMeans(ctx context.Context, at Places) (*Law, error) {
 }
 
 // TrendValue returns the coefficients that Trend reports, as a value of the same process as f.
-func (f *Fitted) TrendValue(places func() Places) randvec.Vector {
-	places = sync.OnceValue(places)
+func (f *Fitted) TrendValue(places func(from int) Places) randvec.Vector {
 	coefficients, _ := f.Trend(places)
 	if len(coefficients) == 0 {
 		return randvec.Vector{}

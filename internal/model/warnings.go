@@ -151,14 +151,14 @@ func (f *Fitted) stretch(d int) float64 {
 	return math.Cos(max(-latitudes[0], latitudes[1]) * math.Pi / 180)
 }
 
-// Comparable returns one output's measurements on f's scale, with NaN for slopes, which have other units.
-func (f *Fitted) Comparable(y []float64) []float64 {
+// Comparable returns one output's measurements from a row on, on f's scale, with NaN for slopes, which have other units.
+func (f *Fitted) Comparable(y []float64, firstRow int) []float64 {
 	if f.spec.Likelihood.Linear() == nil && f.rows.Along == nil {
 		return y
 	}
 	out := make([]float64, len(y))
 	for i, v := range y {
-		if out[i] = f.spec.Likelihood.Link(v); f.rows.Along != nil && f.rows.Along[i] >= 0 {
+		if out[i] = f.spec.Likelihood.Link(v); f.rows.Along != nil && f.rows.Along[firstRow+i] >= 0 {
 			out[i] = math.NaN()
 		}
 	}

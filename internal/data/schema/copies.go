@@ -15,7 +15,7 @@ import (
 // them for measurements that agree, which is evidence of no noise. source is as for ExtremeValues.
 func (s *Schema) CopiedRows(t table.Table, fitted *model.Fitted, source func(row int) message.Row) []notice.Notice {
 	sites := fitted.Sites()
-	if sites.Plain() && rising(sites.X[0]) || fitted.Standins() != nil { // counts and limits agree by chance
+	if sites.Plain() && rising(fitted) || fitted.Standins() != nil { // counts and limits agree by chance
 		return nil
 	}
 	rows := rowHashes{sites: sites, tags: columnsNamed(t, slices.Concat(s.Factors(), []string{s.NoiseBy})), outputs: columnsNamed(t, s.Y)}
@@ -35,13 +35,15 @@ func (s *Schema) CopiedRows(t table.Table, fitted *model.Fitted, source func(row
 		"measurements of %s that agree perfectly, so %s: remove the copies", found.copies, source(found.copy), source(found.original), message.Columns(s.Y), effect)}
 }
 
-func rising(x []float64) bool {
-	for i := 1; i < len(x); i++ {
-		if x[i] <= x[i-1] {
-			return false
+// rising reports whether each row's first input is past that of the row before.
+func rising(fitted *model.Fitted) bool {
+	x := fitted.Sites().X[0]
+	return !model.Pass(fitted, "falls", func(fell bool, from int) bool {
+		for i := max(from, 1); !fell && i < len(x); i++ {
+			fell = x[i] <= x[i-1]
 		}
-	}
-	return true
+		return fell
+	})
 }
 
 func columnsNamed(t table.Table, names []string) table.Table {

@@ -1,6 +1,7 @@
 package schema
 
 import (
+	"math"
 	"slices"
 
 	"github.com/gpfit/gpfit/internal/base/arrays"
@@ -23,7 +24,8 @@ func (s *Schema) ExtremeValues(t table.Table, fitted *model.Fitted, source func(
 		if fitted.Family(o) != nil {
 			continue
 		}
-		row, distance, width := furthest(fitted.Comparable(r.values(name, Axis{})))
+		y := r.values(name, Axis{})
+		row, distance, width := furthest(fitted, outputEnds(o), func(from, to int) []float64 { return fitted.Comparable(y[from:to], from) })
 		if distance <= extremeOutput*width {
 			continue
 		}
@@ -33,7 +35,8 @@ func (s *Schema) ExtremeValues(t table.Table, fitted *model.Fitted, source func(
 	}
 	for d, a := range s.inputs {
 		if sites := fitted.Sites(); a.Labels == nil && sites.First == nil && t.Has(a.Name) {
-			if row, distance, width := furthest(sites.X[d]); distance > extremeInput*width {
+			row, distance, width := furthest(fitted, inputEnds(d), func(from, to int) []float64 { return sites.X[d][from:to] })
+			if distance > extremeInput*width {
 				return warning(a.Name, row, distance/width)
 			}
 		}
@@ -43,12 +46,14 @@ func (s *Schema) ExtremeValues(t table.Table, fitted *model.Fitted, source func(
 
 // furthest returns the row furthest outside the bulk, which is the middle 90% of the values, its
 // distance, and the bulk's width. The distance is zero if the values are too few or too alike to tell.
-func furthest(values []float64) (row int, distance, width float64) {
+// values gives those of a stretch of rows, and key is that of the pass over them.
+func furthest(fitted *model.Fitted, key any, values func(from, to int) []float64) (row int, distance, width float64) {
 	const fewest, most = 20, 1000
 	var sample []float64
-	for i, step := 0, 1+len(values)/most; i < len(values); i += step {
-		if arrays.Observed(values[i]) {
-			sample = append(sample, values[i])
+	rows := fitted.Sites().Len()
+	for i, step := 0, 1+rows/most; i < rows; i += step {
+		if v := values(i, i+1)[0]; arrays.Observed(v) {
+			sample = append(sample, v)
 		}
 	}
 	if len(sample) < fewest {
@@ -60,10 +65,37 @@ func furthest(values []float64) (row int, distance, width float64) {
 	if low == high {
 		return 0, 0, 0
 	}
-	for i, v := range values {
-		if v-high > distance || low-v > distance {
-			row, distance = i, max(v-high, low-v)
+	all := model.Pass(fitted, key, func(before ends, from int) ends { return before.with(values(from, rows), from) })
+	below, above := low-all.lowest, all.highest-high
+	if above > below || above == below && all.highestRow < all.lowestRow {
+		return all.highestRow, above, high - low
+	}
+	return all.lowestRow, below, high - low
+}
+
+// ends are a column's lowest and highest value, with the first row of each.
+type ends struct {
+	lowest, highest       float64
+	lowestRow, highestRow int
+}
+
+// These are the keys of the passes that find them.
+type (
+	outputEnds int
+	inputEnds  int
+)
+
+func (e ends) with(more []float64, from int) ends {
+	if from == 0 {
+		e = ends{lowest: math.Inf(1), highest: math.Inf(-1)}
+	}
+	for i, v := range more {
+		if v < e.lowest {
+			e.lowest, e.lowestRow = v, from+i
+		}
+		if v > e.highest {
+			e.highest, e.highestRow = v, from+i
 		}
 	}
-	return row, distance, high - low
+	return e
 }
