@@ -207,6 +207,43 @@ def test_paths_follow_the_working_folder(model, tmp_path, monkeypatch):
             next(stalled)
 
 
+def test_calls_follow_the_environment(model, monkeypatch):
+    updated = grown(model, 2)
+    for threads in (3, 5):
+        monkeypatch.setenv("GOMAXPROCS", str(threads))
+        assert updated.check()["threads"] == threads and len(_process._processes) == 1
+    assert_is_the_fit_of_all_rows(updated, 2)
+
+
+def test_a_call_that_was_cut_off_does_not_keep_its_process_busy(model, monkeypatch):
+    def interrupted(*arguments, **keywords):
+        _process.reserve(*arguments, **keywords)
+        raise KeyboardInterrupt
+
+    first = pid()
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr("gpfit._command.reserve", interrupted)
+        model.predict(AT)
+    model.predict(AT, threads=1)
+    assert pid() == first
+
+
+def test_calls_work_at_exit_and_are_refused_after_it():
+    script = """if True:
+        import atexit
+        atexit.register(lambda: print(model.predict({"x": [1]}).num_rows))
+        import gpfit
+        model = gpfit.fit({"x": [1, 2, 3], "y": [1, 3, 2]}, "x", "y").update({"x": [4], "y": [1]})
+        class Late:
+            def __del__(self, model=model):
+                model.content
+        late = Late()
+    """
+    command, env = [sys.executable, "-W", "ignore", "-c", script], {**os.environ, "PYTHONPATH": SOURCE}
+    run = subprocess.run(command, capture_output=True, text=True, env=env, timeout=60, check=True)
+    assert run.stdout == "1\n" and "use atexit" in run.stderr
+
+
 def test_no_path_reaches_the_pipes(model):
     model.predict(AT, out="/dev/stdout")
     with pytest.raises(gpfit.GpfitError):

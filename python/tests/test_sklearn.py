@@ -165,3 +165,9 @@ def test_the_classifier_gives_the_chances_of_a_binomial_model():
     assert np.abs(want - chance).mean() < 0.05
     three = np.digitize(x[:60, 0], [-1, 1])
     assert list(OneVsRestClassifier(GPClassifier()).fit(x[:60], three).predict([[-2], [0], [2]])) == [0, 1, 2]
+
+
+def test_an_output_may_be_called_draw():
+    x = np.linspace(0, 5, 20)[:, None]
+    plain, named = (GPRegressor().fit(x, pd.Series(np.sin(x[:, 0]), name=name)) for name in ("y", "draw"))
+    np.testing.assert_array_equal(named.sample_y(x, 2), plain.sample_y(x, 2))

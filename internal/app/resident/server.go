@@ -129,6 +129,9 @@ func (s *Server) end(c *call, made *app.Held) {
 	if delete(s.calls, c.number); made != nil && c.ctx.Err() == nil {
 		s.models.keep(c.keep, made)
 	}
+	if len(s.calls) == 0 && runtime.GOOS == "windows" {
+		_ = os.Chdir(os.TempDir()) // Windows would not let the client delete the folder of its last call.
+	}
 	s.idle.Reset(idleAfter)
 }
 
@@ -142,9 +145,6 @@ func (s *Server) rest() {
 	s.mu.Lock()
 	idle, dropped := len(s.calls) == 0, s.models.dropped
 	s.models.dropped = dropped && !idle
-	if idle && runtime.GOOS == "windows" {
-		_ = os.Chdir(os.TempDir()) // Windows would not let the client delete the folder of its last call.
-	}
 	s.mu.Unlock()
 	if idle {
 		giveBack(dropped)

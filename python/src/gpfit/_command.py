@@ -254,7 +254,7 @@ class Call:
                 if outcome.not_held:
                     outcome = yield from self._with_model(process)
             finally:
-                process.users.remove(self)
+                process.users.discard(self)
             if outcome.heard:
                 break
         report(outcome)

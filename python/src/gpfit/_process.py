@@ -10,8 +10,10 @@ import itertools
 import os
 import struct
 import subprocess
+import sys
 import tempfile
 import threading
+import weakref
 from collections.abc import Generator, Iterator, Sequence
 from dataclasses import dataclass, field
 from queue import Empty, SimpleQueue
@@ -27,6 +29,10 @@ _DIED = b""
 # On Windows a wait sees Ctrl-C only when it wakes.
 _WAKE_SECONDS = 0.1
 _EXIT_SECONDS = 2
+# The binary reads these when it starts.
+_VARIABLES = ("GPFIT_CPU", "GOMAXPROCS", "GOMEMLIMIT", "GOGC", "TMPDIR", "ZONEINFO")
+# Without this, a program on Windows that has no console would show one for as long as it runs.
+_NO_WINDOW = getattr(subprocess, "CREATE_NO_WINDOW", 0)
 
 numbers = itertools.count(1)
 """Those of calls and of models."""
@@ -69,9 +75,10 @@ def _frame(kind: bytes, number: int, body: bytes = b"") -> bytes:
 class Process:
     """One ``gpfit serve``. Any thread may make calls, and they run side by side."""
 
-    def __init__(self, binary: str) -> None:
-        self.binary = binary
-        self.users: list[object] = []
+    def __init__(self, binary: str, variables: list[str | None]) -> None:
+        self.binary, self.variables = binary, variables
+        self.users: weakref.WeakSet[object] = weakref.WeakSet()
+        """It is weak since Ctrl-C may come before a user has removed itself."""
         self.folder = ""
         self.exclusive = False
         self.loading: dict[int, threading.Lock] = {}
@@ -81,7 +88,9 @@ class Process:
         self._posted: SimpleQueue[bytes] = SimpleQueue()
         self._log = tempfile.TemporaryFile()  # noqa: SIM115
         pipe, command = subprocess.PIPE, [binary, "serve", "1"]
-        self._child = subprocess.Popen(command, 0, stdin=pipe, stdout=pipe, stderr=self._log, env=environment())
+        self._child = subprocess.Popen(
+            command, 0, stdin=pipe, stdout=pipe, stderr=self._log, env=environment(), creationflags=_NO_WINDOW
+        )
         self._stdin, self._stdout = cast(io.FileIO, self._child.stdin), cast(io.FileIO, self._child.stdout)
         # A frame enters this buffer whole or not at all, so neither Ctrl-C nor another thread can cut one short.
         self._writer = io.BufferedWriter(self._stdin, 2 * PIECE_BYTES)
@@ -198,22 +207,28 @@ def reserve(binary: str, user: object, exclusive: bool) -> Process:
     """Return a process for some calls, after which ``user`` must be removed from its users.
 
     The working folder and the number of threads hold for a whole process. So a second one is started if the first is
-    busy in another folder, or if either call is ``exclusive``.
+    busy in another folder, or if either call is ``exclusive``. One that started with other variables is replaced.
     """
+    if sys.is_finalizing():  # No thread runs any more, so the call would wait for ever.
+        raise RuntimeError("gpfit cannot be called while Python shuts down; use atexit, which runs before that")
+    variables = [os.environ.get(name) for name in _VARIABLES]
     try:
         folder = os.getcwd()
     except FileNotFoundError:
         folder = ""
     with _lock:
+        for stale in [process for process in _processes if process.variables != variables and not process.users]:
+            _processes.remove(stale)
+            stale.close()
         for process in _processes:
-            shared = process.folder == folder and not (exclusive or process.exclusive)
-            if process.binary == binary and not process.death and (shared or not process.users):
+            alike = process.binary == binary and process.variables == variables and not process.death
+            if alike and (process.folder == folder and not (exclusive or process.exclusive) or not process.users):
                 break
         else:
-            process = Process(binary)
+            process = Process(binary, variables)
             _processes[:] = [*(other for other in _processes if not other.death), process]
         process.folder, process.exclusive = folder, exclusive
-        process.users.append(user)
+        process.users.add(user)
         return process
 
 

@@ -145,7 +145,7 @@ class _Estimator(BaseEstimator):
     def _fit(self, rows: pa.Table, y: Array, names: list[Any], **fixed: Any) -> None:
         outputs: list[str] = []
         for name, values in zip(names, y.T, strict=True):
-            outputs.append(_unused(name, rows.column_names))
+            outputs.append(_unused(name, [*rows.column_names, "draw"]))  # which numbers the draws
             rows = rows.append_column(outputs[-1], pa.array(values, from_pandas=True))
         options = {field.name: getattr(self, field.name) for field in fields(self)}
         options["lambda_"] = options.pop("ridge", None)
