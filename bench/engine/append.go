@@ -10,10 +10,12 @@ import (
 	"github.com/gpfit/gpfit/gp"
 )
 
-// appended has times in seconds. Means are over the whole stream, with all its copies and any new layout.
+// appended has times in seconds. Fresh, First and Sibling are the best of three fits, and Sibling is a second update
+// of one. Means are over the whole stream, with all its copies and any new layout.
 type appended struct {
 	Fresh     float64 `json:"fresh"`
 	First     float64 `json:"first"`
+	Sibling   float64 `json:"sibling"`
 	Median    float64 `json:"median"`
 	Mean      float64 `json:"mean"`
 	WithQuery float64 `json:"with_query"`
@@ -45,7 +47,15 @@ func appendRows(path, inputs, kernel string, noise float64, updates, late int) (
 	for run := range slices.Chunk(order, late+1) {
 		slices.Reverse(run)
 	}
-	post, times := must(gp.Fit(ctx, rows(0, n-updates), opts)), []float64(nil)
+	fit := func() *gp.Posterior { return must(gp.Fit(ctx, rows(0, n-updates), opts)) }
+	r.First, r.Sibling = math.Inf(1), math.Inf(1)
+	for range 3 {
+		parent := fit()
+		update := func() { must(parent.Update(ctx, rows(order[0], order[0]+1), gp.UpdateOptions{})) }
+		r.First = min(r.First, best(1, update))
+		r.Sibling = min(r.Sibling, best(1, update))
+	}
+	post, times := fit(), []float64(nil)
 	for _, row := range order {
 		start := time.Now()
 		post = must(post.Update(ctx, rows(row, row+1), gp.UpdateOptions{}))
@@ -54,7 +64,6 @@ func appendRows(path, inputs, kernel string, noise float64, updates, late int) (
 		r.Mean += times[len(times)-1] / float64(updates)
 		r.WithQuery += time.Since(start).Seconds() / float64(updates)
 	}
-	r.First = times[0]
 	slices.Sort(times)
 	r.Median = times[updates/2]
 	last := order[max(updates-200, 0):]
