@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/gpfit/gpfit/internal/base/arrays"
 	"github.com/gpfit/gpfit/internal/base/message"
 )
 
@@ -47,7 +48,7 @@ func (sp Space) Embed(s *Sites) (*Sites, error) {
 	}
 	out := *s
 	n := len(s.X[0])
-	x, y, z := make([]float64, n), make([]float64, n), make([]float64, n)
+	x, y, z := arrays.Roomy[float64](n), arrays.Roomy[float64](n), arrays.Roomy[float64](n)
 	for a := range n {
 		if lat := s.X[sp.LonLat[1]][a] + sp.origin(sp.LonLat[1]); math.Abs(lat) > 90+1e-9 {
 			return nil, message.Errorf(message.BadData, "latitude %q is %g, outside −90 to 90; longitude comes first", message.Column(sp.Inputs[sp.LonLat[1]].Name), lat)

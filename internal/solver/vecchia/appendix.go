@@ -152,9 +152,9 @@ func (f *frame) placeAll(s *kernel.Sites) nearby.Points {
 	return f.place(s, arrays.Sequence[int32](s.Len()))
 }
 
-// with returns the conditional of d, whose further rows are appended. The first to call it may use c's spare memory.
+// with returns the conditional of d, whose further rows are appended. The first to call it may use the order's spare memory.
 func (c *conditional) with(d *solver.Data, ridge *solver.Noise) *conditional {
-	base, inPlace, first := c.base(), c.spare.Swap(false), c.data.Rows()
+	base, inPlace, first := c.base(), c.order.spare.Swap(false), c.data.Rows()
 	next := newConditional(d, c.model, ridge)
 	next.global, next.regular, next.appendix, next.locals.pool = c.global, c.regular, &appendix{base, new(shelf)}, base.locals.pool
 
@@ -173,10 +173,10 @@ func (c *conditional) with(d *solver.Data, ridge *solver.Noise) *conditional {
 	}
 	next.views.Offer(func() (views, error) { return others, nil })
 
-	if inPlace && next.shelved() == c.shelved() {
+	if inPlace && c.appendix != nil && next.shelved() == c.shelved() {
 		next.appendix.shelf = c.appendix.shelf
 	}
-	next.spare.Store(true)
+	next.order.spare.Store(true)
 	return next
 }
 

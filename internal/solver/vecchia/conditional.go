@@ -6,7 +6,6 @@ import (
 	"math"
 	"slices"
 	"sync"
-	"sync/atomic"
 
 	"gonum.org/v1/gonum/mat"
 
@@ -32,8 +31,6 @@ type conditional struct {
 	regular bool         // as in solver.Options
 
 	appendix *appendix // nil unless some rows came after the layout
-	// spare is set while the order's arrays are this one's own, and nothing has been added behind them.
-	spare atomic.Bool
 
 	views       lazy.Value[views]
 	pooled      lazy.Value[*pooled]
@@ -104,6 +101,7 @@ func (c *conditional) chooseLayout(ctx context.Context, e *engine) (err error) {
 	if err != nil {
 		return err
 	}
+	c.order.bounds() // a pass that is little of a fit, but would be most of its first update
 	c.layout = solver.Layout{Neighbors: at.neighbours, Order: c.order.rows, Inducing: found.rows, Rule: defaultRule}
 	if c.layout.Rule.BlockRows, c.layout.Rule.Carried = at.block, int(found.summands); at.block > 0 {
 		c.layout.Rule.NearPerNeighbor = 0

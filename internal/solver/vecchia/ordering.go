@@ -7,6 +7,7 @@ import (
 	"math/bits"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"github.com/gpfit/gpfit/internal/base/arrays"
 	"github.com/gpfit/gpfit/internal/base/lazy"
@@ -25,6 +26,8 @@ type ordering struct {
 	box       lazy.Value[nearby.Box]
 	// borrow, unless it is nil, makes the trees from those of the ordering that these ranks were appended to.
 	borrow func(level int) *nearby.Tree
+	// spare is set while the rows and points are this one's own, and nothing has been added behind them or those of its views.
+	spare atomic.Bool
 
 	mu   sync.Mutex
 	seen []*ordering // the same ranks in the latest frames of summands
@@ -52,7 +55,15 @@ func maxMinOrdering(ctx context.Context, f *frame, d *solver.Data, enough int, s
 	if err != nil {
 		return nil, err
 	}
-	return newOrdering(f, arrays.Gather(canonical, rows), points.Select(rows)), nil
+	return roomyOrdering(f, canonical, points, rows), nil
+}
+
+// roomyOrdering ranks some rows, which have these points, by their places in the list. It has room for appended ones.
+func roomyOrdering(f *frame, rows []int32, points nearby.Points, places []int32) *ordering {
+	points.X = arrays.GatherRowsInto(arrays.Roomy[float64](len(points.X)), points.X, places, points.Dims)
+	o := newOrdering(f, arrays.GatherRowsInto(arrays.Roomy[int32](len(places)), rows, places, 1), points)
+	o.spare.Store(true)
+	return o
 }
 
 // sortRows sorts by place, then by what was observed there.

@@ -70,7 +70,7 @@ func (o *ordering) seenIn(f *frame) *ordering {
 		return o.seen[at]
 	}
 	image := o.mapTo(f)
-	points := nearby.Points{Dims: len(image), X: make([]float64, 0, len(image)*len(o.rows))}
+	points := nearby.Points{Dims: len(image), X: arrays.Roomy[float64](len(image) * len(o.rows))[:0]}
 	for point := range slices.Chunk(o.points.X, o.points.Dims) {
 		points.X = append(points.X, image.apply(point)...)
 	}
