@@ -30,7 +30,7 @@ var methods = []solver.Method{
 	vecchiaBasis,
 	grouped.Method,
 	grouped.Coarse,
-	vecchia.Method,
+	vecchia.WithPatches(dense.Patches),
 }
 
 // Any is the name that leaves the choice to this package.

@@ -8,18 +8,31 @@ import (
 	"github.com/gpfit/gpfit/internal/base/arrays"
 	"github.com/gpfit/gpfit/internal/kernel"
 	"github.com/gpfit/gpfit/internal/solver"
-	"github.com/gpfit/gpfit/internal/solver/dense"
 )
 
 // In many dimensions a hundred neighbours screen a row so poorly that their evidence has its optimum elsewhere. For the same
 // work, exact factors of compact patches of a thousand rows tell much more.
+
+// Patches returns the exact evidence of sets of rows, each apart from the others.
+type Patches func(d *solver.Data, m *kernel.Model, sets [][]int32) solver.Stage
+
+// WithPatches is Method with such stages.
+func WithPatches(exactly Patches) solver.Method {
+	m := Method
+	m.New = func(d *solver.Data, o solver.Options) solver.Solver {
+		e := newEngine(d, o)
+		e.exactly = exactly
+		return e
+	}
+	return m
+}
 
 // A patching takes at most count patches of about so many cells.
 type patching struct{ cells, count int }
 
 // patchStage returns a stage with no objective where neighbourhoods are to serve.
 func (e *engine) patchStage(ctx context.Context, level int, m *kernel.Model) (solver.Stage, error) {
-	if e.mixing || e.options.Neighbors > 0 || e.options.Inducing != 0 || len(m.Metric()) <= fewCoordinates ||
+	if e.exactly == nil || e.options.Neighbors > 0 || e.options.Inducing != 0 || len(m.Metric()) <= fewCoordinates ||
 		len(e.data.Y) < leastPatchedCells || !e.data.Sites.Plain() || slices.ContainsFunc(m.Active(), kernel.Summand.Repeats) {
 		return solver.Stage{}, nil
 	}
@@ -39,7 +52,7 @@ func (e *engine) patchStage(ctx context.Context, level int, m *kernel.Model) (so
 	if level == 0 { // m is only a start, so its patches may show nothing of the inputs that matter
 		sets = append(sets, arrays.Gather(rows, spaced(len(rows), max(scatteredCells/q, 1))))
 	}
-	stage := dense.Patches(e.data, m, sets)
+	stage := e.exactly(e.data, m, sets)
 	stage.Objective, stage.Last = &patched{stage.Objective, e, sets[0]}, level == len(patchings)-1
 	stage.Suits = func(m *kernel.Model) bool {
 		now, err := e.frame(ctx, m, 0)

@@ -24,7 +24,7 @@ type geometry struct {
 }
 
 func (e *engine) Reobserved(d *solver.Data) solver.Solver {
-	next := &engine{data: d, options: e.options, geometry: e.geometry, reobserved: true}
+	next := &engine{data: d, options: e.options, geometry: e.geometry, reobserved: true, exactly: e.exactly}
 	next.typicalNoise.Store(e.typicalNoise.Load())
 	return next
 }

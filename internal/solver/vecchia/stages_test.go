@@ -44,7 +44,7 @@ func TestPatchesAreEvenAndShareNoRow(t *testing.T) {
 			t.Errorf("asked for %d: %d patches of %d distinct rows", count, len(sets), len(rows))
 		}
 	}
-	stage := must(newEngine(p.data, solver.Options{}).Stage(t.Context(), 0, p.model))
+	stage := must(WithPatches(dense.Patches).New(p.data, solver.Options{}).Stage(t.Context(), 0, p.model))
 	if _, ok := stage.Objective.(*patched); !ok {
 		t.Fatalf("six inputs learn by %T", stage.Objective)
 	}

@@ -27,7 +27,7 @@ var Method = solver.Method{
 	Simulate: simulate,
 }
 
-// Mixing is Method for a caller that adds columns of its own to the stages, which patches do not take.
+// Mixing is Method for a caller that adds columns of its own to the stages, which pools do not take.
 var Mixing = func() solver.Method {
 	m := Method
 	m.New = func(d *solver.Data, o solver.Options) solver.Solver {
@@ -43,6 +43,7 @@ type engine struct {
 	options solver.Options
 	*geometry
 	reobserved bool
+	exactly    Patches // or nil
 	// typicalNoise comes from the latest evidence. It tells which schedule the next stage is on.
 	typicalNoise atomic.Pointer[solver.Noise]
 	evenNoise    atomic.Bool // whether all rows had the same
