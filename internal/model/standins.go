@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/gpfit/gpfit/internal/base/arith"
+	"github.com/gpfit/gpfit/internal/base/arrays"
 	"github.com/gpfit/gpfit/internal/base/message"
 	"github.com/gpfit/gpfit/internal/inference/ep"
 	"github.com/gpfit/gpfit/internal/inference/learn"
@@ -34,7 +35,9 @@ type standins struct {
 type standinNotes struct {
 	// swept is false in a saved model, which has only the warnings that they gave.
 	swept, unsettled bool
-	anchored         []int
+	// anchored cells are held by a weak prior, with these precisions.
+	anchored []int
+	anchors  []float64
 }
 
 // startStandins gives each cell that needs a stand-in the one that it brings, or else one for an f that is all but
@@ -232,7 +235,8 @@ func (p *problem) settleStandins(solvers *auto.Chooser, m *kernel.Model, found *
 	if err != nil {
 		return err
 	}
-	p.data, p.notes, p.kept = s.Propagation.Data, standinNotes{true, !settled, s.Anchored()}, make([]ep.Standin, len(s.Var))
+	p.data, p.notes, p.kept = s.Propagation.Data, standinNotes{swept: true, unsettled: !settled, anchored: s.Anchored()}, make([]ep.Standin, len(s.Var))
+	p.notes.anchors = arrays.Map(p.notes.anchored, s.Anchor)
 	for cell, variance := range s.Var {
 		if variance > 0 {
 			p.kept[cell] = ep.Standin{Y: p.measured.offset[cell] + p.unit*p.data.Y[cell], Var: variance * p.unit * p.unit}

@@ -74,6 +74,8 @@ type driver struct {
 	wanted float64
 	routed Done
 	at     model.Point
+	// anchors are the sample's.
+	anchors []model.Anchor
 }
 
 // Fit learns from a sample, and then from all the rows.
@@ -117,9 +119,14 @@ func (d *driver) learn(ctx context.Context) error {
 				return err
 			}
 		}
+		held := d.at.Beta
 		found, moved, err := d.descend(ctx)
 		if err != nil {
 			return err
+		}
+		var trendMoved float64
+		if d.head.HasStandins() {
+			d.at.Beta, trendMoved = d.head.StepTrend(held, d.at.Beta)
 		}
 		evaluations += found.Evaluations
 		found.Evaluations = evaluations
@@ -132,11 +139,11 @@ func (d *driver) learn(ctx context.Context) error {
 		if cut, err = d.head.outgrown(ctx, d.even, d.common, d.atlas, d.wanted); err != nil {
 			return err
 		}
-		if unsettled := cut || d.head.HasStandins() && moved > settledMove; !unsettled {
+		if unsettled := cut || d.head.HasStandins() && moved > settledMove; !unsettled && trendMoved <= settledTrend {
 			return nil
-		} else if round == mostRounds {
+		} else if round == mostTrendRounds || round >= mostRounds && trendMoved <= settledTrend {
 			d.Warnings = append(d.Warnings, message.New("not-converged", "the parameters were still moving after %d rounds of learning; "+
-				"simplify the kernel, or give starts with key~value", mostRounds))
+				"simplify the kernel, or give starts with key~value", round))
 			return nil
 		}
 	}
@@ -189,6 +196,7 @@ func (d *driver) sum(pass Pass, at model.Point) (all model.PieceSums, err error)
 	case all.Rows+d.routed.Incomplete+d.routed.Unsound != d.Rows:
 		return all, errChanged
 	}
+	all.Hold(d.anchors)
 	return all, nil
 }
 

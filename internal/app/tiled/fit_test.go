@@ -287,6 +287,20 @@ func TestSurveyDoesNotDependOnParts(t *testing.T) {
 	}
 }
 
+func TestSurveyFindsARareNumberThatIsALabel(t *testing.T) {
+	const n, rare = 20000, 15000
+	ids := drawn(n, func(i int) float64 { return float64(i % 2 * 2) })
+	ids[rare] = 1
+	u := drawn(n, func(i int) float64 { return float64(i) })
+	c := newCluster(t.Context(), table.Table{table.Numbers("u", u), table.Numbers("id", ids), table.Numbers("y", u)}, 3)
+	d := &driver{cluster: c, even: evenSample{share: 0.1}}
+	d.Columns, d.Options.Kernel = gp.Columns{X: []string{"u", "id"}, Y: []string{"y"}}, covariance.MustParse("rbf(on=[u])*category(on=[id])")
+	c.even = arrays.Sequence[int](n / 10)
+	if _, _, err := d.survey(must(d.gathered())); err != nil || !slices.Contains(c.surveyed, rare) {
+		t.Errorf("it was missed, or %v", err)
+	}
+}
+
 func TestRowsWithNoNoiseGetOneJitter(t *testing.T) {
 	x := drawn(2000, func(i int) float64 { return float64(i) / 100 })
 	opts := gp.Options{Kernel: covariance.MustParse("rbf(length=1, variance=1)"), NoiseVar: []float64{0}}

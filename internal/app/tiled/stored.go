@@ -30,6 +30,7 @@ type common1 struct {
 	Neighbors int         `json:"Neighbors"`
 	Inducing  []int32     `json:"Inducing"`
 	Carried   int         `json:"Carried"`
+	Starts    []float64   `json:"Starts"`
 	Gram      []float64   `json:"Gram"`
 	Jitter    []float64   `json:"Jitter"`
 }
@@ -67,7 +68,7 @@ func unstore(content []byte, header any) (body []byte, err error) {
 
 func (h *head) storeCommon(a *atlas, c solver.Common, all model.PieceSums, jitter []float64) ([]byte, error) {
 	sides := arrays.Map(a.Tiles, func(c cuts.Cut) cut1 { return cut1(c) })
-	return store(common1{version, a.Metric, sides, c.Final.Neighbors, c.Inducing, c.Carried, all.Gram, jitter}, h.content)
+	return store(common1{version, a.Metric, sides, c.Final.Neighbors, c.Inducing, c.Carried, h.Starts(), all.Gram, jitter}, h.content)
 }
 
 func (h *head) storeTile(tile int, rows model.Rows, finished model.Finished) ([]byte, error) {
@@ -102,13 +103,13 @@ func Open(ctx context.Context, common []byte, r gp.Resources) (*Model, error) {
 	s, coordinates := &m.stored, len(m.head.fitted.Sites().X)
 	m.tiles = arrays.Map(s.Cuts, func(c cut1) cuts.Cut { return cuts.Cut(c) })
 	if len(s.Metric) == 0 || slices.ContainsFunc(s.Metric, func(row []float64) bool { return len(row) != coordinates }) ||
-		!m.tiles.Valid(len(s.Metric)) || len(s.Jitter) != m.head.shape.q {
-		return nil, format.Damaged("the tiles' cuts do not fit the model")
+		!m.tiles.Valid(len(s.Metric)) || len(s.Jitter) != m.head.shape.q || !m.head.StartFrom(s.Starts) {
+		return nil, format.Damaged("what the tiles share does not fit the model")
 	}
 	return m, nil
 }
 
-// Sample is the model of the sample alone, at the final parameters. It reads queries as the tiles do.
+// Sample reads queries, and names the columns of answers, as the tiles do. Its numbers are not the model's.
 func (m *Model) Sample() *gp.Posterior { return m.head.posterior }
 
 // Locate returns the tile that answers each row of a query. Any answers a row that has no place.

@@ -46,4 +46,7 @@ const (
 	leastGain, gainPerCell = 0.2, 1e-6
 	// mostPasses are made in each of mostRounds. Another round follows new cuts, or stand-ins whose parameters moved by settledMove.
 	mostPasses, mostRounds, settledMove = 30, 4, 0.1
+	// Stand-ins also follow the trend, until a round moves it by settledTrend, of which the last pass leaves half the square.
+	// A round lowers a rate by a factor of e at most, so a label with far too few events takes many.
+	mostTrendRounds, settledTrend = 12, 0.2
 )

@@ -5,10 +5,12 @@ import (
 	"context"
 	"errors"
 	"io"
+	"slices"
 
 	"github.com/gpfit/gpfit/gp"
 	"github.com/gpfit/gpfit/internal/base/message"
 	"github.com/gpfit/gpfit/internal/data/format"
+	"github.com/gpfit/gpfit/internal/data/schema"
 	"github.com/gpfit/gpfit/internal/model"
 	"github.com/gpfit/gpfit/internal/solver"
 	"github.com/gpfit/gpfit/table"
@@ -80,6 +82,9 @@ func ReadJob(content []byte) (*Job, error) {
 // OnRows does a pass of Survey or Route, on some rows that were read as the job says.
 func (j *Job) OnRows(ctx context.Context, obs gp.Observations, r gp.Resources) (done Done, err error) {
 	if j.Pass == Survey {
+		// Numbers that the kernel takes for labels may be rare too.
+		labels := slices.DeleteFunc(slices.Clone(j.Reading.Like), func(c table.Column) bool { return c.Labels == nil })
+		obs.Table = schema.AsLabels(obs.Table, labels.Names())
 		done.Picks, err = j.Survey.picks(obs)
 		return done, err
 	}

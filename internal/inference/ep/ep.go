@@ -149,3 +149,6 @@ func (p *Propagation) match(cell int, c Cavity) (logZ, precision, shift float64)
 func (p *Propagation) Anchored() []int {
 	return arrays.Where(len(p.anchors), func(cell int) bool { return p.anchors[cell] > 0 })
 }
+
+// Anchor is the precision that holds one of those near its guess.
+func (p *Propagation) Anchor(cell int) float64 { return p.anchors[cell] }
