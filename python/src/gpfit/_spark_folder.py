@@ -19,6 +19,7 @@ from gpfit._command import USAGE, GpfitError, error_of
 
 FORMAT = 1
 TILE_COLUMNS = "content binary, sums binary, sha256 string, tile int"
+_FIELDS = frozenset({"format", "generation", "summary", "tiles", "common"})
 _LISTED = 10
 
 
@@ -49,7 +50,7 @@ def tile_error(path: str, tiles: list[int], fault: str) -> GpfitError:
 class Folder:
     def __init__(self, session: SparkSession, path: str | os.PathLike[str]) -> None:
         self.session, self.path = session, os.fspath(path)
-        if not self.path or re.search(r"[][{}*?]", self.path):
+        if not self.path or re.search(r"[][{}*?\\]", self.path.replace(os.sep, "/")):
             message = f'path= must name one folder, and Spark would not read "{self.path}" as that'
             raise error_of({"code": "bad-option", "message": message}, USAGE)
 
@@ -116,7 +117,7 @@ class Folder:
         if None in found:
             raise error_of({"code": "damaged-model", "message": f"the manifest of the model in {self.path} is damaged"})
         manifest = max(filter(None, found), key=lambda m: m["generation"])
-        if manifest["format"] > FORMAT:
+        if manifest["format"] > FORMAT or manifest.keys() - _FIELDS:
             message = f"the model in {self.path} was written by a newer gpfit, in format {manifest['format']}"
             raise error_of({"code": "newer-model", "message": message})
         common = base64.b64decode(manifest["common"])

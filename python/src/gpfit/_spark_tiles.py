@@ -28,8 +28,8 @@ from gpfit._spark_tasks import numbered, task_content, task_options
 
 # So many rows show the kinds of the columns.
 _FIRST_ROWS = 100
-# The driver gets one sum for so many tiles, once there are more.
-_TILES_PER_SUM = 256
+# No process gets more tiles' sums at once than so many, or so many bytes. Inducing points make each some megabytes.
+_MOST_SUMS, _MOST_SUM_BYTES = 256, 1 << 25
 # A sample is uneven if it has a smaller share of distinct rows.
 _DISTINCT = 0.99
 
@@ -78,7 +78,9 @@ class _Cluster:
 
     def _keyed(self, *more: str) -> DataFrame:
         """Return the rows with a key that their contents fix, whatever the partitions."""
-        cells = ", ".join([f"'{self.seed}'", *self.cells, *more])
+        # The hash passes over a null, and so would not tell (1, null) from (null, 1).
+        nulls = (f"if({cell} is null, '{place}', null)" for place, cell in enumerate(self.cells))
+        cells = ", ".join([f"'{self.seed}'", *self.cells, *nulls, *more])
         return self.frame.selectExpr(
             *self.cells, f"double(shiftrightunsigned(xxhash64({cells}), 11)) / {2**53}d as {KEY}"
         )
@@ -127,10 +129,12 @@ class _Cluster:
         tiles = cast(DataFrame, self.tiles).select("tile", "content")
         return tiles.mapInArrow(self._task(passes.on_tiles), from_arrow_schema(passes.RESULTS))
 
-    def _give_sums(self, results: DataFrame) -> None:
+    def _give_sums(self, results: DataFrame, bytes_each: int = 1) -> None:
         sums, options = results.select("tile", "sums"), self.options
-        if self.tile_count > _TILES_PER_SUM:
-            groups = sums.selectExpr("*", f"tile div {_TILES_PER_SUM} as first").groupBy("first")
+        most, tiles_per_sum = max(min(_MOST_SUMS, _MOST_SUM_BYTES // bytes_each), 1), 1
+        while self.tile_count > most * tiles_per_sum:
+            tiles_per_sum *= max(most, 2)
+            groups = sums.selectExpr("*", f"tile div {tiles_per_sum} as first").groupBy("first")
             sums = groups.applyInArrow(lambda some: passes.add(options, some), sums.schema)
         with (self.work / "sums").open("wb") as file:
             file.writelines(row["sums"] for row in sorted(sums.collect()))
@@ -148,10 +152,11 @@ class _Cluster:
 
     def finish(self) -> None:
         stored = self.folder.write_tiles(self.generation, self._on_tiles())
-        self.checksums = dict(map(tuple, stored.select("tile", "sha256").collect()))
+        listed = stored.selectExpr("tile", "sha256", "length(sums) as size").collect()
+        self.checksums = {tile: sha256 for tile, sha256, _ in listed}
         if missing := [tile for tile in range(self.tile_count) if tile not in self.checksums]:
             raise tile_error(self.folder.path, missing, "missing")
-        self._give_sums(stored)
+        self._give_sums(stored, max(row["size"] for row in listed))
 
     def release(self) -> None:
         if self.tiles is not None:
