@@ -17,6 +17,8 @@ from pyspark.sql import SparkSession
 
 import gpfit
 import gpfit.spark
+from gpfit._spark_folder import Folder
+from gpfit._spark_tiles import _Cluster
 
 
 @pytest.fixture(scope="module")
@@ -239,7 +241,7 @@ def test_tiles_give_the_one_machine_model_in_either_kind_of_session(either, read
         ["lon.deg", "lat"],
         {"covariates": ["ship", "hour(t)"], "lonlat": ["lon.deg", "lat"], "likelihood": "poisson"},
     )
-    monkeypatch.setattr("gpfit._spark_tiles._TILES_PER_SUM", 1)
+    monkeypatch.setattr("gpfit._spark_tiles._MOST_SUMS", 1)
     rows, path = either.createDataFrame(readings).repartition(3), tmp_path / "a model"
     with pytest.warns(gpfit.GpfitWarning, match=r"skipped 1 row\(s\)"):
         made = gpfit.spark.fit(rows, x, "y", path=path, tile_rows=1000, **flags)
@@ -277,6 +279,20 @@ def test_what_tiles_cannot_do_is_refused_before_anything_is_written(spark, tmp_p
     assert not list(tmp_path.iterdir())
     with pytest.raises(gpfit.GpfitError, match="no finished model"):
         gpfit.spark.load(spark, tmp_path / "model")
+
+
+def test_a_released_folder_gives_its_answers(spark, testdata):
+    want = pd.read_csv(testdata / "tiles1" / "series.csv", parse_dates=["date"], float_precision="round_trip")
+    model = gpfit.spark.load(spark, testdata / "tiles1" / "series")
+    got = gpfit.spark.predict(model, frame(spark, date=list(want["date"].dt.date))).toArrow().sort_by("date")
+    assert got["east_mean"].to_pylist() == pytest.approx(list(want["east_mean"]), rel=1e-9)
+
+
+def test_rows_that_differ_in_their_nulls_have_different_keys(spark, tmp_path):
+    rows = frame(spark, y=[1, None], z=[None, 1])
+    cluster = _Cluster(rows, Folder(spark, tmp_path / "model"), tmp_path, {})
+    cluster.count(["y", "z"])
+    assert len({row[-1] for row in cluster.keyed.collect()}) == 2
 
 
 def test_the_folder_holds_a_whole_model_or_names_what_is_wrong(spark, tmp_path, monkeypatch):
