@@ -142,18 +142,18 @@ func (d *Divided) PooledVariance(ctx context.Context, sites *kernel.Sites, rows 
 // of Settle, or nil. It updates at.Beta, and also returns the largest change that the rows can tell, about as a ratio's logarithm.
 func (d *Divided) Learn(ctx context.Context, at *Point, scores []float64, s newton.Settings, sum func(Point) (PieceSums, error)) (_ *Learned, moved float64, err error) {
 	f, found := d.sample, *d.sample.Learned
-	if len(d.kernel.Params())+len(d.noise.Params()) > 0 {
-		remote := func(theta, jitter, grad, information []float64) (float64, error) {
-			all, err := sum(Point{theta, jitter, at.Beta, information != nil})
-			if err != nil {
-				return 0, err
-			}
-			var evidence float64
-			at.Beta, evidence = solver.Profile(mat.NewSymDense(1+len(at.Beta), all.Gram), all.LogDet, int(all.Cells))
-			copy(grad, all.Gradient)
-			copy(information, all.Information)
-			return evidence, nil
+	remote := func(theta, jitter, grad, information []float64) (float64, error) {
+		all, err := sum(Point{theta, jitter, at.Beta, information != nil})
+		if err != nil {
+			return 0, err
 		}
+		var evidence float64
+		at.Beta, evidence = solver.Profile(mat.NewSymDense(1+len(at.Beta), all.Gram), all.LogDet, int(all.Cells))
+		copy(grad, all.Gradient)
+		copy(information, all.Information)
+		return evidence, nil
+	}
+	if len(d.kernel.Params())+len(d.noise.Params()) > 0 {
 		task := learn.Problem{Data: f.data, Setting: f.setting(), Kernel: d.kernel, Noise: d.noise}
 		var result *learn.Result
 		if result, moved, err = learn.Descend(ctx, task, remote, found.RelativeJitter, s); err != nil {
@@ -161,6 +161,15 @@ func (d *Divided) Learn(ctx context.Context, at *Point, scores []float64, s newt
 		}
 		found = *f.record(result)
 		found.LearnedWith = auto.Divisible().Name
+	} else if d.HasStandins() && len(at.Beta) > 0 {
+		// The stand-ins still follow the trend.
+		_, err = learn.WithJitter(f.post.Model, f.data, found.RelativeJitter, func(jitter []float64) error {
+			_, err := remote(nil, jitter, nil, nil)
+			return err
+		})
+		if err != nil {
+			return nil, 0, err
+		}
 	}
 	if !likelihood.HasFamilies(f.spec.Likelihood) {
 		return &found, moved, nil
