@@ -57,7 +57,7 @@ func Choose(ctx context.Context, obs Observations, opts Options, purpose ChooseO
 	if err != nil {
 		return nil, err
 	}
-	problem := choose.Problem{Set: set, Reading: settled.reading(), Query: purpose.At, Open: open, Seed: opts.Seed}
+	problem := choose.Problem{Set: set, Reading: settled.reading(), Query: purpose.At, Open: open, Seed: opts.Seed, MaxMemory: opts.MaxMemory}
 	if open.Likelihood {
 		settled.Likelihood = nil
 	}

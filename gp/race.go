@@ -6,7 +6,6 @@ import (
 
 	"github.com/gpfit/gpfit/covariance"
 	"github.com/gpfit/gpfit/internal/base/arrays"
-	"github.com/gpfit/gpfit/internal/base/parallel"
 	"github.com/gpfit/gpfit/internal/data/choose"
 	"github.com/gpfit/gpfit/internal/data/choose/holdout"
 	"github.com/gpfit/gpfit/internal/data/schema"
@@ -71,7 +70,7 @@ func (p *Posterior) outcome(ctx context.Context, rows schema.Dataset, opts Optio
 	}
 	rows.Standins = near.standinsAmong(rows, plan.Near)
 	folds := make([][]score.Held, len(plan.Folds))
-	err = parallel.For(ctx, len(folds), func(_, k int) error {
+	err = choose.SideBySide(ctx, opts.MaxMemory, len(folds), func(k int) error {
 		rest, err := given(plan.Folds[k].Given)
 		if err == nil {
 			folds[k], err = rest.held(ctx, rows.Selected(plan.Folds[k].Held))

@@ -61,8 +61,8 @@ func (d *data) findCycles() (cycles []cycle) {
 		}
 	}
 	var peaks []cycle
-	// On a map of counts or outcomes, a peak is far more often chance than a wave.
-	isWeak := d.start(d.codes).isLinked() && len(d.numbers) > 1 && !slices.ContainsFunc(d.numbers, func(c column) bool { return c.Unit > 0 })
+	// On a map of counts, outcomes or limits, a peak is far more often chance than a wave.
+	isWeak := (d.start(d.codes).isLinked() || d.isCensored()) && len(d.numbers) > 1 && !slices.ContainsFunc(d.numbers, func(c column) bool { return c.Unit > 0 })
 	if !isWeak && len(d.numbers) <= fewInputs && len(d.Reading.LonLat) < len(d.numbers) {
 		peaks = slices.Concat(arrays.Map(d.stretches(), d.peaks)...)
 	}

@@ -45,7 +45,7 @@ func (d *data) merit(old, next *result) float64 {
 	case price == 0 && !slices.Equal(old.groupings, next.groupings) && fit.beyond(plainErrors, resolvedFit) && skill.mean > -min(2*skill.se, slack):
 		// How subjects differ shows plainly among their own rows, and hardly at all in the few means of new ones.
 		return max(skill.mean, 0) + fitWeight*min(fit.mean, 1)
-	case old.lacksCRPS && plan.Shape != holdout.Forecast && plan.Shape != holdout.Onward && next.evidenceOver(old) < 0:
+	case old.lacksCRPS && plan.Shape != holdout.Forecast && plan.Shape != holdout.Onward && next.evidenceOver(old) < d.leastEvidence(old, next):
 		// Counts and outcomes tell so little that some of many rivals predict them better by luck. The evidence is steadier.
 	case next.has(oneLength) && !old.has(oneLength) && next.evidenceOver(old) > 0 && skill.mean > -min(skill.se, mostSkillLost):
 		// It is the simpler, so it need only be as good.
@@ -70,6 +70,15 @@ func (d *data) merit(old, next *result) float64 {
 	case shaped && d.isLong() && next.refines(old) && skill.mean > 0 && fit.beyond(1, leastFit):
 		// The number of harmonics is a matter of degree. A feast is a few days a year, so its gain is never many errors.
 		return skill.mean
+	}
+	return 0
+}
+
+// leastEvidence is what a change must gain on counts, outcomes or limits. Where those are few, a richer kernel or noise that
+// has won by luck predicts far worse than the default, so it needs clear support.
+func (d *data) leastEvidence(old, next *result) float64 {
+	if d.rows < fewWeakRows && next.parameters > old.parameters && slices.Equal(old.groupings, next.groupings) {
+		return strongEvidence
 	}
 	return 0
 }

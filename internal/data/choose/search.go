@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"github.com/gpfit/gpfit/internal/base/arrays"
-	"github.com/gpfit/gpfit/internal/base/parallel"
 	"github.com/gpfit/gpfit/internal/data/choose/holdout"
 	"github.com/gpfit/gpfit/internal/data/schema"
 	"github.com/gpfit/gpfit/internal/model"
@@ -27,6 +26,7 @@ type Problem struct {
 	Population, AsIs, Monotone []string
 	Contrast                   string
 	Seed                       uint64
+	MaxMemory                  int64
 	// Try learns a model roughly, and predicts rows as the plan says. An error rules the model out. Calls may overlap.
 	Try func(ctx context.Context, t Trial) (Outcome, error)
 	// Progress may be nil.
@@ -131,6 +131,20 @@ func (d *data) key(c candidate) string { return fmt.Sprintf("%#v", d.model(c)) }
 
 // improve takes the best of some rivals, if any should take the place of the best so far.
 func (s *search) improve(ctx context.Context, rivals []candidate) bool {
+	winner := s.winner(ctx, rivals)
+	// A length that shrinks where the noise is large gives bands as fair as varying noise does, but passes that noise off as f.
+	if winner.has("varies") && !s.best.has("varies") {
+		if noisy := s.winner(ctx, s.unevenNoise(s.best)); noisy != s.best && s.merit(noisy, winner) <= 0 {
+			winner = noisy
+		}
+	}
+	improved := winner != s.best
+	s.best, s.held[winner] = winner, true
+	return improved
+}
+
+// winner returns the rival of most merit, or the best so far if none has any.
+func (s *search) winner(ctx context.Context, rivals []candidate) *result {
 	s.tryNew(ctx, rivals)
 	winner, most := s.best, 0.0
 	for _, c := range rivals {
@@ -142,8 +156,7 @@ func (s *search) improve(ctx context.Context, rivals []candidate) bool {
 			winner, most = r, merit
 		}
 	}
-	s.best, s.held[winner] = winner, true
-	return most > 0
+	return winner
 }
 
 // tryNew records the results of those rivals that have none, while there is room. A small fit keeps to one
@@ -156,7 +169,7 @@ func (s *search) tryNew(ctx context.Context, rivals []candidate) {
 		}
 	}
 	found := make([]*result, len(fresh))
-	_ = parallel.For(ctx, len(fresh), func(_, k int) error { // Best reports the end of ctx
+	_ = SideBySide(ctx, s.MaxMemory, len(fresh), func(k int) error { // Best reports the end of ctx
 		found[k] = s.try(ctx, fresh[k], s.best)
 		return nil
 	})

@@ -29,6 +29,9 @@ const (
 	fewInputs, mostAdditive, mostRotated = 3, 10, 10
 )
 
+// trialBytes is about the most that one fit to a budget's cells takes, with its garbage.
+const trialBytes = 64e6
+
 // When one model takes another's place. Skill is a share of the CRPS, and fit is in nats a row.
 const (
 	// In standard errors. The default is a sound start among the rows, and none at all far from them.
@@ -96,6 +99,8 @@ const (
 	widestCount      = 1e6  // beyond which a cell's chance is its density, and would round
 	leastImpossible  = 0.1  // of the default's bands, which reach below zero, for a warning
 	leastCountedRows = 20   // for that warning
+	fewWeakRows      = 200  // below which a richer model needs strongEvidence
+	strongEvidence   = 5    // in logs, since a rotation often reaches clearEvidence by luck
 )
 
 // Noise.
