@@ -120,7 +120,7 @@ with. --model may name MODEL itself, which is then replaced in one step.`,
 	require(cmd, "model")
 	flags.BoolVar(&o.Relearn, "relearn", false, "learn the parameters again, from the present ones and from fresh starts")
 	parsedFlag(flags, &o.Keep, "keep", "drop rows more than `D` before the end of the first input, as in 5y", parseSpan)
-	choiceFlag(cmd, flags, &o.OnDuplicate, "on-duplicate", "what becomes of a row whose inputs the model has",
+	choiceFlag(flags, &o.OnDuplicate, "on-duplicate", "what becomes of a row whose inputs the model has",
 		gp.RefuseDuplicate, gp.ReplaceDuplicate, gp.KeepDuplicate, gp.SkipDuplicate)
 	skipBadRowsFlag(flags, &o.SkipBadRows)
 	readingFlags(cmd, &u.Reading)

@@ -58,7 +58,7 @@ func columnsFlag(flags *pflag.FlagSet, names *[]string, name, usage string) {
 }
 
 // choiceFlag adds a flag that takes one of a few words, of which the first is its default.
-func choiceFlag[T ~string](_ *cobra.Command, flags *pflag.FlagSet, value *T, name, usage string, choices ...T) {
+func choiceFlag[T ~string](flags *pflag.FlagSet, value *T, name, usage string, choices ...T) {
 	words := make([]string, len(choices))
 	for i, choice := range choices {
 		words[i] = string(choice)

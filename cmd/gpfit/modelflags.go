@@ -42,14 +42,14 @@ const derivativeColumnUsage = "`COL` names the input along which a row is a deri
 
 func modelFlags(cmd *cobra.Command, f *app.Fit) {
 	flags, o := cmd.Flags(), &f.Options
-	flags.StringVar(&f.Kernel, "kernel", "", "the kernel as an `EXPR` such as 'matern32 + periodic(period=1y)', or auto to search (default matern52, or matern32 under a likelihood)")
-	choiceFlag(cmd, flags, &o.Mean, "mean", "the trend", gp.ConstantMean, gp.ZeroMean, gp.LinearMean, gp.QuadraticMean)
+	flags.StringVar(&f.Kernel, "kernel", "", "the kernel as an `EXPR` such as 'matern32 + periodic(period=1y)', or auto to search (default matern52, or matern32 under a likelihood with up to four inputs)")
+	choiceFlag(flags, &o.Mean, "mean", "the trend", gp.ConstantMean, gp.ZeroMean, gp.LinearMean, gp.QuadraticMean)
 	columnsFlag(flags, &f.Columns.Covariates, "covariates", "further `COLS` of the trend; text becomes indicators")
 	listFlag(flags, &f.Steps, "step", "`X=V[,V...]` puts a jump in the trend from each V on", stepParser())
 	listFlag(flags, &o.Seasons, "season", "`PERIOD[:HARMONICS]` of sines and cosines of the first input in the trend", parseSeason)
 	columnsFlag(flags, &o.Increasing, "increasing", "f never falls along the input `X`")
 	columnsFlag(flags, &o.Decreasing, "decreasing", "f never rises along the input `X`")
-	choiceFlag(cmd, flags, &o.Outputs, "outputs", "how outputs share the kernel", gp.Correlated, gp.Independent, gp.Shared)
+	choiceFlag(flags, &o.Outputs, "outputs", "how outputs share the kernel", gp.Correlated, gp.Independent, gp.Shared)
 	flags.BoolVar(&o.Log, "log", false, "model log y; errors, thresholds and bands stay in y's units")
 
 	flags.Func("likelihood", "`NAME[,NAME...]` for all outputs or each: "+strings.Join(likelihood.Names(), ", ")+" (default gaussian)", func(text string) error {
@@ -64,7 +64,7 @@ func modelFlags(cmd *cobra.Command, f *app.Fit) {
 	flags.BoolVar(&o.Robust, "robust", false, "heavy-tailed noise, which discounts outliers")
 	parsedFlag(flags, &o.Lambda, "lambda", "weigh the rows with the ridge `L`·I (default: the noise covariance)", parsePositive)
 
-	choiceFlag(cmd, flags, &o.Solver, "solver", "the solver", arrays.Map(auto.Names(), func(name string) gp.Solver { return gp.Solver(name) })...)
+	choiceFlag(flags, &o.Solver, "solver", "the solver", arrays.Map(auto.Names(), func(name string) gp.Solver { return gp.Solver(name) })...)
 	parsedFlag(flags, &o.Neighbors, "neighbors", "condition each row on `M` neighbours in the vecchia solver (default: chosen)", parseCount)
 	parsedFlag(flags, &o.Inducing, "inducing", "use `M` inducing points in the vecchia solver; 0 is none (default: chosen)", parseInducing)
 	parametersFlag(cmd, &o.Parameters)
@@ -84,7 +84,7 @@ func learnerFlags(cmd *cobra.Command, l *app.Learn) {
 	flags.StringVar(&l.Columns.Derivative, "derivative-column", "", derivativeColumnUsage)
 	flags.StringVar((*string)(&o.Loss), "loss", "", "the loss, as a `WORD`: squared, hinge, logistic (default: logistic for text, else squared)")
 	must(flags.SetAnnotation("loss", choicesKey, []string{"squared", "hinge", "logistic"}))
-	choiceFlag(cmd, flags, &o.Penalty, "penalty", "the penalty", representer.L2, representer.L1, representer.L1Squared)
+	choiceFlag(flags, &o.Penalty, "penalty", "the penalty", representer.L2, representer.L1, representer.L1Squared)
 	parsedFlag(flags, &o.Lambda, "lambda", "the factor `L` of the penalty (default: by cross-validation)", parsePositive)
 	parsedFlag(flags, &o.Kernel, "kernel", "the kernel as an `EXPR`, in the data's units (default rbf)", covariance.Parse)
 	parsedFlag(flags, &o.Features, "features", "explicit `FEATURES` in place of a kernel: linear, poly:D or integers (default under l1: linear)", representer.ParseFeatures)

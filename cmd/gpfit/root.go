@@ -81,7 +81,7 @@ func newRootWith(p *program, verbs ...verb) *cobra.Command {
 	flags.BoolVar(&p.run.JSON, "json", false, "print the result as one JSON object")
 	flags.BoolVarP(&p.quiet, "quiet", "q", false, "show no progress and no summary of a fit; warnings and errors remain")
 	flags.BoolVarP(&p.verbose, "verbose", "v", false, "log each stage with the time at which it starts")
-	choiceFlag(root, flags, &p.logFormat, "log-format", "the form of what goes to standard error", "text", "json")
+	choiceFlag(flags, &p.logFormat, "log-format", "the form of what goes to standard error", "text", "json")
 	flags.IntVar(&p.threads, "threads", 0, "use `N` threads (default: all cores)")
 	flags.Uint64Var(&p.run.Seed, "seed", 0, "start the random numbers from `N`")
 	parsedFlag(flags, &p.run.MaxMemory, "max-memory", "refuse work that needs more than `SIZE`, such as 2GB (default: 3/4 of the machine's)", memory.Parse)

@@ -76,7 +76,7 @@ func savedModelFlags(cmd *cobra.Command, m *app.ModelFile) {
 }
 
 func parametersFlag(cmd *cobra.Command, how *gp.Parameters) {
-	choiceFlag(cmd, cmd.Flags(), how, "parameters", "whether bands carry the uncertainty of learned parameters, or take the best as known", gp.Averaged, gp.Best)
+	choiceFlag(cmd.Flags(), how, "parameters", "whether bands carry the uncertainty of learned parameters, or take the best as known", gp.Averaged, gp.Best)
 }
 
 func groupsFlag(cmd *cobra.Command, path *string) {

@@ -10,7 +10,7 @@ import (
 	"github.com/gpfit/gpfit/table"
 )
 
-// numberedChunks has chunks of 1 to count rows. It reports each read as it starts, and then ends with last.
+// numberedChunks has chunks of 1 to count times fewRows. It reports each read as it starts, and then ends with last.
 func numberedChunks(count int, reads chan<- int, last func(context.Context) error) *query {
 	read := 0
 	return &query{next: func(ctx context.Context, _ int) (chunk, error) {
@@ -18,7 +18,7 @@ func numberedChunks(count int, reads chan<- int, last func(context.Context) erro
 		if reads <- read; read > count {
 			return chunk{}, last(ctx)
 		}
-		return chunk{table: table.Table{table.Numbers("x", make([]float64, read))}}, nil
+		return chunk{table: table.Table{table.Numbers("x", make([]float64, read*fewRows))}}, nil
 	}}
 }
 
@@ -26,9 +26,9 @@ func TestTheNextChunkIsReadDuringTheWork(t *testing.T) {
 	reads := make(chan int, 4)
 	var seen []int
 	err := numberedChunks(3, reads, func(context.Context) error { return io.EOF }).each(t.Context(), 1, func(c chunk) error {
-		for <-reads <= c.table.Rows() { // this would wait for ever if reading waited for the visit
+		for <-reads <= c.table.Rows()/fewRows { // this would wait for ever if reading waited for the visit
 		}
-		seen = append(seen, c.table.Rows())
+		seen = append(seen, c.table.Rows()/fewRows)
 		return nil
 	})
 	if err != nil || !slices.Equal(seen, []int{1, 2, 3}) {
