@@ -46,7 +46,7 @@ func (d *driver) start(ctx context.Context) error {
 	}
 	_, fitted := inside.Parts(sample)
 	found := *fitted.Learned
-	found.Evaluations = 0
+	found.Evaluations, d.anchors = 0, fitted.Anchors()
 	if d.head, err = newHead(ctx, sample, &found, d.Options.Resources); err != nil {
 		return err
 	}
