@@ -216,7 +216,7 @@ func (p *problem) forSolvers() auto.Problem {
 	options := p.spec.Tuning
 	options.Regular = p.spec.NoiseVar != nil || p.spec.Lambda > 0
 	return auto.Problem{
-		Data: p.data, Output: outputs, Correlated: p.rows.Full != nil, Ridged: p.spec.Lambda > 0,
+		Data: p.data, Inputs: len(p.spec.Space.Inputs), Output: outputs, Correlated: p.rows.Full != nil, Ridged: p.spec.Lambda > 0,
 		Alike: p.spec.Coupling == kernel.Shared && p.cells == len(p.data.Y),
 		Name:  p.spec.Solver, Options: options, Held: p.bytes(), MaxMemory: p.spec.MaxMemory, Gate: p.gate,
 	}

@@ -68,6 +68,8 @@ const (
 // Problem is what a solver is wanted for.
 type Problem struct {
 	Data *solver.Data
+	// Inputs counts them as the user does, without the coordinates that the globe adds.
+	Inputs int
 	// Output is the output to which each column of H belongs.
 	Output []int
 	// Correlated says that the noise correlates different rows.

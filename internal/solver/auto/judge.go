@@ -72,7 +72,7 @@ func (c *Chooser) judge(ctx context.Context, m *kernel.Model, noise *solver.Nois
 	if err != nil {
 		return err
 	}
-	size, bound := errorSize(found), c.bound(m, cost)
+	size, bound := errorSize(found), c.bound(cost)
 	serves, coarse := size <= bound || c.manyInputs(m) && predicts(found, cost), !(size <= learningError)
 	// Unless the exact solver is to learn too, wider neighbourhoods may serve for much less.
 	widens := cost > cube(widenedCells) && !c.manyInputs(m) && !(coarse && use == Learning && cost <= cube(cubicCells[Learning]))
@@ -100,8 +100,8 @@ func grown(cheap, cost float64) float64 {
 }
 
 // bound is on errorSize.
-func (c *Chooser) bound(m *kernel.Model, cost float64) float64 {
-	if len(m.Metric()) > mapDimensions {
+func (c *Chooser) bound(cost float64) float64 {
+	if c.Inputs > mapDimensions {
 		return grown(solidError, cost)
 	}
 	return grown(finalError, cost)

@@ -5,6 +5,8 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/gpfit/gpfit/internal/base/arrays"
 	"github.com/gpfit/gpfit/internal/kernel"
 	"github.com/gpfit/gpfit/internal/solver"
@@ -48,6 +50,9 @@ func (e *engine) patchStage(ctx context.Context, level int, m *kernel.Model) (so
 	level = min(level, len(patchings)-1)
 	at, q := patchings[level], e.data.Q
 	at.cells = min(at.cells, max(int(math.Sqrt(patchWork/float64(len(e.data.Y)))), leastLargePatch))
+	if level == len(patchings)-1 && (!e.evenNoise.Load() || floats.HasNaN(e.data.Y)) {
+		at.count = math.MaxInt // a rare output or noise label may lie in any one of them
+	}
 	sets := o.patches(at.cells/q, at.count)
 	if level == 0 { // m is only a start, so its patches may show nothing of the inputs that matter
 		sets = append(sets, arrays.Gather(rows, spaced(len(rows), max(scatteredCells/q, 1))))
@@ -111,5 +116,6 @@ func (p *patched) Evidence(ctx context.Context, m *kernel.Model, noise *solver.N
 		return 0, err
 	}
 	p.engine.typicalNoise.Store(meanNoise(noise, p.rows))
+	p.engine.evenNoise.Store(noise.Uniform())
 	return p.Objective.Evidence(ctx, m, noise, grad)
 }
