@@ -42,7 +42,6 @@ MODULES = [
     choosing,
     questions,
     emulators,
-    experiments,
     files,
     likelihoods,
     monotone,
@@ -53,8 +52,8 @@ MODULES = [
     live,
     appending,
 ]
-JOBS = {job.__name__: job for module in [*MODULES, sweep] for job in module.JOBS}
-# The sweep and the picture take an hour each, so at full size they run only by name.
+JOBS = {job.__name__: job for module in [*MODULES, experiments, sweep] for job in module.JOBS}
+# Those of the last two take ten minutes or more each, so at full size they run only by name.
 USUAL = [job.__name__ for module in MODULES for job in module.JOBS]
 
 
