@@ -74,14 +74,14 @@ func replacing(old, with string) func(*entry) {
 }
 
 func TestReleasedFilesAreWrittenAgainAsTheyWere(t *testing.T) {
-	paths := must(filepath.Glob("../testdata/format1/*.gpfit"))
+	paths := must(filepath.Glob("../testdata/format?/*.gpfit"))
 	if len(paths) == 0 {
 		t.Fatal("there are no files")
 	}
 	for _, path := range paths {
 		want := must(os.ReadFile(path))
 		got := written(t, must(opened(t, want)))
-		if version := headerOf(got).version; version != 1 {
+		if version := headerOf(got).version; version != headerOf(want).version {
 			t.Errorf("%s: format %d", path, version)
 		}
 		if got, want := must(allEntries(got, 0)), must(allEntries(want, 0)); spelled(got...) != spelled(want...) {

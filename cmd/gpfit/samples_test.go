@@ -43,7 +43,7 @@ func (w workspace) keeps(path string, now, then any) {
 	case map[string]any:
 		fields, _ := now.(map[string]any)
 		for key := range then {
-			if !slices.Contains([]string{"seconds", "cpu", "threads", "warnings", "solver_note"}, key) {
+			if !slices.Contains([]string{"seconds", "cpu", "threads", "warnings", "warning_details", "solver_note"}, key) {
 				w.keeps(path+"/"+key, fields[key], then[key])
 			}
 		}

@@ -5,10 +5,9 @@ import (
 	"strings"
 )
 
-// Format 2 is the newest, and is not released yet. To store one more thing, add a field here with
-// the name of the live one. To extend a part of format 1, embed it in a new struct, as Columns does;
-// a field of that struct hides one of the same name, as in Solution. If what a format 1 model does
-// is not the field's zero value, set that in upgrade.
+// Format 2 is frozen, so what these structs store may not change. Each embeds the part of format 1
+// that it extends, and its own field hides one of the same name, as in Solution. Where what a format 1
+// model does is not a field's zero value, upgrade sets it.
 
 // Process is all of a Gaussian process that is not a column.
 type Process struct {
