@@ -71,10 +71,12 @@ type posterior struct {
 	summarised func() gp.Summary
 	described  func() any
 	options    func() gp.Options
+	atBest     func() model
 }
 
 func newPosterior(post *gp.Posterior) posterior {
 	p := posterior{Posterior: post, summarised: sync.OnceValue(post.Summary), options: sync.OnceValue(post.Options)}
+	p.atBest = sync.OnceValue(func() model { return newPosterior(post.WithParameters(gp.Best)) })
 	p.described = sync.OnceValue(func() any {
 		summary := newFitSummary(p.summarised(), post)
 		if text, err := json.Marshal(summary); err == nil {
@@ -94,6 +96,9 @@ func (p posterior) update(ctx context.Context, obs gp.Observations, opts gp.Upda
 }
 
 func (p posterior) withParameters(how gp.Parameters) model {
+	if how == gp.Best {
+		return p.atBest()
+	}
 	return newPosterior(p.WithParameters(how))
 }
 
