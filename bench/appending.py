@@ -22,8 +22,9 @@ def stream_rows(work: str, run: Run, off_by: str) -> Iterator[Row]:
 
 
 def append(b: Bench) -> Iterator[Row]:
+    times, places = b.size(10**6), b.size(10**5)
     # This many updates outgrow a fit's room, and on the map include one new layout of all the rows.
-    times, places, updates = b.size(10**6), b.size(10**5), b.size(5000)
+    updates = places // 20
     series = [b.data("series", times), "t", "matern32(variance=1, length=30)", 0.09, updates]
     yield from stream_rows(f"Append to {times:,} times", b.run("engine", "append", *series, 0), "0.000001")
     late = b.run("engine", "append", *series, 50)
