@@ -89,9 +89,10 @@ func WriteLocked(ctx context.Context, path string, progress func(string, float64
 func Same(a, b string) bool {
 	infoA, errA := os.Stat(a)
 	infoB, errB := os.Stat(b)
-	if errA == nil && errB == nil {
-		return infoA.Mode().IsRegular() && os.SameFile(infoA, infoB)
+	if errA == nil && errB == nil && (!infoA.Mode().IsRegular() || os.SameFile(infoA, infoB)) {
+		return infoA.Mode().IsRegular()
 	}
+	// The names decide, since another writer may have replaced the file between the two looks.
 	fa, fb := File{path: a}, File{path: b}
 	return fa.resolve() == nil && fb.resolve() == nil && fa.target == fb.target
 }

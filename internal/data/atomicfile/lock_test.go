@@ -89,3 +89,28 @@ func TestMountPointsAreFound(t *testing.T) {
 		}
 	}
 }
+
+// An update that took its own model for another file would read it without the lock, and lose others' rows.
+func TestAFileIsItselfWhileItIsReplaced(t *testing.T) {
+	dir := t.TempDir()
+	path, link, next := filepath.Join(dir, "out"), filepath.Join(dir, "link"), filepath.Join(dir, "next")
+	check(t, put(path, "old"), os.Symlink(path, link))
+	ctx, stop := context.WithCancel(t.Context())
+	var writer errgroup.Group
+	writer.Go(func() (err error) {
+		for err == nil && ctx.Err() == nil {
+			err = errors.Join(os.WriteFile(next, nil, 0o666), os.Rename(next, path))
+		}
+		return err
+	})
+	mistaken := 0
+	for range 10000 {
+		if !Same(path, path) || !Same(path, link) {
+			mistaken++
+		}
+	}
+	stop()
+	if check(t, writer.Wait()); mistaken > 0 {
+		t.Errorf("it was taken for another file %d times", mistaken)
+	}
+}
