@@ -51,8 +51,10 @@ type BandOptions struct {
 
 func (o BandOptions) settled(q int) (BandOptions, error) {
 	o.Bands, o.Level, o.Exceed = cmp.Or(o.Bands, Latent|Predictive), cmp.Or(o.Level, 0.95), perOutput(o.Exceed, q)
-	if len(o.InputSD) > 0 && o.refuseUncertain() != nil {
-		return o, o.refuseUncertain()
+	if len(o.InputSD) > 0 {
+		if err := o.refuseUncertain(); err != nil {
+			return o, err
+		}
 	}
 	return o, cmp.Or(
 		message.Require(o.Level > 0 && o.Level < 1, "{BandOptions.Level} is a probability between 0 and 1, such as 0.95"),

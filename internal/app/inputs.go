@@ -89,3 +89,14 @@ func (r *Run) read(ctx context.Context, src ingest.Source, columns gp.Columns, o
 	}
 	return data, err
 }
+
+// loadSingle loads a process with no groups. results names, in the plural, what needs one.
+func (r *Run) loadSingle(ctx context.Context, file ModelFile, results string) (posterior, error) {
+	m, err := r.loadProcess(ctx, file)
+	p, single := m.(posterior)
+	if err == nil && !single {
+		err = usagef("a model with {Columns.By} is one for each group, and %s need a single one; fit one group's rows, "+
+			"or make the group an input that the category kernel reads", results)
+	}
+	return p, err
+}

@@ -22,14 +22,9 @@ func (s Sensitivity) do(ctx context.Context, r *Run) (Summary, error) {
 	r.protect(s.Model, "")
 	r.createResults(s.Results)
 	r.refuse(message.Require(!r.table.isRaster(), "the indices are no map, so {Results.Out} cannot be a GeoTIFF"))
-	m, err := r.loadProcess(ctx, s.Model)
+	p, err := r.loadSingle(ctx, s.Model, "the indices")
 	if err != nil {
 		return nil, err
-	}
-	p, single := m.(posterior)
-	if !single {
-		return nil, usagef("a model with {Columns.By} is one for each group, and the indices need a single one; fit one group's rows, " +
-			"or make the group an input that the category kernel reads")
 	}
 	if r.Host.Progress("dividing the variance", 0); r.zone != nil {
 		s.Options.TimeZone = r.zone.String()

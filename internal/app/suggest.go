@@ -25,14 +25,9 @@ func (s Suggest) do(ctx context.Context, r *Run) (Summary, error) {
 	s.Candidates.name(&r.files)
 	r.createResultsOrPrint(s.Results)
 	r.refuse(message.Require(!r.table.isRaster(), "suggestions are a few rows, so {Results.Out} cannot be a GeoTIFF"))
-	m, err := r.loadProcess(ctx, s.Model)
+	p, err := r.loadSingle(ctx, s.Model, "suggestions")
 	if err != nil {
 		return nil, err
-	}
-	p, single := m.(posterior)
-	if !single {
-		return nil, usagef("a model with {Columns.By} is one for each group, and suggestions need a single one; fit one group's rows, " +
-			"or make the group an input that the category kernel reads")
 	}
 	var candidates chunk
 	if s.Candidates.given() {
