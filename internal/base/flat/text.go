@@ -1,6 +1,7 @@
 package flat
 
 import (
+	"encoding/binary"
 	"slices"
 	"unicode/utf8"
 )
@@ -11,40 +12,41 @@ const longText, digitPairs = 40, utf8.RuneSelf
 
 func isDigit(c byte) bool { return c-'0' < 10 }
 
-func (p *packer) text(s string) {
-	p.number(uint64(len(s)))
-	if !p.present(len(s) >= longText && !slices.ContainsFunc([]byte(s), func(c byte) bool { return c >= digitPairs })) {
-		p.bytes = append(p.bytes, s...)
-		return
+// text writes twice the length, and one more if the text is shortened.
+func (p *packer) text(b []byte, s string) []byte {
+	if len(s) < longText || slices.ContainsFunc([]byte(s), func(c byte) bool { return c >= digitPairs }) {
+		return append(binary.AppendUvarint(b, 2*uint64(len(s))), s...)
 	}
 	i := 0
 	for i < min(len(s), len(p.last)) && s[i] == p.last[i] {
 		i++
 	}
-	p.number(uint64(i))
+	b = binary.AppendUvarint(binary.AppendUvarint(b, 2*uint64(len(s))+1), uint64(i))
 	for p.last = s; i < len(s); i++ {
 		c := s[i]
 		if i+1 < len(s) && isDigit(c) && isDigit(s[i+1]) {
 			c, i = digitPairs+10*(c-'0')+s[i+1]-'0', i+1
 		}
-		p.bytes = append(p.bytes, c)
+		b = append(b, c)
 	}
+	return b
 }
 
-func (u *unpacker) text() (s string) {
-	n := int(u.number())
-	if u.number() == 0 {
-		s, u.rest = u.rest[:n], u.rest[n:]
-		return s
+// text takes the first number that was written.
+func (u *unpacker) text(from int, header uint64) (next int, s string) {
+	n := int(header / 2)
+	if header%2 == 0 {
+		return from + n, u.packed[from:][:n]
 	}
-	text, used := append(make([]byte, 0, 128), u.last[:u.number()]...), 0
-	for ; len(text) < n; used++ {
-		if c := u.rest[used]; c < digitPairs {
+	from, shared := u.number(from)
+	text := append(make([]byte, 0, 256), u.last[:shared]...)
+	for ; len(text) < n; from++ {
+		if c := u.packed[from]; c < digitPairs {
 			text = append(text, c)
 		} else {
 			text = append(text, '0'+(c-digitPairs)/10, '0'+(c-digitPairs)%10)
 		}
 	}
-	u.last, u.rest = string(text), u.rest[used:]
-	return u.last
+	u.last = string(text)
+	return from, u.last
 }

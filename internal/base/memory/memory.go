@@ -48,6 +48,14 @@ func Check(what string, need float64, limit int64) error {
 	return nil
 }
 
+// Checkf is Check with a subject that is spelled out only for a refusal.
+func Checkf(need float64, limit int64, format string, args ...any) error {
+	if !(need > float64(Limit(limit))) {
+		return nil
+	}
+	return Check(fmt.Sprintf(format, args...), need, limit)
+}
+
 // ReadAll reads r to its end, unless that takes more than the limit.
 func ReadAll(what string, r io.Reader, limit int64) ([]byte, error) {
 	const copies = 2 // while the buffer grows

@@ -11,6 +11,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/gpfit/gpfit/notice"
@@ -105,16 +106,20 @@ type argument struct{ value any }
 
 func (a argument) Format(f fmt.State, verb rune) {
 	plain := func(value any) string {
-		return strings.ReplaceAll(fmt.Sprintf(fmt.FormatString(f, verb), value), "{", "{{")
+		text, isText := value.(string)
+		if format := fmt.FormatString(f, verb); !isText || format != "%s" {
+			text = fmt.Sprintf(format, value)
+		}
+		return strings.ReplaceAll(text, "{", "{{")
 	}
 	var text string
 	switch v := a.value.(type) {
 	case Column:
-		text = plain(v) + fmt.Sprintf("{column %q}", v)
+		text = plain(v) + columnMark(string(v))
 	case Columns:
 		text = plain(Listed(v))
 		for _, name := range v {
-			text += fmt.Sprintf("{column %q}", name)
+			text += columnMark(name)
 		}
 	case Row:
 		text = plain(v+1) + fmt.Sprintf("{row %d}", v)
@@ -137,6 +142,8 @@ func (a argument) Format(f fmt.State, verb rune) {
 	}
 	_, _ = io.WriteString(f, text) // fmt's buffer cannot fail
 }
+
+func columnMark(name string) string { return "{column " + strconv.Quote(name) + "}" }
 
 // WithNew adds those warnings whose codes are not there yet.
 func WithNew(warnings []notice.Notice, more ...notice.Notice) []notice.Notice {
