@@ -69,14 +69,19 @@ func (l *learner) learnRoughly(kernelStarts [][]float64) (o *optimum, err error)
 
 // lowest returns the point of least loss, once each is brought within the bounds.
 func (l *learner) lowest(points [][]float64, stage solver.Stage) (best *optimum, err error) {
+	loss := l.loss(stage)
 	for _, theta := range points {
-		o := startingAt(l.clamped(slices.Clone(theta)))
-		if o.Value, err = l.loss(stage)(o.X, nil); err != nil {
+		theta = l.clamped(slices.Clone(theta))
+		value, err := loss(theta, nil)
+		if err != nil {
 			return nil, err
 		}
-		if best == nil || o.Value < best.Value {
-			best = o
+		if best == nil {
+			best = new(optimum)
+		} else if !(value < best.Value) {
+			continue
 		}
+		best.X, best.origin, best.Value = theta, theta, value
 	}
 	return best, nil
 }

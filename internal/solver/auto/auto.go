@@ -5,7 +5,6 @@ package auto
 import (
 	"context"
 	"errors"
-	"fmt"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -143,7 +142,7 @@ func (c *Chooser) Cost(method solver.Method, m *kernel.Model, shape solver.Shape
 		return 0, message.Errorf(solver.Unsupported, "%w; {Options.Solver=auto} takes another", err)
 	}
 	bytes, operations := c.needs(method, m, shape, use)
-	err := memory.Check(fmt.Sprintf("the %s solver on %d rows", method.Name, c.Data.Rows()), bytes+c.Held, c.MaxMemory)
+	err := memory.Checkf(bytes+c.Held, c.MaxMemory, "the %s solver on %d rows", method.Name, c.Data.Rows())
 	if err != nil && method.Cubic && !c.Correlated {
 		err = message.Errorf("", "%w; {Options.Solver=auto} needs memory only in proportion to the rows", err)
 	}

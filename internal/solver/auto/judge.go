@@ -25,6 +25,8 @@ func cube(cells float64) float64 { return cubicAllowance * cells * cells * cells
 func (c *Chooser) worthApproximating(m *kernel.Model, cost float64, use Purpose) bool {
 	cheap := cube(cheapCells[use])
 	switch {
+	case cost < trivialCost:
+		return false
 	case use == Final && c.Ridged: // the error is measured under N, and says nothing of predictions under Λ
 		return false
 	case c.manyInputs(m) && use == Final:

@@ -146,23 +146,6 @@ func (s *exact) Condition(ctx context.Context, m *kernel.Model, ridge *solver.No
 	return c, nil
 }
 
-func (s *exact) Restricted(ctx context.Context, m *kernel.Model, noise *solver.Noise) (solver.Restricted, error) {
-	w := s.takeWorkspace()
-	defer s.spare.Store(w)
-	if t := &w.tiny; isTiny(s.data, noise) {
-		if err := t.factorise(s.data, m, noise); err != nil {
-			return solver.Restricted{}, err
-		}
-		return solver.Restrict(t.gram, t.logDet, s.data.Rows()), nil
-	}
-	w.factored = false
-	w.reset(s.data, m, noise)
-	if err := w.factorise(ctx, noise); err != nil {
-		return solver.Restricted{}, err
-	}
-	return solver.Restrict(&w.gram, w.logDet, w.size*w.copies), nil
-}
-
 // simulate draws F·ε with F·Fᵀ = K. Pivoting makes repeated and very close sites ordinary.
 func simulate(ctx context.Context, m *kernel.Model, at *kernel.Sites, draws int, rng *rand.Rand) ([][]float64, error) {
 	cells, summands := allCells(at, m.Q()), m.Active()
