@@ -49,9 +49,15 @@ type System struct {
 }
 
 // New estimates the trend. It returns solver.ErrSingular if HᵀAH is singular.
-func New(parts Parts) (*System, error) {
+func New(parts Parts) (*System, error) { return Reusing(nil, parts) }
+
+// Reusing is New, but overwrites s unless that is nil. Nothing may hold on to it.
+func Reusing(s *System, parts Parts) (*System, error) {
+	if s == nil {
+		s = new(System)
+	}
 	p := len(parts.Data.H)
-	s := &System{Parts: parts, Beta: make([]float64, p), g: make([]float64, p*p)}
+	*s = System{Parts: parts, Beta: arrays.Zeroed(s.Beta, p), g: arrays.Resized(s.g, p*p)}
 	floor := make([]float64, p)
 	for j := range p {
 		for k := range p {
