@@ -209,3 +209,20 @@ func matern52AVX512(k, slope, s []float64)
 
 //go:noescape
 func matern52AVX2(k, slope, s []float64)
+
+func StripSquares(r2 []float64, x [][]float64, i, j int) {
+	switch simd.Active() {
+	case simd.AVX512:
+		stripSquaresAVX512(r2, x, i, j)
+	case simd.AVX2:
+		stripSquaresAVX2(r2, x, i, j)
+	default:
+		stripSquaresGo(r2, x, i, j)
+	}
+}
+
+//go:noescape
+func stripSquaresAVX512(r2 []float64, x [][]float64, i, j int)
+
+//go:noescape
+func stripSquaresAVX2(r2 []float64, x [][]float64, i, j int)

@@ -1120,28 +1120,22 @@ each55:
 	VMINPD            Z1, Z2, Z2
 	VXORPD.BCST       table4<>+0(SB), Z2, Z2
 	VBROADCASTSD      table6<>+0(SB), Z3
-	VMAXPD            Z2, Z3, Z3
-	VBROADCASTSD      table5<>+0(SB), Z4
-	VMINPD            Z3, Z4, Z3
-	VBROADCASTSD      table8<>+0(SB), Z4
-	VFMADD231PD.BCST  table7<>+0(SB), Z3, Z4
-	VSUBPD.BCST       table8<>+0(SB), Z4, Z5
-	VFNMADD231PD.BCST table9<>+0(SB), Z5, Z3
-	VFNMADD231PD.BCST table10<>+0(SB), Z5, Z3
-	VMOVUPD           table12<>+0(SB), Z6
-	VPERMI2PD         table11<>+0(SB), Z6, Z4
-	VBROADCASTSD      table13<>+0(SB), Z6
-	VFMADD213PD.BCST  table14<>+0(SB), Z3, Z6
-	VFMADD213PD.BCST  table15<>+0(SB), Z3, Z6
-	VFMADD213PD.BCST  table16<>+0(SB), Z3, Z6
-	VFMADD213PD.BCST  table17<>+0(SB), Z3, Z6
-	VFMADD213PD.BCST  table18<>+0(SB), Z3, Z6
-	VFMADD213PD.BCST  table19<>+0(SB), Z3, Z6
-	VMULPD            Z6, Z3, Z3
-	VFMADD231PD       Z3, Z4, Z4
-	VSCALEFPD         Z5, Z4, Z3
-	VCMPPD.BCST       $0x15, table6<>+0(SB), Z2, K1
-	VMOVUPD.Z         Z3, K1, Z2
+	VFMADD231PD.BCST  table5<>+0(SB), Z2, Z3
+	VSUBPD.BCST       table6<>+0(SB), Z3, Z4
+	VFNMADD231PD.BCST table7<>+0(SB), Z4, Z2
+	VFNMADD231PD.BCST table8<>+0(SB), Z4, Z2
+	VMOVUPD           table10<>+0(SB), Z5
+	VPERMI2PD         table9<>+0(SB), Z5, Z3
+	VBROADCASTSD      table11<>+0(SB), Z5
+	VFMADD213PD.BCST  table12<>+0(SB), Z2, Z5
+	VFMADD213PD.BCST  table13<>+0(SB), Z2, Z5
+	VFMADD213PD.BCST  table14<>+0(SB), Z2, Z5
+	VFMADD213PD.BCST  table15<>+0(SB), Z2, Z5
+	VFMADD213PD.BCST  table16<>+0(SB), Z2, Z5
+	VFMADD213PD.BCST  table17<>+0(SB), Z2, Z5
+	VMULPD            Z5, Z2, Z2
+	VFMADD231PD       Z2, Z3, Z3
+	VSCALEFPD         Z4, Z3, Z2
 	VBROADCASTSD      table3<>+0(SB), Z3
 	VCMPPD            $0x15, Z1, Z3, K1
 	VMOVUPD.Z         Z2, K1, Z1
@@ -1164,28 +1158,22 @@ done56:
 	VMINPD            Z0, Z1, Z1
 	VXORPD.BCST       table4<>+0(SB), Z1, Z1
 	VBROADCASTSD      table6<>+0(SB), Z2
-	VMAXPD            Z1, Z2, Z2
-	VBROADCASTSD      table5<>+0(SB), Z3
-	VMINPD            Z2, Z3, Z2
-	VBROADCASTSD      table8<>+0(SB), Z3
-	VFMADD231PD.BCST  table7<>+0(SB), Z2, Z3
-	VSUBPD.BCST       table8<>+0(SB), Z3, Z4
-	VFNMADD231PD.BCST table9<>+0(SB), Z4, Z2
-	VFNMADD231PD.BCST table10<>+0(SB), Z4, Z2
-	VMOVUPD           table12<>+0(SB), Z5
-	VPERMI2PD         table11<>+0(SB), Z5, Z3
-	VBROADCASTSD      table13<>+0(SB), Z5
-	VFMADD213PD.BCST  table14<>+0(SB), Z2, Z5
-	VFMADD213PD.BCST  table15<>+0(SB), Z2, Z5
-	VFMADD213PD.BCST  table16<>+0(SB), Z2, Z5
-	VFMADD213PD.BCST  table17<>+0(SB), Z2, Z5
-	VFMADD213PD.BCST  table18<>+0(SB), Z2, Z5
-	VFMADD213PD.BCST  table19<>+0(SB), Z2, Z5
-	VMULPD            Z5, Z2, Z2
-	VFMADD231PD       Z2, Z3, Z3
-	VSCALEFPD         Z4, Z3, Z2
-	VCMPPD.BCST       $0x15, table6<>+0(SB), Z1, K2
-	VMOVUPD.Z         Z2, K2, Z1
+	VFMADD231PD.BCST  table5<>+0(SB), Z1, Z2
+	VSUBPD.BCST       table6<>+0(SB), Z2, Z3
+	VFNMADD231PD.BCST table7<>+0(SB), Z3, Z1
+	VFNMADD231PD.BCST table8<>+0(SB), Z3, Z1
+	VMOVUPD           table10<>+0(SB), Z4
+	VPERMI2PD         table9<>+0(SB), Z4, Z2
+	VBROADCASTSD      table11<>+0(SB), Z4
+	VFMADD213PD.BCST  table12<>+0(SB), Z1, Z4
+	VFMADD213PD.BCST  table13<>+0(SB), Z1, Z4
+	VFMADD213PD.BCST  table14<>+0(SB), Z1, Z4
+	VFMADD213PD.BCST  table15<>+0(SB), Z1, Z4
+	VFMADD213PD.BCST  table16<>+0(SB), Z1, Z4
+	VFMADD213PD.BCST  table17<>+0(SB), Z1, Z4
+	VMULPD            Z4, Z1, Z1
+	VFMADD231PD       Z1, Z2, Z2
+	VSCALEFPD         Z3, Z2, Z1
 	VBROADCASTSD      table3<>+0(SB), Z2
 	VCMPPD            $0x15, Z0, Z2, K2
 	VMOVUPD.Z         Z1, K2, Z0
@@ -1215,155 +1203,135 @@ DATA table4<>+48(SB)/8, $0x8000000000000000
 DATA table4<>+56(SB)/8, $0x8000000000000000
 GLOBL table4<>(SB), RODATA|NOPTR, $64
 
-DATA table5<>+0(SB)/8, $0x4086300000000000
-DATA table5<>+8(SB)/8, $0x4086300000000000
-DATA table5<>+16(SB)/8, $0x4086300000000000
-DATA table5<>+24(SB)/8, $0x4086300000000000
-DATA table5<>+32(SB)/8, $0x4086300000000000
-DATA table5<>+40(SB)/8, $0x4086300000000000
-DATA table5<>+48(SB)/8, $0x4086300000000000
-DATA table5<>+56(SB)/8, $0x4086300000000000
+DATA table5<>+0(SB)/8, $0x3ff71547652b82fe
+DATA table5<>+8(SB)/8, $0x3ff71547652b82fe
+DATA table5<>+16(SB)/8, $0x3ff71547652b82fe
+DATA table5<>+24(SB)/8, $0x3ff71547652b82fe
+DATA table5<>+32(SB)/8, $0x3ff71547652b82fe
+DATA table5<>+40(SB)/8, $0x3ff71547652b82fe
+DATA table5<>+48(SB)/8, $0x3ff71547652b82fe
+DATA table5<>+56(SB)/8, $0x3ff71547652b82fe
 GLOBL table5<>(SB), RODATA|NOPTR, $64
 
-DATA table6<>+0(SB)/8, $0xc086200000000000
-DATA table6<>+8(SB)/8, $0xc086200000000000
-DATA table6<>+16(SB)/8, $0xc086200000000000
-DATA table6<>+24(SB)/8, $0xc086200000000000
-DATA table6<>+32(SB)/8, $0xc086200000000000
-DATA table6<>+40(SB)/8, $0xc086200000000000
-DATA table6<>+48(SB)/8, $0xc086200000000000
-DATA table6<>+56(SB)/8, $0xc086200000000000
+DATA table6<>+0(SB)/8, $0x42f8000000000000
+DATA table6<>+8(SB)/8, $0x42f8000000000000
+DATA table6<>+16(SB)/8, $0x42f8000000000000
+DATA table6<>+24(SB)/8, $0x42f8000000000000
+DATA table6<>+32(SB)/8, $0x42f8000000000000
+DATA table6<>+40(SB)/8, $0x42f8000000000000
+DATA table6<>+48(SB)/8, $0x42f8000000000000
+DATA table6<>+56(SB)/8, $0x42f8000000000000
 GLOBL table6<>(SB), RODATA|NOPTR, $64
 
-DATA table7<>+0(SB)/8, $0x3ff71547652b82fe
-DATA table7<>+8(SB)/8, $0x3ff71547652b82fe
-DATA table7<>+16(SB)/8, $0x3ff71547652b82fe
-DATA table7<>+24(SB)/8, $0x3ff71547652b82fe
-DATA table7<>+32(SB)/8, $0x3ff71547652b82fe
-DATA table7<>+40(SB)/8, $0x3ff71547652b82fe
-DATA table7<>+48(SB)/8, $0x3ff71547652b82fe
-DATA table7<>+56(SB)/8, $0x3ff71547652b82fe
+DATA table7<>+0(SB)/8, $0x3fe62e42fee00000
+DATA table7<>+8(SB)/8, $0x3fe62e42fee00000
+DATA table7<>+16(SB)/8, $0x3fe62e42fee00000
+DATA table7<>+24(SB)/8, $0x3fe62e42fee00000
+DATA table7<>+32(SB)/8, $0x3fe62e42fee00000
+DATA table7<>+40(SB)/8, $0x3fe62e42fee00000
+DATA table7<>+48(SB)/8, $0x3fe62e42fee00000
+DATA table7<>+56(SB)/8, $0x3fe62e42fee00000
 GLOBL table7<>(SB), RODATA|NOPTR, $64
 
-DATA table8<>+0(SB)/8, $0x42f8000000000000
-DATA table8<>+8(SB)/8, $0x42f8000000000000
-DATA table8<>+16(SB)/8, $0x42f8000000000000
-DATA table8<>+24(SB)/8, $0x42f8000000000000
-DATA table8<>+32(SB)/8, $0x42f8000000000000
-DATA table8<>+40(SB)/8, $0x42f8000000000000
-DATA table8<>+48(SB)/8, $0x42f8000000000000
-DATA table8<>+56(SB)/8, $0x42f8000000000000
+DATA table8<>+0(SB)/8, $0x3dea39ef35793c76
+DATA table8<>+8(SB)/8, $0x3dea39ef35793c76
+DATA table8<>+16(SB)/8, $0x3dea39ef35793c76
+DATA table8<>+24(SB)/8, $0x3dea39ef35793c76
+DATA table8<>+32(SB)/8, $0x3dea39ef35793c76
+DATA table8<>+40(SB)/8, $0x3dea39ef35793c76
+DATA table8<>+48(SB)/8, $0x3dea39ef35793c76
+DATA table8<>+56(SB)/8, $0x3dea39ef35793c76
 GLOBL table8<>(SB), RODATA|NOPTR, $64
 
-DATA table9<>+0(SB)/8, $0x3fe62e42fee00000
-DATA table9<>+8(SB)/8, $0x3fe62e42fee00000
-DATA table9<>+16(SB)/8, $0x3fe62e42fee00000
-DATA table9<>+24(SB)/8, $0x3fe62e42fee00000
-DATA table9<>+32(SB)/8, $0x3fe62e42fee00000
-DATA table9<>+40(SB)/8, $0x3fe62e42fee00000
-DATA table9<>+48(SB)/8, $0x3fe62e42fee00000
-DATA table9<>+56(SB)/8, $0x3fe62e42fee00000
+DATA table9<>+0(SB)/8, $0x3ff6a09e667f3bcc
+DATA table9<>+8(SB)/8, $0x3ff7a11473eb0187
+DATA table9<>+16(SB)/8, $0x3ff8ace5422aa0dc
+DATA table9<>+24(SB)/8, $0x3ff9c49182a3f090
+DATA table9<>+32(SB)/8, $0x3ffae89f995ad3ae
+DATA table9<>+40(SB)/8, $0x3ffc199bdd85529c
+DATA table9<>+48(SB)/8, $0x3ffd5818dcfba487
+DATA table9<>+56(SB)/8, $0x3ffea4afa2a490da
 GLOBL table9<>(SB), RODATA|NOPTR, $64
 
-DATA table10<>+0(SB)/8, $0x3dea39ef35793c76
-DATA table10<>+8(SB)/8, $0x3dea39ef35793c76
-DATA table10<>+16(SB)/8, $0x3dea39ef35793c76
-DATA table10<>+24(SB)/8, $0x3dea39ef35793c76
-DATA table10<>+32(SB)/8, $0x3dea39ef35793c76
-DATA table10<>+40(SB)/8, $0x3dea39ef35793c76
-DATA table10<>+48(SB)/8, $0x3dea39ef35793c76
-DATA table10<>+56(SB)/8, $0x3dea39ef35793c76
+DATA table10<>+0(SB)/8, $0x3ff0000000000000
+DATA table10<>+8(SB)/8, $0x3ff0b5586cf9890f
+DATA table10<>+16(SB)/8, $0x3ff172b83c7d517b
+DATA table10<>+24(SB)/8, $0x3ff2387a6e756238
+DATA table10<>+32(SB)/8, $0x3ff306fe0a31b715
+DATA table10<>+40(SB)/8, $0x3ff3dea64c123422
+DATA table10<>+48(SB)/8, $0x3ff4bfdad5362a27
+DATA table10<>+56(SB)/8, $0x3ff5ab07dd485429
 GLOBL table10<>(SB), RODATA|NOPTR, $64
 
-DATA table11<>+0(SB)/8, $0x3ff6a09e667f3bcc
-DATA table11<>+8(SB)/8, $0x3ff7a11473eb0187
-DATA table11<>+16(SB)/8, $0x3ff8ace5422aa0dc
-DATA table11<>+24(SB)/8, $0x3ff9c49182a3f090
-DATA table11<>+32(SB)/8, $0x3ffae89f995ad3ae
-DATA table11<>+40(SB)/8, $0x3ffc199bdd85529c
-DATA table11<>+48(SB)/8, $0x3ffd5818dcfba487
-DATA table11<>+56(SB)/8, $0x3ffea4afa2a490da
+DATA table11<>+0(SB)/8, $0x3f2a01a01a01a01a
+DATA table11<>+8(SB)/8, $0x3f2a01a01a01a01a
+DATA table11<>+16(SB)/8, $0x3f2a01a01a01a01a
+DATA table11<>+24(SB)/8, $0x3f2a01a01a01a01a
+DATA table11<>+32(SB)/8, $0x3f2a01a01a01a01a
+DATA table11<>+40(SB)/8, $0x3f2a01a01a01a01a
+DATA table11<>+48(SB)/8, $0x3f2a01a01a01a01a
+DATA table11<>+56(SB)/8, $0x3f2a01a01a01a01a
 GLOBL table11<>(SB), RODATA|NOPTR, $64
 
-DATA table12<>+0(SB)/8, $0x3ff0000000000000
-DATA table12<>+8(SB)/8, $0x3ff0b5586cf9890f
-DATA table12<>+16(SB)/8, $0x3ff172b83c7d517b
-DATA table12<>+24(SB)/8, $0x3ff2387a6e756238
-DATA table12<>+32(SB)/8, $0x3ff306fe0a31b715
-DATA table12<>+40(SB)/8, $0x3ff3dea64c123422
-DATA table12<>+48(SB)/8, $0x3ff4bfdad5362a27
-DATA table12<>+56(SB)/8, $0x3ff5ab07dd485429
+DATA table12<>+0(SB)/8, $0x3f56c16c16c16c17
+DATA table12<>+8(SB)/8, $0x3f56c16c16c16c17
+DATA table12<>+16(SB)/8, $0x3f56c16c16c16c17
+DATA table12<>+24(SB)/8, $0x3f56c16c16c16c17
+DATA table12<>+32(SB)/8, $0x3f56c16c16c16c17
+DATA table12<>+40(SB)/8, $0x3f56c16c16c16c17
+DATA table12<>+48(SB)/8, $0x3f56c16c16c16c17
+DATA table12<>+56(SB)/8, $0x3f56c16c16c16c17
 GLOBL table12<>(SB), RODATA|NOPTR, $64
 
-DATA table13<>+0(SB)/8, $0x3f2a01a01a01a01a
-DATA table13<>+8(SB)/8, $0x3f2a01a01a01a01a
-DATA table13<>+16(SB)/8, $0x3f2a01a01a01a01a
-DATA table13<>+24(SB)/8, $0x3f2a01a01a01a01a
-DATA table13<>+32(SB)/8, $0x3f2a01a01a01a01a
-DATA table13<>+40(SB)/8, $0x3f2a01a01a01a01a
-DATA table13<>+48(SB)/8, $0x3f2a01a01a01a01a
-DATA table13<>+56(SB)/8, $0x3f2a01a01a01a01a
+DATA table13<>+0(SB)/8, $0x3f81111111111111
+DATA table13<>+8(SB)/8, $0x3f81111111111111
+DATA table13<>+16(SB)/8, $0x3f81111111111111
+DATA table13<>+24(SB)/8, $0x3f81111111111111
+DATA table13<>+32(SB)/8, $0x3f81111111111111
+DATA table13<>+40(SB)/8, $0x3f81111111111111
+DATA table13<>+48(SB)/8, $0x3f81111111111111
+DATA table13<>+56(SB)/8, $0x3f81111111111111
 GLOBL table13<>(SB), RODATA|NOPTR, $64
 
-DATA table14<>+0(SB)/8, $0x3f56c16c16c16c17
-DATA table14<>+8(SB)/8, $0x3f56c16c16c16c17
-DATA table14<>+16(SB)/8, $0x3f56c16c16c16c17
-DATA table14<>+24(SB)/8, $0x3f56c16c16c16c17
-DATA table14<>+32(SB)/8, $0x3f56c16c16c16c17
-DATA table14<>+40(SB)/8, $0x3f56c16c16c16c17
-DATA table14<>+48(SB)/8, $0x3f56c16c16c16c17
-DATA table14<>+56(SB)/8, $0x3f56c16c16c16c17
+DATA table14<>+0(SB)/8, $0x3fa5555555555555
+DATA table14<>+8(SB)/8, $0x3fa5555555555555
+DATA table14<>+16(SB)/8, $0x3fa5555555555555
+DATA table14<>+24(SB)/8, $0x3fa5555555555555
+DATA table14<>+32(SB)/8, $0x3fa5555555555555
+DATA table14<>+40(SB)/8, $0x3fa5555555555555
+DATA table14<>+48(SB)/8, $0x3fa5555555555555
+DATA table14<>+56(SB)/8, $0x3fa5555555555555
 GLOBL table14<>(SB), RODATA|NOPTR, $64
 
-DATA table15<>+0(SB)/8, $0x3f81111111111111
-DATA table15<>+8(SB)/8, $0x3f81111111111111
-DATA table15<>+16(SB)/8, $0x3f81111111111111
-DATA table15<>+24(SB)/8, $0x3f81111111111111
-DATA table15<>+32(SB)/8, $0x3f81111111111111
-DATA table15<>+40(SB)/8, $0x3f81111111111111
-DATA table15<>+48(SB)/8, $0x3f81111111111111
-DATA table15<>+56(SB)/8, $0x3f81111111111111
+DATA table15<>+0(SB)/8, $0x3fc5555555555555
+DATA table15<>+8(SB)/8, $0x3fc5555555555555
+DATA table15<>+16(SB)/8, $0x3fc5555555555555
+DATA table15<>+24(SB)/8, $0x3fc5555555555555
+DATA table15<>+32(SB)/8, $0x3fc5555555555555
+DATA table15<>+40(SB)/8, $0x3fc5555555555555
+DATA table15<>+48(SB)/8, $0x3fc5555555555555
+DATA table15<>+56(SB)/8, $0x3fc5555555555555
 GLOBL table15<>(SB), RODATA|NOPTR, $64
 
-DATA table16<>+0(SB)/8, $0x3fa5555555555555
-DATA table16<>+8(SB)/8, $0x3fa5555555555555
-DATA table16<>+16(SB)/8, $0x3fa5555555555555
-DATA table16<>+24(SB)/8, $0x3fa5555555555555
-DATA table16<>+32(SB)/8, $0x3fa5555555555555
-DATA table16<>+40(SB)/8, $0x3fa5555555555555
-DATA table16<>+48(SB)/8, $0x3fa5555555555555
-DATA table16<>+56(SB)/8, $0x3fa5555555555555
+DATA table16<>+0(SB)/8, $0x3fe0000000000000
+DATA table16<>+8(SB)/8, $0x3fe0000000000000
+DATA table16<>+16(SB)/8, $0x3fe0000000000000
+DATA table16<>+24(SB)/8, $0x3fe0000000000000
+DATA table16<>+32(SB)/8, $0x3fe0000000000000
+DATA table16<>+40(SB)/8, $0x3fe0000000000000
+DATA table16<>+48(SB)/8, $0x3fe0000000000000
+DATA table16<>+56(SB)/8, $0x3fe0000000000000
 GLOBL table16<>(SB), RODATA|NOPTR, $64
 
-DATA table17<>+0(SB)/8, $0x3fc5555555555555
-DATA table17<>+8(SB)/8, $0x3fc5555555555555
-DATA table17<>+16(SB)/8, $0x3fc5555555555555
-DATA table17<>+24(SB)/8, $0x3fc5555555555555
-DATA table17<>+32(SB)/8, $0x3fc5555555555555
-DATA table17<>+40(SB)/8, $0x3fc5555555555555
-DATA table17<>+48(SB)/8, $0x3fc5555555555555
-DATA table17<>+56(SB)/8, $0x3fc5555555555555
+DATA table17<>+0(SB)/8, $0x3ff0000000000000
+DATA table17<>+8(SB)/8, $0x3ff0000000000000
+DATA table17<>+16(SB)/8, $0x3ff0000000000000
+DATA table17<>+24(SB)/8, $0x3ff0000000000000
+DATA table17<>+32(SB)/8, $0x3ff0000000000000
+DATA table17<>+40(SB)/8, $0x3ff0000000000000
+DATA table17<>+48(SB)/8, $0x3ff0000000000000
+DATA table17<>+56(SB)/8, $0x3ff0000000000000
 GLOBL table17<>(SB), RODATA|NOPTR, $64
-
-DATA table18<>+0(SB)/8, $0x3fe0000000000000
-DATA table18<>+8(SB)/8, $0x3fe0000000000000
-DATA table18<>+16(SB)/8, $0x3fe0000000000000
-DATA table18<>+24(SB)/8, $0x3fe0000000000000
-DATA table18<>+32(SB)/8, $0x3fe0000000000000
-DATA table18<>+40(SB)/8, $0x3fe0000000000000
-DATA table18<>+48(SB)/8, $0x3fe0000000000000
-DATA table18<>+56(SB)/8, $0x3fe0000000000000
-GLOBL table18<>(SB), RODATA|NOPTR, $64
-
-DATA table19<>+0(SB)/8, $0x3ff0000000000000
-DATA table19<>+8(SB)/8, $0x3ff0000000000000
-DATA table19<>+16(SB)/8, $0x3ff0000000000000
-DATA table19<>+24(SB)/8, $0x3ff0000000000000
-DATA table19<>+32(SB)/8, $0x3ff0000000000000
-DATA table19<>+40(SB)/8, $0x3ff0000000000000
-DATA table19<>+48(SB)/8, $0x3ff0000000000000
-DATA table19<>+56(SB)/8, $0x3ff0000000000000
-GLOBL table19<>(SB), RODATA|NOPTR, $64
 
 // func logOnePlusAVX512(dst []float64, x []float64, scale float64)
 // Requires: AVX, AVX512DQ, AVX512F
@@ -1379,24 +1347,26 @@ TEXT ·logOnePlusAVX512(SB), $0-56
 each58:
 	VMOVUPD          (CX)(BX*8), Z1
 	VMULPD           Z1, Z0, Z1
-	VBROADCASTSD     table20<>+0(SB), Z2
+	VBROADCASTSD     table18<>+0(SB), Z2
 	VMINPD           Z1, Z2, Z1
-	VADDPD.BCST      table19<>+0(SB), Z1, Z2
-	VSUBPD.BCST      table19<>+0(SB), Z2, Z3
+	VADDPD.BCST      table17<>+0(SB), Z1, Z2
+	VSUBPD.BCST      table17<>+0(SB), Z2, Z3
 	VSUBPD           Z3, Z1, Z1
 	VDIVPD           Z2, Z1, Z1
-	VPADDQ.BCST      table21<>+0(SB), Z2, Z2
+	VPADDQ.BCST      table19<>+0(SB), Z2, Z2
 	VPSRLQ           $0x34, Z2, Z3
-	VORPD.BCST       table22<>+0(SB), Z3, Z3
-	VSUBPD.BCST      table23<>+0(SB), Z3, Z3
-	VANDPD.BCST      table24<>+0(SB), Z2, Z2
-	VPADDQ.BCST      table25<>+0(SB), Z2, Z2
-	VSUBPD.BCST      table19<>+0(SB), Z2, Z2
-	VADDPD.BCST      table26<>+0(SB), Z2, Z4
+	VORPD.BCST       table20<>+0(SB), Z3, Z3
+	VSUBPD.BCST      table21<>+0(SB), Z3, Z3
+	VANDPD.BCST      table22<>+0(SB), Z2, Z2
+	VPADDQ.BCST      table23<>+0(SB), Z2, Z2
+	VSUBPD.BCST      table17<>+0(SB), Z2, Z2
+	VADDPD.BCST      table24<>+0(SB), Z2, Z4
 	VDIVPD           Z4, Z2, Z4
 	VMULPD           Z4, Z4, Z5
 	VMOVUPD          Z2, Z6
-	VBROADCASTSD     table27<>+0(SB), Z7
+	VBROADCASTSD     table25<>+0(SB), Z7
+	VFMADD213PD.BCST table26<>+0(SB), Z5, Z7
+	VFMADD213PD.BCST table27<>+0(SB), Z5, Z7
 	VFMADD213PD.BCST table28<>+0(SB), Z5, Z7
 	VFMADD213PD.BCST table29<>+0(SB), Z5, Z7
 	VFMADD213PD.BCST table30<>+0(SB), Z5, Z7
@@ -1404,12 +1374,10 @@ each58:
 	VFMADD213PD.BCST table32<>+0(SB), Z5, Z7
 	VFMADD213PD.BCST table33<>+0(SB), Z5, Z7
 	VFMADD213PD.BCST table34<>+0(SB), Z5, Z7
-	VFMADD213PD.BCST table35<>+0(SB), Z5, Z7
-	VFMADD213PD.BCST table36<>+0(SB), Z5, Z7
 	VFNMADD231PD     Z7, Z5, Z6
 	VFNMADD231PD     Z6, Z4, Z2
-	VFMADD231PD.BCST table10<>+0(SB), Z3, Z2
-	VFMADD231PD.BCST table9<>+0(SB), Z3, Z2
+	VFMADD231PD.BCST table8<>+0(SB), Z3, Z2
+	VFMADD231PD.BCST table7<>+0(SB), Z3, Z2
 	VADDPD           Z1, Z2, Z1
 	VMOVUPD          Z1, (AX)(BX*8)
 	ADDQ             $0x00000008, BX
@@ -1426,24 +1394,26 @@ done59:
 	VPMOVQ2M         Z1, K1
 	VMOVUPD.Z        (CX)(BX*8), K1, Z1
 	VMULPD           Z1, Z0, Z0
-	VBROADCASTSD     table20<>+0(SB), Z1
+	VBROADCASTSD     table18<>+0(SB), Z1
 	VMINPD           Z0, Z1, Z0
-	VADDPD.BCST      table19<>+0(SB), Z0, Z1
-	VSUBPD.BCST      table19<>+0(SB), Z1, Z2
+	VADDPD.BCST      table17<>+0(SB), Z0, Z1
+	VSUBPD.BCST      table17<>+0(SB), Z1, Z2
 	VSUBPD           Z2, Z0, Z0
 	VDIVPD           Z1, Z0, Z0
-	VPADDQ.BCST      table21<>+0(SB), Z1, Z1
+	VPADDQ.BCST      table19<>+0(SB), Z1, Z1
 	VPSRLQ           $0x34, Z1, Z2
-	VORPD.BCST       table22<>+0(SB), Z2, Z2
-	VSUBPD.BCST      table23<>+0(SB), Z2, Z2
-	VANDPD.BCST      table24<>+0(SB), Z1, Z1
-	VPADDQ.BCST      table25<>+0(SB), Z1, Z1
-	VSUBPD.BCST      table19<>+0(SB), Z1, Z1
-	VADDPD.BCST      table26<>+0(SB), Z1, Z3
+	VORPD.BCST       table20<>+0(SB), Z2, Z2
+	VSUBPD.BCST      table21<>+0(SB), Z2, Z2
+	VANDPD.BCST      table22<>+0(SB), Z1, Z1
+	VPADDQ.BCST      table23<>+0(SB), Z1, Z1
+	VSUBPD.BCST      table17<>+0(SB), Z1, Z1
+	VADDPD.BCST      table24<>+0(SB), Z1, Z3
 	VDIVPD           Z3, Z1, Z3
 	VMULPD           Z3, Z3, Z4
 	VMOVUPD          Z1, Z5
-	VBROADCASTSD     table27<>+0(SB), Z6
+	VBROADCASTSD     table25<>+0(SB), Z6
+	VFMADD213PD.BCST table26<>+0(SB), Z4, Z6
+	VFMADD213PD.BCST table27<>+0(SB), Z4, Z6
 	VFMADD213PD.BCST table28<>+0(SB), Z4, Z6
 	VFMADD213PD.BCST table29<>+0(SB), Z4, Z6
 	VFMADD213PD.BCST table30<>+0(SB), Z4, Z6
@@ -1451,12 +1421,10 @@ done59:
 	VFMADD213PD.BCST table32<>+0(SB), Z4, Z6
 	VFMADD213PD.BCST table33<>+0(SB), Z4, Z6
 	VFMADD213PD.BCST table34<>+0(SB), Z4, Z6
-	VFMADD213PD.BCST table35<>+0(SB), Z4, Z6
-	VFMADD213PD.BCST table36<>+0(SB), Z4, Z6
 	VFNMADD231PD     Z6, Z4, Z5
 	VFNMADD231PD     Z5, Z3, Z1
-	VFMADD231PD.BCST table10<>+0(SB), Z2, Z1
-	VFMADD231PD.BCST table9<>+0(SB), Z2, Z1
+	VFMADD231PD.BCST table8<>+0(SB), Z2, Z1
+	VFMADD231PD.BCST table7<>+0(SB), Z2, Z1
 	VADDPD           Z0, Z1, Z0
 	VMOVUPD          Z0, K1, (AX)(BX*8)
 
@@ -1464,175 +1432,175 @@ done60:
 	VZEROUPPER
 	RET
 
-DATA table20<>+0(SB)/8, $0x7e37e43c8800759c
-DATA table20<>+8(SB)/8, $0x7e37e43c8800759c
-DATA table20<>+16(SB)/8, $0x7e37e43c8800759c
-DATA table20<>+24(SB)/8, $0x7e37e43c8800759c
-DATA table20<>+32(SB)/8, $0x7e37e43c8800759c
-DATA table20<>+40(SB)/8, $0x7e37e43c8800759c
-DATA table20<>+48(SB)/8, $0x7e37e43c8800759c
-DATA table20<>+56(SB)/8, $0x7e37e43c8800759c
+DATA table18<>+0(SB)/8, $0x7e37e43c8800759c
+DATA table18<>+8(SB)/8, $0x7e37e43c8800759c
+DATA table18<>+16(SB)/8, $0x7e37e43c8800759c
+DATA table18<>+24(SB)/8, $0x7e37e43c8800759c
+DATA table18<>+32(SB)/8, $0x7e37e43c8800759c
+DATA table18<>+40(SB)/8, $0x7e37e43c8800759c
+DATA table18<>+48(SB)/8, $0x7e37e43c8800759c
+DATA table18<>+56(SB)/8, $0x7e37e43c8800759c
+GLOBL table18<>(SB), RODATA|NOPTR, $64
+
+DATA table19<>+0(SB)/8, $0x00095f619980c433
+DATA table19<>+8(SB)/8, $0x00095f619980c433
+DATA table19<>+16(SB)/8, $0x00095f619980c433
+DATA table19<>+24(SB)/8, $0x00095f619980c433
+DATA table19<>+32(SB)/8, $0x00095f619980c433
+DATA table19<>+40(SB)/8, $0x00095f619980c433
+DATA table19<>+48(SB)/8, $0x00095f619980c433
+DATA table19<>+56(SB)/8, $0x00095f619980c433
+GLOBL table19<>(SB), RODATA|NOPTR, $64
+
+DATA table20<>+0(SB)/8, $0x4330000000000000
+DATA table20<>+8(SB)/8, $0x4330000000000000
+DATA table20<>+16(SB)/8, $0x4330000000000000
+DATA table20<>+24(SB)/8, $0x4330000000000000
+DATA table20<>+32(SB)/8, $0x4330000000000000
+DATA table20<>+40(SB)/8, $0x4330000000000000
+DATA table20<>+48(SB)/8, $0x4330000000000000
+DATA table20<>+56(SB)/8, $0x4330000000000000
 GLOBL table20<>(SB), RODATA|NOPTR, $64
 
-DATA table21<>+0(SB)/8, $0x00095f619980c433
-DATA table21<>+8(SB)/8, $0x00095f619980c433
-DATA table21<>+16(SB)/8, $0x00095f619980c433
-DATA table21<>+24(SB)/8, $0x00095f619980c433
-DATA table21<>+32(SB)/8, $0x00095f619980c433
-DATA table21<>+40(SB)/8, $0x00095f619980c433
-DATA table21<>+48(SB)/8, $0x00095f619980c433
-DATA table21<>+56(SB)/8, $0x00095f619980c433
+DATA table21<>+0(SB)/8, $0x43300000000003ff
+DATA table21<>+8(SB)/8, $0x43300000000003ff
+DATA table21<>+16(SB)/8, $0x43300000000003ff
+DATA table21<>+24(SB)/8, $0x43300000000003ff
+DATA table21<>+32(SB)/8, $0x43300000000003ff
+DATA table21<>+40(SB)/8, $0x43300000000003ff
+DATA table21<>+48(SB)/8, $0x43300000000003ff
+DATA table21<>+56(SB)/8, $0x43300000000003ff
 GLOBL table21<>(SB), RODATA|NOPTR, $64
 
-DATA table22<>+0(SB)/8, $0x4330000000000000
-DATA table22<>+8(SB)/8, $0x4330000000000000
-DATA table22<>+16(SB)/8, $0x4330000000000000
-DATA table22<>+24(SB)/8, $0x4330000000000000
-DATA table22<>+32(SB)/8, $0x4330000000000000
-DATA table22<>+40(SB)/8, $0x4330000000000000
-DATA table22<>+48(SB)/8, $0x4330000000000000
-DATA table22<>+56(SB)/8, $0x4330000000000000
+DATA table22<>+0(SB)/8, $0x000fffffffffffff
+DATA table22<>+8(SB)/8, $0x000fffffffffffff
+DATA table22<>+16(SB)/8, $0x000fffffffffffff
+DATA table22<>+24(SB)/8, $0x000fffffffffffff
+DATA table22<>+32(SB)/8, $0x000fffffffffffff
+DATA table22<>+40(SB)/8, $0x000fffffffffffff
+DATA table22<>+48(SB)/8, $0x000fffffffffffff
+DATA table22<>+56(SB)/8, $0x000fffffffffffff
 GLOBL table22<>(SB), RODATA|NOPTR, $64
 
-DATA table23<>+0(SB)/8, $0x43300000000003ff
-DATA table23<>+8(SB)/8, $0x43300000000003ff
-DATA table23<>+16(SB)/8, $0x43300000000003ff
-DATA table23<>+24(SB)/8, $0x43300000000003ff
-DATA table23<>+32(SB)/8, $0x43300000000003ff
-DATA table23<>+40(SB)/8, $0x43300000000003ff
-DATA table23<>+48(SB)/8, $0x43300000000003ff
-DATA table23<>+56(SB)/8, $0x43300000000003ff
+DATA table23<>+0(SB)/8, $0x3fe6a09e667f3bcd
+DATA table23<>+8(SB)/8, $0x3fe6a09e667f3bcd
+DATA table23<>+16(SB)/8, $0x3fe6a09e667f3bcd
+DATA table23<>+24(SB)/8, $0x3fe6a09e667f3bcd
+DATA table23<>+32(SB)/8, $0x3fe6a09e667f3bcd
+DATA table23<>+40(SB)/8, $0x3fe6a09e667f3bcd
+DATA table23<>+48(SB)/8, $0x3fe6a09e667f3bcd
+DATA table23<>+56(SB)/8, $0x3fe6a09e667f3bcd
 GLOBL table23<>(SB), RODATA|NOPTR, $64
 
-DATA table24<>+0(SB)/8, $0x000fffffffffffff
-DATA table24<>+8(SB)/8, $0x000fffffffffffff
-DATA table24<>+16(SB)/8, $0x000fffffffffffff
-DATA table24<>+24(SB)/8, $0x000fffffffffffff
-DATA table24<>+32(SB)/8, $0x000fffffffffffff
-DATA table24<>+40(SB)/8, $0x000fffffffffffff
-DATA table24<>+48(SB)/8, $0x000fffffffffffff
-DATA table24<>+56(SB)/8, $0x000fffffffffffff
+DATA table24<>+0(SB)/8, $0x4000000000000000
+DATA table24<>+8(SB)/8, $0x4000000000000000
+DATA table24<>+16(SB)/8, $0x4000000000000000
+DATA table24<>+24(SB)/8, $0x4000000000000000
+DATA table24<>+32(SB)/8, $0x4000000000000000
+DATA table24<>+40(SB)/8, $0x4000000000000000
+DATA table24<>+48(SB)/8, $0x4000000000000000
+DATA table24<>+56(SB)/8, $0x4000000000000000
 GLOBL table24<>(SB), RODATA|NOPTR, $64
 
-DATA table25<>+0(SB)/8, $0x3fe6a09e667f3bcd
-DATA table25<>+8(SB)/8, $0x3fe6a09e667f3bcd
-DATA table25<>+16(SB)/8, $0x3fe6a09e667f3bcd
-DATA table25<>+24(SB)/8, $0x3fe6a09e667f3bcd
-DATA table25<>+32(SB)/8, $0x3fe6a09e667f3bcd
-DATA table25<>+40(SB)/8, $0x3fe6a09e667f3bcd
-DATA table25<>+48(SB)/8, $0x3fe6a09e667f3bcd
-DATA table25<>+56(SB)/8, $0x3fe6a09e667f3bcd
+DATA table25<>+0(SB)/8, $0x3fb8618618618618
+DATA table25<>+8(SB)/8, $0x3fb8618618618618
+DATA table25<>+16(SB)/8, $0x3fb8618618618618
+DATA table25<>+24(SB)/8, $0x3fb8618618618618
+DATA table25<>+32(SB)/8, $0x3fb8618618618618
+DATA table25<>+40(SB)/8, $0x3fb8618618618618
+DATA table25<>+48(SB)/8, $0x3fb8618618618618
+DATA table25<>+56(SB)/8, $0x3fb8618618618618
 GLOBL table25<>(SB), RODATA|NOPTR, $64
 
-DATA table26<>+0(SB)/8, $0x4000000000000000
-DATA table26<>+8(SB)/8, $0x4000000000000000
-DATA table26<>+16(SB)/8, $0x4000000000000000
-DATA table26<>+24(SB)/8, $0x4000000000000000
-DATA table26<>+32(SB)/8, $0x4000000000000000
-DATA table26<>+40(SB)/8, $0x4000000000000000
-DATA table26<>+48(SB)/8, $0x4000000000000000
-DATA table26<>+56(SB)/8, $0x4000000000000000
+DATA table26<>+0(SB)/8, $0x3fbaf286bca1af28
+DATA table26<>+8(SB)/8, $0x3fbaf286bca1af28
+DATA table26<>+16(SB)/8, $0x3fbaf286bca1af28
+DATA table26<>+24(SB)/8, $0x3fbaf286bca1af28
+DATA table26<>+32(SB)/8, $0x3fbaf286bca1af28
+DATA table26<>+40(SB)/8, $0x3fbaf286bca1af28
+DATA table26<>+48(SB)/8, $0x3fbaf286bca1af28
+DATA table26<>+56(SB)/8, $0x3fbaf286bca1af28
 GLOBL table26<>(SB), RODATA|NOPTR, $64
 
-DATA table27<>+0(SB)/8, $0x3fb8618618618618
-DATA table27<>+8(SB)/8, $0x3fb8618618618618
-DATA table27<>+16(SB)/8, $0x3fb8618618618618
-DATA table27<>+24(SB)/8, $0x3fb8618618618618
-DATA table27<>+32(SB)/8, $0x3fb8618618618618
-DATA table27<>+40(SB)/8, $0x3fb8618618618618
-DATA table27<>+48(SB)/8, $0x3fb8618618618618
-DATA table27<>+56(SB)/8, $0x3fb8618618618618
+DATA table27<>+0(SB)/8, $0x3fbe1e1e1e1e1e1e
+DATA table27<>+8(SB)/8, $0x3fbe1e1e1e1e1e1e
+DATA table27<>+16(SB)/8, $0x3fbe1e1e1e1e1e1e
+DATA table27<>+24(SB)/8, $0x3fbe1e1e1e1e1e1e
+DATA table27<>+32(SB)/8, $0x3fbe1e1e1e1e1e1e
+DATA table27<>+40(SB)/8, $0x3fbe1e1e1e1e1e1e
+DATA table27<>+48(SB)/8, $0x3fbe1e1e1e1e1e1e
+DATA table27<>+56(SB)/8, $0x3fbe1e1e1e1e1e1e
 GLOBL table27<>(SB), RODATA|NOPTR, $64
 
-DATA table28<>+0(SB)/8, $0x3fbaf286bca1af28
-DATA table28<>+8(SB)/8, $0x3fbaf286bca1af28
-DATA table28<>+16(SB)/8, $0x3fbaf286bca1af28
-DATA table28<>+24(SB)/8, $0x3fbaf286bca1af28
-DATA table28<>+32(SB)/8, $0x3fbaf286bca1af28
-DATA table28<>+40(SB)/8, $0x3fbaf286bca1af28
-DATA table28<>+48(SB)/8, $0x3fbaf286bca1af28
-DATA table28<>+56(SB)/8, $0x3fbaf286bca1af28
+DATA table28<>+0(SB)/8, $0x3fc1111111111111
+DATA table28<>+8(SB)/8, $0x3fc1111111111111
+DATA table28<>+16(SB)/8, $0x3fc1111111111111
+DATA table28<>+24(SB)/8, $0x3fc1111111111111
+DATA table28<>+32(SB)/8, $0x3fc1111111111111
+DATA table28<>+40(SB)/8, $0x3fc1111111111111
+DATA table28<>+48(SB)/8, $0x3fc1111111111111
+DATA table28<>+56(SB)/8, $0x3fc1111111111111
 GLOBL table28<>(SB), RODATA|NOPTR, $64
 
-DATA table29<>+0(SB)/8, $0x3fbe1e1e1e1e1e1e
-DATA table29<>+8(SB)/8, $0x3fbe1e1e1e1e1e1e
-DATA table29<>+16(SB)/8, $0x3fbe1e1e1e1e1e1e
-DATA table29<>+24(SB)/8, $0x3fbe1e1e1e1e1e1e
-DATA table29<>+32(SB)/8, $0x3fbe1e1e1e1e1e1e
-DATA table29<>+40(SB)/8, $0x3fbe1e1e1e1e1e1e
-DATA table29<>+48(SB)/8, $0x3fbe1e1e1e1e1e1e
-DATA table29<>+56(SB)/8, $0x3fbe1e1e1e1e1e1e
+DATA table29<>+0(SB)/8, $0x3fc3b13b13b13b14
+DATA table29<>+8(SB)/8, $0x3fc3b13b13b13b14
+DATA table29<>+16(SB)/8, $0x3fc3b13b13b13b14
+DATA table29<>+24(SB)/8, $0x3fc3b13b13b13b14
+DATA table29<>+32(SB)/8, $0x3fc3b13b13b13b14
+DATA table29<>+40(SB)/8, $0x3fc3b13b13b13b14
+DATA table29<>+48(SB)/8, $0x3fc3b13b13b13b14
+DATA table29<>+56(SB)/8, $0x3fc3b13b13b13b14
 GLOBL table29<>(SB), RODATA|NOPTR, $64
 
-DATA table30<>+0(SB)/8, $0x3fc1111111111111
-DATA table30<>+8(SB)/8, $0x3fc1111111111111
-DATA table30<>+16(SB)/8, $0x3fc1111111111111
-DATA table30<>+24(SB)/8, $0x3fc1111111111111
-DATA table30<>+32(SB)/8, $0x3fc1111111111111
-DATA table30<>+40(SB)/8, $0x3fc1111111111111
-DATA table30<>+48(SB)/8, $0x3fc1111111111111
-DATA table30<>+56(SB)/8, $0x3fc1111111111111
+DATA table30<>+0(SB)/8, $0x3fc745d1745d1746
+DATA table30<>+8(SB)/8, $0x3fc745d1745d1746
+DATA table30<>+16(SB)/8, $0x3fc745d1745d1746
+DATA table30<>+24(SB)/8, $0x3fc745d1745d1746
+DATA table30<>+32(SB)/8, $0x3fc745d1745d1746
+DATA table30<>+40(SB)/8, $0x3fc745d1745d1746
+DATA table30<>+48(SB)/8, $0x3fc745d1745d1746
+DATA table30<>+56(SB)/8, $0x3fc745d1745d1746
 GLOBL table30<>(SB), RODATA|NOPTR, $64
 
-DATA table31<>+0(SB)/8, $0x3fc3b13b13b13b14
-DATA table31<>+8(SB)/8, $0x3fc3b13b13b13b14
-DATA table31<>+16(SB)/8, $0x3fc3b13b13b13b14
-DATA table31<>+24(SB)/8, $0x3fc3b13b13b13b14
-DATA table31<>+32(SB)/8, $0x3fc3b13b13b13b14
-DATA table31<>+40(SB)/8, $0x3fc3b13b13b13b14
-DATA table31<>+48(SB)/8, $0x3fc3b13b13b13b14
-DATA table31<>+56(SB)/8, $0x3fc3b13b13b13b14
+DATA table31<>+0(SB)/8, $0x3fcc71c71c71c71c
+DATA table31<>+8(SB)/8, $0x3fcc71c71c71c71c
+DATA table31<>+16(SB)/8, $0x3fcc71c71c71c71c
+DATA table31<>+24(SB)/8, $0x3fcc71c71c71c71c
+DATA table31<>+32(SB)/8, $0x3fcc71c71c71c71c
+DATA table31<>+40(SB)/8, $0x3fcc71c71c71c71c
+DATA table31<>+48(SB)/8, $0x3fcc71c71c71c71c
+DATA table31<>+56(SB)/8, $0x3fcc71c71c71c71c
 GLOBL table31<>(SB), RODATA|NOPTR, $64
 
-DATA table32<>+0(SB)/8, $0x3fc745d1745d1746
-DATA table32<>+8(SB)/8, $0x3fc745d1745d1746
-DATA table32<>+16(SB)/8, $0x3fc745d1745d1746
-DATA table32<>+24(SB)/8, $0x3fc745d1745d1746
-DATA table32<>+32(SB)/8, $0x3fc745d1745d1746
-DATA table32<>+40(SB)/8, $0x3fc745d1745d1746
-DATA table32<>+48(SB)/8, $0x3fc745d1745d1746
-DATA table32<>+56(SB)/8, $0x3fc745d1745d1746
+DATA table32<>+0(SB)/8, $0x3fd2492492492492
+DATA table32<>+8(SB)/8, $0x3fd2492492492492
+DATA table32<>+16(SB)/8, $0x3fd2492492492492
+DATA table32<>+24(SB)/8, $0x3fd2492492492492
+DATA table32<>+32(SB)/8, $0x3fd2492492492492
+DATA table32<>+40(SB)/8, $0x3fd2492492492492
+DATA table32<>+48(SB)/8, $0x3fd2492492492492
+DATA table32<>+56(SB)/8, $0x3fd2492492492492
 GLOBL table32<>(SB), RODATA|NOPTR, $64
 
-DATA table33<>+0(SB)/8, $0x3fcc71c71c71c71c
-DATA table33<>+8(SB)/8, $0x3fcc71c71c71c71c
-DATA table33<>+16(SB)/8, $0x3fcc71c71c71c71c
-DATA table33<>+24(SB)/8, $0x3fcc71c71c71c71c
-DATA table33<>+32(SB)/8, $0x3fcc71c71c71c71c
-DATA table33<>+40(SB)/8, $0x3fcc71c71c71c71c
-DATA table33<>+48(SB)/8, $0x3fcc71c71c71c71c
-DATA table33<>+56(SB)/8, $0x3fcc71c71c71c71c
+DATA table33<>+0(SB)/8, $0x3fd999999999999a
+DATA table33<>+8(SB)/8, $0x3fd999999999999a
+DATA table33<>+16(SB)/8, $0x3fd999999999999a
+DATA table33<>+24(SB)/8, $0x3fd999999999999a
+DATA table33<>+32(SB)/8, $0x3fd999999999999a
+DATA table33<>+40(SB)/8, $0x3fd999999999999a
+DATA table33<>+48(SB)/8, $0x3fd999999999999a
+DATA table33<>+56(SB)/8, $0x3fd999999999999a
 GLOBL table33<>(SB), RODATA|NOPTR, $64
 
-DATA table34<>+0(SB)/8, $0x3fd2492492492492
-DATA table34<>+8(SB)/8, $0x3fd2492492492492
-DATA table34<>+16(SB)/8, $0x3fd2492492492492
-DATA table34<>+24(SB)/8, $0x3fd2492492492492
-DATA table34<>+32(SB)/8, $0x3fd2492492492492
-DATA table34<>+40(SB)/8, $0x3fd2492492492492
-DATA table34<>+48(SB)/8, $0x3fd2492492492492
-DATA table34<>+56(SB)/8, $0x3fd2492492492492
+DATA table34<>+0(SB)/8, $0x3fe5555555555555
+DATA table34<>+8(SB)/8, $0x3fe5555555555555
+DATA table34<>+16(SB)/8, $0x3fe5555555555555
+DATA table34<>+24(SB)/8, $0x3fe5555555555555
+DATA table34<>+32(SB)/8, $0x3fe5555555555555
+DATA table34<>+40(SB)/8, $0x3fe5555555555555
+DATA table34<>+48(SB)/8, $0x3fe5555555555555
+DATA table34<>+56(SB)/8, $0x3fe5555555555555
 GLOBL table34<>(SB), RODATA|NOPTR, $64
-
-DATA table35<>+0(SB)/8, $0x3fd999999999999a
-DATA table35<>+8(SB)/8, $0x3fd999999999999a
-DATA table35<>+16(SB)/8, $0x3fd999999999999a
-DATA table35<>+24(SB)/8, $0x3fd999999999999a
-DATA table35<>+32(SB)/8, $0x3fd999999999999a
-DATA table35<>+40(SB)/8, $0x3fd999999999999a
-DATA table35<>+48(SB)/8, $0x3fd999999999999a
-DATA table35<>+56(SB)/8, $0x3fd999999999999a
-GLOBL table35<>(SB), RODATA|NOPTR, $64
-
-DATA table36<>+0(SB)/8, $0x3fe5555555555555
-DATA table36<>+8(SB)/8, $0x3fe5555555555555
-DATA table36<>+16(SB)/8, $0x3fe5555555555555
-DATA table36<>+24(SB)/8, $0x3fe5555555555555
-DATA table36<>+32(SB)/8, $0x3fe5555555555555
-DATA table36<>+40(SB)/8, $0x3fe5555555555555
-DATA table36<>+48(SB)/8, $0x3fe5555555555555
-DATA table36<>+56(SB)/8, $0x3fe5555555555555
-GLOBL table36<>(SB), RODATA|NOPTR, $64
 
 // func squaredExponentialAVX512(k []float64, slope []float64, s []float64)
 // Requires: AVX, AVX512DQ, AVX512F
@@ -1650,38 +1618,32 @@ TEXT ·squaredExponentialAVX512(SB), $0-72
 
 each63:
 	VMOVUPD           (DX)(SI*8), Z0
-	VMULPD.BCST       table18<>+0(SB), Z0, Z0
+	VMULPD.BCST       table16<>+0(SB), Z0, Z0
 	VBROADCASTSD      table3<>+0(SB), Z1
 	VMINPD            Z0, Z1, Z1
 	VXORPD.BCST       table4<>+0(SB), Z1, Z1
 	VBROADCASTSD      table6<>+0(SB), Z2
-	VMAXPD            Z1, Z2, Z2
-	VBROADCASTSD      table5<>+0(SB), Z3
-	VMINPD            Z2, Z3, Z2
-	VBROADCASTSD      table8<>+0(SB), Z3
-	VFMADD231PD.BCST  table7<>+0(SB), Z2, Z3
-	VSUBPD.BCST       table8<>+0(SB), Z3, Z4
-	VFNMADD231PD.BCST table9<>+0(SB), Z4, Z2
-	VFNMADD231PD.BCST table10<>+0(SB), Z4, Z2
-	VMOVUPD           table12<>+0(SB), Z5
-	VPERMI2PD         table11<>+0(SB), Z5, Z3
-	VBROADCASTSD      table13<>+0(SB), Z5
-	VFMADD213PD.BCST  table14<>+0(SB), Z2, Z5
-	VFMADD213PD.BCST  table15<>+0(SB), Z2, Z5
-	VFMADD213PD.BCST  table16<>+0(SB), Z2, Z5
-	VFMADD213PD.BCST  table17<>+0(SB), Z2, Z5
-	VFMADD213PD.BCST  table18<>+0(SB), Z2, Z5
-	VFMADD213PD.BCST  table19<>+0(SB), Z2, Z5
-	VMULPD            Z5, Z2, Z2
-	VFMADD231PD       Z2, Z3, Z3
-	VSCALEFPD         Z4, Z3, Z2
-	VCMPPD.BCST       $0x15, table6<>+0(SB), Z1, K1
-	VMOVUPD.Z         Z2, K1, Z1
+	VFMADD231PD.BCST  table5<>+0(SB), Z1, Z2
+	VSUBPD.BCST       table6<>+0(SB), Z2, Z3
+	VFNMADD231PD.BCST table7<>+0(SB), Z3, Z1
+	VFNMADD231PD.BCST table8<>+0(SB), Z3, Z1
+	VMOVUPD           table10<>+0(SB), Z4
+	VPERMI2PD         table9<>+0(SB), Z4, Z2
+	VBROADCASTSD      table11<>+0(SB), Z4
+	VFMADD213PD.BCST  table12<>+0(SB), Z1, Z4
+	VFMADD213PD.BCST  table13<>+0(SB), Z1, Z4
+	VFMADD213PD.BCST  table14<>+0(SB), Z1, Z4
+	VFMADD213PD.BCST  table15<>+0(SB), Z1, Z4
+	VFMADD213PD.BCST  table16<>+0(SB), Z1, Z4
+	VFMADD213PD.BCST  table17<>+0(SB), Z1, Z4
+	VMULPD            Z4, Z1, Z1
+	VFMADD231PD       Z1, Z2, Z2
+	VSCALEFPD         Z3, Z2, Z1
 	VBROADCASTSD      table3<>+0(SB), Z2
 	VCMPPD            $0x15, Z0, Z2, K1
 	VMOVUPD.Z         Z1, K1, Z0
 	VMOVUPD           Z0, (AX)(SI*8)
-	VMULPD.BCST       table37<>+0(SB), Z0, Z0
+	VMULPD.BCST       table35<>+0(SB), Z0, Z0
 	VMOVUPD           Z0, (CX)(SI*8)
 	ADDQ              $0x00000008, SI
 	SUBQ              $0x00000008, BX
@@ -1696,38 +1658,32 @@ done64:
 	VMOVUPD           64(DI)(BX*8), Z0
 	VPMOVQ2M          Z0, K1
 	VMOVUPD.Z         (DX)(SI*8), K1, Z0
-	VMULPD.BCST       table18<>+0(SB), Z0, Z0
+	VMULPD.BCST       table16<>+0(SB), Z0, Z0
 	VBROADCASTSD      table3<>+0(SB), Z1
 	VMINPD            Z0, Z1, Z1
 	VXORPD.BCST       table4<>+0(SB), Z1, Z1
 	VBROADCASTSD      table6<>+0(SB), Z2
-	VMAXPD            Z1, Z2, Z2
-	VBROADCASTSD      table5<>+0(SB), Z3
-	VMINPD            Z2, Z3, Z2
-	VBROADCASTSD      table8<>+0(SB), Z3
-	VFMADD231PD.BCST  table7<>+0(SB), Z2, Z3
-	VSUBPD.BCST       table8<>+0(SB), Z3, Z4
-	VFNMADD231PD.BCST table9<>+0(SB), Z4, Z2
-	VFNMADD231PD.BCST table10<>+0(SB), Z4, Z2
-	VMOVUPD           table12<>+0(SB), Z5
-	VPERMI2PD         table11<>+0(SB), Z5, Z3
-	VBROADCASTSD      table13<>+0(SB), Z5
-	VFMADD213PD.BCST  table14<>+0(SB), Z2, Z5
-	VFMADD213PD.BCST  table15<>+0(SB), Z2, Z5
-	VFMADD213PD.BCST  table16<>+0(SB), Z2, Z5
-	VFMADD213PD.BCST  table17<>+0(SB), Z2, Z5
-	VFMADD213PD.BCST  table18<>+0(SB), Z2, Z5
-	VFMADD213PD.BCST  table19<>+0(SB), Z2, Z5
-	VMULPD            Z5, Z2, Z2
-	VFMADD231PD       Z2, Z3, Z3
-	VSCALEFPD         Z4, Z3, Z2
-	VCMPPD.BCST       $0x15, table6<>+0(SB), Z1, K2
-	VMOVUPD.Z         Z2, K2, Z1
+	VFMADD231PD.BCST  table5<>+0(SB), Z1, Z2
+	VSUBPD.BCST       table6<>+0(SB), Z2, Z3
+	VFNMADD231PD.BCST table7<>+0(SB), Z3, Z1
+	VFNMADD231PD.BCST table8<>+0(SB), Z3, Z1
+	VMOVUPD           table10<>+0(SB), Z4
+	VPERMI2PD         table9<>+0(SB), Z4, Z2
+	VBROADCASTSD      table11<>+0(SB), Z4
+	VFMADD213PD.BCST  table12<>+0(SB), Z1, Z4
+	VFMADD213PD.BCST  table13<>+0(SB), Z1, Z4
+	VFMADD213PD.BCST  table14<>+0(SB), Z1, Z4
+	VFMADD213PD.BCST  table15<>+0(SB), Z1, Z4
+	VFMADD213PD.BCST  table16<>+0(SB), Z1, Z4
+	VFMADD213PD.BCST  table17<>+0(SB), Z1, Z4
+	VMULPD            Z4, Z1, Z1
+	VFMADD231PD       Z1, Z2, Z2
+	VSCALEFPD         Z3, Z2, Z1
 	VBROADCASTSD      table3<>+0(SB), Z2
 	VCMPPD            $0x15, Z0, Z2, K2
 	VMOVUPD.Z         Z1, K2, Z0
 	VMOVUPD           Z0, K1, (AX)(SI*8)
-	VMULPD.BCST       table37<>+0(SB), Z0, Z0
+	VMULPD.BCST       table35<>+0(SB), Z0, Z0
 	VMOVUPD           Z0, K1, (CX)(SI*8)
 
 done65:
@@ -1741,33 +1697,27 @@ alone61:
 
 each66:
 	VMOVUPD           (DX)(BX*8), Z0
-	VMULPD.BCST       table18<>+0(SB), Z0, Z0
+	VMULPD.BCST       table16<>+0(SB), Z0, Z0
 	VBROADCASTSD      table3<>+0(SB), Z1
 	VMINPD            Z0, Z1, Z1
 	VXORPD.BCST       table4<>+0(SB), Z1, Z1
 	VBROADCASTSD      table6<>+0(SB), Z2
-	VMAXPD            Z1, Z2, Z2
-	VBROADCASTSD      table5<>+0(SB), Z3
-	VMINPD            Z2, Z3, Z2
-	VBROADCASTSD      table8<>+0(SB), Z3
-	VFMADD231PD.BCST  table7<>+0(SB), Z2, Z3
-	VSUBPD.BCST       table8<>+0(SB), Z3, Z4
-	VFNMADD231PD.BCST table9<>+0(SB), Z4, Z2
-	VFNMADD231PD.BCST table10<>+0(SB), Z4, Z2
-	VMOVUPD           table12<>+0(SB), Z5
-	VPERMI2PD         table11<>+0(SB), Z5, Z3
-	VBROADCASTSD      table13<>+0(SB), Z5
-	VFMADD213PD.BCST  table14<>+0(SB), Z2, Z5
-	VFMADD213PD.BCST  table15<>+0(SB), Z2, Z5
-	VFMADD213PD.BCST  table16<>+0(SB), Z2, Z5
-	VFMADD213PD.BCST  table17<>+0(SB), Z2, Z5
-	VFMADD213PD.BCST  table18<>+0(SB), Z2, Z5
-	VFMADD213PD.BCST  table19<>+0(SB), Z2, Z5
-	VMULPD            Z5, Z2, Z2
-	VFMADD231PD       Z2, Z3, Z3
-	VSCALEFPD         Z4, Z3, Z2
-	VCMPPD.BCST       $0x15, table6<>+0(SB), Z1, K1
-	VMOVUPD.Z         Z2, K1, Z1
+	VFMADD231PD.BCST  table5<>+0(SB), Z1, Z2
+	VSUBPD.BCST       table6<>+0(SB), Z2, Z3
+	VFNMADD231PD.BCST table7<>+0(SB), Z3, Z1
+	VFNMADD231PD.BCST table8<>+0(SB), Z3, Z1
+	VMOVUPD           table10<>+0(SB), Z4
+	VPERMI2PD         table9<>+0(SB), Z4, Z2
+	VBROADCASTSD      table11<>+0(SB), Z4
+	VFMADD213PD.BCST  table12<>+0(SB), Z1, Z4
+	VFMADD213PD.BCST  table13<>+0(SB), Z1, Z4
+	VFMADD213PD.BCST  table14<>+0(SB), Z1, Z4
+	VFMADD213PD.BCST  table15<>+0(SB), Z1, Z4
+	VFMADD213PD.BCST  table16<>+0(SB), Z1, Z4
+	VFMADD213PD.BCST  table17<>+0(SB), Z1, Z4
+	VMULPD            Z4, Z1, Z1
+	VFMADD231PD       Z1, Z2, Z2
+	VSCALEFPD         Z3, Z2, Z1
 	VBROADCASTSD      table3<>+0(SB), Z2
 	VCMPPD            $0x15, Z0, Z2, K1
 	VMOVUPD.Z         Z1, K1, Z0
@@ -1785,33 +1735,27 @@ done67:
 	VMOVUPD           64(SI)(CX*8), Z0
 	VPMOVQ2M          Z0, K1
 	VMOVUPD.Z         (DX)(BX*8), K1, Z0
-	VMULPD.BCST       table18<>+0(SB), Z0, Z0
+	VMULPD.BCST       table16<>+0(SB), Z0, Z0
 	VBROADCASTSD      table3<>+0(SB), Z1
 	VMINPD            Z0, Z1, Z1
 	VXORPD.BCST       table4<>+0(SB), Z1, Z1
 	VBROADCASTSD      table6<>+0(SB), Z2
-	VMAXPD            Z1, Z2, Z2
-	VBROADCASTSD      table5<>+0(SB), Z3
-	VMINPD            Z2, Z3, Z2
-	VBROADCASTSD      table8<>+0(SB), Z3
-	VFMADD231PD.BCST  table7<>+0(SB), Z2, Z3
-	VSUBPD.BCST       table8<>+0(SB), Z3, Z4
-	VFNMADD231PD.BCST table9<>+0(SB), Z4, Z2
-	VFNMADD231PD.BCST table10<>+0(SB), Z4, Z2
-	VMOVUPD           table12<>+0(SB), Z5
-	VPERMI2PD         table11<>+0(SB), Z5, Z3
-	VBROADCASTSD      table13<>+0(SB), Z5
-	VFMADD213PD.BCST  table14<>+0(SB), Z2, Z5
-	VFMADD213PD.BCST  table15<>+0(SB), Z2, Z5
-	VFMADD213PD.BCST  table16<>+0(SB), Z2, Z5
-	VFMADD213PD.BCST  table17<>+0(SB), Z2, Z5
-	VFMADD213PD.BCST  table18<>+0(SB), Z2, Z5
-	VFMADD213PD.BCST  table19<>+0(SB), Z2, Z5
-	VMULPD            Z5, Z2, Z2
-	VFMADD231PD       Z2, Z3, Z3
-	VSCALEFPD         Z4, Z3, Z2
-	VCMPPD.BCST       $0x15, table6<>+0(SB), Z1, K2
-	VMOVUPD.Z         Z2, K2, Z1
+	VFMADD231PD.BCST  table5<>+0(SB), Z1, Z2
+	VSUBPD.BCST       table6<>+0(SB), Z2, Z3
+	VFNMADD231PD.BCST table7<>+0(SB), Z3, Z1
+	VFNMADD231PD.BCST table8<>+0(SB), Z3, Z1
+	VMOVUPD           table10<>+0(SB), Z4
+	VPERMI2PD         table9<>+0(SB), Z4, Z2
+	VBROADCASTSD      table11<>+0(SB), Z4
+	VFMADD213PD.BCST  table12<>+0(SB), Z1, Z4
+	VFMADD213PD.BCST  table13<>+0(SB), Z1, Z4
+	VFMADD213PD.BCST  table14<>+0(SB), Z1, Z4
+	VFMADD213PD.BCST  table15<>+0(SB), Z1, Z4
+	VFMADD213PD.BCST  table16<>+0(SB), Z1, Z4
+	VFMADD213PD.BCST  table17<>+0(SB), Z1, Z4
+	VMULPD            Z4, Z1, Z1
+	VFMADD231PD       Z1, Z2, Z2
+	VSCALEFPD         Z3, Z2, Z1
 	VBROADCASTSD      table3<>+0(SB), Z2
 	VCMPPD            $0x15, Z0, Z2, K2
 	VMOVUPD.Z         Z1, K2, Z0
@@ -1822,15 +1766,15 @@ done62:
 	VZEROUPPER
 	RET
 
-DATA table37<>+0(SB)/8, $0xbfe0000000000000
-DATA table37<>+8(SB)/8, $0xbfe0000000000000
-DATA table37<>+16(SB)/8, $0xbfe0000000000000
-DATA table37<>+24(SB)/8, $0xbfe0000000000000
-DATA table37<>+32(SB)/8, $0xbfe0000000000000
-DATA table37<>+40(SB)/8, $0xbfe0000000000000
-DATA table37<>+48(SB)/8, $0xbfe0000000000000
-DATA table37<>+56(SB)/8, $0xbfe0000000000000
-GLOBL table37<>(SB), RODATA|NOPTR, $64
+DATA table35<>+0(SB)/8, $0xbfe0000000000000
+DATA table35<>+8(SB)/8, $0xbfe0000000000000
+DATA table35<>+16(SB)/8, $0xbfe0000000000000
+DATA table35<>+24(SB)/8, $0xbfe0000000000000
+DATA table35<>+32(SB)/8, $0xbfe0000000000000
+DATA table35<>+40(SB)/8, $0xbfe0000000000000
+DATA table35<>+48(SB)/8, $0xbfe0000000000000
+DATA table35<>+56(SB)/8, $0xbfe0000000000000
+GLOBL table35<>(SB), RODATA|NOPTR, $64
 
 // func matern12AVX512(k []float64, slope []float64, s []float64)
 // Requires: AVX, AVX512DQ, AVX512F
@@ -1848,23 +1792,23 @@ TEXT ·matern12AVX512(SB), $0-72
 
 each71:
 	VMOVUPD      (DX)(SI*8), Z0
-	VBROADCASTSD table39<>+0(SB), Z1
+	VBROADCASTSD table37<>+0(SB), Z1
 	VMAXPD       Z0, Z1, Z1
-	VBROADCASTSD table38<>+0(SB), Z2
+	VBROADCASTSD table36<>+0(SB), Z2
 	VMINPD       Z1, Z2, Z1
 	VRSQRT14PD   Z1, Z2
 	VMULPD       Z2, Z1, Z3
-	VMULPD.BCST  table18<>+0(SB), Z2, Z2
-	VBROADCASTSD table18<>+0(SB), Z4
+	VMULPD.BCST  table16<>+0(SB), Z2, Z2
+	VBROADCASTSD table16<>+0(SB), Z4
 	VFNMADD231PD Z2, Z3, Z4
 	VFMADD231PD  Z4, Z3, Z3
 	VFMADD231PD  Z4, Z2, Z2
 	VFNMADD231PD Z3, Z3, Z1
 	VFMADD231PD  Z2, Z1, Z3
 	VMOVUPD      Z3, (AX)(SI*8)
-	VCMPPD.BCST  $0x1e, table40<>+0(SB), Z0, K1
+	VCMPPD.BCST  $0x1e, table38<>+0(SB), Z0, K1
 	VADDPD       Z2, Z2, Z0
-	VBROADCASTSD table18<>+0(SB), Z1
+	VBROADCASTSD table16<>+0(SB), Z1
 	VFNMADD231PD Z2, Z3, Z1
 	VMOVUPD      Z2, Z2
 	VFMADD231PD  Z1, Z0, Z2
@@ -1884,23 +1828,23 @@ done72:
 	VMOVUPD      64(DI)(BX*8), Z0
 	VPMOVQ2M     Z0, K1
 	VMOVUPD.Z    (DX)(SI*8), K1, Z0
-	VBROADCASTSD table39<>+0(SB), Z1
+	VBROADCASTSD table37<>+0(SB), Z1
 	VMAXPD       Z0, Z1, Z1
-	VBROADCASTSD table38<>+0(SB), Z2
+	VBROADCASTSD table36<>+0(SB), Z2
 	VMINPD       Z1, Z2, Z1
 	VRSQRT14PD   Z1, Z2
 	VMULPD       Z2, Z1, Z3
-	VMULPD.BCST  table18<>+0(SB), Z2, Z2
-	VBROADCASTSD table18<>+0(SB), Z4
+	VMULPD.BCST  table16<>+0(SB), Z2, Z2
+	VBROADCASTSD table16<>+0(SB), Z4
 	VFNMADD231PD Z2, Z3, Z4
 	VFMADD231PD  Z4, Z3, Z3
 	VFMADD231PD  Z4, Z2, Z2
 	VFNMADD231PD Z3, Z3, Z1
 	VFMADD231PD  Z2, Z1, Z3
 	VMOVUPD      Z3, K1, (AX)(SI*8)
-	VCMPPD.BCST  $0x1e, table40<>+0(SB), Z0, K2
+	VCMPPD.BCST  $0x1e, table38<>+0(SB), Z0, K2
 	VADDPD       Z2, Z2, Z0
-	VBROADCASTSD table18<>+0(SB), Z1
+	VBROADCASTSD table16<>+0(SB), Z1
 	VFNMADD231PD Z2, Z3, Z1
 	VMOVUPD      Z2, Z2
 	VFMADD231PD  Z1, Z0, Z2
@@ -1920,28 +1864,22 @@ each74:
 	VMINPD            Z0, Z1, Z1
 	VXORPD.BCST       table4<>+0(SB), Z1, Z1
 	VBROADCASTSD      table6<>+0(SB), Z2
-	VMAXPD            Z1, Z2, Z2
-	VBROADCASTSD      table5<>+0(SB), Z3
-	VMINPD            Z2, Z3, Z2
-	VBROADCASTSD      table8<>+0(SB), Z3
-	VFMADD231PD.BCST  table7<>+0(SB), Z2, Z3
-	VSUBPD.BCST       table8<>+0(SB), Z3, Z4
-	VFNMADD231PD.BCST table9<>+0(SB), Z4, Z2
-	VFNMADD231PD.BCST table10<>+0(SB), Z4, Z2
-	VMOVUPD           table12<>+0(SB), Z5
-	VPERMI2PD         table11<>+0(SB), Z5, Z3
-	VBROADCASTSD      table13<>+0(SB), Z5
-	VFMADD213PD.BCST  table14<>+0(SB), Z2, Z5
-	VFMADD213PD.BCST  table15<>+0(SB), Z2, Z5
-	VFMADD213PD.BCST  table16<>+0(SB), Z2, Z5
-	VFMADD213PD.BCST  table17<>+0(SB), Z2, Z5
-	VFMADD213PD.BCST  table18<>+0(SB), Z2, Z5
-	VFMADD213PD.BCST  table19<>+0(SB), Z2, Z5
-	VMULPD            Z5, Z2, Z2
-	VFMADD231PD       Z2, Z3, Z3
-	VSCALEFPD         Z4, Z3, Z2
-	VCMPPD.BCST       $0x15, table6<>+0(SB), Z1, K1
-	VMOVUPD.Z         Z2, K1, Z1
+	VFMADD231PD.BCST  table5<>+0(SB), Z1, Z2
+	VSUBPD.BCST       table6<>+0(SB), Z2, Z3
+	VFNMADD231PD.BCST table7<>+0(SB), Z3, Z1
+	VFNMADD231PD.BCST table8<>+0(SB), Z3, Z1
+	VMOVUPD           table10<>+0(SB), Z4
+	VPERMI2PD         table9<>+0(SB), Z4, Z2
+	VBROADCASTSD      table11<>+0(SB), Z4
+	VFMADD213PD.BCST  table12<>+0(SB), Z1, Z4
+	VFMADD213PD.BCST  table13<>+0(SB), Z1, Z4
+	VFMADD213PD.BCST  table14<>+0(SB), Z1, Z4
+	VFMADD213PD.BCST  table15<>+0(SB), Z1, Z4
+	VFMADD213PD.BCST  table16<>+0(SB), Z1, Z4
+	VFMADD213PD.BCST  table17<>+0(SB), Z1, Z4
+	VMULPD            Z4, Z1, Z1
+	VFMADD231PD       Z1, Z2, Z2
+	VSCALEFPD         Z3, Z2, Z1
 	VBROADCASTSD      table3<>+0(SB), Z2
 	VCMPPD            $0x15, Z0, Z2, K1
 	VMOVUPD.Z         Z1, K1, Z0
@@ -1966,28 +1904,22 @@ done75:
 	VMINPD            Z0, Z1, Z1
 	VXORPD.BCST       table4<>+0(SB), Z1, Z1
 	VBROADCASTSD      table6<>+0(SB), Z2
-	VMAXPD            Z1, Z2, Z2
-	VBROADCASTSD      table5<>+0(SB), Z3
-	VMINPD            Z2, Z3, Z2
-	VBROADCASTSD      table8<>+0(SB), Z3
-	VFMADD231PD.BCST  table7<>+0(SB), Z2, Z3
-	VSUBPD.BCST       table8<>+0(SB), Z3, Z4
-	VFNMADD231PD.BCST table9<>+0(SB), Z4, Z2
-	VFNMADD231PD.BCST table10<>+0(SB), Z4, Z2
-	VMOVUPD           table12<>+0(SB), Z5
-	VPERMI2PD         table11<>+0(SB), Z5, Z3
-	VBROADCASTSD      table13<>+0(SB), Z5
-	VFMADD213PD.BCST  table14<>+0(SB), Z2, Z5
-	VFMADD213PD.BCST  table15<>+0(SB), Z2, Z5
-	VFMADD213PD.BCST  table16<>+0(SB), Z2, Z5
-	VFMADD213PD.BCST  table17<>+0(SB), Z2, Z5
-	VFMADD213PD.BCST  table18<>+0(SB), Z2, Z5
-	VFMADD213PD.BCST  table19<>+0(SB), Z2, Z5
-	VMULPD            Z5, Z2, Z2
-	VFMADD231PD       Z2, Z3, Z3
-	VSCALEFPD         Z4, Z3, Z2
-	VCMPPD.BCST       $0x15, table6<>+0(SB), Z1, K2
-	VMOVUPD.Z         Z2, K2, Z1
+	VFMADD231PD.BCST  table5<>+0(SB), Z1, Z2
+	VSUBPD.BCST       table6<>+0(SB), Z2, Z3
+	VFNMADD231PD.BCST table7<>+0(SB), Z3, Z1
+	VFNMADD231PD.BCST table8<>+0(SB), Z3, Z1
+	VMOVUPD           table10<>+0(SB), Z4
+	VPERMI2PD         table9<>+0(SB), Z4, Z2
+	VBROADCASTSD      table11<>+0(SB), Z4
+	VFMADD213PD.BCST  table12<>+0(SB), Z1, Z4
+	VFMADD213PD.BCST  table13<>+0(SB), Z1, Z4
+	VFMADD213PD.BCST  table14<>+0(SB), Z1, Z4
+	VFMADD213PD.BCST  table15<>+0(SB), Z1, Z4
+	VFMADD213PD.BCST  table16<>+0(SB), Z1, Z4
+	VFMADD213PD.BCST  table17<>+0(SB), Z1, Z4
+	VMULPD            Z4, Z1, Z1
+	VFMADD231PD       Z1, Z2, Z2
+	VSCALEFPD         Z3, Z2, Z1
 	VBROADCASTSD      table3<>+0(SB), Z2
 	VCMPPD            $0x15, Z0, Z2, K2
 	VMOVUPD.Z         Z1, K2, Z0
@@ -2007,14 +1939,14 @@ alone69:
 
 each77:
 	VMOVUPD      (DX)(BX*8), Z0
-	VBROADCASTSD table39<>+0(SB), Z1
+	VBROADCASTSD table37<>+0(SB), Z1
 	VMAXPD       Z0, Z1, Z0
-	VBROADCASTSD table38<>+0(SB), Z1
+	VBROADCASTSD table36<>+0(SB), Z1
 	VMINPD       Z0, Z1, Z0
 	VRSQRT14PD   Z0, Z1
 	VMULPD       Z1, Z0, Z2
-	VMULPD.BCST  table18<>+0(SB), Z1, Z1
-	VBROADCASTSD table18<>+0(SB), Z3
+	VMULPD.BCST  table16<>+0(SB), Z1, Z1
+	VBROADCASTSD table16<>+0(SB), Z3
 	VFNMADD231PD Z1, Z2, Z3
 	VFMADD231PD  Z3, Z2, Z2
 	VFMADD231PD  Z3, Z1, Z1
@@ -2034,14 +1966,14 @@ done78:
 	VMOVUPD      64(SI)(CX*8), Z0
 	VPMOVQ2M     Z0, K1
 	VMOVUPD.Z    (DX)(BX*8), K1, Z0
-	VBROADCASTSD table39<>+0(SB), Z1
+	VBROADCASTSD table37<>+0(SB), Z1
 	VMAXPD       Z0, Z1, Z0
-	VBROADCASTSD table38<>+0(SB), Z1
+	VBROADCASTSD table36<>+0(SB), Z1
 	VMINPD       Z0, Z1, Z0
 	VRSQRT14PD   Z0, Z1
 	VMULPD       Z1, Z0, Z2
-	VMULPD.BCST  table18<>+0(SB), Z1, Z1
-	VBROADCASTSD table18<>+0(SB), Z3
+	VMULPD.BCST  table16<>+0(SB), Z1, Z1
+	VBROADCASTSD table16<>+0(SB), Z3
 	VFNMADD231PD Z1, Z2, Z3
 	VFMADD231PD  Z3, Z2, Z2
 	VFMADD231PD  Z3, Z1, Z1
@@ -2061,28 +1993,22 @@ each80:
 	VMINPD            Z0, Z1, Z1
 	VXORPD.BCST       table4<>+0(SB), Z1, Z1
 	VBROADCASTSD      table6<>+0(SB), Z2
-	VMAXPD            Z1, Z2, Z2
-	VBROADCASTSD      table5<>+0(SB), Z3
-	VMINPD            Z2, Z3, Z2
-	VBROADCASTSD      table8<>+0(SB), Z3
-	VFMADD231PD.BCST  table7<>+0(SB), Z2, Z3
-	VSUBPD.BCST       table8<>+0(SB), Z3, Z4
-	VFNMADD231PD.BCST table9<>+0(SB), Z4, Z2
-	VFNMADD231PD.BCST table10<>+0(SB), Z4, Z2
-	VMOVUPD           table12<>+0(SB), Z5
-	VPERMI2PD         table11<>+0(SB), Z5, Z3
-	VBROADCASTSD      table13<>+0(SB), Z5
-	VFMADD213PD.BCST  table14<>+0(SB), Z2, Z5
-	VFMADD213PD.BCST  table15<>+0(SB), Z2, Z5
-	VFMADD213PD.BCST  table16<>+0(SB), Z2, Z5
-	VFMADD213PD.BCST  table17<>+0(SB), Z2, Z5
-	VFMADD213PD.BCST  table18<>+0(SB), Z2, Z5
-	VFMADD213PD.BCST  table19<>+0(SB), Z2, Z5
-	VMULPD            Z5, Z2, Z2
-	VFMADD231PD       Z2, Z3, Z3
-	VSCALEFPD         Z4, Z3, Z2
-	VCMPPD.BCST       $0x15, table6<>+0(SB), Z1, K1
-	VMOVUPD.Z         Z2, K1, Z1
+	VFMADD231PD.BCST  table5<>+0(SB), Z1, Z2
+	VSUBPD.BCST       table6<>+0(SB), Z2, Z3
+	VFNMADD231PD.BCST table7<>+0(SB), Z3, Z1
+	VFNMADD231PD.BCST table8<>+0(SB), Z3, Z1
+	VMOVUPD           table10<>+0(SB), Z4
+	VPERMI2PD         table9<>+0(SB), Z4, Z2
+	VBROADCASTSD      table11<>+0(SB), Z4
+	VFMADD213PD.BCST  table12<>+0(SB), Z1, Z4
+	VFMADD213PD.BCST  table13<>+0(SB), Z1, Z4
+	VFMADD213PD.BCST  table14<>+0(SB), Z1, Z4
+	VFMADD213PD.BCST  table15<>+0(SB), Z1, Z4
+	VFMADD213PD.BCST  table16<>+0(SB), Z1, Z4
+	VFMADD213PD.BCST  table17<>+0(SB), Z1, Z4
+	VMULPD            Z4, Z1, Z1
+	VFMADD231PD       Z1, Z2, Z2
+	VSCALEFPD         Z3, Z2, Z1
 	VBROADCASTSD      table3<>+0(SB), Z2
 	VCMPPD            $0x15, Z0, Z2, K1
 	VMOVUPD.Z         Z1, K1, Z0
@@ -2104,28 +2030,22 @@ done81:
 	VMINPD            Z0, Z1, Z1
 	VXORPD.BCST       table4<>+0(SB), Z1, Z1
 	VBROADCASTSD      table6<>+0(SB), Z2
-	VMAXPD            Z1, Z2, Z2
-	VBROADCASTSD      table5<>+0(SB), Z3
-	VMINPD            Z2, Z3, Z2
-	VBROADCASTSD      table8<>+0(SB), Z3
-	VFMADD231PD.BCST  table7<>+0(SB), Z2, Z3
-	VSUBPD.BCST       table8<>+0(SB), Z3, Z4
-	VFNMADD231PD.BCST table9<>+0(SB), Z4, Z2
-	VFNMADD231PD.BCST table10<>+0(SB), Z4, Z2
-	VMOVUPD           table12<>+0(SB), Z5
-	VPERMI2PD         table11<>+0(SB), Z5, Z3
-	VBROADCASTSD      table13<>+0(SB), Z5
-	VFMADD213PD.BCST  table14<>+0(SB), Z2, Z5
-	VFMADD213PD.BCST  table15<>+0(SB), Z2, Z5
-	VFMADD213PD.BCST  table16<>+0(SB), Z2, Z5
-	VFMADD213PD.BCST  table17<>+0(SB), Z2, Z5
-	VFMADD213PD.BCST  table18<>+0(SB), Z2, Z5
-	VFMADD213PD.BCST  table19<>+0(SB), Z2, Z5
-	VMULPD            Z5, Z2, Z2
-	VFMADD231PD       Z2, Z3, Z3
-	VSCALEFPD         Z4, Z3, Z2
-	VCMPPD.BCST       $0x15, table6<>+0(SB), Z1, K2
-	VMOVUPD.Z         Z2, K2, Z1
+	VFMADD231PD.BCST  table5<>+0(SB), Z1, Z2
+	VSUBPD.BCST       table6<>+0(SB), Z2, Z3
+	VFNMADD231PD.BCST table7<>+0(SB), Z3, Z1
+	VFNMADD231PD.BCST table8<>+0(SB), Z3, Z1
+	VMOVUPD           table10<>+0(SB), Z4
+	VPERMI2PD         table9<>+0(SB), Z4, Z2
+	VBROADCASTSD      table11<>+0(SB), Z4
+	VFMADD213PD.BCST  table12<>+0(SB), Z1, Z4
+	VFMADD213PD.BCST  table13<>+0(SB), Z1, Z4
+	VFMADD213PD.BCST  table14<>+0(SB), Z1, Z4
+	VFMADD213PD.BCST  table15<>+0(SB), Z1, Z4
+	VFMADD213PD.BCST  table16<>+0(SB), Z1, Z4
+	VFMADD213PD.BCST  table17<>+0(SB), Z1, Z4
+	VMULPD            Z4, Z1, Z1
+	VFMADD231PD       Z1, Z2, Z2
+	VSCALEFPD         Z3, Z2, Z1
 	VBROADCASTSD      table3<>+0(SB), Z2
 	VCMPPD            $0x15, Z0, Z2, K2
 	VMOVUPD.Z         Z1, K2, Z0
@@ -2136,35 +2056,35 @@ done70:
 	VZEROUPPER
 	RET
 
-DATA table38<>+0(SB)/8, $0x4197d78400000000
-DATA table38<>+8(SB)/8, $0x4197d78400000000
-DATA table38<>+16(SB)/8, $0x4197d78400000000
-DATA table38<>+24(SB)/8, $0x4197d78400000000
-DATA table38<>+32(SB)/8, $0x4197d78400000000
-DATA table38<>+40(SB)/8, $0x4197d78400000000
-DATA table38<>+48(SB)/8, $0x4197d78400000000
-DATA table38<>+56(SB)/8, $0x4197d78400000000
+DATA table36<>+0(SB)/8, $0x4197d78400000000
+DATA table36<>+8(SB)/8, $0x4197d78400000000
+DATA table36<>+16(SB)/8, $0x4197d78400000000
+DATA table36<>+24(SB)/8, $0x4197d78400000000
+DATA table36<>+32(SB)/8, $0x4197d78400000000
+DATA table36<>+40(SB)/8, $0x4197d78400000000
+DATA table36<>+48(SB)/8, $0x4197d78400000000
+DATA table36<>+56(SB)/8, $0x4197d78400000000
+GLOBL table36<>(SB), RODATA|NOPTR, $64
+
+DATA table37<>+0(SB)/8, $0x16687e92154ef7ac
+DATA table37<>+8(SB)/8, $0x16687e92154ef7ac
+DATA table37<>+16(SB)/8, $0x16687e92154ef7ac
+DATA table37<>+24(SB)/8, $0x16687e92154ef7ac
+DATA table37<>+32(SB)/8, $0x16687e92154ef7ac
+DATA table37<>+40(SB)/8, $0x16687e92154ef7ac
+DATA table37<>+48(SB)/8, $0x16687e92154ef7ac
+DATA table37<>+56(SB)/8, $0x16687e92154ef7ac
+GLOBL table37<>(SB), RODATA|NOPTR, $64
+
+DATA table38<>+0(SB)/8, $0x2d404bd984990e6f
+DATA table38<>+8(SB)/8, $0x2d404bd984990e6f
+DATA table38<>+16(SB)/8, $0x2d404bd984990e6f
+DATA table38<>+24(SB)/8, $0x2d404bd984990e6f
+DATA table38<>+32(SB)/8, $0x2d404bd984990e6f
+DATA table38<>+40(SB)/8, $0x2d404bd984990e6f
+DATA table38<>+48(SB)/8, $0x2d404bd984990e6f
+DATA table38<>+56(SB)/8, $0x2d404bd984990e6f
 GLOBL table38<>(SB), RODATA|NOPTR, $64
-
-DATA table39<>+0(SB)/8, $0x16687e92154ef7ac
-DATA table39<>+8(SB)/8, $0x16687e92154ef7ac
-DATA table39<>+16(SB)/8, $0x16687e92154ef7ac
-DATA table39<>+24(SB)/8, $0x16687e92154ef7ac
-DATA table39<>+32(SB)/8, $0x16687e92154ef7ac
-DATA table39<>+40(SB)/8, $0x16687e92154ef7ac
-DATA table39<>+48(SB)/8, $0x16687e92154ef7ac
-DATA table39<>+56(SB)/8, $0x16687e92154ef7ac
-GLOBL table39<>(SB), RODATA|NOPTR, $64
-
-DATA table40<>+0(SB)/8, $0x2d404bd984990e6f
-DATA table40<>+8(SB)/8, $0x2d404bd984990e6f
-DATA table40<>+16(SB)/8, $0x2d404bd984990e6f
-DATA table40<>+24(SB)/8, $0x2d404bd984990e6f
-DATA table40<>+32(SB)/8, $0x2d404bd984990e6f
-DATA table40<>+40(SB)/8, $0x2d404bd984990e6f
-DATA table40<>+48(SB)/8, $0x2d404bd984990e6f
-DATA table40<>+56(SB)/8, $0x2d404bd984990e6f
-GLOBL table40<>(SB), RODATA|NOPTR, $64
 
 // func matern32AVX512(k []float64, slope []float64, s []float64)
 // Requires: AVX, AVX512DQ, AVX512F
@@ -2182,15 +2102,15 @@ TEXT ·matern32AVX512(SB), $0-72
 
 each85:
 	VMOVUPD      (DX)(SI*8), Z0
-	VMULPD.BCST  table41<>+0(SB), Z0, Z0
-	VBROADCASTSD table39<>+0(SB), Z1
+	VMULPD.BCST  table39<>+0(SB), Z0, Z0
+	VBROADCASTSD table37<>+0(SB), Z1
 	VMAXPD       Z0, Z1, Z0
-	VBROADCASTSD table38<>+0(SB), Z1
+	VBROADCASTSD table36<>+0(SB), Z1
 	VMINPD       Z0, Z1, Z0
 	VRSQRT14PD   Z0, Z1
 	VMULPD       Z1, Z0, Z2
-	VMULPD.BCST  table18<>+0(SB), Z1, Z1
-	VBROADCASTSD table18<>+0(SB), Z3
+	VMULPD.BCST  table16<>+0(SB), Z1, Z1
+	VBROADCASTSD table16<>+0(SB), Z3
 	VFNMADD231PD Z1, Z2, Z3
 	VFMADD231PD  Z3, Z2, Z2
 	VFMADD231PD  Z3, Z1, Z1
@@ -2210,15 +2130,15 @@ done86:
 	VMOVUPD      64(DI)(BX*8), Z0
 	VPMOVQ2M     Z0, K1
 	VMOVUPD.Z    (DX)(SI*8), K1, Z0
-	VMULPD.BCST  table41<>+0(SB), Z0, Z0
-	VBROADCASTSD table39<>+0(SB), Z1
+	VMULPD.BCST  table39<>+0(SB), Z0, Z0
+	VBROADCASTSD table37<>+0(SB), Z1
 	VMAXPD       Z0, Z1, Z0
-	VBROADCASTSD table38<>+0(SB), Z1
+	VBROADCASTSD table36<>+0(SB), Z1
 	VMINPD       Z0, Z1, Z0
 	VRSQRT14PD   Z0, Z1
 	VMULPD       Z1, Z0, Z2
-	VMULPD.BCST  table18<>+0(SB), Z1, Z1
-	VBROADCASTSD table18<>+0(SB), Z3
+	VMULPD.BCST  table16<>+0(SB), Z1, Z1
+	VBROADCASTSD table16<>+0(SB), Z3
 	VFNMADD231PD Z1, Z2, Z3
 	VFMADD231PD  Z3, Z2, Z2
 	VFMADD231PD  Z3, Z1, Z1
@@ -2238,36 +2158,30 @@ each88:
 	VMINPD            Z0, Z1, Z1
 	VXORPD.BCST       table4<>+0(SB), Z1, Z1
 	VBROADCASTSD      table6<>+0(SB), Z2
-	VMAXPD            Z1, Z2, Z2
-	VBROADCASTSD      table5<>+0(SB), Z3
-	VMINPD            Z2, Z3, Z2
-	VBROADCASTSD      table8<>+0(SB), Z3
-	VFMADD231PD.BCST  table7<>+0(SB), Z2, Z3
-	VSUBPD.BCST       table8<>+0(SB), Z3, Z4
-	VFNMADD231PD.BCST table9<>+0(SB), Z4, Z2
-	VFNMADD231PD.BCST table10<>+0(SB), Z4, Z2
-	VMOVUPD           table12<>+0(SB), Z5
-	VPERMI2PD         table11<>+0(SB), Z5, Z3
-	VBROADCASTSD      table13<>+0(SB), Z5
-	VFMADD213PD.BCST  table14<>+0(SB), Z2, Z5
-	VFMADD213PD.BCST  table15<>+0(SB), Z2, Z5
-	VFMADD213PD.BCST  table16<>+0(SB), Z2, Z5
-	VFMADD213PD.BCST  table17<>+0(SB), Z2, Z5
-	VFMADD213PD.BCST  table18<>+0(SB), Z2, Z5
-	VFMADD213PD.BCST  table19<>+0(SB), Z2, Z5
-	VMULPD            Z5, Z2, Z2
-	VFMADD231PD       Z2, Z3, Z3
-	VSCALEFPD         Z4, Z3, Z2
-	VCMPPD.BCST       $0x15, table6<>+0(SB), Z1, K1
-	VMOVUPD.Z         Z2, K1, Z1
+	VFMADD231PD.BCST  table5<>+0(SB), Z1, Z2
+	VSUBPD.BCST       table6<>+0(SB), Z2, Z3
+	VFNMADD231PD.BCST table7<>+0(SB), Z3, Z1
+	VFNMADD231PD.BCST table8<>+0(SB), Z3, Z1
+	VMOVUPD           table10<>+0(SB), Z4
+	VPERMI2PD         table9<>+0(SB), Z4, Z2
+	VBROADCASTSD      table11<>+0(SB), Z4
+	VFMADD213PD.BCST  table12<>+0(SB), Z1, Z4
+	VFMADD213PD.BCST  table13<>+0(SB), Z1, Z4
+	VFMADD213PD.BCST  table14<>+0(SB), Z1, Z4
+	VFMADD213PD.BCST  table15<>+0(SB), Z1, Z4
+	VFMADD213PD.BCST  table16<>+0(SB), Z1, Z4
+	VFMADD213PD.BCST  table17<>+0(SB), Z1, Z4
+	VMULPD            Z4, Z1, Z1
+	VFMADD231PD       Z1, Z2, Z2
+	VSCALEFPD         Z3, Z2, Z1
 	VBROADCASTSD      table3<>+0(SB), Z2
 	VCMPPD            $0x15, Z0, Z2, K1
 	VMOVUPD.Z         Z1, K1, Z1
-	VBROADCASTSD      table19<>+0(SB), Z2
-	VFMADD213PD.BCST  table19<>+0(SB), Z0, Z2
+	VBROADCASTSD      table17<>+0(SB), Z2
+	VFMADD213PD.BCST  table17<>+0(SB), Z0, Z2
 	VMULPD            Z2, Z1, Z0
 	VMOVUPD           Z0, (AX)(BX*8)
-	VBROADCASTSD      table42<>+0(SB), Z0
+	VBROADCASTSD      table40<>+0(SB), Z0
 	VMULPD            Z0, Z1, Z0
 	VMOVUPD           Z0, (CX)(BX*8)
 	ADDQ              $0x00000008, BX
@@ -2287,36 +2201,30 @@ done89:
 	VMINPD            Z0, Z1, Z1
 	VXORPD.BCST       table4<>+0(SB), Z1, Z1
 	VBROADCASTSD      table6<>+0(SB), Z2
-	VMAXPD            Z1, Z2, Z2
-	VBROADCASTSD      table5<>+0(SB), Z3
-	VMINPD            Z2, Z3, Z2
-	VBROADCASTSD      table8<>+0(SB), Z3
-	VFMADD231PD.BCST  table7<>+0(SB), Z2, Z3
-	VSUBPD.BCST       table8<>+0(SB), Z3, Z4
-	VFNMADD231PD.BCST table9<>+0(SB), Z4, Z2
-	VFNMADD231PD.BCST table10<>+0(SB), Z4, Z2
-	VMOVUPD           table12<>+0(SB), Z5
-	VPERMI2PD         table11<>+0(SB), Z5, Z3
-	VBROADCASTSD      table13<>+0(SB), Z5
-	VFMADD213PD.BCST  table14<>+0(SB), Z2, Z5
-	VFMADD213PD.BCST  table15<>+0(SB), Z2, Z5
-	VFMADD213PD.BCST  table16<>+0(SB), Z2, Z5
-	VFMADD213PD.BCST  table17<>+0(SB), Z2, Z5
-	VFMADD213PD.BCST  table18<>+0(SB), Z2, Z5
-	VFMADD213PD.BCST  table19<>+0(SB), Z2, Z5
-	VMULPD            Z5, Z2, Z2
-	VFMADD231PD       Z2, Z3, Z3
-	VSCALEFPD         Z4, Z3, Z2
-	VCMPPD.BCST       $0x15, table6<>+0(SB), Z1, K2
-	VMOVUPD.Z         Z2, K2, Z1
+	VFMADD231PD.BCST  table5<>+0(SB), Z1, Z2
+	VSUBPD.BCST       table6<>+0(SB), Z2, Z3
+	VFNMADD231PD.BCST table7<>+0(SB), Z3, Z1
+	VFNMADD231PD.BCST table8<>+0(SB), Z3, Z1
+	VMOVUPD           table10<>+0(SB), Z4
+	VPERMI2PD         table9<>+0(SB), Z4, Z2
+	VBROADCASTSD      table11<>+0(SB), Z4
+	VFMADD213PD.BCST  table12<>+0(SB), Z1, Z4
+	VFMADD213PD.BCST  table13<>+0(SB), Z1, Z4
+	VFMADD213PD.BCST  table14<>+0(SB), Z1, Z4
+	VFMADD213PD.BCST  table15<>+0(SB), Z1, Z4
+	VFMADD213PD.BCST  table16<>+0(SB), Z1, Z4
+	VFMADD213PD.BCST  table17<>+0(SB), Z1, Z4
+	VMULPD            Z4, Z1, Z1
+	VFMADD231PD       Z1, Z2, Z2
+	VSCALEFPD         Z3, Z2, Z1
 	VBROADCASTSD      table3<>+0(SB), Z2
 	VCMPPD            $0x15, Z0, Z2, K2
 	VMOVUPD.Z         Z1, K2, Z1
-	VBROADCASTSD      table19<>+0(SB), Z2
-	VFMADD213PD.BCST  table19<>+0(SB), Z0, Z2
+	VBROADCASTSD      table17<>+0(SB), Z2
+	VFMADD213PD.BCST  table17<>+0(SB), Z0, Z2
 	VMULPD            Z2, Z1, Z0
 	VMOVUPD           Z0, K1, (AX)(BX*8)
-	VBROADCASTSD      table42<>+0(SB), Z0
+	VBROADCASTSD      table40<>+0(SB), Z0
 	VMULPD            Z0, Z1, Z0
 	VMOVUPD           Z0, K1, (CX)(BX*8)
 
@@ -2331,15 +2239,15 @@ alone83:
 
 each91:
 	VMOVUPD      (DX)(BX*8), Z0
-	VMULPD.BCST  table41<>+0(SB), Z0, Z0
-	VBROADCASTSD table39<>+0(SB), Z1
+	VMULPD.BCST  table39<>+0(SB), Z0, Z0
+	VBROADCASTSD table37<>+0(SB), Z1
 	VMAXPD       Z0, Z1, Z0
-	VBROADCASTSD table38<>+0(SB), Z1
+	VBROADCASTSD table36<>+0(SB), Z1
 	VMINPD       Z0, Z1, Z0
 	VRSQRT14PD   Z0, Z1
 	VMULPD       Z1, Z0, Z2
-	VMULPD.BCST  table18<>+0(SB), Z1, Z1
-	VBROADCASTSD table18<>+0(SB), Z3
+	VMULPD.BCST  table16<>+0(SB), Z1, Z1
+	VBROADCASTSD table16<>+0(SB), Z3
 	VFNMADD231PD Z1, Z2, Z3
 	VFMADD231PD  Z3, Z2, Z2
 	VFMADD231PD  Z3, Z1, Z1
@@ -2359,15 +2267,15 @@ done92:
 	VMOVUPD      64(SI)(CX*8), Z0
 	VPMOVQ2M     Z0, K1
 	VMOVUPD.Z    (DX)(BX*8), K1, Z0
-	VMULPD.BCST  table41<>+0(SB), Z0, Z0
-	VBROADCASTSD table39<>+0(SB), Z1
+	VMULPD.BCST  table39<>+0(SB), Z0, Z0
+	VBROADCASTSD table37<>+0(SB), Z1
 	VMAXPD       Z0, Z1, Z0
-	VBROADCASTSD table38<>+0(SB), Z1
+	VBROADCASTSD table36<>+0(SB), Z1
 	VMINPD       Z0, Z1, Z0
 	VRSQRT14PD   Z0, Z1
 	VMULPD       Z1, Z0, Z2
-	VMULPD.BCST  table18<>+0(SB), Z1, Z1
-	VBROADCASTSD table18<>+0(SB), Z3
+	VMULPD.BCST  table16<>+0(SB), Z1, Z1
+	VBROADCASTSD table16<>+0(SB), Z3
 	VFNMADD231PD Z1, Z2, Z3
 	VFMADD231PD  Z3, Z2, Z2
 	VFMADD231PD  Z3, Z1, Z1
@@ -2387,33 +2295,27 @@ each94:
 	VMINPD            Z0, Z1, Z1
 	VXORPD.BCST       table4<>+0(SB), Z1, Z1
 	VBROADCASTSD      table6<>+0(SB), Z2
-	VMAXPD            Z1, Z2, Z2
-	VBROADCASTSD      table5<>+0(SB), Z3
-	VMINPD            Z2, Z3, Z2
-	VBROADCASTSD      table8<>+0(SB), Z3
-	VFMADD231PD.BCST  table7<>+0(SB), Z2, Z3
-	VSUBPD.BCST       table8<>+0(SB), Z3, Z4
-	VFNMADD231PD.BCST table9<>+0(SB), Z4, Z2
-	VFNMADD231PD.BCST table10<>+0(SB), Z4, Z2
-	VMOVUPD           table12<>+0(SB), Z5
-	VPERMI2PD         table11<>+0(SB), Z5, Z3
-	VBROADCASTSD      table13<>+0(SB), Z5
-	VFMADD213PD.BCST  table14<>+0(SB), Z2, Z5
-	VFMADD213PD.BCST  table15<>+0(SB), Z2, Z5
-	VFMADD213PD.BCST  table16<>+0(SB), Z2, Z5
-	VFMADD213PD.BCST  table17<>+0(SB), Z2, Z5
-	VFMADD213PD.BCST  table18<>+0(SB), Z2, Z5
-	VFMADD213PD.BCST  table19<>+0(SB), Z2, Z5
-	VMULPD            Z5, Z2, Z2
-	VFMADD231PD       Z2, Z3, Z3
-	VSCALEFPD         Z4, Z3, Z2
-	VCMPPD.BCST       $0x15, table6<>+0(SB), Z1, K1
-	VMOVUPD.Z         Z2, K1, Z1
+	VFMADD231PD.BCST  table5<>+0(SB), Z1, Z2
+	VSUBPD.BCST       table6<>+0(SB), Z2, Z3
+	VFNMADD231PD.BCST table7<>+0(SB), Z3, Z1
+	VFNMADD231PD.BCST table8<>+0(SB), Z3, Z1
+	VMOVUPD           table10<>+0(SB), Z4
+	VPERMI2PD         table9<>+0(SB), Z4, Z2
+	VBROADCASTSD      table11<>+0(SB), Z4
+	VFMADD213PD.BCST  table12<>+0(SB), Z1, Z4
+	VFMADD213PD.BCST  table13<>+0(SB), Z1, Z4
+	VFMADD213PD.BCST  table14<>+0(SB), Z1, Z4
+	VFMADD213PD.BCST  table15<>+0(SB), Z1, Z4
+	VFMADD213PD.BCST  table16<>+0(SB), Z1, Z4
+	VFMADD213PD.BCST  table17<>+0(SB), Z1, Z4
+	VMULPD            Z4, Z1, Z1
+	VFMADD231PD       Z1, Z2, Z2
+	VSCALEFPD         Z3, Z2, Z1
 	VBROADCASTSD      table3<>+0(SB), Z2
 	VCMPPD            $0x15, Z0, Z2, K1
 	VMOVUPD.Z         Z1, K1, Z1
-	VBROADCASTSD      table19<>+0(SB), Z2
-	VFMADD213PD.BCST  table19<>+0(SB), Z0, Z2
+	VBROADCASTSD      table17<>+0(SB), Z2
+	VFMADD213PD.BCST  table17<>+0(SB), Z0, Z2
 	VMULPD            Z2, Z1, Z0
 	VMOVUPD           Z0, (AX)(DX*8)
 	ADDQ              $0x00000008, DX
@@ -2433,33 +2335,27 @@ done95:
 	VMINPD            Z0, Z1, Z1
 	VXORPD.BCST       table4<>+0(SB), Z1, Z1
 	VBROADCASTSD      table6<>+0(SB), Z2
-	VMAXPD            Z1, Z2, Z2
-	VBROADCASTSD      table5<>+0(SB), Z3
-	VMINPD            Z2, Z3, Z2
-	VBROADCASTSD      table8<>+0(SB), Z3
-	VFMADD231PD.BCST  table7<>+0(SB), Z2, Z3
-	VSUBPD.BCST       table8<>+0(SB), Z3, Z4
-	VFNMADD231PD.BCST table9<>+0(SB), Z4, Z2
-	VFNMADD231PD.BCST table10<>+0(SB), Z4, Z2
-	VMOVUPD           table12<>+0(SB), Z5
-	VPERMI2PD         table11<>+0(SB), Z5, Z3
-	VBROADCASTSD      table13<>+0(SB), Z5
-	VFMADD213PD.BCST  table14<>+0(SB), Z2, Z5
-	VFMADD213PD.BCST  table15<>+0(SB), Z2, Z5
-	VFMADD213PD.BCST  table16<>+0(SB), Z2, Z5
-	VFMADD213PD.BCST  table17<>+0(SB), Z2, Z5
-	VFMADD213PD.BCST  table18<>+0(SB), Z2, Z5
-	VFMADD213PD.BCST  table19<>+0(SB), Z2, Z5
-	VMULPD            Z5, Z2, Z2
-	VFMADD231PD       Z2, Z3, Z3
-	VSCALEFPD         Z4, Z3, Z2
-	VCMPPD.BCST       $0x15, table6<>+0(SB), Z1, K2
-	VMOVUPD.Z         Z2, K2, Z1
+	VFMADD231PD.BCST  table5<>+0(SB), Z1, Z2
+	VSUBPD.BCST       table6<>+0(SB), Z2, Z3
+	VFNMADD231PD.BCST table7<>+0(SB), Z3, Z1
+	VFNMADD231PD.BCST table8<>+0(SB), Z3, Z1
+	VMOVUPD           table10<>+0(SB), Z4
+	VPERMI2PD         table9<>+0(SB), Z4, Z2
+	VBROADCASTSD      table11<>+0(SB), Z4
+	VFMADD213PD.BCST  table12<>+0(SB), Z1, Z4
+	VFMADD213PD.BCST  table13<>+0(SB), Z1, Z4
+	VFMADD213PD.BCST  table14<>+0(SB), Z1, Z4
+	VFMADD213PD.BCST  table15<>+0(SB), Z1, Z4
+	VFMADD213PD.BCST  table16<>+0(SB), Z1, Z4
+	VFMADD213PD.BCST  table17<>+0(SB), Z1, Z4
+	VMULPD            Z4, Z1, Z1
+	VFMADD231PD       Z1, Z2, Z2
+	VSCALEFPD         Z3, Z2, Z1
 	VBROADCASTSD      table3<>+0(SB), Z2
 	VCMPPD            $0x15, Z0, Z2, K2
 	VMOVUPD.Z         Z1, K2, Z1
-	VBROADCASTSD      table19<>+0(SB), Z2
-	VFMADD213PD.BCST  table19<>+0(SB), Z0, Z2
+	VBROADCASTSD      table17<>+0(SB), Z2
+	VFMADD213PD.BCST  table17<>+0(SB), Z0, Z2
 	VMULPD            Z2, Z1, Z0
 	VMOVUPD           Z0, K1, (AX)(DX*8)
 
@@ -2468,25 +2364,25 @@ done84:
 	VZEROUPPER
 	RET
 
-DATA table41<>+0(SB)/8, $0x4008000000000000
-DATA table41<>+8(SB)/8, $0x4008000000000000
-DATA table41<>+16(SB)/8, $0x4008000000000000
-DATA table41<>+24(SB)/8, $0x4008000000000000
-DATA table41<>+32(SB)/8, $0x4008000000000000
-DATA table41<>+40(SB)/8, $0x4008000000000000
-DATA table41<>+48(SB)/8, $0x4008000000000000
-DATA table41<>+56(SB)/8, $0x4008000000000000
-GLOBL table41<>(SB), RODATA|NOPTR, $64
+DATA table39<>+0(SB)/8, $0x4008000000000000
+DATA table39<>+8(SB)/8, $0x4008000000000000
+DATA table39<>+16(SB)/8, $0x4008000000000000
+DATA table39<>+24(SB)/8, $0x4008000000000000
+DATA table39<>+32(SB)/8, $0x4008000000000000
+DATA table39<>+40(SB)/8, $0x4008000000000000
+DATA table39<>+48(SB)/8, $0x4008000000000000
+DATA table39<>+56(SB)/8, $0x4008000000000000
+GLOBL table39<>(SB), RODATA|NOPTR, $64
 
-DATA table42<>+0(SB)/8, $0xbff8000000000000
-DATA table42<>+8(SB)/8, $0xbff8000000000000
-DATA table42<>+16(SB)/8, $0xbff8000000000000
-DATA table42<>+24(SB)/8, $0xbff8000000000000
-DATA table42<>+32(SB)/8, $0xbff8000000000000
-DATA table42<>+40(SB)/8, $0xbff8000000000000
-DATA table42<>+48(SB)/8, $0xbff8000000000000
-DATA table42<>+56(SB)/8, $0xbff8000000000000
-GLOBL table42<>(SB), RODATA|NOPTR, $64
+DATA table40<>+0(SB)/8, $0xbff8000000000000
+DATA table40<>+8(SB)/8, $0xbff8000000000000
+DATA table40<>+16(SB)/8, $0xbff8000000000000
+DATA table40<>+24(SB)/8, $0xbff8000000000000
+DATA table40<>+32(SB)/8, $0xbff8000000000000
+DATA table40<>+40(SB)/8, $0xbff8000000000000
+DATA table40<>+48(SB)/8, $0xbff8000000000000
+DATA table40<>+56(SB)/8, $0xbff8000000000000
+GLOBL table40<>(SB), RODATA|NOPTR, $64
 
 // func matern52AVX512(k []float64, slope []float64, s []float64)
 // Requires: AVX, AVX512DQ, AVX512F
@@ -2504,15 +2400,15 @@ TEXT ·matern52AVX512(SB), $0-72
 
 each99:
 	VMOVUPD      (DX)(SI*8), Z0
-	VMULPD.BCST  table43<>+0(SB), Z0, Z0
-	VBROADCASTSD table39<>+0(SB), Z1
+	VMULPD.BCST  table41<>+0(SB), Z0, Z0
+	VBROADCASTSD table37<>+0(SB), Z1
 	VMAXPD       Z0, Z1, Z0
-	VBROADCASTSD table38<>+0(SB), Z1
+	VBROADCASTSD table36<>+0(SB), Z1
 	VMINPD       Z0, Z1, Z0
 	VRSQRT14PD   Z0, Z1
 	VMULPD       Z1, Z0, Z2
-	VMULPD.BCST  table18<>+0(SB), Z1, Z1
-	VBROADCASTSD table18<>+0(SB), Z3
+	VMULPD.BCST  table16<>+0(SB), Z1, Z1
+	VBROADCASTSD table16<>+0(SB), Z3
 	VFNMADD231PD Z1, Z2, Z3
 	VFMADD231PD  Z3, Z2, Z2
 	VFMADD231PD  Z3, Z1, Z1
@@ -2532,15 +2428,15 @@ done100:
 	VMOVUPD      64(DI)(BX*8), Z0
 	VPMOVQ2M     Z0, K1
 	VMOVUPD.Z    (DX)(SI*8), K1, Z0
-	VMULPD.BCST  table43<>+0(SB), Z0, Z0
-	VBROADCASTSD table39<>+0(SB), Z1
+	VMULPD.BCST  table41<>+0(SB), Z0, Z0
+	VBROADCASTSD table37<>+0(SB), Z1
 	VMAXPD       Z0, Z1, Z0
-	VBROADCASTSD table38<>+0(SB), Z1
+	VBROADCASTSD table36<>+0(SB), Z1
 	VMINPD       Z0, Z1, Z0
 	VRSQRT14PD   Z0, Z1
 	VMULPD       Z1, Z0, Z2
-	VMULPD.BCST  table18<>+0(SB), Z1, Z1
-	VBROADCASTSD table18<>+0(SB), Z3
+	VMULPD.BCST  table16<>+0(SB), Z1, Z1
+	VBROADCASTSD table16<>+0(SB), Z3
 	VFNMADD231PD Z1, Z2, Z3
 	VFMADD231PD  Z3, Z2, Z2
 	VFMADD231PD  Z3, Z1, Z1
@@ -2560,38 +2456,32 @@ each102:
 	VMINPD            Z0, Z1, Z1
 	VXORPD.BCST       table4<>+0(SB), Z1, Z1
 	VBROADCASTSD      table6<>+0(SB), Z2
-	VMAXPD            Z1, Z2, Z2
-	VBROADCASTSD      table5<>+0(SB), Z3
-	VMINPD            Z2, Z3, Z2
-	VBROADCASTSD      table8<>+0(SB), Z3
-	VFMADD231PD.BCST  table7<>+0(SB), Z2, Z3
-	VSUBPD.BCST       table8<>+0(SB), Z3, Z4
-	VFNMADD231PD.BCST table9<>+0(SB), Z4, Z2
-	VFNMADD231PD.BCST table10<>+0(SB), Z4, Z2
-	VMOVUPD           table12<>+0(SB), Z5
-	VPERMI2PD         table11<>+0(SB), Z5, Z3
-	VBROADCASTSD      table13<>+0(SB), Z5
-	VFMADD213PD.BCST  table14<>+0(SB), Z2, Z5
-	VFMADD213PD.BCST  table15<>+0(SB), Z2, Z5
-	VFMADD213PD.BCST  table16<>+0(SB), Z2, Z5
-	VFMADD213PD.BCST  table17<>+0(SB), Z2, Z5
-	VFMADD213PD.BCST  table18<>+0(SB), Z2, Z5
-	VFMADD213PD.BCST  table19<>+0(SB), Z2, Z5
-	VMULPD            Z5, Z2, Z2
-	VFMADD231PD       Z2, Z3, Z3
-	VSCALEFPD         Z4, Z3, Z2
-	VCMPPD.BCST       $0x15, table6<>+0(SB), Z1, K1
-	VMOVUPD.Z         Z2, K1, Z1
+	VFMADD231PD.BCST  table5<>+0(SB), Z1, Z2
+	VSUBPD.BCST       table6<>+0(SB), Z2, Z3
+	VFNMADD231PD.BCST table7<>+0(SB), Z3, Z1
+	VFNMADD231PD.BCST table8<>+0(SB), Z3, Z1
+	VMOVUPD           table10<>+0(SB), Z4
+	VPERMI2PD         table9<>+0(SB), Z4, Z2
+	VBROADCASTSD      table11<>+0(SB), Z4
+	VFMADD213PD.BCST  table12<>+0(SB), Z1, Z4
+	VFMADD213PD.BCST  table13<>+0(SB), Z1, Z4
+	VFMADD213PD.BCST  table14<>+0(SB), Z1, Z4
+	VFMADD213PD.BCST  table15<>+0(SB), Z1, Z4
+	VFMADD213PD.BCST  table16<>+0(SB), Z1, Z4
+	VFMADD213PD.BCST  table17<>+0(SB), Z1, Z4
+	VMULPD            Z4, Z1, Z1
+	VFMADD231PD       Z1, Z2, Z2
+	VSCALEFPD         Z3, Z2, Z1
 	VBROADCASTSD      table3<>+0(SB), Z2
 	VCMPPD            $0x15, Z0, Z2, K1
 	VMOVUPD.Z         Z1, K1, Z1
-	VBROADCASTSD      table44<>+0(SB), Z2
-	VFMADD213PD.BCST  table19<>+0(SB), Z0, Z2
-	VFMADD213PD.BCST  table19<>+0(SB), Z0, Z2
+	VBROADCASTSD      table42<>+0(SB), Z2
+	VFMADD213PD.BCST  table17<>+0(SB), Z0, Z2
+	VFMADD213PD.BCST  table17<>+0(SB), Z0, Z2
 	VMULPD            Z2, Z1, Z2
 	VMOVUPD           Z2, (AX)(BX*8)
-	VBROADCASTSD      table45<>+0(SB), Z2
-	VFMADD213PD.BCST  table45<>+0(SB), Z0, Z2
+	VBROADCASTSD      table43<>+0(SB), Z2
+	VFMADD213PD.BCST  table43<>+0(SB), Z0, Z2
 	VMULPD            Z2, Z1, Z0
 	VMOVUPD           Z0, (CX)(BX*8)
 	ADDQ              $0x00000008, BX
@@ -2611,38 +2501,32 @@ done103:
 	VMINPD            Z0, Z1, Z1
 	VXORPD.BCST       table4<>+0(SB), Z1, Z1
 	VBROADCASTSD      table6<>+0(SB), Z2
-	VMAXPD            Z1, Z2, Z2
-	VBROADCASTSD      table5<>+0(SB), Z3
-	VMINPD            Z2, Z3, Z2
-	VBROADCASTSD      table8<>+0(SB), Z3
-	VFMADD231PD.BCST  table7<>+0(SB), Z2, Z3
-	VSUBPD.BCST       table8<>+0(SB), Z3, Z4
-	VFNMADD231PD.BCST table9<>+0(SB), Z4, Z2
-	VFNMADD231PD.BCST table10<>+0(SB), Z4, Z2
-	VMOVUPD           table12<>+0(SB), Z5
-	VPERMI2PD         table11<>+0(SB), Z5, Z3
-	VBROADCASTSD      table13<>+0(SB), Z5
-	VFMADD213PD.BCST  table14<>+0(SB), Z2, Z5
-	VFMADD213PD.BCST  table15<>+0(SB), Z2, Z5
-	VFMADD213PD.BCST  table16<>+0(SB), Z2, Z5
-	VFMADD213PD.BCST  table17<>+0(SB), Z2, Z5
-	VFMADD213PD.BCST  table18<>+0(SB), Z2, Z5
-	VFMADD213PD.BCST  table19<>+0(SB), Z2, Z5
-	VMULPD            Z5, Z2, Z2
-	VFMADD231PD       Z2, Z3, Z3
-	VSCALEFPD         Z4, Z3, Z2
-	VCMPPD.BCST       $0x15, table6<>+0(SB), Z1, K2
-	VMOVUPD.Z         Z2, K2, Z1
+	VFMADD231PD.BCST  table5<>+0(SB), Z1, Z2
+	VSUBPD.BCST       table6<>+0(SB), Z2, Z3
+	VFNMADD231PD.BCST table7<>+0(SB), Z3, Z1
+	VFNMADD231PD.BCST table8<>+0(SB), Z3, Z1
+	VMOVUPD           table10<>+0(SB), Z4
+	VPERMI2PD         table9<>+0(SB), Z4, Z2
+	VBROADCASTSD      table11<>+0(SB), Z4
+	VFMADD213PD.BCST  table12<>+0(SB), Z1, Z4
+	VFMADD213PD.BCST  table13<>+0(SB), Z1, Z4
+	VFMADD213PD.BCST  table14<>+0(SB), Z1, Z4
+	VFMADD213PD.BCST  table15<>+0(SB), Z1, Z4
+	VFMADD213PD.BCST  table16<>+0(SB), Z1, Z4
+	VFMADD213PD.BCST  table17<>+0(SB), Z1, Z4
+	VMULPD            Z4, Z1, Z1
+	VFMADD231PD       Z1, Z2, Z2
+	VSCALEFPD         Z3, Z2, Z1
 	VBROADCASTSD      table3<>+0(SB), Z2
 	VCMPPD            $0x15, Z0, Z2, K2
 	VMOVUPD.Z         Z1, K2, Z1
-	VBROADCASTSD      table44<>+0(SB), Z2
-	VFMADD213PD.BCST  table19<>+0(SB), Z0, Z2
-	VFMADD213PD.BCST  table19<>+0(SB), Z0, Z2
+	VBROADCASTSD      table42<>+0(SB), Z2
+	VFMADD213PD.BCST  table17<>+0(SB), Z0, Z2
+	VFMADD213PD.BCST  table17<>+0(SB), Z0, Z2
 	VMULPD            Z2, Z1, Z2
 	VMOVUPD           Z2, K1, (AX)(BX*8)
-	VBROADCASTSD      table45<>+0(SB), Z2
-	VFMADD213PD.BCST  table45<>+0(SB), Z0, Z2
+	VBROADCASTSD      table43<>+0(SB), Z2
+	VFMADD213PD.BCST  table43<>+0(SB), Z0, Z2
 	VMULPD            Z2, Z1, Z0
 	VMOVUPD           Z0, K1, (CX)(BX*8)
 
@@ -2657,15 +2541,15 @@ alone97:
 
 each105:
 	VMOVUPD      (DX)(BX*8), Z0
-	VMULPD.BCST  table43<>+0(SB), Z0, Z0
-	VBROADCASTSD table39<>+0(SB), Z1
+	VMULPD.BCST  table41<>+0(SB), Z0, Z0
+	VBROADCASTSD table37<>+0(SB), Z1
 	VMAXPD       Z0, Z1, Z0
-	VBROADCASTSD table38<>+0(SB), Z1
+	VBROADCASTSD table36<>+0(SB), Z1
 	VMINPD       Z0, Z1, Z0
 	VRSQRT14PD   Z0, Z1
 	VMULPD       Z1, Z0, Z2
-	VMULPD.BCST  table18<>+0(SB), Z1, Z1
-	VBROADCASTSD table18<>+0(SB), Z3
+	VMULPD.BCST  table16<>+0(SB), Z1, Z1
+	VBROADCASTSD table16<>+0(SB), Z3
 	VFNMADD231PD Z1, Z2, Z3
 	VFMADD231PD  Z3, Z2, Z2
 	VFMADD231PD  Z3, Z1, Z1
@@ -2685,15 +2569,15 @@ done106:
 	VMOVUPD      64(SI)(CX*8), Z0
 	VPMOVQ2M     Z0, K1
 	VMOVUPD.Z    (DX)(BX*8), K1, Z0
-	VMULPD.BCST  table43<>+0(SB), Z0, Z0
-	VBROADCASTSD table39<>+0(SB), Z1
+	VMULPD.BCST  table41<>+0(SB), Z0, Z0
+	VBROADCASTSD table37<>+0(SB), Z1
 	VMAXPD       Z0, Z1, Z0
-	VBROADCASTSD table38<>+0(SB), Z1
+	VBROADCASTSD table36<>+0(SB), Z1
 	VMINPD       Z0, Z1, Z0
 	VRSQRT14PD   Z0, Z1
 	VMULPD       Z1, Z0, Z2
-	VMULPD.BCST  table18<>+0(SB), Z1, Z1
-	VBROADCASTSD table18<>+0(SB), Z3
+	VMULPD.BCST  table16<>+0(SB), Z1, Z1
+	VBROADCASTSD table16<>+0(SB), Z3
 	VFNMADD231PD Z1, Z2, Z3
 	VFMADD231PD  Z3, Z2, Z2
 	VFMADD231PD  Z3, Z1, Z1
@@ -2713,34 +2597,28 @@ each108:
 	VMINPD            Z0, Z1, Z1
 	VXORPD.BCST       table4<>+0(SB), Z1, Z1
 	VBROADCASTSD      table6<>+0(SB), Z2
-	VMAXPD            Z1, Z2, Z2
-	VBROADCASTSD      table5<>+0(SB), Z3
-	VMINPD            Z2, Z3, Z2
-	VBROADCASTSD      table8<>+0(SB), Z3
-	VFMADD231PD.BCST  table7<>+0(SB), Z2, Z3
-	VSUBPD.BCST       table8<>+0(SB), Z3, Z4
-	VFNMADD231PD.BCST table9<>+0(SB), Z4, Z2
-	VFNMADD231PD.BCST table10<>+0(SB), Z4, Z2
-	VMOVUPD           table12<>+0(SB), Z5
-	VPERMI2PD         table11<>+0(SB), Z5, Z3
-	VBROADCASTSD      table13<>+0(SB), Z5
-	VFMADD213PD.BCST  table14<>+0(SB), Z2, Z5
-	VFMADD213PD.BCST  table15<>+0(SB), Z2, Z5
-	VFMADD213PD.BCST  table16<>+0(SB), Z2, Z5
-	VFMADD213PD.BCST  table17<>+0(SB), Z2, Z5
-	VFMADD213PD.BCST  table18<>+0(SB), Z2, Z5
-	VFMADD213PD.BCST  table19<>+0(SB), Z2, Z5
-	VMULPD            Z5, Z2, Z2
-	VFMADD231PD       Z2, Z3, Z3
-	VSCALEFPD         Z4, Z3, Z2
-	VCMPPD.BCST       $0x15, table6<>+0(SB), Z1, K1
-	VMOVUPD.Z         Z2, K1, Z1
+	VFMADD231PD.BCST  table5<>+0(SB), Z1, Z2
+	VSUBPD.BCST       table6<>+0(SB), Z2, Z3
+	VFNMADD231PD.BCST table7<>+0(SB), Z3, Z1
+	VFNMADD231PD.BCST table8<>+0(SB), Z3, Z1
+	VMOVUPD           table10<>+0(SB), Z4
+	VPERMI2PD         table9<>+0(SB), Z4, Z2
+	VBROADCASTSD      table11<>+0(SB), Z4
+	VFMADD213PD.BCST  table12<>+0(SB), Z1, Z4
+	VFMADD213PD.BCST  table13<>+0(SB), Z1, Z4
+	VFMADD213PD.BCST  table14<>+0(SB), Z1, Z4
+	VFMADD213PD.BCST  table15<>+0(SB), Z1, Z4
+	VFMADD213PD.BCST  table16<>+0(SB), Z1, Z4
+	VFMADD213PD.BCST  table17<>+0(SB), Z1, Z4
+	VMULPD            Z4, Z1, Z1
+	VFMADD231PD       Z1, Z2, Z2
+	VSCALEFPD         Z3, Z2, Z1
 	VBROADCASTSD      table3<>+0(SB), Z2
 	VCMPPD            $0x15, Z0, Z2, K1
 	VMOVUPD.Z         Z1, K1, Z1
-	VBROADCASTSD      table44<>+0(SB), Z2
-	VFMADD213PD.BCST  table19<>+0(SB), Z0, Z2
-	VFMADD213PD.BCST  table19<>+0(SB), Z0, Z2
+	VBROADCASTSD      table42<>+0(SB), Z2
+	VFMADD213PD.BCST  table17<>+0(SB), Z0, Z2
+	VFMADD213PD.BCST  table17<>+0(SB), Z0, Z2
 	VMULPD            Z2, Z1, Z0
 	VMOVUPD           Z0, (AX)(DX*8)
 	ADDQ              $0x00000008, DX
@@ -2760,34 +2638,28 @@ done109:
 	VMINPD            Z0, Z1, Z1
 	VXORPD.BCST       table4<>+0(SB), Z1, Z1
 	VBROADCASTSD      table6<>+0(SB), Z2
-	VMAXPD            Z1, Z2, Z2
-	VBROADCASTSD      table5<>+0(SB), Z3
-	VMINPD            Z2, Z3, Z2
-	VBROADCASTSD      table8<>+0(SB), Z3
-	VFMADD231PD.BCST  table7<>+0(SB), Z2, Z3
-	VSUBPD.BCST       table8<>+0(SB), Z3, Z4
-	VFNMADD231PD.BCST table9<>+0(SB), Z4, Z2
-	VFNMADD231PD.BCST table10<>+0(SB), Z4, Z2
-	VMOVUPD           table12<>+0(SB), Z5
-	VPERMI2PD         table11<>+0(SB), Z5, Z3
-	VBROADCASTSD      table13<>+0(SB), Z5
-	VFMADD213PD.BCST  table14<>+0(SB), Z2, Z5
-	VFMADD213PD.BCST  table15<>+0(SB), Z2, Z5
-	VFMADD213PD.BCST  table16<>+0(SB), Z2, Z5
-	VFMADD213PD.BCST  table17<>+0(SB), Z2, Z5
-	VFMADD213PD.BCST  table18<>+0(SB), Z2, Z5
-	VFMADD213PD.BCST  table19<>+0(SB), Z2, Z5
-	VMULPD            Z5, Z2, Z2
-	VFMADD231PD       Z2, Z3, Z3
-	VSCALEFPD         Z4, Z3, Z2
-	VCMPPD.BCST       $0x15, table6<>+0(SB), Z1, K2
-	VMOVUPD.Z         Z2, K2, Z1
+	VFMADD231PD.BCST  table5<>+0(SB), Z1, Z2
+	VSUBPD.BCST       table6<>+0(SB), Z2, Z3
+	VFNMADD231PD.BCST table7<>+0(SB), Z3, Z1
+	VFNMADD231PD.BCST table8<>+0(SB), Z3, Z1
+	VMOVUPD           table10<>+0(SB), Z4
+	VPERMI2PD         table9<>+0(SB), Z4, Z2
+	VBROADCASTSD      table11<>+0(SB), Z4
+	VFMADD213PD.BCST  table12<>+0(SB), Z1, Z4
+	VFMADD213PD.BCST  table13<>+0(SB), Z1, Z4
+	VFMADD213PD.BCST  table14<>+0(SB), Z1, Z4
+	VFMADD213PD.BCST  table15<>+0(SB), Z1, Z4
+	VFMADD213PD.BCST  table16<>+0(SB), Z1, Z4
+	VFMADD213PD.BCST  table17<>+0(SB), Z1, Z4
+	VMULPD            Z4, Z1, Z1
+	VFMADD231PD       Z1, Z2, Z2
+	VSCALEFPD         Z3, Z2, Z1
 	VBROADCASTSD      table3<>+0(SB), Z2
 	VCMPPD            $0x15, Z0, Z2, K2
 	VMOVUPD.Z         Z1, K2, Z1
-	VBROADCASTSD      table44<>+0(SB), Z2
-	VFMADD213PD.BCST  table19<>+0(SB), Z0, Z2
-	VFMADD213PD.BCST  table19<>+0(SB), Z0, Z2
+	VBROADCASTSD      table42<>+0(SB), Z2
+	VFMADD213PD.BCST  table17<>+0(SB), Z0, Z2
+	VFMADD213PD.BCST  table17<>+0(SB), Z0, Z2
 	VMULPD            Z2, Z1, Z0
 	VMOVUPD           Z0, K1, (AX)(DX*8)
 
@@ -2796,35 +2668,196 @@ done98:
 	VZEROUPPER
 	RET
 
-DATA table43<>+0(SB)/8, $0x4014000000000000
-DATA table43<>+8(SB)/8, $0x4014000000000000
-DATA table43<>+16(SB)/8, $0x4014000000000000
-DATA table43<>+24(SB)/8, $0x4014000000000000
-DATA table43<>+32(SB)/8, $0x4014000000000000
-DATA table43<>+40(SB)/8, $0x4014000000000000
-DATA table43<>+48(SB)/8, $0x4014000000000000
-DATA table43<>+56(SB)/8, $0x4014000000000000
+DATA table41<>+0(SB)/8, $0x4014000000000000
+DATA table41<>+8(SB)/8, $0x4014000000000000
+DATA table41<>+16(SB)/8, $0x4014000000000000
+DATA table41<>+24(SB)/8, $0x4014000000000000
+DATA table41<>+32(SB)/8, $0x4014000000000000
+DATA table41<>+40(SB)/8, $0x4014000000000000
+DATA table41<>+48(SB)/8, $0x4014000000000000
+DATA table41<>+56(SB)/8, $0x4014000000000000
+GLOBL table41<>(SB), RODATA|NOPTR, $64
+
+DATA table42<>+0(SB)/8, $0x3fd5555555555555
+DATA table42<>+8(SB)/8, $0x3fd5555555555555
+DATA table42<>+16(SB)/8, $0x3fd5555555555555
+DATA table42<>+24(SB)/8, $0x3fd5555555555555
+DATA table42<>+32(SB)/8, $0x3fd5555555555555
+DATA table42<>+40(SB)/8, $0x3fd5555555555555
+DATA table42<>+48(SB)/8, $0x3fd5555555555555
+DATA table42<>+56(SB)/8, $0x3fd5555555555555
+GLOBL table42<>(SB), RODATA|NOPTR, $64
+
+DATA table43<>+0(SB)/8, $0xbfeaaaaaaaaaaaab
+DATA table43<>+8(SB)/8, $0xbfeaaaaaaaaaaaab
+DATA table43<>+16(SB)/8, $0xbfeaaaaaaaaaaaab
+DATA table43<>+24(SB)/8, $0xbfeaaaaaaaaaaaab
+DATA table43<>+32(SB)/8, $0xbfeaaaaaaaaaaaab
+DATA table43<>+40(SB)/8, $0xbfeaaaaaaaaaaaab
+DATA table43<>+48(SB)/8, $0xbfeaaaaaaaaaaaab
+DATA table43<>+56(SB)/8, $0xbfeaaaaaaaaaaaab
 GLOBL table43<>(SB), RODATA|NOPTR, $64
 
-DATA table44<>+0(SB)/8, $0x3fd5555555555555
-DATA table44<>+8(SB)/8, $0x3fd5555555555555
-DATA table44<>+16(SB)/8, $0x3fd5555555555555
-DATA table44<>+24(SB)/8, $0x3fd5555555555555
-DATA table44<>+32(SB)/8, $0x3fd5555555555555
-DATA table44<>+40(SB)/8, $0x3fd5555555555555
-DATA table44<>+48(SB)/8, $0x3fd5555555555555
-DATA table44<>+56(SB)/8, $0x3fd5555555555555
-GLOBL table44<>(SB), RODATA|NOPTR, $64
+// func stripSquaresAVX512(r2 []float64, x [][]float64, i int, j int)
+// Requires: AVX, AVX512F
+TEXT ·stripSquaresAVX512(SB), $0-64
+	MOVQ    x_len+32(FP), AX
+	CMPQ    AX, $0x04
+	JNE     fewer112
+	MOVQ    r2_base+0(FP), AX
+	MOVQ    r2_len+8(FP), CX
+	MOVQ    j+56(FP), DX
+	MOVQ    x_base+24(FP), BX
+	MOVQ    (BX), BX
+	MOVQ    i+48(FP), SI
+	VMOVUPD (BX)(SI*8), Z0
+	MOVQ    x_base+24(FP), SI
+	MOVQ    24(SI), SI
+	MOVQ    i+48(FP), DI
+	VMOVUPD (SI)(DI*8), Z1
+	MOVQ    x_base+24(FP), DI
+	MOVQ    48(DI), DI
+	MOVQ    i+48(FP), R8
+	VMOVUPD (DI)(R8*8), Z2
+	MOVQ    x_base+24(FP), R8
+	MOVQ    72(R8), R8
+	MOVQ    i+48(FP), R9
+	VMOVUPD (R8)(R9*8), Z3
+	SHRQ    $0x03, CX
+	TESTQ   CX, CX
+	JLE     done114
 
-DATA table45<>+0(SB)/8, $0xbfeaaaaaaaaaaaab
-DATA table45<>+8(SB)/8, $0xbfeaaaaaaaaaaaab
-DATA table45<>+16(SB)/8, $0xbfeaaaaaaaaaaaab
-DATA table45<>+24(SB)/8, $0xbfeaaaaaaaaaaaab
-DATA table45<>+32(SB)/8, $0xbfeaaaaaaaaaaaab
-DATA table45<>+40(SB)/8, $0xbfeaaaaaaaaaaaab
-DATA table45<>+48(SB)/8, $0xbfeaaaaaaaaaaaab
-DATA table45<>+56(SB)/8, $0xbfeaaaaaaaaaaaab
-GLOBL table45<>(SB), RODATA|NOPTR, $64
+repeat113:
+	VBROADCASTSD (BX)(DX*8), Z4
+	VSUBPD       Z4, Z0, Z4
+	VMULPD       Z4, Z4, Z4
+	VBROADCASTSD (SI)(DX*8), Z5
+	VSUBPD       Z5, Z1, Z5
+	VFMADD231PD  Z5, Z5, Z4
+	VBROADCASTSD (DI)(DX*8), Z5
+	VSUBPD       Z5, Z2, Z5
+	VFMADD231PD  Z5, Z5, Z4
+	VBROADCASTSD (R8)(DX*8), Z5
+	VSUBPD       Z5, Z3, Z5
+	VFMADD231PD  Z5, Z5, Z4
+	VMOVUPD      Z4, (AX)
+	ADDQ         $0x00000040, AX
+	INCQ         DX
+	DECQ         CX
+	JNZ          repeat113
+
+done114:
+	JMP done111
+
+fewer112:
+	MOVQ    x_len+32(FP), AX
+	CMPQ    AX, $0x03
+	JNE     fewer115
+	MOVQ    r2_base+0(FP), AX
+	MOVQ    r2_len+8(FP), CX
+	MOVQ    j+56(FP), DX
+	MOVQ    x_base+24(FP), BX
+	MOVQ    (BX), BX
+	MOVQ    i+48(FP), SI
+	VMOVUPD (BX)(SI*8), Z0
+	MOVQ    x_base+24(FP), SI
+	MOVQ    24(SI), SI
+	MOVQ    i+48(FP), DI
+	VMOVUPD (SI)(DI*8), Z1
+	MOVQ    x_base+24(FP), DI
+	MOVQ    48(DI), DI
+	MOVQ    i+48(FP), R8
+	VMOVUPD (DI)(R8*8), Z2
+	SHRQ    $0x03, CX
+	TESTQ   CX, CX
+	JLE     done117
+
+repeat116:
+	VBROADCASTSD (BX)(DX*8), Z3
+	VSUBPD       Z3, Z0, Z3
+	VMULPD       Z3, Z3, Z3
+	VBROADCASTSD (SI)(DX*8), Z4
+	VSUBPD       Z4, Z1, Z4
+	VFMADD231PD  Z4, Z4, Z3
+	VBROADCASTSD (DI)(DX*8), Z4
+	VSUBPD       Z4, Z2, Z4
+	VFMADD231PD  Z4, Z4, Z3
+	VMOVUPD      Z3, (AX)
+	ADDQ         $0x00000040, AX
+	INCQ         DX
+	DECQ         CX
+	JNZ          repeat116
+
+done117:
+	JMP done111
+
+fewer115:
+	MOVQ    x_len+32(FP), AX
+	CMPQ    AX, $0x02
+	JNE     fewer118
+	MOVQ    r2_base+0(FP), AX
+	MOVQ    r2_len+8(FP), CX
+	MOVQ    j+56(FP), DX
+	MOVQ    x_base+24(FP), BX
+	MOVQ    (BX), BX
+	MOVQ    i+48(FP), SI
+	VMOVUPD (BX)(SI*8), Z0
+	MOVQ    x_base+24(FP), SI
+	MOVQ    24(SI), SI
+	MOVQ    i+48(FP), DI
+	VMOVUPD (SI)(DI*8), Z1
+	SHRQ    $0x03, CX
+	TESTQ   CX, CX
+	JLE     done120
+
+repeat119:
+	VBROADCASTSD (BX)(DX*8), Z2
+	VSUBPD       Z2, Z0, Z2
+	VMULPD       Z2, Z2, Z2
+	VBROADCASTSD (SI)(DX*8), Z3
+	VSUBPD       Z3, Z1, Z3
+	VFMADD231PD  Z3, Z3, Z2
+	VMOVUPD      Z2, (AX)
+	ADDQ         $0x00000040, AX
+	INCQ         DX
+	DECQ         CX
+	JNZ          repeat119
+
+done120:
+	JMP done111
+
+fewer118:
+	MOVQ    x_len+32(FP), AX
+	CMPQ    AX, $0x01
+	JNE     fewer121
+	MOVQ    r2_base+0(FP), AX
+	MOVQ    r2_len+8(FP), CX
+	MOVQ    j+56(FP), DX
+	MOVQ    x_base+24(FP), BX
+	MOVQ    (BX), BX
+	MOVQ    i+48(FP), SI
+	VMOVUPD (BX)(SI*8), Z0
+	SHRQ    $0x03, CX
+	TESTQ   CX, CX
+	JLE     done123
+
+repeat122:
+	VBROADCASTSD (BX)(DX*8), Z1
+	VSUBPD       Z1, Z0, Z1
+	VMULPD       Z1, Z1, Z1
+	VMOVUPD      Z1, (AX)
+	ADDQ         $0x00000040, AX
+	INCQ         DX
+	DECQ         CX
+	JNZ          repeat122
+
+done123:
+	JMP done111
+
+fewer121:
+done111:
+	VZEROUPPER
+	RET
 
 // func scaledDifferenceAVX2(dst []float64, x []float64, y []float64, scale float64)
 // Requires: AVX
@@ -2836,9 +2869,9 @@ TEXT ·scaledDifferenceAVX2(SB), $0-80
 	MOVQ         dst_len+8(FP), BX
 	XORQ         SI, SI
 	CMPQ         BX, $0x00000008
-	JL           done112
+	JL           done125
 
-each111:
+each124:
 	VMOVUPD (CX)(SI*8), Y1
 	VMOVUPD (DX)(SI*8), Y2
 	VSUBPD  Y2, Y1, Y1
@@ -2852,13 +2885,13 @@ each111:
 	ADDQ    $0x00000008, SI
 	SUBQ    $0x00000008, BX
 	CMPQ    BX, $0x00000008
-	JGE     each111
+	JGE     each124
 
-done112:
+done125:
 	CMPQ BX, $0x00000004
-	JL   done114
+	JL   done127
 
-each113:
+each126:
 	VMOVUPD (CX)(SI*8), Y1
 	VMOVUPD (DX)(SI*8), Y2
 	VSUBPD  Y2, Y1, Y1
@@ -2867,11 +2900,11 @@ each113:
 	ADDQ    $0x00000004, SI
 	SUBQ    $0x00000004, BX
 	CMPQ    BX, $0x00000004
-	JGE     each113
+	JGE     each126
 
-done114:
+done127:
 	TESTQ      BX, BX
-	JLE        done115
+	JLE        done128
 	LEAQ       table0<>+0(SB), DI
 	NEGQ       BX
 	VMOVUPD    64(DI)(BX*8), Y1
@@ -2881,7 +2914,7 @@ done114:
 	VMULPD     Y2, Y0, Y0
 	VMASKMOVPD Y0, Y1, (AX)(SI*8)
 
-done115:
+done128:
 	VZEROUPPER
 	RET
 
@@ -2895,9 +2928,9 @@ TEXT ·scaledOffsetAVX2(SB), $0-64
 	MOVQ         dst_len+8(FP), DX
 	XORQ         BX, BX
 	CMPQ         DX, $0x00000008
-	JL           done117
+	JL           done130
 
-each116:
+each129:
 	VMOVUPD (CX)(BX*8), Y2
 	VSUBPD  Y0, Y2, Y2
 	VMULPD  Y2, Y1, Y2
@@ -2909,13 +2942,13 @@ each116:
 	ADDQ    $0x00000008, BX
 	SUBQ    $0x00000008, DX
 	CMPQ    DX, $0x00000008
-	JGE     each116
+	JGE     each129
 
-done117:
+done130:
 	CMPQ DX, $0x00000004
-	JL   done119
+	JL   done132
 
-each118:
+each131:
 	VMOVUPD (CX)(BX*8), Y2
 	VSUBPD  Y0, Y2, Y2
 	VMULPD  Y2, Y1, Y2
@@ -2923,11 +2956,11 @@ each118:
 	ADDQ    $0x00000004, BX
 	SUBQ    $0x00000004, DX
 	CMPQ    DX, $0x00000004
-	JGE     each118
+	JGE     each131
 
-done119:
+done132:
 	TESTQ      DX, DX
-	JLE        done120
+	JLE        done133
 	LEAQ       table0<>+0(SB), SI
 	NEGQ       DX
 	VMOVUPD    64(SI)(DX*8), Y2
@@ -2936,7 +2969,7 @@ done119:
 	VMULPD     Y0, Y1, Y0
 	VMASKMOVPD Y0, Y2, (AX)(BX*8)
 
-done120:
+done133:
 	VZEROUPPER
 	RET
 
@@ -2949,9 +2982,9 @@ TEXT ·flushedProductAVX2(SB), $0-72
 	MOVQ dst_len+8(FP), BX
 	XORQ SI, SI
 	CMPQ BX, $0x00000008
-	JL   done122
+	JL   done135
 
-each121:
+each134:
 	VMOVUPD (CX)(SI*8), Y0
 	VMOVUPD (DX)(SI*8), Y1
 	VMULPD  Y1, Y0, Y0
@@ -2969,13 +3002,13 @@ each121:
 	ADDQ    $0x00000008, SI
 	SUBQ    $0x00000008, BX
 	CMPQ    BX, $0x00000008
-	JGE     each121
+	JGE     each134
 
-done122:
+done135:
 	CMPQ BX, $0x00000004
-	JL   done124
+	JL   done137
 
-each123:
+each136:
 	VMOVUPD (CX)(SI*8), Y0
 	VMOVUPD (DX)(SI*8), Y1
 	VMULPD  Y1, Y0, Y0
@@ -2986,11 +3019,11 @@ each123:
 	ADDQ    $0x00000004, SI
 	SUBQ    $0x00000004, BX
 	CMPQ    BX, $0x00000004
-	JGE     each123
+	JGE     each136
 
-done124:
+done137:
 	TESTQ      BX, BX
-	JLE        done125
+	JLE        done138
 	LEAQ       table0<>+0(SB), DI
 	NEGQ       BX
 	VMOVUPD    64(DI)(BX*8), Y0
@@ -3002,7 +3035,7 @@ done124:
 	VANDPD     Y1, Y2, Y1
 	VMASKMOVPD Y1, Y0, (AX)(SI*8)
 
-done125:
+done138:
 	VZEROUPPER
 	RET
 
@@ -3017,9 +3050,9 @@ TEXT ·dot3AVX2(SB), $0-80
 	MOVQ   x_len+8(FP), BX
 	XORQ   SI, SI
 	CMPQ   BX, $0x00000008
-	JL     done127
+	JL     done140
 
-each126:
+each139:
 	VMOVUPD     (AX)(SI*8), Y2
 	VMOVUPD     (CX)(SI*8), Y3
 	VMULPD      Y3, Y2, Y2
@@ -3033,13 +3066,13 @@ each126:
 	ADDQ        $0x00000008, SI
 	SUBQ        $0x00000008, BX
 	CMPQ        BX, $0x00000008
-	JGE         each126
+	JGE         each139
 
-done127:
+done140:
 	CMPQ BX, $0x00000004
-	JL   done129
+	JL   done142
 
-each128:
+each141:
 	VMOVUPD     (AX)(SI*8), Y2
 	VMOVUPD     (CX)(SI*8), Y3
 	VMULPD      Y3, Y2, Y2
@@ -3048,11 +3081,11 @@ each128:
 	ADDQ        $0x00000004, SI
 	SUBQ        $0x00000004, BX
 	CMPQ        BX, $0x00000004
-	JGE         each128
+	JGE         each141
 
-done129:
+done142:
 	TESTQ       BX, BX
-	JLE         done130
+	JLE         done143
 	LEAQ        table0<>+0(SB), DI
 	NEGQ        BX
 	VMOVUPD     64(DI)(BX*8), Y2
@@ -3062,7 +3095,7 @@ done129:
 	VMASKMOVPD  (DX)(SI*8), Y2, Y2
 	VFMADD231PD Y2, Y3, Y0
 
-done130:
+done143:
 	VADDPD       Y1, Y0, Y0
 	VEXTRACTF128 $0x01, Y0, X1
 	VADDPD       X0, X1, X1
@@ -3077,7 +3110,7 @@ done130:
 TEXT ·addSquaresAVX2(SB), $0-136
 	MOVQ         coords_len+104(FP), AX
 	CMPQ         AX, $0x04
-	JNE          fewer132
+	JNE          fewer145
 	MOVQ         coords_base+96(FP), AX
 	MOVQ         (AX), AX
 	LEAQ         (AX)(AX*2), AX
@@ -3146,9 +3179,9 @@ TEXT ·addSquaresAVX2(SB), $0-136
 	MOVQ         r2_len+8(FP), DI
 	XORQ         R8, R8
 	CMPQ         DI, $0x00000004
-	JL           done134
+	JL           done147
 
-each133:
+each146:
 	VMOVUPD     (SI)(R8*8), Y8
 	VMOVUPD     (AX)(R8*8), Y9
 	VSUBPD      Y9, Y0, Y9
@@ -3170,11 +3203,11 @@ each133:
 	ADDQ        $0x00000004, R8
 	SUBQ        $0x00000004, DI
 	CMPQ        DI, $0x00000004
-	JGE         each133
+	JGE         each146
 
-done134:
+done147:
 	TESTQ       DI, DI
-	JLE         done135
+	JLE         done148
 	LEAQ        table0<>+0(SB), R9
 	NEGQ        DI
 	VMOVUPD     64(R9)(DI*8), Y8
@@ -3197,13 +3230,13 @@ done134:
 	VFMADD231PD Y0, Y0, Y9
 	VMASKMOVPD  Y9, Y8, (SI)(R8*8)
 
-done135:
-	JMP done131
+done148:
+	JMP done144
 
-fewer132:
+fewer145:
 	MOVQ         coords_len+104(FP), AX
 	CMPQ         AX, $0x03
-	JNE          fewer136
+	JNE          fewer149
 	MOVQ         coords_base+96(FP), AX
 	MOVQ         (AX), AX
 	LEAQ         (AX)(AX*2), AX
@@ -3256,9 +3289,9 @@ fewer132:
 	MOVQ         r2_len+8(FP), SI
 	XORQ         DI, DI
 	CMPQ         SI, $0x00000004
-	JL           done138
+	JL           done151
 
-each137:
+each150:
 	VMOVUPD     (BX)(DI*8), Y6
 	VMOVUPD     (AX)(DI*8), Y7
 	VSUBPD      Y7, Y0, Y7
@@ -3276,11 +3309,11 @@ each137:
 	ADDQ        $0x00000004, DI
 	SUBQ        $0x00000004, SI
 	CMPQ        SI, $0x00000004
-	JGE         each137
+	JGE         each150
 
-done138:
+done151:
 	TESTQ       SI, SI
-	JLE         done139
+	JLE         done152
 	LEAQ        table0<>+0(SB), R8
 	NEGQ        SI
 	VMOVUPD     64(R8)(SI*8), Y6
@@ -3299,13 +3332,13 @@ done138:
 	VFMADD231PD Y0, Y0, Y7
 	VMASKMOVPD  Y7, Y6, (BX)(DI*8)
 
-done139:
-	JMP done131
+done152:
+	JMP done144
 
-fewer136:
+fewer149:
 	MOVQ         coords_len+104(FP), AX
 	CMPQ         AX, $0x02
-	JNE          fewer140
+	JNE          fewer153
 	MOVQ         coords_base+96(FP), AX
 	MOVQ         (AX), AX
 	LEAQ         (AX)(AX*2), AX
@@ -3342,9 +3375,9 @@ fewer136:
 	MOVQ         r2_len+8(FP), BX
 	XORQ         SI, SI
 	CMPQ         BX, $0x00000004
-	JL           done142
+	JL           done155
 
-each141:
+each154:
 	VMOVUPD     (DX)(SI*8), Y4
 	VMOVUPD     (AX)(SI*8), Y5
 	VSUBPD      Y5, Y0, Y5
@@ -3358,11 +3391,11 @@ each141:
 	ADDQ        $0x00000004, SI
 	SUBQ        $0x00000004, BX
 	CMPQ        BX, $0x00000004
-	JGE         each141
+	JGE         each154
 
-done142:
+done155:
 	TESTQ       BX, BX
-	JLE         done143
+	JLE         done156
 	LEAQ        table0<>+0(SB), DI
 	NEGQ        BX
 	VMOVUPD     64(DI)(BX*8), Y4
@@ -3377,13 +3410,13 @@ done142:
 	VFMADD231PD Y0, Y0, Y5
 	VMASKMOVPD  Y5, Y4, (DX)(SI*8)
 
-done143:
-	JMP done131
+done156:
+	JMP done144
 
-fewer140:
+fewer153:
 	MOVQ         coords_len+104(FP), AX
 	CMPQ         AX, $0x01
-	JNE          fewer144
+	JNE          fewer157
 	MOVQ         coords_base+96(FP), AX
 	MOVQ         (AX), AX
 	LEAQ         (AX)(AX*2), AX
@@ -3404,9 +3437,9 @@ fewer140:
 	MOVQ         r2_len+8(FP), DX
 	XORQ         BX, BX
 	CMPQ         DX, $0x00000004
-	JL           done146
+	JL           done159
 
-each145:
+each158:
 	VMOVUPD     (CX)(BX*8), Y2
 	VMOVUPD     (AX)(BX*8), Y3
 	VSUBPD      Y3, Y0, Y3
@@ -3416,11 +3449,11 @@ each145:
 	ADDQ        $0x00000004, BX
 	SUBQ        $0x00000004, DX
 	CMPQ        DX, $0x00000004
-	JGE         each145
+	JGE         each158
 
-done146:
+done159:
 	TESTQ       DX, DX
-	JLE         done147
+	JLE         done160
 	LEAQ        table0<>+0(SB), SI
 	NEGQ        DX
 	VMOVUPD     64(SI)(DX*8), Y2
@@ -3431,11 +3464,11 @@ done146:
 	VFMADD231PD Y0, Y0, Y3
 	VMASKMOVPD  Y3, Y2, (CX)(BX*8)
 
-done147:
-	JMP done131
+done160:
+	JMP done144
 
-fewer144:
-done131:
+fewer157:
+done144:
 	VZEROUPPER
 	RET
 
@@ -3444,7 +3477,7 @@ done131:
 TEXT ·addWeightedSquaresAVX2(SB), $0-136
 	MOVQ         coords_len+104(FP), AX
 	CMPQ         AX, $0x04
-	JNE          fewer149
+	JNE          fewer162
 	MOVQ         coords_base+96(FP), AX
 	MOVQ         (AX), AX
 	LEAQ         (AX)(AX*2), AX
@@ -3509,9 +3542,9 @@ TEXT ·addWeightedSquaresAVX2(SB), $0-136
 	MOVQ         w_len+32(FP), DI
 	XORQ         R8, R8
 	CMPQ         DI, $0x00000004
-	JL           done151
+	JL           done164
 
-each150:
+each163:
 	VMOVUPD     (SI)(R8*8), Y8
 	VMOVUPD     (AX)(R8*8), Y9
 	VSUBPD      Y9, Y0, Y9
@@ -3532,11 +3565,11 @@ each150:
 	ADDQ        $0x00000004, R8
 	SUBQ        $0x00000004, DI
 	CMPQ        DI, $0x00000004
-	JGE         each150
+	JGE         each163
 
-done151:
+done164:
 	TESTQ       DI, DI
-	JLE         done152
+	JLE         done165
 	LEAQ        table0<>+0(SB), R9
 	NEGQ        DI
 	VMOVUPD     64(R9)(DI*8), Y8
@@ -3558,7 +3591,7 @@ done151:
 	VMULPD      Y0, Y9, Y1
 	VFMADD231PD Y0, Y1, Y7
 
-done152:
+done165:
 	MOVQ         sums_base+0(FP), AX
 	VEXTRACTF128 $0x01, Y4, X0
 	VADDPD       X4, X0, X0
@@ -3584,12 +3617,12 @@ done152:
 	VADDPD       X1, X0, X0
 	VADDSD       24(AX), X0, X0
 	VMOVSD       X0, 24(AX)
-	JMP          done148
+	JMP          done161
 
-fewer149:
+fewer162:
 	MOVQ         coords_len+104(FP), AX
 	CMPQ         AX, $0x03
-	JNE          fewer153
+	JNE          fewer166
 	MOVQ         coords_base+96(FP), AX
 	MOVQ         (AX), AX
 	LEAQ         (AX)(AX*2), AX
@@ -3639,9 +3672,9 @@ fewer149:
 	MOVQ         w_len+32(FP), SI
 	XORQ         DI, DI
 	CMPQ         SI, $0x00000004
-	JL           done155
+	JL           done168
 
-each154:
+each167:
 	VMOVUPD     (BX)(DI*8), Y6
 	VMOVUPD     (AX)(DI*8), Y7
 	VSUBPD      Y7, Y0, Y7
@@ -3658,11 +3691,11 @@ each154:
 	ADDQ        $0x00000004, DI
 	SUBQ        $0x00000004, SI
 	CMPQ        SI, $0x00000004
-	JGE         each154
+	JGE         each167
 
-done155:
+done168:
 	TESTQ       SI, SI
-	JLE         done156
+	JLE         done169
 	LEAQ        table0<>+0(SB), R8
 	NEGQ        SI
 	VMOVUPD     64(R8)(SI*8), Y6
@@ -3680,7 +3713,7 @@ done155:
 	VMULPD      Y0, Y7, Y1
 	VFMADD231PD Y0, Y1, Y5
 
-done156:
+done169:
 	MOVQ         sums_base+0(FP), AX
 	VEXTRACTF128 $0x01, Y3, X0
 	VADDPD       X3, X0, X0
@@ -3700,12 +3733,12 @@ done156:
 	VADDPD       X1, X0, X0
 	VADDSD       16(AX), X0, X0
 	VMOVSD       X0, 16(AX)
-	JMP          done148
+	JMP          done161
 
-fewer153:
+fewer166:
 	MOVQ         coords_len+104(FP), AX
 	CMPQ         AX, $0x02
-	JNE          fewer157
+	JNE          fewer170
 	MOVQ         coords_base+96(FP), AX
 	MOVQ         (AX), AX
 	LEAQ         (AX)(AX*2), AX
@@ -3740,9 +3773,9 @@ fewer153:
 	MOVQ         w_len+32(FP), BX
 	XORQ         SI, SI
 	CMPQ         BX, $0x00000004
-	JL           done159
+	JL           done172
 
-each158:
+each171:
 	VMOVUPD     (DX)(SI*8), Y4
 	VMOVUPD     (AX)(SI*8), Y5
 	VSUBPD      Y5, Y0, Y5
@@ -3755,11 +3788,11 @@ each158:
 	ADDQ        $0x00000004, SI
 	SUBQ        $0x00000004, BX
 	CMPQ        BX, $0x00000004
-	JGE         each158
+	JGE         each171
 
-done159:
+done172:
 	TESTQ       BX, BX
-	JLE         done160
+	JLE         done173
 	LEAQ        table0<>+0(SB), DI
 	NEGQ        BX
 	VMOVUPD     64(DI)(BX*8), Y4
@@ -3773,7 +3806,7 @@ done159:
 	VMULPD      Y0, Y5, Y1
 	VFMADD231PD Y0, Y1, Y3
 
-done160:
+done173:
 	MOVQ         sums_base+0(FP), AX
 	VEXTRACTF128 $0x01, Y2, X0
 	VADDPD       X2, X0, X0
@@ -3787,12 +3820,12 @@ done160:
 	VADDPD       X1, X0, X0
 	VADDSD       8(AX), X0, X0
 	VMOVSD       X0, 8(AX)
-	JMP          done148
+	JMP          done161
 
-fewer157:
+fewer170:
 	MOVQ         coords_len+104(FP), AX
 	CMPQ         AX, $0x01
-	JNE          fewer161
+	JNE          fewer174
 	MOVQ         coords_base+96(FP), AX
 	MOVQ         (AX), AX
 	LEAQ         (AX)(AX*2), AX
@@ -3812,9 +3845,9 @@ fewer157:
 	MOVQ         w_len+32(FP), DX
 	XORQ         BX, BX
 	CMPQ         DX, $0x00000004
-	JL           done163
+	JL           done176
 
-each162:
+each175:
 	VMOVUPD     (CX)(BX*8), Y2
 	VMOVUPD     (AX)(BX*8), Y3
 	VSUBPD      Y3, Y0, Y3
@@ -3823,11 +3856,11 @@ each162:
 	ADDQ        $0x00000004, BX
 	SUBQ        $0x00000004, DX
 	CMPQ        DX, $0x00000004
-	JGE         each162
+	JGE         each175
 
-done163:
+done176:
 	TESTQ       DX, DX
-	JLE         done164
+	JLE         done177
 	LEAQ        table0<>+0(SB), SI
 	NEGQ        DX
 	VMOVUPD     64(SI)(DX*8), Y2
@@ -3837,7 +3870,7 @@ done163:
 	VMULPD      Y0, Y3, Y2
 	VFMADD231PD Y0, Y2, Y1
 
-done164:
+done177:
 	MOVQ         sums_base+0(FP), AX
 	VEXTRACTF128 $0x01, Y1, X0
 	VADDPD       X1, X0, X0
@@ -3845,10 +3878,10 @@ done164:
 	VADDPD       X1, X0, X0
 	VADDSD       (AX), X0, X0
 	VMOVSD       X0, (AX)
-	JMP          done148
+	JMP          done161
 
-fewer161:
-done148:
+fewer174:
+done161:
 	VZEROUPPER
 	RET
 
@@ -3861,41 +3894,35 @@ TEXT ·decayAVX2(SB), $0-56
 	MOVQ         dst_len+8(FP), DX
 	XORQ         BX, BX
 	CMPQ         DX, $0x00000004
-	JL           done166
+	JL           done179
 
-each165:
+each178:
 	VMOVUPD      (CX)(BX*8), Y1
 	VMULPD       Y1, Y0, Y1
 	VMOVUPD      table3<>+0(SB), Y2
 	VMINPD       Y1, Y2, Y2
 	VXORPD       table4<>+0(SB), Y2, Y2
-	VMOVUPD      table6<>+0(SB), Y3
-	VMAXPD       Y2, Y3, Y3
-	VMOVUPD      table5<>+0(SB), Y4
-	VMINPD       Y3, Y4, Y3
-	VMOVUPD      table46<>+0(SB), Y4
-	VFMADD231PD  table7<>+0(SB), Y3, Y4
-	VSUBPD       table46<>+0(SB), Y4, Y5
-	VFNMADD231PD table9<>+0(SB), Y5, Y3
-	VFNMADD231PD table10<>+0(SB), Y5, Y3
-	VMOVUPD      table47<>+0(SB), Y5
-	VFMADD213PD  table48<>+0(SB), Y3, Y5
-	VFMADD213PD  table49<>+0(SB), Y3, Y5
-	VFMADD213PD  table50<>+0(SB), Y3, Y5
-	VFMADD213PD  table51<>+0(SB), Y3, Y5
-	VFMADD213PD  table52<>+0(SB), Y3, Y5
-	VFMADD213PD  table53<>+0(SB), Y3, Y5
-	VFMADD213PD  table54<>+0(SB), Y3, Y5
-	VFMADD213PD  table55<>+0(SB), Y3, Y5
-	VFMADD213PD  table56<>+0(SB), Y3, Y5
-	VFMADD213PD  table44<>+0(SB), Y3, Y5
-	VFMADD213PD  table19<>+0(SB), Y3, Y5
-	VFMADD213PD  table26<>+0(SB), Y3, Y5
-	VFMADD213PD  table26<>+0(SB), Y3, Y5
-	VPSLLQ       $0x34, Y4, Y3
-	VMULPD       Y3, Y5, Y3
-	VCMPPD       $0x15, table6<>+0(SB), Y2, Y2
-	VANDPD       Y3, Y2, Y2
+	VMOVUPD      table44<>+0(SB), Y3
+	VFMADD231PD  table5<>+0(SB), Y2, Y3
+	VSUBPD       table44<>+0(SB), Y3, Y4
+	VFNMADD231PD table7<>+0(SB), Y4, Y2
+	VFNMADD231PD table8<>+0(SB), Y4, Y2
+	VMOVUPD      table45<>+0(SB), Y4
+	VFMADD213PD  table46<>+0(SB), Y2, Y4
+	VFMADD213PD  table47<>+0(SB), Y2, Y4
+	VFMADD213PD  table48<>+0(SB), Y2, Y4
+	VFMADD213PD  table49<>+0(SB), Y2, Y4
+	VFMADD213PD  table50<>+0(SB), Y2, Y4
+	VFMADD213PD  table51<>+0(SB), Y2, Y4
+	VFMADD213PD  table52<>+0(SB), Y2, Y4
+	VFMADD213PD  table53<>+0(SB), Y2, Y4
+	VFMADD213PD  table54<>+0(SB), Y2, Y4
+	VFMADD213PD  table42<>+0(SB), Y2, Y4
+	VFMADD213PD  table17<>+0(SB), Y2, Y4
+	VFMADD213PD  table24<>+0(SB), Y2, Y4
+	VFMADD213PD  table24<>+0(SB), Y2, Y4
+	VPSLLQ       $0x34, Y3, Y2
+	VMULPD       Y2, Y4, Y2
 	VMOVUPD      table3<>+0(SB), Y3
 	VCMPPD       $0x15, Y1, Y3, Y1
 	VANDPD       Y2, Y1, Y1
@@ -3903,11 +3930,11 @@ each165:
 	ADDQ         $0x00000004, BX
 	SUBQ         $0x00000004, DX
 	CMPQ         DX, $0x00000004
-	JGE          each165
+	JGE          each178
 
-done166:
+done179:
 	TESTQ        DX, DX
-	JLE          done167
+	JLE          done180
 	LEAQ         table0<>+0(SB), SI
 	NEGQ         DX
 	VMOVUPD      64(SI)(DX*8), Y1
@@ -3916,151 +3943,145 @@ done166:
 	VMOVUPD      table3<>+0(SB), Y2
 	VMINPD       Y0, Y2, Y2
 	VXORPD       table4<>+0(SB), Y2, Y2
-	VMOVUPD      table6<>+0(SB), Y3
-	VMAXPD       Y2, Y3, Y3
-	VMOVUPD      table5<>+0(SB), Y4
-	VMINPD       Y3, Y4, Y3
-	VMOVUPD      table46<>+0(SB), Y4
-	VFMADD231PD  table7<>+0(SB), Y3, Y4
-	VSUBPD       table46<>+0(SB), Y4, Y5
-	VFNMADD231PD table9<>+0(SB), Y5, Y3
-	VFNMADD231PD table10<>+0(SB), Y5, Y3
-	VMOVUPD      table47<>+0(SB), Y5
-	VFMADD213PD  table48<>+0(SB), Y3, Y5
-	VFMADD213PD  table49<>+0(SB), Y3, Y5
-	VFMADD213PD  table50<>+0(SB), Y3, Y5
-	VFMADD213PD  table51<>+0(SB), Y3, Y5
-	VFMADD213PD  table52<>+0(SB), Y3, Y5
-	VFMADD213PD  table53<>+0(SB), Y3, Y5
-	VFMADD213PD  table54<>+0(SB), Y3, Y5
-	VFMADD213PD  table55<>+0(SB), Y3, Y5
-	VFMADD213PD  table56<>+0(SB), Y3, Y5
-	VFMADD213PD  table44<>+0(SB), Y3, Y5
-	VFMADD213PD  table19<>+0(SB), Y3, Y5
-	VFMADD213PD  table26<>+0(SB), Y3, Y5
-	VFMADD213PD  table26<>+0(SB), Y3, Y5
-	VPSLLQ       $0x34, Y4, Y3
-	VMULPD       Y3, Y5, Y3
-	VCMPPD       $0x15, table6<>+0(SB), Y2, Y2
-	VANDPD       Y3, Y2, Y2
+	VMOVUPD      table44<>+0(SB), Y3
+	VFMADD231PD  table5<>+0(SB), Y2, Y3
+	VSUBPD       table44<>+0(SB), Y3, Y4
+	VFNMADD231PD table7<>+0(SB), Y4, Y2
+	VFNMADD231PD table8<>+0(SB), Y4, Y2
+	VMOVUPD      table45<>+0(SB), Y4
+	VFMADD213PD  table46<>+0(SB), Y2, Y4
+	VFMADD213PD  table47<>+0(SB), Y2, Y4
+	VFMADD213PD  table48<>+0(SB), Y2, Y4
+	VFMADD213PD  table49<>+0(SB), Y2, Y4
+	VFMADD213PD  table50<>+0(SB), Y2, Y4
+	VFMADD213PD  table51<>+0(SB), Y2, Y4
+	VFMADD213PD  table52<>+0(SB), Y2, Y4
+	VFMADD213PD  table53<>+0(SB), Y2, Y4
+	VFMADD213PD  table54<>+0(SB), Y2, Y4
+	VFMADD213PD  table42<>+0(SB), Y2, Y4
+	VFMADD213PD  table17<>+0(SB), Y2, Y4
+	VFMADD213PD  table24<>+0(SB), Y2, Y4
+	VFMADD213PD  table24<>+0(SB), Y2, Y4
+	VPSLLQ       $0x34, Y3, Y2
+	VMULPD       Y2, Y4, Y2
 	VMOVUPD      table3<>+0(SB), Y3
 	VCMPPD       $0x15, Y0, Y3, Y0
 	VANDPD       Y2, Y0, Y0
 	VMASKMOVPD   Y0, Y1, (AX)(BX*8)
 
-done167:
+done180:
 	VZEROUPPER
 	RET
 
-DATA table46<>+0(SB)/8, $0x43380000000003fe
-DATA table46<>+8(SB)/8, $0x43380000000003fe
-DATA table46<>+16(SB)/8, $0x43380000000003fe
-DATA table46<>+24(SB)/8, $0x43380000000003fe
-DATA table46<>+32(SB)/8, $0x43380000000003fe
-DATA table46<>+40(SB)/8, $0x43380000000003fe
-DATA table46<>+48(SB)/8, $0x43380000000003fe
-DATA table46<>+56(SB)/8, $0x43380000000003fe
+DATA table44<>+0(SB)/8, $0x43380000000003fe
+DATA table44<>+8(SB)/8, $0x43380000000003fe
+DATA table44<>+16(SB)/8, $0x43380000000003fe
+DATA table44<>+24(SB)/8, $0x43380000000003fe
+DATA table44<>+32(SB)/8, $0x43380000000003fe
+DATA table44<>+40(SB)/8, $0x43380000000003fe
+DATA table44<>+48(SB)/8, $0x43380000000003fe
+DATA table44<>+56(SB)/8, $0x43380000000003fe
+GLOBL table44<>(SB), RODATA|NOPTR, $64
+
+DATA table45<>+0(SB)/8, $0x3df6124613a86d09
+DATA table45<>+8(SB)/8, $0x3df6124613a86d09
+DATA table45<>+16(SB)/8, $0x3df6124613a86d09
+DATA table45<>+24(SB)/8, $0x3df6124613a86d09
+DATA table45<>+32(SB)/8, $0x3df6124613a86d09
+DATA table45<>+40(SB)/8, $0x3df6124613a86d09
+DATA table45<>+48(SB)/8, $0x3df6124613a86d09
+DATA table45<>+56(SB)/8, $0x3df6124613a86d09
+GLOBL table45<>(SB), RODATA|NOPTR, $64
+
+DATA table46<>+0(SB)/8, $0x3e31eed8eff8d898
+DATA table46<>+8(SB)/8, $0x3e31eed8eff8d898
+DATA table46<>+16(SB)/8, $0x3e31eed8eff8d898
+DATA table46<>+24(SB)/8, $0x3e31eed8eff8d898
+DATA table46<>+32(SB)/8, $0x3e31eed8eff8d898
+DATA table46<>+40(SB)/8, $0x3e31eed8eff8d898
+DATA table46<>+48(SB)/8, $0x3e31eed8eff8d898
+DATA table46<>+56(SB)/8, $0x3e31eed8eff8d898
 GLOBL table46<>(SB), RODATA|NOPTR, $64
 
-DATA table47<>+0(SB)/8, $0x3df6124613a86d09
-DATA table47<>+8(SB)/8, $0x3df6124613a86d09
-DATA table47<>+16(SB)/8, $0x3df6124613a86d09
-DATA table47<>+24(SB)/8, $0x3df6124613a86d09
-DATA table47<>+32(SB)/8, $0x3df6124613a86d09
-DATA table47<>+40(SB)/8, $0x3df6124613a86d09
-DATA table47<>+48(SB)/8, $0x3df6124613a86d09
-DATA table47<>+56(SB)/8, $0x3df6124613a86d09
+DATA table47<>+0(SB)/8, $0x3e6ae64567f544e4
+DATA table47<>+8(SB)/8, $0x3e6ae64567f544e4
+DATA table47<>+16(SB)/8, $0x3e6ae64567f544e4
+DATA table47<>+24(SB)/8, $0x3e6ae64567f544e4
+DATA table47<>+32(SB)/8, $0x3e6ae64567f544e4
+DATA table47<>+40(SB)/8, $0x3e6ae64567f544e4
+DATA table47<>+48(SB)/8, $0x3e6ae64567f544e4
+DATA table47<>+56(SB)/8, $0x3e6ae64567f544e4
 GLOBL table47<>(SB), RODATA|NOPTR, $64
 
-DATA table48<>+0(SB)/8, $0x3e31eed8eff8d898
-DATA table48<>+8(SB)/8, $0x3e31eed8eff8d898
-DATA table48<>+16(SB)/8, $0x3e31eed8eff8d898
-DATA table48<>+24(SB)/8, $0x3e31eed8eff8d898
-DATA table48<>+32(SB)/8, $0x3e31eed8eff8d898
-DATA table48<>+40(SB)/8, $0x3e31eed8eff8d898
-DATA table48<>+48(SB)/8, $0x3e31eed8eff8d898
-DATA table48<>+56(SB)/8, $0x3e31eed8eff8d898
+DATA table48<>+0(SB)/8, $0x3ea27e4fb7789f5c
+DATA table48<>+8(SB)/8, $0x3ea27e4fb7789f5c
+DATA table48<>+16(SB)/8, $0x3ea27e4fb7789f5c
+DATA table48<>+24(SB)/8, $0x3ea27e4fb7789f5c
+DATA table48<>+32(SB)/8, $0x3ea27e4fb7789f5c
+DATA table48<>+40(SB)/8, $0x3ea27e4fb7789f5c
+DATA table48<>+48(SB)/8, $0x3ea27e4fb7789f5c
+DATA table48<>+56(SB)/8, $0x3ea27e4fb7789f5c
 GLOBL table48<>(SB), RODATA|NOPTR, $64
 
-DATA table49<>+0(SB)/8, $0x3e6ae64567f544e4
-DATA table49<>+8(SB)/8, $0x3e6ae64567f544e4
-DATA table49<>+16(SB)/8, $0x3e6ae64567f544e4
-DATA table49<>+24(SB)/8, $0x3e6ae64567f544e4
-DATA table49<>+32(SB)/8, $0x3e6ae64567f544e4
-DATA table49<>+40(SB)/8, $0x3e6ae64567f544e4
-DATA table49<>+48(SB)/8, $0x3e6ae64567f544e4
-DATA table49<>+56(SB)/8, $0x3e6ae64567f544e4
+DATA table49<>+0(SB)/8, $0x3ed71de3a556c734
+DATA table49<>+8(SB)/8, $0x3ed71de3a556c734
+DATA table49<>+16(SB)/8, $0x3ed71de3a556c734
+DATA table49<>+24(SB)/8, $0x3ed71de3a556c734
+DATA table49<>+32(SB)/8, $0x3ed71de3a556c734
+DATA table49<>+40(SB)/8, $0x3ed71de3a556c734
+DATA table49<>+48(SB)/8, $0x3ed71de3a556c734
+DATA table49<>+56(SB)/8, $0x3ed71de3a556c734
 GLOBL table49<>(SB), RODATA|NOPTR, $64
 
-DATA table50<>+0(SB)/8, $0x3ea27e4fb7789f5c
-DATA table50<>+8(SB)/8, $0x3ea27e4fb7789f5c
-DATA table50<>+16(SB)/8, $0x3ea27e4fb7789f5c
-DATA table50<>+24(SB)/8, $0x3ea27e4fb7789f5c
-DATA table50<>+32(SB)/8, $0x3ea27e4fb7789f5c
-DATA table50<>+40(SB)/8, $0x3ea27e4fb7789f5c
-DATA table50<>+48(SB)/8, $0x3ea27e4fb7789f5c
-DATA table50<>+56(SB)/8, $0x3ea27e4fb7789f5c
+DATA table50<>+0(SB)/8, $0x3f0a01a01a01a01a
+DATA table50<>+8(SB)/8, $0x3f0a01a01a01a01a
+DATA table50<>+16(SB)/8, $0x3f0a01a01a01a01a
+DATA table50<>+24(SB)/8, $0x3f0a01a01a01a01a
+DATA table50<>+32(SB)/8, $0x3f0a01a01a01a01a
+DATA table50<>+40(SB)/8, $0x3f0a01a01a01a01a
+DATA table50<>+48(SB)/8, $0x3f0a01a01a01a01a
+DATA table50<>+56(SB)/8, $0x3f0a01a01a01a01a
 GLOBL table50<>(SB), RODATA|NOPTR, $64
 
-DATA table51<>+0(SB)/8, $0x3ed71de3a556c734
-DATA table51<>+8(SB)/8, $0x3ed71de3a556c734
-DATA table51<>+16(SB)/8, $0x3ed71de3a556c734
-DATA table51<>+24(SB)/8, $0x3ed71de3a556c734
-DATA table51<>+32(SB)/8, $0x3ed71de3a556c734
-DATA table51<>+40(SB)/8, $0x3ed71de3a556c734
-DATA table51<>+48(SB)/8, $0x3ed71de3a556c734
-DATA table51<>+56(SB)/8, $0x3ed71de3a556c734
+DATA table51<>+0(SB)/8, $0x3f3a01a01a01a01a
+DATA table51<>+8(SB)/8, $0x3f3a01a01a01a01a
+DATA table51<>+16(SB)/8, $0x3f3a01a01a01a01a
+DATA table51<>+24(SB)/8, $0x3f3a01a01a01a01a
+DATA table51<>+32(SB)/8, $0x3f3a01a01a01a01a
+DATA table51<>+40(SB)/8, $0x3f3a01a01a01a01a
+DATA table51<>+48(SB)/8, $0x3f3a01a01a01a01a
+DATA table51<>+56(SB)/8, $0x3f3a01a01a01a01a
 GLOBL table51<>(SB), RODATA|NOPTR, $64
 
-DATA table52<>+0(SB)/8, $0x3f0a01a01a01a01a
-DATA table52<>+8(SB)/8, $0x3f0a01a01a01a01a
-DATA table52<>+16(SB)/8, $0x3f0a01a01a01a01a
-DATA table52<>+24(SB)/8, $0x3f0a01a01a01a01a
-DATA table52<>+32(SB)/8, $0x3f0a01a01a01a01a
-DATA table52<>+40(SB)/8, $0x3f0a01a01a01a01a
-DATA table52<>+48(SB)/8, $0x3f0a01a01a01a01a
-DATA table52<>+56(SB)/8, $0x3f0a01a01a01a01a
+DATA table52<>+0(SB)/8, $0x3f66c16c16c16c17
+DATA table52<>+8(SB)/8, $0x3f66c16c16c16c17
+DATA table52<>+16(SB)/8, $0x3f66c16c16c16c17
+DATA table52<>+24(SB)/8, $0x3f66c16c16c16c17
+DATA table52<>+32(SB)/8, $0x3f66c16c16c16c17
+DATA table52<>+40(SB)/8, $0x3f66c16c16c16c17
+DATA table52<>+48(SB)/8, $0x3f66c16c16c16c17
+DATA table52<>+56(SB)/8, $0x3f66c16c16c16c17
 GLOBL table52<>(SB), RODATA|NOPTR, $64
 
-DATA table53<>+0(SB)/8, $0x3f3a01a01a01a01a
-DATA table53<>+8(SB)/8, $0x3f3a01a01a01a01a
-DATA table53<>+16(SB)/8, $0x3f3a01a01a01a01a
-DATA table53<>+24(SB)/8, $0x3f3a01a01a01a01a
-DATA table53<>+32(SB)/8, $0x3f3a01a01a01a01a
-DATA table53<>+40(SB)/8, $0x3f3a01a01a01a01a
-DATA table53<>+48(SB)/8, $0x3f3a01a01a01a01a
-DATA table53<>+56(SB)/8, $0x3f3a01a01a01a01a
+DATA table53<>+0(SB)/8, $0x3f91111111111111
+DATA table53<>+8(SB)/8, $0x3f91111111111111
+DATA table53<>+16(SB)/8, $0x3f91111111111111
+DATA table53<>+24(SB)/8, $0x3f91111111111111
+DATA table53<>+32(SB)/8, $0x3f91111111111111
+DATA table53<>+40(SB)/8, $0x3f91111111111111
+DATA table53<>+48(SB)/8, $0x3f91111111111111
+DATA table53<>+56(SB)/8, $0x3f91111111111111
 GLOBL table53<>(SB), RODATA|NOPTR, $64
 
-DATA table54<>+0(SB)/8, $0x3f66c16c16c16c17
-DATA table54<>+8(SB)/8, $0x3f66c16c16c16c17
-DATA table54<>+16(SB)/8, $0x3f66c16c16c16c17
-DATA table54<>+24(SB)/8, $0x3f66c16c16c16c17
-DATA table54<>+32(SB)/8, $0x3f66c16c16c16c17
-DATA table54<>+40(SB)/8, $0x3f66c16c16c16c17
-DATA table54<>+48(SB)/8, $0x3f66c16c16c16c17
-DATA table54<>+56(SB)/8, $0x3f66c16c16c16c17
+DATA table54<>+0(SB)/8, $0x3fb5555555555555
+DATA table54<>+8(SB)/8, $0x3fb5555555555555
+DATA table54<>+16(SB)/8, $0x3fb5555555555555
+DATA table54<>+24(SB)/8, $0x3fb5555555555555
+DATA table54<>+32(SB)/8, $0x3fb5555555555555
+DATA table54<>+40(SB)/8, $0x3fb5555555555555
+DATA table54<>+48(SB)/8, $0x3fb5555555555555
+DATA table54<>+56(SB)/8, $0x3fb5555555555555
 GLOBL table54<>(SB), RODATA|NOPTR, $64
-
-DATA table55<>+0(SB)/8, $0x3f91111111111111
-DATA table55<>+8(SB)/8, $0x3f91111111111111
-DATA table55<>+16(SB)/8, $0x3f91111111111111
-DATA table55<>+24(SB)/8, $0x3f91111111111111
-DATA table55<>+32(SB)/8, $0x3f91111111111111
-DATA table55<>+40(SB)/8, $0x3f91111111111111
-DATA table55<>+48(SB)/8, $0x3f91111111111111
-DATA table55<>+56(SB)/8, $0x3f91111111111111
-GLOBL table55<>(SB), RODATA|NOPTR, $64
-
-DATA table56<>+0(SB)/8, $0x3fb5555555555555
-DATA table56<>+8(SB)/8, $0x3fb5555555555555
-DATA table56<>+16(SB)/8, $0x3fb5555555555555
-DATA table56<>+24(SB)/8, $0x3fb5555555555555
-DATA table56<>+32(SB)/8, $0x3fb5555555555555
-DATA table56<>+40(SB)/8, $0x3fb5555555555555
-DATA table56<>+48(SB)/8, $0x3fb5555555555555
-DATA table56<>+56(SB)/8, $0x3fb5555555555555
-GLOBL table56<>(SB), RODATA|NOPTR, $64
 
 // func logOnePlusAVX2(dst []float64, x []float64, scale float64)
 // Requires: AVX, AVX2, FMA3
@@ -4071,29 +4092,31 @@ TEXT ·logOnePlusAVX2(SB), $0-56
 	MOVQ         dst_len+8(FP), DX
 	XORQ         BX, BX
 	CMPQ         DX, $0x00000004
-	JL           done169
+	JL           done182
 
-each168:
+each181:
 	VMOVUPD      (CX)(BX*8), Y1
 	VMULPD       Y1, Y0, Y1
-	VMOVUPD      table20<>+0(SB), Y2
+	VMOVUPD      table18<>+0(SB), Y2
 	VMINPD       Y1, Y2, Y1
-	VADDPD       table19<>+0(SB), Y1, Y2
-	VSUBPD       table19<>+0(SB), Y2, Y3
+	VADDPD       table17<>+0(SB), Y1, Y2
+	VSUBPD       table17<>+0(SB), Y2, Y3
 	VSUBPD       Y3, Y1, Y1
 	VDIVPD       Y2, Y1, Y1
-	VPADDQ       table21<>+0(SB), Y2, Y2
+	VPADDQ       table19<>+0(SB), Y2, Y2
 	VPSRLQ       $0x34, Y2, Y3
-	VORPD        table22<>+0(SB), Y3, Y3
-	VSUBPD       table23<>+0(SB), Y3, Y3
-	VANDPD       table24<>+0(SB), Y2, Y2
-	VPADDQ       table25<>+0(SB), Y2, Y2
-	VSUBPD       table19<>+0(SB), Y2, Y2
-	VADDPD       table26<>+0(SB), Y2, Y4
+	VORPD        table20<>+0(SB), Y3, Y3
+	VSUBPD       table21<>+0(SB), Y3, Y3
+	VANDPD       table22<>+0(SB), Y2, Y2
+	VPADDQ       table23<>+0(SB), Y2, Y2
+	VSUBPD       table17<>+0(SB), Y2, Y2
+	VADDPD       table24<>+0(SB), Y2, Y4
 	VDIVPD       Y4, Y2, Y4
 	VMULPD       Y4, Y4, Y5
 	VMOVUPD      Y2, Y6
-	VMOVUPD      table27<>+0(SB), Y7
+	VMOVUPD      table25<>+0(SB), Y7
+	VFMADD213PD  table26<>+0(SB), Y5, Y7
+	VFMADD213PD  table27<>+0(SB), Y5, Y7
 	VFMADD213PD  table28<>+0(SB), Y5, Y7
 	VFMADD213PD  table29<>+0(SB), Y5, Y7
 	VFMADD213PD  table30<>+0(SB), Y5, Y7
@@ -4101,45 +4124,45 @@ each168:
 	VFMADD213PD  table32<>+0(SB), Y5, Y7
 	VFMADD213PD  table33<>+0(SB), Y5, Y7
 	VFMADD213PD  table34<>+0(SB), Y5, Y7
-	VFMADD213PD  table35<>+0(SB), Y5, Y7
-	VFMADD213PD  table36<>+0(SB), Y5, Y7
 	VFNMADD231PD Y7, Y5, Y6
 	VFNMADD231PD Y6, Y4, Y2
-	VFMADD231PD  table10<>+0(SB), Y3, Y2
-	VFMADD231PD  table9<>+0(SB), Y3, Y2
+	VFMADD231PD  table8<>+0(SB), Y3, Y2
+	VFMADD231PD  table7<>+0(SB), Y3, Y2
 	VADDPD       Y1, Y2, Y1
 	VMOVUPD      Y1, (AX)(BX*8)
 	ADDQ         $0x00000004, BX
 	SUBQ         $0x00000004, DX
 	CMPQ         DX, $0x00000004
-	JGE          each168
+	JGE          each181
 
-done169:
+done182:
 	TESTQ        DX, DX
-	JLE          done170
+	JLE          done183
 	LEAQ         table0<>+0(SB), SI
 	NEGQ         DX
 	VMOVUPD      64(SI)(DX*8), Y1
 	VMASKMOVPD   (CX)(BX*8), Y1, Y2
 	VMULPD       Y2, Y0, Y0
-	VMOVUPD      table20<>+0(SB), Y2
+	VMOVUPD      table18<>+0(SB), Y2
 	VMINPD       Y0, Y2, Y0
-	VADDPD       table19<>+0(SB), Y0, Y2
-	VSUBPD       table19<>+0(SB), Y2, Y3
+	VADDPD       table17<>+0(SB), Y0, Y2
+	VSUBPD       table17<>+0(SB), Y2, Y3
 	VSUBPD       Y3, Y0, Y0
 	VDIVPD       Y2, Y0, Y0
-	VPADDQ       table21<>+0(SB), Y2, Y2
+	VPADDQ       table19<>+0(SB), Y2, Y2
 	VPSRLQ       $0x34, Y2, Y3
-	VORPD        table22<>+0(SB), Y3, Y3
-	VSUBPD       table23<>+0(SB), Y3, Y3
-	VANDPD       table24<>+0(SB), Y2, Y2
-	VPADDQ       table25<>+0(SB), Y2, Y2
-	VSUBPD       table19<>+0(SB), Y2, Y2
-	VADDPD       table26<>+0(SB), Y2, Y4
+	VORPD        table20<>+0(SB), Y3, Y3
+	VSUBPD       table21<>+0(SB), Y3, Y3
+	VANDPD       table22<>+0(SB), Y2, Y2
+	VPADDQ       table23<>+0(SB), Y2, Y2
+	VSUBPD       table17<>+0(SB), Y2, Y2
+	VADDPD       table24<>+0(SB), Y2, Y4
 	VDIVPD       Y4, Y2, Y4
 	VMULPD       Y4, Y4, Y5
 	VMOVUPD      Y2, Y6
-	VMOVUPD      table27<>+0(SB), Y7
+	VMOVUPD      table25<>+0(SB), Y7
+	VFMADD213PD  table26<>+0(SB), Y5, Y7
+	VFMADD213PD  table27<>+0(SB), Y5, Y7
 	VFMADD213PD  table28<>+0(SB), Y5, Y7
 	VFMADD213PD  table29<>+0(SB), Y5, Y7
 	VFMADD213PD  table30<>+0(SB), Y5, Y7
@@ -4147,16 +4170,14 @@ done169:
 	VFMADD213PD  table32<>+0(SB), Y5, Y7
 	VFMADD213PD  table33<>+0(SB), Y5, Y7
 	VFMADD213PD  table34<>+0(SB), Y5, Y7
-	VFMADD213PD  table35<>+0(SB), Y5, Y7
-	VFMADD213PD  table36<>+0(SB), Y5, Y7
 	VFNMADD231PD Y7, Y5, Y6
 	VFNMADD231PD Y6, Y4, Y2
-	VFMADD231PD  table10<>+0(SB), Y3, Y2
-	VFMADD231PD  table9<>+0(SB), Y3, Y2
+	VFMADD231PD  table8<>+0(SB), Y3, Y2
+	VFMADD231PD  table7<>+0(SB), Y3, Y2
 	VADDPD       Y0, Y2, Y0
 	VMASKMOVPD   Y0, Y1, (AX)(BX*8)
 
-done170:
+done183:
 	VZEROUPPER
 	RET
 
@@ -4168,126 +4189,69 @@ TEXT ·squaredExponentialAVX2(SB), $0-72
 	MOVQ  s_base+48(FP), DX
 	MOVQ  slope_len+32(FP), BX
 	TESTQ BX, BX
-	JZ    alone171
+	JZ    alone184
 	MOVQ  s_len+56(FP), BX
 	XORQ  SI, SI
 	CMPQ  BX, $0x00000004
-	JL    done174
+	JL    done187
 
-each173:
+each186:
 	VMOVUPD      (DX)(SI*8), Y0
-	VMULPD       table18<>+0(SB), Y0, Y0
+	VMULPD       table16<>+0(SB), Y0, Y0
 	VMOVUPD      table3<>+0(SB), Y1
 	VMINPD       Y0, Y1, Y1
 	VXORPD       table4<>+0(SB), Y1, Y1
-	VMOVUPD      table6<>+0(SB), Y2
-	VMAXPD       Y1, Y2, Y2
-	VMOVUPD      table5<>+0(SB), Y3
-	VMINPD       Y2, Y3, Y2
-	VMOVUPD      table46<>+0(SB), Y3
-	VFMADD231PD  table7<>+0(SB), Y2, Y3
-	VSUBPD       table46<>+0(SB), Y3, Y4
-	VFNMADD231PD table9<>+0(SB), Y4, Y2
-	VFNMADD231PD table10<>+0(SB), Y4, Y2
-	VMOVUPD      table47<>+0(SB), Y4
-	VFMADD213PD  table48<>+0(SB), Y2, Y4
-	VFMADD213PD  table49<>+0(SB), Y2, Y4
-	VFMADD213PD  table50<>+0(SB), Y2, Y4
-	VFMADD213PD  table51<>+0(SB), Y2, Y4
-	VFMADD213PD  table52<>+0(SB), Y2, Y4
-	VFMADD213PD  table53<>+0(SB), Y2, Y4
-	VFMADD213PD  table54<>+0(SB), Y2, Y4
-	VFMADD213PD  table55<>+0(SB), Y2, Y4
-	VFMADD213PD  table56<>+0(SB), Y2, Y4
-	VFMADD213PD  table44<>+0(SB), Y2, Y4
-	VFMADD213PD  table19<>+0(SB), Y2, Y4
-	VFMADD213PD  table26<>+0(SB), Y2, Y4
-	VFMADD213PD  table26<>+0(SB), Y2, Y4
-	VPSLLQ       $0x34, Y3, Y2
-	VMULPD       Y2, Y4, Y2
-	VCMPPD       $0x15, table6<>+0(SB), Y1, Y1
-	VANDPD       Y2, Y1, Y1
+	VMOVUPD      table44<>+0(SB), Y2
+	VFMADD231PD  table5<>+0(SB), Y1, Y2
+	VSUBPD       table44<>+0(SB), Y2, Y3
+	VFNMADD231PD table7<>+0(SB), Y3, Y1
+	VFNMADD231PD table8<>+0(SB), Y3, Y1
+	VMOVUPD      table45<>+0(SB), Y3
+	VFMADD213PD  table46<>+0(SB), Y1, Y3
+	VFMADD213PD  table47<>+0(SB), Y1, Y3
+	VFMADD213PD  table48<>+0(SB), Y1, Y3
+	VFMADD213PD  table49<>+0(SB), Y1, Y3
+	VFMADD213PD  table50<>+0(SB), Y1, Y3
+	VFMADD213PD  table51<>+0(SB), Y1, Y3
+	VFMADD213PD  table52<>+0(SB), Y1, Y3
+	VFMADD213PD  table53<>+0(SB), Y1, Y3
+	VFMADD213PD  table54<>+0(SB), Y1, Y3
+	VFMADD213PD  table42<>+0(SB), Y1, Y3
+	VFMADD213PD  table17<>+0(SB), Y1, Y3
+	VFMADD213PD  table24<>+0(SB), Y1, Y3
+	VFMADD213PD  table24<>+0(SB), Y1, Y3
+	VPSLLQ       $0x34, Y2, Y1
+	VMULPD       Y1, Y3, Y1
 	VMOVUPD      table3<>+0(SB), Y2
 	VCMPPD       $0x15, Y0, Y2, Y0
 	VANDPD       Y1, Y0, Y0
 	VMOVUPD      Y0, (AX)(SI*8)
-	VMULPD       table37<>+0(SB), Y0, Y0
+	VMULPD       table35<>+0(SB), Y0, Y0
 	VMOVUPD      Y0, (CX)(SI*8)
 	ADDQ         $0x00000004, SI
 	SUBQ         $0x00000004, BX
 	CMPQ         BX, $0x00000004
-	JGE          each173
+	JGE          each186
 
-done174:
+done187:
 	TESTQ        BX, BX
-	JLE          done175
+	JLE          done188
 	LEAQ         table0<>+0(SB), DI
 	NEGQ         BX
 	VMOVUPD      64(DI)(BX*8), Y0
 	VMASKMOVPD   (DX)(SI*8), Y0, Y1
-	VMULPD       table18<>+0(SB), Y1, Y1
+	VMULPD       table16<>+0(SB), Y1, Y1
 	VMOVUPD      table3<>+0(SB), Y2
 	VMINPD       Y1, Y2, Y2
 	VXORPD       table4<>+0(SB), Y2, Y2
-	VMOVUPD      table6<>+0(SB), Y3
-	VMAXPD       Y2, Y3, Y3
-	VMOVUPD      table5<>+0(SB), Y4
-	VMINPD       Y3, Y4, Y3
-	VMOVUPD      table46<>+0(SB), Y4
-	VFMADD231PD  table7<>+0(SB), Y3, Y4
-	VSUBPD       table46<>+0(SB), Y4, Y5
-	VFNMADD231PD table9<>+0(SB), Y5, Y3
-	VFNMADD231PD table10<>+0(SB), Y5, Y3
-	VMOVUPD      table47<>+0(SB), Y5
-	VFMADD213PD  table48<>+0(SB), Y3, Y5
-	VFMADD213PD  table49<>+0(SB), Y3, Y5
-	VFMADD213PD  table50<>+0(SB), Y3, Y5
-	VFMADD213PD  table51<>+0(SB), Y3, Y5
-	VFMADD213PD  table52<>+0(SB), Y3, Y5
-	VFMADD213PD  table53<>+0(SB), Y3, Y5
-	VFMADD213PD  table54<>+0(SB), Y3, Y5
-	VFMADD213PD  table55<>+0(SB), Y3, Y5
-	VFMADD213PD  table56<>+0(SB), Y3, Y5
-	VFMADD213PD  table44<>+0(SB), Y3, Y5
-	VFMADD213PD  table19<>+0(SB), Y3, Y5
-	VFMADD213PD  table26<>+0(SB), Y3, Y5
-	VFMADD213PD  table26<>+0(SB), Y3, Y5
-	VPSLLQ       $0x34, Y4, Y3
-	VMULPD       Y3, Y5, Y3
-	VCMPPD       $0x15, table6<>+0(SB), Y2, Y2
-	VANDPD       Y3, Y2, Y2
-	VMOVUPD      table3<>+0(SB), Y3
-	VCMPPD       $0x15, Y1, Y3, Y1
-	VANDPD       Y2, Y1, Y1
-	VMASKMOVPD   Y1, Y0, (AX)(SI*8)
-	VMULPD       table37<>+0(SB), Y1, Y1
-	VMASKMOVPD   Y1, Y0, (CX)(SI*8)
-
-done175:
-	JMP done172
-
-alone171:
-	MOVQ s_len+56(FP), CX
-	XORQ BX, BX
-	CMPQ CX, $0x00000004
-	JL   done177
-
-each176:
-	VMOVUPD      (DX)(BX*8), Y0
-	VMULPD       table18<>+0(SB), Y0, Y0
-	VMOVUPD      table3<>+0(SB), Y1
-	VMINPD       Y0, Y1, Y1
-	VXORPD       table4<>+0(SB), Y1, Y1
-	VMOVUPD      table6<>+0(SB), Y2
-	VMAXPD       Y1, Y2, Y2
-	VMOVUPD      table5<>+0(SB), Y3
-	VMINPD       Y2, Y3, Y2
-	VMOVUPD      table46<>+0(SB), Y3
-	VFMADD231PD  table7<>+0(SB), Y2, Y3
-	VSUBPD       table46<>+0(SB), Y3, Y4
-	VFNMADD231PD table9<>+0(SB), Y4, Y2
-	VFNMADD231PD table10<>+0(SB), Y4, Y2
-	VMOVUPD      table47<>+0(SB), Y4
+	VMOVUPD      table44<>+0(SB), Y3
+	VFMADD231PD  table5<>+0(SB), Y2, Y3
+	VSUBPD       table44<>+0(SB), Y3, Y4
+	VFNMADD231PD table7<>+0(SB), Y4, Y2
+	VFNMADD231PD table8<>+0(SB), Y4, Y2
+	VMOVUPD      table45<>+0(SB), Y4
+	VFMADD213PD  table46<>+0(SB), Y2, Y4
+	VFMADD213PD  table47<>+0(SB), Y2, Y4
 	VFMADD213PD  table48<>+0(SB), Y2, Y4
 	VFMADD213PD  table49<>+0(SB), Y2, Y4
 	VFMADD213PD  table50<>+0(SB), Y2, Y4
@@ -4295,16 +4259,55 @@ each176:
 	VFMADD213PD  table52<>+0(SB), Y2, Y4
 	VFMADD213PD  table53<>+0(SB), Y2, Y4
 	VFMADD213PD  table54<>+0(SB), Y2, Y4
-	VFMADD213PD  table55<>+0(SB), Y2, Y4
-	VFMADD213PD  table56<>+0(SB), Y2, Y4
-	VFMADD213PD  table44<>+0(SB), Y2, Y4
-	VFMADD213PD  table19<>+0(SB), Y2, Y4
-	VFMADD213PD  table26<>+0(SB), Y2, Y4
-	VFMADD213PD  table26<>+0(SB), Y2, Y4
+	VFMADD213PD  table42<>+0(SB), Y2, Y4
+	VFMADD213PD  table17<>+0(SB), Y2, Y4
+	VFMADD213PD  table24<>+0(SB), Y2, Y4
+	VFMADD213PD  table24<>+0(SB), Y2, Y4
 	VPSLLQ       $0x34, Y3, Y2
 	VMULPD       Y2, Y4, Y2
-	VCMPPD       $0x15, table6<>+0(SB), Y1, Y1
+	VMOVUPD      table3<>+0(SB), Y3
+	VCMPPD       $0x15, Y1, Y3, Y1
 	VANDPD       Y2, Y1, Y1
+	VMASKMOVPD   Y1, Y0, (AX)(SI*8)
+	VMULPD       table35<>+0(SB), Y1, Y1
+	VMASKMOVPD   Y1, Y0, (CX)(SI*8)
+
+done188:
+	JMP done185
+
+alone184:
+	MOVQ s_len+56(FP), CX
+	XORQ BX, BX
+	CMPQ CX, $0x00000004
+	JL   done190
+
+each189:
+	VMOVUPD      (DX)(BX*8), Y0
+	VMULPD       table16<>+0(SB), Y0, Y0
+	VMOVUPD      table3<>+0(SB), Y1
+	VMINPD       Y0, Y1, Y1
+	VXORPD       table4<>+0(SB), Y1, Y1
+	VMOVUPD      table44<>+0(SB), Y2
+	VFMADD231PD  table5<>+0(SB), Y1, Y2
+	VSUBPD       table44<>+0(SB), Y2, Y3
+	VFNMADD231PD table7<>+0(SB), Y3, Y1
+	VFNMADD231PD table8<>+0(SB), Y3, Y1
+	VMOVUPD      table45<>+0(SB), Y3
+	VFMADD213PD  table46<>+0(SB), Y1, Y3
+	VFMADD213PD  table47<>+0(SB), Y1, Y3
+	VFMADD213PD  table48<>+0(SB), Y1, Y3
+	VFMADD213PD  table49<>+0(SB), Y1, Y3
+	VFMADD213PD  table50<>+0(SB), Y1, Y3
+	VFMADD213PD  table51<>+0(SB), Y1, Y3
+	VFMADD213PD  table52<>+0(SB), Y1, Y3
+	VFMADD213PD  table53<>+0(SB), Y1, Y3
+	VFMADD213PD  table54<>+0(SB), Y1, Y3
+	VFMADD213PD  table42<>+0(SB), Y1, Y3
+	VFMADD213PD  table17<>+0(SB), Y1, Y3
+	VFMADD213PD  table24<>+0(SB), Y1, Y3
+	VFMADD213PD  table24<>+0(SB), Y1, Y3
+	VPSLLQ       $0x34, Y2, Y1
+	VMULPD       Y1, Y3, Y1
 	VMOVUPD      table3<>+0(SB), Y2
 	VCMPPD       $0x15, Y0, Y2, Y0
 	VANDPD       Y1, Y0, Y0
@@ -4312,53 +4315,47 @@ each176:
 	ADDQ         $0x00000004, BX
 	SUBQ         $0x00000004, CX
 	CMPQ         CX, $0x00000004
-	JGE          each176
+	JGE          each189
 
-done177:
+done190:
 	TESTQ        CX, CX
-	JLE          done178
+	JLE          done191
 	LEAQ         table0<>+0(SB), SI
 	NEGQ         CX
 	VMOVUPD      64(SI)(CX*8), Y0
 	VMASKMOVPD   (DX)(BX*8), Y0, Y1
-	VMULPD       table18<>+0(SB), Y1, Y1
+	VMULPD       table16<>+0(SB), Y1, Y1
 	VMOVUPD      table3<>+0(SB), Y2
 	VMINPD       Y1, Y2, Y2
 	VXORPD       table4<>+0(SB), Y2, Y2
-	VMOVUPD      table6<>+0(SB), Y3
-	VMAXPD       Y2, Y3, Y3
-	VMOVUPD      table5<>+0(SB), Y4
-	VMINPD       Y3, Y4, Y3
-	VMOVUPD      table46<>+0(SB), Y4
-	VFMADD231PD  table7<>+0(SB), Y3, Y4
-	VSUBPD       table46<>+0(SB), Y4, Y5
-	VFNMADD231PD table9<>+0(SB), Y5, Y3
-	VFNMADD231PD table10<>+0(SB), Y5, Y3
-	VMOVUPD      table47<>+0(SB), Y5
-	VFMADD213PD  table48<>+0(SB), Y3, Y5
-	VFMADD213PD  table49<>+0(SB), Y3, Y5
-	VFMADD213PD  table50<>+0(SB), Y3, Y5
-	VFMADD213PD  table51<>+0(SB), Y3, Y5
-	VFMADD213PD  table52<>+0(SB), Y3, Y5
-	VFMADD213PD  table53<>+0(SB), Y3, Y5
-	VFMADD213PD  table54<>+0(SB), Y3, Y5
-	VFMADD213PD  table55<>+0(SB), Y3, Y5
-	VFMADD213PD  table56<>+0(SB), Y3, Y5
-	VFMADD213PD  table44<>+0(SB), Y3, Y5
-	VFMADD213PD  table19<>+0(SB), Y3, Y5
-	VFMADD213PD  table26<>+0(SB), Y3, Y5
-	VFMADD213PD  table26<>+0(SB), Y3, Y5
-	VPSLLQ       $0x34, Y4, Y3
-	VMULPD       Y3, Y5, Y3
-	VCMPPD       $0x15, table6<>+0(SB), Y2, Y2
-	VANDPD       Y3, Y2, Y2
+	VMOVUPD      table44<>+0(SB), Y3
+	VFMADD231PD  table5<>+0(SB), Y2, Y3
+	VSUBPD       table44<>+0(SB), Y3, Y4
+	VFNMADD231PD table7<>+0(SB), Y4, Y2
+	VFNMADD231PD table8<>+0(SB), Y4, Y2
+	VMOVUPD      table45<>+0(SB), Y4
+	VFMADD213PD  table46<>+0(SB), Y2, Y4
+	VFMADD213PD  table47<>+0(SB), Y2, Y4
+	VFMADD213PD  table48<>+0(SB), Y2, Y4
+	VFMADD213PD  table49<>+0(SB), Y2, Y4
+	VFMADD213PD  table50<>+0(SB), Y2, Y4
+	VFMADD213PD  table51<>+0(SB), Y2, Y4
+	VFMADD213PD  table52<>+0(SB), Y2, Y4
+	VFMADD213PD  table53<>+0(SB), Y2, Y4
+	VFMADD213PD  table54<>+0(SB), Y2, Y4
+	VFMADD213PD  table42<>+0(SB), Y2, Y4
+	VFMADD213PD  table17<>+0(SB), Y2, Y4
+	VFMADD213PD  table24<>+0(SB), Y2, Y4
+	VFMADD213PD  table24<>+0(SB), Y2, Y4
+	VPSLLQ       $0x34, Y3, Y2
+	VMULPD       Y2, Y4, Y2
 	VMOVUPD      table3<>+0(SB), Y3
 	VCMPPD       $0x15, Y1, Y3, Y1
 	VANDPD       Y2, Y1, Y1
 	VMASKMOVPD   Y1, Y0, (AX)(BX*8)
 
-done178:
-done172:
+done191:
+done185:
 	VZEROUPPER
 	RET
 
@@ -4370,22 +4367,22 @@ TEXT ·matern12AVX2(SB), $0-72
 	MOVQ  s_base+48(FP), DX
 	MOVQ  slope_len+32(FP), BX
 	TESTQ BX, BX
-	JZ    alone179
+	JZ    alone192
 	MOVQ  s_len+56(FP), BX
 	XORQ  SI, SI
 	CMPQ  BX, $0x00000004
-	JL    done182
+	JL    done195
 
-each181:
+each194:
 	VMOVUPD (DX)(SI*8), Y0
-	VMOVUPD table39<>+0(SB), Y1
+	VMOVUPD table37<>+0(SB), Y1
 	VMAXPD  Y0, Y1, Y1
-	VMOVUPD table38<>+0(SB), Y2
+	VMOVUPD table36<>+0(SB), Y2
 	VMINPD  Y1, Y2, Y1
 	VSQRTPD Y1, Y1
 	VMOVUPD Y1, (AX)(SI*8)
-	VCMPPD  $0x1e, table40<>+0(SB), Y0, Y0
-	VMOVUPD table18<>+0(SB), Y2
+	VCMPPD  $0x1e, table38<>+0(SB), Y0, Y0
+	VMOVUPD table16<>+0(SB), Y2
 	VDIVPD  Y1, Y2, Y1
 	VXORPD  table4<>+0(SB), Y1, Y1
 	VANDPD  Y1, Y0, Y0
@@ -4393,66 +4390,60 @@ each181:
 	ADDQ    $0x00000004, SI
 	SUBQ    $0x00000004, BX
 	CMPQ    BX, $0x00000004
-	JGE     each181
+	JGE     each194
 
-done182:
+done195:
 	TESTQ      BX, BX
-	JLE        done183
+	JLE        done196
 	LEAQ       table0<>+0(SB), DI
 	NEGQ       BX
 	VMOVUPD    64(DI)(BX*8), Y0
 	VMASKMOVPD (DX)(SI*8), Y0, Y1
-	VMOVUPD    table39<>+0(SB), Y2
+	VMOVUPD    table37<>+0(SB), Y2
 	VMAXPD     Y1, Y2, Y2
-	VMOVUPD    table38<>+0(SB), Y3
+	VMOVUPD    table36<>+0(SB), Y3
 	VMINPD     Y2, Y3, Y2
 	VSQRTPD    Y2, Y2
 	VMASKMOVPD Y2, Y0, (AX)(SI*8)
-	VCMPPD     $0x1e, table40<>+0(SB), Y1, Y1
-	VMOVUPD    table18<>+0(SB), Y3
+	VCMPPD     $0x1e, table38<>+0(SB), Y1, Y1
+	VMOVUPD    table16<>+0(SB), Y3
 	VDIVPD     Y2, Y3, Y2
 	VXORPD     table4<>+0(SB), Y2, Y2
 	VANDPD     Y2, Y1, Y1
 	VMASKMOVPD Y1, Y0, (CX)(SI*8)
 
-done183:
+done196:
 	MOVQ s_len+56(FP), DX
 	XORQ BX, BX
 	CMPQ DX, $0x00000004
-	JL   done185
+	JL   done198
 
-each184:
+each197:
 	VMOVUPD      (AX)(BX*8), Y0
 	VMOVUPD      table3<>+0(SB), Y1
 	VMINPD       Y0, Y1, Y1
 	VXORPD       table4<>+0(SB), Y1, Y1
-	VMOVUPD      table6<>+0(SB), Y2
-	VMAXPD       Y1, Y2, Y2
-	VMOVUPD      table5<>+0(SB), Y3
-	VMINPD       Y2, Y3, Y2
-	VMOVUPD      table46<>+0(SB), Y3
-	VFMADD231PD  table7<>+0(SB), Y2, Y3
-	VSUBPD       table46<>+0(SB), Y3, Y4
-	VFNMADD231PD table9<>+0(SB), Y4, Y2
-	VFNMADD231PD table10<>+0(SB), Y4, Y2
-	VMOVUPD      table47<>+0(SB), Y4
-	VFMADD213PD  table48<>+0(SB), Y2, Y4
-	VFMADD213PD  table49<>+0(SB), Y2, Y4
-	VFMADD213PD  table50<>+0(SB), Y2, Y4
-	VFMADD213PD  table51<>+0(SB), Y2, Y4
-	VFMADD213PD  table52<>+0(SB), Y2, Y4
-	VFMADD213PD  table53<>+0(SB), Y2, Y4
-	VFMADD213PD  table54<>+0(SB), Y2, Y4
-	VFMADD213PD  table55<>+0(SB), Y2, Y4
-	VFMADD213PD  table56<>+0(SB), Y2, Y4
-	VFMADD213PD  table44<>+0(SB), Y2, Y4
-	VFMADD213PD  table19<>+0(SB), Y2, Y4
-	VFMADD213PD  table26<>+0(SB), Y2, Y4
-	VFMADD213PD  table26<>+0(SB), Y2, Y4
-	VPSLLQ       $0x34, Y3, Y2
-	VMULPD       Y2, Y4, Y2
-	VCMPPD       $0x15, table6<>+0(SB), Y1, Y1
-	VANDPD       Y2, Y1, Y1
+	VMOVUPD      table44<>+0(SB), Y2
+	VFMADD231PD  table5<>+0(SB), Y1, Y2
+	VSUBPD       table44<>+0(SB), Y2, Y3
+	VFNMADD231PD table7<>+0(SB), Y3, Y1
+	VFNMADD231PD table8<>+0(SB), Y3, Y1
+	VMOVUPD      table45<>+0(SB), Y3
+	VFMADD213PD  table46<>+0(SB), Y1, Y3
+	VFMADD213PD  table47<>+0(SB), Y1, Y3
+	VFMADD213PD  table48<>+0(SB), Y1, Y3
+	VFMADD213PD  table49<>+0(SB), Y1, Y3
+	VFMADD213PD  table50<>+0(SB), Y1, Y3
+	VFMADD213PD  table51<>+0(SB), Y1, Y3
+	VFMADD213PD  table52<>+0(SB), Y1, Y3
+	VFMADD213PD  table53<>+0(SB), Y1, Y3
+	VFMADD213PD  table54<>+0(SB), Y1, Y3
+	VFMADD213PD  table42<>+0(SB), Y1, Y3
+	VFMADD213PD  table17<>+0(SB), Y1, Y3
+	VFMADD213PD  table24<>+0(SB), Y1, Y3
+	VFMADD213PD  table24<>+0(SB), Y1, Y3
+	VPSLLQ       $0x34, Y2, Y1
+	VMULPD       Y1, Y3, Y1
 	VMOVUPD      table3<>+0(SB), Y2
 	VCMPPD       $0x15, Y0, Y2, Y0
 	VANDPD       Y1, Y0, Y0
@@ -4463,11 +4454,11 @@ each184:
 	ADDQ         $0x00000004, BX
 	SUBQ         $0x00000004, DX
 	CMPQ         DX, $0x00000004
-	JGE          each184
+	JGE          each197
 
-done185:
+done198:
 	TESTQ        DX, DX
-	JLE          done186
+	JLE          done199
 	LEAQ         table0<>+0(SB), SI
 	NEGQ         DX
 	VMOVUPD      64(SI)(DX*8), Y0
@@ -4475,33 +4466,27 @@ done185:
 	VMOVUPD      table3<>+0(SB), Y2
 	VMINPD       Y1, Y2, Y2
 	VXORPD       table4<>+0(SB), Y2, Y2
-	VMOVUPD      table6<>+0(SB), Y3
-	VMAXPD       Y2, Y3, Y3
-	VMOVUPD      table5<>+0(SB), Y4
-	VMINPD       Y3, Y4, Y3
-	VMOVUPD      table46<>+0(SB), Y4
-	VFMADD231PD  table7<>+0(SB), Y3, Y4
-	VSUBPD       table46<>+0(SB), Y4, Y5
-	VFNMADD231PD table9<>+0(SB), Y5, Y3
-	VFNMADD231PD table10<>+0(SB), Y5, Y3
-	VMOVUPD      table47<>+0(SB), Y5
-	VFMADD213PD  table48<>+0(SB), Y3, Y5
-	VFMADD213PD  table49<>+0(SB), Y3, Y5
-	VFMADD213PD  table50<>+0(SB), Y3, Y5
-	VFMADD213PD  table51<>+0(SB), Y3, Y5
-	VFMADD213PD  table52<>+0(SB), Y3, Y5
-	VFMADD213PD  table53<>+0(SB), Y3, Y5
-	VFMADD213PD  table54<>+0(SB), Y3, Y5
-	VFMADD213PD  table55<>+0(SB), Y3, Y5
-	VFMADD213PD  table56<>+0(SB), Y3, Y5
-	VFMADD213PD  table44<>+0(SB), Y3, Y5
-	VFMADD213PD  table19<>+0(SB), Y3, Y5
-	VFMADD213PD  table26<>+0(SB), Y3, Y5
-	VFMADD213PD  table26<>+0(SB), Y3, Y5
-	VPSLLQ       $0x34, Y4, Y3
-	VMULPD       Y3, Y5, Y3
-	VCMPPD       $0x15, table6<>+0(SB), Y2, Y2
-	VANDPD       Y3, Y2, Y2
+	VMOVUPD      table44<>+0(SB), Y3
+	VFMADD231PD  table5<>+0(SB), Y2, Y3
+	VSUBPD       table44<>+0(SB), Y3, Y4
+	VFNMADD231PD table7<>+0(SB), Y4, Y2
+	VFNMADD231PD table8<>+0(SB), Y4, Y2
+	VMOVUPD      table45<>+0(SB), Y4
+	VFMADD213PD  table46<>+0(SB), Y2, Y4
+	VFMADD213PD  table47<>+0(SB), Y2, Y4
+	VFMADD213PD  table48<>+0(SB), Y2, Y4
+	VFMADD213PD  table49<>+0(SB), Y2, Y4
+	VFMADD213PD  table50<>+0(SB), Y2, Y4
+	VFMADD213PD  table51<>+0(SB), Y2, Y4
+	VFMADD213PD  table52<>+0(SB), Y2, Y4
+	VFMADD213PD  table53<>+0(SB), Y2, Y4
+	VFMADD213PD  table54<>+0(SB), Y2, Y4
+	VFMADD213PD  table42<>+0(SB), Y2, Y4
+	VFMADD213PD  table17<>+0(SB), Y2, Y4
+	VFMADD213PD  table24<>+0(SB), Y2, Y4
+	VFMADD213PD  table24<>+0(SB), Y2, Y4
+	VPSLLQ       $0x34, Y3, Y2
+	VMULPD       Y2, Y4, Y2
 	VMOVUPD      table3<>+0(SB), Y3
 	VCMPPD       $0x15, Y1, Y3, Y1
 	VANDPD       Y2, Y1, Y1
@@ -4510,80 +4495,74 @@ done185:
 	VMULPD       Y2, Y1, Y1
 	VMASKMOVPD   Y1, Y0, (CX)(BX*8)
 
-done186:
-	JMP done180
+done199:
+	JMP done193
 
-alone179:
+alone192:
 	MOVQ s_len+56(FP), CX
 	XORQ BX, BX
 	CMPQ CX, $0x00000004
-	JL   done188
+	JL   done201
 
-each187:
+each200:
 	VMOVUPD (DX)(BX*8), Y0
-	VMOVUPD table39<>+0(SB), Y1
+	VMOVUPD table37<>+0(SB), Y1
 	VMAXPD  Y0, Y1, Y0
-	VMOVUPD table38<>+0(SB), Y1
+	VMOVUPD table36<>+0(SB), Y1
 	VMINPD  Y0, Y1, Y0
 	VSQRTPD Y0, Y0
 	VMOVUPD Y0, (AX)(BX*8)
 	ADDQ    $0x00000004, BX
 	SUBQ    $0x00000004, CX
 	CMPQ    CX, $0x00000004
-	JGE     each187
+	JGE     each200
 
-done188:
+done201:
 	TESTQ      CX, CX
-	JLE        done189
+	JLE        done202
 	LEAQ       table0<>+0(SB), SI
 	NEGQ       CX
 	VMOVUPD    64(SI)(CX*8), Y0
 	VMASKMOVPD (DX)(BX*8), Y0, Y1
-	VMOVUPD    table39<>+0(SB), Y2
+	VMOVUPD    table37<>+0(SB), Y2
 	VMAXPD     Y1, Y2, Y1
-	VMOVUPD    table38<>+0(SB), Y2
+	VMOVUPD    table36<>+0(SB), Y2
 	VMINPD     Y1, Y2, Y1
 	VSQRTPD    Y1, Y1
 	VMASKMOVPD Y1, Y0, (AX)(BX*8)
 
-done189:
+done202:
 	MOVQ s_len+56(FP), CX
 	XORQ DX, DX
 	CMPQ CX, $0x00000004
-	JL   done191
+	JL   done204
 
-each190:
+each203:
 	VMOVUPD      (AX)(DX*8), Y0
 	VMOVUPD      table3<>+0(SB), Y1
 	VMINPD       Y0, Y1, Y1
 	VXORPD       table4<>+0(SB), Y1, Y1
-	VMOVUPD      table6<>+0(SB), Y2
-	VMAXPD       Y1, Y2, Y2
-	VMOVUPD      table5<>+0(SB), Y3
-	VMINPD       Y2, Y3, Y2
-	VMOVUPD      table46<>+0(SB), Y3
-	VFMADD231PD  table7<>+0(SB), Y2, Y3
-	VSUBPD       table46<>+0(SB), Y3, Y4
-	VFNMADD231PD table9<>+0(SB), Y4, Y2
-	VFNMADD231PD table10<>+0(SB), Y4, Y2
-	VMOVUPD      table47<>+0(SB), Y4
-	VFMADD213PD  table48<>+0(SB), Y2, Y4
-	VFMADD213PD  table49<>+0(SB), Y2, Y4
-	VFMADD213PD  table50<>+0(SB), Y2, Y4
-	VFMADD213PD  table51<>+0(SB), Y2, Y4
-	VFMADD213PD  table52<>+0(SB), Y2, Y4
-	VFMADD213PD  table53<>+0(SB), Y2, Y4
-	VFMADD213PD  table54<>+0(SB), Y2, Y4
-	VFMADD213PD  table55<>+0(SB), Y2, Y4
-	VFMADD213PD  table56<>+0(SB), Y2, Y4
-	VFMADD213PD  table44<>+0(SB), Y2, Y4
-	VFMADD213PD  table19<>+0(SB), Y2, Y4
-	VFMADD213PD  table26<>+0(SB), Y2, Y4
-	VFMADD213PD  table26<>+0(SB), Y2, Y4
-	VPSLLQ       $0x34, Y3, Y2
-	VMULPD       Y2, Y4, Y2
-	VCMPPD       $0x15, table6<>+0(SB), Y1, Y1
-	VANDPD       Y2, Y1, Y1
+	VMOVUPD      table44<>+0(SB), Y2
+	VFMADD231PD  table5<>+0(SB), Y1, Y2
+	VSUBPD       table44<>+0(SB), Y2, Y3
+	VFNMADD231PD table7<>+0(SB), Y3, Y1
+	VFNMADD231PD table8<>+0(SB), Y3, Y1
+	VMOVUPD      table45<>+0(SB), Y3
+	VFMADD213PD  table46<>+0(SB), Y1, Y3
+	VFMADD213PD  table47<>+0(SB), Y1, Y3
+	VFMADD213PD  table48<>+0(SB), Y1, Y3
+	VFMADD213PD  table49<>+0(SB), Y1, Y3
+	VFMADD213PD  table50<>+0(SB), Y1, Y3
+	VFMADD213PD  table51<>+0(SB), Y1, Y3
+	VFMADD213PD  table52<>+0(SB), Y1, Y3
+	VFMADD213PD  table53<>+0(SB), Y1, Y3
+	VFMADD213PD  table54<>+0(SB), Y1, Y3
+	VFMADD213PD  table42<>+0(SB), Y1, Y3
+	VFMADD213PD  table17<>+0(SB), Y1, Y3
+	VFMADD213PD  table24<>+0(SB), Y1, Y3
+	VFMADD213PD  table24<>+0(SB), Y1, Y3
+	VPSLLQ       $0x34, Y2, Y1
+	VMULPD       Y1, Y3, Y1
 	VMOVUPD      table3<>+0(SB), Y2
 	VCMPPD       $0x15, Y0, Y2, Y0
 	VANDPD       Y1, Y0, Y0
@@ -4591,11 +4570,11 @@ each190:
 	ADDQ         $0x00000004, DX
 	SUBQ         $0x00000004, CX
 	CMPQ         CX, $0x00000004
-	JGE          each190
+	JGE          each203
 
-done191:
+done204:
 	TESTQ        CX, CX
-	JLE          done192
+	JLE          done205
 	LEAQ         table0<>+0(SB), BX
 	NEGQ         CX
 	VMOVUPD      64(BX)(CX*8), Y0
@@ -4603,40 +4582,34 @@ done191:
 	VMOVUPD      table3<>+0(SB), Y2
 	VMINPD       Y1, Y2, Y2
 	VXORPD       table4<>+0(SB), Y2, Y2
-	VMOVUPD      table6<>+0(SB), Y3
-	VMAXPD       Y2, Y3, Y3
-	VMOVUPD      table5<>+0(SB), Y4
-	VMINPD       Y3, Y4, Y3
-	VMOVUPD      table46<>+0(SB), Y4
-	VFMADD231PD  table7<>+0(SB), Y3, Y4
-	VSUBPD       table46<>+0(SB), Y4, Y5
-	VFNMADD231PD table9<>+0(SB), Y5, Y3
-	VFNMADD231PD table10<>+0(SB), Y5, Y3
-	VMOVUPD      table47<>+0(SB), Y5
-	VFMADD213PD  table48<>+0(SB), Y3, Y5
-	VFMADD213PD  table49<>+0(SB), Y3, Y5
-	VFMADD213PD  table50<>+0(SB), Y3, Y5
-	VFMADD213PD  table51<>+0(SB), Y3, Y5
-	VFMADD213PD  table52<>+0(SB), Y3, Y5
-	VFMADD213PD  table53<>+0(SB), Y3, Y5
-	VFMADD213PD  table54<>+0(SB), Y3, Y5
-	VFMADD213PD  table55<>+0(SB), Y3, Y5
-	VFMADD213PD  table56<>+0(SB), Y3, Y5
-	VFMADD213PD  table44<>+0(SB), Y3, Y5
-	VFMADD213PD  table19<>+0(SB), Y3, Y5
-	VFMADD213PD  table26<>+0(SB), Y3, Y5
-	VFMADD213PD  table26<>+0(SB), Y3, Y5
-	VPSLLQ       $0x34, Y4, Y3
-	VMULPD       Y3, Y5, Y3
-	VCMPPD       $0x15, table6<>+0(SB), Y2, Y2
-	VANDPD       Y3, Y2, Y2
+	VMOVUPD      table44<>+0(SB), Y3
+	VFMADD231PD  table5<>+0(SB), Y2, Y3
+	VSUBPD       table44<>+0(SB), Y3, Y4
+	VFNMADD231PD table7<>+0(SB), Y4, Y2
+	VFNMADD231PD table8<>+0(SB), Y4, Y2
+	VMOVUPD      table45<>+0(SB), Y4
+	VFMADD213PD  table46<>+0(SB), Y2, Y4
+	VFMADD213PD  table47<>+0(SB), Y2, Y4
+	VFMADD213PD  table48<>+0(SB), Y2, Y4
+	VFMADD213PD  table49<>+0(SB), Y2, Y4
+	VFMADD213PD  table50<>+0(SB), Y2, Y4
+	VFMADD213PD  table51<>+0(SB), Y2, Y4
+	VFMADD213PD  table52<>+0(SB), Y2, Y4
+	VFMADD213PD  table53<>+0(SB), Y2, Y4
+	VFMADD213PD  table54<>+0(SB), Y2, Y4
+	VFMADD213PD  table42<>+0(SB), Y2, Y4
+	VFMADD213PD  table17<>+0(SB), Y2, Y4
+	VFMADD213PD  table24<>+0(SB), Y2, Y4
+	VFMADD213PD  table24<>+0(SB), Y2, Y4
+	VPSLLQ       $0x34, Y3, Y2
+	VMULPD       Y2, Y4, Y2
 	VMOVUPD      table3<>+0(SB), Y3
 	VCMPPD       $0x15, Y1, Y3, Y1
 	VANDPD       Y2, Y1, Y1
 	VMASKMOVPD   Y1, Y0, (AX)(DX*8)
 
-done192:
-done180:
+done205:
+done193:
 	VZEROUPPER
 	RET
 
@@ -4648,97 +4621,91 @@ TEXT ·matern32AVX2(SB), $0-72
 	MOVQ  s_base+48(FP), DX
 	MOVQ  slope_len+32(FP), BX
 	TESTQ BX, BX
-	JZ    alone193
+	JZ    alone206
 	MOVQ  s_len+56(FP), BX
 	XORQ  SI, SI
 	CMPQ  BX, $0x00000004
-	JL    done196
+	JL    done209
 
-each195:
+each208:
 	VMOVUPD (DX)(SI*8), Y0
-	VMULPD  table41<>+0(SB), Y0, Y0
-	VMOVUPD table39<>+0(SB), Y1
+	VMULPD  table39<>+0(SB), Y0, Y0
+	VMOVUPD table37<>+0(SB), Y1
 	VMAXPD  Y0, Y1, Y0
-	VMOVUPD table38<>+0(SB), Y1
+	VMOVUPD table36<>+0(SB), Y1
 	VMINPD  Y0, Y1, Y0
 	VSQRTPD Y0, Y0
 	VMOVUPD Y0, (AX)(SI*8)
 	ADDQ    $0x00000004, SI
 	SUBQ    $0x00000004, BX
 	CMPQ    BX, $0x00000004
-	JGE     each195
+	JGE     each208
 
-done196:
+done209:
 	TESTQ      BX, BX
-	JLE        done197
+	JLE        done210
 	LEAQ       table0<>+0(SB), DI
 	NEGQ       BX
 	VMOVUPD    64(DI)(BX*8), Y0
 	VMASKMOVPD (DX)(SI*8), Y0, Y1
-	VMULPD     table41<>+0(SB), Y1, Y1
-	VMOVUPD    table39<>+0(SB), Y2
+	VMULPD     table39<>+0(SB), Y1, Y1
+	VMOVUPD    table37<>+0(SB), Y2
 	VMAXPD     Y1, Y2, Y1
-	VMOVUPD    table38<>+0(SB), Y2
+	VMOVUPD    table36<>+0(SB), Y2
 	VMINPD     Y1, Y2, Y1
 	VSQRTPD    Y1, Y1
 	VMASKMOVPD Y1, Y0, (AX)(SI*8)
 
-done197:
+done210:
 	MOVQ s_len+56(FP), DX
 	XORQ BX, BX
 	CMPQ DX, $0x00000004
-	JL   done199
+	JL   done212
 
-each198:
+each211:
 	VMOVUPD      (AX)(BX*8), Y0
 	VMOVUPD      table3<>+0(SB), Y1
 	VMINPD       Y0, Y1, Y1
 	VXORPD       table4<>+0(SB), Y1, Y1
-	VMOVUPD      table6<>+0(SB), Y2
-	VMAXPD       Y1, Y2, Y2
-	VMOVUPD      table5<>+0(SB), Y3
-	VMINPD       Y2, Y3, Y2
-	VMOVUPD      table46<>+0(SB), Y3
-	VFMADD231PD  table7<>+0(SB), Y2, Y3
-	VSUBPD       table46<>+0(SB), Y3, Y4
-	VFNMADD231PD table9<>+0(SB), Y4, Y2
-	VFNMADD231PD table10<>+0(SB), Y4, Y2
-	VMOVUPD      table47<>+0(SB), Y4
-	VFMADD213PD  table48<>+0(SB), Y2, Y4
-	VFMADD213PD  table49<>+0(SB), Y2, Y4
-	VFMADD213PD  table50<>+0(SB), Y2, Y4
-	VFMADD213PD  table51<>+0(SB), Y2, Y4
-	VFMADD213PD  table52<>+0(SB), Y2, Y4
-	VFMADD213PD  table53<>+0(SB), Y2, Y4
-	VFMADD213PD  table54<>+0(SB), Y2, Y4
-	VFMADD213PD  table55<>+0(SB), Y2, Y4
-	VFMADD213PD  table56<>+0(SB), Y2, Y4
-	VFMADD213PD  table44<>+0(SB), Y2, Y4
-	VFMADD213PD  table19<>+0(SB), Y2, Y4
-	VFMADD213PD  table26<>+0(SB), Y2, Y4
-	VFMADD213PD  table26<>+0(SB), Y2, Y4
-	VPSLLQ       $0x34, Y3, Y2
-	VMULPD       Y2, Y4, Y2
-	VCMPPD       $0x15, table6<>+0(SB), Y1, Y1
-	VANDPD       Y2, Y1, Y1
+	VMOVUPD      table44<>+0(SB), Y2
+	VFMADD231PD  table5<>+0(SB), Y1, Y2
+	VSUBPD       table44<>+0(SB), Y2, Y3
+	VFNMADD231PD table7<>+0(SB), Y3, Y1
+	VFNMADD231PD table8<>+0(SB), Y3, Y1
+	VMOVUPD      table45<>+0(SB), Y3
+	VFMADD213PD  table46<>+0(SB), Y1, Y3
+	VFMADD213PD  table47<>+0(SB), Y1, Y3
+	VFMADD213PD  table48<>+0(SB), Y1, Y3
+	VFMADD213PD  table49<>+0(SB), Y1, Y3
+	VFMADD213PD  table50<>+0(SB), Y1, Y3
+	VFMADD213PD  table51<>+0(SB), Y1, Y3
+	VFMADD213PD  table52<>+0(SB), Y1, Y3
+	VFMADD213PD  table53<>+0(SB), Y1, Y3
+	VFMADD213PD  table54<>+0(SB), Y1, Y3
+	VFMADD213PD  table42<>+0(SB), Y1, Y3
+	VFMADD213PD  table17<>+0(SB), Y1, Y3
+	VFMADD213PD  table24<>+0(SB), Y1, Y3
+	VFMADD213PD  table24<>+0(SB), Y1, Y3
+	VPSLLQ       $0x34, Y2, Y1
+	VMULPD       Y1, Y3, Y1
 	VMOVUPD      table3<>+0(SB), Y2
 	VCMPPD       $0x15, Y0, Y2, Y2
 	VANDPD       Y1, Y2, Y1
-	VMOVUPD      table19<>+0(SB), Y2
-	VFMADD213PD  table19<>+0(SB), Y0, Y2
+	VMOVUPD      table17<>+0(SB), Y2
+	VFMADD213PD  table17<>+0(SB), Y0, Y2
 	VMULPD       Y2, Y1, Y0
 	VMOVUPD      Y0, (AX)(BX*8)
-	VMOVUPD      table42<>+0(SB), Y0
+	VMOVUPD      table40<>+0(SB), Y0
 	VMULPD       Y0, Y1, Y0
 	VMOVUPD      Y0, (CX)(BX*8)
 	ADDQ         $0x00000004, BX
 	SUBQ         $0x00000004, DX
 	CMPQ         DX, $0x00000004
-	JGE          each198
+	JGE          each211
 
-done199:
+done212:
 	TESTQ        DX, DX
-	JLE          done200
+	JLE          done213
 	LEAQ         table0<>+0(SB), SI
 	NEGQ         DX
 	VMOVUPD      64(SI)(DX*8), Y0
@@ -4746,103 +4713,14 @@ done199:
 	VMOVUPD      table3<>+0(SB), Y2
 	VMINPD       Y1, Y2, Y2
 	VXORPD       table4<>+0(SB), Y2, Y2
-	VMOVUPD      table6<>+0(SB), Y3
-	VMAXPD       Y2, Y3, Y3
-	VMOVUPD      table5<>+0(SB), Y4
-	VMINPD       Y3, Y4, Y3
-	VMOVUPD      table46<>+0(SB), Y4
-	VFMADD231PD  table7<>+0(SB), Y3, Y4
-	VSUBPD       table46<>+0(SB), Y4, Y5
-	VFNMADD231PD table9<>+0(SB), Y5, Y3
-	VFNMADD231PD table10<>+0(SB), Y5, Y3
-	VMOVUPD      table47<>+0(SB), Y5
-	VFMADD213PD  table48<>+0(SB), Y3, Y5
-	VFMADD213PD  table49<>+0(SB), Y3, Y5
-	VFMADD213PD  table50<>+0(SB), Y3, Y5
-	VFMADD213PD  table51<>+0(SB), Y3, Y5
-	VFMADD213PD  table52<>+0(SB), Y3, Y5
-	VFMADD213PD  table53<>+0(SB), Y3, Y5
-	VFMADD213PD  table54<>+0(SB), Y3, Y5
-	VFMADD213PD  table55<>+0(SB), Y3, Y5
-	VFMADD213PD  table56<>+0(SB), Y3, Y5
-	VFMADD213PD  table44<>+0(SB), Y3, Y5
-	VFMADD213PD  table19<>+0(SB), Y3, Y5
-	VFMADD213PD  table26<>+0(SB), Y3, Y5
-	VFMADD213PD  table26<>+0(SB), Y3, Y5
-	VPSLLQ       $0x34, Y4, Y3
-	VMULPD       Y3, Y5, Y3
-	VCMPPD       $0x15, table6<>+0(SB), Y2, Y2
-	VANDPD       Y3, Y2, Y2
-	VMOVUPD      table3<>+0(SB), Y3
-	VCMPPD       $0x15, Y1, Y3, Y3
-	VANDPD       Y2, Y3, Y2
-	VMOVUPD      table19<>+0(SB), Y3
-	VFMADD213PD  table19<>+0(SB), Y1, Y3
-	VMULPD       Y3, Y2, Y1
-	VMASKMOVPD   Y1, Y0, (AX)(BX*8)
-	VMOVUPD      table42<>+0(SB), Y1
-	VMULPD       Y1, Y2, Y1
-	VMASKMOVPD   Y1, Y0, (CX)(BX*8)
-
-done200:
-	JMP done194
-
-alone193:
-	MOVQ s_len+56(FP), CX
-	XORQ BX, BX
-	CMPQ CX, $0x00000004
-	JL   done202
-
-each201:
-	VMOVUPD (DX)(BX*8), Y0
-	VMULPD  table41<>+0(SB), Y0, Y0
-	VMOVUPD table39<>+0(SB), Y1
-	VMAXPD  Y0, Y1, Y0
-	VMOVUPD table38<>+0(SB), Y1
-	VMINPD  Y0, Y1, Y0
-	VSQRTPD Y0, Y0
-	VMOVUPD Y0, (AX)(BX*8)
-	ADDQ    $0x00000004, BX
-	SUBQ    $0x00000004, CX
-	CMPQ    CX, $0x00000004
-	JGE     each201
-
-done202:
-	TESTQ      CX, CX
-	JLE        done203
-	LEAQ       table0<>+0(SB), SI
-	NEGQ       CX
-	VMOVUPD    64(SI)(CX*8), Y0
-	VMASKMOVPD (DX)(BX*8), Y0, Y1
-	VMULPD     table41<>+0(SB), Y1, Y1
-	VMOVUPD    table39<>+0(SB), Y2
-	VMAXPD     Y1, Y2, Y1
-	VMOVUPD    table38<>+0(SB), Y2
-	VMINPD     Y1, Y2, Y1
-	VSQRTPD    Y1, Y1
-	VMASKMOVPD Y1, Y0, (AX)(BX*8)
-
-done203:
-	MOVQ s_len+56(FP), CX
-	XORQ DX, DX
-	CMPQ CX, $0x00000004
-	JL   done205
-
-each204:
-	VMOVUPD      (AX)(DX*8), Y0
-	VMOVUPD      table3<>+0(SB), Y1
-	VMINPD       Y0, Y1, Y1
-	VXORPD       table4<>+0(SB), Y1, Y1
-	VMOVUPD      table6<>+0(SB), Y2
-	VMAXPD       Y1, Y2, Y2
-	VMOVUPD      table5<>+0(SB), Y3
-	VMINPD       Y2, Y3, Y2
-	VMOVUPD      table46<>+0(SB), Y3
-	VFMADD231PD  table7<>+0(SB), Y2, Y3
-	VSUBPD       table46<>+0(SB), Y3, Y4
-	VFNMADD231PD table9<>+0(SB), Y4, Y2
-	VFNMADD231PD table10<>+0(SB), Y4, Y2
-	VMOVUPD      table47<>+0(SB), Y4
+	VMOVUPD      table44<>+0(SB), Y3
+	VFMADD231PD  table5<>+0(SB), Y2, Y3
+	VSUBPD       table44<>+0(SB), Y3, Y4
+	VFNMADD231PD table7<>+0(SB), Y4, Y2
+	VFNMADD231PD table8<>+0(SB), Y4, Y2
+	VMOVUPD      table45<>+0(SB), Y4
+	VFMADD213PD  table46<>+0(SB), Y2, Y4
+	VFMADD213PD  table47<>+0(SB), Y2, Y4
 	VFMADD213PD  table48<>+0(SB), Y2, Y4
 	VFMADD213PD  table49<>+0(SB), Y2, Y4
 	VFMADD213PD  table50<>+0(SB), Y2, Y4
@@ -4850,31 +4728,108 @@ each204:
 	VFMADD213PD  table52<>+0(SB), Y2, Y4
 	VFMADD213PD  table53<>+0(SB), Y2, Y4
 	VFMADD213PD  table54<>+0(SB), Y2, Y4
-	VFMADD213PD  table55<>+0(SB), Y2, Y4
-	VFMADD213PD  table56<>+0(SB), Y2, Y4
-	VFMADD213PD  table44<>+0(SB), Y2, Y4
-	VFMADD213PD  table19<>+0(SB), Y2, Y4
-	VFMADD213PD  table26<>+0(SB), Y2, Y4
-	VFMADD213PD  table26<>+0(SB), Y2, Y4
+	VFMADD213PD  table42<>+0(SB), Y2, Y4
+	VFMADD213PD  table17<>+0(SB), Y2, Y4
+	VFMADD213PD  table24<>+0(SB), Y2, Y4
+	VFMADD213PD  table24<>+0(SB), Y2, Y4
 	VPSLLQ       $0x34, Y3, Y2
 	VMULPD       Y2, Y4, Y2
-	VCMPPD       $0x15, table6<>+0(SB), Y1, Y1
-	VANDPD       Y2, Y1, Y1
+	VMOVUPD      table3<>+0(SB), Y3
+	VCMPPD       $0x15, Y1, Y3, Y3
+	VANDPD       Y2, Y3, Y2
+	VMOVUPD      table17<>+0(SB), Y3
+	VFMADD213PD  table17<>+0(SB), Y1, Y3
+	VMULPD       Y3, Y2, Y1
+	VMASKMOVPD   Y1, Y0, (AX)(BX*8)
+	VMOVUPD      table40<>+0(SB), Y1
+	VMULPD       Y1, Y2, Y1
+	VMASKMOVPD   Y1, Y0, (CX)(BX*8)
+
+done213:
+	JMP done207
+
+alone206:
+	MOVQ s_len+56(FP), CX
+	XORQ BX, BX
+	CMPQ CX, $0x00000004
+	JL   done215
+
+each214:
+	VMOVUPD (DX)(BX*8), Y0
+	VMULPD  table39<>+0(SB), Y0, Y0
+	VMOVUPD table37<>+0(SB), Y1
+	VMAXPD  Y0, Y1, Y0
+	VMOVUPD table36<>+0(SB), Y1
+	VMINPD  Y0, Y1, Y0
+	VSQRTPD Y0, Y0
+	VMOVUPD Y0, (AX)(BX*8)
+	ADDQ    $0x00000004, BX
+	SUBQ    $0x00000004, CX
+	CMPQ    CX, $0x00000004
+	JGE     each214
+
+done215:
+	TESTQ      CX, CX
+	JLE        done216
+	LEAQ       table0<>+0(SB), SI
+	NEGQ       CX
+	VMOVUPD    64(SI)(CX*8), Y0
+	VMASKMOVPD (DX)(BX*8), Y0, Y1
+	VMULPD     table39<>+0(SB), Y1, Y1
+	VMOVUPD    table37<>+0(SB), Y2
+	VMAXPD     Y1, Y2, Y1
+	VMOVUPD    table36<>+0(SB), Y2
+	VMINPD     Y1, Y2, Y1
+	VSQRTPD    Y1, Y1
+	VMASKMOVPD Y1, Y0, (AX)(BX*8)
+
+done216:
+	MOVQ s_len+56(FP), CX
+	XORQ DX, DX
+	CMPQ CX, $0x00000004
+	JL   done218
+
+each217:
+	VMOVUPD      (AX)(DX*8), Y0
+	VMOVUPD      table3<>+0(SB), Y1
+	VMINPD       Y0, Y1, Y1
+	VXORPD       table4<>+0(SB), Y1, Y1
+	VMOVUPD      table44<>+0(SB), Y2
+	VFMADD231PD  table5<>+0(SB), Y1, Y2
+	VSUBPD       table44<>+0(SB), Y2, Y3
+	VFNMADD231PD table7<>+0(SB), Y3, Y1
+	VFNMADD231PD table8<>+0(SB), Y3, Y1
+	VMOVUPD      table45<>+0(SB), Y3
+	VFMADD213PD  table46<>+0(SB), Y1, Y3
+	VFMADD213PD  table47<>+0(SB), Y1, Y3
+	VFMADD213PD  table48<>+0(SB), Y1, Y3
+	VFMADD213PD  table49<>+0(SB), Y1, Y3
+	VFMADD213PD  table50<>+0(SB), Y1, Y3
+	VFMADD213PD  table51<>+0(SB), Y1, Y3
+	VFMADD213PD  table52<>+0(SB), Y1, Y3
+	VFMADD213PD  table53<>+0(SB), Y1, Y3
+	VFMADD213PD  table54<>+0(SB), Y1, Y3
+	VFMADD213PD  table42<>+0(SB), Y1, Y3
+	VFMADD213PD  table17<>+0(SB), Y1, Y3
+	VFMADD213PD  table24<>+0(SB), Y1, Y3
+	VFMADD213PD  table24<>+0(SB), Y1, Y3
+	VPSLLQ       $0x34, Y2, Y1
+	VMULPD       Y1, Y3, Y1
 	VMOVUPD      table3<>+0(SB), Y2
 	VCMPPD       $0x15, Y0, Y2, Y2
 	VANDPD       Y1, Y2, Y1
-	VMOVUPD      table19<>+0(SB), Y2
-	VFMADD213PD  table19<>+0(SB), Y0, Y2
+	VMOVUPD      table17<>+0(SB), Y2
+	VFMADD213PD  table17<>+0(SB), Y0, Y2
 	VMULPD       Y2, Y1, Y0
 	VMOVUPD      Y0, (AX)(DX*8)
 	ADDQ         $0x00000004, DX
 	SUBQ         $0x00000004, CX
 	CMPQ         CX, $0x00000004
-	JGE          each204
+	JGE          each217
 
-done205:
+done218:
 	TESTQ        CX, CX
-	JLE          done206
+	JLE          done219
 	LEAQ         table0<>+0(SB), BX
 	NEGQ         CX
 	VMOVUPD      64(BX)(CX*8), Y0
@@ -4882,43 +4837,37 @@ done205:
 	VMOVUPD      table3<>+0(SB), Y2
 	VMINPD       Y1, Y2, Y2
 	VXORPD       table4<>+0(SB), Y2, Y2
-	VMOVUPD      table6<>+0(SB), Y3
-	VMAXPD       Y2, Y3, Y3
-	VMOVUPD      table5<>+0(SB), Y4
-	VMINPD       Y3, Y4, Y3
-	VMOVUPD      table46<>+0(SB), Y4
-	VFMADD231PD  table7<>+0(SB), Y3, Y4
-	VSUBPD       table46<>+0(SB), Y4, Y5
-	VFNMADD231PD table9<>+0(SB), Y5, Y3
-	VFNMADD231PD table10<>+0(SB), Y5, Y3
-	VMOVUPD      table47<>+0(SB), Y5
-	VFMADD213PD  table48<>+0(SB), Y3, Y5
-	VFMADD213PD  table49<>+0(SB), Y3, Y5
-	VFMADD213PD  table50<>+0(SB), Y3, Y5
-	VFMADD213PD  table51<>+0(SB), Y3, Y5
-	VFMADD213PD  table52<>+0(SB), Y3, Y5
-	VFMADD213PD  table53<>+0(SB), Y3, Y5
-	VFMADD213PD  table54<>+0(SB), Y3, Y5
-	VFMADD213PD  table55<>+0(SB), Y3, Y5
-	VFMADD213PD  table56<>+0(SB), Y3, Y5
-	VFMADD213PD  table44<>+0(SB), Y3, Y5
-	VFMADD213PD  table19<>+0(SB), Y3, Y5
-	VFMADD213PD  table26<>+0(SB), Y3, Y5
-	VFMADD213PD  table26<>+0(SB), Y3, Y5
-	VPSLLQ       $0x34, Y4, Y3
-	VMULPD       Y3, Y5, Y3
-	VCMPPD       $0x15, table6<>+0(SB), Y2, Y2
-	VANDPD       Y3, Y2, Y2
+	VMOVUPD      table44<>+0(SB), Y3
+	VFMADD231PD  table5<>+0(SB), Y2, Y3
+	VSUBPD       table44<>+0(SB), Y3, Y4
+	VFNMADD231PD table7<>+0(SB), Y4, Y2
+	VFNMADD231PD table8<>+0(SB), Y4, Y2
+	VMOVUPD      table45<>+0(SB), Y4
+	VFMADD213PD  table46<>+0(SB), Y2, Y4
+	VFMADD213PD  table47<>+0(SB), Y2, Y4
+	VFMADD213PD  table48<>+0(SB), Y2, Y4
+	VFMADD213PD  table49<>+0(SB), Y2, Y4
+	VFMADD213PD  table50<>+0(SB), Y2, Y4
+	VFMADD213PD  table51<>+0(SB), Y2, Y4
+	VFMADD213PD  table52<>+0(SB), Y2, Y4
+	VFMADD213PD  table53<>+0(SB), Y2, Y4
+	VFMADD213PD  table54<>+0(SB), Y2, Y4
+	VFMADD213PD  table42<>+0(SB), Y2, Y4
+	VFMADD213PD  table17<>+0(SB), Y2, Y4
+	VFMADD213PD  table24<>+0(SB), Y2, Y4
+	VFMADD213PD  table24<>+0(SB), Y2, Y4
+	VPSLLQ       $0x34, Y3, Y2
+	VMULPD       Y2, Y4, Y2
 	VMOVUPD      table3<>+0(SB), Y3
 	VCMPPD       $0x15, Y1, Y3, Y3
 	VANDPD       Y2, Y3, Y2
-	VMOVUPD      table19<>+0(SB), Y3
-	VFMADD213PD  table19<>+0(SB), Y1, Y3
+	VMOVUPD      table17<>+0(SB), Y3
+	VFMADD213PD  table17<>+0(SB), Y1, Y3
 	VMULPD       Y3, Y2, Y1
 	VMASKMOVPD   Y1, Y0, (AX)(DX*8)
 
-done206:
-done194:
+done219:
+done207:
 	VZEROUPPER
 	RET
 
@@ -4930,99 +4879,93 @@ TEXT ·matern52AVX2(SB), $0-72
 	MOVQ  s_base+48(FP), DX
 	MOVQ  slope_len+32(FP), BX
 	TESTQ BX, BX
-	JZ    alone207
+	JZ    alone220
 	MOVQ  s_len+56(FP), BX
 	XORQ  SI, SI
 	CMPQ  BX, $0x00000004
-	JL    done210
+	JL    done223
 
-each209:
+each222:
 	VMOVUPD (DX)(SI*8), Y0
-	VMULPD  table43<>+0(SB), Y0, Y0
-	VMOVUPD table39<>+0(SB), Y1
+	VMULPD  table41<>+0(SB), Y0, Y0
+	VMOVUPD table37<>+0(SB), Y1
 	VMAXPD  Y0, Y1, Y0
-	VMOVUPD table38<>+0(SB), Y1
+	VMOVUPD table36<>+0(SB), Y1
 	VMINPD  Y0, Y1, Y0
 	VSQRTPD Y0, Y0
 	VMOVUPD Y0, (AX)(SI*8)
 	ADDQ    $0x00000004, SI
 	SUBQ    $0x00000004, BX
 	CMPQ    BX, $0x00000004
-	JGE     each209
+	JGE     each222
 
-done210:
+done223:
 	TESTQ      BX, BX
-	JLE        done211
+	JLE        done224
 	LEAQ       table0<>+0(SB), DI
 	NEGQ       BX
 	VMOVUPD    64(DI)(BX*8), Y0
 	VMASKMOVPD (DX)(SI*8), Y0, Y1
-	VMULPD     table43<>+0(SB), Y1, Y1
-	VMOVUPD    table39<>+0(SB), Y2
+	VMULPD     table41<>+0(SB), Y1, Y1
+	VMOVUPD    table37<>+0(SB), Y2
 	VMAXPD     Y1, Y2, Y1
-	VMOVUPD    table38<>+0(SB), Y2
+	VMOVUPD    table36<>+0(SB), Y2
 	VMINPD     Y1, Y2, Y1
 	VSQRTPD    Y1, Y1
 	VMASKMOVPD Y1, Y0, (AX)(SI*8)
 
-done211:
+done224:
 	MOVQ s_len+56(FP), DX
 	XORQ BX, BX
 	CMPQ DX, $0x00000004
-	JL   done213
+	JL   done226
 
-each212:
+each225:
 	VMOVUPD      (AX)(BX*8), Y0
 	VMOVUPD      table3<>+0(SB), Y1
 	VMINPD       Y0, Y1, Y1
 	VXORPD       table4<>+0(SB), Y1, Y1
-	VMOVUPD      table6<>+0(SB), Y2
-	VMAXPD       Y1, Y2, Y2
-	VMOVUPD      table5<>+0(SB), Y3
-	VMINPD       Y2, Y3, Y2
-	VMOVUPD      table46<>+0(SB), Y3
-	VFMADD231PD  table7<>+0(SB), Y2, Y3
-	VSUBPD       table46<>+0(SB), Y3, Y4
-	VFNMADD231PD table9<>+0(SB), Y4, Y2
-	VFNMADD231PD table10<>+0(SB), Y4, Y2
-	VMOVUPD      table47<>+0(SB), Y4
-	VFMADD213PD  table48<>+0(SB), Y2, Y4
-	VFMADD213PD  table49<>+0(SB), Y2, Y4
-	VFMADD213PD  table50<>+0(SB), Y2, Y4
-	VFMADD213PD  table51<>+0(SB), Y2, Y4
-	VFMADD213PD  table52<>+0(SB), Y2, Y4
-	VFMADD213PD  table53<>+0(SB), Y2, Y4
-	VFMADD213PD  table54<>+0(SB), Y2, Y4
-	VFMADD213PD  table55<>+0(SB), Y2, Y4
-	VFMADD213PD  table56<>+0(SB), Y2, Y4
-	VFMADD213PD  table44<>+0(SB), Y2, Y4
-	VFMADD213PD  table19<>+0(SB), Y2, Y4
-	VFMADD213PD  table26<>+0(SB), Y2, Y4
-	VFMADD213PD  table26<>+0(SB), Y2, Y4
-	VPSLLQ       $0x34, Y3, Y2
-	VMULPD       Y2, Y4, Y2
-	VCMPPD       $0x15, table6<>+0(SB), Y1, Y1
-	VANDPD       Y2, Y1, Y1
+	VMOVUPD      table44<>+0(SB), Y2
+	VFMADD231PD  table5<>+0(SB), Y1, Y2
+	VSUBPD       table44<>+0(SB), Y2, Y3
+	VFNMADD231PD table7<>+0(SB), Y3, Y1
+	VFNMADD231PD table8<>+0(SB), Y3, Y1
+	VMOVUPD      table45<>+0(SB), Y3
+	VFMADD213PD  table46<>+0(SB), Y1, Y3
+	VFMADD213PD  table47<>+0(SB), Y1, Y3
+	VFMADD213PD  table48<>+0(SB), Y1, Y3
+	VFMADD213PD  table49<>+0(SB), Y1, Y3
+	VFMADD213PD  table50<>+0(SB), Y1, Y3
+	VFMADD213PD  table51<>+0(SB), Y1, Y3
+	VFMADD213PD  table52<>+0(SB), Y1, Y3
+	VFMADD213PD  table53<>+0(SB), Y1, Y3
+	VFMADD213PD  table54<>+0(SB), Y1, Y3
+	VFMADD213PD  table42<>+0(SB), Y1, Y3
+	VFMADD213PD  table17<>+0(SB), Y1, Y3
+	VFMADD213PD  table24<>+0(SB), Y1, Y3
+	VFMADD213PD  table24<>+0(SB), Y1, Y3
+	VPSLLQ       $0x34, Y2, Y1
+	VMULPD       Y1, Y3, Y1
 	VMOVUPD      table3<>+0(SB), Y2
 	VCMPPD       $0x15, Y0, Y2, Y2
 	VANDPD       Y1, Y2, Y1
-	VMOVUPD      table44<>+0(SB), Y2
-	VFMADD213PD  table19<>+0(SB), Y0, Y2
-	VFMADD213PD  table19<>+0(SB), Y0, Y2
+	VMOVUPD      table42<>+0(SB), Y2
+	VFMADD213PD  table17<>+0(SB), Y0, Y2
+	VFMADD213PD  table17<>+0(SB), Y0, Y2
 	VMULPD       Y2, Y1, Y2
 	VMOVUPD      Y2, (AX)(BX*8)
-	VMOVUPD      table45<>+0(SB), Y2
-	VFMADD213PD  table45<>+0(SB), Y0, Y2
+	VMOVUPD      table43<>+0(SB), Y2
+	VFMADD213PD  table43<>+0(SB), Y0, Y2
 	VMULPD       Y2, Y1, Y0
 	VMOVUPD      Y0, (CX)(BX*8)
 	ADDQ         $0x00000004, BX
 	SUBQ         $0x00000004, DX
 	CMPQ         DX, $0x00000004
-	JGE          each212
+	JGE          each225
 
-done213:
+done226:
 	TESTQ        DX, DX
-	JLE          done214
+	JLE          done227
 	LEAQ         table0<>+0(SB), SI
 	NEGQ         DX
 	VMOVUPD      64(SI)(DX*8), Y0
@@ -5030,105 +4973,14 @@ done213:
 	VMOVUPD      table3<>+0(SB), Y2
 	VMINPD       Y1, Y2, Y2
 	VXORPD       table4<>+0(SB), Y2, Y2
-	VMOVUPD      table6<>+0(SB), Y3
-	VMAXPD       Y2, Y3, Y3
-	VMOVUPD      table5<>+0(SB), Y4
-	VMINPD       Y3, Y4, Y3
-	VMOVUPD      table46<>+0(SB), Y4
-	VFMADD231PD  table7<>+0(SB), Y3, Y4
-	VSUBPD       table46<>+0(SB), Y4, Y5
-	VFNMADD231PD table9<>+0(SB), Y5, Y3
-	VFNMADD231PD table10<>+0(SB), Y5, Y3
-	VMOVUPD      table47<>+0(SB), Y5
-	VFMADD213PD  table48<>+0(SB), Y3, Y5
-	VFMADD213PD  table49<>+0(SB), Y3, Y5
-	VFMADD213PD  table50<>+0(SB), Y3, Y5
-	VFMADD213PD  table51<>+0(SB), Y3, Y5
-	VFMADD213PD  table52<>+0(SB), Y3, Y5
-	VFMADD213PD  table53<>+0(SB), Y3, Y5
-	VFMADD213PD  table54<>+0(SB), Y3, Y5
-	VFMADD213PD  table55<>+0(SB), Y3, Y5
-	VFMADD213PD  table56<>+0(SB), Y3, Y5
-	VFMADD213PD  table44<>+0(SB), Y3, Y5
-	VFMADD213PD  table19<>+0(SB), Y3, Y5
-	VFMADD213PD  table26<>+0(SB), Y3, Y5
-	VFMADD213PD  table26<>+0(SB), Y3, Y5
-	VPSLLQ       $0x34, Y4, Y3
-	VMULPD       Y3, Y5, Y3
-	VCMPPD       $0x15, table6<>+0(SB), Y2, Y2
-	VANDPD       Y3, Y2, Y2
-	VMOVUPD      table3<>+0(SB), Y3
-	VCMPPD       $0x15, Y1, Y3, Y3
-	VANDPD       Y2, Y3, Y2
 	VMOVUPD      table44<>+0(SB), Y3
-	VFMADD213PD  table19<>+0(SB), Y1, Y3
-	VFMADD213PD  table19<>+0(SB), Y1, Y3
-	VMULPD       Y3, Y2, Y3
-	VMASKMOVPD   Y3, Y0, (AX)(BX*8)
-	VMOVUPD      table45<>+0(SB), Y3
-	VFMADD213PD  table45<>+0(SB), Y1, Y3
-	VMULPD       Y3, Y2, Y1
-	VMASKMOVPD   Y1, Y0, (CX)(BX*8)
-
-done214:
-	JMP done208
-
-alone207:
-	MOVQ s_len+56(FP), CX
-	XORQ BX, BX
-	CMPQ CX, $0x00000004
-	JL   done216
-
-each215:
-	VMOVUPD (DX)(BX*8), Y0
-	VMULPD  table43<>+0(SB), Y0, Y0
-	VMOVUPD table39<>+0(SB), Y1
-	VMAXPD  Y0, Y1, Y0
-	VMOVUPD table38<>+0(SB), Y1
-	VMINPD  Y0, Y1, Y0
-	VSQRTPD Y0, Y0
-	VMOVUPD Y0, (AX)(BX*8)
-	ADDQ    $0x00000004, BX
-	SUBQ    $0x00000004, CX
-	CMPQ    CX, $0x00000004
-	JGE     each215
-
-done216:
-	TESTQ      CX, CX
-	JLE        done217
-	LEAQ       table0<>+0(SB), SI
-	NEGQ       CX
-	VMOVUPD    64(SI)(CX*8), Y0
-	VMASKMOVPD (DX)(BX*8), Y0, Y1
-	VMULPD     table43<>+0(SB), Y1, Y1
-	VMOVUPD    table39<>+0(SB), Y2
-	VMAXPD     Y1, Y2, Y1
-	VMOVUPD    table38<>+0(SB), Y2
-	VMINPD     Y1, Y2, Y1
-	VSQRTPD    Y1, Y1
-	VMASKMOVPD Y1, Y0, (AX)(BX*8)
-
-done217:
-	MOVQ s_len+56(FP), CX
-	XORQ DX, DX
-	CMPQ CX, $0x00000004
-	JL   done219
-
-each218:
-	VMOVUPD      (AX)(DX*8), Y0
-	VMOVUPD      table3<>+0(SB), Y1
-	VMINPD       Y0, Y1, Y1
-	VXORPD       table4<>+0(SB), Y1, Y1
-	VMOVUPD      table6<>+0(SB), Y2
-	VMAXPD       Y1, Y2, Y2
-	VMOVUPD      table5<>+0(SB), Y3
-	VMINPD       Y2, Y3, Y2
-	VMOVUPD      table46<>+0(SB), Y3
-	VFMADD231PD  table7<>+0(SB), Y2, Y3
-	VSUBPD       table46<>+0(SB), Y3, Y4
-	VFNMADD231PD table9<>+0(SB), Y4, Y2
-	VFNMADD231PD table10<>+0(SB), Y4, Y2
-	VMOVUPD      table47<>+0(SB), Y4
+	VFMADD231PD  table5<>+0(SB), Y2, Y3
+	VSUBPD       table44<>+0(SB), Y3, Y4
+	VFNMADD231PD table7<>+0(SB), Y4, Y2
+	VFNMADD231PD table8<>+0(SB), Y4, Y2
+	VMOVUPD      table45<>+0(SB), Y4
+	VFMADD213PD  table46<>+0(SB), Y2, Y4
+	VFMADD213PD  table47<>+0(SB), Y2, Y4
 	VFMADD213PD  table48<>+0(SB), Y2, Y4
 	VFMADD213PD  table49<>+0(SB), Y2, Y4
 	VFMADD213PD  table50<>+0(SB), Y2, Y4
@@ -5136,32 +4988,111 @@ each218:
 	VFMADD213PD  table52<>+0(SB), Y2, Y4
 	VFMADD213PD  table53<>+0(SB), Y2, Y4
 	VFMADD213PD  table54<>+0(SB), Y2, Y4
-	VFMADD213PD  table55<>+0(SB), Y2, Y4
-	VFMADD213PD  table56<>+0(SB), Y2, Y4
-	VFMADD213PD  table44<>+0(SB), Y2, Y4
-	VFMADD213PD  table19<>+0(SB), Y2, Y4
-	VFMADD213PD  table26<>+0(SB), Y2, Y4
-	VFMADD213PD  table26<>+0(SB), Y2, Y4
+	VFMADD213PD  table42<>+0(SB), Y2, Y4
+	VFMADD213PD  table17<>+0(SB), Y2, Y4
+	VFMADD213PD  table24<>+0(SB), Y2, Y4
+	VFMADD213PD  table24<>+0(SB), Y2, Y4
 	VPSLLQ       $0x34, Y3, Y2
 	VMULPD       Y2, Y4, Y2
-	VCMPPD       $0x15, table6<>+0(SB), Y1, Y1
-	VANDPD       Y2, Y1, Y1
+	VMOVUPD      table3<>+0(SB), Y3
+	VCMPPD       $0x15, Y1, Y3, Y3
+	VANDPD       Y2, Y3, Y2
+	VMOVUPD      table42<>+0(SB), Y3
+	VFMADD213PD  table17<>+0(SB), Y1, Y3
+	VFMADD213PD  table17<>+0(SB), Y1, Y3
+	VMULPD       Y3, Y2, Y3
+	VMASKMOVPD   Y3, Y0, (AX)(BX*8)
+	VMOVUPD      table43<>+0(SB), Y3
+	VFMADD213PD  table43<>+0(SB), Y1, Y3
+	VMULPD       Y3, Y2, Y1
+	VMASKMOVPD   Y1, Y0, (CX)(BX*8)
+
+done227:
+	JMP done221
+
+alone220:
+	MOVQ s_len+56(FP), CX
+	XORQ BX, BX
+	CMPQ CX, $0x00000004
+	JL   done229
+
+each228:
+	VMOVUPD (DX)(BX*8), Y0
+	VMULPD  table41<>+0(SB), Y0, Y0
+	VMOVUPD table37<>+0(SB), Y1
+	VMAXPD  Y0, Y1, Y0
+	VMOVUPD table36<>+0(SB), Y1
+	VMINPD  Y0, Y1, Y0
+	VSQRTPD Y0, Y0
+	VMOVUPD Y0, (AX)(BX*8)
+	ADDQ    $0x00000004, BX
+	SUBQ    $0x00000004, CX
+	CMPQ    CX, $0x00000004
+	JGE     each228
+
+done229:
+	TESTQ      CX, CX
+	JLE        done230
+	LEAQ       table0<>+0(SB), SI
+	NEGQ       CX
+	VMOVUPD    64(SI)(CX*8), Y0
+	VMASKMOVPD (DX)(BX*8), Y0, Y1
+	VMULPD     table41<>+0(SB), Y1, Y1
+	VMOVUPD    table37<>+0(SB), Y2
+	VMAXPD     Y1, Y2, Y1
+	VMOVUPD    table36<>+0(SB), Y2
+	VMINPD     Y1, Y2, Y1
+	VSQRTPD    Y1, Y1
+	VMASKMOVPD Y1, Y0, (AX)(BX*8)
+
+done230:
+	MOVQ s_len+56(FP), CX
+	XORQ DX, DX
+	CMPQ CX, $0x00000004
+	JL   done232
+
+each231:
+	VMOVUPD      (AX)(DX*8), Y0
+	VMOVUPD      table3<>+0(SB), Y1
+	VMINPD       Y0, Y1, Y1
+	VXORPD       table4<>+0(SB), Y1, Y1
+	VMOVUPD      table44<>+0(SB), Y2
+	VFMADD231PD  table5<>+0(SB), Y1, Y2
+	VSUBPD       table44<>+0(SB), Y2, Y3
+	VFNMADD231PD table7<>+0(SB), Y3, Y1
+	VFNMADD231PD table8<>+0(SB), Y3, Y1
+	VMOVUPD      table45<>+0(SB), Y3
+	VFMADD213PD  table46<>+0(SB), Y1, Y3
+	VFMADD213PD  table47<>+0(SB), Y1, Y3
+	VFMADD213PD  table48<>+0(SB), Y1, Y3
+	VFMADD213PD  table49<>+0(SB), Y1, Y3
+	VFMADD213PD  table50<>+0(SB), Y1, Y3
+	VFMADD213PD  table51<>+0(SB), Y1, Y3
+	VFMADD213PD  table52<>+0(SB), Y1, Y3
+	VFMADD213PD  table53<>+0(SB), Y1, Y3
+	VFMADD213PD  table54<>+0(SB), Y1, Y3
+	VFMADD213PD  table42<>+0(SB), Y1, Y3
+	VFMADD213PD  table17<>+0(SB), Y1, Y3
+	VFMADD213PD  table24<>+0(SB), Y1, Y3
+	VFMADD213PD  table24<>+0(SB), Y1, Y3
+	VPSLLQ       $0x34, Y2, Y1
+	VMULPD       Y1, Y3, Y1
 	VMOVUPD      table3<>+0(SB), Y2
 	VCMPPD       $0x15, Y0, Y2, Y2
 	VANDPD       Y1, Y2, Y1
-	VMOVUPD      table44<>+0(SB), Y2
-	VFMADD213PD  table19<>+0(SB), Y0, Y2
-	VFMADD213PD  table19<>+0(SB), Y0, Y2
+	VMOVUPD      table42<>+0(SB), Y2
+	VFMADD213PD  table17<>+0(SB), Y0, Y2
+	VFMADD213PD  table17<>+0(SB), Y0, Y2
 	VMULPD       Y2, Y1, Y0
 	VMOVUPD      Y0, (AX)(DX*8)
 	ADDQ         $0x00000004, DX
 	SUBQ         $0x00000004, CX
 	CMPQ         CX, $0x00000004
-	JGE          each218
+	JGE          each231
 
-done219:
+done232:
 	TESTQ        CX, CX
-	JLE          done220
+	JLE          done233
 	LEAQ         table0<>+0(SB), BX
 	NEGQ         CX
 	VMOVUPD      64(BX)(CX*8), Y0
@@ -5169,43 +5100,242 @@ done219:
 	VMOVUPD      table3<>+0(SB), Y2
 	VMINPD       Y1, Y2, Y2
 	VXORPD       table4<>+0(SB), Y2, Y2
-	VMOVUPD      table6<>+0(SB), Y3
-	VMAXPD       Y2, Y3, Y3
-	VMOVUPD      table5<>+0(SB), Y4
-	VMINPD       Y3, Y4, Y3
-	VMOVUPD      table46<>+0(SB), Y4
-	VFMADD231PD  table7<>+0(SB), Y3, Y4
-	VSUBPD       table46<>+0(SB), Y4, Y5
-	VFNMADD231PD table9<>+0(SB), Y5, Y3
-	VFNMADD231PD table10<>+0(SB), Y5, Y3
-	VMOVUPD      table47<>+0(SB), Y5
-	VFMADD213PD  table48<>+0(SB), Y3, Y5
-	VFMADD213PD  table49<>+0(SB), Y3, Y5
-	VFMADD213PD  table50<>+0(SB), Y3, Y5
-	VFMADD213PD  table51<>+0(SB), Y3, Y5
-	VFMADD213PD  table52<>+0(SB), Y3, Y5
-	VFMADD213PD  table53<>+0(SB), Y3, Y5
-	VFMADD213PD  table54<>+0(SB), Y3, Y5
-	VFMADD213PD  table55<>+0(SB), Y3, Y5
-	VFMADD213PD  table56<>+0(SB), Y3, Y5
-	VFMADD213PD  table44<>+0(SB), Y3, Y5
-	VFMADD213PD  table19<>+0(SB), Y3, Y5
-	VFMADD213PD  table26<>+0(SB), Y3, Y5
-	VFMADD213PD  table26<>+0(SB), Y3, Y5
-	VPSLLQ       $0x34, Y4, Y3
-	VMULPD       Y3, Y5, Y3
-	VCMPPD       $0x15, table6<>+0(SB), Y2, Y2
-	VANDPD       Y3, Y2, Y2
+	VMOVUPD      table44<>+0(SB), Y3
+	VFMADD231PD  table5<>+0(SB), Y2, Y3
+	VSUBPD       table44<>+0(SB), Y3, Y4
+	VFNMADD231PD table7<>+0(SB), Y4, Y2
+	VFNMADD231PD table8<>+0(SB), Y4, Y2
+	VMOVUPD      table45<>+0(SB), Y4
+	VFMADD213PD  table46<>+0(SB), Y2, Y4
+	VFMADD213PD  table47<>+0(SB), Y2, Y4
+	VFMADD213PD  table48<>+0(SB), Y2, Y4
+	VFMADD213PD  table49<>+0(SB), Y2, Y4
+	VFMADD213PD  table50<>+0(SB), Y2, Y4
+	VFMADD213PD  table51<>+0(SB), Y2, Y4
+	VFMADD213PD  table52<>+0(SB), Y2, Y4
+	VFMADD213PD  table53<>+0(SB), Y2, Y4
+	VFMADD213PD  table54<>+0(SB), Y2, Y4
+	VFMADD213PD  table42<>+0(SB), Y2, Y4
+	VFMADD213PD  table17<>+0(SB), Y2, Y4
+	VFMADD213PD  table24<>+0(SB), Y2, Y4
+	VFMADD213PD  table24<>+0(SB), Y2, Y4
+	VPSLLQ       $0x34, Y3, Y2
+	VMULPD       Y2, Y4, Y2
 	VMOVUPD      table3<>+0(SB), Y3
 	VCMPPD       $0x15, Y1, Y3, Y3
 	VANDPD       Y2, Y3, Y2
-	VMOVUPD      table44<>+0(SB), Y3
-	VFMADD213PD  table19<>+0(SB), Y1, Y3
-	VFMADD213PD  table19<>+0(SB), Y1, Y3
+	VMOVUPD      table42<>+0(SB), Y3
+	VFMADD213PD  table17<>+0(SB), Y1, Y3
+	VFMADD213PD  table17<>+0(SB), Y1, Y3
 	VMULPD       Y3, Y2, Y1
 	VMASKMOVPD   Y1, Y0, (AX)(DX*8)
 
-done220:
-done208:
+done233:
+done221:
+	VZEROUPPER
+	RET
+
+// func stripSquaresAVX2(r2 []float64, x [][]float64, i int, j int)
+// Requires: AVX, FMA3
+TEXT ·stripSquaresAVX2(SB), $0-64
+	MOVQ    x_len+32(FP), AX
+	CMPQ    AX, $0x04
+	JNE     fewer235
+	MOVQ    r2_base+0(FP), AX
+	MOVQ    r2_len+8(FP), CX
+	MOVQ    j+56(FP), DX
+	MOVQ    x_base+24(FP), BX
+	MOVQ    (BX), BX
+	MOVQ    i+48(FP), SI
+	VMOVUPD (BX)(SI*8), Y0
+	MOVQ    i+48(FP), SI
+	VMOVUPD 32(BX)(SI*8), Y1
+	MOVQ    x_base+24(FP), SI
+	MOVQ    24(SI), SI
+	MOVQ    i+48(FP), DI
+	VMOVUPD (SI)(DI*8), Y2
+	MOVQ    i+48(FP), DI
+	VMOVUPD 32(SI)(DI*8), Y3
+	MOVQ    x_base+24(FP), DI
+	MOVQ    48(DI), DI
+	MOVQ    i+48(FP), R8
+	VMOVUPD (DI)(R8*8), Y4
+	MOVQ    i+48(FP), R8
+	VMOVUPD 32(DI)(R8*8), Y5
+	MOVQ    x_base+24(FP), R8
+	MOVQ    72(R8), R8
+	MOVQ    i+48(FP), R9
+	VMOVUPD (R8)(R9*8), Y6
+	MOVQ    i+48(FP), R9
+	VMOVUPD 32(R8)(R9*8), Y7
+	SHRQ    $0x03, CX
+	TESTQ   CX, CX
+	JLE     done237
+
+repeat236:
+	VBROADCASTSD (BX)(DX*8), Y8
+	VSUBPD       Y8, Y0, Y9
+	VMULPD       Y9, Y9, Y9
+	VSUBPD       Y8, Y1, Y8
+	VMULPD       Y8, Y8, Y8
+	VBROADCASTSD (SI)(DX*8), Y10
+	VSUBPD       Y10, Y2, Y11
+	VFMADD231PD  Y11, Y11, Y9
+	VSUBPD       Y10, Y3, Y10
+	VFMADD231PD  Y10, Y10, Y8
+	VBROADCASTSD (DI)(DX*8), Y10
+	VSUBPD       Y10, Y4, Y11
+	VFMADD231PD  Y11, Y11, Y9
+	VSUBPD       Y10, Y5, Y10
+	VFMADD231PD  Y10, Y10, Y8
+	VBROADCASTSD (R8)(DX*8), Y10
+	VSUBPD       Y10, Y6, Y11
+	VFMADD231PD  Y11, Y11, Y9
+	VSUBPD       Y10, Y7, Y10
+	VFMADD231PD  Y10, Y10, Y8
+	VMOVUPD      Y9, (AX)
+	VMOVUPD      Y8, 32(AX)
+	ADDQ         $0x00000040, AX
+	INCQ         DX
+	DECQ         CX
+	JNZ          repeat236
+
+done237:
+	JMP done234
+
+fewer235:
+	MOVQ    x_len+32(FP), AX
+	CMPQ    AX, $0x03
+	JNE     fewer238
+	MOVQ    r2_base+0(FP), AX
+	MOVQ    r2_len+8(FP), CX
+	MOVQ    j+56(FP), DX
+	MOVQ    x_base+24(FP), BX
+	MOVQ    (BX), BX
+	MOVQ    i+48(FP), SI
+	VMOVUPD (BX)(SI*8), Y0
+	MOVQ    i+48(FP), SI
+	VMOVUPD 32(BX)(SI*8), Y1
+	MOVQ    x_base+24(FP), SI
+	MOVQ    24(SI), SI
+	MOVQ    i+48(FP), DI
+	VMOVUPD (SI)(DI*8), Y2
+	MOVQ    i+48(FP), DI
+	VMOVUPD 32(SI)(DI*8), Y3
+	MOVQ    x_base+24(FP), DI
+	MOVQ    48(DI), DI
+	MOVQ    i+48(FP), R8
+	VMOVUPD (DI)(R8*8), Y4
+	MOVQ    i+48(FP), R8
+	VMOVUPD 32(DI)(R8*8), Y5
+	SHRQ    $0x03, CX
+	TESTQ   CX, CX
+	JLE     done240
+
+repeat239:
+	VBROADCASTSD (BX)(DX*8), Y6
+	VSUBPD       Y6, Y0, Y7
+	VMULPD       Y7, Y7, Y7
+	VSUBPD       Y6, Y1, Y6
+	VMULPD       Y6, Y6, Y6
+	VBROADCASTSD (SI)(DX*8), Y8
+	VSUBPD       Y8, Y2, Y9
+	VFMADD231PD  Y9, Y9, Y7
+	VSUBPD       Y8, Y3, Y8
+	VFMADD231PD  Y8, Y8, Y6
+	VBROADCASTSD (DI)(DX*8), Y8
+	VSUBPD       Y8, Y4, Y9
+	VFMADD231PD  Y9, Y9, Y7
+	VSUBPD       Y8, Y5, Y8
+	VFMADD231PD  Y8, Y8, Y6
+	VMOVUPD      Y7, (AX)
+	VMOVUPD      Y6, 32(AX)
+	ADDQ         $0x00000040, AX
+	INCQ         DX
+	DECQ         CX
+	JNZ          repeat239
+
+done240:
+	JMP done234
+
+fewer238:
+	MOVQ    x_len+32(FP), AX
+	CMPQ    AX, $0x02
+	JNE     fewer241
+	MOVQ    r2_base+0(FP), AX
+	MOVQ    r2_len+8(FP), CX
+	MOVQ    j+56(FP), DX
+	MOVQ    x_base+24(FP), BX
+	MOVQ    (BX), BX
+	MOVQ    i+48(FP), SI
+	VMOVUPD (BX)(SI*8), Y0
+	MOVQ    i+48(FP), SI
+	VMOVUPD 32(BX)(SI*8), Y1
+	MOVQ    x_base+24(FP), SI
+	MOVQ    24(SI), SI
+	MOVQ    i+48(FP), DI
+	VMOVUPD (SI)(DI*8), Y2
+	MOVQ    i+48(FP), DI
+	VMOVUPD 32(SI)(DI*8), Y3
+	SHRQ    $0x03, CX
+	TESTQ   CX, CX
+	JLE     done243
+
+repeat242:
+	VBROADCASTSD (BX)(DX*8), Y4
+	VSUBPD       Y4, Y0, Y5
+	VMULPD       Y5, Y5, Y5
+	VSUBPD       Y4, Y1, Y4
+	VMULPD       Y4, Y4, Y4
+	VBROADCASTSD (SI)(DX*8), Y6
+	VSUBPD       Y6, Y2, Y7
+	VFMADD231PD  Y7, Y7, Y5
+	VSUBPD       Y6, Y3, Y6
+	VFMADD231PD  Y6, Y6, Y4
+	VMOVUPD      Y5, (AX)
+	VMOVUPD      Y4, 32(AX)
+	ADDQ         $0x00000040, AX
+	INCQ         DX
+	DECQ         CX
+	JNZ          repeat242
+
+done243:
+	JMP done234
+
+fewer241:
+	MOVQ    x_len+32(FP), AX
+	CMPQ    AX, $0x01
+	JNE     fewer244
+	MOVQ    r2_base+0(FP), AX
+	MOVQ    r2_len+8(FP), CX
+	MOVQ    j+56(FP), DX
+	MOVQ    x_base+24(FP), BX
+	MOVQ    (BX), BX
+	MOVQ    i+48(FP), SI
+	VMOVUPD (BX)(SI*8), Y0
+	MOVQ    i+48(FP), SI
+	VMOVUPD 32(BX)(SI*8), Y1
+	SHRQ    $0x03, CX
+	TESTQ   CX, CX
+	JLE     done246
+
+repeat245:
+	VBROADCASTSD (BX)(DX*8), Y2
+	VSUBPD       Y2, Y0, Y3
+	VMULPD       Y3, Y3, Y3
+	VSUBPD       Y2, Y1, Y2
+	VMULPD       Y2, Y2, Y2
+	VMOVUPD      Y3, (AX)
+	VMOVUPD      Y2, 32(AX)
+	ADDQ         $0x00000040, AX
+	INCQ         DX
+	DECQ         CX
+	JNZ          repeat245
+
+done246:
+	JMP done234
+
+fewer244:
+done234:
 	VZEROUPPER
 	RET

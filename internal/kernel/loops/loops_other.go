@@ -51,3 +51,7 @@ func Matern32(k, slope, s []float64) {
 func Matern52(k, slope, s []float64) {
 	matern52Go(k, slope, s)
 }
+
+func StripSquares(r2 []float64, x [][]float64, i, j int) {
+	stripSquaresGo(r2, x, i, j)
+}

@@ -16,7 +16,7 @@ const (
 	negligible = 1e-100
 	// NearZero is the r² below which derivatives that are infinite at zero count as zero.
 	NearZero = 1e-90
-	// CoordinateGroup is the most coordinates that AddSquares and AddWeightedSquares take.
+	// CoordinateGroup is the most coordinates that AddSquares, AddWeightedSquares and StripSquares take.
 	CoordinateGroup = 4
 	// rootBatch is the scratch that the portable Matérn profiles keep on the stack.
 	rootBatch = 64
@@ -84,6 +84,20 @@ func addWeightedSquaresGo(sums, w []float64, a, b [][]float64, coords []int, i, 
 			sum += w[n] * (point - x) * (point - x)
 		}
 		sums[c] += sum
+	}
+}
+
+// stripSquaresGo sets a strip r2 to the squared distances between simd.Strip points of x from i, and its points from j.
+func stripSquaresGo(r2 []float64, x [][]float64, i, j int) {
+	clear(r2)
+	for _, column := range x {
+		points := (*[simd.Strip]float64)(column[i:])
+		for n, other := range column[j:][:len(r2)/simd.Strip] {
+			sums := (*[simd.Strip]float64)(r2[n*simd.Strip:])
+			for lane, point := range points {
+				sums[lane] += (point - other) * (point - other)
+			}
+		}
 	}
 }
 

@@ -9,6 +9,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/gpfit/gpfit/internal/numeric/simd"
 	"github.com/gpfit/gpfit/internal/numeric/simd/simdtest"
 )
 
@@ -71,6 +72,13 @@ func TestDistanceLoopsMatchTheirTwins(t *testing.T) {
 				AddWeightedSquares(got, simdtest.Guarded(t, w), a, b, coords, 1, 2)
 				addWeightedSquaresGo(want, w, a, b, coords, 1, 2)
 				expectClose(t, fmt.Sprint("addWeightedSquares ", n, count), got, want, 1e-13)
+				x := b[:count]
+				if n >= simd.Strip {
+					got, want = simdtest.Guarded(t, make([]float64, n*simd.Strip)), make([]float64, n*simd.Strip)
+					StripSquares(got, x, 1, 2)
+					stripSquaresGo(want, x, 1, 2)
+					expectClose(t, fmt.Sprint("stripSquares ", n, count), got, want, 1e-14)
+				}
 			}
 		}
 	})

@@ -1,10 +1,12 @@
 package nearby
 
 import (
-	"slices"
+	"math/bits"
 	"sync"
 
 	"github.com/gpfit/gpfit/internal/base/arith"
+	"github.com/gpfit/gpfit/internal/base/arrays"
+	"github.com/gpfit/gpfit/internal/base/memory"
 )
 
 // ClusterDims is the most coordinates that Clusters takes.
@@ -13,19 +15,13 @@ const ClusterDims = 3
 // Clusters halves a box around the points until, in each part, the Σ mass·distance² about the centre of mass is at
 // most inertia. It returns each point's part, numbered in the order of their first points. Masses are positive.
 func Clusters(p Points, masses []float64, around Box, inertia float64) (cluster []int32, count int) {
-	c := clusterer{inertia: inertia, first: make([]int32, p.Len())}
-	bodies := make([]body, p.Len())
-	for i := range bodies {
-		b := &bodies[i]
-		b.mass, b.id = masses[i], int32(i)
-		for d, x := range p.At(b.id) {
-			b.x[d] = x
-		}
-	}
-	var centre, half [ClusterDims]float64
-	copy(centre[:], around.Centre)
-	copy(half[:], around.Half)
-	c.divide(bodies, centre, half, 0)
+	var whole cell
+	copy(whole.centre[:], around.Centre)
+	copy(whole.half[:], around.Half)
+	c := clusterer{points: p, masses: masses, inertia: inertia, first: memory.Zeros[int32](p.Len())}
+	var starts []int32
+	c.ids, starts = newGrid(whole, min(bits.Len(uint(p.Len()/gridPoints)), mostGridHalvings)).sort(p)
+	c.descend(new([]body), starts, whole, 0)
 	cluster = c.first
 	for i, first := range cluster {
 		if int(first) < i {
@@ -45,11 +41,50 @@ type body struct {
 }
 
 type clusterer struct {
+	points  Points
+	masses  []float64
 	inertia float64
+	ids     []int32 // of the points, by their cells of a grid
 	first   []int32 // by point, the first of its cluster
 }
 
-func (c *clusterer) divide(bodies []body, centre, half [ClusterDims]float64, depth int) {
+// descend takes a part that is whole cells of the grid, whose points begin at starts. Only the parts that it ends with
+// become bodies, which so stay in cache.
+func (c *clusterer) descend(scratch *[]body, starts []int32, part cell, depth int) {
+	ids, middle := c.ids[starts[0]:starts[len(starts)-1]], len(starts)/2
+	if len(starts) == 2 || len(ids) < 2 || c.isCompact(c.bodies(scratch, ids[:min(len(ids), gridPoints/2)])) && c.isCompact(c.bodies(scratch, ids)) {
+		c.divide(c.bodies(scratch, ids), part, depth)
+		return
+	}
+	_, lower, upper := part.halves()
+	if len(ids) < sharedLeaves*leafSize {
+		c.descend(scratch, starts[:middle+1], lower, depth+1)
+		c.descend(scratch, starts[middle:], upper, depth+1)
+		return
+	}
+	c.descendApart(scratch, starts[:middle+1], starts[middle:], lower, upper, depth+1)
+}
+
+func (c *clusterer) descendApart(scratch *[]body, left, right []int32, lower, upper cell, depth int) {
+	var other sync.WaitGroup
+	other.Go(func() { c.descend(new([]body), left, lower, depth) })
+	c.descend(scratch, right, upper, depth)
+	other.Wait()
+}
+
+func (c *clusterer) bodies(scratch *[]body, ids []int32) []body {
+	*scratch = arrays.Resized(*scratch, len(ids))
+	for i, id := range ids {
+		b := &(*scratch)[i]
+		b.mass, b.id = c.masses[id], id
+		for d, x := range c.points.At(id) {
+			b.x[d] = x
+		}
+	}
+	return *scratch
+}
+
+func (c *clusterer) divide(bodies []body, part cell, depth int) {
 	if len(bodies) < 2 || depth == mostClusterDepth || c.isCompact(bodies) {
 		first := int32(len(c.first))
 		for i := range bodies {
@@ -60,28 +95,15 @@ func (c *clusterer) divide(bodies []body, centre, half [ClusterDims]float64, dep
 		}
 		return
 	}
-	d, left := slices.Index(half[:], slices.Max(half[:])), 0
-	for i, middle := 0, centre[d]; i < len(bodies); i++ {
+	d, lower, upper := part.halves()
+	left := 0
+	for i, middle := 0, part.centre[d]; i < len(bodies); i++ {
 		isLeft := arith.Bit(bodies[i].x[d] < middle)
 		bodies[i], bodies[left] = bodies[left], bodies[i]
 		left += isLeft
 	}
-	half[d] /= 2
-	lower, upper := centre, centre
-	lower[d], upper[d] = centre[d]-half[d], centre[d]+half[d]
-	if len(bodies) < sharedLeaves*leafSize {
-		c.divide(bodies[:left], lower, half, depth+1)
-		c.divide(bodies[left:], upper, half, depth+1)
-		return
-	}
-	c.divideApart(bodies[:left], bodies[left:], lower, upper, half, depth+1)
-}
-
-func (c *clusterer) divideApart(left, right []body, lower, upper, half [ClusterDims]float64, depth int) {
-	var other sync.WaitGroup
-	other.Go(func() { c.divide(left, lower, half, depth) })
-	c.divide(right, upper, half, depth)
-	other.Wait()
+	c.divide(bodies[:left], lower, depth+1)
+	c.divide(bodies[left:], upper, depth+1)
 }
 
 // isCompact adds one body at a time, which can only raise the inertia.

@@ -49,6 +49,7 @@ func (s *Searcher) Nearest(dst []int32, t *Tree, q Query) ([]int32, float64) {
 	if s.shrink(); q.Sorted {
 		slices.SortFunc(s.found, compareItems)
 	}
+	dst = slices.Grow(dst, len(s.found))
 	for _, it := range s.found {
 		dst = append(dst, it.id)
 	}
@@ -123,12 +124,17 @@ func (s *Searcher) Crowded(t *Tree, point []float64, r2 float64, k int) bool {
 
 // CrowdedBox is Crowded for distances from a box.
 func (s *Searcher) CrowdedBox(t *Tree, b Box, r2 float64, k int) bool {
+	return s.Count(t, b, r2, k) > k
+}
+
+// Count returns the number of points within a squared distance r2 of a box, but may stop at any number above k.
+func (s *Searcher) Count(t *Tree, b Box, r2 float64, k int) int {
 	s.tree, s.k, s.bound = t, k, r2
 	s.start(b.Centre, b.Half, math.MaxInt)
 	if s.count(0, len(t.splits), 0); s.k >= 0 {
 		s.eachLater(func(leaf int) { s.count(leaf, leaf+1, 0) })
 	}
-	return s.k < 0
+	return k - s.k
 }
 
 // count takes from k the number of a node's points within the bound, until none is left.

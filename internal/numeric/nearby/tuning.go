@@ -16,5 +16,11 @@ const (
 	mostClusterDepth = 52 * ClusterDims // halvings, past which only rounding parts the points
 )
 
+// The first halvings of Clusters are made at once, by a grid with up to gridPoints to a cell. Its counts stay in cache.
+const gridPoints, mostGridHalvings = 32, 16
+
+// sortedPoints are given their cells in one task.
+const sortedPoints = 1 << 13
+
 // sharedLeaves take about a millisecond to divide, which is worth a goroutine.
 const sharedLeaves = 256

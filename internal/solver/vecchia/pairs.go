@@ -54,19 +54,24 @@ func (p *radialPairs) load(t term, sites *kernel.Sites) {
 	for i := range p.factors {
 		f := &p.factors[i]
 		f.Radial = t.radials[i]
-		dims := len(f.Coords)
-		f.scaled = arrays.Resized(f.scaled, dims)
-		for d := range f.scaled {
-			f.scaled[d] = arrays.Zeroed(f.scaled[d], sites.Len())
-			if f.Full == nil {
-				addOffsets(f.scaled[d], f.Scale[d], sites.X[f.Coords[d]])
-				continue
-			}
-			for c, coord := range f.Coords {
-				addOffsets(f.scaled[d], f.Full[d*dims+c], sites.X[coord])
-			}
+		f.scaled = scaledOffsets(f.scaled, &f.Radial, sites.X)
+	}
+}
+
+// scaledOffsets returns T times each point's offset from the last, by coordinate, in the memory of reuse.
+func scaledOffsets(reuse [][]float64, f *kernel.Radial, x [][]float64) [][]float64 {
+	dims := len(f.Coords)
+	scaled := arrays.ZeroedColumns(reuse, dims, len(x[0]))
+	for d, column := range scaled {
+		if f.Full == nil {
+			addOffsets(column, f.Scale[d], x[f.Coords[d]])
+			continue
+		}
+		for c, coord := range f.Coords {
+			addOffsets(column, f.Full[d*dims+c], x[coord])
 		}
 	}
+	return scaled
 }
 
 // addOffsets subtracts a nearby origin before it scales, so that large coordinates lose no digits.

@@ -78,6 +78,11 @@ func (p *predictor) Predict(ctx context.Context, query solver.Query) (*solver.Mo
 	if err != nil {
 		return nil, err
 	}
+	if j.suitsStrips(query) {
+		if groups, err = j.answerInStrips(ctx, groups, query.Sites); err != nil {
+			return nil, err
+		}
+	}
 	part, q := newPrior(query.Summands(p.model), p.data.Q), p.data.Q
 	return j.out, p.eachGroup(ctx, groups, func(i int, local *localSystem) error {
 		return j.answer(ctx, local, groups[i].members, func(members []int32, variances []float64) rightSides {

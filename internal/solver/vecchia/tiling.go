@@ -7,6 +7,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/gpfit/gpfit/internal/base/arith"
 	"github.com/gpfit/gpfit/internal/base/parallel"
 	"github.com/gpfit/gpfit/internal/kernel"
 	"github.com/gpfit/gpfit/internal/numeric/nearby"
@@ -89,6 +90,7 @@ func (a *tiling) takesAllRows() bool { return a.near == len(a.rows) }
 // A group is queries that share the neighbourhood of an anchor, or one wide query and its boxes.
 type group struct {
 	anchor   nearby.Box // a tile, or a point
+	guess    float64    // as in nearby.Query, for the anchor's nearest rows
 	boxes    []box
 	members  []int32
 	required []int32 // ranks that the neighbourhood must hold
@@ -100,10 +102,10 @@ func (a *tiling) groups(ctx context.Context, points nearby.Points, all []int32, 
 	switch {
 	case len(all) == 0:
 	case a.takesAllRows():
-		d.emit(nearby.Box{}, all)
+		d.emit(group{}, all)
 	case a.lo == nil:
 		for i := range all {
-			d.emit(nearby.Box{Centre: points.At(all[i])}, all[i:i+1:i+1])
+			d.emit(group{anchor: nearby.Box{Centre: points.At(all[i])}}, all[i:i+1:i+1])
 		}
 	default:
 		d.divide(ctx, slices.Clone(a.lo), slices.Clone(a.hi), all, 0)
@@ -122,9 +124,9 @@ type divider struct {
 	found   []group
 }
 
-func (d *divider) emit(anchor nearby.Box, members []int32) {
-	for part := range slices.Chunk(members, d.limit) {
-		d.found = append(d.found, group{anchor: anchor, members: part})
+func (d *divider) emit(g group, members []int32) {
+	for g.members = range slices.Chunk(members, d.limit) {
+		d.found = append(d.found, g)
 	}
 }
 
@@ -142,16 +144,16 @@ func (d *divider) divide(ctx context.Context, lo, hi []float64, members []int32,
 		}
 	}
 	// Only rows that repeat one place can crowd a tile of every size.
-	if depth >= mostHalvings*len(lo) || !d.Crowded(d.levels[0], centre, d.rule.TileMargin*d.rule.TileMargin*r2, d.near) {
-		d.emit(nearby.Box{Centre: centre, Half: floats.SubTo(make([]float64, len(hi)), hi, centre)}, members)
+	r2 = d.rule.TileMargin * d.rule.TileMargin * r2
+	if inside := d.Count(d.levels[0], nearby.Box{Centre: centre}, r2, d.near); inside <= d.near || depth >= mostHalvings*len(lo) {
+		tile := nearby.Box{Centre: centre, Half: floats.SubTo(make([]float64, len(hi)), hi, centre)}
+		d.emit(group{anchor: tile, guess: d.guess(r2, inside)}, members)
 		return
 	}
-	left := 0
-	for i, member := range members {
-		if d.queries.At(member)[longest] < centre[longest] {
-			members[i], members[left] = members[left], member
-			left++
-		}
+	left, x, dims, middle := 0, d.queries.X[longest:], d.queries.Dims, centre[longest]
+	for i, member := range members { // with no branch, which would be mispredicted half of the time
+		members[i], members[left] = members[left], member
+		left += arith.Bit(x[int(member)*dims] < middle)
 	}
 	start, end := lo[longest], hi[longest]
 	if min(left, len(members)-left) >= dividedApart {
@@ -172,26 +174,53 @@ func (d *divider) divide(ctx context.Context, lo, hi []float64, members []int32,
 	lo[longest] = start
 }
 
+// guess widens a ball that holds some rows until it should hold the nearest. There is none where a search may grow
+// approximate, as it would then bear on the rows found.
+func (a *tiling) guess(r2 float64, inside int) float64 {
+	if inside == 0 || a.points.Dims > fewCoordinates || !a.rule.RoundMetric {
+		return 0
+	}
+	return r2 * math.Pow(tileGuessMargin*float64(a.near)/float64(inside), 2/float64(a.points.Dims))
+}
+
 // neighbourhood returns the rows for a group, from coarse to fine.
 func (a *tiling) neighbourhood(s *nearby.Searcher, g group) []int32 {
-	var ranks []int32
-	switch {
-	case a.takesAllRows():
+	if a.takesAllRows() {
 		return a.rows
-	case g.boxes != nil:
-		ranks = a.cover(s, g.boxes)
-	default:
-		ranks = a.others.addAround(a.around(s, g.anchor.Centre), s, g.anchor, a.near)
 	}
-	ranks = append(ranks, g.required...)
+	return a.rowsAt(distinct(a.ranksFor(s, g)))
+}
+
+// unsortedNeighbourhood is quicker for a tile that takes its nearest rows alone.
+func (a *tiling) unsortedNeighbourhood(s *nearby.Searcher, g group) []int32 {
+	if a.takesAllRows() {
+		return a.rows
+	}
+	ranks := a.ranksFor(s, g)
+	if len(ranks) > a.near {
+		ranks = distinct(ranks)
+	}
+	return a.rowsAt(ranks)
+}
+
+func distinct(ranks []int32) []int32 {
 	slices.Sort(ranks)
-	return a.rowsAt(slices.Compact(ranks))
+	return slices.Compact(ranks)
+}
+
+// ranksFor may give some twice.
+func (a *tiling) ranksFor(s *nearby.Searcher, g group) []int32 {
+	if g.boxes != nil {
+		return append(a.cover(s, g.boxes), g.required...)
+	}
+	return append(a.others.addAround(a.around(s, g.anchor.Centre, g.guess), s, g.anchor, a.near), g.required...)
 }
 
 // around returns the ranks for an anchor, some of them twice. In or beside a gap the nearest rows
 // all lie on one edge; the coarse levels reach the others.
-func (a *tiling) around(s *nearby.Searcher, anchor []float64) []int32 {
-	ranks, r2 := nearest(s, nil, a.levels[0], anchor, a.near)
+func (a *tiling) around(s *nearby.Searcher, anchor []float64, guess float64) []int32 {
+	all := a.levels[0].Len()
+	ranks, r2 := s.Nearest(nil, a.levels[0], nearby.Query{Point: anchor, K: min(a.near, all), Below: int32(all), Guess: guess})
 	if len(a.levels) > 1 && r2 > 0 && a.seesGap(s, anchor, r2) {
 		// Deep in a gap the nearest rows span a thin shell. There distant rows matter most, and
 		// tiles are so wide that few are needed.
@@ -232,31 +261,35 @@ func (a *tiling) seesGap(s *nearby.Searcher, anchor []float64, r2 float64) bool 
 // against their nearest in each level, which lie at all scales. It is +Inf unless the correlation
 // has died out well within the data.
 func (a *tiling) findCorrelationRange(sites *kernel.Sites, k *prior) float64 {
-	var s nearby.Searcher
-	var ws kernel.Workspace
-	var related, furthest float64
-	for i := range rangeProbes {
+	var related, furthest [rangeProbes]float64
+	scratch := make([]struct {
+		nearby.Searcher
+		kernel.Workspace
+	}, parallel.Workers(rangeProbes))
+	_ = parallel.For(uncancelled, rangeProbes, func(worker, i int) error {
+		s, ws := &scratch[worker].Searcher, &scratch[worker].Workspace
 		ranks := []int32{int32(i * len(a.rows) / rangeProbes)}
 		point := a.points.At(ranks[0])
 		for _, t := range a.levels {
-			ranks, _ = nearest(&s, ranks, t, point, a.near)
+			ranks, _ = nearest(s, ranks, t, point, a.near)
 		}
 		at := sites.Select(a.rowsAt(ranks))
 		covariance, variance := make([]float64, len(ranks)), make([]float64, len(ranks))
 		for _, t := range k.terms {
-			t.Block(covariance, len(ranks), at.Slice(0, 1), at, &ws)
-			t.Pairs(variance, at, at, &ws)
+			t.Block(covariance, len(ranks), at.Slice(0, 1), at, ws)
+			t.Pairs(variance, at, at, ws)
 			for j, rank := range ranks {
 				distance := floats.Distance(point, a.points.At(rank), 2)
-				furthest = max(furthest, distance)
+				furthest[i] = max(furthest[i], distance)
 				if math.Abs(covariance[j]) > a.rule.NegligibleCorrelation*math.Sqrt(variance[0]*variance[j]) {
-					related = max(related, distance)
+					related[i] = max(related[i], distance)
 				}
 			}
 		}
+		return nil
+	})
+	if longest := slices.Max(related[:]); longest <= slices.Max(furthest[:])/rangeMargin {
+		return longest
 	}
-	if related > furthest/rangeMargin {
-		return math.Inf(1)
-	}
-	return related
+	return math.Inf(1)
 }

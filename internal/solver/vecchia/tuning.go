@@ -211,6 +211,10 @@ const (
 	pathsPerTask = 32      // which the registers hold
 	thin         = 8       // the most rows for which a product is quicker without packing its operands
 
+	tileGuessMargin = 1.15 // in rows, so that a tile's first search is seldom short
+	// With less noise than this share of f's variance, rounding would show in a change of the rows' order.
+	leastStripNoise = 1e-6
+
 	// Blocks of covariances that stay in cache.
 	solvedCells, rangeRows, interpolatedSites, productRows, productCols = 192, 256, 96, 64, 512
 )

@@ -91,7 +91,7 @@ func (a *tiling) setApartWide(sites *kernel.Sites, centres nearby.Points) (wide 
 func (a *tiling) cover(s *nearby.Searcher, boxes []box) []int32 {
 	near := min(a.near, max(a.most/len(boxes), a.rule.WideNear))
 	if near == a.near {
-		if ranks := a.coverWith(s, boxes, a.levels[0], near, func(at []float64) []int32 { return a.around(s, at) }); ranks != nil {
+		if ranks := a.coverWith(s, boxes, a.levels[0], near, func(at []float64) []int32 { return a.around(s, at, 0) }); ranks != nil {
 			return ranks
 		}
 	}

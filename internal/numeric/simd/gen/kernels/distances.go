@@ -17,23 +17,30 @@ type coordinate struct {
 	run   reg.Register
 }
 
-// byCount emits body once for each number of coordinates, and runs the one for len(coords).
-func byCount(v vec.ISA, body func(coords []coordinate)) {
+// eachCount emits body once for each number of coordinates, and runs the one for the length of a parameter.
+func eachCount(param string, body func(count int)) {
 	done := vec.NewLabel("done")
 	for count := group; count > 0; count-- {
 		next := vec.NewLabel("fewer")
-		build.CMPQ(vec.Len("coords"), operand.U8(count))
+		build.CMPQ(vec.Len(param), operand.U8(count))
 		build.JNE(next)
+		body(count)
+		build.JMP(done)
+		build.Label(string(next))
+	}
+	build.Label(string(done))
+}
+
+// byCount is eachCount for the coordinates that coords lists.
+func byCount(v vec.ISA, body func(coords []coordinate)) {
+	eachCount("coords", func(count int) {
 		coords := make([]coordinate, count)
 		for c := range coords {
 			coords[c] = coordinate{v.Broadcast(element("a", c, "i")), build.GP64()}
 			build.LEAQ(element("b", c, "j"), coords[c].run)
 		}
 		body(coords)
-		build.JMP(done)
-		build.Label(string(next))
-	}
-	build.Label(string(done))
+	})
 }
 
 // element addresses columns[coords[c]][index].
@@ -81,6 +88,43 @@ func distances(v vec.ISA) {
 				build.VADDSD(at, total, total)
 				build.VMOVSD(total, at)
 			}
+		})
+	})
+}
+
+// stripSquares keeps a strip of points in registers, while the others pass by.
+func stripSquares(v vec.ISA) {
+	const height = 8
+	v.Func("StripSquares", "func(r2 []float64, x [][]float64, i, j int)", func() {
+		eachCount("x", func(count int) {
+			r2, left, index := vec.Base("r2"), vec.Len("r2"), vec.Word("j")
+			columns, points := make([]reg.Register, count), make([][]vec.Reg, count)
+			for c := range columns {
+				columns[c] = build.GP64()
+				build.MOVQ(operand.Mem{Base: vec.Base("x"), Disp: 24 * c}, columns[c])
+				for lane := 0; lane < height; lane += v.Lanes {
+					points[c] = append(points[c], v.Load(operand.Mem{Base: columns[c], Index: vec.Word("i"), Scale: 8, Disp: 8 * lane}))
+				}
+			}
+			build.SHRQ(operand.U8(3), left)
+			vec.Repeat(left, func() {
+				sums := make([]vec.Reg, height/v.Lanes)
+				for c, column := range columns {
+					other := v.Broadcast(operand.Mem{Base: column, Index: index, Scale: 8})
+					for part, point := range points[c] {
+						if u := v.Sub(point, other); c == 0 {
+							sums[part] = v.Mul(u, u)
+						} else {
+							v.MulAddTo(sums[part], u, u)
+						}
+					}
+				}
+				for part, sum := range sums {
+					v.Store(operand.Mem{Base: r2, Disp: part * v.Bytes()}, sum)
+				}
+				build.ADDQ(operand.U32(8*height), r2)
+				build.INCQ(index)
+			})
 		})
 	})
 }

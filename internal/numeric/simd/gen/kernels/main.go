@@ -21,6 +21,7 @@ func main() {
 		products(v)
 		distances(v)
 		profiles(v)
+		stripSquares(v)
 	})
 }
 

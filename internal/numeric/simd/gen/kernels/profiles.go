@@ -92,7 +92,7 @@ func profile(v vec.ISA, name string, body func(l loop)) {
 
 // decay returns exp(−z), or zero where that is negligible.
 func decay(v vec.ISA, z vec.Reg) vec.Reg {
-	e := v.Exp(v.Neg(v.Min(v.Const(lastDecay), z)))
+	e := v.ExpInRange(v.Neg(v.Min(v.Const(lastDecay), z)))
 	return v.Keep(v.Compare(v.Load(v.Const(lastDecay)), vec.NotLess, z), e)
 }
 

@@ -31,13 +31,16 @@ func taylor(first, step, count int, sign float64) []float64 {
 // It needs four spare registers.
 func (v ISA) Exp(x Reg) Reg {
 	const lowest, overflow = -708, 710
-	clamped := v.Min(v.Const(overflow), v.Max(v.Const(lowest), x))
-	exp := v.expBySeries
-	if v.Wide() {
-		exp = v.expByTable
-	}
-	y := exp(clamped)
+	y := v.ExpInRange(v.Min(v.Const(overflow), v.Max(v.Const(lowest), x)))
 	return v.Keep(v.Compare(x, NotLess, v.Const(lowest)), y)
+}
+
+// ExpInRange is Exp for −708 ≤ x ≤ 710, or NaN. It overwrites x.
+func (v ISA) ExpInRange(x Reg) Reg {
+	if v.Wide() {
+		return v.expByTable(x)
+	}
+	return v.expBySeries(x)
 }
 
 // reduceLn2 turns x into r = x − k·ln 2, with k rounded by adding round. It returns k + round and k.
