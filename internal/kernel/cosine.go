@@ -59,22 +59,24 @@ func (f *cosine) backward(grad, w, _, kept []float64, _ batch, _ *Workspace) {
 	}
 }
 
-func (f *cosine) jet(grad []float64, w jet, p *pair, _ *Workspace) jet {
+func (f *cosine) jet(grad []float64, w jet, p *jets) jet {
 	// product returns k, or its derivative by the log period of one coordinate.
-	product := func(by int) jet {
-		k := jet{v: 1}
+	product := func(by int) (k jet) {
 		for c, d := range f.coords {
-			x := p.delta(d).scale(2 * math.Pi / f.period[c].value)
-			sin, cos := x.sinCos()
+			x := p.delta(d, 2*math.Pi/f.period[c].value)
+			sin, cos := p.sinCos(x)
 			if c == by {
-				cos = x.mul(sin)
+				cos = p.mul(x, sin)
 			}
-			k = k.mul(cos)
+			if c > 0 {
+				cos = p.mul(k, cos)
+			}
+			k = cos
 		}
 		return k
 	}
 	for c := 0; c < len(f.coords) && grad != nil; c++ {
-		f.period[c].addGradient(grad, w.mixed(product(c)))
+		f.period[c].addGradient(grad, p.total(w, product(c)))
 	}
 	return product(-1)
 }
