@@ -87,7 +87,9 @@ func (s settings) cost(d *solver.Data, m *kernel.Model, o solver.Options) (bytes
 	if d.Sites.Len()*d.Q > smallCells {
 		p = s.choose(survey(d.Sites, m), hoped(m), a)
 	}
-	return p.bytes(len(d.H) + len(m.Params())), p.operations() + costOfChoosing
+	nodes, _, _ := p.sizes()
+	distances := costPerCoordinate * float64(len(d.Sites.X)*len(m.Summands())) * (p.squares + nodes*nodes/float64(d.Q*d.Q))
+	return p.bytes(len(d.H) + len(m.Params())), p.operations() + distances + costOfChoosing
 }
 
 // hoped raises the lengths that are still at their default starts. Those are short in later summands only to set

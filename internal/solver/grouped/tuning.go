@@ -69,6 +69,9 @@ const (
 	smallCells            = 200 // which it does with this many cells
 )
 
+// costPerCoordinate, of each pair and summand, has no say in the split. Without it, one block of many inputs would undercut the dense solver.
+const costPerCoordinate = 10
+
 // Speed.
 const (
 	// packedSize is the side from which a matrix is worth packing for the microkernel.
