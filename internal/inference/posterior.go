@@ -129,6 +129,9 @@ func (post *Posterior) solve(ctx context.Context, c *auto.Chooser, p Problem, kn
 	if parts.Conditional, err = conditionOn(cmp.Or(parts.Ridge, parts.Noise)); err != nil {
 		return err
 	}
+	if parts.Conditional, err = c.Correct(ctx, parts.Conditional); err != nil {
+		return err
+	}
 	return post.assemble(ctx, p, parts, known)
 }
 

@@ -215,6 +215,9 @@ func (f *Fitted) Jitter() float64 {
 	return slices.Max(append([]float64{0}, f.Solution().Jitter...)) * f.unit * f.unit
 }
 
+// Past looseCoordinates and this error of the sds, the evidence, whose neighbourhoods are smaller, can lose a tenth for each row.
+const looseCoordinates, looseSD = 3, 0.05
+
 // SolverNote says why the solver was chosen, and how it was set.
 func (f *Fitted) SolverNote() string {
 	note := "as asked"
@@ -229,9 +232,15 @@ func (f *Fitted) SolverNote() string {
 			layout = layout.Parts[0]
 		}
 		note += fmt.Sprintf("; %d neighbours, %d inducing points", layout.Neighbors, len(layout.Inducing))
+		if layout.Correction != nil {
+			note += ", and a correction from all rows"
+		}
 	}
 	if a, ok := f.post.Accuracy(); ok {
 		note += fmt.Sprintf("; means are off by about %.3f sd, and sds by %.1f%%", a.Mean, 100*a.SD)
+		if a.SD > looseSD && len(f.post.Model.Metric()) > looseCoordinates {
+			note += ", so the log evidence may be far too low"
+		}
 	}
 	return note
 }

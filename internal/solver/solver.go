@@ -150,6 +150,8 @@ type Layout struct {
 	Rule      Rule    // zero means the solver's defaults
 	// Appended counts the last rows, which came after the choices were made. They end the Order, in their own.
 	Appended int
+	// Correction, unless it is nil, has the weight of each cell in one combination of all, from which each query is kriged too.
+	Correction []float64
 	// Parts, for outputs that are solved apart, has the layout of each in place of the above.
 	Parts []*Layout
 }

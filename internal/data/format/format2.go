@@ -111,9 +111,10 @@ type Solution struct {
 // Layout has the choices behind an approximation, or those of each of its parts.
 type Layout struct {
 	layout1
-	Parts    []*Layout `json:"Parts"`
-	Rule     Rule      `json:"Rule,omitzero"`
-	Appended int       `json:"Appended,omitempty"`
+	Parts      []*Layout `json:"Parts"`
+	Rule       Rule      `json:"Rule,omitzero"`
+	Appended   int       `json:"Appended,omitempty"`
+	Correction []float64 `json:"Correction,omitempty"`
 }
 
 // Rule has the constants that choose a query's rows. solver.Rule explains them.

@@ -16,6 +16,9 @@ type verdict struct {
 	kernel string
 	// exact marks, by Purpose, those that the approximation is too coarse for.
 	exact [2]bool
+	// steps, if positive, are for a correction of the means, which is to leave this share of their error.
+	steps int
+	share float64
 }
 
 // cube is the operations of a cubic solver on this many cells.
@@ -66,7 +69,8 @@ func (c *Chooser) judge(ctx context.Context, m *kernel.Model, noise *solver.Nois
 		return nil //nolint:nilerr // Choose reports a refusal
 	}
 	_, cost := c.cheapestExact(m, shape, Final)
-	if math.IsInf(cost, 1) {
+	steps, many := c.correctingSteps(approximate, m, shape), c.manyInputs(m)
+	if math.IsInf(cost, 1) && (steps == 0 || !many) {
 		return nil
 	}
 	c.useLayout(nil)
@@ -75,49 +79,45 @@ func (c *Chooser) judge(ctx context.Context, m *kernel.Model, noise *solver.Nois
 		return err
 	}
 	size, bound := errorSize(found), c.bound(cost)
-	serves, coarse := size <= bound || c.manyInputs(m) && predicts(found, cost), !(size <= learningError)
+	serves, coarse := size <= bound, !(size <= learningError)
 	// Unless the exact solver is to learn too, wider neighbourhoods may serve for much less.
-	widens := cost > cube(widenedCells) && !c.manyInputs(m) && !(coarse && use == Learning && cost <= cube(cubicCells[Learning]))
+	widens := cost > cube(widenedCells) && !many && !(coarse && use == Learning && cost <= cube(cubicCells[Learning]))
 	if widens && !serves && layout != nil && size < widenedGain*bound {
 		c.useLayout(widened(layout))
-		found, _, err = c.measure(ctx, approximate, m, noise, cost)
-		if serves = errorSize(found) <= bound; err != nil || !serves {
+		wider, _, err := c.measure(ctx, approximate, m, noise, cost)
+		if serves = errorSize(wider) <= bound; err != nil || !serves {
 			c.useLayout(nil)
 		}
 		if err != nil {
 			return err
 		}
 	}
-	c.verdict.kernel = m.String()
-	c.verdict.exact[Final] = !serves
+	// In many dimensions the measure is too rough to trust up to the bound, and a correction adds little to the time.
+	if found.Mean <= finalError || serves && !many {
+		steps = 0
+	}
+	serves = serves || steps > 0 && cost > cube(correctedCells) && found.SD <= mostCorrectedSD
+	c.verdict.kernel, c.verdict.steps, c.verdict.share = m.String(), steps, correctedError/found.Mean
+	c.verdict.exact[Final] = !serves && !math.IsInf(cost, 1)
 	c.verdict.exact[Learning] = !serves && coarse
 	return nil
 }
 
 func errorSize(a solver.Accuracy) float64 { return max(a.Mean, sdWeight*a.SD) }
 
-// grown returns the error that is borne to save an exact solver of this cost, given that for a cheap one.
-func grown(cheap, cost float64) float64 {
-	return min(cheap*math.Sqrt(max(cost/cube(dearCells), 1)), mostError)
-}
-
-// bound is on errorSize.
+// bound is the errorSize that is borne to save an exact solver of this cost.
 func (c *Chooser) bound(cost float64) float64 {
+	cheap := finalError
 	if c.Inputs > mapDimensions {
-		return grown(solidError, cost)
+		cheap = solidError
 	}
-	return grown(finalError, cost)
-}
-
-// predicts reports whether an error hardly shows in the prediction of a measurement.
-func predicts(a solver.Accuracy, cost float64) bool {
-	return a.Predictive <= grown(predictiveError, cost) && errorSize(a) <= mostLatentError
+	return min(cheap*math.Sqrt(max(cost/cube(dearCells), 1)), mostError)
 }
 
 // measure returns a method's error, and any layout that it chose. The error is +Inf if it cannot tell, or if its inducing
 // points make it no quicker than an exact solver of this cost.
 func (c *Chooser) measure(ctx context.Context, method solver.Method, m *kernel.Model, noise *solver.Noise, exact float64) (_ solver.Accuracy, layout *solver.Layout, err error) {
-	unknown := solver.Accuracy{Mean: math.Inf(1)}
+	unknown := solver.Accuracy{Mean: math.Inf(1), SD: math.Inf(1)}
 	conditional, err := c.Solver(method, m, noise.Shape()).Condition(ctx, m, noise)
 	gauge, ok := conditional.(solver.Gauge)
 	if err != nil || !ok {

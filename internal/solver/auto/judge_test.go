@@ -46,3 +46,22 @@ func TestManyInputsFinishExactlyUnmeasuredAndAreNotRefined(t *testing.T) {
 		t.Errorf("%d exact stages, error %v", len(stages), err)
 	}
 }
+
+// In eight inputs no neighbourhood comes near the exact mean.
+func TestACorrectionTakesThePlaceOfADearFactor(t *testing.T) {
+	for rows, want := range map[int]string{7000: "dense", 9000: "vecchia"} {
+		p, m := problem(t, rows, 8, "matern52(variance=1, length=1.2)")
+		rng := rand.New(rand.NewPCG(3, 5))
+		for i := range p.Data.Y {
+			p.Data.Y[i] = math.Sin(9*p.Data.Sites.X[0][i]*p.Data.Sites.X[1][i]) + 0.1*rng.NormFloat64()
+		}
+		p.Inputs, p.Options.Inducing = 8, -1
+		chooser := New(p)
+		if err := chooser.Judge(t.Context(), m, solver.Identity(1, 0.01)); err != nil {
+			t.Fatal(err)
+		}
+		if got, err := chooser.Choose(m, plain, Final); got.Name != want || err != nil || !got.Exact && chooser.verdict.steps < fewestSteps {
+			t.Errorf("%d rows: %s with %d steps, %v; want %s", rows, got.Name, chooser.verdict.steps, err, want)
+		}
+	}
+}

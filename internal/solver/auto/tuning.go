@@ -37,13 +37,21 @@ const (
 	sdWeight = 3
 	// With many inputs each query factors 512 rows of its own, which costs as much as a solve with manyInputCells.
 	manyInputCells = 6000
-	// Beyond, no neighbourhood comes within finalError, and a factor takes gigabytes. So an error is borne that adds 1% to
-	// that of predicting a measurement, unless it is over mostLatentError in f.
-	predictiveError, mostLatentError = 0.14, 0.6
 	// There each row's neighbours lie apart, and inducing points take as long as a factor of this many cells for each.
 	cellsPerInducing = 24
 	// Below learningError the parameters are within about their own standard errors of the exact optimum.
 	learningError = 0.2
+)
+
+// When an approximation's means are corrected.
+const (
+	// correctingPairs of cells take half as long as a fit of the most rows that they serve for, so that fewer rows never
+	// take much longer. Fewer than fewestSteps may gain nothing, and more than mostSteps take longer than a factor.
+	correctingPairs, fewestSteps, mostSteps = 2.4e9, 4, 30
+	// correctedError, in sds, is where the steps end early.
+	correctedError = 0.05
+	// Up to correctedCells a factor takes hardly longer. The sds stay too wide, and past mostCorrectedSD one is worth its time.
+	correctedCells, mostCorrectedSD = 8000, 0.3
 )
 
 const (

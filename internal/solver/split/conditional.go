@@ -173,6 +173,17 @@ func (c refiner) Layout() *solver.Layout {
 	return &solver.Layout{Parts: arrays.Map(c.own, layout)}
 }
 
+// Corrected gives each output all the steps.
+func (c refiner) Corrected(ctx context.Context, steps int, share float64) (_ solver.Conditional, err error) {
+	next := &conditional{data: c.data, output: c.output, parts: c.parts, own: slices.Clone(c.own)}
+	for o, own := range c.own {
+		if corrector, ok := own.(solver.Corrector); ok && err == nil {
+			next.own[o], err = corrector.Corrected(ctx, steps, share)
+		}
+	}
+	return next.withAbilities(), err
+}
+
 // Accuracy is that of the worst output.
 func (c refiner) Accuracy(ctx context.Context) (worst solver.Accuracy, err error) {
 	for _, own := range c.own {

@@ -192,14 +192,18 @@ func (s *splitSolver) Condition(ctx context.Context, m *kernel.Model, ridge *sol
 			return nil, err
 		}
 	}
-	// The whole can do whatever the parts can.
+	return c.withAbilities(), nil
+}
+
+// withAbilities returns a whole that can do whatever the parts can.
+func (c *conditional) withAbilities() solver.Conditional {
 	switch c.own[0].(type) {
 	case solver.Extender:
-		return (&extender{conditional: c}).whole(), nil
+		return (&extender{conditional: c}).whole()
 	case solver.Refiner:
-		return refiner{c}, nil
+		return refiner{c}
 	}
-	return c, nil
+	return c
 }
 
 type objective struct {

@@ -17,8 +17,7 @@ func (c *conditional) Accuracy(ctx context.Context) (a solver.Accuracy, err erro
 			return a, err
 		}
 		loss, err := c.poolLoss(ctx, p)
-		// A pool's noise is less than a row's, so the predictive error is overstated.
-		return solver.Accuracy{Mean: math.Sqrt(a.Mean*a.Mean + loss), SD: math.Hypot(a.SD, loss/2), Predictive: math.Sqrt(a.Predictive*a.Predictive + loss)}, err
+		return solver.Accuracy{Mean: math.Sqrt(a.Mean*a.Mean + loss), SD: math.Hypot(a.SD, loss/2)}, err
 	}
 	p, err := c.newPredictor(ctx, nil, nil)
 	if err != nil || p.tiling.takesAllRows() {
@@ -36,28 +35,29 @@ func (c *conditional) Accuracy(ctx context.Context) (a solver.Accuracy, err erro
 	if err != nil {
 		return a, err
 	}
+	removed := gaugeRemoved
+	if c.order.intrinsicDimension() > veryManyDimensions { // each doubling, up to all the rows, removes about as much as the last
+		removed = min(removed, 1/math.Log2(float64(gaugeWidening*c.data.Rows())/float64(wider.near)))
+	}
 	for o := range c.data.Q {
-		a = a.Worse(compare(usual, better, o, c.data.Q))
+		a = a.Worse(compare(usual, better, o, c.data.Q, removed))
 	}
 	return a, nil
 }
 
-// compare returns the error of output o among q.
-func compare(usual, better []leftOut, o, q int) solver.Accuracy {
-	var mean, sd, predictive, count float64
+// compare returns the error of output o among q, given the share of it that the better predictions remove.
+func compare(usual, better []leftOut, o, q int, removed float64) solver.Accuracy {
+	var mean, sd, count float64
 	for cell := o; cell < len(usual); cell += q {
 		if u, b := usual[cell], better[cell]; u.variance > 0 && b.variance > 0 {
 			miss := u.residual - b.residual
 			mean += miss * miss / b.variance
-			predictive += miss * miss / b.whole
 			sd += math.Pow(math.Sqrt(u.variance/b.variance)-1, 2)
 			count++
 		}
 	}
 	count = max(count, 1)
-	return solver.Accuracy{
-		Mean: math.Sqrt(mean / count / gaugeRemoved), SD: math.Sqrt(sd/count) / gaugeRemoved, Predictive: math.Sqrt(predictive / count / gaugeRemoved),
-	}
+	return solver.Accuracy{Mean: math.Sqrt(mean / count / removed), SD: math.Sqrt(sd/count) / removed}
 }
 
 // probes returns ranks from all along the order, with more for each output that most of those lack.
@@ -91,8 +91,7 @@ func spaced(n, count int) []int {
 }
 
 // leftOut is a cell less its prediction from other rows, and the variance of f given those, or zero if that is unknown.
-// whole has the noise too.
-type leftOut struct{ residual, variance, whole float64 }
+type leftOut struct{ residual, variance float64 }
 
 // leaveProbesOut returns the cells of the rows at some ranks.
 func (p *predictor) leaveProbesOut(ctx context.Context, ranks []int32) ([]leftOut, error) {
@@ -138,7 +137,7 @@ func (p *predictor) leaveProbesOut(ctx context.Context, ranks []int32) ([]leftOu
 				cell.residual += s[o*q+other] * solved
 			}
 			if variance := whole - p.ridge.Row(int(row))[o*q+o]; variance > gaugeRounding*whole {
-				cell.variance, cell.whole = variance, whole
+				cell.variance = variance
 			}
 		}
 	}

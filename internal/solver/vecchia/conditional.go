@@ -89,7 +89,7 @@ func (e *engine) Condition(ctx context.Context, m *kernel.Model, ridge *solver.N
 	if err != nil {
 		return nil, err
 	}
-	return c, nil
+	return c.correctedBy(c.layout.Correction)
 }
 
 // chooseLayout orders the rows in this very metric, so that the result does not depend on how the parameters were reached.
@@ -105,6 +105,9 @@ func (c *conditional) chooseLayout(ctx context.Context, e *engine) (err error) {
 	c.layout = solver.Layout{Neighbors: at.neighbours, Order: c.order.rows, Inducing: found.rows, Rule: defaultRule}
 	if c.layout.Rule.BlockRows, c.layout.Rule.Carried = at.block, int(found.summands); at.block > 0 {
 		c.layout.Rule.NearPerNeighbor = 0
+	}
+	if len(found.rows) > 0 && c.order.intrinsicDimension() > veryManyDimensions {
+		c.layout.Rule.NearManyDimensions = nearVeryManyDimensions
 	}
 	if err = c.induce(ctx); err == nil && e.options.Neighbors <= 0 {
 		c.fitRule(ctx)
@@ -164,7 +167,7 @@ func (e *engine) restoreAppended(ctx context.Context, m *kernel.Model, ridge *so
 	if err := base.restore(ctx, newEngine(head, options)); err != nil {
 		return nil, err
 	}
-	return base.with(e.data, ridge), nil
+	return base.with(e.data, ridge).correctedBy(layout.Correction)
 }
 
 func (c *conditional) restore(ctx context.Context, e *engine) error {

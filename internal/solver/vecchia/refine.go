@@ -1,6 +1,7 @@
 package vecchia
 
 import (
+	"cmp"
 	"context"
 	"math"
 	"slices"
@@ -13,7 +14,6 @@ import (
 	"github.com/gpfit/gpfit/internal/numeric/simd"
 )
 
-// Refine runs conjugate gradients, with Solve as the preconditioner. A step evaluates half of K.
 func (c *conditional) Refine(ctx context.Context, column []float64) ([]float64, float64, error) {
 	n := float64(len(column))
 	steps := min(int(2*refineBudget/(n*n))-1, mostRefineSteps)
@@ -21,30 +21,14 @@ func (c *conditional) Refine(ctx context.Context, column []float64) ([]float64, 
 		return nil, 0, message.Errorf(message.PastLimit, "refining the coefficients of the vecchia solver takes time as the square of the %d values, and the limit is %.0f",
 			len(column), math.Sqrt(refineBudget))
 	}
-	b, z := c.masked(column), make([]float64, len(column))
+	b := c.masked(column)
 	size := math.Sqrt(simd.Dot(b, b))
 	if size == 0 {
-		return z, 0, nil
+		return b, 0, nil
 	}
-	r, direction, last := slices.Clone(b), make([]float64, len(b)), 1.0
-	for ; steps > 0 && math.Sqrt(simd.Dot(r, r)) > refinedResidual*size; steps-- {
-		solved, err := c.Solve(ctx, [][]float64{r})
-		if err != nil {
-			return nil, 0, err
-		}
-		energy := simd.Dot(r, solved[0])
-		simd.Axpy(solved[0], energy/last, direction)
-		direction, last = solved[0], energy
-		image, err := c.multiply(ctx, direction)
-		if err != nil {
-			return nil, 0, err
-		}
-		curvature := simd.Dot(direction, image)
-		if !(curvature > 0) {
-			break // rounding has taken over
-		}
-		simd.Axpy(z, energy/curvature, direction)
-		simd.Axpy(r, -energy/curvature, image)
+	z, err := c.conjugateGradients(ctx, b, steps, func(r []float64, _ float64) bool { return math.Sqrt(simd.Dot(r, r)) <= refinedResidual*size })
+	if err != nil {
+		return nil, 0, err
 	}
 	// The recurrence drifts from the true residual, which is what gets reported.
 	image, err := c.multiply(ctx, z)
@@ -55,9 +39,38 @@ func (c *conditional) Refine(ctx context.Context, column []float64) ([]float64, 
 	return z, math.Sqrt(simd.Dot(b, b)) / size, nil
 }
 
+// conjugateGradients solves (K + Λ)z = b, with Solve as the preconditioner. A step evaluates half of K. It ends early if
+// done holds of the residual r, or of rᵀ·Solve(r) as a share of b's.
+func (c *conditional) conjugateGradients(ctx context.Context, b []float64, steps int, done func(r []float64, energy float64) bool) ([]float64, error) {
+	z, r, direction := make([]float64, len(b)), slices.Clone(b), make([]float64, len(b))
+	for first, last := 0.0, 1.0; steps > 0; steps-- {
+		solved, err := c.Solve(ctx, [][]float64{r})
+		if err != nil {
+			return nil, err
+		}
+		energy := simd.Dot(r, solved[0])
+		if first = cmp.Or(first, energy); done(r, energy/first) {
+			break
+		}
+		simd.Axpy(solved[0], energy/last, direction)
+		direction, last = solved[0], energy
+		image, err := c.multiply(ctx, direction)
+		if err != nil {
+			return nil, err
+		}
+		curvature := simd.Dot(direction, image)
+		if !(curvature > 0) {
+			break // rounding has taken over
+		}
+		simd.Axpy(z, energy/curvature, direction)
+		simd.Axpy(r, -energy/curvature, image)
+	}
+	return z, nil
+}
+
 // multiply returns (K + Λ)x, for an x with zeros in the missing cells.
 func (c *conditional) multiply(ctx context.Context, x []float64) ([]float64, error) {
-	const height, length = productRows, productCols
+	height, length := productRows, c.productCols()
 	all := allCells(c.data.Sites, c.data.Q)
 	parts := arrays.Zeros(min(partialSums, len(x)/height+1), len(x))
 	err := parallel.For(ctx, len(parts), func(_, part int) error {
@@ -72,7 +85,7 @@ func (c *conditional) multiply(ctx context.Context, x []float64) ([]float64, err
 				for i := i0; i < i1; i++ {
 					row := block.RawRowView(i - i0)
 					out[i] += simd.Dot(row, x[j0:j1])
-					simd.Axpy(out[j0:], x[i], row[:min(j1, i0)-j0])
+					simd.Axpy(out[j0:], x[i], row[:max(min(j1, i0)-j0, 0)])
 				}
 			}
 		}
@@ -83,4 +96,9 @@ func (c *conditional) multiply(ctx context.Context, x []float64) ([]float64, err
 		simd.Axpy(out, 1, part)
 	}
 	return c.masked(out), err
+}
+
+// productCols is the cells in a block's row, whose coordinates stay in the nearest cache.
+func (c *conditional) productCols() int {
+	return min(max(productCoordinates/len(c.data.Sites.X)/simd.Strip, 1)*simd.Strip*c.data.Q, mostProductCols)
 }

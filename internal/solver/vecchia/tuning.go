@@ -80,7 +80,9 @@ const (
 	worthwhileRestManyDimensions = 0.15 // a neighbourhood does less there
 	// Past veryManyDimensions the nearest rows are little better than any others, and even this rest halves the mean's error.
 	veryManyDimensions, worthwhileRestVeryManyDimensions = 10, 1.5
-	finalRestMargin                                      = 10.0 // a rest this far below r/n is less than all rows together could tell
+	// There a query takes half the rows beside its inducing points, in a third of the time, for sds that are 3% wider.
+	nearVeryManyDimensions = 256
+	finalRestMargin        = 10.0 // a rest this far below r/n is less than all rows together could tell
 )
 
 // Blocks of 24 rows or so among 80 are as accurate as each row with 31 neighbours, in under half the time. Past
@@ -132,7 +134,7 @@ const fineMapRows, fineSolidNear, fineSolidRows = 40000, 512, 1 << 16
 // The measure of accuracy.
 const (
 	gaugeProbes = 32 // rows, which give a root mean square to about a seventh
-	// Twice the rows remove at least half of a prediction's squared error, as they do for a plain mean.
+	// Twice the rows remove at least half of a prediction's squared error, as they do for a plain mean, short of veryManyDimensions.
 	gaugeWidening, gaugeRemoved = 2, 0.5
 	// gaugeRounding is the share of a row's variance below which f's part is lost in rounding.
 	gaugeRounding = 1e-9
@@ -216,8 +218,12 @@ const (
 	leastStripNoise = 1e-6
 
 	// Blocks of covariances that stay in cache.
-	solvedCells, rangeRows, interpolatedSites, productRows, productCols = 192, 256, 96, 64, 512
+	solvedCells, rangeRows, interpolatedSites, productRows = 192, 256, 96, 64
+	mostProductCols, productCoordinates                    = 512, 4096
 )
+
+// What conjugate gradients leave lies just where neighbours serve worst, so it errs residualMargin times as much as data of its size.
+const residualMargin = 2
 
 // Refine stops near rounding error, or after some minutes' worth of covariances.
 const refinedResidual, mostRefineSteps, refineBudget = 1e-10, 500, 2e11

@@ -1,0 +1,31 @@
+package auto
+
+import (
+	"context"
+
+	"github.com/gpfit/gpfit/internal/kernel"
+	"github.com/gpfit/gpfit/internal/solver"
+)
+
+// correctingSteps returns those that a correction of the approximation's means is given, or zero if none is to be tried.
+func (c *Chooser) correctingSteps(method solver.Method, m *kernel.Model, shape solver.Shape) int {
+	cells := float64(len(c.Data.Y))
+	if p, _ := c.plan(method, m, shape); p.apart {
+		cells = float64(c.Data.Rows())
+	}
+	// One more product follows the last step.
+	steps := int(2*correctingPairs/(cells*cells)) - 1
+	if steps < fewestSteps || c.Inputs <= mapDimensions || c.Ridged || !c.Data.Sites.Plain() || isBasis(method) {
+		return 0
+	}
+	return min(steps, mostSteps)
+}
+
+// Correct returns a final conditional with its means nearer to the exact ones, if Judge has found that worth the time.
+func (c *Chooser) Correct(ctx context.Context, conditional solver.Conditional) (solver.Conditional, error) {
+	corrector, ok := conditional.(solver.Corrector)
+	if !ok || c.verdict.steps == 0 {
+		return conditional, nil
+	}
+	return corrector.Corrected(ctx, c.verdict.steps, c.verdict.share)
+}
