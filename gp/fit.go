@@ -60,15 +60,23 @@ func fitAnew(ctx context.Context, set schema.Dataset, opts Options) (*Posterior,
 
 // settle checks what a caller gave, and fills in the defaults.
 func settle(set schema.Dataset, opts Options) (schema.Dataset, Options, error) {
+	set, err := tabulate(set, opts)
+	if err == nil {
+		opts, err = opts.settled(set.Roles)
+	}
+	return set, opts, err
+}
+
+// tabulate is the rows' part of settle.
+func tabulate(set schema.Dataset, opts Options) (schema.Dataset, error) {
 	set, err := set.Resolved()
 	if err == nil {
 		set, err = set.Tabulated(opts.MaxMemory)
 	}
 	if err == nil {
-		opts, err = opts.settled(set.Roles)
 		set.Table = schema.AsLabels(set.Table, opts.labelInputs(set))
 	}
-	return set, opts, err
+	return set, err
 }
 
 // fit also starts from an earlier fit's values, if there is one.

@@ -2,7 +2,6 @@ package gp
 
 import (
 	"context"
-	"reflect"
 	"sync/atomic"
 	"unique"
 
@@ -12,10 +11,6 @@ import (
 	"github.com/gpfit/gpfit/internal/model"
 	"github.com/gpfit/gpfit/notice"
 )
-
-// Among manyGroups or more, a model of at most packedCells is kept packed. That takes a fifth of the memory,
-// and building it again takes a tenth of the time of its fit.
-const manyGroups, packedCells = 2000, 100
 
 // Entry is a [Group] whose model is built only when it is asked for. Thousands of small groups are kept as
 // their rows and learned values alone, so going through their entries is far cheaper than [Groups.All].
@@ -32,7 +27,7 @@ type Entry struct {
 // packedModel has what a model file would of a model.
 type packedModel struct {
 	common *commonParts
-	// set is a schema.Dataset without its roles, state a modelState, and warnings a list of notices.
+	// set is a schema.Dataset without its roles, state a modelState, and warnings a modelWarnings.
 	set, state string
 	warnings   unique.Handle[string]
 	rows       int
@@ -55,6 +50,9 @@ type modelState struct {
 	Update         UpdateCounts
 	UpdateWarnings []notice.Notice
 }
+
+// modelWarnings are often the same for many groups. Learned are those that the modelState lacks.
+type modelWarnings struct{ All, Learned []notice.Notice }
 
 // Rows counts those that the model uses. It is zero if there is no model.
 func (e Entry) Rows() int {
@@ -86,7 +84,7 @@ func (e Entry) Warnings() []notice.Notice {
 	case e.live != nil:
 		return e.live.warnings()
 	case e.packed != nil:
-		return *flat.Unpack[[]notice.Notice](e.packed.warnings.Value())
+		return flat.Unpack[modelWarnings](e.packed.warnings.Value()).All
 	}
 	return nil
 }
@@ -121,7 +119,7 @@ func (e Entry) model(ctx context.Context) (*Posterior, error) {
 		return p, nil
 	}
 	s, opts := flat.Unpack[modelState](e.packed.state), e.packed.common.opts
-	opts.Parameters = s.Parameters
+	opts.Parameters, s.Learned.Warnings = s.Parameters, flat.Unpack[modelWarnings](e.packed.warnings.Value()).Learned
 	p, err := refit(ctx, e.packed.dataset(), opts, s.Anchors, &s.Learned, &s.Solution)
 	if err != nil {
 		return nil, err
@@ -145,52 +143,4 @@ func (e Entry) bytes() float64 {
 		return entryBytes + float64(len(e.packed.set)+len(e.packed.state))
 	}
 	return entryBytes
-}
-
-// packer chooses the form in which each model of some groups is kept. It is safe for concurrent use.
-type packer struct {
-	groups int
-	latest atomic.Pointer[commonParts]
-}
-
-func (k *packer) packs(cells int) bool { return k.groups >= manyGroups && cells <= packedCells }
-
-// leastBytes is what a group of so many cells is known to take before it is fitted.
-func (k *packer) leastBytes(cells int) float64 {
-	if k.packs(cells) {
-		return entryBytes
-	}
-	return groupBytes
-}
-
-// keep gives an entry its model.
-func (k *packer) keep(e *Entry, p *Posterior) {
-	e.live, e.packed = p, nil
-	if !k.packs(p.set.Table.Rows() * len(p.schema.Y)) {
-		return
-	}
-	solution, err := p.storedSolution()
-	if err != nil {
-		return
-	}
-	rows, notices := p.set, p.warnings()
-	rows.Roles = schema.Roles{}
-	// Rows that are random vectors, or are correlated, cannot be packed.
-	set, setPacks := flat.Pack(&rows)
-	state, statePacks := flat.Pack(&modelState{
-		p.fitted.ToSave(p.screening.Source), p.schema.Anchors, solution, p.screening, p.opts.Parameters, p.update, p.updateWarnings,
-	})
-	if warnings, _ := flat.Pack(&notices); setPacks && statePacks {
-		e.live, e.packed = nil, &packedModel{common: k.common(p), set: set, state: state, warnings: unique.Make(warnings), rows: rows.Table.Rows()}
-	}
-}
-
-func (k *packer) common(p *Posterior) *commonParts {
-	own := &commonParts{p.opts, p.set.Roles}
-	own.opts.Parameters, own.opts.Forewarn = "", nil
-	if latest := k.latest.Load(); reflect.DeepEqual(latest, own) {
-		return latest
-	}
-	k.latest.Store(own)
-	return own
 }

@@ -28,7 +28,7 @@ func TestAPackedModelIsTheSameModel(t *testing.T) {
 			t.Fatal(name, err)
 		}
 		var e Entry
-		if (&packer{groups: manyGroups}).keep(&e, live); e.packed == nil {
+		if newPacker(manyGroups, true).keep(&e, live, false); e.packed == nil {
 			t.Fatalf("%s is not packed", name)
 		}
 		built := e.Group().Model

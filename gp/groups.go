@@ -83,6 +83,7 @@ func (g *Groups) Update(ctx context.Context, obs Observations, opts UpdateOption
 
 func (g *Groups) with(ctx context.Context, obs Observations, opts UpdateOptions) (*Groups, error) {
 	var warnings []notice.Notice
+	settled := false
 	parts, keys, keyless, err := schema.Partition(obs.Table, g.columns.roles(), func(j int, c table.Column) table.Column {
 		if g.labels == nil {
 			return c
@@ -97,7 +98,7 @@ func (g *Groups) with(ctx context.Context, obs Observations, opts UpdateOptions)
 		obs.Table = schema.AsLabels(obs.Table, g.anyModel().schema.LabelNames())
 	}
 	// The caller's table stays, beside each row's place in a part, and a copy for Rows.
-	held, form := g.held+2*tableBytes(obs.Table)+16*float64(obs.Table.Rows()), &packer{groups: g.countWith(parts)}
+	held, form := g.held+2*tableBytes(obs.Table)+16*float64(obs.Table.Rows()), newPacker(g.countWith(parts), g.members == nil)
 	least := func(p schema.Part) float64 { return form.leastBytes(len(p.Rows) * len(g.columns.Y)) }
 	for _, p := range parts {
 		held += least(p)
@@ -105,6 +106,15 @@ func (g *Groups) with(ctx context.Context, obs Observations, opts UpdateOptions)
 	budget, err := newGroupBudget(opts.Resources, "fitting", len(parts), held)
 	if err != nil {
 		return nil, err
+	}
+	if g.members == nil && obs.Operators == nil && obs.Vectors == nil {
+		// The rows are settled, but for the keys, and so then are those of each group.
+		obs.Columns = g.memberColumns()
+		set, err := tabulate(obs.dataset(), g.opts)
+		if err != nil {
+			return nil, err
+		}
+		obs.Table, settled = set.Table, true
 	}
 	outcomes, cells := make([]Entry, len(parts)), make([]float64, len(parts))
 	if g.members == nil {
@@ -116,7 +126,7 @@ func (g *Groups) with(ctx context.Context, obs Observations, opts UpdateOptions)
 		like := float64(arith.Bit(k == 0)*obs.Table.Rows()) / float64(rows)
 		return budget.run(g.standingFor(ctx, min(like, float64(len(parts))), rows), cells[k], func(ctx context.Context) (float64, error) {
 			// Even a fault of usage may be one group's alone, such as a bound that its rows rule out.
-			if outcomes[k] = g.take(ctx, parts[k], obs, opts, form); outcomes[k].Err != nil {
+			if outcomes[k] = g.take(ctx, parts[k], obs, settled, opts, form); outcomes[k].Err != nil {
 				return 0, ctx.Err()
 			}
 			return outcomes[k].bytes() - least(parts[k]), nil
@@ -152,8 +162,8 @@ func (g *Groups) countWith(parts []schema.Part) int {
 	return count
 }
 
-// take fits or updates one group.
-func (g *Groups) take(ctx context.Context, p schema.Part, all Observations, opts UpdateOptions, form *packer) Entry {
+// take fits or updates one group. settled says that the rows need no tabulate.
+func (g *Groups) take(ctx context.Context, p schema.Part, all Observations, settled bool, opts UpdateOptions, form *packer) Entry {
 	obs := Observations{
 		Table: schema.Compacted(all.Table.Select(p.Rows)), Columns: g.memberColumns(),
 		Operators: arrays.GatherRows(all.Operators, p.Rows, 1), Vectors: arrays.GatherRows(all.Vectors, p.Rows, 1),
@@ -168,9 +178,13 @@ func (g *Groups) take(ctx context.Context, p schema.Part, all Observations, opts
 	if old != nil {
 		model, err = old.Update(ctx, obs, opts)
 	} else if err == nil {
-		set := obs.dataset().WithKeptColumns()
-		set.Roles.LabelRule, set.Classes = g.rule, g.knownClasses()
-		model, err = fitAnew(ctx, set, opts.over(g.opts))
+		set, settings := obs.dataset(), opts.over(g.opts)
+		if set.Roles.LabelRule, set.Classes = g.rule, g.knownClasses(); !settled {
+			set, err = tabulate(set.WithKeptColumns(), settings)
+		}
+		if err == nil {
+			model, err = fit(ctx, set, settings, nil)
+		}
 		typeUsage(&err)
 	}
 	switch given := len(p.Rows); {
@@ -182,7 +196,7 @@ func (g *Groups) take(ctx context.Context, p schema.Part, all Observations, opts
 		member.Update = model.update
 	}
 	if member.Key, member.Err = p.Key, schema.InSourceRows(err, p.Rows); model != nil {
-		form.keep(&member, model)
+		form.keep(&member, model, old == nil)
 	}
 	return member
 }

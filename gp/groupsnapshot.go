@@ -65,7 +65,7 @@ func restoreGroups(ctx context.Context, keys table.Table, stored *format.Groups,
 		return nil, errBadSnapshot
 	}
 	g := &Groups{columns: s.Columns, opts: opts, rule: label.Stored(s.LabelRules2), keys: keys, members: make([]Entry, keys.Rows()), keyless: s.Keyless}
-	form := &packer{groups: len(g.members)}
+	form := newPacker(len(g.members), true)
 	least := form.leastBytes(0)
 	budget, err := newGroupBudget(r, "loading", len(g.members), least*float64(len(g.members)))
 	if err != nil {
@@ -88,7 +88,7 @@ func restoreGroups(ctx context.Context, keys table.Table, stored *format.Groups,
 			} else if !slices.Equal(model.schema.Y, s.Columns.Y) || !model.opts.sameLikelihood(opts) {
 				return 0, errBadSnapshot
 			}
-			form.keep(member, model)
+			form.keep(member, model, false)
 			noting.Lock()
 			defer noting.Unlock()
 			if model.fitted.Learned.Uncertainty.Members != nil {

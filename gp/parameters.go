@@ -26,11 +26,11 @@ func (p *Posterior) WithParameters(how Parameters) *Posterior {
 
 // WithParameters is that of each group's model, and holds for new groups too.
 func (g *Groups) WithParameters(how Parameters) *Groups {
-	out, form := *g, &packer{groups: len(g.members)}
+	out, form := *g, newPacker(len(g.members), true)
 	out.opts.Parameters, out.members, out.first = cmp.Or(how, Averaged), slices.Clone(g.members), g.first.WithParameters(how)
 	visit(len(g.members), func(k int) {
 		if group := g.members[k].Group(); group.Model != nil {
-			form.keep(&out.members[k], group.Model.WithParameters(how))
+			form.keep(&out.members[k], group.Model.WithParameters(how), false)
 		} else {
 			out.members[k] = Entry{Key: group.Key, Err: group.Err, Update: group.Update}
 		}

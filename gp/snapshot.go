@@ -68,7 +68,7 @@ func (p *Posterior) snapshot() (rows table.Table, stored *format.Process, err er
 		return nil, nil, err
 	}
 	s := spec{
-		Columns: columnsOf(p.set.Roles), Options: p.opts, Kernel: p.opts.Kernel.String(), Learned: &learned{p.fitted.ToSave(p.screening.Source), p.schema.Anchors},
+		Columns: columnsOf(p.set.Roles), Options: p.opts, Kernel: p.opts.Kernel.String(), Learned: &learned{p.fitted.ToSave(p.screening.Source).Spelled(), p.schema.Anchors},
 		Solution: solution, Skipped: p.screening, Operators: p.set.Operators, LabelRules2: p.schema.NeedsFormat2(p.opts.trend().Degree),
 	}
 	rows = p.Observations().Table

@@ -9,8 +9,10 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/gpfit/gpfit/internal/base/arrays"
 	"github.com/gpfit/gpfit/internal/base/parallel"
 	"github.com/gpfit/gpfit/internal/inference/kriging"
+	"github.com/gpfit/gpfit/internal/solver"
 )
 
 // Average is the process given the observations, with its parameters uncertain. The mean is that of the
@@ -36,21 +38,28 @@ type Member struct {
 // Mix returns the mixture of members that were drawn with these logs of weight ÷ likelihood, so that on
 // other rows each is weighed again by its likelihood there. scaled says that each stands for all scales.
 func Mix(best *Posterior, posteriors []*Posterior, logRatios []float64, scaled bool) *Average {
-	a, logs := &Average{Best: best, Mixed: true}, slices.Clone(logRatios)
+	a := mix(best, arrays.Map(posteriors, func(post *Posterior) solver.Restricted { return post.restricted }), logRatios, scaled)
 	for k, post := range posteriors {
-		logs[k] += post.restricted.LogLikelihood(scaled)
+		a.Members[k].Posterior = post
+	}
+	return a
+}
+
+// mix is Mix, but leaves the members without posteriors.
+func mix(best *Posterior, likelihoods []solver.Restricted, logRatios []float64, scaled bool) *Average {
+	a, logs := &Average{Best: best, Mixed: true, Members: make([]Member, len(likelihoods))}, slices.Clone(logRatios)
+	for k, r := range likelihoods {
+		logs[k] += r.LogLikelihood(scaled)
 	}
 	total, freedom := floats.LogSumExp(logs), 0
 	if scaled {
-		freedom = max(posteriors[0].restricted.Freedom, 2)
+		freedom = max(likelihoods[0].Freedom, 2)
 	}
 	a.scales = scaleLawOf(freedom)
-	for k, post := range posteriors {
-		m := Member{post, math.Exp(logs[k] - total), 1}
-		if scaled {
-			m.size = post.restricted.Misfit
+	for k, r := range likelihoods {
+		if a.Members[k] = (Member{Weight: math.Exp(logs[k] - total), size: 1}); scaled {
+			a.Members[k].size = r.Misfit
 		}
-		a.Members = append(a.Members, m)
 	}
 	return a
 }
@@ -61,35 +70,69 @@ func (a *Average) ownShare(m Member) float64 { return m.Weight * m.size * a.scal
 // inTurnPairs, of a query's cell and the model's, are answered sooner than a thread starts.
 const inTurnPairs = 1000
 
-// Marginals averages the answers of the best posterior, which ask gets as member -1, and of each member.
-// A member that is asked without variances need give only its mean.
-func (a *Average) Marginals(ctx context.Context, ask func(member int, post *Posterior, variances bool) (Marginals, error)) (Marginals, error) {
+// Ask gives the answers of a member, or for -1 of the best posterior. One that is asked without variances need give only its mean.
+type Ask = func(member int, post *Posterior, variances bool) (Marginals, error)
+
+// Marginals averages the answers of the best posterior and of each member.
+func (a *Average) Marginals(ctx context.Context, ask Ask) (Marginals, error) {
 	law, err := ask(-1, a.Best, true)
 	if err != nil || len(a.Members) == 0 {
 		return law, err
 	}
-	law.average, law.members = a, make([]Marginals, len(a.Members))
+	law.members = make([]Marginals, len(a.Members))
 	each := parallel.For
 	if len(law.Mean)*len(a.Best.Data.Y) < inTurnPairs {
 		each = parallel.InTurn
 	}
 	err = each(ctx, len(a.Members), func(_, k int) (err error) {
-		if law.members[k], err = ask(k, a.Members[k].Posterior, a.Mixed); err == nil {
-			floats.Sub(law.members[k].Mean, law.Mean)
-		}
+		law.members[k], err = ask(k, a.Members[k].Posterior, a.Mixed)
 		return err
 	})
+	if err == nil {
+		law.pool(a)
+	}
+	return law, err
+}
+
+// MixedMarginals is the Marginals of Mix, for members that are made in turn, each perhaps in the memory of the last.
+func MixedMarginals(best *Posterior, member func(k int) (*Posterior, error), logRatios []float64, scaled bool, ask Ask) (Marginals, error) {
+	law, err := ask(-1, best, true)
+	if err != nil {
+		return law, err
+	}
+	likelihoods := make([]solver.Restricted, len(logRatios))
+	law.members = make([]Marginals, len(logRatios))
+	for k := range logRatios {
+		post, err := member(k)
+		if err != nil {
+			return law, err
+		}
+		likelihoods[k] = post.restricted
+		if law.members[k], err = ask(k, post, true); err != nil {
+			return law, err
+		}
+	}
+	law.pool(mix(best, likelihoods, logRatios, scaled))
+	return law, nil
+}
+
+// pool turns the best posterior's answers into the average's, and the members' means into shifts.
+func (m *Marginals) pool(a *Average) {
+	m.average = a
+	for k := range m.members {
+		floats.Sub(m.members[k].Mean, m.Mean)
+	}
 	q := a.Best.Data.Q
 	for _, v := range []Variance{Latent, Predictive} {
-		blocks := law.Blocks[v]
+		blocks := m.Blocks[v]
 		if a.Mixed {
 			clear(blocks)
 		}
-		for k := 0; err == nil && blocks != nil && k < len(a.Members); k++ {
+		for k := 0; blocks != nil && k < len(a.Members); k++ {
 			if a.Mixed {
-				floats.AddScaled(blocks, a.ownShare(a.Members[k]), law.members[k].Blocks[v])
+				floats.AddScaled(blocks, a.ownShare(a.Members[k]), m.members[k].Blocks[v])
 			}
-			shift, weight := law.members[k].Mean, a.Members[k].Weight
+			shift, weight := m.members[k].Mean, a.Members[k].Weight
 			if q == 1 {
 				for i, d := range shift {
 					if square := weight * d * d; !math.IsNaN(square) {
@@ -108,7 +151,6 @@ func (a *Average) Marginals(ctx context.Context, ask func(member int, post *Post
 			}
 		}
 	}
-	return law, err
 }
 
 // Covariance averages one between two sets of quantities. ask returns it, unless it is not wanted, and

@@ -3,8 +3,11 @@ package inference
 import (
 	"math"
 	"slices"
+	"sync"
 
 	"gonum.org/v1/gonum/stat/distuv"
+
+	"github.com/gpfit/gpfit/internal/base/arrays"
 )
 
 // Mixed reports whether a variance's law is a mixture, and so not Gaussian.
@@ -30,7 +33,18 @@ type part struct{ shift, variance []float64 }
 
 // Mixture returns one to Load cells into, for a variance that is Mixed.
 func (m *Marginals) Mixture(v Variance) *Mixture {
-	return &Mixture{law: m, variance: v, parts: make([]part, len(m.members))}
+	x := mixtures.Get().(*Mixture)
+	x.law, x.variance, x.parts = m, v, arrays.Zeroed(x.parts, len(m.members))
+	return x
+}
+
+var mixtures = sync.Pool{New: func() any { return new(Mixture) }}
+
+// Release offers the memory to another, which spares each of many small models its own.
+func (x *Mixture) Release() {
+	x.law = nil
+	clear(x.parts)
+	mixtures.Put(x)
 }
 
 // Load takes a cell.

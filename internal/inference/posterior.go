@@ -135,7 +135,7 @@ func (post *Posterior) solve(ctx context.Context, c *auto.Chooser, p Problem, kn
 	return post.assemble(ctx, p, parts, known)
 }
 
-// assemble finishes the system from its conditional.
+// assemble finishes the system from its conditional, in the memory of any that it has.
 func (post *Posterior) assemble(ctx context.Context, p Problem, parts kriging.Parts, known bool) (err error) {
 	s := &post.solution
 	if !known {
@@ -155,7 +155,7 @@ func (post *Posterior) assemble(ctx context.Context, p Problem, parts kriging.Pa
 	} else if parts.Gram, _, err = parts.Conditional.Gram(ctx); err != nil {
 		return err
 	}
-	post.System, err = kriging.New(parts)
+	post.System, err = kriging.Reusing(post.System, parts)
 	return err
 }
 

@@ -1,21 +1,22 @@
 package kernel
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 )
 
-// Stencil writes and reads the text of a lone kernel of distances, such as matern52(variance=1, length=[2,3]), by its
-// numbers alone. On a handful of rows, the general ways cost more than the fit. A nil Stencil serves for any other kernel.
+// Stencil stands numbers for the text of a lone kernel of distances, such as matern52(variance=1, length=[2,3]): the
+// variance, and then each length. On a handful of rows, writing, parsing and binding text would cost more than the fit.
 type Stencil struct {
 	like *Model
-	// The text is the pieces, with the variance and then each length between two of them.
-	pieces []string
-	// loose has those numbers for its θ, in the model's units. It is made on the first Read.
-	loose *plan
+	text string
+	// loose has the numbers for its θ, in the model's units, and passing is the model that Passing overwrites. Each is made on first use.
+	loose   *plan
+	passing *Model
 }
 
-// NewStencil takes a model and its String. The result is for one goroutine.
+// NewStencil takes a model and its String. It returns nil for any other kernel. The result is for one goroutine.
 func NewStencil(m *Model, text string) *Stencil {
 	l := m.leaves[0]
 	f, radial := m.summands[0].factors[0].(*Radial)
@@ -27,58 +28,92 @@ func NewStencil(m *Model, text string) *Stencil {
 			return nil
 		}
 	}
-	s := &Stencil{like: m, pieces: []string{l.kind.name + "(variance=", ", length=", ")"}}
-	if strings.HasSuffix(text, "])") {
-		s.pieces = append(s.pieces[:1], ", length=[")
-		for range len(f.length) - 1 {
-			s.pieces = append(s.pieces, ",")
-		}
-		s.pieces = append(s.pieces, "])")
-	}
-	if s.Text(m) != text {
+	s := &Stencil{like: m, text: text}
+	if !slices.Equal(s.Parse(text), s.AppendNumbers(nil, m)) { // as with a duration
 		return nil
 	}
 	return s
 }
 
-// Text is String, for the stencil's model at any θ.
-func (s *Stencil) Text(m *Model) string {
-	if s == nil {
-		return m.String()
-	}
+// Size counts the numbers.
+func (s *Stencil) Size() int { return 1 + strings.Count(s.text, ",") }
+
+// AppendNumbers appends those of the stencil's model at any θ.
+func (s *Stencil) AppendNumbers(numbers []float64, m *Model) []float64 {
 	c := m.summands[0]
-	text := appendNumber(append(make([]byte, 0, 128), s.pieces[0]...), c.B[0]*c.amplitude.per)
-	for i, piece := range s.pieces[1 : len(s.pieces)-1] {
-		text = appendNumber(append(text, piece...), c.factors[0].(*Radial).length[i].value)
+	numbers, lengths := append(numbers, c.B[0]*c.amplitude.per), c.factors[0].(*Radial).length
+	for _, l := range lengths[:min(s.Size()-1, len(lengths))] {
+		numbers = append(numbers, l.value)
 	}
-	return string(append(text, s.pieces[len(s.pieces)-1]...))
+	return numbers
 }
 
-func appendNumber(text []byte, v float64) []byte { return strconv.AppendFloat(text, v, 'g', -1, 64) }
+// pieces returns the parts of a stencil's text that stand before the variance, before the lengths, and after them.
+func pieces(text string) (head, middle, tail string) {
+	if head = text[:strings.IndexByte(text, '=')+1]; strings.HasSuffix(text, "])") {
+		return head, ", length=[", "])"
+	}
+	return head, ", length=", ")"
+}
 
-// Read returns a model with the values of what Bind would make of such a text, or nil for any other text.
-// The model is for values alone, not for gradients or modes.
-func (s *Stencil) Read(text string) *Model {
-	if s == nil || !strings.HasPrefix(text, s.pieces[0]) {
+// Respelled returns a stencil's text with other numbers.
+func Respelled(text string, numbers []float64) string {
+	before, middle, tail := pieces(text)
+	out := make([]byte, 0, 128)
+	for _, v := range numbers {
+		out, before, middle = strconv.AppendFloat(append(out, before...), v, 'g', -1, 64), middle, ","
+	}
+	return string(append(out, tail...))
+}
+
+// Parse undoes Respelled. It returns nil for any other text.
+func (s *Stencil) Parse(text string) []float64 {
+	head, middle, tail := pieces(s.text)
+	text, ok := strings.CutPrefix(text, head)
+	if !ok || !strings.HasSuffix(head, "(variance=") {
 		return nil
 	}
-	text, theta, k := text[len(s.pieces[0]):], make([]float64, len(s.pieces)-1), varianceKey
-	for i, piece := range s.pieces[1:] {
-		number, rest, found := strings.Cut(text, piece)
+	numbers, k := make([]float64, s.Size()), varianceKey
+	for i := range numbers {
+		if i == len(numbers)-1 {
+			middle = tail
+		}
+		number, rest, found := strings.Cut(text, middle)
 		v, err := strconv.ParseFloat(number, 64)
 		if !found || err != nil || !(k.Min <= v && v <= k.Max) {
 			return nil
 		}
-		theta[i], text, k = v, rest, lengthKey
+		numbers[i], text, middle, k = v, rest, ",", lengthKey
 	}
 	if text != "" {
 		return nil
 	}
+	return numbers
+}
+
+// Model has the values of what Bind would make of the numbers' text. It is not for gradients or modes.
+func (s *Stencil) Model(numbers []float64) *Model {
 	if s.loose == nil {
 		s.loosen()
 	}
+	theta := slices.Clone(numbers)
 	theta[0] /= s.loose.leaves[0].amplitude.per
 	return s.loose.model(theta, -1)
+}
+
+// Passing is Model for covariances between points alone, and overwrites its last result.
+func (s *Stencil) Passing(numbers []float64) *Model {
+	if s.passing == nil {
+		s.passing = s.like.With(s.like.theta)
+	}
+	t := s.passing.summands[0].term
+	t.whole[0] = numbers[0] / t.amplitude.per
+	f, lengths := t.factors[0].(*Radial), numbers[1:]
+	for c := range f.length {
+		l := lengths[c%len(lengths)]
+		f.length[c].value, f.Scale[c] = l, 1/l
+	}
+	return s.passing
 }
 
 func (s *Stencil) loosen() {

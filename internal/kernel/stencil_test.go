@@ -31,15 +31,22 @@ func TestAStencilAgreesWithTheGeneralWays(t *testing.T) {
 			theta[i] += 0.37 * float64(i+1)
 		}
 		want, fixed := free.With(theta).String(), bound(free.String())
-		if s := NewStencil(free, free.String()); s == nil || s.Text(free.With(theta)) != want {
-			t.Errorf("%s: no stencil writes %s", text, want)
+		numbers := NewStencil(free, free.String()).AppendNumbers(nil, free.With(theta))
+		if got := Respelled(free.String(), numbers); got != want {
+			t.Errorf("%s is written as %s", want, got)
 		}
 		s := NewStencil(fixed, fixed.String())
-		if m := s.Read(want); m == nil || m.String() != want || len(m.Params()) > 0 || !slices.Equal(values(m), values(bound(want))) {
-			t.Errorf("%s is read as %v", want, m)
+		if got := s.Parse(want); !slices.Equal(got, numbers) {
+			t.Errorf("%s is read as %v", want, got)
+		}
+		if m := s.Model(numbers); m.String() != want || len(m.Params()) > 0 || !slices.Equal(values(m), values(bound(want))) {
+			t.Errorf("%s is made as %v", want, m)
+		}
+		if !slices.Equal(values(s.Passing(numbers)), values(bound(want))) || !slices.Equal(values(fixed), values(free)) {
+			t.Errorf("%s has other values in passing, or changes the stencil's own model", want)
 		}
 		for _, other := range []string{"", want + " + rbf", "rq" + want, "matern52(variance=-1, length=[1,1])", "rbf(variance=1, length=NaN)"} {
-			if s.Read(other) != nil {
+			if s.Parse(other) != nil {
 				t.Errorf("the stencil of %s reads %q", text, other)
 			}
 		}

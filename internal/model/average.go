@@ -5,7 +5,6 @@ import (
 	"errors"
 	"math"
 	"slices"
-	"strconv"
 
 	"gonum.org/v1/gonum/mat"
 
@@ -15,7 +14,6 @@ import (
 	"github.com/gpfit/gpfit/internal/base/message"
 	"github.com/gpfit/gpfit/internal/base/parallel"
 	"github.com/gpfit/gpfit/internal/inference"
-	"github.com/gpfit/gpfit/internal/inference/kriging"
 	"github.com/gpfit/gpfit/internal/inference/learn"
 	"github.com/gpfit/gpfit/internal/kernel"
 	"github.com/gpfit/gpfit/internal/model/noise"
@@ -39,9 +37,10 @@ type Uncertainty struct {
 
 // Member is another value of the parameters.
 type Member struct {
-	// Kernel has every parameter fixed.
-	Kernel string
-	Noise  noise.Levels
+	// Kernel has every parameter fixed. Until it is saved, it is empty if Numbers has those of a kernel.Stencil.
+	Kernel  string
+	Numbers []float64 `json:"-"`
+	Noise   noise.Levels
 	// LogWeight is, in a mixture, less the log likelihood of the rows that it was drawn on.
 	LogWeight float64
 }
@@ -51,14 +50,57 @@ func (u Uncertainty) Fits(best *noise.Model, fits func(*noise.Model) bool) bool 
 	return !slices.ContainsFunc(u.Members, func(m Member) bool { return !arith.Finite(m.LogWeight) || !fits(best.At(m.Noise)) })
 }
 
-func uncertaintyOf(a learn.Average) Uncertainty {
-	var stencil *kernel.Stencil
-	if len(a.Members) > 1 {
-		stencil = kernel.NewStencil(a.Members[0].Kernel, a.Members[0].Kernel.String())
+// uncertaintyOf takes the best kernel and its text.
+func uncertaintyOf(a learn.Average, best *kernel.Model, text string) Uncertainty {
+	u := Uncertainty{Mixed: a.Mixed, Scaled: a.Scaled}
+	if len(a.Members) == 0 {
+		return u
 	}
-	return Uncertainty{Mixed: a.Mixed, Scaled: a.Scaled, Members: arrays.Map(a.Members, func(m learn.Member) Member {
-		return Member{stencil.Text(m.Kernel), m.Noise.(*noise.Model).Levels(), math.Log(m.Weight) - m.LogLikelihood}
-	})}
+	var m *kernel.Model
+	var numbers []float64
+	stencil := kernel.NewStencil(best, text)
+	if stencil != nil {
+		numbers = make([]float64, 0, len(a.Members)*stencil.Size())
+	}
+	u.Members = arrays.Map(a.Members, func(drawn learn.Member) Member {
+		member := Member{Noise: drawn.Noise.(*noise.Model).Levels(), LogWeight: math.Log(drawn.Weight) - drawn.LogLikelihood}
+		if m = best.Reusing(m, drawn.Theta); stencil == nil {
+			member.Kernel = m.String()
+		} else {
+			numbers = stencil.AppendNumbers(numbers[len(numbers):], m)
+			member.Numbers = slices.Clip(numbers)
+		}
+		return member
+	})
+	return u
+}
+
+// kernelOf returns a member's text.
+func (l *Learned) kernelOf(m Member) string {
+	if m.Numbers == nil {
+		return m.Kernel
+	}
+	return kernel.Respelled(l.Kernel, m.Numbers)
+}
+
+// Spelled gives each member its text, for a file.
+func (l Learned) Spelled() Learned {
+	l.Uncertainty.Members = slices.Clone(l.Uncertainty.Members)
+	for k, m := range l.Uncertainty.Members {
+		l.Uncertainty.Members[k].Kernel, l.Uncertainty.Members[k].Numbers = l.kernelOf(m), nil
+	}
+	return l
+}
+
+// numbersFor returns the member's, or nil if it has none or the stencil is nil.
+func (m Member) numbersFor(stencil *kernel.Stencil) []float64 {
+	switch {
+	case stencil == nil:
+		return nil
+	case m.Numbers == nil:
+		return stencil.Parse(m.Kernel)
+	}
+	return m.Numbers
 }
 
 var fewMembers = message.New("few-members", "{MaxMemory} leaves room for too few values of the parameters, so the bands miss some of their uncertainty")
@@ -140,23 +182,20 @@ func (f *Fitted) conditionMembers(ctx context.Context) (*inference.Average, erro
 		return nil, err
 	}
 	posteriors := make([]*inference.Posterior, len(members))
-	each, vary := parallel.For, func(m *kernel.Model, n *solver.Noise) (*inference.Posterior, error) {
+	each, vary := parallel.For, func(_ *inference.Posterior, m *kernel.Model, n *solver.Noise) (*inference.Posterior, error) {
 		return f.post.Vary(ctx, f.forInference(m, n), f.Learned.RelativeJitter)
 	}
 	var stencil *kernel.Stencil
-	if f.cells <= inTurnCells && f.Method().Name == auto.Oracle().Name && len(members) > 0 {
-		each, vary = parallel.InTurn, f.post.Varier(ctx, f.forInference(nil, nil), f.Learned.RelativeJitter)
+	if f.variesInTurn() {
+		each, vary = parallel.InTurn, f.varier(ctx)
 		stencil = kernel.NewStencil(f.post.Model, f.Learned.Kernel)
 	}
-	err := each(ctx, len(members), func(_, k int) (err error) {
-		m := stencil.Read(members[k].Kernel)
-		if m == nil {
-			m, err = bind(members[k].Kernel, f.setting())
+	err := each(ctx, len(members), func(_, k int) error {
+		m, err := f.memberKernel(members[k], stencil, stencil.Model)
+		if err != nil {
+			return err
 		}
-		if err != nil || len(m.Params()) > 0 || len(m.Summands()) != len(f.post.Model.Summands()) {
-			return message.Errorf(message.BadData, "the model is damaged: %s is not its kernel at other parameters", members[k].Kernel)
-		}
-		posteriors[k], err = vary(m, f.noiseOf(k).For(f.rows))
+		posteriors[k], err = vary(nil, m, f.noiseFor(k, f.rows))
 		if !f.Learned.Uncertainty.Mixed && errors.Is(err, solver.ErrSingular) {
 			// Unlike a draw, a step was never tried, and may pass a limit of the solver. It then adds nothing.
 			posteriors[k], err = f.post, nil
@@ -169,14 +208,35 @@ func (f *Fitted) conditionMembers(ctx context.Context) (*inference.Average, erro
 	return f.averageOf(posteriors), nil
 }
 
+// variesInTurn reports whether there are members, and varier is to condition them.
+func (f *Fitted) variesInTurn() bool {
+	return f.cells <= inTurnCells && f.Method().Name == auto.Oracle().Name && len(f.Members()) > 0
+}
+
+func (f *Fitted) varier(ctx context.Context) func(*inference.Posterior, *kernel.Model, *solver.Noise) (*inference.Posterior, error) {
+	return f.post.Varier(ctx, f.forInference(nil, nil), f.Learned.RelativeJitter)
+}
+
+// memberKernel makes it from its numbers if the stencil, which may be nil, serves, and otherwise from its text.
+func (f *Fitted) memberKernel(member Member, stencil *kernel.Stencil, fromNumbers func([]float64) *kernel.Model) (*kernel.Model, error) {
+	if numbers := member.numbersFor(stencil); numbers != nil {
+		return fromNumbers(numbers), nil
+	}
+	text := f.Learned.kernelOf(member)
+	m, err := bind(text, f.setting())
+	if err != nil || len(m.Params()) > 0 || len(m.Summands()) != len(f.post.Model.Summands()) {
+		return nil, message.Errorf(message.BadData, "the model is damaged: %s is not its kernel at other parameters", text)
+	}
+	return m, nil
+}
+
 // checkRoomForMembers matters where the limit is lower than in learning, or the rows are more.
 func (f *Fitted) checkRoomForMembers() error {
 	count := len(f.Members())
 	if count == 0 {
 		return nil
 	}
-	what := "the average over " + strconv.Itoa(count) + " values of the parameters"
-	if err := memory.Check(what, float64(count+1)*f.Bytes(), f.spec.MaxMemory); err != nil {
+	if err := memory.Checkf(float64(count+1)*f.Bytes(), f.spec.MaxMemory, "the average over %d values of the parameters", count); err != nil {
 		return message.Errorf("", "%w; {Options.Parameters=best} does without it", err)
 	}
 	return nil
@@ -192,7 +252,7 @@ func (f *Fitted) extendMembers(ctx context.Context, next *Fitted, data *solver.D
 	_, _ = next.averaged.Get(func() (*inference.Average, error) { // a failure is forgotten
 		posteriors := make([]*inference.Posterior, len(old.Members))
 		err := parallel.For(ctx, len(posteriors), func(_, k int) (err error) {
-			switch post, moreNoise := old.Members[k].Posterior, f.noiseOf(k).For(rows); {
+			switch post, moreNoise := old.Members[k].Posterior, f.noiseFor(k, rows); {
 			case post == f.post:
 				posteriors[k] = next.post
 			case post.Extensible(data, moreNoise):
@@ -213,7 +273,7 @@ func (f *Fitted) extendMembers(ctx context.Context, next *Fitted, data *solver.D
 func (f *Fitted) averageOf(posteriors []*inference.Posterior) *inference.Average {
 	members := f.Members()
 	if u := f.Learned.Uncertainty; u.Mixed && len(members) > 0 {
-		return inference.Mix(f.post, posteriors, arrays.Map(members, func(m Member) float64 { return m.LogWeight }), u.Scaled)
+		return inference.Mix(f.post, posteriors, logWeights(members), u.Scaled)
 	}
 	a := &inference.Average{Best: f.post}
 	for k, post := range posteriors {
@@ -222,38 +282,14 @@ func (f *Fitted) averageOf(posteriors []*inference.Posterior) *inference.Average
 	return a
 }
 
-// noiseOf returns a member's noise, or for -1 the best.
-func (f *Fitted) noiseOf(member int) *noise.Model {
-	if member < 0 {
-		return f.Learned.Noise
-	}
-	return f.Learned.Noise.At(f.Learned.Uncertainty.Members[member].Noise)
+func logWeights(members []Member) []float64 {
+	return arrays.Map(members, func(m Member) float64 { return m.LogWeight })
 }
 
-// averagedMoments averages what ask gives of each posterior. Unless rows is nil, it is called with the best
-// means, in the model's units, and returns the rows whose noise makes the predictive variance.
-func (f *Fitted) averagedMoments(ctx context.Context, rows func(mean []float64) *noise.Rows,
-	ask func(post *inference.Posterior, best, variances bool) (*kriging.Moments, error),
-) (*Law, error) {
-	a, err := f.average(ctx)
-	if err != nil {
-		return nil, err
+// noiseFor returns that of some rows under a member, or for -1 under the best parameters.
+func (f *Fitted) noiseFor(member int, rows *noise.Rows) *solver.Noise {
+	if member < 0 {
+		return f.Learned.Noise.For(rows)
 	}
-	law := &Law{fitted: f, average: a}
-	var noiseRows *noise.Rows
-	law.Marginals, err = a.Marginals(ctx, func(member int, post *inference.Posterior, variances bool) (inference.Marginals, error) {
-		moments, err := ask(post, member < 0, variances)
-		if err != nil {
-			return inference.Marginals{}, err
-		}
-		m := inference.MarginalsOf(moments)
-		if rows != nil && member < 0 {
-			noiseRows = rows(m.Mean)
-		}
-		if rows != nil && variances {
-			m.AddNoise(f.noiseOf(member).For(noiseRows))
-		}
-		return m, nil
-	})
-	return law, err
+	return f.Learned.Noise.ForLevels(f.Learned.Uncertainty.Members[member].Noise, rows)
 }

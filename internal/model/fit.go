@@ -96,17 +96,17 @@ func Fit(ctx context.Context, spec Spec, rows Rows, earlier *Learned) (*Fitted, 
 	}
 	// One chooser serves both steps, so that the second can take over the memory of the first.
 	solvers := auto.New(p.forSolvers())
-	found, evidence, err := p.learn(ctx, solvers, earlier)
+	found, result, err := p.learn(ctx, solvers, earlier)
 	if err != nil {
 		return nil, err
 	}
 	p.recordFamilies(found)
-	f, err := p.condition(ctx, solvers, found, nil)
+	f, err := p.condition(ctx, solvers, result.Kernel, found, nil)
 	if err == nil {
 		found.Warnings = append(f.gradientWarnings(), found.Warnings...)
 	}
 	if err == nil && p.measured == nil {
-		found.Warnings = append(found.Warnings, f.learningWarnings(evidence)...)
+		found.Warnings = append(found.Warnings, f.learningWarnings(result.Evidence)...)
 	}
 	return f, err
 }
@@ -125,14 +125,16 @@ func Condition(ctx context.Context, spec Spec, rows Rows, found *Learned, saved 
 			return nil, err
 		}
 	}
-	return p.condition(ctx, auto.New(p.forSolvers()), found, saved)
+	return p.condition(ctx, auto.New(p.forSolvers()), nil, found, saved)
 }
 
-// condition binds the kernel from its text, so that a saved model gives the very same numbers.
-func (p *problem) condition(ctx context.Context, solvers *auto.Chooser, found *Learned, saved *inference.Solution) (*Fitted, error) {
-	m, err := bind(found.Kernel, p.setting())
-	if err != nil {
-		return nil, err
+// condition binds the kernel from its text, so that a saved model gives the very same numbers. On a handful of rows that would
+// cost more than the solve, so the learned model m, if there is one, serves where its text has its very numbers.
+func (p *problem) condition(ctx context.Context, solvers *auto.Chooser, m *kernel.Model, found *Learned, saved *inference.Solution) (_ *Fitted, err error) {
+	if m == nil || p.cells > inTurnCells || p.moving != nil || kernel.NewStencil(m, found.Kernel) == nil {
+		if m, err = bind(found.Kernel, p.setting()); err != nil {
+			return nil, err
+		}
 	}
 	if p.moving != nil {
 		if err := p.settleStandins(solvers, m, found); err != nil {

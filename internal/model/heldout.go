@@ -64,7 +64,11 @@ func (l *Law) sharedErrors(ctx context.Context, held []score.Held) (ties, square
 		Sites: l.query.Sites.Select(arrays.Map(rows, func(i int) int32 { return int32(i) })), Summand: l.query.Summand,
 		H: arrays.Map(l.query.H, func(h []float64) []float64 { return arrays.Gather(h, rows) }),
 	}
-	cov, err := l.average.Latent(ctx, sample, sample)
+	average, err := l.wholeAverage(ctx)
+	if err != nil {
+		return nil, nil, err
+	}
+	cov, err := average.Latent(ctx, sample, sample)
 	if err != nil {
 		return nil, nil, err
 	}

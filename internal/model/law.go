@@ -18,7 +18,7 @@ type Law struct {
 	inference.Marginals
 	Warnings []notice.Notice
 	fitted   *Fitted
-	average  *inference.Average
+	average  *inference.Average // nil if the members were asked in passing
 	query    kriging.Query
 	monotone *monotoneLaw // nil for a free fit
 	sizes    Sizes
@@ -27,6 +27,14 @@ type Law struct {
 	together int
 	// momentsOnly spares Spreads the limits that take a search. They then have no meaning.
 	momentsOnly bool
+}
+
+// wholeAverage returns the average, with its members' posteriors.
+func (l *Law) wholeAverage(ctx context.Context) (*inference.Average, error) {
+	if l.average != nil {
+		return l.average, nil
+	}
+	return l.fitted.average(ctx)
 }
 
 func (l *Law) rows() int { return len(l.Mean) / l.fitted.data.Q }
@@ -111,7 +119,9 @@ func (l *Law) inMixtureChunks(v inference.Variance, visit func(lo, hi int, x *in
 	}
 	const chunk = 256                                                                      // about a millisecond's rows
 	_ = parallel.Chunks(context.Background(), l.rows(), chunk, func(_, lo, hi int) error { // nothing can fail
-		visit(lo, hi, l.Mixture(v))
+		x := l.Mixture(v)
+		defer x.Release()
+		visit(lo, hi, x)
 		return nil
 	})
 }
@@ -188,5 +198,9 @@ func (l *Law) HalfWidths(ctx context.Context, wanted inference.Wanted, level flo
 	if l.monotone != nil {
 		return l.monotone.simultaneous(ctx, wanted, level, seed)
 	}
-	return l.average.Simultaneous(ctx, l.query, l.Marginals, wanted, level, seed)
+	average, err := l.wholeAverage(ctx)
+	if err != nil {
+		return inference.HalfWidths{}, err
+	}
+	return average.Simultaneous(ctx, l.query, l.Marginals, wanted, level, seed)
 }

@@ -15,8 +15,8 @@ import (
 	"github.com/gpfit/gpfit/internal/solver/auto"
 )
 
-// learn also sets the rows' weights. The evidence is in the model's units, by the solver that learned.
-func (p *problem) learn(ctx context.Context, solvers *auto.Chooser, earlier *Learned) (_ *Learned, evidence float64, err error) {
+// learn also sets the rows' weights.
+func (p *problem) learn(ctx context.Context, solvers *auto.Chooser, earlier *Learned) (_ *Learned, _ *learn.Result, err error) {
 	spec := p.spec
 	task := learn.Problem{
 		Data: p.data, Setting: p.setting(), Exact: auto.Oracle(), Tails: spec.Likelihood.Tails(),
@@ -26,22 +26,22 @@ func (p *problem) learn(ctx context.Context, solvers *auto.Chooser, earlier *Lea
 	if earlier != nil {
 		task.Earlier = &learn.Earlier{Noise: earlier.Noise}
 		if task.Earlier.Kernel, err = bind(earlier.Start, task.Setting); err != nil {
-			return nil, 0, err
+			return nil, nil, err
 		}
 	}
 	run := search.Fit
 	if !spec.Searches() {
 		run = learn.Fit
 		if task.Kernel, err = bind(spec.Kernel, task.Setting); err != nil {
-			return nil, 0, err
+			return nil, nil, err
 		}
 	}
 	if err := p.withinLimits(task.Kernel); err != nil {
-		return nil, 0, err
+		return nil, nil, err
 	}
 	start, err := noise.New(p.noiseSpec(), p.rows, p.data.Y)
 	if err != nil {
-		return nil, 0, err
+		return nil, nil, err
 	}
 	task.Noise = start.Family(p.rows)
 	first := start.For(p.rows)
@@ -51,7 +51,7 @@ func (p *problem) learn(ctx context.Context, solvers *auto.Chooser, earlier *Lea
 	if task.Kernel != nil {
 		// Learning may be long, so a problem that cannot be finished is refused first.
 		if _, err := solvers.Choose(task.Kernel, shape, auto.Final); err != nil {
-			return nil, 0, err
+			return nil, nil, err
 		}
 	}
 	if spec.Averaged {
@@ -68,7 +68,7 @@ func (p *problem) learn(ctx context.Context, solvers *auto.Chooser, earlier *Lea
 	}
 	result, err := run(ctx, task)
 	if err != nil {
-		return nil, 0, err
+		return nil, nil, err
 	}
 	p.rows.Weight = result.Weight
 	p.foreseeFinal(ctx, solvers, result, shape)
@@ -86,7 +86,7 @@ func (p *problem) learn(ctx context.Context, solvers *auto.Chooser, earlier *Lea
 		method, _ := solvers.Choose(result.Kernel, shape, auto.Learning)
 		found.LearnedWith, found.Warnings = method.Name, append(found.Warnings, solvers.LimitWarnings(method, result.Kernel, shape)...)
 	}
-	return found, result.Evidence, nil
+	return found, result, nil
 }
 
 // withinLimits refuses what learning could not hold or the variances not resolve. m may be nil.
@@ -123,8 +123,10 @@ func (p *problem) noiseSpec() noise.Spec {
 func (p *problem) record(result *learn.Result) *Learned {
 	found := &Learned{
 		Kernel: result.Kernel.String(), Start: result.Kernel.StartText(), Unit: p.unit, Noise: result.Noise.(*noise.Model),
-		Rows: p.data.Rows(), RelativeJitter: result.Jitter, Evaluations: result.Evaluations, Uncertainty: uncertaintyOf(result.Average),
+		Rows: p.data.Rows(), RelativeJitter: result.Jitter, Evaluations: result.Evaluations,
+		Parameters: slices.Grow([]Parameter(nil), len(result.Estimates)),
 	}
+	found.Uncertainty = uncertaintyOf(result.Average, result.Kernel, found.Kernel)
 	for _, e := range result.Estimates {
 		parameter := Parameter{Name: e.Name, Value: e.Value.Value, Unit: e.Unit, Fixed: e.Fixed}
 		if arith.Finite(e.SD) {

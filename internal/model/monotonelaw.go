@@ -195,7 +195,8 @@ func (l *Law) draw(ask *curveQuestion) drawFunc {
 // since adding them would leave level stretches not quite level.
 func (l *Law) drawer(ctx context.Context, at Places) (drawFunc, error) {
 	if l.fitted.spec.Monotone == nil {
-		return l.average.Draw, nil
+		average, err := l.wholeAverage(ctx)
+		return average.Draw, err
 	}
 	ask, err := l.fitted.askCurves(ctx, at)
 	clear(l.Mean)

@@ -25,7 +25,7 @@ func (f *Fitted) Predict(ctx context.Context, at Rows, wanted inference.Wanted) 
 		return f.predictMonotone(ctx, at, wanted)
 	}
 	withNoise := NeedsNoise(f.spec.Likelihood, wanted)
-	law, err := f.marginals(ctx, at, withNoise || wanted[inference.Latent], wanted[inference.Propagated], withNoise)
+	law, err := f.marginalsBy(ctx, f.passingMoments, at, withNoise || wanted[inference.Latent], wanted[inference.Propagated], withNoise)
 	if err == nil {
 		law.Warnings = append(law.Warnings, law.skewWarnings()...)
 	}
@@ -33,6 +33,13 @@ func (f *Fitted) Predict(ctx context.Context, at Rows, wanted inference.Wanted) 
 }
 
 func (f *Fitted) marginals(ctx context.Context, at Rows, latent, propagated, withNoise bool) (*Law, error) {
+	return f.marginalsBy(ctx, f.averagedMoments, at, latent, propagated, withNoise)
+}
+
+func (f *Fitted) marginalsBy(ctx context.Context, average averager, at Rows, latent, propagated, withNoise bool) (*Law, error) {
+	if !at.Sites.Plain() {
+		average = f.averagedMoments
+	}
 	query, err := f.queryAt(at)
 	if err != nil || query.Sites.Len() == 0 {
 		return &Law{fitted: f}, err
@@ -41,7 +48,7 @@ func (f *Fitted) marginals(ctx context.Context, at Rows, latent, propagated, wit
 	if withNoise {
 		rows = func(mean []float64) *noise.Rows { return f.queryNoiseRows(at, query, mean) }
 	}
-	law, err := f.averagedMoments(ctx, rows, func(post *inference.Posterior, best, variances bool) (*kriging.Moments, error) {
+	law, err := average(ctx, rows, func(post *inference.Posterior, best, variances bool) (*kriging.Moments, error) {
 		return post.Moments(ctx, query, latent && variances, propagated && best)
 	})
 	if err == nil {

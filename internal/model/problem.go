@@ -2,7 +2,6 @@ package model
 
 import (
 	"cmp"
-	"fmt"
 	"math"
 	"slices"
 
@@ -63,8 +62,7 @@ func newProblem(spec Spec, rows Rows, unit float64) (*problem, error) {
 	if o := slices.Index(largestByOutput(rows.Y, q), -1); o >= 0 {
 		return nil, message.Errorf(message.BadData, "column %q has no values to fit", message.Column(spec.Outputs[o]))
 	}
-	what := fmt.Sprintf("a trend of %d terms on %d rows", len(spec.Terms), len(rows.Y)/q)
-	if err := memory.Check(what, 8*float64(len(rows.Y))*float64(len(spec.Terms)*q), spec.MaxMemory); err != nil {
+	if err := memory.Checkf(8*float64(len(rows.Y))*float64(len(spec.Terms)*q), spec.MaxMemory, "a trend of %d terms on %d rows", len(spec.Terms), len(rows.Y)/q); err != nil {
 		return nil, err
 	}
 	values := p.observe(rows)

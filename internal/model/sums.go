@@ -213,7 +213,7 @@ func (b *sumBatch) summedNoise(weights, typical []float64) func(member int) *sol
 	}
 	own := b.queryNoiseRows(rows, b.terms, make([]float64, len(b.Row)*q))
 	return func(member int) *solver.Noise {
-		noise, out := b.noiseOf(member).For(own), &solver.Noise{Q: q, Blocks: make([]float64, b.Len()*q*q)}
+		noise, out := b.noiseFor(member, own), &solver.Noise{Q: q, Blocks: make([]float64, b.Len()*q*q)}
 		for k := range b.Len() {
 			for i := int(b.First[k]); i < int(b.First[k+1]); i++ {
 				floats.AddScaled(out.Blocks[k*q*q:][:q*q], weights[i]*weights[i], noise.Row(i))

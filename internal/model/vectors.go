@@ -132,7 +132,7 @@ func (f *Fitted) Z(ctx context.Context) (_ randvec.Vector, err error) {
 	if !f.Method().Exact {
 		p := *f.problem
 		p.spec.Solver = auto.Oracle().Name
-		if exact, err = p.condition(ctx, auto.New(p.forSolvers()), f.Learned, nil); err != nil {
+		if exact, err = p.condition(ctx, auto.New(p.forSolvers()), nil, f.Learned, nil); err != nil {
 			return randvec.Vector{}, err
 		}
 	}

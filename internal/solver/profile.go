@@ -11,9 +11,16 @@ import (
 // identify, as happens in a subsample, gets a coefficient of zero.
 func Profile(gram *mat.SymDense, logDet float64, cells int) (beta []float64, logEvidence float64) {
 	beta = make([]float64, gram.SymmetricDim()-1)
-	r := estimateTrend(gram, beta)
-	return beta, -(r.Misfit + logDet + float64(cells)*math.Log(2*math.Pi)) / 2
+	return beta, ProfileInto(beta, gram, logDet, cells)
 }
+
+// ProfileInto is Profile in the caller's memory.
+func ProfileInto(beta []float64, gram *mat.SymDense, logDet float64, cells int) (logEvidence float64) {
+	misfit := estimateTrend(gram, beta, func(float64) {})
+	return -(misfit + logDet + float64(cells)*logTwoPi) / 2
+}
+
+var logTwoPi = math.Log(2 * math.Pi)
 
 // Restricted is the likelihood of the covariance, with the trend's coefficients integrated out.
 type Restricted struct {
@@ -25,8 +32,9 @@ type Restricted struct {
 
 // Restrict takes what Profile does.
 func Restrict(gram *mat.SymDense, logDet float64, cells int) Restricted {
-	r := estimateTrend(gram, nil)
-	return Restricted{max(r.Misfit, 0x1p-900), r.LogDet + logDet, r.Freedom + cells}
+	ofTrend := 0.0
+	misfit := estimateTrend(gram, nil, func(pivot float64) { ofTrend, cells = ofTrend+math.Log(pivot), cells-1 })
+	return Restricted{max(misfit, 0x1p-900), ofTrend + logDet, cells}
 }
 
 // LogLikelihood is up to a constant. If scaled, a common factor on K and N is integrated out too, under a flat prior on its log.
@@ -37,26 +45,28 @@ func (r Restricted) LogLikelihood(scaled bool) float64 {
 	return -(r.LogDet + r.Misfit) / 2
 }
 
-// estimateTrend sets β, unless that is nil, and returns the trend's own part of the restricted likelihood.
-func estimateTrend(gram *mat.SymDense, beta []float64) (r Restricted) {
+// estimateTrend sets β, unless that is nil, and returns the misfit. identified is told the pivot of each column that counts.
+func estimateTrend(gram *mat.SymDense, beta []float64, identified func(pivot float64)) (misfit float64) {
 	p := gram.SymmetricDim() - 1
 	// Symmetric sweeps on the trend's columns leave β in column 0 and the residual form at (0,0).
 	size := p + 1
 	a, kept := make([]float64, size*size), make([]bool, p)
-	for k := range a {
-		a[k] = gram.At(k/size, k%size)
+	for i := range size {
+		for j := range i + 1 {
+			v := gram.At(j, i)
+			a[i*size+j], a[j*size+i] = v, v
+		}
 	}
 	for k := 1; k <= p; k++ {
 		if kept[k-1] = a[k*size+k] > 1e-13*gram.At(k, k); kept[k-1] {
-			r.LogDet, r.Freedom = r.LogDet+math.Log(a[k*size+k]), r.Freedom-1
+			identified(a[k*size+k])
 			sweep(a, k, size)
 		}
 	}
 	for k := range beta {
-		if kept[k] {
+		if beta[k] = 0; kept[k] {
 			beta[k] = a[(k+1)*size]
 		}
 	}
-	r.Misfit = max(a[0], 0)
-	return r
+	return max(a[0], 0)
 }

@@ -7,9 +7,19 @@ import (
 	"github.com/gpfit/gpfit/internal/base/memory"
 )
 
+// slabNumbers are so few that one column may keep all the others alive.
+const slabNumbers = 64
+
 // Zeros returns count columns, which share no memory.
 func Zeros(count, length int) [][]float64 {
 	columns := make([][]float64, count)
+	if count*length <= slabNumbers {
+		slab := make(Slab, count*length)
+		for j := range columns {
+			columns[j] = slab.Take(length)
+		}
+		return columns
+	}
 	for j := range columns {
 		columns[j] = memory.Floats(length)
 	}

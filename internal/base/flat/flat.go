@@ -18,14 +18,17 @@ var buffers = sync.Pool{New: func() any { return new(packer) }}
 
 // Pack takes numbers, text, and slices of, pointers to and structs of such values, with no cycles. It reports false
 // if anything else, or an unexported field, is not zero.
-func Pack[T any](value *T) (packed string, ok bool) {
+func Pack[T any](value *T) (packed string, ok bool) { return PackInto(nil, value) }
+
+// PackInto is Pack in the memory of a store.
+func PackInto[T any](s *Store, value *T) (packed string, ok bool) {
 	p := buffers.Get().(*packer)
 	defer buffers.Put(p)
 	p.last = ""
 	if p.bytes, ok = p.put(p.bytes[:0], planOf(reflect.TypeFor[T]()), unsafe.Pointer(value)); !ok {
 		return "", false
 	}
-	return string(p.bytes), true
+	return s.keep(p.bytes), true
 }
 
 // Unpack returns a deep copy of the T that was packed. Its short strings are parts of packed.
@@ -161,7 +164,7 @@ func (u *unpacker) get(from int, of *plan, value unsafe.Pointer) (next int) {
 func (u *unpacker) list(from int, of *part, s *slice, n int) (next int) {
 	if of.floats {
 		if len(u.floats) <= n {
-			u.floats = make(arrays.Slab, max(n, min(slabFloats, len(u.packed)-from)))
+			u.floats = make(arrays.Slab, max(n, min(slabFloats, (len(u.packed)-from)/8)))
 		}
 		list := u.floats.Take(n)
 		for i := range list {

@@ -80,30 +80,42 @@ func Partition(t table.Table, roles Roles, respell func(j int, c table.Column) t
 		return nil, nil, nil, err
 	}
 	// Each column in turn refines the numbering of the rows. A row with no key gets -1.
-	number := make([]int, t.Rows())
+	number, count := make([]int, t.Rows()), min(t.Rows(), 1)
 	for _, c := range keys {
-		refined := map[[2]int64]int{}
+		refined, last := map[[2]int64]int{}, [2]int64{-1}
 		for i, old := range number {
 			if old < 0 || c.Missing(i) {
-				number[i] = -1
+				number[i], last[0] = -1, -1
 				continue
 			}
 			pair := [2]int64{int64(old), cellBits(c, i)}
+			if pair == last { // a group's rows mostly lie together
+				number[i] = number[i-1]
+				continue
+			}
 			next, seen := refined[pair]
 			if !seen {
 				next, refined[pair] = len(refined), len(refined)
 			}
-			number[i] = next
+			number[i], last = next, pair
+		}
+		count = len(refined)
+	}
+	sizes, firsts, rows := make([]int, count), make([]int, 0, count), make([]int, len(number))
+	for _, k := range number {
+		if k >= 0 {
+			sizes[k]++
 		}
 	}
-	var firsts []int
+	parts, cells := slices.Grow(parts, count), make([]string, 0, count*len(keys))
 	for i, k := range number {
 		if k < 0 {
 			keyless = append(keyless, i)
 			continue
 		}
 		if k == len(parts) {
-			parts, firsts = append(parts, Part{Key: RowKey(keys, i)}), append(firsts, i)
+			cells = appendKey(cells[len(cells):], keys, i)
+			parts, firsts, rows = append(parts, Part{slices.Clip(cells), rows[:0:sizes[k]]}), append(firsts, i), rows[sizes[k]:]
 		}
 		parts[k].Rows = append(parts[k].Rows, i)
 	}
@@ -119,17 +131,20 @@ func cellBits(c table.Column, i int) int64 {
 
 // RowKey returns the text of each cell of a row.
 func RowKey(keys table.Table, i int) []string {
-	key := make([]string, len(keys))
-	for j, c := range keys {
-		key[j] = c.Cell(i)
+	return appendKey(make([]string, 0, len(keys)), keys, i)
+}
+
+func appendKey(key []string, keys table.Table, i int) []string {
+	for j := range keys {
+		key = append(key, keys[j].Cell(i))
 	}
 	return key
 }
 
 // CompareRows orders numbers and times by value, and labels as text.
 func CompareRows(t table.Table, a, b int) (order int) {
-	for _, c := range t {
-		switch {
+	for j := range t {
+		switch c := &t[j]; {
 		case c.Labels != nil:
 			order = cmp.Or(order, cmp.Compare(c.Cell(a), c.Cell(b)))
 		case c.Ints != nil:

@@ -143,12 +143,21 @@ func (c Roles) Validate() error {
 }
 
 func distinct(lists ...[]string) []string {
-	seen := map[string]bool{"": true}
-	names := slices.DeleteFunc(slices.Concat(lists...), func(name string) bool {
-		old := seen[name]
-		seen[name] = true
-		return old
-	})
+	const scanned = 16 // names, up to which a map costs more than it saves
+	all := slices.Concat(lists...)
+	var seen map[string]bool
+	if len(all) > scanned {
+		seen = make(map[string]bool, len(all))
+	}
+	names := all[:0]
+	for _, name := range all {
+		if name == "" || seen[name] || seen == nil && slices.Contains(names, name) {
+			continue
+		}
+		if names = append(names, name); seen != nil {
+			seen[name] = true
+		}
+	}
 	if len(names) == 0 {
 		return nil
 	}

@@ -30,7 +30,8 @@ type Average struct {
 
 // Member is one value of θ.
 type Member struct {
-	Kernel *kernel.Model
+	// Theta is the kernel's part.
+	Theta  []float64
 	Noise  NoiseModel
 	Weight float64
 	// LogLikelihood is a draw's restricted one, against which other rows can weigh it again.
@@ -41,20 +42,20 @@ type Member struct {
 type posterior struct {
 	*learner
 	best   *optimum
+	kernel *kernel.Model // at best
 	priors []kernel.Prior
 	// free lists the elements of θ that are uncertain. If levels is not nil its first is held, to fix the
 	// common scale, and varied is free without it.
 	free, varied, levels []int
-	drawn                passingKernel
 	scratch              []float64
 }
 
-// average returns no members where they would change no sd by about 1%.
-func (l *learner) average(best *optimum) (Average, error) {
+// average returns no members where they would change no sd by about 1%. m is the best kernel.
+func (l *learner) average(best *optimum, m *kernel.Model) (Average, error) {
 	if l.Members == 0 || len(l.Flat) == l.Data.Q || len(best.Grad) == 0 || len(l.vars) > mostAveraged {
 		return Average{}, nil
 	}
-	p := &posterior{learner: l, best: best, priors: l.weakPriors(best.X)}
+	p := &posterior{learner: l, best: best, kernel: m, priors: l.weakPriors(best.X)}
 	mixed := l.cells < MixtureCells && len(l.vars) <= mostMixed
 	p.free = arrays.Where(len(l.vars), func(i int) bool {
 		held := slices.Contains(l.Flat, l.outputs[i]) || i >= len(l.params) && l.Noise.Params()[i-len(l.params)].Held
@@ -100,11 +101,11 @@ func (p *posterior) freePart(h []float64) *mat.SymDense {
 }
 
 func (p *posterior) member(theta []float64, weight float64) Member {
-	m := Member{Kernel: p.kernelAt(theta), Noise: p.noiseAt(theta), Weight: weight}
+	m := Member{Theta: theta[:len(p.params)], Noise: p.noiseAt(theta), Weight: weight}
 	if p.jitter == 0 {
 		return m
 	}
-	if absorbed, ok := m.Noise.Absorb(p.prior.jitter(m.Kernel, p.jitter)); ok {
+	if absorbed, ok := m.Noise.Absorb(p.prior.jitter(p.kernelAt(theta), p.jitter)); ok {
 		m.Noise = absorbed
 	}
 	return m
@@ -136,7 +137,7 @@ func (p *posterior) draws() (Average, error) {
 	dimensions := float64(len(p.varied))
 	evaluations := p.afforded(min(drawsPerElement*math.Pow(dimensions, drawsPower), drawsPerCell*dimensions*float64(p.cells), mostDraws), fullDrawCells, leastDraws)
 	p.progress.begin("averaging over parameters", 1, evaluations)
-	s, err := p.Choose(p.kernelAt(p.best.X))
+	s, err := p.Choose(p.kernel)
 	if err != nil {
 		return Average{}, err
 	}
@@ -144,15 +145,16 @@ func (p *posterior) draws() (Average, error) {
 	if err != nil || modes == nil {
 		return Average{}, err
 	}
-	room := make(arrays.Slab, evaluations*len(origin))
-	thetas, likelihoods := make([][]float64, 0, evaluations), make([]float64, 0, evaluations)
+	n := len(origin)
+	thetas, likelihoods := make([]float64, 0, evaluations*n), make([]float64, 0, evaluations)
 	logDensity := func(x []float64) (float64, error) {
-		theta := append(room.Take(len(origin))[:0], origin...)
+		thetas = append(thetas, origin...)
+		theta := thetas[len(thetas)-n:]
 		for j, v := range x {
 			theta[p.varied[j]] = v
 		}
 		likelihood, err := p.restricted(s, theta)
-		thetas, likelihoods = append(thetas, theta), append(likelihoods, likelihood)
+		likelihoods = append(likelihoods, likelihood)
 		return likelihoodPower*likelihood - p.priorEnergy(theta), err
 	}
 	points, cramped := []importance.Point{{Weight: 1}}, false
@@ -166,7 +168,7 @@ func (p *posterior) draws() (Average, error) {
 	a := Average{Mixed: true, Scaled: p.levels != nil, Cramped: cramped, Members: make([]Member, 0, len(points))}
 	for _, point := range points {
 		if err == nil && arith.Finite(likelihoods[point.Index]) {
-			m := p.member(thetas[point.Index], point.Weight)
+			m := p.member(thetas[point.Index*n:][:n], point.Weight)
 			m.LogLikelihood = likelihoods[point.Index]
 			a.Members = append(a.Members, m)
 		}
@@ -276,12 +278,8 @@ func (p *posterior) restricted(s solver.Solver, theta []float64) (float64, error
 		}
 	}
 	p.progress.tick()
-	m := p.drawn.at(p.learner, s, theta)
-	var jitter []float64
-	if p.jitter > 0 {
-		jitter = p.prior.jitter(m, p.jitter)
-	}
-	r, err := p.restrict(s, m, p.Noise.Blocks(theta[len(p.params):], jitter, nil))
+	m := p.passing.at(p.learner, s, theta)
+	r, err := p.restrict(s, m, p.Noise.Blocks(theta[len(p.params):], p.jitterFor(m), nil))
 	if err == nil {
 		if value := r.LogLikelihood(p.levels != nil); arith.Finite(value) {
 			return value, nil

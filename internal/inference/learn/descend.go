@@ -137,12 +137,11 @@ func (l *learner) raiseJitter(loss newton.Func) (helped bool, err error) {
 // earlyStop returns a test of whether a proximal descent is heading for a known optimum, or is
 // gaining too slowly to become a rival.
 func (l *learner) earlyStop(o *optimum, known []*optimum) func(*newton.Point) bool {
-	var history []float64
-	ignored := make([]float64, len(o.X))
+	if len(known) == 0 {
+		return func(*newton.Point) bool { return false }
+	}
+	history, ignored := make([]float64, 0, paceWindow), make([]float64, len(o.X))
 	return func(p *newton.Point) bool {
-		if len(known) == 0 {
-			return false
-		}
 		history = append(history, p.Value)
 		if then := len(history) - 1 - paceWindow; then >= 0 {
 			loss := p.Value + l.proximalPenalty(o, p.X, ignored, -1)

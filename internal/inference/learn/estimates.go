@@ -97,11 +97,10 @@ func (l *learner) jacobian(theta []float64, vars []newton.Variable, ofKernel []k
 			out.Set(first+k, i, (v.Value-here[k].Value)/jacobianStep)
 		}
 	}
-	var m *kernel.Model
+	var moved []float64
 	for i, v := range vars {
-		if moved := raised(nil, theta, []int{i}, jacobianStep*v.Step); i < len(l.params) {
-			m = l.Kernel.Reusing(m, moved[:len(l.params)])
-			set(0, i, ofKernel, m.Values())
+		if moved = raised(moved, theta, []int{i}, jacobianStep*v.Step); i < len(l.params) {
+			set(0, i, ofKernel, l.passing.glance(l, moved).Values())
 		} else {
 			set(len(ofKernel), i, ofNoise, l.noiseAt(moved).Values())
 		}

@@ -118,7 +118,7 @@ func Fit(ctx context.Context, p Problem) (*Result, error) {
 		return nil, err
 	}
 	r.Evaluations, r.Operations = l.evaluations, l.operations
-	r.Average, err = l.average(best)
+	r.Average, err = l.average(best, r.Kernel)
 	return r, err
 }
 

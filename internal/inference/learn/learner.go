@@ -8,6 +8,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/gpfit/gpfit/internal/base/arrays"
 	"github.com/gpfit/gpfit/internal/base/message"
 	"github.com/gpfit/gpfit/internal/inference/learn/newton"
 	"github.com/gpfit/gpfit/internal/inference/learn/starts"
@@ -42,6 +43,7 @@ type learner struct {
 	operations  float64
 	hessian     []float64 // of the loss at the best optimum, once that has been measured
 	gradient    solver.Gradient
+	unwanted    []float64 // a gradient that nobody reads
 	progress    progress
 	passing     passingKernel
 }
@@ -54,6 +56,7 @@ func newLearner(ctx context.Context, p Problem) (*learner, error) {
 	l.scales = starts.Scales{Data: p.Data, Setting: p.Setting, Kernel: p.Kernel}
 	l.progress.report = p.Progress
 	l.start = slices.Concat(p.Kernel.Theta(), p.Noise.Theta())
+	l.vars, l.outputs, l.userPriors = make([]newton.Variable, 0, len(l.start)), make([]int, 0, len(l.start)), make([]kernel.Prior, 0, len(l.params))
 	for _, k := range l.params {
 		plateau := k.Role == kernel.Variance || k.Role == kernel.Length || k.Role == kernel.Shape
 		l.vars = append(l.vars, newton.Variable{Lower: k.Lower, Upper: k.Upper, Step: 1, Plateau: plateau})
@@ -123,15 +126,24 @@ func (l *learner) loss(stage solver.Stage) newton.Func {
 	}
 }
 
+// jitterFor returns that of each output under a kernel, or nil for none.
+func (l *learner) jitterFor(m *kernel.Model) []float64 {
+	if l.jitter == 0 {
+		return nil
+	}
+	return l.prior.jitter(m, l.jitter)
+}
+
 func finite(x float64) bool { return x-x == 0 }
 
 func (l *learner) evaluate(stage solver.Stage, theta, grad []float64) (float64, error) {
 	split := len(l.params)
 	m := l.passing.at(l, stage.Objective, theta)
-	blocks := l.Noise.Blocks(theta[split:], l.prior.jitter(m, l.jitter), stage.Rows)
+	blocks := l.Noise.Blocks(theta[split:], l.jitterFor(m), stage.Rows)
 	if grad == nil {
 		evidence, err := stage.Evidence(l.ctx, m, blocks, nil)
-		return l.penalty(make([]float64, len(theta)), theta, 1/stage.Share) - evidence, err
+		l.unwanted = arrays.Resized(l.unwanted, len(theta))
+		return l.penalty(l.unwanted, theta, 1/stage.Share) - evidence, err
 	}
 	if len(l.gradient.Noise) != len(blocks.Blocks) {
 		l.gradient.Noise = make([]float64, len(blocks.Blocks))

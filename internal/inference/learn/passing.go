@@ -14,6 +14,11 @@ func (k *passingKernel) at(l *learner, user any, theta []float64) *kernel.Model 
 	if f, ok := user.(forgetful); !ok || !f.ForgetsKernels() {
 		return l.kernelAt(theta)
 	}
+	return k.glance(l, theta)
+}
+
+// glance is kernelAt, until the next call.
+func (k *passingKernel) glance(l *learner, theta []float64) *kernel.Model {
 	k.last = l.Kernel.Reusing(k.last, theta[:len(l.params)])
 	return k.last
 }

@@ -58,11 +58,9 @@ func (l *learner) levels(theta []float64) (levels []int) {
 			levels = append(levels, len(l.params)+j)
 		}
 	}
-	var m *kernel.Model
 	entries := func(theta []float64) []float64 {
 		all := slices.Clone(l.Noise.Blocks(theta[len(l.params):], nil, nil).Blocks)
-		m = l.Kernel.Reusing(m, theta[:len(l.params)])
-		for _, c := range m.Summands() {
+		for _, c := range l.passing.glance(l, theta).Summands() {
 			all = append(all, c.B...)
 		}
 		return all

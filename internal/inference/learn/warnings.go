@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/gpfit/gpfit/internal/base/arrays"
 	"github.com/gpfit/gpfit/internal/base/message"
 	"github.com/gpfit/gpfit/internal/inference/learn/newton"
 	"github.com/gpfit/gpfit/internal/kernel"
@@ -102,8 +103,8 @@ func (l *learner) shortLength(m *kernel.Model) []notice.Notice {
 		return nil
 	}
 	probes, isolated := evenly(l.Data.Rows(), isolationProbes), 0
-	for _, i := range probes {
-		if !l.hasNeighbour(m, int(i)) {
+	for k := 0; k < len(probes) && 2*max(isolated, k-isolated) <= len(probes); k++ { // until one side has most
+		if !l.hasNeighbour(m, int(probes[k])) {
 			isolated++
 		}
 	}
@@ -119,7 +120,8 @@ func (l *learner) hasNeighbour(m *kernel.Model, row int) bool {
 	defer workspaces.Put(ws)
 	here := sites.Slice(row, row+1)
 	covariances := func(others *kernel.Sites) []float64 {
-		sum, k := make([]float64, others.Len()), make([]float64, others.Len())
+		room := make(arrays.Slab, 2*others.Len())
+		sum, k := room.Take(others.Len()), room
 		for _, c := range m.Summands() {
 			c.Block(k, len(k), here, others, ws)
 			for o := range q {

@@ -94,7 +94,7 @@ func rowAt(n *solver.Noise, only []int32, j int) int {
 
 // walker works out the white noise of one row after another.
 type walker struct {
-	m    *Model
+	m    Model // a copy, so that the caller's may stay on the stack
 	rows *Rows
 	// table is σ² by class and output, with a first line for rows of no known label.
 	table []float64
@@ -120,11 +120,11 @@ func (m *Model) newWalker(rows *Rows) *walker {
 			table = append(table, white(k))
 		}
 	}
-	return &walker{m: m, rows: rows, table: table, inflation: 1, scratch: make([]float64, q)}
+	return &walker{m: *m, rows: rows, table: table, inflation: 1, scratch: make([]float64, q)}
 }
 
 func (w *walker) visit(i int) {
-	m, q := w.m, len(w.scratch)
+	m, q := &w.m, len(w.scratch)
 	w.class = m.class(w.rows, i)
 	w.white = w.table[(w.class+1)*q:][:q]
 	if w.rows.Weight != nil {

@@ -20,12 +20,18 @@ type family struct {
 	free      []int // the entries of White that are learned
 	smoothing *smoothing
 	blocks    *solver.Noise
-	latest    *Model // for Blocks and Chain, which keep nothing of it
+	latest    *passing
+}
+
+// passing is the model of the latest Blocks, which the next overwrites.
+type passing struct {
+	Model
+	theta, byJitter []float64
 }
 
 // Family returns the models that differ from m in what is learned. Each is a *Model. A curve starts flat.
 func (m *Model) Family(rows *Rows) learn.NoiseFamily {
-	f := &family{start: m, rows: rows, latest: new(Model)}
+	f := &family{start: m, rows: rows, latest: new(passing)}
 	add := func(p learn.NoiseParam, start float64) {
 		f.params, f.theta = append(f.params, p), append(f.theta, start)
 	}
@@ -147,11 +153,14 @@ func (f *family) Model(theta []float64) learn.NoiseModel {
 	return m
 }
 
-// at sets m to the model at θ, but for Average, which takes a pass over the rows.
+// at sets m, which is zero or an earlier result, to the model at θ, but for Average, which takes a pass over the rows.
 func (f *family) at(m *Model, theta []float64) *Model {
-	white, floor := m.White[:0], m.Floor
-	*m = *f.start
-	m.White, m.Floor = append(white, m.White...), arrays.Zeroed(floor, m.q())
+	if m.White == nil {
+		*m = *f.start
+		room := make(arrays.Slab, len(m.White)+m.q())
+		m.White, m.Floor = append(room.Take(len(m.White))[:0], m.White...), room
+	}
+	clear(m.Floor)
 	for j, k := range f.free {
 		m.White[k] = math.Exp(theta[j])
 	}
@@ -182,8 +191,13 @@ func (f *family) curvePart(theta []float64, o int) []float64 {
 	return theta[len(theta)-(f.start.q()-o)*size:][:size]
 }
 
+func (f *family) latestAt(theta []float64) *Model {
+	f.latest.theta = append(f.latest.theta[:0], theta...)
+	return f.at(&f.latest.Model, theta)
+}
+
 func (f *family) Blocks(theta, jitter []float64, only []int32) *solver.Noise {
-	m := f.at(f.latest, theta)
+	m := f.latestAt(theta)
 	for o, v := range jitter {
 		m.Floor[o] += v
 	}
@@ -195,12 +209,16 @@ func (f *family) Blocks(theta, jitter []float64, only []int32) *solver.Noise {
 }
 
 func (f *family) Chain(grad, theta, byBlock []float64, only []int32) (byJitter []float64) {
-	m := f.at(f.latest, theta)
+	m := &f.latest.Model
+	if !slices.Equal(f.latest.theta, theta) {
+		f.latestAt(theta)
+	}
 	if m.plain(f.rows) && len(f.blocks.Blocks) == 1 {
 		if len(f.free) > 0 {
 			grad[0] = byBlock[0] * m.White[0]
 		}
-		return []float64{byBlock[0]}
+		f.latest.byJitter = append(f.latest.byJitter[:0], byBlock[0])
+		return f.latest.byJitter
 	}
 	q, w := m.q(), m.newWalker(f.rows)
 	byWhite, byScale, byJitter := make([]float64, len(m.White)), make([]float64, q), make([]float64, q)
@@ -257,7 +275,7 @@ func (f *family) Penalty(grad, theta []float64, weight float64) float64 {
 // WhiteEvidence takes independent cells, each with its own error and the white noise that makes up
 // the output's variance. Noise with more structure than that is no fair rival.
 func (f *family) WhiteEvidence(theta, y []float64) float64 {
-	m, rows := f.at(f.latest, theta), f.rows
+	m, rows := f.latestAt(theta), f.rows
 	if rows.Along != nil || rows.Full != nil || rows.Standin != nil || m.Spec.Fixed != nil {
 		return math.Inf(-1)
 	}

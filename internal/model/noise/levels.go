@@ -1,5 +1,9 @@
 package noise
 
+import (
+	"github.com/gpfit/gpfit/internal/solver"
+)
+
 // Levels are the parts of a Model that learning sets.
 type Levels struct {
 	White, Scale, Floor []float64
@@ -19,6 +23,16 @@ func (m *Model) Levels() Levels {
 
 // At returns the model at other levels of the same family.
 func (m *Model) At(l Levels) *Model {
+	return new(m.at(l))
+}
+
+// ForLevels is For of the model At other levels.
+func (m *Model) ForLevels(l Levels, rows *Rows) *solver.Noise {
+	other := m.at(l)
+	return other.For(rows)
+}
+
+func (m *Model) at(l Levels) Model {
 	out := *m
 	// A fixed σ² may have been given to a new kind of row since.
 	if out.Scale, out.Floor, out.Average = l.Scale, l.Floor, l.Average; m.Spec.Fixed == nil {
@@ -27,7 +41,7 @@ func (m *Model) At(l Levels) *Model {
 	if m.Curve != nil {
 		out.Curve = &Curve{Knots: m.Curve.Knots, Coefficients: l.Coefficients}
 	}
-	return &out
+	return out
 }
 
 // StatesErrors reports whether the rows bring errors whose scale is not learned.

@@ -27,7 +27,6 @@ type objective struct {
 // workspace is the memory of an evidence and its gradient.
 type workspace struct {
 	system
-	tiny     tiny
 	factored bool         // whether system holds a factor under noise
 	noise    solver.Noise // a copy, since the caller reuses its blocks
 
@@ -44,11 +43,11 @@ func (w *workspace) holds(d *solver.Data, m *kernel.Model, noise *solver.Noise) 
 }
 
 func (o *objective) Evidence(ctx context.Context, m *kernel.Model, noise *solver.Noise, grad *solver.Gradient) (float64, error) {
+	if o.rows == nil && isTiny(o.data, noise) && (grad == nil || grad.Information == nil) {
+		return o.tinyEvidence(m, noise, grad)
+	}
 	w := o.solver.takeWorkspace()
 	defer o.solver.spare.Store(w)
-	if o.rows == nil && isTiny(o.data, noise) && (grad == nil || grad.Information == nil) {
-		return o.tinyEvidence(&w.tiny, m, noise, grad)
-	}
 	own := o.sample(noise)
 	w.reset(o.data, m, own)
 	err := w.factorise(ctx, own)

@@ -28,14 +28,14 @@ type light struct {
 }
 
 // ConditionLightly is Condition, to rounding, for a handful of rows that are far from singular. Otherwise it returns nil.
-func (s *exact) ConditionLightly(m *kernel.Model, ridge *solver.Noise) solver.Conditional {
+// It may overwrite spare, which is nil or a conditional of its own that nobody holds any more.
+func (s *exact) ConditionLightly(spare solver.Conditional, m *kernel.Model, ridge *solver.Noise) solver.Conditional {
 	if !isTiny(s.data, ridge) {
 		return nil
 	}
-	w := s.takeWorkspace()
-	defer s.spare.Store(w)
-	t := &w.tiny
-	if t.factorise(s.data, m, ridge) != nil {
+	t := s.borrowTiny()
+	defer t.release()
+	if t.factorise(m, ridge, false) != nil {
 		return nil
 	}
 	n, columns := s.data.Rows(), len(t.whitened)
@@ -44,8 +44,12 @@ func (s *exact) ConditionLightly(m *kernel.Model, ridge *solver.Noise) solver.Co
 			return nil
 		}
 	}
-	c := &light{data: s.data, model: m, ridge: ridge, logDet: t.logDet}
-	all := append(make([]float64, 0, len(t.factor)+columns*(n+columns)), t.factor...)
+	c, ok := spare.(*light)
+	if !ok {
+		c = &light{data: s.data, factor: make([]float64, len(t.factor)+columns*(n+columns))}
+	}
+	c.model, c.ridge, c.logDet, c.general = m, ridge, t.logDet, lazy.Value[solver.Conditional]{}
+	all := append(c.factor[:0], t.factor...)
 	for _, column := range t.whitened {
 		all = append(all, column...)
 	}
@@ -110,12 +114,12 @@ func (c *light) Predict(ctx context.Context, q solver.Query) (*solver.Moments, e
 	}
 	for i := range sites {
 		k := e.w[i*n:][:n]
-		substitute(c.factor, k)
+		explained := substitute(c.factor, k, k)
 		for j, mean := range m.Means {
 			mean[i] = arrays.ShortDot(k, c.whitened[j*n:])
 		}
 		if q.Variance {
-			m.V[i] -= arrays.ShortDot(k, k)
+			m.V[i] -= explained
 		}
 	}
 	return m, nil

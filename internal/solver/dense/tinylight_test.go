@@ -41,11 +41,11 @@ func TestALightConditionalAnswersAsTheGeneralOne(t *testing.T) {
 		}
 		return all
 	}
-	if got, want := answers(s.ConditionLightly(m, ridge)), answers(general); !floats.EqualApprox(got, want, 1e-12) {
+	if got, want := answers(s.ConditionLightly(s.ConditionLightly(nil, m, solver.Identity(1, 3)), m, ridge)), answers(general); !floats.EqualApprox(got, want, 1e-12) {
 		t.Errorf("got %v, want %v", got, want)
 	}
 	x[1] = 1e-7
-	if (&exact{data: d}).ConditionLightly(m, solver.Identity(1, 0)) != nil {
+	if (&exact{data: d}).ConditionLightly(nil, m, solver.Identity(1, 0)) != nil {
 		t.Error("rows that are all but singular are taken lightly")
 	}
 }

@@ -1,10 +1,8 @@
 package importance
 
 import (
-	"cmp"
 	"math"
 	"slices"
-	"sync"
 
 	"gonum.org/v1/gonum/floats"
 
@@ -23,55 +21,75 @@ const (
 // herd picks draws one at a time, each to bring the picks' mean embedding nearest to that of the weighted
 // draws. The kernel has a quartic part, which matches moments and so the tails, and a Gaussian part, which
 // matches the shape. The picks' weights then bring it nearer still.
-func herd(draws []draw, weights []float64, count int) (points []Point) {
-	order := arrays.Where(len(draws), func(i int) bool { return weights[i] > 0 })
-	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(weights[b], weights[a]) })
-	whole, n := moments(draws, weights), len(draws[0].x)
+func herd(room *arrays.Slab, draws []draw, weights []float64, count int) (points []Point) {
+	order := heaviestFirst(weights)
+	whole, n := moments(room, draws, weights), len(draws[0].x)
 	// Lighter draws still count in the target, though they are not picked.
 	candidates := min(len(order), pool)
-	z, masses := arrays.Zeros(n, len(order)), arrays.Gather(weights, order)
-	for j, column := range z {
+	z, masses := make([][]float64, n), arrays.GatherRowsInto(room.Take(len(order)), weights, order, 1)
+	for j := range z {
+		z[j] = room.Take(len(order))
 		spread := max(math.Sqrt(float64(n)*whole.Cov.At(j, j)), 1e-300)
 		for b, i := range order {
-			column[b] = (draws[i].x[j] - whole.Centre[j]) / spread
+			z[j][b] = (draws[i].x[j] - whole.Centre[j]) / spread
 		}
 	}
-	store := stores.Get().(*[][]float64)
-	defer stores.Put(store)
-	*store = arrays.ZeroedColumns(*store, candidates, len(order))
-	gram := *store
-	setKernelRows(gram, z)
-	target, picked := make([]float64, candidates), make([]float64, candidates)
-	for a, row := range gram {
+	gram := matrix{room.Take(candidates * len(order)), len(order)}
+	setKernelRows(gram, z, room.Take(len(order)))
+	target, picked := room.Take(candidates), room.Take(candidates)
+	for a := range candidates {
+		row := gram.row(a)
 		target[a], picked[a] = floats.Dot(masses, row), row[a]/2
 	}
 	points = make([]Point, 0, count)
-	gain := make([]float64, candidates)
+	gain := room.Take(candidates)
 	for t := 0; t < 2*count && len(points) < count; t++ {
 		best := floats.MaxIdx(floats.AddScaledTo(gain, target, -1/float64(t+1), picked))
-		floats.Add(picked, gram[best][:candidates])
+		floats.Add(picked, gram.row(best)[:candidates])
 		k := slices.IndexFunc(points, func(p Point) bool { return p.Index == best })
 		if k < 0 {
 			k, points = len(points), append(points, Point{Index: best})
 		}
 		points[k].Weight++
 	}
-	refine(points, gram, target)
+	refine(room, points, gram, target)
 	for k := range points {
 		points[k].Index = order[points[k].Index]
 	}
 	return points
 }
 
-// stores spares each of many small fits a Gram matrix of its own.
-var stores = sync.Pool{New: func() any { return new([][]float64) }}
+// heaviestFirst lists the draws that have a weight. Equal ones keep their order.
+func heaviestFirst(weights []float64) []int {
+	order := make([]int, 0, len(weights))
+	for i, w := range weights {
+		if !(w > 0) {
+			continue
+		}
+		k := len(order)
+		for order = append(order, i); k > 0 && weights[order[k-1]] < w; k-- {
+			order[k] = order[k-1]
+		}
+		order[k] = i
+	}
+	return order
+}
 
-// setKernelRows turns zeros into the kernel between each of the first points and all. z has a column for each coordinate.
-func setKernelRows(gram, z [][]float64) {
-	products := make([]float64, len(z[0]))
-	for a, row := range gram {
+// matrix is row-major.
+type matrix struct {
+	values []float64
+	cols   int
+}
+
+func (m matrix) row(i int) []float64 { return m.values[i*m.cols:][:m.cols] }
+
+// setKernelRows turns zeros into the kernel between each of the first points and all. z has a column for each coordinate,
+// and products is scratch.
+func setKernelRows(gram matrix, z [][]float64, products []float64) {
+	for a := range len(gram.values) / gram.cols {
+		row := gram.row(a)
 		for b := range a {
-			row[b] = gram[b][a]
+			row[b] = gram.values[b*gram.cols+a]
 		}
 		row, products := row[a:], products[a:]
 		clear(products)
@@ -92,13 +110,13 @@ func setKernelRows(gram, z [][]float64) {
 
 // refine moves the weights towards the solution of gram·w = target by multiplicative steps, which keep them
 // positive since the kernel is, and makes them sum to one.
-func refine(points []Point, gram [][]float64, target []float64) {
+func refine(room *arrays.Slab, points []Point, gram matrix, target []float64) {
 	n := len(points)
-	among, starts, weights, embedded := make([]float64, n*padded(n)), make([]int, n), make([]float64, n), make([]float64, padded(n))
+	among, starts, weights, embedded := room.Take(n*padded(n)), make([]int, n), room.Take(n), room.Take(padded(n))
 	for k, p := range points {
 		starts[k], weights[k] = k*padded(n), p.Weight
 		for j, other := range points {
-			among[starts[k]+j] = -gram[p.Index][other.Index]
+			among[starts[k]+j] = -gram.row(p.Index)[other.Index]
 		}
 	}
 	for range refinements {

@@ -6,6 +6,7 @@ package importance
 import (
 	"math"
 	"slices"
+	"sync"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
@@ -43,19 +44,34 @@ type draw struct {
 	proposal float64
 }
 
+// memory spares each of many small fits its own. Its numbers are zeros between calls.
+type memory struct {
+	draws   []draw
+	numbers arrays.Slab
+}
+
+var memories = sync.Pool{New: func() any { return new(memory) }}
+
+// pooledNumbers hold the work on about a hundred draws, beyond which allocation no longer shows.
+const pooledNumbers = 1 << 14
+
 // Sample asks for the log density about this many times, and returns at most count of its arguments, whose
 // weights sum to one. The density is -Inf where it does not exist; if it is everywhere, there are no points.
 func Sample(logDensity func(x []float64) (float64, error), modes []Mode, evaluations, count int) ([]Point, error) {
-	draws := make([]draw, 0, evaluations+2*rounds*len(modes))
-	var proposals []*proposal
+	m := memories.Get().(*memory)
+	defer memories.Put(m)
+	m.draws, m.numbers = arrays.Resized(m.draws, evaluations+2*rounds*len(modes)), arrays.Resized(m.numbers, pooledNumbers)
+	room := m.numbers
+	defer func() { clear(m.numbers[:pooledNumbers-len(room)]) }()
+	draws, proposals := m.draws[:0], make([]*proposal, 0, rounds)
 	var weights []float64
 	n := len(modes[0].Centre)
-	sequence, points, scratch := newSequence(n), make(arrays.Slab, n*cap(draws)), make([]float64, n*cap(draws))
+	sequence, points, scratch := newSequence(n), make(arrays.Slab, n*len(m.draws)), room.Take(n*len(m.draws))
 	for range rounds {
 		for k, mode := range modes {
-			mode, share := adapted(mode, k, draws, weights, len(modes))
+			mode, share := adapted(&room, mode, k, draws, weights, len(modes))
 			pairs := max(1, int(share*float64(evaluations)/(2*rounds)+0.5))
-			next := newProposal(mode, pairs)
+			next := newProposal(&room, mode, pairs)
 			if next == nil {
 				continue
 			}
@@ -78,24 +94,27 @@ func Sample(logDensity func(x []float64) (float64, error), modes []Mode, evaluat
 				p.addDensity(draws[old:], scratch)
 			}
 		}
-		weights = weigh(draws, float64(count)/2)
+		weights = weigh(&room, draws, float64(count)/2)
 	}
 	if weights == nil {
 		return nil, nil
 	}
-	return herd(draws, weights, count), nil
+	return herd(&room, draws, weights, count), nil
 }
 
 // weigh returns weights that sum to one, or nil if all would be zero. It flattens them until they
 // count for the given number of draws, since one lucky draw is no picture of the spread.
-func weigh(draws []draw, least float64) []float64 {
-	logs := arrays.Map(draws, func(d draw) float64 { return d.logDensity - math.Log(d.proposal) })
+func weigh(room *arrays.Slab, draws []draw, least float64) []float64 {
+	logs := room.Take(len(draws))
+	for i, d := range draws {
+		logs[i] = d.logDensity - math.Log(d.proposal)
+	}
 	if !slices.ContainsFunc(logs, arith.Finite) {
 		return nil
 	}
 	floats.AddConst(-floats.Max(logs), logs)
 	const flattening, flattest = 0.8, 0.1
-	weights := make([]float64, len(logs))
+	weights := room.Take(len(logs))
 	for power := 1.0; ; power *= flattening {
 		simd.Exp(weights, floats.ScaleTo(weights, power, logs))
 		if floats.Scale(1/floats.Sum(weights), weights); 1/floats.Dot(weights, weights) >= least || power < flattest {
@@ -106,10 +125,10 @@ func weigh(draws []draw, least float64) []float64 {
 
 // adapted moves a mode's approximation towards the moments of its weighted draws, the further the more of
 // them count. It also returns the mode's share of the next round.
-func adapted(mode Mode, k int, draws []draw, weights []float64, modes int) (Mode, float64) {
-	own := slices.Clone(weights)
-	for i := range own {
-		own[i] *= float64(arith.Bit(draws[i].mode == k))
+func adapted(room *arrays.Slab, mode Mode, k int, draws []draw, weights []float64, modes int) (Mode, float64) {
+	own := room.Take(len(weights))
+	for i, w := range weights {
+		own[i] = w * float64(arith.Bit(draws[i].mode == k))
 	}
 	mass := floats.Sum(own)
 	share := 1 / float64(modes)
@@ -120,7 +139,7 @@ func adapted(mode Mode, k int, draws []draw, weights []float64, modes int) (Mode
 		return mode, share
 	}
 	floats.Scale(1/mass, own)
-	seen, effective := moments(draws, own), 1/floats.Dot(own, own)
+	seen, effective := moments(room, draws, own), 1/floats.Dot(own, own)
 	trust := effective / (effective + float64(len(mode.Centre)+2))
 	floats.Scale(trust, seen.Centre)
 	floats.AddScaled(seen.Centre, 1-trust, mode.Centre)
@@ -133,9 +152,9 @@ func adapted(mode Mode, k int, draws []draw, weights []float64, modes int) (Mode
 }
 
 // moments takes weights that sum to one.
-func moments(draws []draw, weights []float64) Mode {
+func moments(room *arrays.Slab, draws []draw, weights []float64) Mode {
 	n := len(draws[0].x)
-	centre, cov := make([]float64, n), make([]float64, n*n)
+	centre, cov := room.Take(n), room.Take(n*n)
 	for i, w := range weights {
 		for j, v := range draws[i].x {
 			centre[j] += w * v

@@ -23,9 +23,8 @@ type proposal struct {
 }
 
 // newProposal returns nil if the covariance is not positive definite.
-func newProposal(mode Mode, count int) *proposal {
+func newProposal(room *arrays.Slab, mode Mode, count int) *proposal {
 	n := len(mode.Centre)
-	room := make(arrays.Slab, n*(n+1))
 	p := &proposal{centre: mode.Centre, root: room.Take(n * n), height: float64(count), scale: logisticScale(n), z: room.Take(n)}
 	for i := range n {
 		row := p.row(i)

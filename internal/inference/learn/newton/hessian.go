@@ -67,7 +67,10 @@ func Positive(h []float64, vars []Variable, floor float64) []float64 {
 // Eigen returns the eigenvalues and eigenvectors of a Hessian measured in Steps.
 func Eigen(h []float64, vars []Variable) ([]float64, *mat.Dense) {
 	n := len(vars)
-	const workPerRow = 34 // what LAPACK asks for, to work in blocks
+	workPerRow := 34 // what LAPACK asks for, to work in blocks, which it does only on more rows than that
+	if n < 32 {
+		workPerRow = 3
+	}
 	room := make(arrays.Slab, n*(n+1+workPerRow))
 	scaled, values := room.Take(n*n), room.Take(n)
 	for i, u := range vars {

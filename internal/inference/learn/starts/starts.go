@@ -27,8 +27,8 @@ type Start struct {
 
 // design describes a start by numbers that mean the same for any data.
 type design struct {
-	// reach places each factor's lengths between the spacing (0) and the span (1), in logs.
-	reach map[factor]float64
+	// reach places the lengths of each of the factors between the spacing (0) and the span (1), in logs.
+	reach []float64
 	// roughness is the power of its length to which a summand's variance is proportional.
 	roughness float64
 	// noise is the share of the variance that is white.
@@ -65,13 +65,13 @@ func (s Scales) Complexity() int {
 // Groups returns starts in groups that should lead to different optima, so that the best of each
 // is worth a descent. What the user started stays as it is.
 func (s Scales) Groups(seed uint64) (groups [][]Start) {
-	peaks := s.peaks()
-	all := s.designs(len(peaks) > 0, seed)
+	peaks, factors := s.peaks(), s.factors()
+	all := s.designs(factors, len(peaks) > 0, seed)
 	if len(peaks) == 0 && len(s.Kernel.Params()) > 0 && !slices.ContainsFunc(s.Kernel.Params(), isOpen) {
 		all = all[:1] // the others differ only in their noise
 	}
 	for _, designs := range all {
-		groups = append(groups, arrays.Map(designs, func(r design) Start { return Start{s.theta(r, peaks), r.noise} }))
+		groups = append(groups, arrays.Map(designs, func(r design) Start { return Start{s.theta(r, factors, peaks), r.noise} }))
 	}
 	return groups
 }
@@ -81,19 +81,15 @@ func isOpen(p kernel.Param) bool {
 	return !p.Started && (p.Role == kernel.Variance || p.Role == kernel.Length || p.Role == kernel.Period)
 }
 
-func (s Scales) designs(periodic bool, seed uint64) [][]design {
-	factors := s.factors()
+func (s Scales) designs(factors []factor, periodic bool, seed uint64) [][]design {
 	if (s.Complexity() > 1 || len(factors) > s.Data.Q) && (periodic || !s.apartByLabels(factors)) {
 		return s.randomDesigns(factors, periodic, seed)
 	}
-	var groups [][]design
+	groups := make([][]design, 0, len(plainReaches))
 	for _, reaches := range plainReaches {
-		var group []design
+		group := make([]design, 0, len(reaches)*len(plainNoise))
 		for _, reach := range reaches {
-			all := map[factor]float64{}
-			for _, f := range factors {
-				all[f] = reach
-			}
+			all := slices.Repeat([]float64{reach}, len(factors))
 			for _, share := range plainNoise {
 				group = append(group, design{reach: all, noise: share})
 			}
@@ -123,9 +119,9 @@ func (s Scales) randomDesigns(factors []factor, periodic bool, seed uint64) [][]
 	for i := range groups {
 		order := rng.Perm(len(factors))
 		for range leastDraws + drawsEach*s.Complexity() {
-			r := design{map[factor]float64{}, maxRoughness * rng.Float64(), mostNoise * math.Pow(noiseRange, rng.Float64()), i % peakCount}
-			for j, f := range factors {
-				r.reach[f] = maxReach * (float64(order[j]) + rng.Float64()) / float64(len(factors))
+			r := design{make([]float64, len(factors)), maxRoughness * rng.Float64(), mostNoise * math.Pow(noiseRange, rng.Float64()), i % peakCount}
+			for j := range factors {
+				r.reach[j] = maxReach * (float64(order[j]) + rng.Float64()) / float64(len(factors))
 			}
 			groups[i] = append(groups[i], r)
 		}
@@ -134,17 +130,17 @@ func (s Scales) randomDesigns(factors []factor, periodic bool, seed uint64) [][]
 }
 
 // theta returns the θ of a design.
-func (s Scales) theta(r design, peaks map[int][]peak) []float64 {
+func (s Scales) theta(r design, factors []factor, peaks map[int][]peak) []float64 {
 	theta := s.Kernel.Theta()
 	// shortfall is, by summand, the log of its shortest length over the longest that could be.
-	shortfall, periods := map[int]float64{}, map[int]int{}
+	shortfall, periods := make([]float64, len(s.Kernel.Summands())), map[int]int{}
 	for i, p := range s.Kernel.Params() {
-		reach, chosen := r.reach[factor{p.Summand, p.Factor}]
 		switch {
-		case p.Role == kernel.Length && !p.Started && chosen && p.Span > 0:
-			_, longest := s.lengthRange(p)
+		case p.Role == kernel.Length && !p.Started && p.Span > 0:
+			shortest, longest := s.lengthRange(p)
+			reach := r.reach[slices.Index(factors, factor{p.Summand, p.Factor})]
 			lower, upper := plausible(p)
-			theta[i] = min(max(s.Length(p, reach), lower), upper)
+			theta[i] = min(max(between(shortest, longest, reach), lower), upper)
 			shortfall[p.Summand] = min(shortfall[p.Summand], theta[i]-longest)
 		case len(peaks[i]) > 0:
 			choices, group := peaks[i], p.Input*s.Data.Q+p.Output
@@ -168,18 +164,19 @@ func (s Scales) theta(r design, peaks map[int][]peak) []float64 {
 // and the longest, at 1.
 func (s Scales) Length(p kernel.Param, reach float64) float64 {
 	shortest, longest := s.lengthRange(p)
-	return shortest + reach*(longest-shortest)
+	return between(shortest, longest, reach)
 }
+
+func between(low, high, share float64) float64 { return low + share*(high-low) }
 
 // lengthRange allows for distances between rows growing as the root of the number of inputs.
 func (s Scales) lengthRange(p kernel.Param) (shortest, longest float64) {
 	inputs := float64(s.dimension(p))
 	longest = math.Log(p.Span * math.Sqrt(inputs) / 2)
-	shortest = math.Log(max(p.Spacing, p.Span*math.Pow(float64(s.Data.Rows()), -1/inputs)/2))
-	if inputs == 1 && p.Spacing > 0 {
-		shortest = math.Log(p.Spacing)
+	if shortest = p.Spacing; inputs != 1 || !(p.Spacing > 0) {
+		shortest = max(p.Spacing, p.Span*math.Pow(float64(s.Data.Rows()), -1/inputs)/2)
 	}
-	return min(shortest, longest-1), longest
+	return min(math.Log(shortest), longest-1), longest
 }
 
 // dimension is the number of inputs of the factor that a length belongs to.
