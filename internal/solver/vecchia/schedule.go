@@ -115,6 +115,18 @@ func (e *engine) schedule(ctx context.Context, o *ordering, m *kernel.Model, lev
 	return append(sizes, last), nil
 }
 
+// placeAmong returns which of the schedule's stages a level takes. Stages without inducing points leave a smooth f's
+// lengths far too short, so if they prove to be needed only now, a cheap stage with them comes before the last.
+func (e *engine) placeAmong(sizes []stageSize, level int) int {
+	last := len(sizes) - 1
+	if sizes[last].inducing == 0 {
+		e.lastPlain.Store(&level)
+	} else if plain := e.lastPlain.Load(); plain != nil && *plain == level-1 && last > 0 {
+		last--
+	}
+	return min(level, last)
+}
+
 // learningInducing is the default number of inducing points for a stage. Before any parameter is
 // known, it can go only by the look of the data.
 func (e *engine) learningInducing(ctx context.Context, o *ordering, m *kernel.Model, level int) (int, error) {

@@ -26,7 +26,7 @@ func (e *engine) Stage(ctx context.Context, level int, m *kernel.Model) (solver.
 	if err != nil {
 		return solver.Stage{}, err
 	}
-	if level = min(level, len(sizes)-1); level == len(sizes)-1 {
+	if level = e.placeAmong(sizes, level); level == len(sizes)-1 {
 		if o, err = e.order(ctx, m, 0, finalFrame); err != nil {
 			return solver.Stage{}, err
 		}

@@ -87,3 +87,22 @@ func TestPoolsLearnWhatAllRowsWould(t *testing.T) {
 	onRows := must(p.lastStage(t, Method, solver.Options{Inducing: -1}).Evidence(t.Context(), p.model, uneven, nil))
 	agree(t, "the evidence under a variance for each row", []float64{must(stage.Evidence(t.Context(), p.model, uneven, nil))}, []float64{onRows}, 1e-12)
 }
+
+func TestACheapStageComesFirstWhereInducingPointsAreNeededLate(t *testing.T) {
+	plain, smooth := []stageSize{{}, {}, {}, {}}, []stageSize{{inducing: 32}, {inducing: 64}, {inducing: 256}}
+	for name, c := range map[string]struct {
+		schedules [][]stageSize
+		want      []int
+	}{
+		"late":   {[][]stageSize{plain, plain, smooth, smooth}, []int{0, 1, 1, 2}},
+		"always": {[][]stageSize{smooth, smooth, smooth}, []int{0, 1, 2}},
+		"never":  {[][]stageSize{plain, plain, plain, plain}, []int{0, 1, 2, 3}},
+	} {
+		var e engine
+		for level, sizes := range c.schedules {
+			if got := e.placeAmong(sizes, level); got != c.want[level] {
+				t.Errorf("needed %s: level %d takes stage %d, want %d", name, level, got, c.want[level])
+			}
+		}
+	}
+}

@@ -46,7 +46,8 @@ type engine struct {
 	exactly    Patches // or nil
 	// typicalNoise comes from the latest evidence. It tells which schedule the next stage is on.
 	typicalNoise atomic.Pointer[solver.Noise]
-	evenNoise    atomic.Bool // whether all rows had the same
+	evenNoise    atomic.Bool         // whether all rows had the same
+	lastPlain    atomic.Pointer[int] // the level of the latest stage without inducing points
 }
 
 func newEngine(d *solver.Data, o solver.Options) *engine {
