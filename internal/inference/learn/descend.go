@@ -65,6 +65,9 @@ func (l *learner) descend(o *optimum, stage solver.Stage, d descent) error {
 			return value + l.proximalPenalty(o, theta, grad, 1), err
 		}
 	}
+	if l.Thrifty && len(vars) > manyParameters && l.coupled(stage) > manyParameters {
+		d.Patience = valleyEvaluations
+	}
 	stop, limit := l.earlyStop(o, d.known), singularLimit
 	d.Stop = func(p *newton.Point) bool { return l.singular >= limit || stop(p) }
 	for {

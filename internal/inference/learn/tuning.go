@@ -11,6 +11,7 @@ const (
 	cheapTolerance, middleTolerance, dearTolerance = 1e-13, 1e-7, 2e-6
 	// Beyond manyParameters, each adds to a thrifty tolerance. The evidence is then a long valley with little to gain.
 	manyParameters, toleranceEach = 40, 0.004
+	valleyEvaluations             = 24   // must gain that between them, since each step along it is cut short
 	leastCells                    = 100  // fewer cells round no less
 	roughTolerance                = 0.02 // for a result that is only a start for another
 	sampleTolerance               = 0.1  // for each parameter, on half of the rows
@@ -137,8 +138,21 @@ const (
 )
 
 // The forecast. A descent takes descentEach evaluations for each of the first parameters, and descentEachMore for
-// all. Each has an overhead, and a step of stepCost times their cube.
-const descentEach, descentEachMore, evaluationOverhead, stepCost = 1, 0.25, 1e5, 8
+// all, with descentEachCoupled more among many coupled outputs. Each has an overhead, and a step of stepCost times their cube.
+const descentEach, descentEachMore, descentEachCoupled, evaluationOverhead, stepCost = 1, 0.25, 0.4, 1e5, 8
+
+// On a later stage it takes carriedDescent, and so many more for each parameter where the stage gives no information, and
+// in a sum, for up to mostValleys of them.
+const carriedDescent, uninformedEach, valleyEach, mostValleys = 3, 0.5, 1.5, 12
+
+// Learning has outlasted its forecast at overrunShare times that.
+const overrunShare = 1.5
 
 // refiningEvaluations of the last stage are what a refinement takes, with its earlier stages.
 const refiningEvaluations = 2.5
+
+// The rounds of weights or stand-ins take so many evaluations of the last stage, and so many passes.
+const roundsEvaluations, robustPasses, standinPasses = 8, 6, 10
+
+// Learning separably takes so many evaluations, and more for each parameter that it leaves to the optimiser.
+const separableEvaluations, separableEach = 15, 5

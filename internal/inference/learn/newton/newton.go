@@ -39,6 +39,8 @@ type Settings struct {
 	// Tolerance is the expected further gain that is not worth a step.
 	Tolerance   float64
 	Evaluations int
+	// Patience, if positive, is a number of evaluations that must gain the tolerance between them.
+	Patience int
 	// TryBounds lets a variable that is levelling off go straight to its bound.
 	TryBounds bool
 	// Informed, if not nil, is the function that may also overwrite an estimate of the curvature at x. That takes the
@@ -93,7 +95,13 @@ func Descend(f Func, vars []Variable, p *Point, s Settings) (Status, error) {
 	}
 	trusted, rejections := true, 0
 	var stagnant stagnation
+	var values []float64 // before each evaluation
 	for evaluations := 0; ; evaluations++ {
+		if s.Patience > 0 {
+			if values = append(values, p.Value); evaluations >= s.Patience && values[evaluations-s.Patience]-p.Value < s.Tolerance {
+				return Converged, nil
+			}
+		}
 		expected, confined := d.propose()
 		switch {
 		case expected <= 0, stagnant.after(expected):

@@ -6,6 +6,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/gpfit/gpfit/internal/base/arrays"
+	"github.com/gpfit/gpfit/internal/numeric/simd"
 )
 
 // quadratic minimises gᵀd + ½dᵀBd over a box that holds zero, by an active-set method.
@@ -23,7 +24,7 @@ func newQuadratic(n int) quadratic {
 		scratch: [2][]float64{s.Take(n), s.Take(n)}}
 }
 
-// dot is floats.Dot, to the bit. A call of its assembly would outweigh so few terms.
+// dot spares a few terms the call of any assembly, and gives many the widest vectors.
 func dot(x, y []float64) float64 {
 	switch len(x) {
 	case 0:
@@ -34,6 +35,9 @@ func dot(x, y []float64) float64 {
 		return x[0]*y[0] + x[1]*y[1]
 	case 3:
 		return x[0]*y[0] + x[1]*y[1] + x[2]*y[2]
+	}
+	if len(x) > manyVariables {
+		return simd.Dot(x, y)
 	}
 	return floats.Dot(x, y)
 }
