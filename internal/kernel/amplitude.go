@@ -118,7 +118,7 @@ func (b *leafBinder) bindCorrelations(a *syntax.Argument) {
 		for p := range o {
 			name, start := indexed(b.name+".correlation", b.outputs[p], b.outputs[o]), 0.0
 			if amp.pairs = append(amp.pairs, name); t != nil {
-				start = math.Asinh(t[p*q+o] / t[o*q+o])
+				start = correlationTheta(t, q, o, p)
 			}
 			if !a.Fixed() {
 				param := Param{Name: name, Role: Correlation, Input: -1, Output: -1, Lower: -maxCorrelation, Upper: maxCorrelation, Started: t != nil}
@@ -126,6 +126,30 @@ func (b *leafBinder) bindCorrelations(a *syntax.Argument) {
 			}
 		}
 	}
+}
+
+// correlationTheta is the element of θ for output o against an earlier one, where B = TᵀT.
+func correlationTheta(t []float64, q, o, p int) float64 { return math.Asinh(t[p*q+o] / t[o*q+o]) }
+
+// ThetaWithB returns θ with another B for the first summand, which must learn it in full. A singular B gets the
+// little variance on its diagonal that brings it within the bounds.
+func (m *Model) ThetaWithB(b []float64) []float64 {
+	c, theta := m.summands[0], m.Theta()
+	a, q := c.amplitude, c.amplitude.q
+	b = floats.ScaleTo(make([]float64, len(b)), 1/c.weight, b)
+	for o, v := range a.variance {
+		own := &b[o*(q+1)]
+		*own = max(*own*(1+math.Pow(math.Sinh(maxCorrelation), -2)), math.Exp(m.params[v.index].Lower))
+		theta[v.index] = math.Log(*own)
+	}
+	t, pairs := cholesky(b, q, startPivot), a.correlation
+	for o := range q {
+		for p, pair := range pairs[:o] {
+			theta[pair.index] = correlationTheta(t, q, o, p)
+		}
+		pairs = pairs[o:]
+	}
+	return theta
 }
 
 // diagonal reports whether B is diagonal at every θ.
