@@ -13,7 +13,7 @@ import (
 
 const (
 	// A core does about this many of a solver's operations a second, and more than mostUsefulCores add little.
-	operationsPerSecond, mostUsefulCores = 4e10, 8
+	operationsPerSecond, mostUsefulCores = 5e10, 8
 	// longFit is the seconds from which a user would wonder whether to wait.
 	longFit = 10
 )
@@ -25,8 +25,8 @@ func forewarning(ctx context.Context, opts *Options) context.Context {
 	if opts.Forewarn = nil; warn == nil {
 		return ctx
 	}
-	return model.WithForecast(ctx, func(operations float64, advice notice.Notice) {
-		seconds := operations / operationsPerSecond / float64(min(runtime.GOMAXPROCS(0), mostUsefulCores))
+	return model.WithForecast(ctx, func(left model.Work, advice notice.Notice) {
+		seconds := (left.Serial + left.Shared/float64(min(runtime.GOMAXPROCS(0), mostUsefulCores))) / operationsPerSecond
 		if seconds >= least {
 			least = 2 * seconds
 			warn(warningsOf(message.New("long-fit", "this fit will take roughly %s; %s", roughly(seconds), advice))[0])

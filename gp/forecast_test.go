@@ -5,40 +5,87 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"math/rand/v2"
+	"runtime"
 	"strings"
 	"testing"
 
+	"github.com/gpfit/gpfit/covariance"
 	"github.com/gpfit/gpfit/gp"
 	"github.com/gpfit/gpfit/table"
 )
 
-func TestALongFitSaysSoBeforeItsWork(t *testing.T) {
-	waves := func(outputs int) gp.Observations {
-		obs := gp.Observations{Table: table.Table{{Name: "x"}}, Columns: gp.Columns{X: []string{"x"}}}
-		for j := range outputs {
-			obs.Columns.Y = append(obs.Columns.Y, fmt.Sprint("y", j))
-			obs.Table = append(obs.Table, table.Column{Name: obs.Columns.Y[j]})
-		}
-		for i := range 100 {
-			for j := range obs.Table {
-				value := math.Sin(float64(i)/10+float64(j)) + 0.1*math.Sin(float64(i*i*j))
-				if j == 0 {
-					value = float64(i)
-				}
-				obs.Table[j].Floats = append(obs.Table[j].Floats, value)
-			}
-		}
-		return obs
-	}
+// forewarnings returns those of a fit on two cores, which the first of them stops.
+func forewarnings(t *testing.T, obs gp.Observations, opts gp.Options) (heard []gp.Warning) {
+	t.Helper()
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(2))
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
-	var heard []gp.Warning
-	opts := gp.Options{Forewarn: func(w gp.Warning) { heard = append(heard, w); cancel() }}
-	if _, err := gp.Fit(ctx, waves(1), opts); err != nil || heard != nil {
-		t.Fatalf("one output: %v, with warnings %v", err, heard)
+	opts.Forewarn = func(w gp.Warning) { heard = append(heard, w); cancel() }
+	if _, err := gp.Fit(ctx, obs, opts); err != nil && !errors.Is(err, context.Canceled) {
+		t.Fatal(err)
 	}
-	_, err := gp.Fit(ctx, waves(50), opts)
-	if !errors.Is(err, context.Canceled) || len(heard) != 1 || heard[0].Code != "long-fit" || !strings.Contains(heard[0].Text, "Outputs") {
-		t.Errorf("50 outputs: %v, with warnings %v", err, heard)
+	return heard
+}
+
+// noisyWaves has outputs that depend on all of some uniform inputs.
+func noisyWaves(rows, inputs, outputs int) (obs gp.Observations) {
+	rng, phases := rand.New(rand.NewPCG(1, 2)), make([]float64, rows)
+	for j := range inputs + outputs {
+		column := table.Column{Name: fmt.Sprint("c", j), Floats: make([]float64, rows)}
+		for i := range rows {
+			if column.Floats[i] = rng.Float64(); j < inputs {
+				phases[i] += 2 * column.Floats[i]
+			} else {
+				column.Floats[i] = math.Sin(phases[i]+float64(j)) + 0.1*rng.NormFloat64()
+			}
+		}
+		if obs.Table = append(obs.Table, column); j < inputs {
+			obs.Columns.X = append(obs.Columns.X, column.Name)
+		} else {
+			obs.Columns.Y = append(obs.Columns.Y, column.Name)
+		}
+	}
+	return obs
+}
+
+func TestALongFitSaysSoBeforeItsWork(t *testing.T) {
+	gapped := noisyWaves(100, 1, 50)
+	gapped.Table[1].Floats[0] = math.NaN()
+	for advice, c := range map[string]struct {
+		obs  gp.Observations
+		opts gp.Options
+	}{
+		"Outputs": {obs: gapped},
+		"Solver":  {noisyWaves(12000, 2, 1), gp.Options{Solver: "dense"}},
+		"Robust":  {noisyWaves(12000, 6, 1), gp.Options{Robust: true}},
+	} {
+		if heard := forewarnings(t, c.obs, c.opts); len(heard) != 1 || heard[0].Code != "long-fit" || !strings.Contains(heard[0].Text, advice) {
+			t.Errorf("want advice on %s, and heard %v", advice, heard)
+		}
+	}
+}
+
+func TestAShortFitSaysNothing(t *testing.T) {
+	if testing.Short() {
+		t.Skip("takes a second")
+	}
+	seasons := noisyWaves(16000, 1, 1)
+	for i := range seasons.Table[0].Floats {
+		seasons.Table[0].Floats[i] = float64(i)
+		seasons.Table[1].Floats[i] = math.Sin(2*math.Pi*float64(i)/24) + 0.1*math.Sin(float64(i*i))
+	}
+	for name, c := range map[string]struct {
+		obs  gp.Observations
+		opts gp.Options
+	}{
+		"one output":   {obs: noisyWaves(100, 1, 1)},
+		"many outputs": {obs: noisyWaves(40, 2, 30)},
+		// Only once its length is known can columns take this kernel from the dense solver.
+		"a season": {seasons, gp.Options{Kernel: covariance.MustParse("periodic(period=24, length=1) * rbf(length~[1e4:1e6])")}},
+	} {
+		if heard := forewarnings(t, c.obs, c.opts); heard != nil {
+			t.Errorf("%s: %v", name, heard)
+		}
 	}
 }

@@ -17,10 +17,11 @@ func (g *Groups) standingFor(ctx context.Context, groups float64, rows int) cont
 	if all == nil || groups == 0 {
 		return model.WithForecast(ctx, nil)
 	}
-	return model.WithForecast(ctx, func(operations float64, advice notice.Notice) {
-		if operations += groupOperations; g.opts.Parameters != Best && rows*len(g.columns.Y) < model.MixtureCells {
+	return model.WithForecast(ctx, func(left model.Work, advice notice.Notice) {
+		operations := left.Serial + left.Shared + groupOperations
+		if g.opts.Parameters != Best && rows*len(g.columns.Y) < model.MixtureCells {
 			operations, advice = averagingFactor*operations, message.New("", "{Options.Parameters=best} takes half as long, but gives bands that are too narrow on few rows")
 		}
-		all(groups*operations, advice)
+		all(model.Work{Shared: groups * operations}, advice)
 	})
 }

@@ -148,6 +148,7 @@ func (p *problem) condition(ctx context.Context, solvers *auto.Chooser, m *kerne
 		f.post, err = inference.Restore(ctx, gaussian, *saved)
 	} else {
 		f.post, err = inference.Condition(ctx, solvers, gaussian, found.RelativeJitter, func(solver string) {
+			p.foreseeFinal(ctx, solvers, auto.Named(solver), m, gaussian.Noise, 0)
 			if p.spec.Progress != nil {
 				p.spec.Progress("solving ("+solver+")", 0)
 			}

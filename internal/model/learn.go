@@ -71,7 +71,10 @@ func (p *problem) learn(ctx context.Context, solvers *auto.Chooser, earlier *Lea
 		return nil, nil, err
 	}
 	p.rows.Weight = result.Weight
-	p.foreseeFinal(ctx, solvers, result, shape)
+	if !result.Average.Mixed && result.Average.Members != nil {
+		// What the members cost depends on the solver that finishes. Conditioning reports any fault.
+		_ = solvers.Judge(ctx, result.Kernel, result.Noise.(*noise.Model).For(p.rows))
+	}
 	cramped := result.Average.Cramped || spec.Averaged && task.Members == 0 && result.Evaluations > 0
 	if final, err := solvers.Choose(result.Kernel, shape, auto.Final); err == nil && !result.Average.Mixed && result.Average.Members != nil {
 		operations, _ := solvers.Cost(final, result.Kernel, shape, auto.Final) // it was just chosen

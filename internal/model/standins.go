@@ -230,6 +230,7 @@ func (p *problem) settleStandins(solvers *auto.Chooser, m *kernel.Model, found *
 		if err != nil {
 			return nil, err
 		}
+		p.foreseeFinal(s.ctx, solvers, method, m, ridge, finalPasses)
 		return solvers.Solver(method, m, shape), nil
 	}), settings)
 	if err != nil {

@@ -46,9 +46,8 @@ type Problem struct {
 	// Flat lists the outputs with nothing to explain. Their parameters have no posterior, only a bound to run to.
 	Flat []int
 	Seed uint64
-	// Foresee, unless it is nil, is told before learning m, and before any Refinement, about how many operations
-	// that will take, besides so many evaluations of the solver's last stage.
-	Foresee func(m *kernel.Model, operations, lastEvaluations float64)
+	// Foresee, unless it is nil, is told what is left before each stage, and the best kernel so far.
+	Foresee func(*kernel.Model, Outlook)
 	// Progress may be nil. fraction is an estimate for the whole of learning.
 	Progress func(stage string, fraction float64)
 }

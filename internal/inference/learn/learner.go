@@ -41,6 +41,7 @@ type learner struct {
 	failed      []float64 // θ at the latest of them
 	evaluations int
 	operations  float64
+	foreseen    float64   // the operations by the end of the stage, as last forecast
 	hessian     []float64 // of the loss at the best optimum, once that has been measured
 	gradient    solver.Gradient
 	unwanted    []float64 // a gradient that nobody reads
@@ -117,6 +118,7 @@ func (l *learner) loss(stage solver.Stage) newton.Func {
 		}
 		l.evaluations, l.operations = l.evaluations+1, l.operations+stage.Cost
 		l.progress.tick()
+		l.overrun(stage, theta)
 		value, err := l.evaluate(stage, theta, grad)
 		if errors.Is(err, solver.ErrSingular) || err == nil && !finite(value+floats.Sum(grad)) {
 			l.singular, l.failed = l.singular+1, slices.Clone(theta)

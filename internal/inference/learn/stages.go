@@ -21,7 +21,10 @@ func (l *learner) learn() (*optimum, error) {
 	}
 	var found []*optimum
 	groups := l.startGroups()
-	if l.foresee(stage, len(groups)); l.Warm && stage.Last {
+	if objective := l.separable(stage, len(groups)); objective != nil {
+		return l.learnSeparably(objective, groups)
+	}
+	if l.foreseeFirst(stage, len(groups)); l.Warm && stage.Last {
 		found = []*optimum{startingAt(l.start)}
 		found[0].stage = stage
 	} else {
@@ -30,6 +33,7 @@ func (l *learner) learn() (*optimum, error) {
 	level := 1
 	for ; err == nil && !stage.Last; level++ {
 		if stage, err = l.solver.Stage(l.ctx, level, l.kernelAt(found[0].X)); err == nil {
+			l.foreseeStage(stage, found[0])
 			found, err = l.advance(found, stage)
 		}
 	}
@@ -290,8 +294,8 @@ func (l *learner) refine(best *optimum) error {
 	if errors.Is(err, solver.ErrSingular) {
 		return nil
 	}
-	if len(stages) > 0 && l.Foresee != nil {
-		l.Foresee(m, refiningEvaluations*stages[len(stages)-1].Cost, 0)
+	if len(stages) > 0 {
+		l.foresee(m, l.outlook(stages[len(stages)-1], refiningEvaluations))
 	}
 	// Rivals keep their distance, which only the earlier stage has measured.
 	before := best.Value

@@ -72,9 +72,10 @@ func (l *learner) searchWithStandins() (best *optimum, err error) {
 	if err != nil {
 		return nil, err
 	}
-	rough := l.Rough
+	rough, groups := l.Rough, l.startGroups()
+	l.foreseeFirst(first, len(groups))
 	l.Rough = true
-	found, err := l.explore(first, l.startGroups())
+	found, err := l.explore(first, groups)
 	if l.Rough = rough; err != nil {
 		return nil, err
 	}
@@ -82,6 +83,7 @@ func (l *learner) searchWithStandins() (best *optimum, err error) {
 	if cheap {
 		err = l.alternate(pilot, cheap)
 	} else {
+		l.foreseeStage(first, pilot)
 		_, err = l.refresh(pilot.X, cheap)
 	}
 	if err != nil || cheap && rough {

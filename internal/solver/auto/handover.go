@@ -34,6 +34,9 @@ func (c *Chooser) Learner(m *kernel.Model, shape solver.Shape) (solver.Solver, e
 	return chosen, nil
 }
 
+// Learning is the method that is learning: the latest that Learner chose, or that went on from it in a Refinement.
+func (c *Chooser) Learning() solver.Method { return c.learner }
+
 func isShape(p kernel.Param) bool { return p.Role == kernel.Shape }
 
 func (h handover) Stage(ctx context.Context, level int, m *kernel.Model) (solver.Stage, error) {

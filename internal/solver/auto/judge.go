@@ -186,6 +186,7 @@ func (c *Chooser) stages(ctx context.Context, method solver.Method, m *kernel.Mo
 	if err := c.Admit(method, m, shape, Learning); err != nil {
 		return nil, err
 	}
+	c.learner = method
 	for level, last := 0, false; !last; level++ {
 		stage, err := c.Solver(method, m, shape).Stage(ctx, level, m)
 		if err != nil {

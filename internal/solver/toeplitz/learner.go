@@ -28,12 +28,16 @@ func Suits(d *solver.Data, m *kernel.Model, method solver.Method, operations flo
 		operations = affordable
 	}
 	// The cost with no gaps comes first, since it spares most problems a pass over the rows.
-	columns := 1 + len(d.H)/d.Q
-	if float64(d.Q)*cost(d.Rows(), 1, 0, columns) >= operations {
+	if float64(d.Q)*cost(d.Rows(), 1, 0, 1+len(d.H)/d.Q) >= operations {
 		return false
 	}
 	g := newGrid(d.Sites.X[0])
-	return g != nil && float64(d.Q)*cost(len(g.rows), 1, len(g.rows)-d.Rows(), columns) < operations
+	return g != nil && g.cost(d) < operations
+}
+
+// cost is that of the last stage, for all outputs.
+func (g *grid) cost(d *solver.Data) float64 {
+	return float64(d.Q) * cost(len(g.rows), 1, len(g.rows)-d.Rows(), 1+len(d.H)/d.Q)
 }
 
 // cost estimates an evidence and gradient on some segments with so many gaps in all, in a product's flops.
@@ -47,6 +51,13 @@ func cost(length, segments, gaps, columns int) float64 {
 func Method(base solver.Method) solver.Method {
 	m := base
 	m.Name, m.CostVaries, m.SharesFactor = "toeplitz and "+base.Name, false, false
+	m.Cost = func(d *solver.Data, model *kernel.Model, o solver.Options) (bytes, operations float64) {
+		bytes, operations = base.Cost(d, model, o)
+		if g := newGrid(d.Sites.X[0]); g != nil {
+			operations = g.cost(d)
+		}
+		return bytes, operations
+	}
 	m.New = func(d *solver.Data, o solver.Options) solver.Solver {
 		other := base.New(d, o)
 		if g := newGrid(d.Sites.X[0]); g != nil {
