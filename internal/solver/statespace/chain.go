@@ -4,8 +4,6 @@ import (
 	"context"
 
 	"github.com/gpfit/gpfit/internal/base/arith"
-	"github.com/gpfit/gpfit/internal/base/arrays"
-	"github.com/gpfit/gpfit/internal/base/parallel"
 	"github.com/gpfit/gpfit/internal/numeric/tall"
 	"github.com/gpfit/gpfit/internal/solver"
 	"github.com/gpfit/gpfit/internal/solver/statespace/lanes"
@@ -40,7 +38,7 @@ type chain struct {
 // A chainOptions says how to run a chain.
 type chainOptions struct {
 	start *filterState // nil for the prior
-	links bool         // whether links are wanted
+	links bool         // whether links are wanted; if not, the sweep may get longer blocks
 	// strict applies the floor on pivots. Rows that have passed it once are not held to it again,
 	// since another cut into blocks rounds differently.
 	strict bool
@@ -50,6 +48,9 @@ func (c *chain) run(ctx context.Context, s *sweep, how chainOptions) error {
 	s.uniforms[s.floor] = 0
 	if how.strict {
 		s.uniforms[s.floor] = solver.PivotFloor(min(len(s.data.Y), rowPivotTerms))
+	}
+	if !how.links {
+		s.length = max(s.length, untapedLength(s.series.n))
 	}
 	if err := c.summarize(ctx, s); err != nil {
 		return err
@@ -70,83 +71,6 @@ func (c *chain) run(ctx context.Context, s *sweep, how chainOptions) error {
 		c.linkBackward(&w.scratch)
 	}
 	return nil
-}
-
-func (c *chain) summarize(ctx context.Context, s *sweep) error {
-	c.summaries = arrays.Resized(c.summaries, s.groups()*s.summarySlots)
-	together := 1 + arith.Bit(s.groups() >= pairedGroups)
-	return parallel.Chunks(ctx, s.groups(), together, func(_, lo, hi int) error {
-		var own [2]*worker
-		for k := range hi - lo {
-			own[k] = workers.Get().(*worker)
-		}
-		err := s.summarize(ctx, own[:hi-lo], lo)
-		for k, w := range own[:hi-lo] {
-			copy(c.summaries[(lo+k)*s.summarySlots:], w.State[:s.summarySlots])
-			workers.Put(w)
-		}
-		return err
-	})
-}
-
-// summarize leaves the summaries of one group, or of two from the first on, in the workers' states. The settled program
-// takes over once the filter has forgotten its start, for as long as every block has rows.
-func (s *sweep) summarize(ctx context.Context, own []*worker, first int) error {
-	var steps, common, done [2]int
-	for k, w := range own {
-		g := s.group(first + k)
-		steps[k], common[k] = s.load(w, s.summary(), g), s.steps(g, g.count-1)
-		for i := range s.form.d {
-			for lane := range lanes.Width {
-				w.State[s.Φ.slot(0, i, i)][lane] = 1
-			}
-		}
-	}
-	// advance runs the chosen workers' programs up to some steps.
-	advance := func(chosen [2]bool, to [2]int) (err error) {
-		if chosen[0] && chosen[1] {
-			err, done = lanes.ResumeTwo(ctx, [2]*lanes.Machine{&own[0].Machine, &own[1].Machine}, done, to), to
-		} else if k := arith.Bit(chosen[1]); chosen[k] {
-			err, done[k] = own[k].Resume(ctx, done[k], to[k]), to[k]
-		}
-		return err
-	}
-	var settling, remembering [2]bool
-	for again := true; again; again = remembering[0] || remembering[1] {
-		if err := advance(remembering, [2]int{done[0] + forgettingSteps, done[1] + forgettingSteps}); err != nil {
-			return err
-		}
-		for k, w := range own {
-			settling[k] = done[k]+forgettingSteps < common[k]
-			remembering[k] = settling[k] && !s.forgotten(w, w.group)
-		}
-	}
-	switchTo := func(p func() *lanes.Program) {
-		for k, w := range own {
-			if settling[k] {
-				w.Switch(p(), s.uniforms, steps[k])
-			}
-		}
-	}
-	switchTo(s.settled)
-	if err := advance(settling, common); err != nil {
-		return err
-	}
-	switchTo(s.summary)
-	return advance([2]bool{true, len(own) > 1}, steps)
-}
-
-// forgotten reports whether the rows to come would show nothing of their blocks' starts.
-func (s *sweep) forgotten(w *worker, g group) bool {
-	d, variance := s.form.d, s.form.variance
-	for lane := range g.count {
-		for k := range d * d {
-			if φ := w.State[s.Φ.at+k][lane]; !(φ*φ*variance[k%d] <= forgottenShare*variance[k/d]) {
-				return false
-			}
-		}
-	}
-	return s.Φ.layers == 1 // a metric's derivatives have no such scale
 }
 
 func (c *chain) begin(s *sweep, start *filterState) {

@@ -71,14 +71,13 @@ func (u *update) factor(S matrix) {
 	}
 }
 
-// logDet returns log|S|, which is −∞ if a pivot is not above floor times its entry of K + Λ.
-func (u *update) logDet(floor value) (sum value) {
+// trustedPivots have the product |S|. One that is not above floor times its entry of K + Λ is zero.
+func (u *update) trustedPivots(floor value) (pivots []value) {
 	prior := u.Plus(u.ridge, u.U, u.V)
 	for o, pivot := range u.pivots {
-		trusted := u.Gate(pivot, pivot, u.Mul(floor, prior.At(o, o)))
-		sum = u.Add(sum, u.ifObserved(o, u.Log(trusted)))
+		pivots = append(pivots, u.Gate(pivot, pivot, u.Mul(floor, prior.At(o, o))))
 	}
-	return sum
+	return pivots
 }
 
 // An innovation is the filter's work on some columns.

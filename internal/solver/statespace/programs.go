@@ -21,15 +21,16 @@ const (
 
 // A spec is all that the programs over rows depend on.
 type spec struct {
-	shape   string
-	purpose purpose
-	width   int    // the number of columns
-	ofData  bool   // the first column is Y
-	sums    bool   // the summary has the Gram matrix
-	mixed   int    // learning differentiates so many mixtures of the columns, or with zero just y − Hβ
-	solves  bool   // and tapes A times them
-	slopes  bool   // some rows are derivatives
-	perRow  string // a byte for the ridge and for each metric: 1 if it has a block per row
+	shape    string
+	purpose  purpose
+	width    int    // the number of columns
+	ofData   bool   // the first column is Y
+	sums     bool   // the summary has the Gram matrix
+	mixed    int    // learning differentiates so many mixtures of the columns, or with zero just y − Hβ
+	solves   bool   // and tapes A times them
+	slopes   bool   // some rows are derivatives
+	moderate bool   // as hasModeratePivots reports
+	perRow   string // a byte for the ridge and for each metric: 1 if it has a block per row
 }
 
 // A layout places the fields of the programs of a spec, which share their frames.
@@ -184,7 +185,15 @@ func (l *layout) traceSettled(t *tracer) (*update, innovation) {
 	if l.sums {
 		t.accumulate(l.gram, data.f.T(), data.e)
 	}
-	t.Store(lanes.State, l.logDet, t.Add(t.Load(lanes.State, l.logDet), u.logDet(t.Load(lanes.Uniform, l.floor))))
+	pivots, sum := u.trustedPivots(t.Load(lanes.Uniform, l.floor)), lanes.Zero
+	if t.complete && l.moderate {
+		t.AddLog(l.logDet, pivots[0])
+		return u, data
+	}
+	for o, pivot := range pivots {
+		sum = t.Add(sum, u.ifObserved(o, t.Log(pivot)))
+	}
+	t.Store(lanes.State, l.logDet, t.Add(t.Load(lanes.State, l.logDet), sum))
 	return u, data
 }
 

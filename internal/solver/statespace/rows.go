@@ -14,26 +14,31 @@ func (s *sweep) load(w *worker, p *lanes.Program, g group) int {
 	w.smoothed = false
 	if w.sweep != s.id || w.group != g {
 		w.sweep, w.group = s.id, g
-		s.fill(w)
+		if s.fill(w.Input, 1, s.stretch(g, 0, steps)); s.mixer != nil {
+			s.mix(w, steps)
+		}
 	}
 	return steps
 }
 
-// A stretch is the positions of a group's lanes. A short lane repeats its last, so that no time passes.
+// A stretch is the positions of a group's lanes over some steps. A short lane repeats its last, so that no time passes.
 type stretch struct {
 	first, last [lanes.Width]int
-	steps       int
+	// rows counts the steps for which each lane has one.
+	rows  [lanes.Width]int
+	steps int
 	// tiled counts the steps, in whole tiles, over which the lanes are full and lie evenly apart.
 	tiled int
 }
 
-func (s *sweep) stretch(g group) (at stretch) {
-	at.steps = s.steps(g, 0)
+func (s *sweep) stretch(g group, from, steps int) (at stretch) {
+	at.steps = steps
 	for lane, block := range g.blocks[:g.count] {
-		at.first[lane], at.last[lane] = block*s.length, block*s.length+s.steps(g, lane)-1
+		rows := s.steps(g, lane)
+		at.first[lane], at.last[lane], at.rows[lane] = block*s.length+min(from, rows), block*s.length+rows-1, min(max(rows-from, 0), steps)
 	}
 	if end := lanes.Width - 1; g.count == lanes.Width && g.blocks[end]-g.blocks[0] == end {
-		at.tiled = s.steps(g, end) / simd.Strip * simd.Strip
+		at.tiled = at.rows[end] / simd.Strip * simd.Strip
 	}
 	return at
 }
@@ -54,7 +59,7 @@ func (src source) contiguous() bool { return src.order == nil && src.stride == 1
 // gather sets every frame-th vector of dst.
 func (at *stretch) gather(dst []lanes.Vector, frame int, src source) {
 	k := 0
-	if src.contiguous() {
+	if src.contiguous() && at.tiled > 0 {
 		k = at.tiled
 		simd.Transpose(lanes.Flat(dst), frame*lanes.Width, simd.Strip*frame*lanes.Width, src.values[at.first[0]:], at.first[1]-at.first[0], simd.Strip, k/simd.Strip)
 	}
@@ -70,54 +75,53 @@ func (at *stretch) gather(dst []lanes.Vector, frame int, src source) {
 	}
 }
 
-func (s *sweep) fill(w *worker) {
-	q, frame, at := s.form.q, s.slots[lanes.Input], s.stretch(w.group)
-	at.gather(w.Input[s.time:], frame, source{s.series.times, 1, nil})
+// fill sets the first vector of each slot of an input, which has so many ways.
+func (s *sweep) fill(input []lanes.Vector, ways int, at stretch) {
+	q, frame := s.form.q, s.slots[lanes.Input]*ways
+	slot := func(k int) []lanes.Vector { return input[k*ways:] }
 	// Each step holds the times that it starts and ends at, so a pass in either direction can subtract them.
-	var before lanes.Vector
+	before, time := slot(s.before), slot(s.time)
+	at.gather(time, frame, source{s.series.times, 1, nil})
 	for lane, first := range at.first {
-		if before[lane] = s.series.start; first > 0 {
-			before[lane] = s.series.times[first-1]
+		if before[0][lane] = s.series.start; first > 0 {
+			before[0][lane] = s.series.times[first-1]
 		}
 	}
-	for k := range at.steps {
-		w.Input[k*frame+s.before], before = before, w.Input[k*frame+s.time]
+	for k := frame; k < at.steps*frame; k += frame {
+		before[k] = time[k-frame]
 	}
 	for k := 0; s.slopes && k < at.steps; k++ {
 		for lane, first := range at.first {
-			w.Input[k*frame+s.slope][lane] = slopeOf(s.data.Sites.Along, s.series.row(min(first+k, at.last[lane])))
+			slot(s.slope)[k*frame][lane] = slopeOf(s.data.Sites.Along, s.series.row(min(first+k, at.last[lane])))
 		}
 	}
 	for o := range q {
 		if !s.ofData {
-			at.gather(w.Input[s.observed(o):], frame, s.byRow(s.data.Y[o:], q))
+			at.gather(slot(s.observed(o)), frame, s.byRow(s.data.Y[o:], q))
 		}
 		for j, column := range s.columns {
 			src := s.byRow(column[o:], q)
 			if j < len(s.inOrder) {
 				src = source{s.inOrder[j][o:], q, nil}
 			}
-			at.gather(w.Input[s.cells.slot(0, o, j):], frame, src)
+			at.gather(slot(s.cells.slot(0, o, j)), frame, src)
 		}
 		for i, f := range s.noise {
 			for p := 0; p <= o && f.area == lanes.Input; p++ {
-				at.gather(w.Input[f.slot(0, o, p):], frame, s.byRow(s.noises[i].Blocks[o*q+p:], q*q))
+				at.gather(slot(f.slot(0, o, p)), frame, s.byRow(s.noises[i].Blocks[o*q+p:], q*q))
 			}
 		}
-		for lane := range lanes.Width {
-			for k := s.steps(w.group, lane); k < at.steps; k++ {
-				w.Input[k*frame+s.observed(o)][lane] = math.NaN()
+		for lane, rows := range at.rows {
+			for k, observed := rows, slot(s.observed(o)); k < at.steps; k++ {
+				observed[k*frame][lane] = math.NaN()
 			}
 		}
-	}
-	if s.mixer != nil {
-		s.mix(w, at.steps)
 	}
 }
 
 // scatter copies a slot of the tape to dst[row·stride], times scale.
 func (s *sweep) scatter(dst []float64, stride int, scale float64, w *worker, slot int) {
-	frame, at, tiled := s.slots[lanes.Tape], s.stretch(w.group), 0
+	frame, at, tiled := s.slots[lanes.Tape], s.stretch(w.group, 0, s.steps(w.group, 0)), 0
 	if s.byRow(dst, stride).contiguous() {
 		tiled = at.tiled
 		simd.Transpose(dst[at.first[0]:], s.length, simd.Strip, lanes.Flat(w.Tape[slot:]), frame*lanes.Width, simd.Strip*frame*lanes.Width, tiled/simd.Strip)

@@ -3,13 +3,17 @@ package statespace
 import (
 	"context"
 	"math"
+	"slices"
 	"sync"
 	"sync/atomic"
+
+	"gonum.org/v1/gonum/floats"
 
 	"github.com/gpfit/gpfit/internal/base/arith"
 	"github.com/gpfit/gpfit/internal/base/arrays"
 	"github.com/gpfit/gpfit/internal/base/message"
 	"github.com/gpfit/gpfit/internal/base/parallel"
+	"github.com/gpfit/gpfit/internal/kernel/sde"
 	"github.com/gpfit/gpfit/internal/numeric/tall"
 	"github.com/gpfit/gpfit/internal/solver"
 	"github.com/gpfit/gpfit/internal/solver/statespace/lanes"
@@ -62,6 +66,7 @@ func newSweep(q sweepInput, s *series, p purpose) (*sweep, error) {
 		}
 		sp.perRow += string(rune(arith.Bit(!noise.Uniform())))
 	}
+	sp.moderate = !sp.slopes && q.form.hasModeratePivots(q.noises[0])
 	w := &sweep{sweepInput: q, layout: layoutFor(q.form, sp), series: s, id: sweeps.Add(1)}
 	w.length = blockLength(s.n, q.form.d, len(q.columns), len(q.noises), p)
 	w.uniforms = make([]float64, w.slots[lanes.Uniform])
@@ -79,6 +84,13 @@ func newSweep(q sweepInput, s *series, p purpose) (*sweep, error) {
 		}
 	}
 	return w, nil
+}
+
+// hasModeratePivots reports whether those of one output's values, which lie between the ridge and that plus the prior
+// variance, are known to be within moderatePivot of one.
+func (f *form) hasModeratePivots(ridge *solver.Noise) bool {
+	return len(ridge.Blocks) == 1 && ridge.Blocks[0] > 1/moderatePivot && ridge.Blocks[0]+floats.Sum(f.variance) < moderatePivot &&
+		!slices.ContainsFunc(f.modes, func(m mode) bool { return m.Motion == sde.Ramp })
 }
 
 // tapeBytes is roughly what one step of all lanes puts on the tape.

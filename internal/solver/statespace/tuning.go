@@ -34,12 +34,17 @@ const (
 	// A query smooths a whole block, so its blocks are shorter. A tape may outgrow tapeBudget only
 	// to hold tapeSteps steps, or as many as balance the joins.
 	longestBlock, longestQueryBlock = 1024, 256
+	longestUntapedBlock             = 4096
 	tapeBudget, tapeSteps           = 32 << 20, 16
 	joinSteps, joinStepsDivisor     = 25, 12 // the best block has about √(n·(d + 25)/12) rows
 	twoCoreWork                     = 1e5    // the n·d² above which a second core pays
 
-	// From pairedGroups on, which leave each core several tasks, two groups are summarised at once.
-	pairedGroups = 16
+	// Two groups are summarised at once if that leaves leastTasks, several for each core, and four if their registers also
+	// fit in nearestCache bytes. Their rows are read in windows of about windowBytes, which the next cache holds.
+	leastTasks, nearestCache, windowBytes = 8, 48 << 10, 256 << 10
+
+	// Pivots within moderatePivot of one either way can share a log.
+	moderatePivot = 1e40
 
 	// Every forgettingSteps, a summary asks whether the filter keeps less than forgottenShare of its start's variance.
 	forgettingSteps, forgottenShare = 32, 1e-36

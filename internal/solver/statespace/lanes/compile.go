@@ -62,6 +62,9 @@ type Program struct {
 	uniforms    [][2]int // register and slot
 }
 
+// Bytes is the memory that a step works in, for each way.
+func (p *Program) Bytes() int { return p.registers * vectorBytes }
+
 type constant struct {
 	register int
 	value    float64

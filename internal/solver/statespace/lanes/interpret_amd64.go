@@ -23,19 +23,36 @@ func interpretAVX512(code []uint32, registers, input, tape []float64, inputAt, i
 //go:noescape
 func interpretAVX2(code []uint32, registers, input, tape []float64, inputAt, inputStride, tapeAt, tapeStride, steps int)
 
-func interpretTwo(code []uint32, registers, input, otherRegisters, otherInput []float64, inputStride, steps int) {
+func interpretTwo(code []uint32, registers, input []float64, inputStride, steps int) {
 	switch simd.Active() {
 	case simd.AVX512:
-		interpretTwoAVX512(code, registers, input, otherRegisters, otherInput, inputStride, steps)
+		interpretTwoAVX512(code, registers, input, inputStride, steps)
 	case simd.AVX2:
-		interpretTwoAVX2(code, registers, input, otherRegisters, otherInput, inputStride, steps)
+		interpretTwoAVX2(code, registers, input, inputStride, steps)
 	default:
-		interpretTwoGo(code, registers, input, otherRegisters, otherInput, inputStride, steps)
+		interpretTwoGo(code, registers, input, inputStride, steps)
 	}
 }
 
 //go:noescape
-func interpretTwoAVX512(code []uint32, registers, input, otherRegisters, otherInput []float64, inputStride, steps int)
+func interpretTwoAVX512(code []uint32, registers, input []float64, inputStride, steps int)
 
 //go:noescape
-func interpretTwoAVX2(code []uint32, registers, input, otherRegisters, otherInput []float64, inputStride, steps int)
+func interpretTwoAVX2(code []uint32, registers, input []float64, inputStride, steps int)
+
+func interpretFour(code []uint32, registers, input []float64, inputStride, steps int) {
+	switch simd.Active() {
+	case simd.AVX512:
+		interpretFourAVX512(code, registers, input, inputStride, steps)
+	case simd.AVX2:
+		interpretFourAVX2(code, registers, input, inputStride, steps)
+	default:
+		interpretFourGo(code, registers, input, inputStride, steps)
+	}
+}
+
+//go:noescape
+func interpretFourAVX512(code []uint32, registers, input []float64, inputStride, steps int)
+
+//go:noescape
+func interpretFourAVX2(code []uint32, registers, input []float64, inputStride, steps int)

@@ -1189,407 +1189,405 @@ DATA table56<>+48(SB)/8, $0x0000000000000001
 DATA table56<>+56(SB)/8, $0x0000000000000001
 GLOBL table56<>(SB), RODATA|NOPTR, $64
 
-// func interpretTwoAVX512(code []uint32, registers []float64, input []float64, otherRegisters []float64, otherInput []float64, inputStride int, steps int)
+// func interpretTwoAVX512(code []uint32, registers []float64, input []float64, inputStride int, steps int)
 // Requires: AVX, AVX512DQ, AVX512F
-TEXT ·interpretTwoAVX512(SB), $24-136
+TEXT ·interpretTwoAVX512(SB), $24-88
 	VSTMXCSR (SP)
 	MOVL     (SP), AX
 	ORL      $0x00008040, AX
 	MOVL     AX, 8(SP)
 	VLDMXCSR 8(SP)
 	MOVQ     registers_base+24(FP), AX
-	MOVQ     otherRegisters_base+72(FP), CX
-	MOVQ     input_base+48(FP), DX
-	MOVQ     otherInput_base+96(FP), BX
-	MOVQ     steps+128(FP), SI
-	MOVQ     SI, 16(SP)
+	MOVQ     input_base+48(FP), CX
+	MOVQ     steps+80(FP), DX
+	MOVQ     DX, 16(SP)
 
 step47:
 	DECQ 16(SP)
 	JL   done48
-	MOVQ code_base+0(FP), SI
-	MOVL (SI), R8
-	MOVL 4(SI), R9
-	MOVL 8(SI), R10
-	MOVL 12(SI), R11
-	ADDQ $0x10, SI
+	MOVQ code_base+0(FP), DX
+	MOVL (DX), SI
+	MOVL 4(DX), DI
+	MOVL 8(DX), R8
+	MOVL 12(DX), R9
+	ADDQ $0x10, DX
 
 next49:
-	MOVL (SI), R12
-	MOVL 4(SI), DI
-	ADDQ $0x08, SI
-	CMPL R12, $0x0a
+	MOVL (DX), R10
+	MOVL 4(DX), BX
+	ADDQ $0x08, DX
+	CMPL R10, $0x0a
 	JAE  upper51
-	CMPL R12, $0x05
+	CMPL R10, $0x05
 	JAE  upper52
-	CMPL R12, $0x02
+	CMPL R10, $0x02
 	JAE  upper53
-	CMPL R12, $0x01
+	CMPL R10, $0x01
 	JAE  upper54
 	JMP  end50
 
 upper54:
 loop55:
-	MOVL        4(SI), R12
-	VMOVUPD     (AX)(R12*1), Z0
-	VMOVUPD     (CX)(R12*1), Z1
-	MOVL        8(SI), R12
-	MOVL        12(SI), R13
-	VMOVUPD     (AX)(R12*1), Z2
-	VFMADD231PD (AX)(R13*1), Z2, Z0
-	VMOVUPD     (CX)(R12*1), Z2
-	VFMADD231PD (CX)(R13*1), Z2, Z1
-	MOVQ        R8, R12
+	MOVL        4(DX), R10
+	VMOVUPD     (AX)(R10*2), Z0
+	VMOVUPD     64(AX)(R10*2), Z1
+	MOVL        8(DX), R10
+	MOVL        12(DX), R11
+	VMOVUPD     (AX)(R10*2), Z2
+	VFMADD231PD (AX)(R11*2), Z2, Z0
+	VMOVUPD     64(AX)(R10*2), Z2
+	VFMADD231PD 64(AX)(R11*2), Z2, Z1
+	MOVQ        SI, R10
+	MOVQ        DI, SI
+	MOVQ        R8, DI
 	MOVQ        R9, R8
-	MOVQ        R10, R9
-	MOVQ        R11, R10
-	MOVL        (SI), R11
-	VMOVUPD     Z0, (AX)(R12*1)
-	VMOVUPD     Z1, (CX)(R12*1)
-	ADDQ        $0x10, SI
-	DECQ        DI
+	MOVL        (DX), R9
+	VMOVUPD     Z0, (AX)(R10*2)
+	VMOVUPD     Z1, 64(AX)(R10*2)
+	ADDQ        $0x10, DX
+	DECQ        BX
 	JNZ         loop55
 	JMP         next49
 
 upper53:
-	CMPL R12, $0x03
+	CMPL R10, $0x03
 	JAE  upper56
 
 loop57:
-	MOVL        4(SI), R12
-	VMOVUPD     (AX)(R12*1), Z0
-	VMOVUPD     (CX)(R12*1), Z1
-	MOVL        8(SI), R12
-	MOVL        12(SI), R13
-	VMOVUPD     (AX)(R12*1), Z2
-	VFMADD231PD (AX)(R13*1), Z2, Z0
-	VMOVUPD     (CX)(R12*1), Z2
-	VFMADD231PD (CX)(R13*1), Z2, Z1
-	MOVL        16(SI), R12
-	MOVL        20(SI), R13
-	VMOVUPD     (AX)(R12*1), Z2
-	VFMADD231PD (AX)(R13*1), Z2, Z0
-	VMOVUPD     (CX)(R12*1), Z2
-	VFMADD231PD (CX)(R13*1), Z2, Z1
-	MOVQ        R8, R12
+	MOVL        4(DX), R10
+	VMOVUPD     (AX)(R10*2), Z0
+	VMOVUPD     64(AX)(R10*2), Z1
+	MOVL        8(DX), R10
+	MOVL        12(DX), R11
+	VMOVUPD     (AX)(R10*2), Z2
+	VFMADD231PD (AX)(R11*2), Z2, Z0
+	VMOVUPD     64(AX)(R10*2), Z2
+	VFMADD231PD 64(AX)(R11*2), Z2, Z1
+	MOVL        16(DX), R10
+	MOVL        20(DX), R11
+	VMOVUPD     (AX)(R10*2), Z2
+	VFMADD231PD (AX)(R11*2), Z2, Z0
+	VMOVUPD     64(AX)(R10*2), Z2
+	VFMADD231PD 64(AX)(R11*2), Z2, Z1
+	MOVQ        SI, R10
+	MOVQ        DI, SI
+	MOVQ        R8, DI
 	MOVQ        R9, R8
-	MOVQ        R10, R9
-	MOVQ        R11, R10
-	MOVL        (SI), R11
-	VMOVUPD     Z0, (AX)(R12*1)
-	VMOVUPD     Z1, (CX)(R12*1)
-	ADDQ        $0x18, SI
-	DECQ        DI
+	MOVL        (DX), R9
+	VMOVUPD     Z0, (AX)(R10*2)
+	VMOVUPD     Z1, 64(AX)(R10*2)
+	ADDQ        $0x18, DX
+	DECQ        BX
 	JNZ         loop57
 	JMP         next49
 
 upper56:
-	CMPL R12, $0x04
+	CMPL R10, $0x04
 	JAE  upper58
 
 loop59:
-	MOVL        4(SI), R12
-	VMOVUPD     (AX)(R12*1), Z0
-	VMOVUPD     (CX)(R12*1), Z1
-	MOVL        8(SI), R12
-	MOVL        12(SI), R13
-	VMOVUPD     (AX)(R12*1), Z2
-	VFMADD231PD (AX)(R13*1), Z2, Z0
-	VMOVUPD     (CX)(R12*1), Z2
-	VFMADD231PD (CX)(R13*1), Z2, Z1
-	MOVL        16(SI), R12
-	MOVL        20(SI), R13
-	VMOVUPD     (AX)(R12*1), Z2
-	VFMADD231PD (AX)(R13*1), Z2, Z0
-	VMOVUPD     (CX)(R12*1), Z2
-	VFMADD231PD (CX)(R13*1), Z2, Z1
-	MOVL        24(SI), R12
-	MOVL        28(SI), R13
-	VMOVUPD     (AX)(R12*1), Z2
-	VFMADD231PD (AX)(R13*1), Z2, Z0
-	VMOVUPD     (CX)(R12*1), Z2
-	VFMADD231PD (CX)(R13*1), Z2, Z1
-	MOVQ        R8, R12
+	MOVL        4(DX), R10
+	VMOVUPD     (AX)(R10*2), Z0
+	VMOVUPD     64(AX)(R10*2), Z1
+	MOVL        8(DX), R10
+	MOVL        12(DX), R11
+	VMOVUPD     (AX)(R10*2), Z2
+	VFMADD231PD (AX)(R11*2), Z2, Z0
+	VMOVUPD     64(AX)(R10*2), Z2
+	VFMADD231PD 64(AX)(R11*2), Z2, Z1
+	MOVL        16(DX), R10
+	MOVL        20(DX), R11
+	VMOVUPD     (AX)(R10*2), Z2
+	VFMADD231PD (AX)(R11*2), Z2, Z0
+	VMOVUPD     64(AX)(R10*2), Z2
+	VFMADD231PD 64(AX)(R11*2), Z2, Z1
+	MOVL        24(DX), R10
+	MOVL        28(DX), R11
+	VMOVUPD     (AX)(R10*2), Z2
+	VFMADD231PD (AX)(R11*2), Z2, Z0
+	VMOVUPD     64(AX)(R10*2), Z2
+	VFMADD231PD 64(AX)(R11*2), Z2, Z1
+	MOVQ        SI, R10
+	MOVQ        DI, SI
+	MOVQ        R8, DI
 	MOVQ        R9, R8
-	MOVQ        R10, R9
-	MOVQ        R11, R10
-	MOVL        (SI), R11
-	VMOVUPD     Z0, (AX)(R12*1)
-	VMOVUPD     Z1, (CX)(R12*1)
-	ADDQ        $0x20, SI
-	DECQ        DI
+	MOVL        (DX), R9
+	VMOVUPD     Z0, (AX)(R10*2)
+	VMOVUPD     Z1, 64(AX)(R10*2)
+	ADDQ        $0x20, DX
+	DECQ        BX
 	JNZ         loop59
 	JMP         next49
 
 upper58:
 loop60:
-	MOVQ    R8, R12
+	MOVQ    SI, R10
+	MOVQ    DI, SI
+	MOVQ    R8, DI
 	MOVQ    R9, R8
-	MOVQ    R10, R9
-	MOVQ    R11, R10
-	MOVL    (SI), R11
-	MOVL    4(SI), R13
-	VMOVUPD (AX)(R13*1), Z0
-	VMOVUPD (CX)(R13*1), Z1
-	MOVL    8(SI), R13
-	ADDQ    $0x0c, SI
+	MOVL    (DX), R9
+	MOVL    4(DX), R11
+	VMOVUPD (AX)(R11*2), Z0
+	VMOVUPD 64(AX)(R11*2), Z1
+	MOVL    8(DX), R11
+	ADDQ    $0x0c, DX
 
 loop61:
-	MOVL        (SI), R14
-	MOVL        4(SI), R15
-	VMOVUPD     (AX)(R14*1), Z2
-	VFMADD231PD (AX)(R15*1), Z2, Z0
-	VMOVUPD     (CX)(R14*1), Z2
-	VFMADD231PD (CX)(R15*1), Z2, Z1
-	ADDQ        $0x08, SI
-	DECQ        R13
+	MOVL        (DX), R12
+	MOVL        4(DX), R13
+	VMOVUPD     (AX)(R12*2), Z2
+	VFMADD231PD (AX)(R13*2), Z2, Z0
+	VMOVUPD     64(AX)(R12*2), Z2
+	VFMADD231PD 64(AX)(R13*2), Z2, Z1
+	ADDQ        $0x08, DX
+	DECQ        R11
 	JNZ         loop61
-	VMOVUPD     Z0, (AX)(R12*1)
-	VMOVUPD     Z1, (CX)(R12*1)
-	DECQ        DI
+	VMOVUPD     Z0, (AX)(R10*2)
+	VMOVUPD     Z1, 64(AX)(R10*2)
+	DECQ        BX
 	JNZ         loop60
 	JMP         next49
 
 upper52:
-	CMPL R12, $0x07
+	CMPL R10, $0x07
 	JAE  upper62
-	CMPL R12, $0x06
+	CMPL R10, $0x06
 	JAE  upper63
 
 loop64:
-	MOVL         4(SI), R12
-	VMOVUPD      (AX)(R12*1), Z0
-	VMOVUPD      (CX)(R12*1), Z1
-	MOVL         8(SI), R12
-	MOVL         12(SI), R13
-	VMOVUPD      (AX)(R12*1), Z2
-	VFNMADD231PD (AX)(R13*1), Z2, Z0
-	VMOVUPD      (CX)(R12*1), Z2
-	VFNMADD231PD (CX)(R13*1), Z2, Z1
-	MOVQ         R8, R12
+	MOVL         4(DX), R10
+	VMOVUPD      (AX)(R10*2), Z0
+	VMOVUPD      64(AX)(R10*2), Z1
+	MOVL         8(DX), R10
+	MOVL         12(DX), R11
+	VMOVUPD      (AX)(R10*2), Z2
+	VFNMADD231PD (AX)(R11*2), Z2, Z0
+	VMOVUPD      64(AX)(R10*2), Z2
+	VFNMADD231PD 64(AX)(R11*2), Z2, Z1
+	MOVQ         SI, R10
+	MOVQ         DI, SI
+	MOVQ         R8, DI
 	MOVQ         R9, R8
-	MOVQ         R10, R9
-	MOVQ         R11, R10
-	MOVL         (SI), R11
-	VMOVUPD      Z0, (AX)(R12*1)
-	VMOVUPD      Z1, (CX)(R12*1)
-	ADDQ         $0x10, SI
-	DECQ         DI
+	MOVL         (DX), R9
+	VMOVUPD      Z0, (AX)(R10*2)
+	VMOVUPD      Z1, 64(AX)(R10*2)
+	ADDQ         $0x10, DX
+	DECQ         BX
 	JNZ          loop64
 	JMP          next49
 
 upper63:
 loop65:
-	MOVL         4(SI), R12
-	VMOVUPD      (AX)(R12*1), Z0
-	VMOVUPD      (CX)(R12*1), Z1
-	MOVL         8(SI), R12
-	MOVL         12(SI), R13
-	VMOVUPD      (AX)(R12*1), Z2
-	VFNMADD231PD (AX)(R13*1), Z2, Z0
-	VMOVUPD      (CX)(R12*1), Z2
-	VFNMADD231PD (CX)(R13*1), Z2, Z1
-	MOVL         16(SI), R12
-	MOVL         20(SI), R13
-	VMOVUPD      (AX)(R12*1), Z2
-	VFNMADD231PD (AX)(R13*1), Z2, Z0
-	VMOVUPD      (CX)(R12*1), Z2
-	VFNMADD231PD (CX)(R13*1), Z2, Z1
-	MOVQ         R8, R12
+	MOVL         4(DX), R10
+	VMOVUPD      (AX)(R10*2), Z0
+	VMOVUPD      64(AX)(R10*2), Z1
+	MOVL         8(DX), R10
+	MOVL         12(DX), R11
+	VMOVUPD      (AX)(R10*2), Z2
+	VFNMADD231PD (AX)(R11*2), Z2, Z0
+	VMOVUPD      64(AX)(R10*2), Z2
+	VFNMADD231PD 64(AX)(R11*2), Z2, Z1
+	MOVL         16(DX), R10
+	MOVL         20(DX), R11
+	VMOVUPD      (AX)(R10*2), Z2
+	VFNMADD231PD (AX)(R11*2), Z2, Z0
+	VMOVUPD      64(AX)(R10*2), Z2
+	VFNMADD231PD 64(AX)(R11*2), Z2, Z1
+	MOVQ         SI, R10
+	MOVQ         DI, SI
+	MOVQ         R8, DI
 	MOVQ         R9, R8
-	MOVQ         R10, R9
-	MOVQ         R11, R10
-	MOVL         (SI), R11
-	VMOVUPD      Z0, (AX)(R12*1)
-	VMOVUPD      Z1, (CX)(R12*1)
-	ADDQ         $0x18, SI
-	DECQ         DI
+	MOVL         (DX), R9
+	VMOVUPD      Z0, (AX)(R10*2)
+	VMOVUPD      Z1, 64(AX)(R10*2)
+	ADDQ         $0x18, DX
+	DECQ         BX
 	JNZ          loop65
 	JMP          next49
 
 upper62:
-	CMPL R12, $0x08
+	CMPL R10, $0x08
 	JAE  upper66
 
 loop67:
-	MOVL         4(SI), R12
-	VMOVUPD      (AX)(R12*1), Z0
-	VMOVUPD      (CX)(R12*1), Z1
-	MOVL         8(SI), R12
-	MOVL         12(SI), R13
-	VMOVUPD      (AX)(R12*1), Z2
-	VFNMADD231PD (AX)(R13*1), Z2, Z0
-	VMOVUPD      (CX)(R12*1), Z2
-	VFNMADD231PD (CX)(R13*1), Z2, Z1
-	MOVL         16(SI), R12
-	MOVL         20(SI), R13
-	VMOVUPD      (AX)(R12*1), Z2
-	VFNMADD231PD (AX)(R13*1), Z2, Z0
-	VMOVUPD      (CX)(R12*1), Z2
-	VFNMADD231PD (CX)(R13*1), Z2, Z1
-	MOVL         24(SI), R12
-	MOVL         28(SI), R13
-	VMOVUPD      (AX)(R12*1), Z2
-	VFNMADD231PD (AX)(R13*1), Z2, Z0
-	VMOVUPD      (CX)(R12*1), Z2
-	VFNMADD231PD (CX)(R13*1), Z2, Z1
-	MOVQ         R8, R12
+	MOVL         4(DX), R10
+	VMOVUPD      (AX)(R10*2), Z0
+	VMOVUPD      64(AX)(R10*2), Z1
+	MOVL         8(DX), R10
+	MOVL         12(DX), R11
+	VMOVUPD      (AX)(R10*2), Z2
+	VFNMADD231PD (AX)(R11*2), Z2, Z0
+	VMOVUPD      64(AX)(R10*2), Z2
+	VFNMADD231PD 64(AX)(R11*2), Z2, Z1
+	MOVL         16(DX), R10
+	MOVL         20(DX), R11
+	VMOVUPD      (AX)(R10*2), Z2
+	VFNMADD231PD (AX)(R11*2), Z2, Z0
+	VMOVUPD      64(AX)(R10*2), Z2
+	VFNMADD231PD 64(AX)(R11*2), Z2, Z1
+	MOVL         24(DX), R10
+	MOVL         28(DX), R11
+	VMOVUPD      (AX)(R10*2), Z2
+	VFNMADD231PD (AX)(R11*2), Z2, Z0
+	VMOVUPD      64(AX)(R10*2), Z2
+	VFNMADD231PD 64(AX)(R11*2), Z2, Z1
+	MOVQ         SI, R10
+	MOVQ         DI, SI
+	MOVQ         R8, DI
 	MOVQ         R9, R8
-	MOVQ         R10, R9
-	MOVQ         R11, R10
-	MOVL         (SI), R11
-	VMOVUPD      Z0, (AX)(R12*1)
-	VMOVUPD      Z1, (CX)(R12*1)
-	ADDQ         $0x20, SI
-	DECQ         DI
+	MOVL         (DX), R9
+	VMOVUPD      Z0, (AX)(R10*2)
+	VMOVUPD      Z1, 64(AX)(R10*2)
+	ADDQ         $0x20, DX
+	DECQ         BX
 	JNZ          loop67
 	JMP          next49
 
 upper66:
-	CMPL R12, $0x09
+	CMPL R10, $0x09
 	JAE  upper68
 
 loop69:
-	MOVQ    R8, R12
+	MOVQ    SI, R10
+	MOVQ    DI, SI
+	MOVQ    R8, DI
 	MOVQ    R9, R8
-	MOVQ    R10, R9
-	MOVQ    R11, R10
-	MOVL    (SI), R11
-	MOVL    4(SI), R13
-	VMOVUPD (AX)(R13*1), Z0
-	VMOVUPD (CX)(R13*1), Z1
-	MOVL    8(SI), R13
-	ADDQ    $0x0c, SI
+	MOVL    (DX), R9
+	MOVL    4(DX), R11
+	VMOVUPD (AX)(R11*2), Z0
+	VMOVUPD 64(AX)(R11*2), Z1
+	MOVL    8(DX), R11
+	ADDQ    $0x0c, DX
 
 loop70:
-	MOVL         (SI), R14
-	MOVL         4(SI), R15
-	VMOVUPD      (AX)(R14*1), Z2
-	VFNMADD231PD (AX)(R15*1), Z2, Z0
-	VMOVUPD      (CX)(R14*1), Z2
-	VFNMADD231PD (CX)(R15*1), Z2, Z1
-	ADDQ         $0x08, SI
-	DECQ         R13
+	MOVL         (DX), R12
+	MOVL         4(DX), R13
+	VMOVUPD      (AX)(R12*2), Z2
+	VFNMADD231PD (AX)(R13*2), Z2, Z0
+	VMOVUPD      64(AX)(R12*2), Z2
+	VFNMADD231PD 64(AX)(R13*2), Z2, Z1
+	ADDQ         $0x08, DX
+	DECQ         R11
 	JNZ          loop70
-	VMOVUPD      Z0, (AX)(R12*1)
-	VMOVUPD      Z1, (CX)(R12*1)
-	DECQ         DI
+	VMOVUPD      Z0, (AX)(R10*2)
+	VMOVUPD      Z1, 64(AX)(R10*2)
+	DECQ         BX
 	JNZ          loop69
 	JMP          next49
 
 upper68:
 loop71:
-	MOVQ    R8, R12
+	MOVQ    SI, R10
+	MOVQ    DI, SI
+	MOVQ    R8, DI
 	MOVQ    R9, R8
-	MOVQ    R10, R9
-	MOVQ    R11, R10
-	MOVL    (SI), R11
-	MOVL    4(SI), R13
-	VMOVUPD (DX)(R13*1), Z0
-	VMOVUPD Z0, (AX)(R12*1)
-	VMOVUPD (BX)(R13*1), Z0
-	VMOVUPD Z0, (CX)(R12*1)
-	ADDQ    $0x08, SI
-	DECQ    DI
+	MOVL    (DX), R9
+	MOVL    4(DX), R11
+	VMOVUPD (CX)(R11*2), Z0
+	VMOVUPD Z0, (AX)(R10*2)
+	VMOVUPD 64(CX)(R11*2), Z0
+	VMOVUPD Z0, 64(AX)(R10*2)
+	ADDQ    $0x08, DX
+	DECQ    BX
 	JNZ     loop71
 	JMP     next49
 
 upper51:
-	CMPL R12, $0x0f
+	CMPL R10, $0x0f
 	JAE  upper72
-	CMPL R12, $0x0c
+	CMPL R10, $0x0c
 	JAE  upper73
-	CMPL R12, $0x0b
+	CMPL R10, $0x0b
 	JAE  upper74
 
 loop75:
-	MOVQ    R8, R12
+	MOVQ    SI, R10
+	MOVQ    DI, SI
+	MOVQ    R8, DI
 	MOVQ    R9, R8
-	MOVQ    R10, R9
-	MOVQ    R11, R10
-	MOVL    (SI), R11
-	MOVL    4(SI), R13
-	VMOVUPD (DX)(R13*1), Z0
-	VMOVUPD Z0, (AX)(R12*1)
-	VMOVUPD (BX)(R13*1), Z0
-	VMOVUPD Z0, (CX)(R12*1)
-	ADDQ    $0x08, SI
-	DECQ    DI
+	MOVL    (DX), R9
+	MOVL    4(DX), R11
+	VMOVUPD (CX)(R11*2), Z0
+	VMOVUPD Z0, (AX)(R10*2)
+	VMOVUPD 64(CX)(R11*2), Z0
+	VMOVUPD Z0, 64(AX)(R10*2)
+	ADDQ    $0x08, DX
+	DECQ    BX
 	JNZ     loop75
 	JMP     next49
 
 upper74:
 loop76:
-	MOVQ    R8, R12
+	MOVQ    SI, R10
+	MOVQ    DI, SI
+	MOVQ    R8, DI
 	MOVQ    R9, R8
-	MOVQ    R10, R9
-	MOVQ    R11, R10
-	MOVL    (SI), R11
-	MOVL    4(SI), R13
-	VMOVUPD (AX)(R13*1), Z0
-	VMOVUPD Z0, (DX)(R12*1)
-	VMOVUPD (CX)(R13*1), Z0
-	VMOVUPD Z0, (BX)(R12*1)
-	ADDQ    $0x08, SI
-	DECQ    DI
+	MOVL    (DX), R9
+	MOVL    4(DX), R11
+	VMOVUPD (AX)(R11*2), Z0
+	VMOVUPD Z0, (CX)(R10*2)
+	VMOVUPD 64(AX)(R11*2), Z0
+	VMOVUPD Z0, 64(CX)(R10*2)
+	ADDQ    $0x08, DX
+	DECQ    BX
 	JNZ     loop76
 	JMP     next49
 
 upper73:
-	CMPL R12, $0x0d
+	CMPL R10, $0x0d
 	JAE  upper77
 
 loop78:
-	MOVQ         R8, R12
+	MOVQ         SI, R10
+	MOVQ         DI, SI
+	MOVQ         R8, DI
 	MOVQ         R9, R8
-	MOVQ         R10, R9
-	MOVQ         R11, R10
-	MOVL         (SI), R11
-	MOVL         4(SI), R13
-	VMOVUPD      (AX)(R13*1), Z0
+	MOVL         (DX), R9
+	MOVL         4(DX), R11
+	VMOVUPD      (AX)(R11*2), Z0
 	VBROADCASTSD table0<>+0(SB), Z1
 	VDIVPD       Z0, Z1, Z0
-	VMOVUPD      Z0, (AX)(R12*1)
-	VMOVUPD      (CX)(R13*1), Z0
+	VMOVUPD      Z0, (AX)(R10*2)
+	VMOVUPD      64(AX)(R11*2), Z0
 	VBROADCASTSD table0<>+0(SB), Z1
 	VDIVPD       Z0, Z1, Z0
-	VMOVUPD      Z0, (CX)(R12*1)
-	ADDQ         $0x08, SI
-	DECQ         DI
+	VMOVUPD      Z0, 64(AX)(R10*2)
+	ADDQ         $0x08, DX
+	DECQ         BX
 	JNZ          loop78
 	JMP          next49
 
 upper77:
-	CMPL R12, $0x0e
+	CMPL R10, $0x0e
 	JAE  upper79
 
 loop80:
-	MOVQ    R8, R12
+	MOVQ    SI, R10
+	MOVQ    DI, SI
+	MOVQ    R8, DI
 	MOVQ    R9, R8
-	MOVQ    R10, R9
-	MOVQ    R11, R10
-	MOVL    (SI), R11
-	MOVL    4(SI), R13
-	VMOVUPD (AX)(R13*1), Z0
+	MOVL    (DX), R9
+	MOVL    4(DX), R11
+	VMOVUPD (AX)(R11*2), Z0
 	VSQRTPD Z0, Z0
-	VMOVUPD Z0, (AX)(R12*1)
-	VMOVUPD (CX)(R13*1), Z0
+	VMOVUPD Z0, (AX)(R10*2)
+	VMOVUPD 64(AX)(R11*2), Z0
 	VSQRTPD Z0, Z0
-	VMOVUPD Z0, (CX)(R12*1)
-	ADDQ    $0x08, SI
-	DECQ    DI
+	VMOVUPD Z0, 64(AX)(R10*2)
+	ADDQ    $0x08, DX
+	DECQ    BX
 	JNZ     loop80
 	JMP     next49
 
 upper79:
 loop81:
-	MOVQ              R8, R12
+	MOVQ              SI, R10
+	MOVQ              DI, SI
+	MOVQ              R8, DI
 	MOVQ              R9, R8
-	MOVQ              R10, R9
-	MOVQ              R11, R10
-	MOVL              (SI), R11
-	MOVL              4(SI), R13
-	VMOVUPD           (AX)(R13*1), Z0
+	MOVL              (DX), R9
+	MOVL              4(DX), R11
+	VMOVUPD           (AX)(R11*2), Z0
 	VBROADCASTSD      table2<>+0(SB), Z1
 	VMAXPD            Z0, Z1, Z1
 	VBROADCASTSD      table1<>+0(SB), Z2
@@ -1613,8 +1611,8 @@ loop81:
 	VSCALEFPD         Z19, Z2, Z1
 	VCMPPD.BCST       $0x15, table2<>+0(SB), Z0, K1
 	VMOVUPD.Z         Z1, K1, Z0
-	VMOVUPD           Z0, (AX)(R12*1)
-	VMOVUPD           (CX)(R13*1), Z0
+	VMOVUPD           Z0, (AX)(R10*2)
+	VMOVUPD           64(AX)(R11*2), Z0
 	VBROADCASTSD      table2<>+0(SB), Z1
 	VMAXPD            Z0, Z1, Z1
 	VBROADCASTSD      table1<>+0(SB), Z2
@@ -1638,26 +1636,26 @@ loop81:
 	VSCALEFPD         Z19, Z2, Z1
 	VCMPPD.BCST       $0x15, table2<>+0(SB), Z0, K1
 	VMOVUPD.Z         Z1, K1, Z0
-	VMOVUPD           Z0, (CX)(R12*1)
-	ADDQ              $0x08, SI
-	DECQ              DI
+	VMOVUPD           Z0, 64(AX)(R10*2)
+	ADDQ              $0x08, DX
+	DECQ              BX
 	JNZ               loop81
 	JMP               next49
 
 upper72:
-	CMPL R12, $0x12
+	CMPL R10, $0x12
 	JAE  upper82
-	CMPL R12, $0x10
+	CMPL R10, $0x10
 	JAE  upper83
 
 loop84:
-	MOVQ             R8, R12
+	MOVQ             SI, R10
+	MOVQ             DI, SI
+	MOVQ             R8, DI
 	MOVQ             R9, R8
-	MOVQ             R10, R9
-	MOVQ             R11, R10
-	MOVL             (SI), R11
-	MOVL             4(SI), R13
-	VMOVUPD          (AX)(R13*1), Z0
+	MOVL             (DX), R9
+	MOVL             4(DX), R11
+	VMOVUPD          (AX)(R11*2), Z0
 	VCMPPD.BCST      $0x11, table15<>+0(SB), Z0, K1
 	VBROADCASTSD     table0<>+0(SB), Z1
 	VBLENDMPD        table16<>+0(SB), Z1, K1, Z3
@@ -1695,8 +1693,8 @@ loop84:
 	VBLENDMPD        table36<>+0(SB), Z4, K1, Z5
 	VCMPPD.BCST      $0x11, table35<>+0(SB), Z0, K1
 	VBLENDMPD        table37<>+0(SB), Z5, K1, Z6
-	VMOVUPD          Z6, (AX)(R12*1)
-	VMOVUPD          (CX)(R13*1), Z0
+	VMOVUPD          Z6, (AX)(R10*2)
+	VMOVUPD          64(AX)(R11*2), Z0
 	VCMPPD.BCST      $0x11, table15<>+0(SB), Z0, K1
 	VBROADCASTSD     table0<>+0(SB), Z1
 	VBLENDMPD        table16<>+0(SB), Z1, K1, Z7
@@ -1734,24 +1732,24 @@ loop84:
 	VBLENDMPD        table36<>+0(SB), Z8, K1, Z9
 	VCMPPD.BCST      $0x11, table35<>+0(SB), Z0, K1
 	VBLENDMPD        table37<>+0(SB), Z9, K1, Z10
-	VMOVUPD          Z10, (CX)(R12*1)
-	ADDQ             $0x08, SI
-	DECQ             DI
+	VMOVUPD          Z10, 64(AX)(R10*2)
+	ADDQ             $0x08, DX
+	DECQ             BX
 	JNZ              loop84
 	JMP              next49
 
 upper83:
-	CMPL R12, $0x11
+	CMPL R10, $0x11
 	JAE  upper85
 
 loop86:
-	MOVQ              R8, R12
+	MOVQ              SI, R10
+	MOVQ              DI, SI
+	MOVQ              R8, DI
 	MOVQ              R9, R8
-	MOVQ              R10, R9
-	MOVQ              R11, R10
-	MOVL              (SI), R11
-	MOVL              4(SI), R13
-	VMOVUPD           (AX)(R13*1), Z0
+	MOVL              (DX), R9
+	MOVL              4(DX), R11
+	VMOVUPD           (AX)(R11*2), Z0
 	VBROADCASTSD      table39<>+0(SB), Z1
 	VFMADD231PD.BCST  table38<>+0(SB), Z0, Z1
 	VSUBPD.BCST       table39<>+0(SB), Z1, Z2
@@ -1789,8 +1787,8 @@ loop86:
 	VPSLLQ            $0x3e, Z0, Z0
 	VANDPD.BCST       table55<>+0(SB), Z0, Z0
 	VXORPD            Z0, Z12, Z0
-	VMOVUPD           Z2, (AX)(R12*1)
-	VMOVUPD           (CX)(R13*1), Z0
+	VMOVUPD           Z2, (AX)(R10*2)
+	VMOVUPD           64(AX)(R11*2), Z0
 	VBROADCASTSD      table39<>+0(SB), Z1
 	VFMADD231PD.BCST  table38<>+0(SB), Z0, Z1
 	VSUBPD.BCST       table39<>+0(SB), Z1, Z2
@@ -1828,21 +1826,21 @@ loop86:
 	VPSLLQ            $0x3e, Z0, Z0
 	VANDPD.BCST       table55<>+0(SB), Z0, Z0
 	VXORPD            Z0, Z14, Z0
-	VMOVUPD           Z2, (CX)(R12*1)
-	ADDQ              $0x08, SI
-	DECQ              DI
+	VMOVUPD           Z2, 64(AX)(R10*2)
+	ADDQ              $0x08, DX
+	DECQ              BX
 	JNZ               loop86
 	JMP               next49
 
 upper85:
 loop87:
-	MOVQ              R8, R12
+	MOVQ              SI, R10
+	MOVQ              DI, SI
+	MOVQ              R8, DI
 	MOVQ              R9, R8
-	MOVQ              R10, R9
-	MOVQ              R11, R10
-	MOVL              (SI), R11
-	MOVL              4(SI), R13
-	VMOVUPD           (AX)(R13*1), Z0
+	MOVL              (DX), R9
+	MOVL              4(DX), R11
+	VMOVUPD           (AX)(R11*2), Z0
 	VBROADCASTSD      table39<>+0(SB), Z1
 	VFMADD231PD.BCST  table38<>+0(SB), Z0, Z1
 	VSUBPD.BCST       table39<>+0(SB), Z1, Z2
@@ -1880,8 +1878,8 @@ loop87:
 	VPSLLQ            $0x3e, Z0, Z0
 	VANDPD.BCST       table55<>+0(SB), Z0, Z0
 	VXORPD            Z0, Z16, Z0
-	VMOVUPD           Z0, (AX)(R12*1)
-	VMOVUPD           (CX)(R13*1), Z0
+	VMOVUPD           Z0, (AX)(R10*2)
+	VMOVUPD           64(AX)(R11*2), Z0
 	VBROADCASTSD      table39<>+0(SB), Z1
 	VFMADD231PD.BCST  table38<>+0(SB), Z0, Z1
 	VSUBPD.BCST       table39<>+0(SB), Z1, Z2
@@ -1919,95 +1917,1078 @@ loop87:
 	VPSLLQ            $0x3e, Z0, Z0
 	VANDPD.BCST       table55<>+0(SB), Z0, Z0
 	VXORPD            Z0, Z18, Z0
-	VMOVUPD           Z0, (CX)(R12*1)
-	ADDQ              $0x08, SI
-	DECQ              DI
+	VMOVUPD           Z0, 64(AX)(R10*2)
+	ADDQ              $0x08, DX
+	DECQ              BX
 	JNZ               loop87
 	JMP               next49
 
 upper82:
-	CMPL R12, $0x13
+	CMPL R10, $0x13
 	JAE  upper88
 
 loop89:
-	MOVQ      R8, R12
+	MOVQ      SI, R10
+	MOVQ      DI, SI
+	MOVQ      R8, DI
 	MOVQ      R9, R8
-	MOVQ      R10, R9
-	MOVQ      R11, R10
-	MOVL      (SI), R11
-	MOVL      4(SI), R13
-	MOVL      8(SI), R14
-	MOVL      12(SI), R15
-	VMOVUPD   (AX)(R14*1), Z0
-	VCMPPD    $0x1e, (AX)(R15*1), Z0, K1
-	VMOVUPD.Z (AX)(R13*1), K1, Z0
-	VMOVUPD   Z0, (AX)(R12*1)
-	VMOVUPD   (CX)(R14*1), Z0
-	VCMPPD    $0x1e, (CX)(R15*1), Z0, K1
-	VMOVUPD.Z (CX)(R13*1), K1, Z0
-	VMOVUPD   Z0, (CX)(R12*1)
-	ADDQ      $0x10, SI
-	DECQ      DI
+	MOVL      (DX), R9
+	MOVL      4(DX), R11
+	MOVL      8(DX), R12
+	MOVL      12(DX), R13
+	VMOVUPD   (AX)(R12*2), Z0
+	VCMPPD    $0x1e, (AX)(R13*2), Z0, K1
+	VMOVUPD.Z (AX)(R11*2), K1, Z0
+	VMOVUPD   Z0, (AX)(R10*2)
+	VMOVUPD   64(AX)(R12*2), Z0
+	VCMPPD    $0x1e, 64(AX)(R13*2), Z0, K1
+	VMOVUPD.Z 64(AX)(R11*2), K1, Z0
+	VMOVUPD   Z0, 64(AX)(R10*2)
+	ADDQ      $0x10, DX
+	DECQ      BX
 	JNZ       loop89
 	JMP       next49
 
 upper88:
-	CMPL R12, $0x14
+	CMPL R10, $0x14
 	JAE  upper90
 
 loop91:
-	MOVL    8(SI), R12
-	VMOVUPD (AX)(R12*1), Z0
-	VMOVUPD (CX)(R12*1), Z1
-	MOVL    12(SI), R12
-	VMULPD  (AX)(R12*1), Z0, Z0
-	VMULPD  (CX)(R12*1), Z1, Z1
-	MOVQ    R8, R12
+	MOVL    8(DX), R10
+	VMOVUPD (AX)(R10*2), Z0
+	VMOVUPD 64(AX)(R10*2), Z1
+	MOVL    12(DX), R10
+	VMULPD  (AX)(R10*2), Z0, Z0
+	VMULPD  64(AX)(R10*2), Z1, Z1
+	MOVQ    SI, R10
+	MOVQ    DI, SI
+	MOVQ    R8, DI
 	MOVQ    R9, R8
-	MOVQ    R10, R9
-	MOVQ    R11, R10
-	MOVL    (SI), R11
-	VMOVUPD Z0, (AX)(R12*1)
-	VMOVUPD Z1, (CX)(R12*1)
-	ADDQ    $0x10, SI
-	DECQ    DI
+	MOVL    (DX), R9
+	VMOVUPD Z0, (AX)(R10*2)
+	VMOVUPD Z1, 64(AX)(R10*2)
+	ADDQ    $0x10, DX
+	DECQ    BX
 	JNZ     loop91
 	JMP     next49
 
 upper90:
 loop92:
-	MOVL        8(SI), R12
-	VMOVUPD     (AX)(R12*1), Z0
-	VMOVUPD     (CX)(R12*1), Z1
-	MOVL        12(SI), R12
-	VMULPD      (AX)(R12*1), Z0, Z0
-	VMULPD      (CX)(R12*1), Z1, Z1
-	MOVL        16(SI), R12
-	MOVL        20(SI), R13
-	VMOVUPD     (AX)(R12*1), Z2
-	VFMADD231PD (AX)(R13*1), Z2, Z0
-	VMOVUPD     (CX)(R12*1), Z2
-	VFMADD231PD (CX)(R13*1), Z2, Z1
-	MOVQ        R8, R12
+	MOVL        8(DX), R10
+	VMOVUPD     (AX)(R10*2), Z0
+	VMOVUPD     64(AX)(R10*2), Z1
+	MOVL        12(DX), R10
+	VMULPD      (AX)(R10*2), Z0, Z0
+	VMULPD      64(AX)(R10*2), Z1, Z1
+	MOVL        16(DX), R10
+	MOVL        20(DX), R11
+	VMOVUPD     (AX)(R10*2), Z2
+	VFMADD231PD (AX)(R11*2), Z2, Z0
+	VMOVUPD     64(AX)(R10*2), Z2
+	VFMADD231PD 64(AX)(R11*2), Z2, Z1
+	MOVQ        SI, R10
+	MOVQ        DI, SI
+	MOVQ        R8, DI
 	MOVQ        R9, R8
-	MOVQ        R10, R9
-	MOVQ        R11, R10
-	MOVL        (SI), R11
-	VMOVUPD     Z0, (AX)(R12*1)
-	VMOVUPD     Z1, (CX)(R12*1)
-	ADDQ        $0x18, SI
-	DECQ        DI
+	MOVL        (DX), R9
+	VMOVUPD     Z0, (AX)(R10*2)
+	VMOVUPD     Z1, 64(AX)(R10*2)
+	ADDQ        $0x18, DX
+	DECQ        BX
 	JNZ         loop92
 	JMP         next49
 
 end50:
-	MOVQ inputStride+120(FP), SI
-	LEAQ (DX)(SI*8), DX
-	MOVQ inputStride+120(FP), SI
-	LEAQ (BX)(SI*8), BX
+	MOVQ inputStride+72(FP), DX
+	LEAQ (CX)(DX*8), CX
 	JMP  step47
 
 done48:
+	VLDMXCSR (SP)
+	VZEROUPPER
+	RET
+
+// func interpretFourAVX512(code []uint32, registers []float64, input []float64, inputStride int, steps int)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·interpretFourAVX512(SB), $24-88
+	VSTMXCSR (SP)
+	MOVL     (SP), AX
+	ORL      $0x00008040, AX
+	MOVL     AX, 8(SP)
+	VLDMXCSR 8(SP)
+	MOVQ     registers_base+24(FP), AX
+	MOVQ     input_base+48(FP), CX
+	MOVQ     steps+80(FP), DX
+	MOVQ     DX, 16(SP)
+
+step93:
+	DECQ 16(SP)
+	JL   done94
+	MOVQ code_base+0(FP), DX
+	MOVL (DX), SI
+	MOVL 4(DX), DI
+	MOVL 8(DX), R8
+	MOVL 12(DX), R9
+	ADDQ $0x10, DX
+
+next95:
+	MOVL (DX), R10
+	MOVL 4(DX), BX
+	ADDQ $0x08, DX
+	CMPL R10, $0x0a
+	JAE  upper97
+	CMPL R10, $0x05
+	JAE  upper98
+	CMPL R10, $0x02
+	JAE  upper99
+	CMPL R10, $0x01
+	JAE  upper100
+	JMP  end96
+
+upper100:
+loop101:
+	MOVL        4(DX), R10
+	VMOVUPD     (AX)(R10*4), Z0
+	VMOVUPD     64(AX)(R10*4), Z1
+	VMOVUPD     128(AX)(R10*4), Z2
+	VMOVUPD     192(AX)(R10*4), Z3
+	MOVL        8(DX), R10
+	MOVL        12(DX), R11
+	VMOVUPD     (AX)(R10*4), Z4
+	VFMADD231PD (AX)(R11*4), Z4, Z0
+	VMOVUPD     64(AX)(R10*4), Z4
+	VFMADD231PD 64(AX)(R11*4), Z4, Z1
+	VMOVUPD     128(AX)(R10*4), Z4
+	VFMADD231PD 128(AX)(R11*4), Z4, Z2
+	VMOVUPD     192(AX)(R10*4), Z4
+	VFMADD231PD 192(AX)(R11*4), Z4, Z3
+	MOVQ        SI, R10
+	MOVQ        DI, SI
+	MOVQ        R8, DI
+	MOVQ        R9, R8
+	MOVL        (DX), R9
+	VMOVUPD     Z0, (AX)(R10*4)
+	VMOVUPD     Z1, 64(AX)(R10*4)
+	VMOVUPD     Z2, 128(AX)(R10*4)
+	VMOVUPD     Z3, 192(AX)(R10*4)
+	ADDQ        $0x10, DX
+	DECQ        BX
+	JNZ         loop101
+	JMP         next95
+
+upper99:
+	CMPL R10, $0x03
+	JAE  upper102
+
+loop103:
+	MOVL        4(DX), R10
+	VMOVUPD     (AX)(R10*4), Z0
+	VMOVUPD     64(AX)(R10*4), Z1
+	VMOVUPD     128(AX)(R10*4), Z2
+	VMOVUPD     192(AX)(R10*4), Z3
+	MOVL        8(DX), R10
+	MOVL        12(DX), R11
+	VMOVUPD     (AX)(R10*4), Z4
+	VFMADD231PD (AX)(R11*4), Z4, Z0
+	VMOVUPD     64(AX)(R10*4), Z4
+	VFMADD231PD 64(AX)(R11*4), Z4, Z1
+	VMOVUPD     128(AX)(R10*4), Z4
+	VFMADD231PD 128(AX)(R11*4), Z4, Z2
+	VMOVUPD     192(AX)(R10*4), Z4
+	VFMADD231PD 192(AX)(R11*4), Z4, Z3
+	MOVL        16(DX), R10
+	MOVL        20(DX), R11
+	VMOVUPD     (AX)(R10*4), Z4
+	VFMADD231PD (AX)(R11*4), Z4, Z0
+	VMOVUPD     64(AX)(R10*4), Z4
+	VFMADD231PD 64(AX)(R11*4), Z4, Z1
+	VMOVUPD     128(AX)(R10*4), Z4
+	VFMADD231PD 128(AX)(R11*4), Z4, Z2
+	VMOVUPD     192(AX)(R10*4), Z4
+	VFMADD231PD 192(AX)(R11*4), Z4, Z3
+	MOVQ        SI, R10
+	MOVQ        DI, SI
+	MOVQ        R8, DI
+	MOVQ        R9, R8
+	MOVL        (DX), R9
+	VMOVUPD     Z0, (AX)(R10*4)
+	VMOVUPD     Z1, 64(AX)(R10*4)
+	VMOVUPD     Z2, 128(AX)(R10*4)
+	VMOVUPD     Z3, 192(AX)(R10*4)
+	ADDQ        $0x18, DX
+	DECQ        BX
+	JNZ         loop103
+	JMP         next95
+
+upper102:
+	CMPL R10, $0x04
+	JAE  upper104
+
+loop105:
+	MOVL        4(DX), R10
+	VMOVUPD     (AX)(R10*4), Z0
+	VMOVUPD     64(AX)(R10*4), Z1
+	VMOVUPD     128(AX)(R10*4), Z2
+	VMOVUPD     192(AX)(R10*4), Z3
+	MOVL        8(DX), R10
+	MOVL        12(DX), R11
+	VMOVUPD     (AX)(R10*4), Z4
+	VFMADD231PD (AX)(R11*4), Z4, Z0
+	VMOVUPD     64(AX)(R10*4), Z4
+	VFMADD231PD 64(AX)(R11*4), Z4, Z1
+	VMOVUPD     128(AX)(R10*4), Z4
+	VFMADD231PD 128(AX)(R11*4), Z4, Z2
+	VMOVUPD     192(AX)(R10*4), Z4
+	VFMADD231PD 192(AX)(R11*4), Z4, Z3
+	MOVL        16(DX), R10
+	MOVL        20(DX), R11
+	VMOVUPD     (AX)(R10*4), Z4
+	VFMADD231PD (AX)(R11*4), Z4, Z0
+	VMOVUPD     64(AX)(R10*4), Z4
+	VFMADD231PD 64(AX)(R11*4), Z4, Z1
+	VMOVUPD     128(AX)(R10*4), Z4
+	VFMADD231PD 128(AX)(R11*4), Z4, Z2
+	VMOVUPD     192(AX)(R10*4), Z4
+	VFMADD231PD 192(AX)(R11*4), Z4, Z3
+	MOVL        24(DX), R10
+	MOVL        28(DX), R11
+	VMOVUPD     (AX)(R10*4), Z4
+	VFMADD231PD (AX)(R11*4), Z4, Z0
+	VMOVUPD     64(AX)(R10*4), Z4
+	VFMADD231PD 64(AX)(R11*4), Z4, Z1
+	VMOVUPD     128(AX)(R10*4), Z4
+	VFMADD231PD 128(AX)(R11*4), Z4, Z2
+	VMOVUPD     192(AX)(R10*4), Z4
+	VFMADD231PD 192(AX)(R11*4), Z4, Z3
+	MOVQ        SI, R10
+	MOVQ        DI, SI
+	MOVQ        R8, DI
+	MOVQ        R9, R8
+	MOVL        (DX), R9
+	VMOVUPD     Z0, (AX)(R10*4)
+	VMOVUPD     Z1, 64(AX)(R10*4)
+	VMOVUPD     Z2, 128(AX)(R10*4)
+	VMOVUPD     Z3, 192(AX)(R10*4)
+	ADDQ        $0x20, DX
+	DECQ        BX
+	JNZ         loop105
+	JMP         next95
+
+upper104:
+loop106:
+	MOVQ    SI, R10
+	MOVQ    DI, SI
+	MOVQ    R8, DI
+	MOVQ    R9, R8
+	MOVL    (DX), R9
+	MOVL    4(DX), R11
+	VMOVUPD (AX)(R11*4), Z0
+	VMOVUPD 64(AX)(R11*4), Z1
+	VMOVUPD 128(AX)(R11*4), Z2
+	VMOVUPD 192(AX)(R11*4), Z3
+	MOVL    8(DX), R11
+	ADDQ    $0x0c, DX
+
+loop107:
+	MOVL        (DX), R12
+	MOVL        4(DX), R13
+	VMOVUPD     (AX)(R12*4), Z4
+	VFMADD231PD (AX)(R13*4), Z4, Z0
+	VMOVUPD     64(AX)(R12*4), Z4
+	VFMADD231PD 64(AX)(R13*4), Z4, Z1
+	VMOVUPD     128(AX)(R12*4), Z4
+	VFMADD231PD 128(AX)(R13*4), Z4, Z2
+	VMOVUPD     192(AX)(R12*4), Z4
+	VFMADD231PD 192(AX)(R13*4), Z4, Z3
+	ADDQ        $0x08, DX
+	DECQ        R11
+	JNZ         loop107
+	VMOVUPD     Z0, (AX)(R10*4)
+	VMOVUPD     Z1, 64(AX)(R10*4)
+	VMOVUPD     Z2, 128(AX)(R10*4)
+	VMOVUPD     Z3, 192(AX)(R10*4)
+	DECQ        BX
+	JNZ         loop106
+	JMP         next95
+
+upper98:
+	CMPL R10, $0x07
+	JAE  upper108
+	CMPL R10, $0x06
+	JAE  upper109
+
+loop110:
+	MOVL         4(DX), R10
+	VMOVUPD      (AX)(R10*4), Z0
+	VMOVUPD      64(AX)(R10*4), Z1
+	VMOVUPD      128(AX)(R10*4), Z2
+	VMOVUPD      192(AX)(R10*4), Z3
+	MOVL         8(DX), R10
+	MOVL         12(DX), R11
+	VMOVUPD      (AX)(R10*4), Z4
+	VFNMADD231PD (AX)(R11*4), Z4, Z0
+	VMOVUPD      64(AX)(R10*4), Z4
+	VFNMADD231PD 64(AX)(R11*4), Z4, Z1
+	VMOVUPD      128(AX)(R10*4), Z4
+	VFNMADD231PD 128(AX)(R11*4), Z4, Z2
+	VMOVUPD      192(AX)(R10*4), Z4
+	VFNMADD231PD 192(AX)(R11*4), Z4, Z3
+	MOVQ         SI, R10
+	MOVQ         DI, SI
+	MOVQ         R8, DI
+	MOVQ         R9, R8
+	MOVL         (DX), R9
+	VMOVUPD      Z0, (AX)(R10*4)
+	VMOVUPD      Z1, 64(AX)(R10*4)
+	VMOVUPD      Z2, 128(AX)(R10*4)
+	VMOVUPD      Z3, 192(AX)(R10*4)
+	ADDQ         $0x10, DX
+	DECQ         BX
+	JNZ          loop110
+	JMP          next95
+
+upper109:
+loop111:
+	MOVL         4(DX), R10
+	VMOVUPD      (AX)(R10*4), Z0
+	VMOVUPD      64(AX)(R10*4), Z1
+	VMOVUPD      128(AX)(R10*4), Z2
+	VMOVUPD      192(AX)(R10*4), Z3
+	MOVL         8(DX), R10
+	MOVL         12(DX), R11
+	VMOVUPD      (AX)(R10*4), Z4
+	VFNMADD231PD (AX)(R11*4), Z4, Z0
+	VMOVUPD      64(AX)(R10*4), Z4
+	VFNMADD231PD 64(AX)(R11*4), Z4, Z1
+	VMOVUPD      128(AX)(R10*4), Z4
+	VFNMADD231PD 128(AX)(R11*4), Z4, Z2
+	VMOVUPD      192(AX)(R10*4), Z4
+	VFNMADD231PD 192(AX)(R11*4), Z4, Z3
+	MOVL         16(DX), R10
+	MOVL         20(DX), R11
+	VMOVUPD      (AX)(R10*4), Z4
+	VFNMADD231PD (AX)(R11*4), Z4, Z0
+	VMOVUPD      64(AX)(R10*4), Z4
+	VFNMADD231PD 64(AX)(R11*4), Z4, Z1
+	VMOVUPD      128(AX)(R10*4), Z4
+	VFNMADD231PD 128(AX)(R11*4), Z4, Z2
+	VMOVUPD      192(AX)(R10*4), Z4
+	VFNMADD231PD 192(AX)(R11*4), Z4, Z3
+	MOVQ         SI, R10
+	MOVQ         DI, SI
+	MOVQ         R8, DI
+	MOVQ         R9, R8
+	MOVL         (DX), R9
+	VMOVUPD      Z0, (AX)(R10*4)
+	VMOVUPD      Z1, 64(AX)(R10*4)
+	VMOVUPD      Z2, 128(AX)(R10*4)
+	VMOVUPD      Z3, 192(AX)(R10*4)
+	ADDQ         $0x18, DX
+	DECQ         BX
+	JNZ          loop111
+	JMP          next95
+
+upper108:
+	CMPL R10, $0x08
+	JAE  upper112
+
+loop113:
+	MOVL         4(DX), R10
+	VMOVUPD      (AX)(R10*4), Z0
+	VMOVUPD      64(AX)(R10*4), Z1
+	VMOVUPD      128(AX)(R10*4), Z2
+	VMOVUPD      192(AX)(R10*4), Z3
+	MOVL         8(DX), R10
+	MOVL         12(DX), R11
+	VMOVUPD      (AX)(R10*4), Z4
+	VFNMADD231PD (AX)(R11*4), Z4, Z0
+	VMOVUPD      64(AX)(R10*4), Z4
+	VFNMADD231PD 64(AX)(R11*4), Z4, Z1
+	VMOVUPD      128(AX)(R10*4), Z4
+	VFNMADD231PD 128(AX)(R11*4), Z4, Z2
+	VMOVUPD      192(AX)(R10*4), Z4
+	VFNMADD231PD 192(AX)(R11*4), Z4, Z3
+	MOVL         16(DX), R10
+	MOVL         20(DX), R11
+	VMOVUPD      (AX)(R10*4), Z4
+	VFNMADD231PD (AX)(R11*4), Z4, Z0
+	VMOVUPD      64(AX)(R10*4), Z4
+	VFNMADD231PD 64(AX)(R11*4), Z4, Z1
+	VMOVUPD      128(AX)(R10*4), Z4
+	VFNMADD231PD 128(AX)(R11*4), Z4, Z2
+	VMOVUPD      192(AX)(R10*4), Z4
+	VFNMADD231PD 192(AX)(R11*4), Z4, Z3
+	MOVL         24(DX), R10
+	MOVL         28(DX), R11
+	VMOVUPD      (AX)(R10*4), Z4
+	VFNMADD231PD (AX)(R11*4), Z4, Z0
+	VMOVUPD      64(AX)(R10*4), Z4
+	VFNMADD231PD 64(AX)(R11*4), Z4, Z1
+	VMOVUPD      128(AX)(R10*4), Z4
+	VFNMADD231PD 128(AX)(R11*4), Z4, Z2
+	VMOVUPD      192(AX)(R10*4), Z4
+	VFNMADD231PD 192(AX)(R11*4), Z4, Z3
+	MOVQ         SI, R10
+	MOVQ         DI, SI
+	MOVQ         R8, DI
+	MOVQ         R9, R8
+	MOVL         (DX), R9
+	VMOVUPD      Z0, (AX)(R10*4)
+	VMOVUPD      Z1, 64(AX)(R10*4)
+	VMOVUPD      Z2, 128(AX)(R10*4)
+	VMOVUPD      Z3, 192(AX)(R10*4)
+	ADDQ         $0x20, DX
+	DECQ         BX
+	JNZ          loop113
+	JMP          next95
+
+upper112:
+	CMPL R10, $0x09
+	JAE  upper114
+
+loop115:
+	MOVQ    SI, R10
+	MOVQ    DI, SI
+	MOVQ    R8, DI
+	MOVQ    R9, R8
+	MOVL    (DX), R9
+	MOVL    4(DX), R11
+	VMOVUPD (AX)(R11*4), Z0
+	VMOVUPD 64(AX)(R11*4), Z1
+	VMOVUPD 128(AX)(R11*4), Z2
+	VMOVUPD 192(AX)(R11*4), Z3
+	MOVL    8(DX), R11
+	ADDQ    $0x0c, DX
+
+loop116:
+	MOVL         (DX), R12
+	MOVL         4(DX), R13
+	VMOVUPD      (AX)(R12*4), Z4
+	VFNMADD231PD (AX)(R13*4), Z4, Z0
+	VMOVUPD      64(AX)(R12*4), Z4
+	VFNMADD231PD 64(AX)(R13*4), Z4, Z1
+	VMOVUPD      128(AX)(R12*4), Z4
+	VFNMADD231PD 128(AX)(R13*4), Z4, Z2
+	VMOVUPD      192(AX)(R12*4), Z4
+	VFNMADD231PD 192(AX)(R13*4), Z4, Z3
+	ADDQ         $0x08, DX
+	DECQ         R11
+	JNZ          loop116
+	VMOVUPD      Z0, (AX)(R10*4)
+	VMOVUPD      Z1, 64(AX)(R10*4)
+	VMOVUPD      Z2, 128(AX)(R10*4)
+	VMOVUPD      Z3, 192(AX)(R10*4)
+	DECQ         BX
+	JNZ          loop115
+	JMP          next95
+
+upper114:
+loop117:
+	MOVQ    SI, R10
+	MOVQ    DI, SI
+	MOVQ    R8, DI
+	MOVQ    R9, R8
+	MOVL    (DX), R9
+	MOVL    4(DX), R11
+	VMOVUPD (CX)(R11*4), Z0
+	VMOVUPD Z0, (AX)(R10*4)
+	VMOVUPD 64(CX)(R11*4), Z0
+	VMOVUPD Z0, 64(AX)(R10*4)
+	VMOVUPD 128(CX)(R11*4), Z0
+	VMOVUPD Z0, 128(AX)(R10*4)
+	VMOVUPD 192(CX)(R11*4), Z0
+	VMOVUPD Z0, 192(AX)(R10*4)
+	ADDQ    $0x08, DX
+	DECQ    BX
+	JNZ     loop117
+	JMP     next95
+
+upper97:
+	CMPL R10, $0x0f
+	JAE  upper118
+	CMPL R10, $0x0c
+	JAE  upper119
+	CMPL R10, $0x0b
+	JAE  upper120
+
+loop121:
+	MOVQ    SI, R10
+	MOVQ    DI, SI
+	MOVQ    R8, DI
+	MOVQ    R9, R8
+	MOVL    (DX), R9
+	MOVL    4(DX), R11
+	VMOVUPD (CX)(R11*4), Z0
+	VMOVUPD Z0, (AX)(R10*4)
+	VMOVUPD 64(CX)(R11*4), Z0
+	VMOVUPD Z0, 64(AX)(R10*4)
+	VMOVUPD 128(CX)(R11*4), Z0
+	VMOVUPD Z0, 128(AX)(R10*4)
+	VMOVUPD 192(CX)(R11*4), Z0
+	VMOVUPD Z0, 192(AX)(R10*4)
+	ADDQ    $0x08, DX
+	DECQ    BX
+	JNZ     loop121
+	JMP     next95
+
+upper120:
+loop122:
+	MOVQ    SI, R10
+	MOVQ    DI, SI
+	MOVQ    R8, DI
+	MOVQ    R9, R8
+	MOVL    (DX), R9
+	MOVL    4(DX), R11
+	VMOVUPD (AX)(R11*4), Z0
+	VMOVUPD Z0, (CX)(R10*4)
+	VMOVUPD 64(AX)(R11*4), Z0
+	VMOVUPD Z0, 64(CX)(R10*4)
+	VMOVUPD 128(AX)(R11*4), Z0
+	VMOVUPD Z0, 128(CX)(R10*4)
+	VMOVUPD 192(AX)(R11*4), Z0
+	VMOVUPD Z0, 192(CX)(R10*4)
+	ADDQ    $0x08, DX
+	DECQ    BX
+	JNZ     loop122
+	JMP     next95
+
+upper119:
+	CMPL R10, $0x0d
+	JAE  upper123
+
+loop124:
+	MOVQ         SI, R10
+	MOVQ         DI, SI
+	MOVQ         R8, DI
+	MOVQ         R9, R8
+	MOVL         (DX), R9
+	MOVL         4(DX), R11
+	VMOVUPD      (AX)(R11*4), Z0
+	VBROADCASTSD table0<>+0(SB), Z1
+	VDIVPD       Z0, Z1, Z0
+	VMOVUPD      Z0, (AX)(R10*4)
+	VMOVUPD      64(AX)(R11*4), Z0
+	VBROADCASTSD table0<>+0(SB), Z1
+	VDIVPD       Z0, Z1, Z0
+	VMOVUPD      Z0, 64(AX)(R10*4)
+	VMOVUPD      128(AX)(R11*4), Z0
+	VBROADCASTSD table0<>+0(SB), Z1
+	VDIVPD       Z0, Z1, Z0
+	VMOVUPD      Z0, 128(AX)(R10*4)
+	VMOVUPD      192(AX)(R11*4), Z0
+	VBROADCASTSD table0<>+0(SB), Z1
+	VDIVPD       Z0, Z1, Z0
+	VMOVUPD      Z0, 192(AX)(R10*4)
+	ADDQ         $0x08, DX
+	DECQ         BX
+	JNZ          loop124
+	JMP          next95
+
+upper123:
+	CMPL R10, $0x0e
+	JAE  upper125
+
+loop126:
+	MOVQ    SI, R10
+	MOVQ    DI, SI
+	MOVQ    R8, DI
+	MOVQ    R9, R8
+	MOVL    (DX), R9
+	MOVL    4(DX), R11
+	VMOVUPD (AX)(R11*4), Z0
+	VSQRTPD Z0, Z0
+	VMOVUPD Z0, (AX)(R10*4)
+	VMOVUPD 64(AX)(R11*4), Z0
+	VSQRTPD Z0, Z0
+	VMOVUPD Z0, 64(AX)(R10*4)
+	VMOVUPD 128(AX)(R11*4), Z0
+	VSQRTPD Z0, Z0
+	VMOVUPD Z0, 128(AX)(R10*4)
+	VMOVUPD 192(AX)(R11*4), Z0
+	VSQRTPD Z0, Z0
+	VMOVUPD Z0, 192(AX)(R10*4)
+	ADDQ    $0x08, DX
+	DECQ    BX
+	JNZ     loop126
+	JMP     next95
+
+upper125:
+loop127:
+	MOVQ SI, R10
+	MOVQ DI, SI
+	MOVQ R8, DI
+	MOVQ R9, R8
+	MOVL (DX), R9
+	MOVL 4(DX), R11
+	MOVQ $0x00000002, R12
+
+loop128:
+	VMOVUPD           (AX)(R11*4), Z0
+	VBROADCASTSD      table2<>+0(SB), Z1
+	VMAXPD            Z0, Z1, Z1
+	VBROADCASTSD      table1<>+0(SB), Z2
+	VMINPD            Z1, Z2, Z1
+	VBROADCASTSD      table4<>+0(SB), Z2
+	VFMADD231PD.BCST  table3<>+0(SB), Z1, Z2
+	VSUBPD.BCST       table4<>+0(SB), Z2, Z3
+	VFNMADD231PD.BCST table5<>+0(SB), Z3, Z1
+	VFNMADD231PD.BCST table6<>+0(SB), Z3, Z1
+	VMOVUPD           table8<>+0(SB), Z4
+	VPERMI2PD         table7<>+0(SB), Z4, Z2
+	VBROADCASTSD      table9<>+0(SB), Z4
+	VFMADD213PD.BCST  table10<>+0(SB), Z1, Z4
+	VFMADD213PD.BCST  table11<>+0(SB), Z1, Z4
+	VFMADD213PD.BCST  table12<>+0(SB), Z1, Z4
+	VFMADD213PD.BCST  table13<>+0(SB), Z1, Z4
+	VFMADD213PD.BCST  table14<>+0(SB), Z1, Z4
+	VFMADD213PD.BCST  table0<>+0(SB), Z1, Z4
+	VMULPD            Z4, Z1, Z1
+	VFMADD231PD       Z1, Z2, Z2
+	VSCALEFPD         Z3, Z2, Z1
+	VCMPPD.BCST       $0x15, table2<>+0(SB), Z0, K1
+	VMOVUPD.Z         Z1, K1, Z0
+	VMOVUPD           Z0, (AX)(R10*4)
+	VMOVUPD           64(AX)(R11*4), Z0
+	VBROADCASTSD      table2<>+0(SB), Z1
+	VMAXPD            Z0, Z1, Z1
+	VBROADCASTSD      table1<>+0(SB), Z2
+	VMINPD            Z1, Z2, Z1
+	VBROADCASTSD      table4<>+0(SB), Z2
+	VFMADD231PD.BCST  table3<>+0(SB), Z1, Z2
+	VSUBPD.BCST       table4<>+0(SB), Z2, Z3
+	VFNMADD231PD.BCST table5<>+0(SB), Z3, Z1
+	VFNMADD231PD.BCST table6<>+0(SB), Z3, Z1
+	VMOVUPD           table8<>+0(SB), Z4
+	VPERMI2PD         table7<>+0(SB), Z4, Z2
+	VBROADCASTSD      table9<>+0(SB), Z4
+	VFMADD213PD.BCST  table10<>+0(SB), Z1, Z4
+	VFMADD213PD.BCST  table11<>+0(SB), Z1, Z4
+	VFMADD213PD.BCST  table12<>+0(SB), Z1, Z4
+	VFMADD213PD.BCST  table13<>+0(SB), Z1, Z4
+	VFMADD213PD.BCST  table14<>+0(SB), Z1, Z4
+	VFMADD213PD.BCST  table0<>+0(SB), Z1, Z4
+	VMULPD            Z4, Z1, Z1
+	VFMADD231PD       Z1, Z2, Z2
+	VSCALEFPD         Z3, Z2, Z1
+	VCMPPD.BCST       $0x15, table2<>+0(SB), Z0, K1
+	VMOVUPD.Z         Z1, K1, Z0
+	VMOVUPD           Z0, 64(AX)(R10*4)
+	ADDQ              $0x20, R10
+	ADDQ              $0x20, R11
+	DECQ              R12
+	JNZ               loop128
+	ADDQ              $0x08, DX
+	DECQ              BX
+	JNZ               loop127
+	JMP               next95
+
+upper118:
+	CMPL R10, $0x12
+	JAE  upper129
+	CMPL R10, $0x10
+	JAE  upper130
+
+loop131:
+	MOVQ SI, R10
+	MOVQ DI, SI
+	MOVQ R8, DI
+	MOVQ R9, R8
+	MOVL (DX), R9
+	MOVL 4(DX), R11
+	MOVQ $0x00000002, R12
+
+loop132:
+	VMOVUPD          (AX)(R11*4), Z0
+	VCMPPD.BCST      $0x11, table15<>+0(SB), Z0, K1
+	VBROADCASTSD     table0<>+0(SB), Z1
+	VBLENDMPD        table16<>+0(SB), Z1, K1, Z5
+	VMULPD           Z5, Z0, Z1
+	VPADDQ.BCST      table17<>+0(SB), Z1, Z1
+	VPSRLQ           $0x34, Z1, Z2
+	VORPD.BCST       table18<>+0(SB), Z2, Z2
+	VSUBPD.BCST      table19<>+0(SB), Z2, Z2
+	VANDPD.BCST      table20<>+0(SB), Z1, Z1
+	VPADDQ.BCST      table21<>+0(SB), Z1, Z1
+	VSUBPD.BCST      table0<>+0(SB), Z1, Z1
+	VADDPD.BCST      table22<>+0(SB), Z1, Z3
+	VDIVPD           Z3, Z1, Z3
+	VMULPD           Z3, Z3, Z4
+	VMOVUPD          Z1, Z21
+	VBROADCASTSD     table23<>+0(SB), Z22
+	VFMADD213PD.BCST table24<>+0(SB), Z4, Z22
+	VFMADD213PD.BCST table25<>+0(SB), Z4, Z22
+	VFMADD213PD.BCST table26<>+0(SB), Z4, Z22
+	VFMADD213PD.BCST table27<>+0(SB), Z4, Z22
+	VFMADD213PD.BCST table28<>+0(SB), Z4, Z22
+	VFMADD213PD.BCST table29<>+0(SB), Z4, Z22
+	VFMADD213PD.BCST table30<>+0(SB), Z4, Z22
+	VFMADD213PD.BCST table31<>+0(SB), Z4, Z22
+	VFMADD213PD.BCST table32<>+0(SB), Z4, Z22
+	VFNMADD231PD     Z22, Z4, Z21
+	VFNMADD231PD     Z21, Z3, Z1
+	VFMADD231PD.BCST table6<>+0(SB), Z2, Z1
+	VFMADD231PD.BCST table5<>+0(SB), Z2, Z1
+	VMOVUPD.Z        table33<>+0(SB), K1, Z2
+	VSUBPD           Z2, Z1, Z1
+	VCMPPD.BCST      $0x15, table34<>+0(SB), Z0, K1
+	VBLENDMPD        Z0, Z1, K1, Z6
+	VCMPPD.BCST      $0x00, table35<>+0(SB), Z0, K1
+	VBLENDMPD        table36<>+0(SB), Z6, K1, Z7
+	VCMPPD.BCST      $0x11, table35<>+0(SB), Z0, K1
+	VBLENDMPD        table37<>+0(SB), Z7, K1, Z8
+	VMOVUPD          Z8, (AX)(R10*4)
+	VMOVUPD          64(AX)(R11*4), Z0
+	VCMPPD.BCST      $0x11, table15<>+0(SB), Z0, K1
+	VBROADCASTSD     table0<>+0(SB), Z1
+	VBLENDMPD        table16<>+0(SB), Z1, K1, Z9
+	VMULPD           Z9, Z0, Z1
+	VPADDQ.BCST      table17<>+0(SB), Z1, Z1
+	VPSRLQ           $0x34, Z1, Z2
+	VORPD.BCST       table18<>+0(SB), Z2, Z2
+	VSUBPD.BCST      table19<>+0(SB), Z2, Z2
+	VANDPD.BCST      table20<>+0(SB), Z1, Z1
+	VPADDQ.BCST      table21<>+0(SB), Z1, Z1
+	VSUBPD.BCST      table0<>+0(SB), Z1, Z1
+	VADDPD.BCST      table22<>+0(SB), Z1, Z3
+	VDIVPD           Z3, Z1, Z3
+	VMULPD           Z3, Z3, Z4
+	VMOVUPD          Z1, Z21
+	VBROADCASTSD     table23<>+0(SB), Z22
+	VFMADD213PD.BCST table24<>+0(SB), Z4, Z22
+	VFMADD213PD.BCST table25<>+0(SB), Z4, Z22
+	VFMADD213PD.BCST table26<>+0(SB), Z4, Z22
+	VFMADD213PD.BCST table27<>+0(SB), Z4, Z22
+	VFMADD213PD.BCST table28<>+0(SB), Z4, Z22
+	VFMADD213PD.BCST table29<>+0(SB), Z4, Z22
+	VFMADD213PD.BCST table30<>+0(SB), Z4, Z22
+	VFMADD213PD.BCST table31<>+0(SB), Z4, Z22
+	VFMADD213PD.BCST table32<>+0(SB), Z4, Z22
+	VFNMADD231PD     Z22, Z4, Z21
+	VFNMADD231PD     Z21, Z3, Z1
+	VFMADD231PD.BCST table6<>+0(SB), Z2, Z1
+	VFMADD231PD.BCST table5<>+0(SB), Z2, Z1
+	VMOVUPD.Z        table33<>+0(SB), K1, Z2
+	VSUBPD           Z2, Z1, Z1
+	VCMPPD.BCST      $0x15, table34<>+0(SB), Z0, K1
+	VBLENDMPD        Z0, Z1, K1, Z10
+	VCMPPD.BCST      $0x00, table35<>+0(SB), Z0, K1
+	VBLENDMPD        table36<>+0(SB), Z10, K1, Z11
+	VCMPPD.BCST      $0x11, table35<>+0(SB), Z0, K1
+	VBLENDMPD        table37<>+0(SB), Z11, K1, Z12
+	VMOVUPD          Z12, 64(AX)(R10*4)
+	ADDQ             $0x20, R10
+	ADDQ             $0x20, R11
+	DECQ             R12
+	JNZ              loop132
+	ADDQ             $0x08, DX
+	DECQ             BX
+	JNZ              loop131
+	JMP              next95
+
+upper130:
+	CMPL R10, $0x11
+	JAE  upper133
+
+loop134:
+	MOVQ SI, R10
+	MOVQ DI, SI
+	MOVQ R8, DI
+	MOVQ R9, R8
+	MOVL (DX), R9
+	MOVL 4(DX), R11
+	MOVQ $0x00000002, R12
+
+loop135:
+	VMOVUPD           (AX)(R11*4), Z0
+	VBROADCASTSD      table39<>+0(SB), Z1
+	VFMADD231PD.BCST  table38<>+0(SB), Z0, Z1
+	VSUBPD.BCST       table39<>+0(SB), Z1, Z2
+	VMOVUPD           Z0, Z0
+	VFNMADD231PD.BCST table40<>+0(SB), Z2, Z0
+	VFNMADD231PD.BCST table41<>+0(SB), Z2, Z0
+	VMULPD            Z0, Z0, Z2
+	VMULPD            Z2, Z0, Z3
+	VBROADCASTSD      table42<>+0(SB), Z4
+	VFMADD213PD.BCST  table43<>+0(SB), Z2, Z4
+	VFMADD213PD.BCST  table44<>+0(SB), Z2, Z4
+	VFMADD213PD.BCST  table45<>+0(SB), Z2, Z4
+	VFMADD213PD.BCST  table46<>+0(SB), Z2, Z4
+	VFMADD213PD.BCST  table9<>+0(SB), Z2, Z4
+	VFMADD213PD.BCST  table47<>+0(SB), Z2, Z4
+	VFMADD213PD.BCST  table13<>+0(SB), Z2, Z4
+	VFNMADD231PD      Z4, Z3, Z0
+	VBROADCASTSD      table48<>+0(SB), Z3
+	VFMADD213PD.BCST  table49<>+0(SB), Z2, Z3
+	VFMADD213PD.BCST  table50<>+0(SB), Z2, Z3
+	VFMADD213PD.BCST  table51<>+0(SB), Z2, Z3
+	VFMADD213PD.BCST  table52<>+0(SB), Z2, Z3
+	VFMADD213PD.BCST  table53<>+0(SB), Z2, Z3
+	VFMADD213PD.BCST  table12<>+0(SB), Z2, Z3
+	VFMADD213PD.BCST  table54<>+0(SB), Z2, Z3
+	VFMADD213PD.BCST  table0<>+0(SB), Z2, Z3
+	VPSLLQ            $0x3f, Z1, Z2
+	VPMOVQ2M          Z2, K1
+	VBLENDMPD         Z3, Z0, K1, Z13
+	VPSLLQ            $0x3e, Z1, Z2
+	VANDPD.BCST       table55<>+0(SB), Z2, Z2
+	VXORPD            Z2, Z13, Z2
+	VBLENDMPD         Z0, Z3, K1, Z14
+	VPADDQ.BCST       table56<>+0(SB), Z1, Z0
+	VPSLLQ            $0x3e, Z0, Z0
+	VANDPD.BCST       table55<>+0(SB), Z0, Z0
+	VXORPD            Z0, Z14, Z0
+	VMOVUPD           Z2, (AX)(R10*4)
+	VMOVUPD           64(AX)(R11*4), Z0
+	VBROADCASTSD      table39<>+0(SB), Z1
+	VFMADD231PD.BCST  table38<>+0(SB), Z0, Z1
+	VSUBPD.BCST       table39<>+0(SB), Z1, Z2
+	VMOVUPD           Z0, Z0
+	VFNMADD231PD.BCST table40<>+0(SB), Z2, Z0
+	VFNMADD231PD.BCST table41<>+0(SB), Z2, Z0
+	VMULPD            Z0, Z0, Z2
+	VMULPD            Z2, Z0, Z3
+	VBROADCASTSD      table42<>+0(SB), Z4
+	VFMADD213PD.BCST  table43<>+0(SB), Z2, Z4
+	VFMADD213PD.BCST  table44<>+0(SB), Z2, Z4
+	VFMADD213PD.BCST  table45<>+0(SB), Z2, Z4
+	VFMADD213PD.BCST  table46<>+0(SB), Z2, Z4
+	VFMADD213PD.BCST  table9<>+0(SB), Z2, Z4
+	VFMADD213PD.BCST  table47<>+0(SB), Z2, Z4
+	VFMADD213PD.BCST  table13<>+0(SB), Z2, Z4
+	VFNMADD231PD      Z4, Z3, Z0
+	VBROADCASTSD      table48<>+0(SB), Z3
+	VFMADD213PD.BCST  table49<>+0(SB), Z2, Z3
+	VFMADD213PD.BCST  table50<>+0(SB), Z2, Z3
+	VFMADD213PD.BCST  table51<>+0(SB), Z2, Z3
+	VFMADD213PD.BCST  table52<>+0(SB), Z2, Z3
+	VFMADD213PD.BCST  table53<>+0(SB), Z2, Z3
+	VFMADD213PD.BCST  table12<>+0(SB), Z2, Z3
+	VFMADD213PD.BCST  table54<>+0(SB), Z2, Z3
+	VFMADD213PD.BCST  table0<>+0(SB), Z2, Z3
+	VPSLLQ            $0x3f, Z1, Z2
+	VPMOVQ2M          Z2, K1
+	VBLENDMPD         Z3, Z0, K1, Z15
+	VPSLLQ            $0x3e, Z1, Z2
+	VANDPD.BCST       table55<>+0(SB), Z2, Z2
+	VXORPD            Z2, Z15, Z2
+	VBLENDMPD         Z0, Z3, K1, Z16
+	VPADDQ.BCST       table56<>+0(SB), Z1, Z0
+	VPSLLQ            $0x3e, Z0, Z0
+	VANDPD.BCST       table55<>+0(SB), Z0, Z0
+	VXORPD            Z0, Z16, Z0
+	VMOVUPD           Z2, 64(AX)(R10*4)
+	ADDQ              $0x20, R10
+	ADDQ              $0x20, R11
+	DECQ              R12
+	JNZ               loop135
+	ADDQ              $0x08, DX
+	DECQ              BX
+	JNZ               loop134
+	JMP               next95
+
+upper133:
+loop136:
+	MOVQ SI, R10
+	MOVQ DI, SI
+	MOVQ R8, DI
+	MOVQ R9, R8
+	MOVL (DX), R9
+	MOVL 4(DX), R11
+	MOVQ $0x00000002, R12
+
+loop137:
+	VMOVUPD           (AX)(R11*4), Z0
+	VBROADCASTSD      table39<>+0(SB), Z1
+	VFMADD231PD.BCST  table38<>+0(SB), Z0, Z1
+	VSUBPD.BCST       table39<>+0(SB), Z1, Z2
+	VMOVUPD           Z0, Z0
+	VFNMADD231PD.BCST table40<>+0(SB), Z2, Z0
+	VFNMADD231PD.BCST table41<>+0(SB), Z2, Z0
+	VMULPD            Z0, Z0, Z2
+	VMULPD            Z2, Z0, Z3
+	VBROADCASTSD      table42<>+0(SB), Z4
+	VFMADD213PD.BCST  table43<>+0(SB), Z2, Z4
+	VFMADD213PD.BCST  table44<>+0(SB), Z2, Z4
+	VFMADD213PD.BCST  table45<>+0(SB), Z2, Z4
+	VFMADD213PD.BCST  table46<>+0(SB), Z2, Z4
+	VFMADD213PD.BCST  table9<>+0(SB), Z2, Z4
+	VFMADD213PD.BCST  table47<>+0(SB), Z2, Z4
+	VFMADD213PD.BCST  table13<>+0(SB), Z2, Z4
+	VFNMADD231PD      Z4, Z3, Z0
+	VBROADCASTSD      table48<>+0(SB), Z3
+	VFMADD213PD.BCST  table49<>+0(SB), Z2, Z3
+	VFMADD213PD.BCST  table50<>+0(SB), Z2, Z3
+	VFMADD213PD.BCST  table51<>+0(SB), Z2, Z3
+	VFMADD213PD.BCST  table52<>+0(SB), Z2, Z3
+	VFMADD213PD.BCST  table53<>+0(SB), Z2, Z3
+	VFMADD213PD.BCST  table12<>+0(SB), Z2, Z3
+	VFMADD213PD.BCST  table54<>+0(SB), Z2, Z3
+	VFMADD213PD.BCST  table0<>+0(SB), Z2, Z3
+	VPSLLQ            $0x3f, Z1, Z2
+	VPMOVQ2M          Z2, K1
+	VBLENDMPD         Z3, Z0, K1, Z17
+	VPSLLQ            $0x3e, Z1, Z2
+	VANDPD.BCST       table55<>+0(SB), Z2, Z2
+	VXORPD            Z2, Z17, Z2
+	VBLENDMPD         Z0, Z3, K1, Z18
+	VPADDQ.BCST       table56<>+0(SB), Z1, Z0
+	VPSLLQ            $0x3e, Z0, Z0
+	VANDPD.BCST       table55<>+0(SB), Z0, Z0
+	VXORPD            Z0, Z18, Z0
+	VMOVUPD           Z0, (AX)(R10*4)
+	VMOVUPD           64(AX)(R11*4), Z0
+	VBROADCASTSD      table39<>+0(SB), Z1
+	VFMADD231PD.BCST  table38<>+0(SB), Z0, Z1
+	VSUBPD.BCST       table39<>+0(SB), Z1, Z2
+	VMOVUPD           Z0, Z0
+	VFNMADD231PD.BCST table40<>+0(SB), Z2, Z0
+	VFNMADD231PD.BCST table41<>+0(SB), Z2, Z0
+	VMULPD            Z0, Z0, Z2
+	VMULPD            Z2, Z0, Z3
+	VBROADCASTSD      table42<>+0(SB), Z4
+	VFMADD213PD.BCST  table43<>+0(SB), Z2, Z4
+	VFMADD213PD.BCST  table44<>+0(SB), Z2, Z4
+	VFMADD213PD.BCST  table45<>+0(SB), Z2, Z4
+	VFMADD213PD.BCST  table46<>+0(SB), Z2, Z4
+	VFMADD213PD.BCST  table9<>+0(SB), Z2, Z4
+	VFMADD213PD.BCST  table47<>+0(SB), Z2, Z4
+	VFMADD213PD.BCST  table13<>+0(SB), Z2, Z4
+	VFNMADD231PD      Z4, Z3, Z0
+	VBROADCASTSD      table48<>+0(SB), Z3
+	VFMADD213PD.BCST  table49<>+0(SB), Z2, Z3
+	VFMADD213PD.BCST  table50<>+0(SB), Z2, Z3
+	VFMADD213PD.BCST  table51<>+0(SB), Z2, Z3
+	VFMADD213PD.BCST  table52<>+0(SB), Z2, Z3
+	VFMADD213PD.BCST  table53<>+0(SB), Z2, Z3
+	VFMADD213PD.BCST  table12<>+0(SB), Z2, Z3
+	VFMADD213PD.BCST  table54<>+0(SB), Z2, Z3
+	VFMADD213PD.BCST  table0<>+0(SB), Z2, Z3
+	VPSLLQ            $0x3f, Z1, Z2
+	VPMOVQ2M          Z2, K1
+	VBLENDMPD         Z3, Z0, K1, Z19
+	VPSLLQ            $0x3e, Z1, Z2
+	VANDPD.BCST       table55<>+0(SB), Z2, Z2
+	VXORPD            Z2, Z19, Z2
+	VBLENDMPD         Z0, Z3, K1, Z20
+	VPADDQ.BCST       table56<>+0(SB), Z1, Z0
+	VPSLLQ            $0x3e, Z0, Z0
+	VANDPD.BCST       table55<>+0(SB), Z0, Z0
+	VXORPD            Z0, Z20, Z0
+	VMOVUPD           Z0, 64(AX)(R10*4)
+	ADDQ              $0x20, R10
+	ADDQ              $0x20, R11
+	DECQ              R12
+	JNZ               loop137
+	ADDQ              $0x08, DX
+	DECQ              BX
+	JNZ               loop136
+	JMP               next95
+
+upper129:
+	CMPL R10, $0x13
+	JAE  upper138
+
+loop139:
+	MOVQ      SI, R10
+	MOVQ      DI, SI
+	MOVQ      R8, DI
+	MOVQ      R9, R8
+	MOVL      (DX), R9
+	MOVL      4(DX), R11
+	MOVL      8(DX), R12
+	MOVL      12(DX), R13
+	VMOVUPD   (AX)(R12*4), Z0
+	VCMPPD    $0x1e, (AX)(R13*4), Z0, K1
+	VMOVUPD.Z (AX)(R11*4), K1, Z0
+	VMOVUPD   Z0, (AX)(R10*4)
+	VMOVUPD   64(AX)(R12*4), Z0
+	VCMPPD    $0x1e, 64(AX)(R13*4), Z0, K1
+	VMOVUPD.Z 64(AX)(R11*4), K1, Z0
+	VMOVUPD   Z0, 64(AX)(R10*4)
+	VMOVUPD   128(AX)(R12*4), Z0
+	VCMPPD    $0x1e, 128(AX)(R13*4), Z0, K1
+	VMOVUPD.Z 128(AX)(R11*4), K1, Z0
+	VMOVUPD   Z0, 128(AX)(R10*4)
+	VMOVUPD   192(AX)(R12*4), Z0
+	VCMPPD    $0x1e, 192(AX)(R13*4), Z0, K1
+	VMOVUPD.Z 192(AX)(R11*4), K1, Z0
+	VMOVUPD   Z0, 192(AX)(R10*4)
+	ADDQ      $0x10, DX
+	DECQ      BX
+	JNZ       loop139
+	JMP       next95
+
+upper138:
+	CMPL R10, $0x14
+	JAE  upper140
+
+loop141:
+	MOVL    8(DX), R10
+	VMOVUPD (AX)(R10*4), Z0
+	VMOVUPD 64(AX)(R10*4), Z1
+	VMOVUPD 128(AX)(R10*4), Z2
+	VMOVUPD 192(AX)(R10*4), Z3
+	MOVL    12(DX), R10
+	VMULPD  (AX)(R10*4), Z0, Z0
+	VMULPD  64(AX)(R10*4), Z1, Z1
+	VMULPD  128(AX)(R10*4), Z2, Z2
+	VMULPD  192(AX)(R10*4), Z3, Z3
+	MOVQ    SI, R10
+	MOVQ    DI, SI
+	MOVQ    R8, DI
+	MOVQ    R9, R8
+	MOVL    (DX), R9
+	VMOVUPD Z0, (AX)(R10*4)
+	VMOVUPD Z1, 64(AX)(R10*4)
+	VMOVUPD Z2, 128(AX)(R10*4)
+	VMOVUPD Z3, 192(AX)(R10*4)
+	ADDQ    $0x10, DX
+	DECQ    BX
+	JNZ     loop141
+	JMP     next95
+
+upper140:
+loop142:
+	MOVL        8(DX), R10
+	VMOVUPD     (AX)(R10*4), Z0
+	VMOVUPD     64(AX)(R10*4), Z1
+	VMOVUPD     128(AX)(R10*4), Z2
+	VMOVUPD     192(AX)(R10*4), Z3
+	MOVL        12(DX), R10
+	VMULPD      (AX)(R10*4), Z0, Z0
+	VMULPD      64(AX)(R10*4), Z1, Z1
+	VMULPD      128(AX)(R10*4), Z2, Z2
+	VMULPD      192(AX)(R10*4), Z3, Z3
+	MOVL        16(DX), R10
+	MOVL        20(DX), R11
+	VMOVUPD     (AX)(R10*4), Z4
+	VFMADD231PD (AX)(R11*4), Z4, Z0
+	VMOVUPD     64(AX)(R10*4), Z4
+	VFMADD231PD 64(AX)(R11*4), Z4, Z1
+	VMOVUPD     128(AX)(R10*4), Z4
+	VFMADD231PD 128(AX)(R11*4), Z4, Z2
+	VMOVUPD     192(AX)(R10*4), Z4
+	VFMADD231PD 192(AX)(R11*4), Z4, Z3
+	MOVQ        SI, R10
+	MOVQ        DI, SI
+	MOVQ        R8, DI
+	MOVQ        R9, R8
+	MOVL        (DX), R9
+	VMOVUPD     Z0, (AX)(R10*4)
+	VMOVUPD     Z1, 64(AX)(R10*4)
+	VMOVUPD     Z2, 128(AX)(R10*4)
+	VMOVUPD     Z3, 192(AX)(R10*4)
+	ADDQ        $0x18, DX
+	DECQ        BX
+	JNZ         loop142
+	JMP         next95
+
+end96:
+	MOVQ inputStride+72(FP), DX
+	LEAQ (CX)(DX*8), CX
+	JMP  step93
+
+done94:
 	VLDMXCSR (SP)
 	VZEROUPPER
 	RET
@@ -2030,9 +3011,9 @@ TEXT ·interpretAVX2(SB), $24-136
 	MOVQ     steps+128(FP), BX
 	MOVQ     BX, 16(SP)
 
-step93:
+step143:
 	DECQ 16(SP)
-	JL   done94
+	JL   done144
 	MOVQ code_base+0(FP), BX
 	MOVL (BX), DI
 	MOVL 4(BX), R8
@@ -2040,22 +3021,22 @@ step93:
 	MOVL 12(BX), R10
 	ADDQ $0x10, BX
 
-next95:
+next145:
 	MOVL (BX), R11
 	MOVL 4(BX), SI
 	ADDQ $0x08, BX
 	CMPL R11, $0x0a
-	JAE  upper97
+	JAE  upper147
 	CMPL R11, $0x05
-	JAE  upper98
+	JAE  upper148
 	CMPL R11, $0x02
-	JAE  upper99
+	JAE  upper149
 	CMPL R11, $0x01
-	JAE  upper100
-	JMP  end96
+	JAE  upper150
+	JMP  end146
 
-upper100:
-loop101:
+upper150:
+loop151:
 	MOVL        4(BX), R11
 	VMOVUPD     (AX)(R11*1), Y0
 	VMOVUPD     32(AX)(R11*1), Y1
@@ -2074,14 +3055,14 @@ loop101:
 	VMOVUPD     Y1, 32(AX)(R11*1)
 	ADDQ        $0x10, BX
 	DECQ        SI
-	JNZ         loop101
-	JMP         next95
+	JNZ         loop151
+	JMP         next145
 
-upper99:
+upper149:
 	CMPL R11, $0x03
-	JAE  upper102
+	JAE  upper152
 
-loop103:
+loop153:
 	MOVL        4(BX), R11
 	VMOVUPD     (AX)(R11*1), Y0
 	VMOVUPD     32(AX)(R11*1), Y1
@@ -2106,14 +3087,14 @@ loop103:
 	VMOVUPD     Y1, 32(AX)(R11*1)
 	ADDQ        $0x18, BX
 	DECQ        SI
-	JNZ         loop103
-	JMP         next95
+	JNZ         loop153
+	JMP         next145
 
-upper102:
+upper152:
 	CMPL R11, $0x04
-	JAE  upper104
+	JAE  upper154
 
-loop105:
+loop155:
 	MOVL        4(BX), R11
 	VMOVUPD     (AX)(R11*1), Y0
 	VMOVUPD     32(AX)(R11*1), Y1
@@ -2144,11 +3125,11 @@ loop105:
 	VMOVUPD     Y1, 32(AX)(R11*1)
 	ADDQ        $0x20, BX
 	DECQ        SI
-	JNZ         loop105
-	JMP         next95
+	JNZ         loop155
+	JMP         next145
 
-upper104:
-loop106:
+upper154:
+loop156:
 	MOVQ    DI, R11
 	MOVQ    R8, DI
 	MOVQ    R9, R8
@@ -2160,7 +3141,7 @@ loop106:
 	MOVL    8(BX), R12
 	ADDQ    $0x0c, BX
 
-loop107:
+loop157:
 	MOVL        (BX), R13
 	MOVL        4(BX), R14
 	VMOVUPD     (AX)(R13*1), Y2
@@ -2169,20 +3150,20 @@ loop107:
 	VFMADD231PD 32(AX)(R14*1), Y2, Y1
 	ADDQ        $0x08, BX
 	DECQ        R12
-	JNZ         loop107
+	JNZ         loop157
 	VMOVUPD     Y0, (AX)(R11*1)
 	VMOVUPD     Y1, 32(AX)(R11*1)
 	DECQ        SI
-	JNZ         loop106
-	JMP         next95
+	JNZ         loop156
+	JMP         next145
 
-upper98:
+upper148:
 	CMPL R11, $0x07
-	JAE  upper108
+	JAE  upper158
 	CMPL R11, $0x06
-	JAE  upper109
+	JAE  upper159
 
-loop110:
+loop160:
 	MOVL         4(BX), R11
 	VMOVUPD      (AX)(R11*1), Y0
 	VMOVUPD      32(AX)(R11*1), Y1
@@ -2201,11 +3182,11 @@ loop110:
 	VMOVUPD      Y1, 32(AX)(R11*1)
 	ADDQ         $0x10, BX
 	DECQ         SI
-	JNZ          loop110
-	JMP          next95
+	JNZ          loop160
+	JMP          next145
 
-upper109:
-loop111:
+upper159:
+loop161:
 	MOVL         4(BX), R11
 	VMOVUPD      (AX)(R11*1), Y0
 	VMOVUPD      32(AX)(R11*1), Y1
@@ -2230,14 +3211,14 @@ loop111:
 	VMOVUPD      Y1, 32(AX)(R11*1)
 	ADDQ         $0x18, BX
 	DECQ         SI
-	JNZ          loop111
-	JMP          next95
+	JNZ          loop161
+	JMP          next145
 
-upper108:
+upper158:
 	CMPL R11, $0x08
-	JAE  upper112
+	JAE  upper162
 
-loop113:
+loop163:
 	MOVL         4(BX), R11
 	VMOVUPD      (AX)(R11*1), Y0
 	VMOVUPD      32(AX)(R11*1), Y1
@@ -2268,14 +3249,14 @@ loop113:
 	VMOVUPD      Y1, 32(AX)(R11*1)
 	ADDQ         $0x20, BX
 	DECQ         SI
-	JNZ          loop113
-	JMP          next95
+	JNZ          loop163
+	JMP          next145
 
-upper112:
+upper162:
 	CMPL R11, $0x09
-	JAE  upper114
+	JAE  upper164
 
-loop115:
+loop165:
 	MOVQ    DI, R11
 	MOVQ    R8, DI
 	MOVQ    R9, R8
@@ -2287,7 +3268,7 @@ loop115:
 	MOVL    8(BX), R12
 	ADDQ    $0x0c, BX
 
-loop116:
+loop166:
 	MOVL         (BX), R13
 	MOVL         4(BX), R14
 	VMOVUPD      (AX)(R13*1), Y2
@@ -2296,15 +3277,15 @@ loop116:
 	VFNMADD231PD 32(AX)(R14*1), Y2, Y1
 	ADDQ         $0x08, BX
 	DECQ         R12
-	JNZ          loop116
+	JNZ          loop166
 	VMOVUPD      Y0, (AX)(R11*1)
 	VMOVUPD      Y1, 32(AX)(R11*1)
 	DECQ         SI
-	JNZ          loop115
-	JMP          next95
+	JNZ          loop165
+	JMP          next145
 
-upper114:
-loop117:
+upper164:
+loop167:
 	MOVQ    DI, R11
 	MOVQ    R8, DI
 	MOVQ    R9, R8
@@ -2317,18 +3298,18 @@ loop117:
 	VMOVUPD Y0, 32(AX)(R11*1)
 	ADDQ    $0x08, BX
 	DECQ    SI
-	JNZ     loop117
-	JMP     next95
+	JNZ     loop167
+	JMP     next145
 
-upper97:
+upper147:
 	CMPL R11, $0x0f
-	JAE  upper118
+	JAE  upper168
 	CMPL R11, $0x0c
-	JAE  upper119
+	JAE  upper169
 	CMPL R11, $0x0b
-	JAE  upper120
+	JAE  upper170
 
-loop121:
+loop171:
 	MOVQ    DI, R11
 	MOVQ    R8, DI
 	MOVQ    R9, R8
@@ -2341,11 +3322,11 @@ loop121:
 	VMOVUPD Y0, 32(AX)(R11*1)
 	ADDQ    $0x08, BX
 	DECQ    SI
-	JNZ     loop121
-	JMP     next95
+	JNZ     loop171
+	JMP     next145
 
-upper120:
-loop122:
+upper170:
+loop172:
 	MOVQ    DI, R11
 	MOVQ    R8, DI
 	MOVQ    R9, R8
@@ -2358,14 +3339,14 @@ loop122:
 	VMOVUPD Y0, 32(DX)(R11*1)
 	ADDQ    $0x08, BX
 	DECQ    SI
-	JNZ     loop122
-	JMP     next95
+	JNZ     loop172
+	JMP     next145
 
-upper119:
+upper169:
 	CMPL R11, $0x0d
-	JAE  upper123
+	JAE  upper173
 
-loop124:
+loop174:
 	MOVQ    DI, R11
 	MOVQ    R8, DI
 	MOVQ    R9, R8
@@ -2382,14 +3363,14 @@ loop124:
 	VMOVUPD Y0, 32(AX)(R11*1)
 	ADDQ    $0x08, BX
 	DECQ    SI
-	JNZ     loop124
-	JMP     next95
+	JNZ     loop174
+	JMP     next145
 
-upper123:
+upper173:
 	CMPL R11, $0x0e
-	JAE  upper125
+	JAE  upper175
 
-loop126:
+loop176:
 	MOVQ    DI, R11
 	MOVQ    R8, DI
 	MOVQ    R9, R8
@@ -2404,11 +3385,11 @@ loop126:
 	VMOVUPD Y0, 32(AX)(R11*1)
 	ADDQ    $0x08, BX
 	DECQ    SI
-	JNZ     loop126
-	JMP     next95
+	JNZ     loop176
+	JMP     next145
 
-upper125:
-loop127:
+upper175:
+loop177:
 	MOVQ         DI, R11
 	MOVQ         R8, DI
 	MOVQ         R9, R8
@@ -2475,16 +3456,16 @@ loop127:
 	VMOVUPD      Y0, 32(AX)(R11*1)
 	ADDQ         $0x08, BX
 	DECQ         SI
-	JNZ          loop127
-	JMP          next95
+	JNZ          loop177
+	JMP          next145
 
-upper118:
+upper168:
 	CMPL R11, $0x12
-	JAE  upper128
+	JAE  upper178
 	CMPL R11, $0x10
-	JAE  upper129
+	JAE  upper179
 
-loop130:
+loop180:
 	MOVQ         DI, R11
 	MOVQ         R8, DI
 	MOVQ         R9, R8
@@ -2571,14 +3552,14 @@ loop130:
 	VMOVUPD      Y0, 32(AX)(R11*1)
 	ADDQ         $0x08, BX
 	DECQ         SI
-	JNZ          loop130
-	JMP          next95
+	JNZ          loop180
+	JMP          next145
 
-upper129:
+upper179:
 	CMPL R11, $0x11
-	JAE  upper131
+	JAE  upper181
 
-loop132:
+loop182:
 	MOVQ         DI, R11
 	MOVQ         R8, DI
 	MOVQ         R9, R8
@@ -2663,11 +3644,11 @@ loop132:
 	VMOVUPD      Y4, 32(AX)(R11*1)
 	ADDQ         $0x08, BX
 	DECQ         SI
-	JNZ          loop132
-	JMP          next95
+	JNZ          loop182
+	JMP          next145
 
-upper131:
-loop133:
+upper181:
+loop183:
 	MOVQ         DI, R11
 	MOVQ         R8, DI
 	MOVQ         R9, R8
@@ -2752,14 +3733,14 @@ loop133:
 	VMOVUPD      Y0, 32(AX)(R11*1)
 	ADDQ         $0x08, BX
 	DECQ         SI
-	JNZ          loop133
-	JMP          next95
+	JNZ          loop183
+	JMP          next145
 
-upper128:
+upper178:
 	CMPL R11, $0x13
-	JAE  upper134
+	JAE  upper184
 
-loop135:
+loop185:
 	MOVQ    DI, R11
 	MOVQ    R8, DI
 	MOVQ    R9, R8
@@ -2778,14 +3759,14 @@ loop135:
 	VMOVUPD Y0, 32(AX)(R11*1)
 	ADDQ    $0x10, BX
 	DECQ    SI
-	JNZ     loop135
-	JMP     next95
+	JNZ     loop185
+	JMP     next145
 
-upper134:
+upper184:
 	CMPL R11, $0x14
-	JAE  upper136
+	JAE  upper186
 
-loop137:
+loop187:
 	MOVL    8(BX), R11
 	VMOVUPD (AX)(R11*1), Y0
 	VMOVUPD 32(AX)(R11*1), Y1
@@ -2801,11 +3782,11 @@ loop137:
 	VMOVUPD Y1, 32(AX)(R11*1)
 	ADDQ    $0x10, BX
 	DECQ    SI
-	JNZ     loop137
-	JMP     next95
+	JNZ     loop187
+	JMP     next145
 
-upper136:
-loop138:
+upper186:
+loop188:
 	MOVL        8(BX), R11
 	VMOVUPD     (AX)(R11*1), Y0
 	VMOVUPD     32(AX)(R11*1), Y1
@@ -2827,17 +3808,17 @@ loop138:
 	VMOVUPD     Y1, 32(AX)(R11*1)
 	ADDQ        $0x18, BX
 	DECQ        SI
-	JNZ         loop138
-	JMP         next95
+	JNZ         loop188
+	JMP         next145
 
-end96:
+end146:
 	MOVQ inputStride+104(FP), BX
 	LEAQ (CX)(BX*8), CX
 	MOVQ tapeStride+120(FP), BX
 	LEAQ (DX)(BX*8), DX
-	JMP  step93
+	JMP  step143
 
-done94:
+done144:
 	VLDMXCSR (SP)
 	VZEROUPPER
 	RET
@@ -2962,521 +3943,519 @@ DATA table68<>+48(SB)/8, $0x3fd5555555555555
 DATA table68<>+56(SB)/8, $0x3fd5555555555555
 GLOBL table68<>(SB), RODATA|NOPTR, $64
 
-// func interpretTwoAVX2(code []uint32, registers []float64, input []float64, otherRegisters []float64, otherInput []float64, inputStride int, steps int)
+// func interpretTwoAVX2(code []uint32, registers []float64, input []float64, inputStride int, steps int)
 // Requires: AVX, AVX2, FMA3
-TEXT ·interpretTwoAVX2(SB), $24-136
+TEXT ·interpretTwoAVX2(SB), $24-88
 	VSTMXCSR (SP)
 	MOVL     (SP), AX
 	ORL      $0x00008040, AX
 	MOVL     AX, 8(SP)
 	VLDMXCSR 8(SP)
 	MOVQ     registers_base+24(FP), AX
-	MOVQ     otherRegisters_base+72(FP), CX
-	MOVQ     input_base+48(FP), DX
-	MOVQ     otherInput_base+96(FP), BX
-	MOVQ     steps+128(FP), SI
-	MOVQ     SI, 16(SP)
+	MOVQ     input_base+48(FP), CX
+	MOVQ     steps+80(FP), DX
+	MOVQ     DX, 16(SP)
 
-step139:
+step189:
 	DECQ 16(SP)
-	JL   done140
-	MOVQ code_base+0(FP), SI
-	MOVL (SI), R8
-	MOVL 4(SI), R9
-	MOVL 8(SI), R10
-	MOVL 12(SI), R11
-	ADDQ $0x10, SI
+	JL   done190
+	MOVQ code_base+0(FP), DX
+	MOVL (DX), SI
+	MOVL 4(DX), DI
+	MOVL 8(DX), R8
+	MOVL 12(DX), R9
+	ADDQ $0x10, DX
 
-next141:
-	MOVL (SI), R12
-	MOVL 4(SI), DI
-	ADDQ $0x08, SI
-	CMPL R12, $0x0a
-	JAE  upper143
-	CMPL R12, $0x05
-	JAE  upper144
-	CMPL R12, $0x02
-	JAE  upper145
-	CMPL R12, $0x01
-	JAE  upper146
-	JMP  end142
+next191:
+	MOVL (DX), R10
+	MOVL 4(DX), BX
+	ADDQ $0x08, DX
+	CMPL R10, $0x0a
+	JAE  upper193
+	CMPL R10, $0x05
+	JAE  upper194
+	CMPL R10, $0x02
+	JAE  upper195
+	CMPL R10, $0x01
+	JAE  upper196
+	JMP  end192
 
-upper146:
-loop147:
-	MOVL        4(SI), R12
-	VMOVUPD     (AX)(R12*1), Y0
-	VMOVUPD     32(AX)(R12*1), Y1
-	VMOVUPD     (CX)(R12*1), Y2
-	VMOVUPD     32(CX)(R12*1), Y3
-	MOVL        8(SI), R12
-	MOVL        12(SI), R13
-	VMOVUPD     (AX)(R12*1), Y4
-	VFMADD231PD (AX)(R13*1), Y4, Y0
-	VMOVUPD     32(AX)(R12*1), Y4
-	VFMADD231PD 32(AX)(R13*1), Y4, Y1
-	VMOVUPD     (CX)(R12*1), Y4
-	VFMADD231PD (CX)(R13*1), Y4, Y2
-	VMOVUPD     32(CX)(R12*1), Y4
-	VFMADD231PD 32(CX)(R13*1), Y4, Y3
-	MOVQ        R8, R12
+upper196:
+loop197:
+	MOVL        4(DX), R10
+	VMOVUPD     (AX)(R10*2), Y0
+	VMOVUPD     32(AX)(R10*2), Y1
+	VMOVUPD     64(AX)(R10*2), Y2
+	VMOVUPD     96(AX)(R10*2), Y3
+	MOVL        8(DX), R10
+	MOVL        12(DX), R11
+	VMOVUPD     (AX)(R10*2), Y4
+	VFMADD231PD (AX)(R11*2), Y4, Y0
+	VMOVUPD     32(AX)(R10*2), Y4
+	VFMADD231PD 32(AX)(R11*2), Y4, Y1
+	VMOVUPD     64(AX)(R10*2), Y4
+	VFMADD231PD 64(AX)(R11*2), Y4, Y2
+	VMOVUPD     96(AX)(R10*2), Y4
+	VFMADD231PD 96(AX)(R11*2), Y4, Y3
+	MOVQ        SI, R10
+	MOVQ        DI, SI
+	MOVQ        R8, DI
 	MOVQ        R9, R8
-	MOVQ        R10, R9
-	MOVQ        R11, R10
-	MOVL        (SI), R11
-	VMOVUPD     Y0, (AX)(R12*1)
-	VMOVUPD     Y1, 32(AX)(R12*1)
-	VMOVUPD     Y2, (CX)(R12*1)
-	VMOVUPD     Y3, 32(CX)(R12*1)
-	ADDQ        $0x10, SI
-	DECQ        DI
-	JNZ         loop147
-	JMP         next141
+	MOVL        (DX), R9
+	VMOVUPD     Y0, (AX)(R10*2)
+	VMOVUPD     Y1, 32(AX)(R10*2)
+	VMOVUPD     Y2, 64(AX)(R10*2)
+	VMOVUPD     Y3, 96(AX)(R10*2)
+	ADDQ        $0x10, DX
+	DECQ        BX
+	JNZ         loop197
+	JMP         next191
 
-upper145:
-	CMPL R12, $0x03
-	JAE  upper148
+upper195:
+	CMPL R10, $0x03
+	JAE  upper198
 
-loop149:
-	MOVL        4(SI), R12
-	VMOVUPD     (AX)(R12*1), Y0
-	VMOVUPD     32(AX)(R12*1), Y1
-	VMOVUPD     (CX)(R12*1), Y2
-	VMOVUPD     32(CX)(R12*1), Y3
-	MOVL        8(SI), R12
-	MOVL        12(SI), R13
-	VMOVUPD     (AX)(R12*1), Y4
-	VFMADD231PD (AX)(R13*1), Y4, Y0
-	VMOVUPD     32(AX)(R12*1), Y4
-	VFMADD231PD 32(AX)(R13*1), Y4, Y1
-	VMOVUPD     (CX)(R12*1), Y4
-	VFMADD231PD (CX)(R13*1), Y4, Y2
-	VMOVUPD     32(CX)(R12*1), Y4
-	VFMADD231PD 32(CX)(R13*1), Y4, Y3
-	MOVL        16(SI), R12
-	MOVL        20(SI), R13
-	VMOVUPD     (AX)(R12*1), Y4
-	VFMADD231PD (AX)(R13*1), Y4, Y0
-	VMOVUPD     32(AX)(R12*1), Y4
-	VFMADD231PD 32(AX)(R13*1), Y4, Y1
-	VMOVUPD     (CX)(R12*1), Y4
-	VFMADD231PD (CX)(R13*1), Y4, Y2
-	VMOVUPD     32(CX)(R12*1), Y4
-	VFMADD231PD 32(CX)(R13*1), Y4, Y3
-	MOVQ        R8, R12
+loop199:
+	MOVL        4(DX), R10
+	VMOVUPD     (AX)(R10*2), Y0
+	VMOVUPD     32(AX)(R10*2), Y1
+	VMOVUPD     64(AX)(R10*2), Y2
+	VMOVUPD     96(AX)(R10*2), Y3
+	MOVL        8(DX), R10
+	MOVL        12(DX), R11
+	VMOVUPD     (AX)(R10*2), Y4
+	VFMADD231PD (AX)(R11*2), Y4, Y0
+	VMOVUPD     32(AX)(R10*2), Y4
+	VFMADD231PD 32(AX)(R11*2), Y4, Y1
+	VMOVUPD     64(AX)(R10*2), Y4
+	VFMADD231PD 64(AX)(R11*2), Y4, Y2
+	VMOVUPD     96(AX)(R10*2), Y4
+	VFMADD231PD 96(AX)(R11*2), Y4, Y3
+	MOVL        16(DX), R10
+	MOVL        20(DX), R11
+	VMOVUPD     (AX)(R10*2), Y4
+	VFMADD231PD (AX)(R11*2), Y4, Y0
+	VMOVUPD     32(AX)(R10*2), Y4
+	VFMADD231PD 32(AX)(R11*2), Y4, Y1
+	VMOVUPD     64(AX)(R10*2), Y4
+	VFMADD231PD 64(AX)(R11*2), Y4, Y2
+	VMOVUPD     96(AX)(R10*2), Y4
+	VFMADD231PD 96(AX)(R11*2), Y4, Y3
+	MOVQ        SI, R10
+	MOVQ        DI, SI
+	MOVQ        R8, DI
 	MOVQ        R9, R8
-	MOVQ        R10, R9
-	MOVQ        R11, R10
-	MOVL        (SI), R11
-	VMOVUPD     Y0, (AX)(R12*1)
-	VMOVUPD     Y1, 32(AX)(R12*1)
-	VMOVUPD     Y2, (CX)(R12*1)
-	VMOVUPD     Y3, 32(CX)(R12*1)
-	ADDQ        $0x18, SI
-	DECQ        DI
-	JNZ         loop149
-	JMP         next141
+	MOVL        (DX), R9
+	VMOVUPD     Y0, (AX)(R10*2)
+	VMOVUPD     Y1, 32(AX)(R10*2)
+	VMOVUPD     Y2, 64(AX)(R10*2)
+	VMOVUPD     Y3, 96(AX)(R10*2)
+	ADDQ        $0x18, DX
+	DECQ        BX
+	JNZ         loop199
+	JMP         next191
 
-upper148:
-	CMPL R12, $0x04
-	JAE  upper150
+upper198:
+	CMPL R10, $0x04
+	JAE  upper200
 
-loop151:
-	MOVL        4(SI), R12
-	VMOVUPD     (AX)(R12*1), Y0
-	VMOVUPD     32(AX)(R12*1), Y1
-	VMOVUPD     (CX)(R12*1), Y2
-	VMOVUPD     32(CX)(R12*1), Y3
-	MOVL        8(SI), R12
-	MOVL        12(SI), R13
-	VMOVUPD     (AX)(R12*1), Y4
-	VFMADD231PD (AX)(R13*1), Y4, Y0
-	VMOVUPD     32(AX)(R12*1), Y4
-	VFMADD231PD 32(AX)(R13*1), Y4, Y1
-	VMOVUPD     (CX)(R12*1), Y4
-	VFMADD231PD (CX)(R13*1), Y4, Y2
-	VMOVUPD     32(CX)(R12*1), Y4
-	VFMADD231PD 32(CX)(R13*1), Y4, Y3
-	MOVL        16(SI), R12
-	MOVL        20(SI), R13
-	VMOVUPD     (AX)(R12*1), Y4
-	VFMADD231PD (AX)(R13*1), Y4, Y0
-	VMOVUPD     32(AX)(R12*1), Y4
-	VFMADD231PD 32(AX)(R13*1), Y4, Y1
-	VMOVUPD     (CX)(R12*1), Y4
-	VFMADD231PD (CX)(R13*1), Y4, Y2
-	VMOVUPD     32(CX)(R12*1), Y4
-	VFMADD231PD 32(CX)(R13*1), Y4, Y3
-	MOVL        24(SI), R12
-	MOVL        28(SI), R13
-	VMOVUPD     (AX)(R12*1), Y4
-	VFMADD231PD (AX)(R13*1), Y4, Y0
-	VMOVUPD     32(AX)(R12*1), Y4
-	VFMADD231PD 32(AX)(R13*1), Y4, Y1
-	VMOVUPD     (CX)(R12*1), Y4
-	VFMADD231PD (CX)(R13*1), Y4, Y2
-	VMOVUPD     32(CX)(R12*1), Y4
-	VFMADD231PD 32(CX)(R13*1), Y4, Y3
-	MOVQ        R8, R12
+loop201:
+	MOVL        4(DX), R10
+	VMOVUPD     (AX)(R10*2), Y0
+	VMOVUPD     32(AX)(R10*2), Y1
+	VMOVUPD     64(AX)(R10*2), Y2
+	VMOVUPD     96(AX)(R10*2), Y3
+	MOVL        8(DX), R10
+	MOVL        12(DX), R11
+	VMOVUPD     (AX)(R10*2), Y4
+	VFMADD231PD (AX)(R11*2), Y4, Y0
+	VMOVUPD     32(AX)(R10*2), Y4
+	VFMADD231PD 32(AX)(R11*2), Y4, Y1
+	VMOVUPD     64(AX)(R10*2), Y4
+	VFMADD231PD 64(AX)(R11*2), Y4, Y2
+	VMOVUPD     96(AX)(R10*2), Y4
+	VFMADD231PD 96(AX)(R11*2), Y4, Y3
+	MOVL        16(DX), R10
+	MOVL        20(DX), R11
+	VMOVUPD     (AX)(R10*2), Y4
+	VFMADD231PD (AX)(R11*2), Y4, Y0
+	VMOVUPD     32(AX)(R10*2), Y4
+	VFMADD231PD 32(AX)(R11*2), Y4, Y1
+	VMOVUPD     64(AX)(R10*2), Y4
+	VFMADD231PD 64(AX)(R11*2), Y4, Y2
+	VMOVUPD     96(AX)(R10*2), Y4
+	VFMADD231PD 96(AX)(R11*2), Y4, Y3
+	MOVL        24(DX), R10
+	MOVL        28(DX), R11
+	VMOVUPD     (AX)(R10*2), Y4
+	VFMADD231PD (AX)(R11*2), Y4, Y0
+	VMOVUPD     32(AX)(R10*2), Y4
+	VFMADD231PD 32(AX)(R11*2), Y4, Y1
+	VMOVUPD     64(AX)(R10*2), Y4
+	VFMADD231PD 64(AX)(R11*2), Y4, Y2
+	VMOVUPD     96(AX)(R10*2), Y4
+	VFMADD231PD 96(AX)(R11*2), Y4, Y3
+	MOVQ        SI, R10
+	MOVQ        DI, SI
+	MOVQ        R8, DI
 	MOVQ        R9, R8
-	MOVQ        R10, R9
-	MOVQ        R11, R10
-	MOVL        (SI), R11
-	VMOVUPD     Y0, (AX)(R12*1)
-	VMOVUPD     Y1, 32(AX)(R12*1)
-	VMOVUPD     Y2, (CX)(R12*1)
-	VMOVUPD     Y3, 32(CX)(R12*1)
-	ADDQ        $0x20, SI
-	DECQ        DI
-	JNZ         loop151
-	JMP         next141
+	MOVL        (DX), R9
+	VMOVUPD     Y0, (AX)(R10*2)
+	VMOVUPD     Y1, 32(AX)(R10*2)
+	VMOVUPD     Y2, 64(AX)(R10*2)
+	VMOVUPD     Y3, 96(AX)(R10*2)
+	ADDQ        $0x20, DX
+	DECQ        BX
+	JNZ         loop201
+	JMP         next191
 
-upper150:
-loop152:
-	MOVQ    R8, R12
+upper200:
+loop202:
+	MOVQ    SI, R10
+	MOVQ    DI, SI
+	MOVQ    R8, DI
 	MOVQ    R9, R8
-	MOVQ    R10, R9
-	MOVQ    R11, R10
-	MOVL    (SI), R11
-	MOVL    4(SI), R13
-	VMOVUPD (AX)(R13*1), Y0
-	VMOVUPD 32(AX)(R13*1), Y1
-	VMOVUPD (CX)(R13*1), Y2
-	VMOVUPD 32(CX)(R13*1), Y3
-	MOVL    8(SI), R13
-	ADDQ    $0x0c, SI
+	MOVL    (DX), R9
+	MOVL    4(DX), R11
+	VMOVUPD (AX)(R11*2), Y0
+	VMOVUPD 32(AX)(R11*2), Y1
+	VMOVUPD 64(AX)(R11*2), Y2
+	VMOVUPD 96(AX)(R11*2), Y3
+	MOVL    8(DX), R11
+	ADDQ    $0x0c, DX
 
-loop153:
-	MOVL        (SI), R14
-	MOVL        4(SI), R15
-	VMOVUPD     (AX)(R14*1), Y4
-	VFMADD231PD (AX)(R15*1), Y4, Y0
-	VMOVUPD     32(AX)(R14*1), Y4
-	VFMADD231PD 32(AX)(R15*1), Y4, Y1
-	VMOVUPD     (CX)(R14*1), Y4
-	VFMADD231PD (CX)(R15*1), Y4, Y2
-	VMOVUPD     32(CX)(R14*1), Y4
-	VFMADD231PD 32(CX)(R15*1), Y4, Y3
-	ADDQ        $0x08, SI
-	DECQ        R13
-	JNZ         loop153
-	VMOVUPD     Y0, (AX)(R12*1)
-	VMOVUPD     Y1, 32(AX)(R12*1)
-	VMOVUPD     Y2, (CX)(R12*1)
-	VMOVUPD     Y3, 32(CX)(R12*1)
-	DECQ        DI
-	JNZ         loop152
-	JMP         next141
+loop203:
+	MOVL        (DX), R12
+	MOVL        4(DX), R13
+	VMOVUPD     (AX)(R12*2), Y4
+	VFMADD231PD (AX)(R13*2), Y4, Y0
+	VMOVUPD     32(AX)(R12*2), Y4
+	VFMADD231PD 32(AX)(R13*2), Y4, Y1
+	VMOVUPD     64(AX)(R12*2), Y4
+	VFMADD231PD 64(AX)(R13*2), Y4, Y2
+	VMOVUPD     96(AX)(R12*2), Y4
+	VFMADD231PD 96(AX)(R13*2), Y4, Y3
+	ADDQ        $0x08, DX
+	DECQ        R11
+	JNZ         loop203
+	VMOVUPD     Y0, (AX)(R10*2)
+	VMOVUPD     Y1, 32(AX)(R10*2)
+	VMOVUPD     Y2, 64(AX)(R10*2)
+	VMOVUPD     Y3, 96(AX)(R10*2)
+	DECQ        BX
+	JNZ         loop202
+	JMP         next191
 
-upper144:
-	CMPL R12, $0x07
-	JAE  upper154
-	CMPL R12, $0x06
-	JAE  upper155
+upper194:
+	CMPL R10, $0x07
+	JAE  upper204
+	CMPL R10, $0x06
+	JAE  upper205
 
-loop156:
-	MOVL         4(SI), R12
-	VMOVUPD      (AX)(R12*1), Y0
-	VMOVUPD      32(AX)(R12*1), Y1
-	VMOVUPD      (CX)(R12*1), Y2
-	VMOVUPD      32(CX)(R12*1), Y3
-	MOVL         8(SI), R12
-	MOVL         12(SI), R13
-	VMOVUPD      (AX)(R12*1), Y4
-	VFNMADD231PD (AX)(R13*1), Y4, Y0
-	VMOVUPD      32(AX)(R12*1), Y4
-	VFNMADD231PD 32(AX)(R13*1), Y4, Y1
-	VMOVUPD      (CX)(R12*1), Y4
-	VFNMADD231PD (CX)(R13*1), Y4, Y2
-	VMOVUPD      32(CX)(R12*1), Y4
-	VFNMADD231PD 32(CX)(R13*1), Y4, Y3
-	MOVQ         R8, R12
+loop206:
+	MOVL         4(DX), R10
+	VMOVUPD      (AX)(R10*2), Y0
+	VMOVUPD      32(AX)(R10*2), Y1
+	VMOVUPD      64(AX)(R10*2), Y2
+	VMOVUPD      96(AX)(R10*2), Y3
+	MOVL         8(DX), R10
+	MOVL         12(DX), R11
+	VMOVUPD      (AX)(R10*2), Y4
+	VFNMADD231PD (AX)(R11*2), Y4, Y0
+	VMOVUPD      32(AX)(R10*2), Y4
+	VFNMADD231PD 32(AX)(R11*2), Y4, Y1
+	VMOVUPD      64(AX)(R10*2), Y4
+	VFNMADD231PD 64(AX)(R11*2), Y4, Y2
+	VMOVUPD      96(AX)(R10*2), Y4
+	VFNMADD231PD 96(AX)(R11*2), Y4, Y3
+	MOVQ         SI, R10
+	MOVQ         DI, SI
+	MOVQ         R8, DI
 	MOVQ         R9, R8
-	MOVQ         R10, R9
-	MOVQ         R11, R10
-	MOVL         (SI), R11
-	VMOVUPD      Y0, (AX)(R12*1)
-	VMOVUPD      Y1, 32(AX)(R12*1)
-	VMOVUPD      Y2, (CX)(R12*1)
-	VMOVUPD      Y3, 32(CX)(R12*1)
-	ADDQ         $0x10, SI
-	DECQ         DI
-	JNZ          loop156
-	JMP          next141
+	MOVL         (DX), R9
+	VMOVUPD      Y0, (AX)(R10*2)
+	VMOVUPD      Y1, 32(AX)(R10*2)
+	VMOVUPD      Y2, 64(AX)(R10*2)
+	VMOVUPD      Y3, 96(AX)(R10*2)
+	ADDQ         $0x10, DX
+	DECQ         BX
+	JNZ          loop206
+	JMP          next191
 
-upper155:
-loop157:
-	MOVL         4(SI), R12
-	VMOVUPD      (AX)(R12*1), Y0
-	VMOVUPD      32(AX)(R12*1), Y1
-	VMOVUPD      (CX)(R12*1), Y2
-	VMOVUPD      32(CX)(R12*1), Y3
-	MOVL         8(SI), R12
-	MOVL         12(SI), R13
-	VMOVUPD      (AX)(R12*1), Y4
-	VFNMADD231PD (AX)(R13*1), Y4, Y0
-	VMOVUPD      32(AX)(R12*1), Y4
-	VFNMADD231PD 32(AX)(R13*1), Y4, Y1
-	VMOVUPD      (CX)(R12*1), Y4
-	VFNMADD231PD (CX)(R13*1), Y4, Y2
-	VMOVUPD      32(CX)(R12*1), Y4
-	VFNMADD231PD 32(CX)(R13*1), Y4, Y3
-	MOVL         16(SI), R12
-	MOVL         20(SI), R13
-	VMOVUPD      (AX)(R12*1), Y4
-	VFNMADD231PD (AX)(R13*1), Y4, Y0
-	VMOVUPD      32(AX)(R12*1), Y4
-	VFNMADD231PD 32(AX)(R13*1), Y4, Y1
-	VMOVUPD      (CX)(R12*1), Y4
-	VFNMADD231PD (CX)(R13*1), Y4, Y2
-	VMOVUPD      32(CX)(R12*1), Y4
-	VFNMADD231PD 32(CX)(R13*1), Y4, Y3
-	MOVQ         R8, R12
+upper205:
+loop207:
+	MOVL         4(DX), R10
+	VMOVUPD      (AX)(R10*2), Y0
+	VMOVUPD      32(AX)(R10*2), Y1
+	VMOVUPD      64(AX)(R10*2), Y2
+	VMOVUPD      96(AX)(R10*2), Y3
+	MOVL         8(DX), R10
+	MOVL         12(DX), R11
+	VMOVUPD      (AX)(R10*2), Y4
+	VFNMADD231PD (AX)(R11*2), Y4, Y0
+	VMOVUPD      32(AX)(R10*2), Y4
+	VFNMADD231PD 32(AX)(R11*2), Y4, Y1
+	VMOVUPD      64(AX)(R10*2), Y4
+	VFNMADD231PD 64(AX)(R11*2), Y4, Y2
+	VMOVUPD      96(AX)(R10*2), Y4
+	VFNMADD231PD 96(AX)(R11*2), Y4, Y3
+	MOVL         16(DX), R10
+	MOVL         20(DX), R11
+	VMOVUPD      (AX)(R10*2), Y4
+	VFNMADD231PD (AX)(R11*2), Y4, Y0
+	VMOVUPD      32(AX)(R10*2), Y4
+	VFNMADD231PD 32(AX)(R11*2), Y4, Y1
+	VMOVUPD      64(AX)(R10*2), Y4
+	VFNMADD231PD 64(AX)(R11*2), Y4, Y2
+	VMOVUPD      96(AX)(R10*2), Y4
+	VFNMADD231PD 96(AX)(R11*2), Y4, Y3
+	MOVQ         SI, R10
+	MOVQ         DI, SI
+	MOVQ         R8, DI
 	MOVQ         R9, R8
-	MOVQ         R10, R9
-	MOVQ         R11, R10
-	MOVL         (SI), R11
-	VMOVUPD      Y0, (AX)(R12*1)
-	VMOVUPD      Y1, 32(AX)(R12*1)
-	VMOVUPD      Y2, (CX)(R12*1)
-	VMOVUPD      Y3, 32(CX)(R12*1)
-	ADDQ         $0x18, SI
-	DECQ         DI
-	JNZ          loop157
-	JMP          next141
+	MOVL         (DX), R9
+	VMOVUPD      Y0, (AX)(R10*2)
+	VMOVUPD      Y1, 32(AX)(R10*2)
+	VMOVUPD      Y2, 64(AX)(R10*2)
+	VMOVUPD      Y3, 96(AX)(R10*2)
+	ADDQ         $0x18, DX
+	DECQ         BX
+	JNZ          loop207
+	JMP          next191
 
-upper154:
-	CMPL R12, $0x08
-	JAE  upper158
+upper204:
+	CMPL R10, $0x08
+	JAE  upper208
 
-loop159:
-	MOVL         4(SI), R12
-	VMOVUPD      (AX)(R12*1), Y0
-	VMOVUPD      32(AX)(R12*1), Y1
-	VMOVUPD      (CX)(R12*1), Y2
-	VMOVUPD      32(CX)(R12*1), Y3
-	MOVL         8(SI), R12
-	MOVL         12(SI), R13
-	VMOVUPD      (AX)(R12*1), Y4
-	VFNMADD231PD (AX)(R13*1), Y4, Y0
-	VMOVUPD      32(AX)(R12*1), Y4
-	VFNMADD231PD 32(AX)(R13*1), Y4, Y1
-	VMOVUPD      (CX)(R12*1), Y4
-	VFNMADD231PD (CX)(R13*1), Y4, Y2
-	VMOVUPD      32(CX)(R12*1), Y4
-	VFNMADD231PD 32(CX)(R13*1), Y4, Y3
-	MOVL         16(SI), R12
-	MOVL         20(SI), R13
-	VMOVUPD      (AX)(R12*1), Y4
-	VFNMADD231PD (AX)(R13*1), Y4, Y0
-	VMOVUPD      32(AX)(R12*1), Y4
-	VFNMADD231PD 32(AX)(R13*1), Y4, Y1
-	VMOVUPD      (CX)(R12*1), Y4
-	VFNMADD231PD (CX)(R13*1), Y4, Y2
-	VMOVUPD      32(CX)(R12*1), Y4
-	VFNMADD231PD 32(CX)(R13*1), Y4, Y3
-	MOVL         24(SI), R12
-	MOVL         28(SI), R13
-	VMOVUPD      (AX)(R12*1), Y4
-	VFNMADD231PD (AX)(R13*1), Y4, Y0
-	VMOVUPD      32(AX)(R12*1), Y4
-	VFNMADD231PD 32(AX)(R13*1), Y4, Y1
-	VMOVUPD      (CX)(R12*1), Y4
-	VFNMADD231PD (CX)(R13*1), Y4, Y2
-	VMOVUPD      32(CX)(R12*1), Y4
-	VFNMADD231PD 32(CX)(R13*1), Y4, Y3
-	MOVQ         R8, R12
+loop209:
+	MOVL         4(DX), R10
+	VMOVUPD      (AX)(R10*2), Y0
+	VMOVUPD      32(AX)(R10*2), Y1
+	VMOVUPD      64(AX)(R10*2), Y2
+	VMOVUPD      96(AX)(R10*2), Y3
+	MOVL         8(DX), R10
+	MOVL         12(DX), R11
+	VMOVUPD      (AX)(R10*2), Y4
+	VFNMADD231PD (AX)(R11*2), Y4, Y0
+	VMOVUPD      32(AX)(R10*2), Y4
+	VFNMADD231PD 32(AX)(R11*2), Y4, Y1
+	VMOVUPD      64(AX)(R10*2), Y4
+	VFNMADD231PD 64(AX)(R11*2), Y4, Y2
+	VMOVUPD      96(AX)(R10*2), Y4
+	VFNMADD231PD 96(AX)(R11*2), Y4, Y3
+	MOVL         16(DX), R10
+	MOVL         20(DX), R11
+	VMOVUPD      (AX)(R10*2), Y4
+	VFNMADD231PD (AX)(R11*2), Y4, Y0
+	VMOVUPD      32(AX)(R10*2), Y4
+	VFNMADD231PD 32(AX)(R11*2), Y4, Y1
+	VMOVUPD      64(AX)(R10*2), Y4
+	VFNMADD231PD 64(AX)(R11*2), Y4, Y2
+	VMOVUPD      96(AX)(R10*2), Y4
+	VFNMADD231PD 96(AX)(R11*2), Y4, Y3
+	MOVL         24(DX), R10
+	MOVL         28(DX), R11
+	VMOVUPD      (AX)(R10*2), Y4
+	VFNMADD231PD (AX)(R11*2), Y4, Y0
+	VMOVUPD      32(AX)(R10*2), Y4
+	VFNMADD231PD 32(AX)(R11*2), Y4, Y1
+	VMOVUPD      64(AX)(R10*2), Y4
+	VFNMADD231PD 64(AX)(R11*2), Y4, Y2
+	VMOVUPD      96(AX)(R10*2), Y4
+	VFNMADD231PD 96(AX)(R11*2), Y4, Y3
+	MOVQ         SI, R10
+	MOVQ         DI, SI
+	MOVQ         R8, DI
 	MOVQ         R9, R8
-	MOVQ         R10, R9
-	MOVQ         R11, R10
-	MOVL         (SI), R11
-	VMOVUPD      Y0, (AX)(R12*1)
-	VMOVUPD      Y1, 32(AX)(R12*1)
-	VMOVUPD      Y2, (CX)(R12*1)
-	VMOVUPD      Y3, 32(CX)(R12*1)
-	ADDQ         $0x20, SI
-	DECQ         DI
-	JNZ          loop159
-	JMP          next141
+	MOVL         (DX), R9
+	VMOVUPD      Y0, (AX)(R10*2)
+	VMOVUPD      Y1, 32(AX)(R10*2)
+	VMOVUPD      Y2, 64(AX)(R10*2)
+	VMOVUPD      Y3, 96(AX)(R10*2)
+	ADDQ         $0x20, DX
+	DECQ         BX
+	JNZ          loop209
+	JMP          next191
 
-upper158:
-	CMPL R12, $0x09
-	JAE  upper160
+upper208:
+	CMPL R10, $0x09
+	JAE  upper210
 
-loop161:
-	MOVQ    R8, R12
+loop211:
+	MOVQ    SI, R10
+	MOVQ    DI, SI
+	MOVQ    R8, DI
 	MOVQ    R9, R8
-	MOVQ    R10, R9
-	MOVQ    R11, R10
-	MOVL    (SI), R11
-	MOVL    4(SI), R13
-	VMOVUPD (AX)(R13*1), Y0
-	VMOVUPD 32(AX)(R13*1), Y1
-	VMOVUPD (CX)(R13*1), Y2
-	VMOVUPD 32(CX)(R13*1), Y3
-	MOVL    8(SI), R13
-	ADDQ    $0x0c, SI
+	MOVL    (DX), R9
+	MOVL    4(DX), R11
+	VMOVUPD (AX)(R11*2), Y0
+	VMOVUPD 32(AX)(R11*2), Y1
+	VMOVUPD 64(AX)(R11*2), Y2
+	VMOVUPD 96(AX)(R11*2), Y3
+	MOVL    8(DX), R11
+	ADDQ    $0x0c, DX
 
-loop162:
-	MOVL         (SI), R14
-	MOVL         4(SI), R15
-	VMOVUPD      (AX)(R14*1), Y4
-	VFNMADD231PD (AX)(R15*1), Y4, Y0
-	VMOVUPD      32(AX)(R14*1), Y4
-	VFNMADD231PD 32(AX)(R15*1), Y4, Y1
-	VMOVUPD      (CX)(R14*1), Y4
-	VFNMADD231PD (CX)(R15*1), Y4, Y2
-	VMOVUPD      32(CX)(R14*1), Y4
-	VFNMADD231PD 32(CX)(R15*1), Y4, Y3
-	ADDQ         $0x08, SI
-	DECQ         R13
-	JNZ          loop162
-	VMOVUPD      Y0, (AX)(R12*1)
-	VMOVUPD      Y1, 32(AX)(R12*1)
-	VMOVUPD      Y2, (CX)(R12*1)
-	VMOVUPD      Y3, 32(CX)(R12*1)
-	DECQ         DI
-	JNZ          loop161
-	JMP          next141
+loop212:
+	MOVL         (DX), R12
+	MOVL         4(DX), R13
+	VMOVUPD      (AX)(R12*2), Y4
+	VFNMADD231PD (AX)(R13*2), Y4, Y0
+	VMOVUPD      32(AX)(R12*2), Y4
+	VFNMADD231PD 32(AX)(R13*2), Y4, Y1
+	VMOVUPD      64(AX)(R12*2), Y4
+	VFNMADD231PD 64(AX)(R13*2), Y4, Y2
+	VMOVUPD      96(AX)(R12*2), Y4
+	VFNMADD231PD 96(AX)(R13*2), Y4, Y3
+	ADDQ         $0x08, DX
+	DECQ         R11
+	JNZ          loop212
+	VMOVUPD      Y0, (AX)(R10*2)
+	VMOVUPD      Y1, 32(AX)(R10*2)
+	VMOVUPD      Y2, 64(AX)(R10*2)
+	VMOVUPD      Y3, 96(AX)(R10*2)
+	DECQ         BX
+	JNZ          loop211
+	JMP          next191
 
-upper160:
-loop163:
-	MOVQ    R8, R12
+upper210:
+loop213:
+	MOVQ    SI, R10
+	MOVQ    DI, SI
+	MOVQ    R8, DI
 	MOVQ    R9, R8
-	MOVQ    R10, R9
-	MOVQ    R11, R10
-	MOVL    (SI), R11
-	MOVL    4(SI), R13
-	VMOVUPD (DX)(R13*1), Y0
-	VMOVUPD Y0, (AX)(R12*1)
-	VMOVUPD 32(DX)(R13*1), Y0
-	VMOVUPD Y0, 32(AX)(R12*1)
-	VMOVUPD (BX)(R13*1), Y0
-	VMOVUPD Y0, (CX)(R12*1)
-	VMOVUPD 32(BX)(R13*1), Y0
-	VMOVUPD Y0, 32(CX)(R12*1)
-	ADDQ    $0x08, SI
-	DECQ    DI
-	JNZ     loop163
-	JMP     next141
+	MOVL    (DX), R9
+	MOVL    4(DX), R11
+	VMOVUPD (CX)(R11*2), Y0
+	VMOVUPD Y0, (AX)(R10*2)
+	VMOVUPD 32(CX)(R11*2), Y0
+	VMOVUPD Y0, 32(AX)(R10*2)
+	VMOVUPD 64(CX)(R11*2), Y0
+	VMOVUPD Y0, 64(AX)(R10*2)
+	VMOVUPD 96(CX)(R11*2), Y0
+	VMOVUPD Y0, 96(AX)(R10*2)
+	ADDQ    $0x08, DX
+	DECQ    BX
+	JNZ     loop213
+	JMP     next191
 
-upper143:
-	CMPL R12, $0x0f
-	JAE  upper164
-	CMPL R12, $0x0c
-	JAE  upper165
-	CMPL R12, $0x0b
-	JAE  upper166
+upper193:
+	CMPL R10, $0x0f
+	JAE  upper214
+	CMPL R10, $0x0c
+	JAE  upper215
+	CMPL R10, $0x0b
+	JAE  upper216
 
-loop167:
-	MOVQ    R8, R12
+loop217:
+	MOVQ    SI, R10
+	MOVQ    DI, SI
+	MOVQ    R8, DI
 	MOVQ    R9, R8
-	MOVQ    R10, R9
-	MOVQ    R11, R10
-	MOVL    (SI), R11
-	MOVL    4(SI), R13
-	VMOVUPD (DX)(R13*1), Y0
-	VMOVUPD Y0, (AX)(R12*1)
-	VMOVUPD 32(DX)(R13*1), Y0
-	VMOVUPD Y0, 32(AX)(R12*1)
-	VMOVUPD (BX)(R13*1), Y0
-	VMOVUPD Y0, (CX)(R12*1)
-	VMOVUPD 32(BX)(R13*1), Y0
-	VMOVUPD Y0, 32(CX)(R12*1)
-	ADDQ    $0x08, SI
-	DECQ    DI
-	JNZ     loop167
-	JMP     next141
+	MOVL    (DX), R9
+	MOVL    4(DX), R11
+	VMOVUPD (CX)(R11*2), Y0
+	VMOVUPD Y0, (AX)(R10*2)
+	VMOVUPD 32(CX)(R11*2), Y0
+	VMOVUPD Y0, 32(AX)(R10*2)
+	VMOVUPD 64(CX)(R11*2), Y0
+	VMOVUPD Y0, 64(AX)(R10*2)
+	VMOVUPD 96(CX)(R11*2), Y0
+	VMOVUPD Y0, 96(AX)(R10*2)
+	ADDQ    $0x08, DX
+	DECQ    BX
+	JNZ     loop217
+	JMP     next191
 
-upper166:
-loop168:
-	MOVQ    R8, R12
+upper216:
+loop218:
+	MOVQ    SI, R10
+	MOVQ    DI, SI
+	MOVQ    R8, DI
 	MOVQ    R9, R8
-	MOVQ    R10, R9
-	MOVQ    R11, R10
-	MOVL    (SI), R11
-	MOVL    4(SI), R13
-	VMOVUPD (AX)(R13*1), Y0
-	VMOVUPD Y0, (DX)(R12*1)
-	VMOVUPD 32(AX)(R13*1), Y0
-	VMOVUPD Y0, 32(DX)(R12*1)
-	VMOVUPD (CX)(R13*1), Y0
-	VMOVUPD Y0, (BX)(R12*1)
-	VMOVUPD 32(CX)(R13*1), Y0
-	VMOVUPD Y0, 32(BX)(R12*1)
-	ADDQ    $0x08, SI
-	DECQ    DI
-	JNZ     loop168
-	JMP     next141
+	MOVL    (DX), R9
+	MOVL    4(DX), R11
+	VMOVUPD (AX)(R11*2), Y0
+	VMOVUPD Y0, (CX)(R10*2)
+	VMOVUPD 32(AX)(R11*2), Y0
+	VMOVUPD Y0, 32(CX)(R10*2)
+	VMOVUPD 64(AX)(R11*2), Y0
+	VMOVUPD Y0, 64(CX)(R10*2)
+	VMOVUPD 96(AX)(R11*2), Y0
+	VMOVUPD Y0, 96(CX)(R10*2)
+	ADDQ    $0x08, DX
+	DECQ    BX
+	JNZ     loop218
+	JMP     next191
 
-upper165:
-	CMPL R12, $0x0d
-	JAE  upper169
+upper215:
+	CMPL R10, $0x0d
+	JAE  upper219
 
-loop170:
-	MOVQ    R8, R12
+loop220:
+	MOVQ    SI, R10
+	MOVQ    DI, SI
+	MOVQ    R8, DI
 	MOVQ    R9, R8
-	MOVQ    R10, R9
-	MOVQ    R11, R10
-	MOVL    (SI), R11
-	MOVL    4(SI), R13
-	VMOVUPD (AX)(R13*1), Y0
+	MOVL    (DX), R9
+	MOVL    4(DX), R11
+	VMOVUPD (AX)(R11*2), Y0
 	VMOVUPD table0<>+0(SB), Y1
 	VDIVPD  Y0, Y1, Y0
-	VMOVUPD Y0, (AX)(R12*1)
-	VMOVUPD 32(AX)(R13*1), Y0
+	VMOVUPD Y0, (AX)(R10*2)
+	VMOVUPD 32(AX)(R11*2), Y0
 	VMOVUPD table0<>+0(SB), Y1
 	VDIVPD  Y0, Y1, Y0
-	VMOVUPD Y0, 32(AX)(R12*1)
-	VMOVUPD (CX)(R13*1), Y0
+	VMOVUPD Y0, 32(AX)(R10*2)
+	VMOVUPD 64(AX)(R11*2), Y0
 	VMOVUPD table0<>+0(SB), Y1
 	VDIVPD  Y0, Y1, Y0
-	VMOVUPD Y0, (CX)(R12*1)
-	VMOVUPD 32(CX)(R13*1), Y0
+	VMOVUPD Y0, 64(AX)(R10*2)
+	VMOVUPD 96(AX)(R11*2), Y0
 	VMOVUPD table0<>+0(SB), Y1
 	VDIVPD  Y0, Y1, Y0
-	VMOVUPD Y0, 32(CX)(R12*1)
-	ADDQ    $0x08, SI
-	DECQ    DI
-	JNZ     loop170
-	JMP     next141
+	VMOVUPD Y0, 96(AX)(R10*2)
+	ADDQ    $0x08, DX
+	DECQ    BX
+	JNZ     loop220
+	JMP     next191
 
-upper169:
-	CMPL R12, $0x0e
-	JAE  upper171
+upper219:
+	CMPL R10, $0x0e
+	JAE  upper221
 
-loop172:
-	MOVQ    R8, R12
+loop222:
+	MOVQ    SI, R10
+	MOVQ    DI, SI
+	MOVQ    R8, DI
 	MOVQ    R9, R8
-	MOVQ    R10, R9
-	MOVQ    R11, R10
-	MOVL    (SI), R11
-	MOVL    4(SI), R13
-	VMOVUPD (AX)(R13*1), Y0
+	MOVL    (DX), R9
+	MOVL    4(DX), R11
+	VMOVUPD (AX)(R11*2), Y0
 	VSQRTPD Y0, Y0
-	VMOVUPD Y0, (AX)(R12*1)
-	VMOVUPD 32(AX)(R13*1), Y0
+	VMOVUPD Y0, (AX)(R10*2)
+	VMOVUPD 32(AX)(R11*2), Y0
 	VSQRTPD Y0, Y0
-	VMOVUPD Y0, 32(AX)(R12*1)
-	VMOVUPD (CX)(R13*1), Y0
+	VMOVUPD Y0, 32(AX)(R10*2)
+	VMOVUPD 64(AX)(R11*2), Y0
 	VSQRTPD Y0, Y0
-	VMOVUPD Y0, (CX)(R12*1)
-	VMOVUPD 32(CX)(R13*1), Y0
+	VMOVUPD Y0, 64(AX)(R10*2)
+	VMOVUPD 96(AX)(R11*2), Y0
 	VSQRTPD Y0, Y0
-	VMOVUPD Y0, 32(CX)(R12*1)
-	ADDQ    $0x08, SI
-	DECQ    DI
-	JNZ     loop172
-	JMP     next141
+	VMOVUPD Y0, 96(AX)(R10*2)
+	ADDQ    $0x08, DX
+	DECQ    BX
+	JNZ     loop222
+	JMP     next191
 
-upper171:
-loop173:
-	MOVQ         R8, R12
+upper221:
+loop223:
+	MOVQ         SI, R10
+	MOVQ         DI, SI
+	MOVQ         R8, DI
 	MOVQ         R9, R8
-	MOVQ         R10, R9
-	MOVQ         R11, R10
-	MOVL         (SI), R11
-	MOVL         4(SI), R13
-	VMOVUPD      (AX)(R13*1), Y0
+	MOVL         (DX), R9
+	MOVL         4(DX), R11
+	VMOVUPD      (AX)(R11*2), Y0
 	VMOVUPD      table2<>+0(SB), Y1
 	VMAXPD       Y0, Y1, Y1
 	VMOVUPD      table1<>+0(SB), Y2
@@ -3504,8 +4483,8 @@ loop173:
 	VMULPD       Y1, Y3, Y1
 	VCMPPD       $0x15, table2<>+0(SB), Y0, Y0
 	VANDPD       Y1, Y0, Y0
-	VMOVUPD      Y0, (AX)(R12*1)
-	VMOVUPD      32(AX)(R13*1), Y0
+	VMOVUPD      Y0, (AX)(R10*2)
+	VMOVUPD      32(AX)(R11*2), Y0
 	VMOVUPD      table2<>+0(SB), Y1
 	VMAXPD       Y0, Y1, Y1
 	VMOVUPD      table1<>+0(SB), Y2
@@ -3533,8 +4512,8 @@ loop173:
 	VMULPD       Y1, Y3, Y1
 	VCMPPD       $0x15, table2<>+0(SB), Y0, Y0
 	VANDPD       Y1, Y0, Y0
-	VMOVUPD      Y0, 32(AX)(R12*1)
-	VMOVUPD      (CX)(R13*1), Y0
+	VMOVUPD      Y0, 32(AX)(R10*2)
+	VMOVUPD      64(AX)(R11*2), Y0
 	VMOVUPD      table2<>+0(SB), Y1
 	VMAXPD       Y0, Y1, Y1
 	VMOVUPD      table1<>+0(SB), Y2
@@ -3562,8 +4541,8 @@ loop173:
 	VMULPD       Y1, Y3, Y1
 	VCMPPD       $0x15, table2<>+0(SB), Y0, Y0
 	VANDPD       Y1, Y0, Y0
-	VMOVUPD      Y0, (CX)(R12*1)
-	VMOVUPD      32(CX)(R13*1), Y0
+	VMOVUPD      Y0, 64(AX)(R10*2)
+	VMOVUPD      96(AX)(R11*2), Y0
 	VMOVUPD      table2<>+0(SB), Y1
 	VMAXPD       Y0, Y1, Y1
 	VMOVUPD      table1<>+0(SB), Y2
@@ -3591,26 +4570,26 @@ loop173:
 	VMULPD       Y1, Y3, Y1
 	VCMPPD       $0x15, table2<>+0(SB), Y0, Y0
 	VANDPD       Y1, Y0, Y0
-	VMOVUPD      Y0, 32(CX)(R12*1)
-	ADDQ         $0x08, SI
-	DECQ         DI
-	JNZ          loop173
-	JMP          next141
+	VMOVUPD      Y0, 96(AX)(R10*2)
+	ADDQ         $0x08, DX
+	DECQ         BX
+	JNZ          loop223
+	JMP          next191
 
-upper164:
-	CMPL R12, $0x12
-	JAE  upper174
-	CMPL R12, $0x10
-	JAE  upper175
+upper214:
+	CMPL R10, $0x12
+	JAE  upper224
+	CMPL R10, $0x10
+	JAE  upper225
 
-loop176:
-	MOVQ         R8, R12
+loop226:
+	MOVQ         SI, R10
+	MOVQ         DI, SI
+	MOVQ         R8, DI
 	MOVQ         R9, R8
-	MOVQ         R10, R9
-	MOVQ         R11, R10
-	MOVL         (SI), R11
-	MOVL         4(SI), R13
-	VMOVUPD      (AX)(R13*1), Y0
+	MOVL         (DX), R9
+	MOVL         4(DX), R11
+	VMOVUPD      (AX)(R11*2), Y0
 	VCMPPD       $0x11, table15<>+0(SB), Y0, Y1
 	VMOVUPD      table0<>+0(SB), Y2
 	VBLENDVPD    Y1, table16<>+0(SB), Y2, Y2
@@ -3648,8 +4627,8 @@ loop176:
 	VBLENDVPD    Y2, table36<>+0(SB), Y1, Y1
 	VCMPPD       $0x11, table35<>+0(SB), Y0, Y0
 	VBLENDVPD    Y0, table37<>+0(SB), Y1, Y0
-	VMOVUPD      Y0, (AX)(R12*1)
-	VMOVUPD      32(AX)(R13*1), Y0
+	VMOVUPD      Y0, (AX)(R10*2)
+	VMOVUPD      32(AX)(R11*2), Y0
 	VCMPPD       $0x11, table15<>+0(SB), Y0, Y1
 	VMOVUPD      table0<>+0(SB), Y2
 	VBLENDVPD    Y1, table16<>+0(SB), Y2, Y2
@@ -3687,8 +4666,8 @@ loop176:
 	VBLENDVPD    Y2, table36<>+0(SB), Y1, Y1
 	VCMPPD       $0x11, table35<>+0(SB), Y0, Y0
 	VBLENDVPD    Y0, table37<>+0(SB), Y1, Y0
-	VMOVUPD      Y0, 32(AX)(R12*1)
-	VMOVUPD      (CX)(R13*1), Y0
+	VMOVUPD      Y0, 32(AX)(R10*2)
+	VMOVUPD      64(AX)(R11*2), Y0
 	VCMPPD       $0x11, table15<>+0(SB), Y0, Y1
 	VMOVUPD      table0<>+0(SB), Y2
 	VBLENDVPD    Y1, table16<>+0(SB), Y2, Y2
@@ -3726,8 +4705,8 @@ loop176:
 	VBLENDVPD    Y2, table36<>+0(SB), Y1, Y1
 	VCMPPD       $0x11, table35<>+0(SB), Y0, Y0
 	VBLENDVPD    Y0, table37<>+0(SB), Y1, Y0
-	VMOVUPD      Y0, (CX)(R12*1)
-	VMOVUPD      32(CX)(R13*1), Y0
+	VMOVUPD      Y0, 64(AX)(R10*2)
+	VMOVUPD      96(AX)(R11*2), Y0
 	VCMPPD       $0x11, table15<>+0(SB), Y0, Y1
 	VMOVUPD      table0<>+0(SB), Y2
 	VBLENDVPD    Y1, table16<>+0(SB), Y2, Y2
@@ -3765,24 +4744,24 @@ loop176:
 	VBLENDVPD    Y2, table36<>+0(SB), Y1, Y1
 	VCMPPD       $0x11, table35<>+0(SB), Y0, Y0
 	VBLENDVPD    Y0, table37<>+0(SB), Y1, Y0
-	VMOVUPD      Y0, 32(CX)(R12*1)
-	ADDQ         $0x08, SI
-	DECQ         DI
-	JNZ          loop176
-	JMP          next141
+	VMOVUPD      Y0, 96(AX)(R10*2)
+	ADDQ         $0x08, DX
+	DECQ         BX
+	JNZ          loop226
+	JMP          next191
 
-upper175:
-	CMPL R12, $0x11
-	JAE  upper177
+upper225:
+	CMPL R10, $0x11
+	JAE  upper227
 
-loop178:
-	MOVQ         R8, R12
+loop228:
+	MOVQ         SI, R10
+	MOVQ         DI, SI
+	MOVQ         R8, DI
 	MOVQ         R9, R8
-	MOVQ         R10, R9
-	MOVQ         R11, R10
-	MOVL         (SI), R11
-	MOVL         4(SI), R13
-	VMOVUPD      (AX)(R13*1), Y0
+	MOVL         (DX), R9
+	MOVL         4(DX), R11
+	VMOVUPD      (AX)(R11*2), Y0
 	VMOVUPD      table39<>+0(SB), Y1
 	VFMADD231PD  table38<>+0(SB), Y0, Y1
 	VSUBPD       table39<>+0(SB), Y1, Y2
@@ -3819,8 +4798,8 @@ loop178:
 	VPSLLQ       $0x3e, Y1, Y1
 	VANDPD       table55<>+0(SB), Y1, Y1
 	VXORPD       Y1, Y0, Y0
-	VMOVUPD      Y4, (AX)(R12*1)
-	VMOVUPD      32(AX)(R13*1), Y0
+	VMOVUPD      Y4, (AX)(R10*2)
+	VMOVUPD      32(AX)(R11*2), Y0
 	VMOVUPD      table39<>+0(SB), Y1
 	VFMADD231PD  table38<>+0(SB), Y0, Y1
 	VSUBPD       table39<>+0(SB), Y1, Y2
@@ -3857,8 +4836,8 @@ loop178:
 	VPSLLQ       $0x3e, Y1, Y1
 	VANDPD       table55<>+0(SB), Y1, Y1
 	VXORPD       Y1, Y0, Y0
-	VMOVUPD      Y4, 32(AX)(R12*1)
-	VMOVUPD      (CX)(R13*1), Y0
+	VMOVUPD      Y4, 32(AX)(R10*2)
+	VMOVUPD      64(AX)(R11*2), Y0
 	VMOVUPD      table39<>+0(SB), Y1
 	VFMADD231PD  table38<>+0(SB), Y0, Y1
 	VSUBPD       table39<>+0(SB), Y1, Y2
@@ -3895,8 +4874,8 @@ loop178:
 	VPSLLQ       $0x3e, Y1, Y1
 	VANDPD       table55<>+0(SB), Y1, Y1
 	VXORPD       Y1, Y0, Y0
-	VMOVUPD      Y4, (CX)(R12*1)
-	VMOVUPD      32(CX)(R13*1), Y0
+	VMOVUPD      Y4, 64(AX)(R10*2)
+	VMOVUPD      96(AX)(R11*2), Y0
 	VMOVUPD      table39<>+0(SB), Y1
 	VFMADD231PD  table38<>+0(SB), Y0, Y1
 	VSUBPD       table39<>+0(SB), Y1, Y2
@@ -3933,21 +4912,21 @@ loop178:
 	VPSLLQ       $0x3e, Y1, Y1
 	VANDPD       table55<>+0(SB), Y1, Y1
 	VXORPD       Y1, Y0, Y0
-	VMOVUPD      Y4, 32(CX)(R12*1)
-	ADDQ         $0x08, SI
-	DECQ         DI
-	JNZ          loop178
-	JMP          next141
+	VMOVUPD      Y4, 96(AX)(R10*2)
+	ADDQ         $0x08, DX
+	DECQ         BX
+	JNZ          loop228
+	JMP          next191
 
-upper177:
-loop179:
-	MOVQ         R8, R12
+upper227:
+loop229:
+	MOVQ         SI, R10
+	MOVQ         DI, SI
+	MOVQ         R8, DI
 	MOVQ         R9, R8
-	MOVQ         R10, R9
-	MOVQ         R11, R10
-	MOVL         (SI), R11
-	MOVL         4(SI), R13
-	VMOVUPD      (AX)(R13*1), Y0
+	MOVL         (DX), R9
+	MOVL         4(DX), R11
+	VMOVUPD      (AX)(R11*2), Y0
 	VMOVUPD      table39<>+0(SB), Y1
 	VFMADD231PD  table38<>+0(SB), Y0, Y1
 	VSUBPD       table39<>+0(SB), Y1, Y2
@@ -3984,8 +4963,8 @@ loop179:
 	VPSLLQ       $0x3e, Y1, Y1
 	VANDPD       table55<>+0(SB), Y1, Y1
 	VXORPD       Y1, Y0, Y0
-	VMOVUPD      Y0, (AX)(R12*1)
-	VMOVUPD      32(AX)(R13*1), Y0
+	VMOVUPD      Y0, (AX)(R10*2)
+	VMOVUPD      32(AX)(R11*2), Y0
 	VMOVUPD      table39<>+0(SB), Y1
 	VFMADD231PD  table38<>+0(SB), Y0, Y1
 	VSUBPD       table39<>+0(SB), Y1, Y2
@@ -4022,8 +5001,8 @@ loop179:
 	VPSLLQ       $0x3e, Y1, Y1
 	VANDPD       table55<>+0(SB), Y1, Y1
 	VXORPD       Y1, Y0, Y0
-	VMOVUPD      Y0, 32(AX)(R12*1)
-	VMOVUPD      (CX)(R13*1), Y0
+	VMOVUPD      Y0, 32(AX)(R10*2)
+	VMOVUPD      64(AX)(R11*2), Y0
 	VMOVUPD      table39<>+0(SB), Y1
 	VFMADD231PD  table38<>+0(SB), Y0, Y1
 	VSUBPD       table39<>+0(SB), Y1, Y2
@@ -4060,8 +5039,8 @@ loop179:
 	VPSLLQ       $0x3e, Y1, Y1
 	VANDPD       table55<>+0(SB), Y1, Y1
 	VXORPD       Y1, Y0, Y0
-	VMOVUPD      Y0, (CX)(R12*1)
-	VMOVUPD      32(CX)(R13*1), Y0
+	VMOVUPD      Y0, 64(AX)(R10*2)
+	VMOVUPD      96(AX)(R11*2), Y0
 	VMOVUPD      table39<>+0(SB), Y1
 	VFMADD231PD  table38<>+0(SB), Y0, Y1
 	VSUBPD       table39<>+0(SB), Y1, Y2
@@ -4098,119 +5077,1670 @@ loop179:
 	VPSLLQ       $0x3e, Y1, Y1
 	VANDPD       table55<>+0(SB), Y1, Y1
 	VXORPD       Y1, Y0, Y0
-	VMOVUPD      Y0, 32(CX)(R12*1)
-	ADDQ         $0x08, SI
-	DECQ         DI
-	JNZ          loop179
-	JMP          next141
+	VMOVUPD      Y0, 96(AX)(R10*2)
+	ADDQ         $0x08, DX
+	DECQ         BX
+	JNZ          loop229
+	JMP          next191
 
-upper174:
-	CMPL R12, $0x13
-	JAE  upper180
+upper224:
+	CMPL R10, $0x13
+	JAE  upper230
 
-loop181:
-	MOVQ    R8, R12
+loop231:
+	MOVQ    SI, R10
+	MOVQ    DI, SI
+	MOVQ    R8, DI
 	MOVQ    R9, R8
-	MOVQ    R10, R9
-	MOVQ    R11, R10
-	MOVL    (SI), R11
-	MOVL    4(SI), R13
-	MOVL    8(SI), R14
-	MOVL    12(SI), R15
-	VMOVUPD (AX)(R14*1), Y0
-	VCMPPD  $0x1e, (AX)(R15*1), Y0, Y0
-	VANDPD  (AX)(R13*1), Y0, Y0
-	VMOVUPD Y0, (AX)(R12*1)
-	VMOVUPD 32(AX)(R14*1), Y0
-	VCMPPD  $0x1e, 32(AX)(R15*1), Y0, Y0
-	VANDPD  32(AX)(R13*1), Y0, Y0
-	VMOVUPD Y0, 32(AX)(R12*1)
-	VMOVUPD (CX)(R14*1), Y0
-	VCMPPD  $0x1e, (CX)(R15*1), Y0, Y0
-	VANDPD  (CX)(R13*1), Y0, Y0
-	VMOVUPD Y0, (CX)(R12*1)
-	VMOVUPD 32(CX)(R14*1), Y0
-	VCMPPD  $0x1e, 32(CX)(R15*1), Y0, Y0
-	VANDPD  32(CX)(R13*1), Y0, Y0
-	VMOVUPD Y0, 32(CX)(R12*1)
-	ADDQ    $0x10, SI
-	DECQ    DI
-	JNZ     loop181
-	JMP     next141
+	MOVL    (DX), R9
+	MOVL    4(DX), R11
+	MOVL    8(DX), R12
+	MOVL    12(DX), R13
+	VMOVUPD (AX)(R12*2), Y0
+	VCMPPD  $0x1e, (AX)(R13*2), Y0, Y0
+	VANDPD  (AX)(R11*2), Y0, Y0
+	VMOVUPD Y0, (AX)(R10*2)
+	VMOVUPD 32(AX)(R12*2), Y0
+	VCMPPD  $0x1e, 32(AX)(R13*2), Y0, Y0
+	VANDPD  32(AX)(R11*2), Y0, Y0
+	VMOVUPD Y0, 32(AX)(R10*2)
+	VMOVUPD 64(AX)(R12*2), Y0
+	VCMPPD  $0x1e, 64(AX)(R13*2), Y0, Y0
+	VANDPD  64(AX)(R11*2), Y0, Y0
+	VMOVUPD Y0, 64(AX)(R10*2)
+	VMOVUPD 96(AX)(R12*2), Y0
+	VCMPPD  $0x1e, 96(AX)(R13*2), Y0, Y0
+	VANDPD  96(AX)(R11*2), Y0, Y0
+	VMOVUPD Y0, 96(AX)(R10*2)
+	ADDQ    $0x10, DX
+	DECQ    BX
+	JNZ     loop231
+	JMP     next191
 
-upper180:
-	CMPL R12, $0x14
-	JAE  upper182
+upper230:
+	CMPL R10, $0x14
+	JAE  upper232
 
-loop183:
-	MOVL    8(SI), R12
-	VMOVUPD (AX)(R12*1), Y0
-	VMOVUPD 32(AX)(R12*1), Y1
-	VMOVUPD (CX)(R12*1), Y2
-	VMOVUPD 32(CX)(R12*1), Y3
-	MOVL    12(SI), R12
-	VMULPD  (AX)(R12*1), Y0, Y0
-	VMULPD  32(AX)(R12*1), Y1, Y1
-	VMULPD  (CX)(R12*1), Y2, Y2
-	VMULPD  32(CX)(R12*1), Y3, Y3
-	MOVQ    R8, R12
+loop233:
+	MOVL    8(DX), R10
+	VMOVUPD (AX)(R10*2), Y0
+	VMOVUPD 32(AX)(R10*2), Y1
+	VMOVUPD 64(AX)(R10*2), Y2
+	VMOVUPD 96(AX)(R10*2), Y3
+	MOVL    12(DX), R10
+	VMULPD  (AX)(R10*2), Y0, Y0
+	VMULPD  32(AX)(R10*2), Y1, Y1
+	VMULPD  64(AX)(R10*2), Y2, Y2
+	VMULPD  96(AX)(R10*2), Y3, Y3
+	MOVQ    SI, R10
+	MOVQ    DI, SI
+	MOVQ    R8, DI
 	MOVQ    R9, R8
-	MOVQ    R10, R9
-	MOVQ    R11, R10
-	MOVL    (SI), R11
-	VMOVUPD Y0, (AX)(R12*1)
-	VMOVUPD Y1, 32(AX)(R12*1)
-	VMOVUPD Y2, (CX)(R12*1)
-	VMOVUPD Y3, 32(CX)(R12*1)
-	ADDQ    $0x10, SI
-	DECQ    DI
-	JNZ     loop183
-	JMP     next141
+	MOVL    (DX), R9
+	VMOVUPD Y0, (AX)(R10*2)
+	VMOVUPD Y1, 32(AX)(R10*2)
+	VMOVUPD Y2, 64(AX)(R10*2)
+	VMOVUPD Y3, 96(AX)(R10*2)
+	ADDQ    $0x10, DX
+	DECQ    BX
+	JNZ     loop233
+	JMP     next191
 
-upper182:
-loop184:
-	MOVL        8(SI), R12
-	VMOVUPD     (AX)(R12*1), Y0
-	VMOVUPD     32(AX)(R12*1), Y1
-	VMOVUPD     (CX)(R12*1), Y2
-	VMOVUPD     32(CX)(R12*1), Y3
-	MOVL        12(SI), R12
-	VMULPD      (AX)(R12*1), Y0, Y0
-	VMULPD      32(AX)(R12*1), Y1, Y1
-	VMULPD      (CX)(R12*1), Y2, Y2
-	VMULPD      32(CX)(R12*1), Y3, Y3
-	MOVL        16(SI), R12
-	MOVL        20(SI), R13
-	VMOVUPD     (AX)(R12*1), Y4
-	VFMADD231PD (AX)(R13*1), Y4, Y0
-	VMOVUPD     32(AX)(R12*1), Y4
-	VFMADD231PD 32(AX)(R13*1), Y4, Y1
-	VMOVUPD     (CX)(R12*1), Y4
-	VFMADD231PD (CX)(R13*1), Y4, Y2
-	VMOVUPD     32(CX)(R12*1), Y4
-	VFMADD231PD 32(CX)(R13*1), Y4, Y3
-	MOVQ        R8, R12
+upper232:
+loop234:
+	MOVL        8(DX), R10
+	VMOVUPD     (AX)(R10*2), Y0
+	VMOVUPD     32(AX)(R10*2), Y1
+	VMOVUPD     64(AX)(R10*2), Y2
+	VMOVUPD     96(AX)(R10*2), Y3
+	MOVL        12(DX), R10
+	VMULPD      (AX)(R10*2), Y0, Y0
+	VMULPD      32(AX)(R10*2), Y1, Y1
+	VMULPD      64(AX)(R10*2), Y2, Y2
+	VMULPD      96(AX)(R10*2), Y3, Y3
+	MOVL        16(DX), R10
+	MOVL        20(DX), R11
+	VMOVUPD     (AX)(R10*2), Y4
+	VFMADD231PD (AX)(R11*2), Y4, Y0
+	VMOVUPD     32(AX)(R10*2), Y4
+	VFMADD231PD 32(AX)(R11*2), Y4, Y1
+	VMOVUPD     64(AX)(R10*2), Y4
+	VFMADD231PD 64(AX)(R11*2), Y4, Y2
+	VMOVUPD     96(AX)(R10*2), Y4
+	VFMADD231PD 96(AX)(R11*2), Y4, Y3
+	MOVQ        SI, R10
+	MOVQ        DI, SI
+	MOVQ        R8, DI
 	MOVQ        R9, R8
-	MOVQ        R10, R9
-	MOVQ        R11, R10
-	MOVL        (SI), R11
-	VMOVUPD     Y0, (AX)(R12*1)
-	VMOVUPD     Y1, 32(AX)(R12*1)
-	VMOVUPD     Y2, (CX)(R12*1)
-	VMOVUPD     Y3, 32(CX)(R12*1)
-	ADDQ        $0x18, SI
-	DECQ        DI
-	JNZ         loop184
-	JMP         next141
+	MOVL        (DX), R9
+	VMOVUPD     Y0, (AX)(R10*2)
+	VMOVUPD     Y1, 32(AX)(R10*2)
+	VMOVUPD     Y2, 64(AX)(R10*2)
+	VMOVUPD     Y3, 96(AX)(R10*2)
+	ADDQ        $0x18, DX
+	DECQ        BX
+	JNZ         loop234
+	JMP         next191
 
-end142:
-	MOVQ inputStride+120(FP), SI
-	LEAQ (DX)(SI*8), DX
-	MOVQ inputStride+120(FP), SI
-	LEAQ (BX)(SI*8), BX
-	JMP  step139
+end192:
+	MOVQ inputStride+72(FP), DX
+	LEAQ (CX)(DX*8), CX
+	JMP  step189
 
-done140:
+done190:
+	VLDMXCSR (SP)
+	VZEROUPPER
+	RET
+
+// func interpretFourAVX2(code []uint32, registers []float64, input []float64, inputStride int, steps int)
+// Requires: AVX, AVX2, FMA3
+TEXT ·interpretFourAVX2(SB), $24-88
+	VSTMXCSR (SP)
+	MOVL     (SP), AX
+	ORL      $0x00008040, AX
+	MOVL     AX, 8(SP)
+	VLDMXCSR 8(SP)
+	MOVQ     registers_base+24(FP), AX
+	MOVQ     input_base+48(FP), CX
+	MOVQ     steps+80(FP), DX
+	MOVQ     DX, 16(SP)
+
+step235:
+	DECQ 16(SP)
+	JL   done236
+	MOVQ code_base+0(FP), DX
+	MOVL (DX), SI
+	MOVL 4(DX), DI
+	MOVL 8(DX), R8
+	MOVL 12(DX), R9
+	ADDQ $0x10, DX
+
+next237:
+	MOVL (DX), R10
+	MOVL 4(DX), BX
+	ADDQ $0x08, DX
+	CMPL R10, $0x0a
+	JAE  upper239
+	CMPL R10, $0x05
+	JAE  upper240
+	CMPL R10, $0x02
+	JAE  upper241
+	CMPL R10, $0x01
+	JAE  upper242
+	JMP  end238
+
+upper242:
+loop243:
+	MOVL        4(DX), R10
+	VMOVUPD     (AX)(R10*4), Y0
+	VMOVUPD     32(AX)(R10*4), Y1
+	VMOVUPD     64(AX)(R10*4), Y2
+	VMOVUPD     96(AX)(R10*4), Y3
+	VMOVUPD     128(AX)(R10*4), Y4
+	VMOVUPD     160(AX)(R10*4), Y5
+	VMOVUPD     192(AX)(R10*4), Y6
+	VMOVUPD     224(AX)(R10*4), Y7
+	MOVL        8(DX), R10
+	MOVL        12(DX), R11
+	VMOVUPD     (AX)(R10*4), Y8
+	VFMADD231PD (AX)(R11*4), Y8, Y0
+	VMOVUPD     32(AX)(R10*4), Y8
+	VFMADD231PD 32(AX)(R11*4), Y8, Y1
+	VMOVUPD     64(AX)(R10*4), Y8
+	VFMADD231PD 64(AX)(R11*4), Y8, Y2
+	VMOVUPD     96(AX)(R10*4), Y8
+	VFMADD231PD 96(AX)(R11*4), Y8, Y3
+	VMOVUPD     128(AX)(R10*4), Y8
+	VFMADD231PD 128(AX)(R11*4), Y8, Y4
+	VMOVUPD     160(AX)(R10*4), Y8
+	VFMADD231PD 160(AX)(R11*4), Y8, Y5
+	VMOVUPD     192(AX)(R10*4), Y8
+	VFMADD231PD 192(AX)(R11*4), Y8, Y6
+	VMOVUPD     224(AX)(R10*4), Y8
+	VFMADD231PD 224(AX)(R11*4), Y8, Y7
+	MOVQ        SI, R10
+	MOVQ        DI, SI
+	MOVQ        R8, DI
+	MOVQ        R9, R8
+	MOVL        (DX), R9
+	VMOVUPD     Y0, (AX)(R10*4)
+	VMOVUPD     Y1, 32(AX)(R10*4)
+	VMOVUPD     Y2, 64(AX)(R10*4)
+	VMOVUPD     Y3, 96(AX)(R10*4)
+	VMOVUPD     Y4, 128(AX)(R10*4)
+	VMOVUPD     Y5, 160(AX)(R10*4)
+	VMOVUPD     Y6, 192(AX)(R10*4)
+	VMOVUPD     Y7, 224(AX)(R10*4)
+	ADDQ        $0x10, DX
+	DECQ        BX
+	JNZ         loop243
+	JMP         next237
+
+upper241:
+	CMPL R10, $0x03
+	JAE  upper244
+
+loop245:
+	MOVL        4(DX), R10
+	VMOVUPD     (AX)(R10*4), Y0
+	VMOVUPD     32(AX)(R10*4), Y1
+	VMOVUPD     64(AX)(R10*4), Y2
+	VMOVUPD     96(AX)(R10*4), Y3
+	VMOVUPD     128(AX)(R10*4), Y4
+	VMOVUPD     160(AX)(R10*4), Y5
+	VMOVUPD     192(AX)(R10*4), Y6
+	VMOVUPD     224(AX)(R10*4), Y7
+	MOVL        8(DX), R10
+	MOVL        12(DX), R11
+	VMOVUPD     (AX)(R10*4), Y8
+	VFMADD231PD (AX)(R11*4), Y8, Y0
+	VMOVUPD     32(AX)(R10*4), Y8
+	VFMADD231PD 32(AX)(R11*4), Y8, Y1
+	VMOVUPD     64(AX)(R10*4), Y8
+	VFMADD231PD 64(AX)(R11*4), Y8, Y2
+	VMOVUPD     96(AX)(R10*4), Y8
+	VFMADD231PD 96(AX)(R11*4), Y8, Y3
+	VMOVUPD     128(AX)(R10*4), Y8
+	VFMADD231PD 128(AX)(R11*4), Y8, Y4
+	VMOVUPD     160(AX)(R10*4), Y8
+	VFMADD231PD 160(AX)(R11*4), Y8, Y5
+	VMOVUPD     192(AX)(R10*4), Y8
+	VFMADD231PD 192(AX)(R11*4), Y8, Y6
+	VMOVUPD     224(AX)(R10*4), Y8
+	VFMADD231PD 224(AX)(R11*4), Y8, Y7
+	MOVL        16(DX), R10
+	MOVL        20(DX), R11
+	VMOVUPD     (AX)(R10*4), Y8
+	VFMADD231PD (AX)(R11*4), Y8, Y0
+	VMOVUPD     32(AX)(R10*4), Y8
+	VFMADD231PD 32(AX)(R11*4), Y8, Y1
+	VMOVUPD     64(AX)(R10*4), Y8
+	VFMADD231PD 64(AX)(R11*4), Y8, Y2
+	VMOVUPD     96(AX)(R10*4), Y8
+	VFMADD231PD 96(AX)(R11*4), Y8, Y3
+	VMOVUPD     128(AX)(R10*4), Y8
+	VFMADD231PD 128(AX)(R11*4), Y8, Y4
+	VMOVUPD     160(AX)(R10*4), Y8
+	VFMADD231PD 160(AX)(R11*4), Y8, Y5
+	VMOVUPD     192(AX)(R10*4), Y8
+	VFMADD231PD 192(AX)(R11*4), Y8, Y6
+	VMOVUPD     224(AX)(R10*4), Y8
+	VFMADD231PD 224(AX)(R11*4), Y8, Y7
+	MOVQ        SI, R10
+	MOVQ        DI, SI
+	MOVQ        R8, DI
+	MOVQ        R9, R8
+	MOVL        (DX), R9
+	VMOVUPD     Y0, (AX)(R10*4)
+	VMOVUPD     Y1, 32(AX)(R10*4)
+	VMOVUPD     Y2, 64(AX)(R10*4)
+	VMOVUPD     Y3, 96(AX)(R10*4)
+	VMOVUPD     Y4, 128(AX)(R10*4)
+	VMOVUPD     Y5, 160(AX)(R10*4)
+	VMOVUPD     Y6, 192(AX)(R10*4)
+	VMOVUPD     Y7, 224(AX)(R10*4)
+	ADDQ        $0x18, DX
+	DECQ        BX
+	JNZ         loop245
+	JMP         next237
+
+upper244:
+	CMPL R10, $0x04
+	JAE  upper246
+
+loop247:
+	MOVL        4(DX), R10
+	VMOVUPD     (AX)(R10*4), Y0
+	VMOVUPD     32(AX)(R10*4), Y1
+	VMOVUPD     64(AX)(R10*4), Y2
+	VMOVUPD     96(AX)(R10*4), Y3
+	VMOVUPD     128(AX)(R10*4), Y4
+	VMOVUPD     160(AX)(R10*4), Y5
+	VMOVUPD     192(AX)(R10*4), Y6
+	VMOVUPD     224(AX)(R10*4), Y7
+	MOVL        8(DX), R10
+	MOVL        12(DX), R11
+	VMOVUPD     (AX)(R10*4), Y8
+	VFMADD231PD (AX)(R11*4), Y8, Y0
+	VMOVUPD     32(AX)(R10*4), Y8
+	VFMADD231PD 32(AX)(R11*4), Y8, Y1
+	VMOVUPD     64(AX)(R10*4), Y8
+	VFMADD231PD 64(AX)(R11*4), Y8, Y2
+	VMOVUPD     96(AX)(R10*4), Y8
+	VFMADD231PD 96(AX)(R11*4), Y8, Y3
+	VMOVUPD     128(AX)(R10*4), Y8
+	VFMADD231PD 128(AX)(R11*4), Y8, Y4
+	VMOVUPD     160(AX)(R10*4), Y8
+	VFMADD231PD 160(AX)(R11*4), Y8, Y5
+	VMOVUPD     192(AX)(R10*4), Y8
+	VFMADD231PD 192(AX)(R11*4), Y8, Y6
+	VMOVUPD     224(AX)(R10*4), Y8
+	VFMADD231PD 224(AX)(R11*4), Y8, Y7
+	MOVL        16(DX), R10
+	MOVL        20(DX), R11
+	VMOVUPD     (AX)(R10*4), Y8
+	VFMADD231PD (AX)(R11*4), Y8, Y0
+	VMOVUPD     32(AX)(R10*4), Y8
+	VFMADD231PD 32(AX)(R11*4), Y8, Y1
+	VMOVUPD     64(AX)(R10*4), Y8
+	VFMADD231PD 64(AX)(R11*4), Y8, Y2
+	VMOVUPD     96(AX)(R10*4), Y8
+	VFMADD231PD 96(AX)(R11*4), Y8, Y3
+	VMOVUPD     128(AX)(R10*4), Y8
+	VFMADD231PD 128(AX)(R11*4), Y8, Y4
+	VMOVUPD     160(AX)(R10*4), Y8
+	VFMADD231PD 160(AX)(R11*4), Y8, Y5
+	VMOVUPD     192(AX)(R10*4), Y8
+	VFMADD231PD 192(AX)(R11*4), Y8, Y6
+	VMOVUPD     224(AX)(R10*4), Y8
+	VFMADD231PD 224(AX)(R11*4), Y8, Y7
+	MOVL        24(DX), R10
+	MOVL        28(DX), R11
+	VMOVUPD     (AX)(R10*4), Y8
+	VFMADD231PD (AX)(R11*4), Y8, Y0
+	VMOVUPD     32(AX)(R10*4), Y8
+	VFMADD231PD 32(AX)(R11*4), Y8, Y1
+	VMOVUPD     64(AX)(R10*4), Y8
+	VFMADD231PD 64(AX)(R11*4), Y8, Y2
+	VMOVUPD     96(AX)(R10*4), Y8
+	VFMADD231PD 96(AX)(R11*4), Y8, Y3
+	VMOVUPD     128(AX)(R10*4), Y8
+	VFMADD231PD 128(AX)(R11*4), Y8, Y4
+	VMOVUPD     160(AX)(R10*4), Y8
+	VFMADD231PD 160(AX)(R11*4), Y8, Y5
+	VMOVUPD     192(AX)(R10*4), Y8
+	VFMADD231PD 192(AX)(R11*4), Y8, Y6
+	VMOVUPD     224(AX)(R10*4), Y8
+	VFMADD231PD 224(AX)(R11*4), Y8, Y7
+	MOVQ        SI, R10
+	MOVQ        DI, SI
+	MOVQ        R8, DI
+	MOVQ        R9, R8
+	MOVL        (DX), R9
+	VMOVUPD     Y0, (AX)(R10*4)
+	VMOVUPD     Y1, 32(AX)(R10*4)
+	VMOVUPD     Y2, 64(AX)(R10*4)
+	VMOVUPD     Y3, 96(AX)(R10*4)
+	VMOVUPD     Y4, 128(AX)(R10*4)
+	VMOVUPD     Y5, 160(AX)(R10*4)
+	VMOVUPD     Y6, 192(AX)(R10*4)
+	VMOVUPD     Y7, 224(AX)(R10*4)
+	ADDQ        $0x20, DX
+	DECQ        BX
+	JNZ         loop247
+	JMP         next237
+
+upper246:
+loop248:
+	MOVQ    SI, R10
+	MOVQ    DI, SI
+	MOVQ    R8, DI
+	MOVQ    R9, R8
+	MOVL    (DX), R9
+	MOVL    4(DX), R11
+	VMOVUPD (AX)(R11*4), Y0
+	VMOVUPD 32(AX)(R11*4), Y1
+	VMOVUPD 64(AX)(R11*4), Y2
+	VMOVUPD 96(AX)(R11*4), Y3
+	VMOVUPD 128(AX)(R11*4), Y4
+	VMOVUPD 160(AX)(R11*4), Y5
+	VMOVUPD 192(AX)(R11*4), Y6
+	VMOVUPD 224(AX)(R11*4), Y7
+	MOVL    8(DX), R11
+	ADDQ    $0x0c, DX
+
+loop249:
+	MOVL        (DX), R12
+	MOVL        4(DX), R13
+	VMOVUPD     (AX)(R12*4), Y8
+	VFMADD231PD (AX)(R13*4), Y8, Y0
+	VMOVUPD     32(AX)(R12*4), Y8
+	VFMADD231PD 32(AX)(R13*4), Y8, Y1
+	VMOVUPD     64(AX)(R12*4), Y8
+	VFMADD231PD 64(AX)(R13*4), Y8, Y2
+	VMOVUPD     96(AX)(R12*4), Y8
+	VFMADD231PD 96(AX)(R13*4), Y8, Y3
+	VMOVUPD     128(AX)(R12*4), Y8
+	VFMADD231PD 128(AX)(R13*4), Y8, Y4
+	VMOVUPD     160(AX)(R12*4), Y8
+	VFMADD231PD 160(AX)(R13*4), Y8, Y5
+	VMOVUPD     192(AX)(R12*4), Y8
+	VFMADD231PD 192(AX)(R13*4), Y8, Y6
+	VMOVUPD     224(AX)(R12*4), Y8
+	VFMADD231PD 224(AX)(R13*4), Y8, Y7
+	ADDQ        $0x08, DX
+	DECQ        R11
+	JNZ         loop249
+	VMOVUPD     Y0, (AX)(R10*4)
+	VMOVUPD     Y1, 32(AX)(R10*4)
+	VMOVUPD     Y2, 64(AX)(R10*4)
+	VMOVUPD     Y3, 96(AX)(R10*4)
+	VMOVUPD     Y4, 128(AX)(R10*4)
+	VMOVUPD     Y5, 160(AX)(R10*4)
+	VMOVUPD     Y6, 192(AX)(R10*4)
+	VMOVUPD     Y7, 224(AX)(R10*4)
+	DECQ        BX
+	JNZ         loop248
+	JMP         next237
+
+upper240:
+	CMPL R10, $0x07
+	JAE  upper250
+	CMPL R10, $0x06
+	JAE  upper251
+
+loop252:
+	MOVL         4(DX), R10
+	VMOVUPD      (AX)(R10*4), Y0
+	VMOVUPD      32(AX)(R10*4), Y1
+	VMOVUPD      64(AX)(R10*4), Y2
+	VMOVUPD      96(AX)(R10*4), Y3
+	VMOVUPD      128(AX)(R10*4), Y4
+	VMOVUPD      160(AX)(R10*4), Y5
+	VMOVUPD      192(AX)(R10*4), Y6
+	VMOVUPD      224(AX)(R10*4), Y7
+	MOVL         8(DX), R10
+	MOVL         12(DX), R11
+	VMOVUPD      (AX)(R10*4), Y8
+	VFNMADD231PD (AX)(R11*4), Y8, Y0
+	VMOVUPD      32(AX)(R10*4), Y8
+	VFNMADD231PD 32(AX)(R11*4), Y8, Y1
+	VMOVUPD      64(AX)(R10*4), Y8
+	VFNMADD231PD 64(AX)(R11*4), Y8, Y2
+	VMOVUPD      96(AX)(R10*4), Y8
+	VFNMADD231PD 96(AX)(R11*4), Y8, Y3
+	VMOVUPD      128(AX)(R10*4), Y8
+	VFNMADD231PD 128(AX)(R11*4), Y8, Y4
+	VMOVUPD      160(AX)(R10*4), Y8
+	VFNMADD231PD 160(AX)(R11*4), Y8, Y5
+	VMOVUPD      192(AX)(R10*4), Y8
+	VFNMADD231PD 192(AX)(R11*4), Y8, Y6
+	VMOVUPD      224(AX)(R10*4), Y8
+	VFNMADD231PD 224(AX)(R11*4), Y8, Y7
+	MOVQ         SI, R10
+	MOVQ         DI, SI
+	MOVQ         R8, DI
+	MOVQ         R9, R8
+	MOVL         (DX), R9
+	VMOVUPD      Y0, (AX)(R10*4)
+	VMOVUPD      Y1, 32(AX)(R10*4)
+	VMOVUPD      Y2, 64(AX)(R10*4)
+	VMOVUPD      Y3, 96(AX)(R10*4)
+	VMOVUPD      Y4, 128(AX)(R10*4)
+	VMOVUPD      Y5, 160(AX)(R10*4)
+	VMOVUPD      Y6, 192(AX)(R10*4)
+	VMOVUPD      Y7, 224(AX)(R10*4)
+	ADDQ         $0x10, DX
+	DECQ         BX
+	JNZ          loop252
+	JMP          next237
+
+upper251:
+loop253:
+	MOVL         4(DX), R10
+	VMOVUPD      (AX)(R10*4), Y0
+	VMOVUPD      32(AX)(R10*4), Y1
+	VMOVUPD      64(AX)(R10*4), Y2
+	VMOVUPD      96(AX)(R10*4), Y3
+	VMOVUPD      128(AX)(R10*4), Y4
+	VMOVUPD      160(AX)(R10*4), Y5
+	VMOVUPD      192(AX)(R10*4), Y6
+	VMOVUPD      224(AX)(R10*4), Y7
+	MOVL         8(DX), R10
+	MOVL         12(DX), R11
+	VMOVUPD      (AX)(R10*4), Y8
+	VFNMADD231PD (AX)(R11*4), Y8, Y0
+	VMOVUPD      32(AX)(R10*4), Y8
+	VFNMADD231PD 32(AX)(R11*4), Y8, Y1
+	VMOVUPD      64(AX)(R10*4), Y8
+	VFNMADD231PD 64(AX)(R11*4), Y8, Y2
+	VMOVUPD      96(AX)(R10*4), Y8
+	VFNMADD231PD 96(AX)(R11*4), Y8, Y3
+	VMOVUPD      128(AX)(R10*4), Y8
+	VFNMADD231PD 128(AX)(R11*4), Y8, Y4
+	VMOVUPD      160(AX)(R10*4), Y8
+	VFNMADD231PD 160(AX)(R11*4), Y8, Y5
+	VMOVUPD      192(AX)(R10*4), Y8
+	VFNMADD231PD 192(AX)(R11*4), Y8, Y6
+	VMOVUPD      224(AX)(R10*4), Y8
+	VFNMADD231PD 224(AX)(R11*4), Y8, Y7
+	MOVL         16(DX), R10
+	MOVL         20(DX), R11
+	VMOVUPD      (AX)(R10*4), Y8
+	VFNMADD231PD (AX)(R11*4), Y8, Y0
+	VMOVUPD      32(AX)(R10*4), Y8
+	VFNMADD231PD 32(AX)(R11*4), Y8, Y1
+	VMOVUPD      64(AX)(R10*4), Y8
+	VFNMADD231PD 64(AX)(R11*4), Y8, Y2
+	VMOVUPD      96(AX)(R10*4), Y8
+	VFNMADD231PD 96(AX)(R11*4), Y8, Y3
+	VMOVUPD      128(AX)(R10*4), Y8
+	VFNMADD231PD 128(AX)(R11*4), Y8, Y4
+	VMOVUPD      160(AX)(R10*4), Y8
+	VFNMADD231PD 160(AX)(R11*4), Y8, Y5
+	VMOVUPD      192(AX)(R10*4), Y8
+	VFNMADD231PD 192(AX)(R11*4), Y8, Y6
+	VMOVUPD      224(AX)(R10*4), Y8
+	VFNMADD231PD 224(AX)(R11*4), Y8, Y7
+	MOVQ         SI, R10
+	MOVQ         DI, SI
+	MOVQ         R8, DI
+	MOVQ         R9, R8
+	MOVL         (DX), R9
+	VMOVUPD      Y0, (AX)(R10*4)
+	VMOVUPD      Y1, 32(AX)(R10*4)
+	VMOVUPD      Y2, 64(AX)(R10*4)
+	VMOVUPD      Y3, 96(AX)(R10*4)
+	VMOVUPD      Y4, 128(AX)(R10*4)
+	VMOVUPD      Y5, 160(AX)(R10*4)
+	VMOVUPD      Y6, 192(AX)(R10*4)
+	VMOVUPD      Y7, 224(AX)(R10*4)
+	ADDQ         $0x18, DX
+	DECQ         BX
+	JNZ          loop253
+	JMP          next237
+
+upper250:
+	CMPL R10, $0x08
+	JAE  upper254
+
+loop255:
+	MOVL         4(DX), R10
+	VMOVUPD      (AX)(R10*4), Y0
+	VMOVUPD      32(AX)(R10*4), Y1
+	VMOVUPD      64(AX)(R10*4), Y2
+	VMOVUPD      96(AX)(R10*4), Y3
+	VMOVUPD      128(AX)(R10*4), Y4
+	VMOVUPD      160(AX)(R10*4), Y5
+	VMOVUPD      192(AX)(R10*4), Y6
+	VMOVUPD      224(AX)(R10*4), Y7
+	MOVL         8(DX), R10
+	MOVL         12(DX), R11
+	VMOVUPD      (AX)(R10*4), Y8
+	VFNMADD231PD (AX)(R11*4), Y8, Y0
+	VMOVUPD      32(AX)(R10*4), Y8
+	VFNMADD231PD 32(AX)(R11*4), Y8, Y1
+	VMOVUPD      64(AX)(R10*4), Y8
+	VFNMADD231PD 64(AX)(R11*4), Y8, Y2
+	VMOVUPD      96(AX)(R10*4), Y8
+	VFNMADD231PD 96(AX)(R11*4), Y8, Y3
+	VMOVUPD      128(AX)(R10*4), Y8
+	VFNMADD231PD 128(AX)(R11*4), Y8, Y4
+	VMOVUPD      160(AX)(R10*4), Y8
+	VFNMADD231PD 160(AX)(R11*4), Y8, Y5
+	VMOVUPD      192(AX)(R10*4), Y8
+	VFNMADD231PD 192(AX)(R11*4), Y8, Y6
+	VMOVUPD      224(AX)(R10*4), Y8
+	VFNMADD231PD 224(AX)(R11*4), Y8, Y7
+	MOVL         16(DX), R10
+	MOVL         20(DX), R11
+	VMOVUPD      (AX)(R10*4), Y8
+	VFNMADD231PD (AX)(R11*4), Y8, Y0
+	VMOVUPD      32(AX)(R10*4), Y8
+	VFNMADD231PD 32(AX)(R11*4), Y8, Y1
+	VMOVUPD      64(AX)(R10*4), Y8
+	VFNMADD231PD 64(AX)(R11*4), Y8, Y2
+	VMOVUPD      96(AX)(R10*4), Y8
+	VFNMADD231PD 96(AX)(R11*4), Y8, Y3
+	VMOVUPD      128(AX)(R10*4), Y8
+	VFNMADD231PD 128(AX)(R11*4), Y8, Y4
+	VMOVUPD      160(AX)(R10*4), Y8
+	VFNMADD231PD 160(AX)(R11*4), Y8, Y5
+	VMOVUPD      192(AX)(R10*4), Y8
+	VFNMADD231PD 192(AX)(R11*4), Y8, Y6
+	VMOVUPD      224(AX)(R10*4), Y8
+	VFNMADD231PD 224(AX)(R11*4), Y8, Y7
+	MOVL         24(DX), R10
+	MOVL         28(DX), R11
+	VMOVUPD      (AX)(R10*4), Y8
+	VFNMADD231PD (AX)(R11*4), Y8, Y0
+	VMOVUPD      32(AX)(R10*4), Y8
+	VFNMADD231PD 32(AX)(R11*4), Y8, Y1
+	VMOVUPD      64(AX)(R10*4), Y8
+	VFNMADD231PD 64(AX)(R11*4), Y8, Y2
+	VMOVUPD      96(AX)(R10*4), Y8
+	VFNMADD231PD 96(AX)(R11*4), Y8, Y3
+	VMOVUPD      128(AX)(R10*4), Y8
+	VFNMADD231PD 128(AX)(R11*4), Y8, Y4
+	VMOVUPD      160(AX)(R10*4), Y8
+	VFNMADD231PD 160(AX)(R11*4), Y8, Y5
+	VMOVUPD      192(AX)(R10*4), Y8
+	VFNMADD231PD 192(AX)(R11*4), Y8, Y6
+	VMOVUPD      224(AX)(R10*4), Y8
+	VFNMADD231PD 224(AX)(R11*4), Y8, Y7
+	MOVQ         SI, R10
+	MOVQ         DI, SI
+	MOVQ         R8, DI
+	MOVQ         R9, R8
+	MOVL         (DX), R9
+	VMOVUPD      Y0, (AX)(R10*4)
+	VMOVUPD      Y1, 32(AX)(R10*4)
+	VMOVUPD      Y2, 64(AX)(R10*4)
+	VMOVUPD      Y3, 96(AX)(R10*4)
+	VMOVUPD      Y4, 128(AX)(R10*4)
+	VMOVUPD      Y5, 160(AX)(R10*4)
+	VMOVUPD      Y6, 192(AX)(R10*4)
+	VMOVUPD      Y7, 224(AX)(R10*4)
+	ADDQ         $0x20, DX
+	DECQ         BX
+	JNZ          loop255
+	JMP          next237
+
+upper254:
+	CMPL R10, $0x09
+	JAE  upper256
+
+loop257:
+	MOVQ    SI, R10
+	MOVQ    DI, SI
+	MOVQ    R8, DI
+	MOVQ    R9, R8
+	MOVL    (DX), R9
+	MOVL    4(DX), R11
+	VMOVUPD (AX)(R11*4), Y0
+	VMOVUPD 32(AX)(R11*4), Y1
+	VMOVUPD 64(AX)(R11*4), Y2
+	VMOVUPD 96(AX)(R11*4), Y3
+	VMOVUPD 128(AX)(R11*4), Y4
+	VMOVUPD 160(AX)(R11*4), Y5
+	VMOVUPD 192(AX)(R11*4), Y6
+	VMOVUPD 224(AX)(R11*4), Y7
+	MOVL    8(DX), R11
+	ADDQ    $0x0c, DX
+
+loop258:
+	MOVL         (DX), R12
+	MOVL         4(DX), R13
+	VMOVUPD      (AX)(R12*4), Y8
+	VFNMADD231PD (AX)(R13*4), Y8, Y0
+	VMOVUPD      32(AX)(R12*4), Y8
+	VFNMADD231PD 32(AX)(R13*4), Y8, Y1
+	VMOVUPD      64(AX)(R12*4), Y8
+	VFNMADD231PD 64(AX)(R13*4), Y8, Y2
+	VMOVUPD      96(AX)(R12*4), Y8
+	VFNMADD231PD 96(AX)(R13*4), Y8, Y3
+	VMOVUPD      128(AX)(R12*4), Y8
+	VFNMADD231PD 128(AX)(R13*4), Y8, Y4
+	VMOVUPD      160(AX)(R12*4), Y8
+	VFNMADD231PD 160(AX)(R13*4), Y8, Y5
+	VMOVUPD      192(AX)(R12*4), Y8
+	VFNMADD231PD 192(AX)(R13*4), Y8, Y6
+	VMOVUPD      224(AX)(R12*4), Y8
+	VFNMADD231PD 224(AX)(R13*4), Y8, Y7
+	ADDQ         $0x08, DX
+	DECQ         R11
+	JNZ          loop258
+	VMOVUPD      Y0, (AX)(R10*4)
+	VMOVUPD      Y1, 32(AX)(R10*4)
+	VMOVUPD      Y2, 64(AX)(R10*4)
+	VMOVUPD      Y3, 96(AX)(R10*4)
+	VMOVUPD      Y4, 128(AX)(R10*4)
+	VMOVUPD      Y5, 160(AX)(R10*4)
+	VMOVUPD      Y6, 192(AX)(R10*4)
+	VMOVUPD      Y7, 224(AX)(R10*4)
+	DECQ         BX
+	JNZ          loop257
+	JMP          next237
+
+upper256:
+loop259:
+	MOVQ    SI, R10
+	MOVQ    DI, SI
+	MOVQ    R8, DI
+	MOVQ    R9, R8
+	MOVL    (DX), R9
+	MOVL    4(DX), R11
+	VMOVUPD (CX)(R11*4), Y0
+	VMOVUPD Y0, (AX)(R10*4)
+	VMOVUPD 32(CX)(R11*4), Y0
+	VMOVUPD Y0, 32(AX)(R10*4)
+	VMOVUPD 64(CX)(R11*4), Y0
+	VMOVUPD Y0, 64(AX)(R10*4)
+	VMOVUPD 96(CX)(R11*4), Y0
+	VMOVUPD Y0, 96(AX)(R10*4)
+	VMOVUPD 128(CX)(R11*4), Y0
+	VMOVUPD Y0, 128(AX)(R10*4)
+	VMOVUPD 160(CX)(R11*4), Y0
+	VMOVUPD Y0, 160(AX)(R10*4)
+	VMOVUPD 192(CX)(R11*4), Y0
+	VMOVUPD Y0, 192(AX)(R10*4)
+	VMOVUPD 224(CX)(R11*4), Y0
+	VMOVUPD Y0, 224(AX)(R10*4)
+	ADDQ    $0x08, DX
+	DECQ    BX
+	JNZ     loop259
+	JMP     next237
+
+upper239:
+	CMPL R10, $0x0f
+	JAE  upper260
+	CMPL R10, $0x0c
+	JAE  upper261
+	CMPL R10, $0x0b
+	JAE  upper262
+
+loop263:
+	MOVQ    SI, R10
+	MOVQ    DI, SI
+	MOVQ    R8, DI
+	MOVQ    R9, R8
+	MOVL    (DX), R9
+	MOVL    4(DX), R11
+	VMOVUPD (CX)(R11*4), Y0
+	VMOVUPD Y0, (AX)(R10*4)
+	VMOVUPD 32(CX)(R11*4), Y0
+	VMOVUPD Y0, 32(AX)(R10*4)
+	VMOVUPD 64(CX)(R11*4), Y0
+	VMOVUPD Y0, 64(AX)(R10*4)
+	VMOVUPD 96(CX)(R11*4), Y0
+	VMOVUPD Y0, 96(AX)(R10*4)
+	VMOVUPD 128(CX)(R11*4), Y0
+	VMOVUPD Y0, 128(AX)(R10*4)
+	VMOVUPD 160(CX)(R11*4), Y0
+	VMOVUPD Y0, 160(AX)(R10*4)
+	VMOVUPD 192(CX)(R11*4), Y0
+	VMOVUPD Y0, 192(AX)(R10*4)
+	VMOVUPD 224(CX)(R11*4), Y0
+	VMOVUPD Y0, 224(AX)(R10*4)
+	ADDQ    $0x08, DX
+	DECQ    BX
+	JNZ     loop263
+	JMP     next237
+
+upper262:
+loop264:
+	MOVQ    SI, R10
+	MOVQ    DI, SI
+	MOVQ    R8, DI
+	MOVQ    R9, R8
+	MOVL    (DX), R9
+	MOVL    4(DX), R11
+	VMOVUPD (AX)(R11*4), Y0
+	VMOVUPD Y0, (CX)(R10*4)
+	VMOVUPD 32(AX)(R11*4), Y0
+	VMOVUPD Y0, 32(CX)(R10*4)
+	VMOVUPD 64(AX)(R11*4), Y0
+	VMOVUPD Y0, 64(CX)(R10*4)
+	VMOVUPD 96(AX)(R11*4), Y0
+	VMOVUPD Y0, 96(CX)(R10*4)
+	VMOVUPD 128(AX)(R11*4), Y0
+	VMOVUPD Y0, 128(CX)(R10*4)
+	VMOVUPD 160(AX)(R11*4), Y0
+	VMOVUPD Y0, 160(CX)(R10*4)
+	VMOVUPD 192(AX)(R11*4), Y0
+	VMOVUPD Y0, 192(CX)(R10*4)
+	VMOVUPD 224(AX)(R11*4), Y0
+	VMOVUPD Y0, 224(CX)(R10*4)
+	ADDQ    $0x08, DX
+	DECQ    BX
+	JNZ     loop264
+	JMP     next237
+
+upper261:
+	CMPL R10, $0x0d
+	JAE  upper265
+
+loop266:
+	MOVQ    SI, R10
+	MOVQ    DI, SI
+	MOVQ    R8, DI
+	MOVQ    R9, R8
+	MOVL    (DX), R9
+	MOVL    4(DX), R11
+	VMOVUPD (AX)(R11*4), Y0
+	VMOVUPD table0<>+0(SB), Y1
+	VDIVPD  Y0, Y1, Y0
+	VMOVUPD Y0, (AX)(R10*4)
+	VMOVUPD 32(AX)(R11*4), Y0
+	VMOVUPD table0<>+0(SB), Y1
+	VDIVPD  Y0, Y1, Y0
+	VMOVUPD Y0, 32(AX)(R10*4)
+	VMOVUPD 64(AX)(R11*4), Y0
+	VMOVUPD table0<>+0(SB), Y1
+	VDIVPD  Y0, Y1, Y0
+	VMOVUPD Y0, 64(AX)(R10*4)
+	VMOVUPD 96(AX)(R11*4), Y0
+	VMOVUPD table0<>+0(SB), Y1
+	VDIVPD  Y0, Y1, Y0
+	VMOVUPD Y0, 96(AX)(R10*4)
+	VMOVUPD 128(AX)(R11*4), Y0
+	VMOVUPD table0<>+0(SB), Y1
+	VDIVPD  Y0, Y1, Y0
+	VMOVUPD Y0, 128(AX)(R10*4)
+	VMOVUPD 160(AX)(R11*4), Y0
+	VMOVUPD table0<>+0(SB), Y1
+	VDIVPD  Y0, Y1, Y0
+	VMOVUPD Y0, 160(AX)(R10*4)
+	VMOVUPD 192(AX)(R11*4), Y0
+	VMOVUPD table0<>+0(SB), Y1
+	VDIVPD  Y0, Y1, Y0
+	VMOVUPD Y0, 192(AX)(R10*4)
+	VMOVUPD 224(AX)(R11*4), Y0
+	VMOVUPD table0<>+0(SB), Y1
+	VDIVPD  Y0, Y1, Y0
+	VMOVUPD Y0, 224(AX)(R10*4)
+	ADDQ    $0x08, DX
+	DECQ    BX
+	JNZ     loop266
+	JMP     next237
+
+upper265:
+	CMPL R10, $0x0e
+	JAE  upper267
+
+loop268:
+	MOVQ    SI, R10
+	MOVQ    DI, SI
+	MOVQ    R8, DI
+	MOVQ    R9, R8
+	MOVL    (DX), R9
+	MOVL    4(DX), R11
+	VMOVUPD (AX)(R11*4), Y0
+	VSQRTPD Y0, Y0
+	VMOVUPD Y0, (AX)(R10*4)
+	VMOVUPD 32(AX)(R11*4), Y0
+	VSQRTPD Y0, Y0
+	VMOVUPD Y0, 32(AX)(R10*4)
+	VMOVUPD 64(AX)(R11*4), Y0
+	VSQRTPD Y0, Y0
+	VMOVUPD Y0, 64(AX)(R10*4)
+	VMOVUPD 96(AX)(R11*4), Y0
+	VSQRTPD Y0, Y0
+	VMOVUPD Y0, 96(AX)(R10*4)
+	VMOVUPD 128(AX)(R11*4), Y0
+	VSQRTPD Y0, Y0
+	VMOVUPD Y0, 128(AX)(R10*4)
+	VMOVUPD 160(AX)(R11*4), Y0
+	VSQRTPD Y0, Y0
+	VMOVUPD Y0, 160(AX)(R10*4)
+	VMOVUPD 192(AX)(R11*4), Y0
+	VSQRTPD Y0, Y0
+	VMOVUPD Y0, 192(AX)(R10*4)
+	VMOVUPD 224(AX)(R11*4), Y0
+	VSQRTPD Y0, Y0
+	VMOVUPD Y0, 224(AX)(R10*4)
+	ADDQ    $0x08, DX
+	DECQ    BX
+	JNZ     loop268
+	JMP     next237
+
+upper267:
+loop269:
+	MOVQ SI, R10
+	MOVQ DI, SI
+	MOVQ R8, DI
+	MOVQ R9, R8
+	MOVL (DX), R9
+	MOVL 4(DX), R11
+	MOVQ $0x00000002, R12
+
+loop270:
+	VMOVUPD      (AX)(R11*4), Y0
+	VMOVUPD      table2<>+0(SB), Y1
+	VMAXPD       Y0, Y1, Y1
+	VMOVUPD      table1<>+0(SB), Y2
+	VMINPD       Y1, Y2, Y1
+	VMOVUPD      table57<>+0(SB), Y2
+	VFMADD231PD  table3<>+0(SB), Y1, Y2
+	VSUBPD       table57<>+0(SB), Y2, Y3
+	VFNMADD231PD table5<>+0(SB), Y3, Y1
+	VFNMADD231PD table6<>+0(SB), Y3, Y1
+	VMOVUPD      table58<>+0(SB), Y3
+	VFMADD213PD  table59<>+0(SB), Y1, Y3
+	VFMADD213PD  table60<>+0(SB), Y1, Y3
+	VFMADD213PD  table61<>+0(SB), Y1, Y3
+	VFMADD213PD  table62<>+0(SB), Y1, Y3
+	VFMADD213PD  table63<>+0(SB), Y1, Y3
+	VFMADD213PD  table64<>+0(SB), Y1, Y3
+	VFMADD213PD  table65<>+0(SB), Y1, Y3
+	VFMADD213PD  table66<>+0(SB), Y1, Y3
+	VFMADD213PD  table67<>+0(SB), Y1, Y3
+	VFMADD213PD  table68<>+0(SB), Y1, Y3
+	VFMADD213PD  table0<>+0(SB), Y1, Y3
+	VFMADD213PD  table22<>+0(SB), Y1, Y3
+	VFMADD213PD  table22<>+0(SB), Y1, Y3
+	VPSLLQ       $0x34, Y2, Y1
+	VMULPD       Y1, Y3, Y1
+	VCMPPD       $0x15, table2<>+0(SB), Y0, Y0
+	VANDPD       Y1, Y0, Y0
+	VMOVUPD      Y0, (AX)(R10*4)
+	VMOVUPD      32(AX)(R11*4), Y0
+	VMOVUPD      table2<>+0(SB), Y1
+	VMAXPD       Y0, Y1, Y1
+	VMOVUPD      table1<>+0(SB), Y2
+	VMINPD       Y1, Y2, Y1
+	VMOVUPD      table57<>+0(SB), Y2
+	VFMADD231PD  table3<>+0(SB), Y1, Y2
+	VSUBPD       table57<>+0(SB), Y2, Y3
+	VFNMADD231PD table5<>+0(SB), Y3, Y1
+	VFNMADD231PD table6<>+0(SB), Y3, Y1
+	VMOVUPD      table58<>+0(SB), Y3
+	VFMADD213PD  table59<>+0(SB), Y1, Y3
+	VFMADD213PD  table60<>+0(SB), Y1, Y3
+	VFMADD213PD  table61<>+0(SB), Y1, Y3
+	VFMADD213PD  table62<>+0(SB), Y1, Y3
+	VFMADD213PD  table63<>+0(SB), Y1, Y3
+	VFMADD213PD  table64<>+0(SB), Y1, Y3
+	VFMADD213PD  table65<>+0(SB), Y1, Y3
+	VFMADD213PD  table66<>+0(SB), Y1, Y3
+	VFMADD213PD  table67<>+0(SB), Y1, Y3
+	VFMADD213PD  table68<>+0(SB), Y1, Y3
+	VFMADD213PD  table0<>+0(SB), Y1, Y3
+	VFMADD213PD  table22<>+0(SB), Y1, Y3
+	VFMADD213PD  table22<>+0(SB), Y1, Y3
+	VPSLLQ       $0x34, Y2, Y1
+	VMULPD       Y1, Y3, Y1
+	VCMPPD       $0x15, table2<>+0(SB), Y0, Y0
+	VANDPD       Y1, Y0, Y0
+	VMOVUPD      Y0, 32(AX)(R10*4)
+	VMOVUPD      64(AX)(R11*4), Y0
+	VMOVUPD      table2<>+0(SB), Y1
+	VMAXPD       Y0, Y1, Y1
+	VMOVUPD      table1<>+0(SB), Y2
+	VMINPD       Y1, Y2, Y1
+	VMOVUPD      table57<>+0(SB), Y2
+	VFMADD231PD  table3<>+0(SB), Y1, Y2
+	VSUBPD       table57<>+0(SB), Y2, Y3
+	VFNMADD231PD table5<>+0(SB), Y3, Y1
+	VFNMADD231PD table6<>+0(SB), Y3, Y1
+	VMOVUPD      table58<>+0(SB), Y3
+	VFMADD213PD  table59<>+0(SB), Y1, Y3
+	VFMADD213PD  table60<>+0(SB), Y1, Y3
+	VFMADD213PD  table61<>+0(SB), Y1, Y3
+	VFMADD213PD  table62<>+0(SB), Y1, Y3
+	VFMADD213PD  table63<>+0(SB), Y1, Y3
+	VFMADD213PD  table64<>+0(SB), Y1, Y3
+	VFMADD213PD  table65<>+0(SB), Y1, Y3
+	VFMADD213PD  table66<>+0(SB), Y1, Y3
+	VFMADD213PD  table67<>+0(SB), Y1, Y3
+	VFMADD213PD  table68<>+0(SB), Y1, Y3
+	VFMADD213PD  table0<>+0(SB), Y1, Y3
+	VFMADD213PD  table22<>+0(SB), Y1, Y3
+	VFMADD213PD  table22<>+0(SB), Y1, Y3
+	VPSLLQ       $0x34, Y2, Y1
+	VMULPD       Y1, Y3, Y1
+	VCMPPD       $0x15, table2<>+0(SB), Y0, Y0
+	VANDPD       Y1, Y0, Y0
+	VMOVUPD      Y0, 64(AX)(R10*4)
+	VMOVUPD      96(AX)(R11*4), Y0
+	VMOVUPD      table2<>+0(SB), Y1
+	VMAXPD       Y0, Y1, Y1
+	VMOVUPD      table1<>+0(SB), Y2
+	VMINPD       Y1, Y2, Y1
+	VMOVUPD      table57<>+0(SB), Y2
+	VFMADD231PD  table3<>+0(SB), Y1, Y2
+	VSUBPD       table57<>+0(SB), Y2, Y3
+	VFNMADD231PD table5<>+0(SB), Y3, Y1
+	VFNMADD231PD table6<>+0(SB), Y3, Y1
+	VMOVUPD      table58<>+0(SB), Y3
+	VFMADD213PD  table59<>+0(SB), Y1, Y3
+	VFMADD213PD  table60<>+0(SB), Y1, Y3
+	VFMADD213PD  table61<>+0(SB), Y1, Y3
+	VFMADD213PD  table62<>+0(SB), Y1, Y3
+	VFMADD213PD  table63<>+0(SB), Y1, Y3
+	VFMADD213PD  table64<>+0(SB), Y1, Y3
+	VFMADD213PD  table65<>+0(SB), Y1, Y3
+	VFMADD213PD  table66<>+0(SB), Y1, Y3
+	VFMADD213PD  table67<>+0(SB), Y1, Y3
+	VFMADD213PD  table68<>+0(SB), Y1, Y3
+	VFMADD213PD  table0<>+0(SB), Y1, Y3
+	VFMADD213PD  table22<>+0(SB), Y1, Y3
+	VFMADD213PD  table22<>+0(SB), Y1, Y3
+	VPSLLQ       $0x34, Y2, Y1
+	VMULPD       Y1, Y3, Y1
+	VCMPPD       $0x15, table2<>+0(SB), Y0, Y0
+	VANDPD       Y1, Y0, Y0
+	VMOVUPD      Y0, 96(AX)(R10*4)
+	ADDQ         $0x20, R10
+	ADDQ         $0x20, R11
+	DECQ         R12
+	JNZ          loop270
+	ADDQ         $0x08, DX
+	DECQ         BX
+	JNZ          loop269
+	JMP          next237
+
+upper260:
+	CMPL R10, $0x12
+	JAE  upper271
+	CMPL R10, $0x10
+	JAE  upper272
+
+loop273:
+	MOVQ SI, R10
+	MOVQ DI, SI
+	MOVQ R8, DI
+	MOVQ R9, R8
+	MOVL (DX), R9
+	MOVL 4(DX), R11
+	MOVQ $0x00000002, R12
+
+loop274:
+	VMOVUPD      (AX)(R11*4), Y0
+	VCMPPD       $0x11, table15<>+0(SB), Y0, Y1
+	VMOVUPD      table0<>+0(SB), Y2
+	VBLENDVPD    Y1, table16<>+0(SB), Y2, Y2
+	VMULPD       Y2, Y0, Y2
+	VPADDQ       table17<>+0(SB), Y2, Y2
+	VPSRLQ       $0x34, Y2, Y3
+	VORPD        table18<>+0(SB), Y3, Y3
+	VSUBPD       table19<>+0(SB), Y3, Y3
+	VANDPD       table20<>+0(SB), Y2, Y2
+	VPADDQ       table21<>+0(SB), Y2, Y2
+	VSUBPD       table0<>+0(SB), Y2, Y2
+	VADDPD       table22<>+0(SB), Y2, Y4
+	VDIVPD       Y4, Y2, Y4
+	VMULPD       Y4, Y4, Y5
+	VMOVUPD      Y2, Y6
+	VMOVUPD      table23<>+0(SB), Y7
+	VFMADD213PD  table24<>+0(SB), Y5, Y7
+	VFMADD213PD  table25<>+0(SB), Y5, Y7
+	VFMADD213PD  table26<>+0(SB), Y5, Y7
+	VFMADD213PD  table27<>+0(SB), Y5, Y7
+	VFMADD213PD  table28<>+0(SB), Y5, Y7
+	VFMADD213PD  table29<>+0(SB), Y5, Y7
+	VFMADD213PD  table30<>+0(SB), Y5, Y7
+	VFMADD213PD  table31<>+0(SB), Y5, Y7
+	VFMADD213PD  table32<>+0(SB), Y5, Y7
+	VFNMADD231PD Y7, Y5, Y6
+	VFNMADD231PD Y6, Y4, Y2
+	VFMADD231PD  table6<>+0(SB), Y3, Y2
+	VFMADD231PD  table5<>+0(SB), Y3, Y2
+	VANDPD       table33<>+0(SB), Y1, Y1
+	VSUBPD       Y1, Y2, Y1
+	VCMPPD       $0x15, table34<>+0(SB), Y0, Y2
+	VBLENDVPD    Y2, Y0, Y1, Y1
+	VCMPPD       $0x00, table35<>+0(SB), Y0, Y2
+	VBLENDVPD    Y2, table36<>+0(SB), Y1, Y1
+	VCMPPD       $0x11, table35<>+0(SB), Y0, Y0
+	VBLENDVPD    Y0, table37<>+0(SB), Y1, Y0
+	VMOVUPD      Y0, (AX)(R10*4)
+	VMOVUPD      32(AX)(R11*4), Y0
+	VCMPPD       $0x11, table15<>+0(SB), Y0, Y1
+	VMOVUPD      table0<>+0(SB), Y2
+	VBLENDVPD    Y1, table16<>+0(SB), Y2, Y2
+	VMULPD       Y2, Y0, Y2
+	VPADDQ       table17<>+0(SB), Y2, Y2
+	VPSRLQ       $0x34, Y2, Y3
+	VORPD        table18<>+0(SB), Y3, Y3
+	VSUBPD       table19<>+0(SB), Y3, Y3
+	VANDPD       table20<>+0(SB), Y2, Y2
+	VPADDQ       table21<>+0(SB), Y2, Y2
+	VSUBPD       table0<>+0(SB), Y2, Y2
+	VADDPD       table22<>+0(SB), Y2, Y4
+	VDIVPD       Y4, Y2, Y4
+	VMULPD       Y4, Y4, Y5
+	VMOVUPD      Y2, Y6
+	VMOVUPD      table23<>+0(SB), Y7
+	VFMADD213PD  table24<>+0(SB), Y5, Y7
+	VFMADD213PD  table25<>+0(SB), Y5, Y7
+	VFMADD213PD  table26<>+0(SB), Y5, Y7
+	VFMADD213PD  table27<>+0(SB), Y5, Y7
+	VFMADD213PD  table28<>+0(SB), Y5, Y7
+	VFMADD213PD  table29<>+0(SB), Y5, Y7
+	VFMADD213PD  table30<>+0(SB), Y5, Y7
+	VFMADD213PD  table31<>+0(SB), Y5, Y7
+	VFMADD213PD  table32<>+0(SB), Y5, Y7
+	VFNMADD231PD Y7, Y5, Y6
+	VFNMADD231PD Y6, Y4, Y2
+	VFMADD231PD  table6<>+0(SB), Y3, Y2
+	VFMADD231PD  table5<>+0(SB), Y3, Y2
+	VANDPD       table33<>+0(SB), Y1, Y1
+	VSUBPD       Y1, Y2, Y1
+	VCMPPD       $0x15, table34<>+0(SB), Y0, Y2
+	VBLENDVPD    Y2, Y0, Y1, Y1
+	VCMPPD       $0x00, table35<>+0(SB), Y0, Y2
+	VBLENDVPD    Y2, table36<>+0(SB), Y1, Y1
+	VCMPPD       $0x11, table35<>+0(SB), Y0, Y0
+	VBLENDVPD    Y0, table37<>+0(SB), Y1, Y0
+	VMOVUPD      Y0, 32(AX)(R10*4)
+	VMOVUPD      64(AX)(R11*4), Y0
+	VCMPPD       $0x11, table15<>+0(SB), Y0, Y1
+	VMOVUPD      table0<>+0(SB), Y2
+	VBLENDVPD    Y1, table16<>+0(SB), Y2, Y2
+	VMULPD       Y2, Y0, Y2
+	VPADDQ       table17<>+0(SB), Y2, Y2
+	VPSRLQ       $0x34, Y2, Y3
+	VORPD        table18<>+0(SB), Y3, Y3
+	VSUBPD       table19<>+0(SB), Y3, Y3
+	VANDPD       table20<>+0(SB), Y2, Y2
+	VPADDQ       table21<>+0(SB), Y2, Y2
+	VSUBPD       table0<>+0(SB), Y2, Y2
+	VADDPD       table22<>+0(SB), Y2, Y4
+	VDIVPD       Y4, Y2, Y4
+	VMULPD       Y4, Y4, Y5
+	VMOVUPD      Y2, Y6
+	VMOVUPD      table23<>+0(SB), Y7
+	VFMADD213PD  table24<>+0(SB), Y5, Y7
+	VFMADD213PD  table25<>+0(SB), Y5, Y7
+	VFMADD213PD  table26<>+0(SB), Y5, Y7
+	VFMADD213PD  table27<>+0(SB), Y5, Y7
+	VFMADD213PD  table28<>+0(SB), Y5, Y7
+	VFMADD213PD  table29<>+0(SB), Y5, Y7
+	VFMADD213PD  table30<>+0(SB), Y5, Y7
+	VFMADD213PD  table31<>+0(SB), Y5, Y7
+	VFMADD213PD  table32<>+0(SB), Y5, Y7
+	VFNMADD231PD Y7, Y5, Y6
+	VFNMADD231PD Y6, Y4, Y2
+	VFMADD231PD  table6<>+0(SB), Y3, Y2
+	VFMADD231PD  table5<>+0(SB), Y3, Y2
+	VANDPD       table33<>+0(SB), Y1, Y1
+	VSUBPD       Y1, Y2, Y1
+	VCMPPD       $0x15, table34<>+0(SB), Y0, Y2
+	VBLENDVPD    Y2, Y0, Y1, Y1
+	VCMPPD       $0x00, table35<>+0(SB), Y0, Y2
+	VBLENDVPD    Y2, table36<>+0(SB), Y1, Y1
+	VCMPPD       $0x11, table35<>+0(SB), Y0, Y0
+	VBLENDVPD    Y0, table37<>+0(SB), Y1, Y0
+	VMOVUPD      Y0, 64(AX)(R10*4)
+	VMOVUPD      96(AX)(R11*4), Y0
+	VCMPPD       $0x11, table15<>+0(SB), Y0, Y1
+	VMOVUPD      table0<>+0(SB), Y2
+	VBLENDVPD    Y1, table16<>+0(SB), Y2, Y2
+	VMULPD       Y2, Y0, Y2
+	VPADDQ       table17<>+0(SB), Y2, Y2
+	VPSRLQ       $0x34, Y2, Y3
+	VORPD        table18<>+0(SB), Y3, Y3
+	VSUBPD       table19<>+0(SB), Y3, Y3
+	VANDPD       table20<>+0(SB), Y2, Y2
+	VPADDQ       table21<>+0(SB), Y2, Y2
+	VSUBPD       table0<>+0(SB), Y2, Y2
+	VADDPD       table22<>+0(SB), Y2, Y4
+	VDIVPD       Y4, Y2, Y4
+	VMULPD       Y4, Y4, Y5
+	VMOVUPD      Y2, Y6
+	VMOVUPD      table23<>+0(SB), Y7
+	VFMADD213PD  table24<>+0(SB), Y5, Y7
+	VFMADD213PD  table25<>+0(SB), Y5, Y7
+	VFMADD213PD  table26<>+0(SB), Y5, Y7
+	VFMADD213PD  table27<>+0(SB), Y5, Y7
+	VFMADD213PD  table28<>+0(SB), Y5, Y7
+	VFMADD213PD  table29<>+0(SB), Y5, Y7
+	VFMADD213PD  table30<>+0(SB), Y5, Y7
+	VFMADD213PD  table31<>+0(SB), Y5, Y7
+	VFMADD213PD  table32<>+0(SB), Y5, Y7
+	VFNMADD231PD Y7, Y5, Y6
+	VFNMADD231PD Y6, Y4, Y2
+	VFMADD231PD  table6<>+0(SB), Y3, Y2
+	VFMADD231PD  table5<>+0(SB), Y3, Y2
+	VANDPD       table33<>+0(SB), Y1, Y1
+	VSUBPD       Y1, Y2, Y1
+	VCMPPD       $0x15, table34<>+0(SB), Y0, Y2
+	VBLENDVPD    Y2, Y0, Y1, Y1
+	VCMPPD       $0x00, table35<>+0(SB), Y0, Y2
+	VBLENDVPD    Y2, table36<>+0(SB), Y1, Y1
+	VCMPPD       $0x11, table35<>+0(SB), Y0, Y0
+	VBLENDVPD    Y0, table37<>+0(SB), Y1, Y0
+	VMOVUPD      Y0, 96(AX)(R10*4)
+	ADDQ         $0x20, R10
+	ADDQ         $0x20, R11
+	DECQ         R12
+	JNZ          loop274
+	ADDQ         $0x08, DX
+	DECQ         BX
+	JNZ          loop273
+	JMP          next237
+
+upper272:
+	CMPL R10, $0x11
+	JAE  upper275
+
+loop276:
+	MOVQ SI, R10
+	MOVQ DI, SI
+	MOVQ R8, DI
+	MOVQ R9, R8
+	MOVL (DX), R9
+	MOVL 4(DX), R11
+	MOVQ $0x00000002, R12
+
+loop277:
+	VMOVUPD      (AX)(R11*4), Y0
+	VMOVUPD      table39<>+0(SB), Y1
+	VFMADD231PD  table38<>+0(SB), Y0, Y1
+	VSUBPD       table39<>+0(SB), Y1, Y2
+	VMOVUPD      Y0, Y0
+	VFNMADD231PD table40<>+0(SB), Y2, Y0
+	VFNMADD231PD table41<>+0(SB), Y2, Y0
+	VMULPD       Y0, Y0, Y2
+	VMULPD       Y2, Y0, Y3
+	VMOVUPD      table42<>+0(SB), Y4
+	VFMADD213PD  table43<>+0(SB), Y2, Y4
+	VFMADD213PD  table44<>+0(SB), Y2, Y4
+	VFMADD213PD  table45<>+0(SB), Y2, Y4
+	VFMADD213PD  table46<>+0(SB), Y2, Y4
+	VFMADD213PD  table9<>+0(SB), Y2, Y4
+	VFMADD213PD  table47<>+0(SB), Y2, Y4
+	VFMADD213PD  table13<>+0(SB), Y2, Y4
+	VFNMADD231PD Y4, Y3, Y0
+	VMOVUPD      table48<>+0(SB), Y3
+	VFMADD213PD  table49<>+0(SB), Y2, Y3
+	VFMADD213PD  table50<>+0(SB), Y2, Y3
+	VFMADD213PD  table51<>+0(SB), Y2, Y3
+	VFMADD213PD  table52<>+0(SB), Y2, Y3
+	VFMADD213PD  table53<>+0(SB), Y2, Y3
+	VFMADD213PD  table12<>+0(SB), Y2, Y3
+	VFMADD213PD  table54<>+0(SB), Y2, Y3
+	VFMADD213PD  table0<>+0(SB), Y2, Y3
+	VPSLLQ       $0x3f, Y1, Y2
+	VBLENDVPD    Y2, Y3, Y0, Y4
+	VPSLLQ       $0x3e, Y1, Y5
+	VANDPD       table55<>+0(SB), Y5, Y5
+	VXORPD       Y5, Y4, Y4
+	VBLENDVPD    Y2, Y0, Y3, Y0
+	VPADDQ       table56<>+0(SB), Y1, Y1
+	VPSLLQ       $0x3e, Y1, Y1
+	VANDPD       table55<>+0(SB), Y1, Y1
+	VXORPD       Y1, Y0, Y0
+	VMOVUPD      Y4, (AX)(R10*4)
+	VMOVUPD      32(AX)(R11*4), Y0
+	VMOVUPD      table39<>+0(SB), Y1
+	VFMADD231PD  table38<>+0(SB), Y0, Y1
+	VSUBPD       table39<>+0(SB), Y1, Y2
+	VMOVUPD      Y0, Y0
+	VFNMADD231PD table40<>+0(SB), Y2, Y0
+	VFNMADD231PD table41<>+0(SB), Y2, Y0
+	VMULPD       Y0, Y0, Y2
+	VMULPD       Y2, Y0, Y3
+	VMOVUPD      table42<>+0(SB), Y4
+	VFMADD213PD  table43<>+0(SB), Y2, Y4
+	VFMADD213PD  table44<>+0(SB), Y2, Y4
+	VFMADD213PD  table45<>+0(SB), Y2, Y4
+	VFMADD213PD  table46<>+0(SB), Y2, Y4
+	VFMADD213PD  table9<>+0(SB), Y2, Y4
+	VFMADD213PD  table47<>+0(SB), Y2, Y4
+	VFMADD213PD  table13<>+0(SB), Y2, Y4
+	VFNMADD231PD Y4, Y3, Y0
+	VMOVUPD      table48<>+0(SB), Y3
+	VFMADD213PD  table49<>+0(SB), Y2, Y3
+	VFMADD213PD  table50<>+0(SB), Y2, Y3
+	VFMADD213PD  table51<>+0(SB), Y2, Y3
+	VFMADD213PD  table52<>+0(SB), Y2, Y3
+	VFMADD213PD  table53<>+0(SB), Y2, Y3
+	VFMADD213PD  table12<>+0(SB), Y2, Y3
+	VFMADD213PD  table54<>+0(SB), Y2, Y3
+	VFMADD213PD  table0<>+0(SB), Y2, Y3
+	VPSLLQ       $0x3f, Y1, Y2
+	VBLENDVPD    Y2, Y3, Y0, Y4
+	VPSLLQ       $0x3e, Y1, Y5
+	VANDPD       table55<>+0(SB), Y5, Y5
+	VXORPD       Y5, Y4, Y4
+	VBLENDVPD    Y2, Y0, Y3, Y0
+	VPADDQ       table56<>+0(SB), Y1, Y1
+	VPSLLQ       $0x3e, Y1, Y1
+	VANDPD       table55<>+0(SB), Y1, Y1
+	VXORPD       Y1, Y0, Y0
+	VMOVUPD      Y4, 32(AX)(R10*4)
+	VMOVUPD      64(AX)(R11*4), Y0
+	VMOVUPD      table39<>+0(SB), Y1
+	VFMADD231PD  table38<>+0(SB), Y0, Y1
+	VSUBPD       table39<>+0(SB), Y1, Y2
+	VMOVUPD      Y0, Y0
+	VFNMADD231PD table40<>+0(SB), Y2, Y0
+	VFNMADD231PD table41<>+0(SB), Y2, Y0
+	VMULPD       Y0, Y0, Y2
+	VMULPD       Y2, Y0, Y3
+	VMOVUPD      table42<>+0(SB), Y4
+	VFMADD213PD  table43<>+0(SB), Y2, Y4
+	VFMADD213PD  table44<>+0(SB), Y2, Y4
+	VFMADD213PD  table45<>+0(SB), Y2, Y4
+	VFMADD213PD  table46<>+0(SB), Y2, Y4
+	VFMADD213PD  table9<>+0(SB), Y2, Y4
+	VFMADD213PD  table47<>+0(SB), Y2, Y4
+	VFMADD213PD  table13<>+0(SB), Y2, Y4
+	VFNMADD231PD Y4, Y3, Y0
+	VMOVUPD      table48<>+0(SB), Y3
+	VFMADD213PD  table49<>+0(SB), Y2, Y3
+	VFMADD213PD  table50<>+0(SB), Y2, Y3
+	VFMADD213PD  table51<>+0(SB), Y2, Y3
+	VFMADD213PD  table52<>+0(SB), Y2, Y3
+	VFMADD213PD  table53<>+0(SB), Y2, Y3
+	VFMADD213PD  table12<>+0(SB), Y2, Y3
+	VFMADD213PD  table54<>+0(SB), Y2, Y3
+	VFMADD213PD  table0<>+0(SB), Y2, Y3
+	VPSLLQ       $0x3f, Y1, Y2
+	VBLENDVPD    Y2, Y3, Y0, Y4
+	VPSLLQ       $0x3e, Y1, Y5
+	VANDPD       table55<>+0(SB), Y5, Y5
+	VXORPD       Y5, Y4, Y4
+	VBLENDVPD    Y2, Y0, Y3, Y0
+	VPADDQ       table56<>+0(SB), Y1, Y1
+	VPSLLQ       $0x3e, Y1, Y1
+	VANDPD       table55<>+0(SB), Y1, Y1
+	VXORPD       Y1, Y0, Y0
+	VMOVUPD      Y4, 64(AX)(R10*4)
+	VMOVUPD      96(AX)(R11*4), Y0
+	VMOVUPD      table39<>+0(SB), Y1
+	VFMADD231PD  table38<>+0(SB), Y0, Y1
+	VSUBPD       table39<>+0(SB), Y1, Y2
+	VMOVUPD      Y0, Y0
+	VFNMADD231PD table40<>+0(SB), Y2, Y0
+	VFNMADD231PD table41<>+0(SB), Y2, Y0
+	VMULPD       Y0, Y0, Y2
+	VMULPD       Y2, Y0, Y3
+	VMOVUPD      table42<>+0(SB), Y4
+	VFMADD213PD  table43<>+0(SB), Y2, Y4
+	VFMADD213PD  table44<>+0(SB), Y2, Y4
+	VFMADD213PD  table45<>+0(SB), Y2, Y4
+	VFMADD213PD  table46<>+0(SB), Y2, Y4
+	VFMADD213PD  table9<>+0(SB), Y2, Y4
+	VFMADD213PD  table47<>+0(SB), Y2, Y4
+	VFMADD213PD  table13<>+0(SB), Y2, Y4
+	VFNMADD231PD Y4, Y3, Y0
+	VMOVUPD      table48<>+0(SB), Y3
+	VFMADD213PD  table49<>+0(SB), Y2, Y3
+	VFMADD213PD  table50<>+0(SB), Y2, Y3
+	VFMADD213PD  table51<>+0(SB), Y2, Y3
+	VFMADD213PD  table52<>+0(SB), Y2, Y3
+	VFMADD213PD  table53<>+0(SB), Y2, Y3
+	VFMADD213PD  table12<>+0(SB), Y2, Y3
+	VFMADD213PD  table54<>+0(SB), Y2, Y3
+	VFMADD213PD  table0<>+0(SB), Y2, Y3
+	VPSLLQ       $0x3f, Y1, Y2
+	VBLENDVPD    Y2, Y3, Y0, Y4
+	VPSLLQ       $0x3e, Y1, Y5
+	VANDPD       table55<>+0(SB), Y5, Y5
+	VXORPD       Y5, Y4, Y4
+	VBLENDVPD    Y2, Y0, Y3, Y0
+	VPADDQ       table56<>+0(SB), Y1, Y1
+	VPSLLQ       $0x3e, Y1, Y1
+	VANDPD       table55<>+0(SB), Y1, Y1
+	VXORPD       Y1, Y0, Y0
+	VMOVUPD      Y4, 96(AX)(R10*4)
+	ADDQ         $0x20, R10
+	ADDQ         $0x20, R11
+	DECQ         R12
+	JNZ          loop277
+	ADDQ         $0x08, DX
+	DECQ         BX
+	JNZ          loop276
+	JMP          next237
+
+upper275:
+loop278:
+	MOVQ SI, R10
+	MOVQ DI, SI
+	MOVQ R8, DI
+	MOVQ R9, R8
+	MOVL (DX), R9
+	MOVL 4(DX), R11
+	MOVQ $0x00000002, R12
+
+loop279:
+	VMOVUPD      (AX)(R11*4), Y0
+	VMOVUPD      table39<>+0(SB), Y1
+	VFMADD231PD  table38<>+0(SB), Y0, Y1
+	VSUBPD       table39<>+0(SB), Y1, Y2
+	VMOVUPD      Y0, Y0
+	VFNMADD231PD table40<>+0(SB), Y2, Y0
+	VFNMADD231PD table41<>+0(SB), Y2, Y0
+	VMULPD       Y0, Y0, Y2
+	VMULPD       Y2, Y0, Y3
+	VMOVUPD      table42<>+0(SB), Y4
+	VFMADD213PD  table43<>+0(SB), Y2, Y4
+	VFMADD213PD  table44<>+0(SB), Y2, Y4
+	VFMADD213PD  table45<>+0(SB), Y2, Y4
+	VFMADD213PD  table46<>+0(SB), Y2, Y4
+	VFMADD213PD  table9<>+0(SB), Y2, Y4
+	VFMADD213PD  table47<>+0(SB), Y2, Y4
+	VFMADD213PD  table13<>+0(SB), Y2, Y4
+	VFNMADD231PD Y4, Y3, Y0
+	VMOVUPD      table48<>+0(SB), Y3
+	VFMADD213PD  table49<>+0(SB), Y2, Y3
+	VFMADD213PD  table50<>+0(SB), Y2, Y3
+	VFMADD213PD  table51<>+0(SB), Y2, Y3
+	VFMADD213PD  table52<>+0(SB), Y2, Y3
+	VFMADD213PD  table53<>+0(SB), Y2, Y3
+	VFMADD213PD  table12<>+0(SB), Y2, Y3
+	VFMADD213PD  table54<>+0(SB), Y2, Y3
+	VFMADD213PD  table0<>+0(SB), Y2, Y3
+	VPSLLQ       $0x3f, Y1, Y2
+	VBLENDVPD    Y2, Y3, Y0, Y4
+	VPSLLQ       $0x3e, Y1, Y5
+	VANDPD       table55<>+0(SB), Y5, Y5
+	VXORPD       Y5, Y4, Y4
+	VBLENDVPD    Y2, Y0, Y3, Y0
+	VPADDQ       table56<>+0(SB), Y1, Y1
+	VPSLLQ       $0x3e, Y1, Y1
+	VANDPD       table55<>+0(SB), Y1, Y1
+	VXORPD       Y1, Y0, Y0
+	VMOVUPD      Y0, (AX)(R10*4)
+	VMOVUPD      32(AX)(R11*4), Y0
+	VMOVUPD      table39<>+0(SB), Y1
+	VFMADD231PD  table38<>+0(SB), Y0, Y1
+	VSUBPD       table39<>+0(SB), Y1, Y2
+	VMOVUPD      Y0, Y0
+	VFNMADD231PD table40<>+0(SB), Y2, Y0
+	VFNMADD231PD table41<>+0(SB), Y2, Y0
+	VMULPD       Y0, Y0, Y2
+	VMULPD       Y2, Y0, Y3
+	VMOVUPD      table42<>+0(SB), Y4
+	VFMADD213PD  table43<>+0(SB), Y2, Y4
+	VFMADD213PD  table44<>+0(SB), Y2, Y4
+	VFMADD213PD  table45<>+0(SB), Y2, Y4
+	VFMADD213PD  table46<>+0(SB), Y2, Y4
+	VFMADD213PD  table9<>+0(SB), Y2, Y4
+	VFMADD213PD  table47<>+0(SB), Y2, Y4
+	VFMADD213PD  table13<>+0(SB), Y2, Y4
+	VFNMADD231PD Y4, Y3, Y0
+	VMOVUPD      table48<>+0(SB), Y3
+	VFMADD213PD  table49<>+0(SB), Y2, Y3
+	VFMADD213PD  table50<>+0(SB), Y2, Y3
+	VFMADD213PD  table51<>+0(SB), Y2, Y3
+	VFMADD213PD  table52<>+0(SB), Y2, Y3
+	VFMADD213PD  table53<>+0(SB), Y2, Y3
+	VFMADD213PD  table12<>+0(SB), Y2, Y3
+	VFMADD213PD  table54<>+0(SB), Y2, Y3
+	VFMADD213PD  table0<>+0(SB), Y2, Y3
+	VPSLLQ       $0x3f, Y1, Y2
+	VBLENDVPD    Y2, Y3, Y0, Y4
+	VPSLLQ       $0x3e, Y1, Y5
+	VANDPD       table55<>+0(SB), Y5, Y5
+	VXORPD       Y5, Y4, Y4
+	VBLENDVPD    Y2, Y0, Y3, Y0
+	VPADDQ       table56<>+0(SB), Y1, Y1
+	VPSLLQ       $0x3e, Y1, Y1
+	VANDPD       table55<>+0(SB), Y1, Y1
+	VXORPD       Y1, Y0, Y0
+	VMOVUPD      Y0, 32(AX)(R10*4)
+	VMOVUPD      64(AX)(R11*4), Y0
+	VMOVUPD      table39<>+0(SB), Y1
+	VFMADD231PD  table38<>+0(SB), Y0, Y1
+	VSUBPD       table39<>+0(SB), Y1, Y2
+	VMOVUPD      Y0, Y0
+	VFNMADD231PD table40<>+0(SB), Y2, Y0
+	VFNMADD231PD table41<>+0(SB), Y2, Y0
+	VMULPD       Y0, Y0, Y2
+	VMULPD       Y2, Y0, Y3
+	VMOVUPD      table42<>+0(SB), Y4
+	VFMADD213PD  table43<>+0(SB), Y2, Y4
+	VFMADD213PD  table44<>+0(SB), Y2, Y4
+	VFMADD213PD  table45<>+0(SB), Y2, Y4
+	VFMADD213PD  table46<>+0(SB), Y2, Y4
+	VFMADD213PD  table9<>+0(SB), Y2, Y4
+	VFMADD213PD  table47<>+0(SB), Y2, Y4
+	VFMADD213PD  table13<>+0(SB), Y2, Y4
+	VFNMADD231PD Y4, Y3, Y0
+	VMOVUPD      table48<>+0(SB), Y3
+	VFMADD213PD  table49<>+0(SB), Y2, Y3
+	VFMADD213PD  table50<>+0(SB), Y2, Y3
+	VFMADD213PD  table51<>+0(SB), Y2, Y3
+	VFMADD213PD  table52<>+0(SB), Y2, Y3
+	VFMADD213PD  table53<>+0(SB), Y2, Y3
+	VFMADD213PD  table12<>+0(SB), Y2, Y3
+	VFMADD213PD  table54<>+0(SB), Y2, Y3
+	VFMADD213PD  table0<>+0(SB), Y2, Y3
+	VPSLLQ       $0x3f, Y1, Y2
+	VBLENDVPD    Y2, Y3, Y0, Y4
+	VPSLLQ       $0x3e, Y1, Y5
+	VANDPD       table55<>+0(SB), Y5, Y5
+	VXORPD       Y5, Y4, Y4
+	VBLENDVPD    Y2, Y0, Y3, Y0
+	VPADDQ       table56<>+0(SB), Y1, Y1
+	VPSLLQ       $0x3e, Y1, Y1
+	VANDPD       table55<>+0(SB), Y1, Y1
+	VXORPD       Y1, Y0, Y0
+	VMOVUPD      Y0, 64(AX)(R10*4)
+	VMOVUPD      96(AX)(R11*4), Y0
+	VMOVUPD      table39<>+0(SB), Y1
+	VFMADD231PD  table38<>+0(SB), Y0, Y1
+	VSUBPD       table39<>+0(SB), Y1, Y2
+	VMOVUPD      Y0, Y0
+	VFNMADD231PD table40<>+0(SB), Y2, Y0
+	VFNMADD231PD table41<>+0(SB), Y2, Y0
+	VMULPD       Y0, Y0, Y2
+	VMULPD       Y2, Y0, Y3
+	VMOVUPD      table42<>+0(SB), Y4
+	VFMADD213PD  table43<>+0(SB), Y2, Y4
+	VFMADD213PD  table44<>+0(SB), Y2, Y4
+	VFMADD213PD  table45<>+0(SB), Y2, Y4
+	VFMADD213PD  table46<>+0(SB), Y2, Y4
+	VFMADD213PD  table9<>+0(SB), Y2, Y4
+	VFMADD213PD  table47<>+0(SB), Y2, Y4
+	VFMADD213PD  table13<>+0(SB), Y2, Y4
+	VFNMADD231PD Y4, Y3, Y0
+	VMOVUPD      table48<>+0(SB), Y3
+	VFMADD213PD  table49<>+0(SB), Y2, Y3
+	VFMADD213PD  table50<>+0(SB), Y2, Y3
+	VFMADD213PD  table51<>+0(SB), Y2, Y3
+	VFMADD213PD  table52<>+0(SB), Y2, Y3
+	VFMADD213PD  table53<>+0(SB), Y2, Y3
+	VFMADD213PD  table12<>+0(SB), Y2, Y3
+	VFMADD213PD  table54<>+0(SB), Y2, Y3
+	VFMADD213PD  table0<>+0(SB), Y2, Y3
+	VPSLLQ       $0x3f, Y1, Y2
+	VBLENDVPD    Y2, Y3, Y0, Y4
+	VPSLLQ       $0x3e, Y1, Y5
+	VANDPD       table55<>+0(SB), Y5, Y5
+	VXORPD       Y5, Y4, Y4
+	VBLENDVPD    Y2, Y0, Y3, Y0
+	VPADDQ       table56<>+0(SB), Y1, Y1
+	VPSLLQ       $0x3e, Y1, Y1
+	VANDPD       table55<>+0(SB), Y1, Y1
+	VXORPD       Y1, Y0, Y0
+	VMOVUPD      Y0, 96(AX)(R10*4)
+	ADDQ         $0x20, R10
+	ADDQ         $0x20, R11
+	DECQ         R12
+	JNZ          loop279
+	ADDQ         $0x08, DX
+	DECQ         BX
+	JNZ          loop278
+	JMP          next237
+
+upper271:
+	CMPL R10, $0x13
+	JAE  upper280
+
+loop281:
+	MOVQ    SI, R10
+	MOVQ    DI, SI
+	MOVQ    R8, DI
+	MOVQ    R9, R8
+	MOVL    (DX), R9
+	MOVL    4(DX), R11
+	MOVL    8(DX), R12
+	MOVL    12(DX), R13
+	VMOVUPD (AX)(R12*4), Y0
+	VCMPPD  $0x1e, (AX)(R13*4), Y0, Y0
+	VANDPD  (AX)(R11*4), Y0, Y0
+	VMOVUPD Y0, (AX)(R10*4)
+	VMOVUPD 32(AX)(R12*4), Y0
+	VCMPPD  $0x1e, 32(AX)(R13*4), Y0, Y0
+	VANDPD  32(AX)(R11*4), Y0, Y0
+	VMOVUPD Y0, 32(AX)(R10*4)
+	VMOVUPD 64(AX)(R12*4), Y0
+	VCMPPD  $0x1e, 64(AX)(R13*4), Y0, Y0
+	VANDPD  64(AX)(R11*4), Y0, Y0
+	VMOVUPD Y0, 64(AX)(R10*4)
+	VMOVUPD 96(AX)(R12*4), Y0
+	VCMPPD  $0x1e, 96(AX)(R13*4), Y0, Y0
+	VANDPD  96(AX)(R11*4), Y0, Y0
+	VMOVUPD Y0, 96(AX)(R10*4)
+	VMOVUPD 128(AX)(R12*4), Y0
+	VCMPPD  $0x1e, 128(AX)(R13*4), Y0, Y0
+	VANDPD  128(AX)(R11*4), Y0, Y0
+	VMOVUPD Y0, 128(AX)(R10*4)
+	VMOVUPD 160(AX)(R12*4), Y0
+	VCMPPD  $0x1e, 160(AX)(R13*4), Y0, Y0
+	VANDPD  160(AX)(R11*4), Y0, Y0
+	VMOVUPD Y0, 160(AX)(R10*4)
+	VMOVUPD 192(AX)(R12*4), Y0
+	VCMPPD  $0x1e, 192(AX)(R13*4), Y0, Y0
+	VANDPD  192(AX)(R11*4), Y0, Y0
+	VMOVUPD Y0, 192(AX)(R10*4)
+	VMOVUPD 224(AX)(R12*4), Y0
+	VCMPPD  $0x1e, 224(AX)(R13*4), Y0, Y0
+	VANDPD  224(AX)(R11*4), Y0, Y0
+	VMOVUPD Y0, 224(AX)(R10*4)
+	ADDQ    $0x10, DX
+	DECQ    BX
+	JNZ     loop281
+	JMP     next237
+
+upper280:
+	CMPL R10, $0x14
+	JAE  upper282
+
+loop283:
+	MOVL    8(DX), R10
+	VMOVUPD (AX)(R10*4), Y0
+	VMOVUPD 32(AX)(R10*4), Y1
+	VMOVUPD 64(AX)(R10*4), Y2
+	VMOVUPD 96(AX)(R10*4), Y3
+	VMOVUPD 128(AX)(R10*4), Y4
+	VMOVUPD 160(AX)(R10*4), Y5
+	VMOVUPD 192(AX)(R10*4), Y6
+	VMOVUPD 224(AX)(R10*4), Y7
+	MOVL    12(DX), R10
+	VMULPD  (AX)(R10*4), Y0, Y0
+	VMULPD  32(AX)(R10*4), Y1, Y1
+	VMULPD  64(AX)(R10*4), Y2, Y2
+	VMULPD  96(AX)(R10*4), Y3, Y3
+	VMULPD  128(AX)(R10*4), Y4, Y4
+	VMULPD  160(AX)(R10*4), Y5, Y5
+	VMULPD  192(AX)(R10*4), Y6, Y6
+	VMULPD  224(AX)(R10*4), Y7, Y7
+	MOVQ    SI, R10
+	MOVQ    DI, SI
+	MOVQ    R8, DI
+	MOVQ    R9, R8
+	MOVL    (DX), R9
+	VMOVUPD Y0, (AX)(R10*4)
+	VMOVUPD Y1, 32(AX)(R10*4)
+	VMOVUPD Y2, 64(AX)(R10*4)
+	VMOVUPD Y3, 96(AX)(R10*4)
+	VMOVUPD Y4, 128(AX)(R10*4)
+	VMOVUPD Y5, 160(AX)(R10*4)
+	VMOVUPD Y6, 192(AX)(R10*4)
+	VMOVUPD Y7, 224(AX)(R10*4)
+	ADDQ    $0x10, DX
+	DECQ    BX
+	JNZ     loop283
+	JMP     next237
+
+upper282:
+loop284:
+	MOVL        8(DX), R10
+	VMOVUPD     (AX)(R10*4), Y0
+	VMOVUPD     32(AX)(R10*4), Y1
+	VMOVUPD     64(AX)(R10*4), Y2
+	VMOVUPD     96(AX)(R10*4), Y3
+	VMOVUPD     128(AX)(R10*4), Y4
+	VMOVUPD     160(AX)(R10*4), Y5
+	VMOVUPD     192(AX)(R10*4), Y6
+	VMOVUPD     224(AX)(R10*4), Y7
+	MOVL        12(DX), R10
+	VMULPD      (AX)(R10*4), Y0, Y0
+	VMULPD      32(AX)(R10*4), Y1, Y1
+	VMULPD      64(AX)(R10*4), Y2, Y2
+	VMULPD      96(AX)(R10*4), Y3, Y3
+	VMULPD      128(AX)(R10*4), Y4, Y4
+	VMULPD      160(AX)(R10*4), Y5, Y5
+	VMULPD      192(AX)(R10*4), Y6, Y6
+	VMULPD      224(AX)(R10*4), Y7, Y7
+	MOVL        16(DX), R10
+	MOVL        20(DX), R11
+	VMOVUPD     (AX)(R10*4), Y8
+	VFMADD231PD (AX)(R11*4), Y8, Y0
+	VMOVUPD     32(AX)(R10*4), Y8
+	VFMADD231PD 32(AX)(R11*4), Y8, Y1
+	VMOVUPD     64(AX)(R10*4), Y8
+	VFMADD231PD 64(AX)(R11*4), Y8, Y2
+	VMOVUPD     96(AX)(R10*4), Y8
+	VFMADD231PD 96(AX)(R11*4), Y8, Y3
+	VMOVUPD     128(AX)(R10*4), Y8
+	VFMADD231PD 128(AX)(R11*4), Y8, Y4
+	VMOVUPD     160(AX)(R10*4), Y8
+	VFMADD231PD 160(AX)(R11*4), Y8, Y5
+	VMOVUPD     192(AX)(R10*4), Y8
+	VFMADD231PD 192(AX)(R11*4), Y8, Y6
+	VMOVUPD     224(AX)(R10*4), Y8
+	VFMADD231PD 224(AX)(R11*4), Y8, Y7
+	MOVQ        SI, R10
+	MOVQ        DI, SI
+	MOVQ        R8, DI
+	MOVQ        R9, R8
+	MOVL        (DX), R9
+	VMOVUPD     Y0, (AX)(R10*4)
+	VMOVUPD     Y1, 32(AX)(R10*4)
+	VMOVUPD     Y2, 64(AX)(R10*4)
+	VMOVUPD     Y3, 96(AX)(R10*4)
+	VMOVUPD     Y4, 128(AX)(R10*4)
+	VMOVUPD     Y5, 160(AX)(R10*4)
+	VMOVUPD     Y6, 192(AX)(R10*4)
+	VMOVUPD     Y7, 224(AX)(R10*4)
+	ADDQ        $0x18, DX
+	DECQ        BX
+	JNZ         loop284
+	JMP         next237
+
+end238:
+	MOVQ inputStride+72(FP), DX
+	LEAQ (CX)(DX*8), CX
+	JMP  step235
+
+done236:
 	VLDMXCSR (SP)
 	VZEROUPPER
 	RET

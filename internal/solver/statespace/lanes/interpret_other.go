@@ -8,6 +8,10 @@ func interpret(code []uint32, registers, input, tape []float64, inputAt, inputSt
 	interpretGo(code, registers, input, tape, inputAt, inputStride, tapeAt, tapeStride, steps)
 }
 
-func interpretTwo(code []uint32, registers, input, otherRegisters, otherInput []float64, inputStride, steps int) {
-	interpretTwoGo(code, registers, input, otherRegisters, otherInput, inputStride, steps)
+func interpretTwo(code []uint32, registers, input []float64, inputStride, steps int) {
+	interpretTwoGo(code, registers, input, inputStride, steps)
+}
+
+func interpretFour(code []uint32, registers, input []float64, inputStride, steps int) {
+	interpretFourGo(code, registers, input, inputStride, steps)
 }

@@ -129,25 +129,52 @@ func TestDerivatives(t *testing.T) {
 	}
 }
 
-func TestTwoMachinesGiveTheBitsOfEachAlone(t *testing.T) {
+func TestSeveralWaysGiveTheBitsOfEachAlone(t *testing.T) {
 	tr := NewTrace()
 	x, state := tr.Load(Input, 0), tr.Load(State, 0)
-	tr.Store(State, 0, tr.MulAdd(tr.Exp(-x), state, tr.Gate(tr.Log(x), x, tr.Reciprocal(tr.Load(Input, 1)))))
-	p, done, steps := tr.Compile(Frames{State: 1, Input: 2}), [2]int{3, 8}, [2]int{30, 23}
+	tr.Store(State, 0, tr.MulAdd(tr.Exp(tr.Mul(-x, tr.Sqrt(tr.Load(Uniform, 0)))), state, tr.Gate(tr.Log(x), x, tr.Reciprocal(tr.Load(Input, 1)))))
+	p, uniforms := tr.Compile(Frames{State: 1, Input: 2}), []float64{2}
+	const steps = 23
 	simdtest.EachPath(t, func(t *testing.T) {
-		var both [2]*Machine
-		for k := range both {
-			both[k] = run(t, p, nil, steps[k])
-			clear(both[k].State)
-			_ = both[k].Run(t.Context(), done[k])
-		}
-		if err := ResumeTwo(t.Context(), both, done, steps); err != nil {
-			t.Fatal(err)
-		}
-		for k, m := range both {
-			if want := run(t, p, nil, steps[k]).State[0]; m.State[0] != want {
-				t.Errorf("machine %d ends at %v, want %v", k, m.State[0], want)
+		for _, ways := range []int{2, 4} {
+			var all, one Machine
+			all.LoadWays(p, ways, uniforms, steps)
+			for i := range Flat(all.Input) {
+				Flat(all.Input)[i] = 1.1 + math.Sin(float64(i))
 			}
+			if err := all.Run(t.Context(), steps); err != nil {
+				t.Fatal(err)
+			}
+			for way := range ways {
+				one.Load(p, uniforms, steps)
+				for slot := range one.Input {
+					one.Input[slot] = all.Input[slot*ways+way]
+				}
+				if err := one.Run(t.Context(), steps); err != nil || all.State[way] != one.State[0] {
+					t.Errorf("way %d of %d ends at %v, want %v (%v)", way, ways, all.State[way], one.State[0], err)
+				}
+			}
+		}
+	})
+}
+
+func TestLogsAddUpAtTheEndsOfTheirRange(t *testing.T) {
+	tr := NewTrace()
+	tr.AddLog(0, tr.Mul(tr.Load(Input, 0), tr.Load(Uniform, 0)))
+	p := tr.Compile(Frames{State: 1, Input: 1})
+	simdtest.EachPath(t, func(t *testing.T) {
+		for _, scale := range []float64{1e-74, 1, 1e74} {
+			m := run(t, p, []float64{scale}, 11)
+			for lane := range Width {
+				want := 0.0
+				for _, x := range m.Input[:11] {
+					want += math.Log(x[lane] * scale)
+				}
+				near(t, scale, m.State[0][lane], want)
+			}
+		}
+		if got := run(t, p, []float64{0}, unroll).State[0][0]; !math.IsInf(got, -1) {
+			t.Errorf("the logs of zeros add up to %g", got)
 		}
 	})
 }

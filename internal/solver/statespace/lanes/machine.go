@@ -1,7 +1,6 @@
 package lanes
 
 import (
-	"cmp"
 	"context"
 	"unsafe"
 )
@@ -20,6 +19,7 @@ type Machine struct {
 	State, Input, Tape []Vector
 
 	program          *Program
+	ways             int
 	registers, saved []Vector
 }
 
@@ -39,42 +39,61 @@ func Flat(v []Vector) []float64 {
 	return unsafe.Slice((*float64)(unsafe.Pointer(unsafe.SliceData(v))), len(v)*Width)
 }
 
-func broadcast(dst *Vector, x float64) {
-	for l := range dst {
-		dst[l] = x
+// Load readies a program for this many steps, with a zero state. Input and Tape keep their
+// contents unless they have to grow.
+func (m *Machine) Load(p *Program, uniforms []float64, steps int) { m.LoadWays(p, 1, uniforms, steps) }
+
+// LoadWays is Load with one, two or four vectors in each slot, so that slot s begins at s·ways. Most of a short
+// instruction's time goes to reading it and to waiting for the one before, and they share that. With more than
+// one, the program must go forward and have no tape.
+func (m *Machine) LoadWays(p *Program, ways int, uniforms []float64, steps int) {
+	if ways != 1 && (ways != 2 && ways != 4 || p.Tape > 0 || p.Backward) {
+		panic("lanes: this program cannot run in so many ways")
+	}
+	m.program, m.ways, m.registers = p, ways, sized(m.registers, p.registers*ways)
+	m.State, m.Input, m.Tape = m.registers[:p.State*ways], sized(m.Input, steps*p.Input*ways), sized(m.Tape, steps*p.Tape)
+	clear(m.State)
+	for _, c := range p.constants {
+		m.broadcast(c.register, c.value)
+	}
+	for _, u := range p.uniforms {
+		m.broadcast(u[0], uniforms[u[1]])
+	}
+	m.interpret(p.setup, nil, nil, 0, 0, 1)
+}
+
+func (m *Machine) broadcast(register int, x float64) {
+	numbers := Flat(m.registers[register*m.ways:][:m.ways])
+	for l := range numbers {
+		numbers[l] = x
 	}
 }
 
-// Load readies a program for this many steps, with a zero state. Input and Tape keep their
-// contents unless they have to grow.
-func (m *Machine) Load(p *Program, uniforms []float64, steps int) {
-	m.program, m.registers = p, sized(m.registers, p.registers)
-	m.State, m.Input, m.Tape = m.registers[:p.State], sized(m.Input, steps*p.Input), sized(m.Tape, steps*p.Tape)
-	clear(m.State)
-	for _, c := range p.constants {
-		broadcast(&m.registers[c.register], c.value)
+// interpret runs code so many times, from one step on and by a stride of steps.
+func (m *Machine) interpret(code []uint32, input, tape []float64, at, stride, times int) {
+	in, out := m.program.Input*m.ways*Width, m.program.Tape*Width
+	switch m.ways {
+	case 1:
+		interpret(code, Flat(m.registers), input, tape, at*in, stride*in, at*out, stride*out, times)
+	case 2:
+		interpretTwo(code, Flat(m.registers), input[at*in:], stride*in, times)
+	default:
+		interpretFour(code, Flat(m.registers), input[at*in:], stride*in, times)
 	}
-	for _, u := range p.uniforms {
-		broadcast(&m.registers[u[0]], uniforms[u[1]])
-	}
-	interpret(p.setup, Flat(m.registers), nil, nil, 0, 0, 0, 0, 1)
 }
 
 // Switch goes on with another program of the same frames, from the present state.
 func (m *Machine) Switch(p *Program, uniforms []float64, steps int) {
 	m.saved = append(m.saved[:0], m.State...)
-	m.Load(p, uniforms, steps)
+	m.LoadWays(p, m.ways, uniforms, steps)
 	copy(m.State, m.saved)
 }
 
 // Run does the first steps, in the program's order.
-func (m *Machine) Run(ctx context.Context, steps int) error { return m.Resume(ctx, 0, steps) }
-
-// Resume is Run where some steps are done.
-func (m *Machine) Resume(ctx context.Context, done, steps int) error {
+func (m *Machine) Run(ctx context.Context, steps int) error {
 	p := m.program
-	input, tape := Flat(m.Input[:steps*p.Input]), Flat(m.Tape[:steps*p.Tape])
-	for done < steps {
+	input, tape := Flat(m.Input[:steps*p.Input*m.ways]), Flat(m.Tape[:steps*p.Tape])
+	for done := 0; done < steps; {
 		if err := ctx.Err(); err != nil {
 			return err
 		}
@@ -87,34 +106,10 @@ func (m *Machine) Resume(ctx context.Context, done, steps int) error {
 		if p.Backward {
 			at, stride = steps-done-stride, -stride
 		}
-		in, out := p.Input*Width, p.Tape*Width
-		interpret(code, Flat(m.registers), input, tape, at*in, stride*in, at*out, stride*out, n)
+		m.interpret(code, input, tape, at, stride, n)
 		done = end
 	}
 	return nil
-}
-
-// ResumeTwo is Resume for two machines with one program, which goes forward and has no tape. Most of an instruction's
-// time goes to reading it, and they share that.
-func ResumeTwo(ctx context.Context, m [2]*Machine, done, steps [2]int) error {
-	p := m[0].program
-	if p != m[1].program || p.Tape > 0 || p.Backward {
-		panic("lanes: these machines cannot run together")
-	}
-	code, stride := p.step, 1
-	if p.unrolled != nil {
-		code, stride = p.unrolled, unroll
-	}
-	for ctx.Err() == nil {
-		n := min(min(steps[0]-done[0], steps[1]-done[1])/stride, stepsAtOnce(code))
-		if n <= 0 {
-			break
-		}
-		input := func(k int) []float64 { return Flat(m[k].Input[done[k]*p.Input : steps[k]*p.Input]) }
-		interpretTwo(code, Flat(m[0].registers), input(0), Flat(m[1].registers), input(1), stride*p.Input*Width, n)
-		done[0], done[1] = done[0]+n*stride, done[1]+n*stride
-	}
-	return cmp.Or(m[0].Resume(ctx, done[0], steps[0]), m[1].Resume(ctx, done[1], steps[1]))
 }
 
 // stepsAtOnce bounds a call, since Go cannot preempt assembly.

@@ -57,6 +57,7 @@ type Trace struct {
 	rules     map[Value][]Product
 	stores    []Value // the nodes that write to the tape
 	next      []Value // by state slot; Zero for a slot that no step changes
+	logSums   []logSum
 }
 
 // NewTrace returns an empty trace.
@@ -126,6 +127,20 @@ func (t *Trace) Store(area Area, slot int, v Value) {
 	}
 	t.next = append(t.next, make([]Value, max(0, slot+1-len(t.next)))...)
 	t.next[slot] = v
+}
+
+// A logSum is a slot of the state to which each step adds the log of a value.
+type logSum struct {
+	slot int
+	of   Value
+}
+
+// AddLog adds ln x to a slot of the state that nothing else reads. x is zero, or within a factor of 1e75 from one,
+// so that steps which run together can take one log of their product.
+func (t *Trace) AddLog(slot int, x Value) {
+	x = t.unsigned(x)
+	t.logSums = append(t.logSums, logSum{slot, x})
+	t.Store(State, slot, t.Add(t.Load(State, slot), t.Log(x)))
 }
 
 // copy returns a new node, at this level or above, that equals v.

@@ -17,6 +17,7 @@ func (c *compiler) unroll(step []Value) {
 	}
 	next := slices.Clone(c.next)
 	c.stores = nil
+	factors := make([][unroll]Value, len(c.logSums))
 	for k := range unroll {
 		frame := k
 		if c.program.Backward {
@@ -25,11 +26,18 @@ func (c *compiler) unroll(step []Value) {
 		for _, v := range step {
 			copies[v] = c.repeat(c.nodes[v], copies, frame)
 		}
+		for i, sum := range c.logSums {
+			factors[i][k] = copies[sum.of]
+		}
 		for slot, v := range next {
 			if c.next[slot] = copies[v]; v != Zero {
 				copies[c.loads[place{State, slot}]] = copies[v]
 			}
 		}
+	}
+	for i, x := range factors {
+		slot := c.logSums[i].slot
+		c.Store(State, slot, c.Add(c.Load(State, slot), c.Log(c.Mul(c.Mul(x[0], x[1]), c.Mul(x[2], x[3])))))
 	}
 }
 
