@@ -18,8 +18,9 @@ func main() {
 	const signature = "func(code []uint32, registers, input, tape []float64, inputAt, inputStride, tapeAt, tapeStride, steps int)"
 	vec.Generate("../../../../solver/statespace/lanes/interpret", func(v vec.ISA) {
 		v.Func("interpret", signature, func() { flushingToZero(func() { interpret(v) }) })
-		v.Func("interpretTwo", "func(code []uint32, registers, input, otherRegisters, otherInput []float64, inputStride, steps int)",
-			func() { flushingToZero(func() { interpretTwo(v) }) })
+		const several = "func(code []uint32, registers, input []float64, inputStride, steps int)"
+		v.Func("interpretTwo", several, func() { flushingToZero(func() { interpretSeveral(v, 2) }) })
+		v.Func("interpretFour", several, func() { flushingToZero(func() { interpretSeveral(v, 4) }) })
 	})
 }
 
@@ -37,12 +38,13 @@ func flushingToZero(body func()) {
 	build.VLDMXCSR(saved)
 }
 
-// An area has a base address for each of the machines that run together.
-type area []reg.Register
+// An area is the address of some vectors.
+type area struct{ reg.Register }
 
 // machine holds the interpreter's general registers.
 type machine struct {
 	vec.ISA
+	ways                   int // vectors in each slot
 	pc                     reg.Register
 	registers, input, tape area
 	count                  reg.GPVirtual       // instructions left in the run
@@ -50,7 +52,7 @@ type machine struct {
 }
 
 func interpret(v vec.ISA) {
-	m := machine{ISA: v, registers: area{vec.Base("registers")}, input: area{vec.Base("input")}, tape: area{vec.Base("tape")}}
+	m := machine{ISA: v, ways: 1, registers: area{vec.Base("registers")}, input: area{vec.Base("input")}, tape: area{vec.Base("tape")}}
 	m.input.advance("inputAt")
 	m.tape.advance("tapeAt")
 	m.run(func() {
@@ -59,17 +61,15 @@ func interpret(v vec.ISA) {
 	})
 }
 
-// interpretTwo is for code that has no tape.
-func interpretTwo(v vec.ISA) {
-	m := machine{ISA: v, registers: area{vec.Base("registers"), vec.Base("otherRegisters")}, input: area{vec.Base("input"), vec.Base("otherInput")}}
+// interpretSeveral is for code that has no tape.
+func interpretSeveral(v vec.ISA, ways int) {
+	m := machine{ISA: v, ways: ways, registers: area{vec.Base("registers")}, input: area{vec.Base("input")}}
 	m.tape = m.input
 	m.run(func() { m.input.advance("inputStride") })
 }
 
 func (a area) advance(by string) {
-	for _, frame := range a {
-		build.LEAQ(operand.Mem{Base: frame, Index: vec.Word(by), Scale: 8}, frame)
-	}
+	build.LEAQ(operand.Mem{Base: a.Register, Index: vec.Word(by), Scale: 8}, a.Register)
 }
 
 // run does the steps, and moves the frames on after each.
@@ -78,7 +78,6 @@ func (m machine) run(advance func()) {
 	for i := range m.results {
 		m.results[i] = build.GP64()
 	}
-	// The steps are counted in memory, since two machines leave no register for them.
 	left, top, done := build.AllocLocal(8), vec.NewLabel("step"), vec.NewLabel("done")
 	build.MOVQ(vec.Word("steps"), left)
 	build.Label(string(top))
@@ -115,12 +114,15 @@ func (m machine) step() {
 		{m.tape, m.registers, same},
 		{m.registers, m.registers, func(x vec.Reg) vec.Reg { return m.Div(m.Const(1), x) }},
 		{m.registers, m.registers, func(x vec.Reg) vec.Reg { return m.Sqrt(x) }},
-		{m.registers, m.registers, m.Exp},
-		{m.registers, m.registers, m.Log},
-		{m.registers, m.registers, func(x vec.Reg) vec.Reg { sin, _ := m.SinCos(x); return sin }},
-		{m.registers, m.registers, func(x vec.Reg) vec.Reg { _, cos := m.SinCos(x); return cos }},
 	} {
 		handlers = append(handlers, func() { m.unary(h.to, h.from, h.f) })
+	}
+	for _, f := range []func(vec.Reg) vec.Reg{
+		m.Exp, m.Log,
+		func(x vec.Reg) vec.Reg { sin, _ := m.SinCos(x); return sin },
+		func(x vec.Reg) vec.Reg { _, cos := m.SinCos(x); return cos },
+	} {
+		handlers = append(handlers, func() { m.longUnary(f) })
 	}
 	handlers = append(handlers, m.gates, func() { m.products(1) }, func() { m.products(2) })
 
@@ -180,11 +182,9 @@ func (m machine) result(base area) []operand.Mem {
 	return m.parts(base, offset)
 }
 
-func (m machine) parts(bases area, offset reg.Register) (parts []operand.Mem) {
-	for _, base := range bases {
-		for i := range width / m.Lanes {
-			parts = append(parts, operand.Mem{Base: base, Index: offset, Scale: 1, Disp: i * m.Bytes()})
-		}
+func (m machine) parts(base area, offset reg.Register) (parts []operand.Mem) {
+	for i := range m.ways * width / m.Lanes {
+		parts = append(parts, operand.Mem{Base: base.Register, Index: offset, Scale: uint8(m.ways), Disp: i * m.Bytes()})
 	}
 	return parts
 }
@@ -249,6 +249,25 @@ func (m machine) unary(to, from area, f func(vec.Reg) vec.Reg) {
 		for i, part := range m.vector(from, 1) {
 			m.Store(dst[i], f(m.Load(part)))
 		}
+	})
+}
+
+// longUnary is unary on the registers for a long function, which it writes out for two ways at most.
+func (m machine) longUnary(f func(vec.Reg) vec.Reg) {
+	if m.ways <= 2 {
+		m.unary(m.registers, m.registers, f)
+		return
+	}
+	m.loop(m.count, 2, func() {
+		dst, src, pairs := m.result(m.registers), m.vector(m.registers, 1), build.GP64()
+		build.MOVQ(operand.U32(m.ways/2), pairs)
+		m.loop(pairs, 0, func() {
+			for i, part := range src[:2*width/m.Lanes] {
+				m.Store(dst[i], f(m.Load(part)))
+			}
+			build.ADDQ(operand.U8(2*8*width/m.ways), dst[0].Index)
+			build.ADDQ(operand.U8(2*8*width/m.ways), src[0].Index)
+		})
 	})
 }
 
