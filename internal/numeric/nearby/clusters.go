@@ -52,7 +52,7 @@ type clusterer struct {
 // become bodies, which so stay in cache.
 func (c *clusterer) descend(scratch *[]body, starts []int32, part cell, depth int) {
 	ids, middle := c.ids[starts[0]:starts[len(starts)-1]], len(starts)/2
-	if len(starts) == 2 || len(ids) < 2 || c.isCompact(c.bodies(scratch, ids[:min(len(ids), gridPoints/2)])) && c.isCompact(c.bodies(scratch, ids)) {
+	if len(starts) == 2 || c.areCompact(scratch, ids) {
 		c.divide(c.bodies(scratch, ids), part, depth)
 		return
 	}
@@ -70,6 +70,16 @@ func (c *clusterer) descendApart(scratch *[]body, left, right []int32, lower, up
 	other.Go(func() { c.descend(new([]body), left, lower, depth) })
 	c.descend(scratch, right, upper, depth)
 	other.Wait()
+}
+
+// areCompact tries ever more of the points, since the first few of a large part show that it is not.
+func (c *clusterer) areCompact(scratch *[]body, ids []int32) bool {
+	for count := 0; count < len(ids); {
+		if count = min(max(2*count, gridPoints/2), len(ids)); !c.isCompact(c.bodies(scratch, ids[:count])) {
+			return false
+		}
+	}
+	return true
 }
 
 func (c *clusterer) bodies(scratch *[]body, ids []int32) []body {

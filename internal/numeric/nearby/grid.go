@@ -71,7 +71,7 @@ func (a *gridAxis) digit(x float64) uint16 {
 // sort lists the points cell by cell. starts has the place of each cell in that list, and its length.
 func (g *grid) sort(p Points) (ids, starts []int32) {
 	cells := make([]uint16, p.Len())
-	_ = parallel.Chunks(context.Background(), len(cells), sortedPoints, func(_, lo, hi int) error {
+	_ = parallel.Chunks(context.Background(), len(cells), taskPoints, func(_, lo, hi int) error {
 		for d := range p.Dims {
 			for i, a := lo, &g.axes[d]; i < hi; i++ {
 				cells[i] |= a.digit(p.X[i*p.Dims+d])

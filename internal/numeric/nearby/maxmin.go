@@ -3,7 +3,6 @@ package nearby
 import (
 	"context"
 	"math"
-	"math/bits"
 	"math/rand/v2"
 	"slices"
 )
@@ -115,7 +114,8 @@ func (m *maxMin) narrow(lo, hi int, r2 float64, home int) bool {
 	}
 	before := *widest
 	if hi-lo == 1 {
-		m.narrowLeaf(lo, widest, lo == home)
+		m.countLeaf()
+		*widest = narrow(m.gaps[lo*leafSize:], m.tree.block(lo), m.point)
 		return *widest != before
 	}
 	split := &m.tree.splits[(lo+hi)/2]
@@ -131,20 +131,18 @@ func (m *maxMin) narrow(lo, hi int, r2 float64, home int) bool {
 	return *widest != before
 }
 
-func (m *maxMin) narrowLeaf(leaf int, widest *float64, stale bool) {
-	gaps := (*[leafSize]float64)(m.gaps[leaf*leafSize:])
-	for within := m.scan(m.tree, leaf, *widest); within != 0; within &= within - 1 {
-		if i := bits.TrailingZeros32(within) % leafSize; m.r2[i] < gaps[i] {
-			stale = stale || gaps[i] == *widest
-			gaps[i] = m.r2[i]
+// narrowGo lowers each gap of a leaf to its squared distance from a point, and returns the widest.
+func narrowGo(gaps, leaf, point []float64) float64 {
+	var r2 [leafSize]float64
+	scanGo(r2[:], leaf, point, 0)
+	widest := float64(picked)
+	for i, gap := range gaps[:leafSize] {
+		if r2[i] < gap {
+			gaps[i], gap = r2[i], r2[i]
+		}
+		if gap > widest {
+			widest = gap
 		}
 	}
-	if stale {
-		// As integers, the bits of these gaps are ordered alike, and their maximum needs no branch.
-		largest := int64(math.Float64bits(gaps[0]))
-		for _, gap := range gaps {
-			largest = max(largest, int64(math.Float64bits(gap)))
-		}
-		*widest = math.Float64frombits(uint64(largest))
-	}
+	return widest
 }

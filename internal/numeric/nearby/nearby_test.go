@@ -81,7 +81,7 @@ func TestSearchesAroundABoxTakeEarlierTurns(t *testing.T) {
 		}
 		slices.SortFunc(all, compareItems)
 		var s Searcher
-		got, _ := s.Nearest(nil, tree, Query{Point: box.Centre, Half: box.Half, K: k, Below: below, Turn: turn})
+		got, _ := s.Nearest(nil, tree.InTurns(turn), Query{Point: box.Centre, Half: box.Half, K: k, Below: below})
 		for _, want := range all[:k] {
 			if len(got) != k || !slices.Contains(got, want.id) {
 				t.Fatalf("missed point %d", want.id)

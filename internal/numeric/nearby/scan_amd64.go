@@ -39,3 +39,20 @@ func scanBoxAVX512(r2, leaf, point, half []float64, bound float64) uint32
 
 //go:noescape
 func scanBoxAVX2(r2, leaf, point, half []float64, bound float64) uint32
+
+func narrow(gaps, leaf, point []float64) float64 {
+	switch simd.Active() {
+	case simd.AVX512:
+		return narrowAVX512(gaps, leaf, point)
+	case simd.AVX2:
+		return narrowAVX2(gaps, leaf, point)
+	default:
+		return narrowGo(gaps, leaf, point)
+	}
+}
+
+//go:noescape
+func narrowAVX512(gaps, leaf, point []float64) float64
+
+//go:noescape
+func narrowAVX2(gaps, leaf, point []float64) float64

@@ -7,37 +7,37 @@
 // func scanAVX512(r2 []float64, leaf []float64, point []float64, bound float64) uint32
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·scanAVX512(SB), $0-84
-	MOVQ   r2_base+0(FP), AX
-	MOVQ   leaf_base+24(FP), CX
-	MOVQ   point_base+48(FP), DX
+	MOVQ   leaf_base+24(FP), AX
+	MOVQ   point_base+48(FP), CX
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
 	VXORPD Z3, Z3, Z3
-	MOVQ   point_len+56(FP), BX
-	TESTQ  BX, BX
+	MOVQ   point_len+56(FP), DX
+	TESTQ  DX, DX
 	JLE    done2
 
 repeat1:
-	VBROADCASTSD (DX), Z4
-	ADDQ         $0x00000008, DX
-	VSUBPD       (CX), Z4, Z5
+	VBROADCASTSD (CX), Z4
+	ADDQ         $0x00000008, CX
+	VSUBPD       (AX), Z4, Z5
 	VMULPD       Z5, Z5, Z5
 	VADDPD       Z5, Z0, Z0
-	VSUBPD       64(CX), Z4, Z5
+	VSUBPD       64(AX), Z4, Z5
 	VMULPD       Z5, Z5, Z5
 	VADDPD       Z5, Z1, Z1
-	VSUBPD       128(CX), Z4, Z5
+	VSUBPD       128(AX), Z4, Z5
 	VMULPD       Z5, Z5, Z5
 	VADDPD       Z5, Z2, Z2
-	VSUBPD       192(CX), Z4, Z4
+	VSUBPD       192(AX), Z4, Z4
 	VMULPD       Z4, Z4, Z4
 	VADDPD       Z4, Z3, Z3
-	ADDQ         $0x00000100, CX
-	DECQ         BX
+	ADDQ         $0x00000100, AX
+	DECQ         DX
 	JNZ          repeat1
 
 done2:
+	MOVQ         r2_base+0(FP), AX
 	VBROADCASTSD bound+72(FP), Z4
 	XORL         CX, CX
 	VMOVUPD      Z0, (AX)
@@ -67,56 +67,56 @@ done2:
 // func scanBoxAVX512(r2 []float64, leaf []float64, point []float64, half []float64, bound float64) uint32
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·scanBoxAVX512(SB), $0-108
-	MOVQ   r2_base+0(FP), AX
-	MOVQ   leaf_base+24(FP), CX
-	MOVQ   point_base+48(FP), DX
-	MOVQ   half_base+72(FP), BX
+	MOVQ   leaf_base+24(FP), AX
+	MOVQ   point_base+48(FP), CX
+	MOVQ   half_base+72(FP), DX
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
 	VXORPD Z3, Z3, Z3
-	MOVQ   point_len+56(FP), SI
-	TESTQ  SI, SI
+	MOVQ   point_len+56(FP), BX
+	TESTQ  BX, BX
 	JLE    done4
 
 repeat3:
-	VBROADCASTSD (DX), Z4
+	VBROADCASTSD (CX), Z4
+	ADDQ         $0x00000008, CX
+	VBROADCASTSD (DX), Z5
 	ADDQ         $0x00000008, DX
-	VBROADCASTSD (BX), Z5
-	ADDQ         $0x00000008, BX
-	VSUBPD       (CX), Z4, Z6
+	VSUBPD       (AX), Z4, Z6
 	VANDPD.BCST  table1<>+0(SB), Z6, Z6
 	VSUBPD       Z5, Z6, Z6
 	VBROADCASTSD table0<>+0(SB), Z7
 	VMAXPD       Z6, Z7, Z6
 	VMULPD       Z6, Z6, Z6
 	VADDPD       Z6, Z0, Z0
-	VSUBPD       64(CX), Z4, Z6
+	VSUBPD       64(AX), Z4, Z6
 	VANDPD.BCST  table1<>+0(SB), Z6, Z6
 	VSUBPD       Z5, Z6, Z6
 	VBROADCASTSD table0<>+0(SB), Z7
 	VMAXPD       Z6, Z7, Z6
 	VMULPD       Z6, Z6, Z6
 	VADDPD       Z6, Z1, Z1
-	VSUBPD       128(CX), Z4, Z6
+	VSUBPD       128(AX), Z4, Z6
 	VANDPD.BCST  table1<>+0(SB), Z6, Z6
 	VSUBPD       Z5, Z6, Z6
 	VBROADCASTSD table0<>+0(SB), Z7
 	VMAXPD       Z6, Z7, Z6
 	VMULPD       Z6, Z6, Z6
 	VADDPD       Z6, Z2, Z2
-	VSUBPD       192(CX), Z4, Z4
+	VSUBPD       192(AX), Z4, Z4
 	VANDPD.BCST  table1<>+0(SB), Z4, Z4
 	VSUBPD       Z5, Z4, Z4
 	VBROADCASTSD table0<>+0(SB), Z5
 	VMAXPD       Z4, Z5, Z4
 	VMULPD       Z4, Z4, Z4
 	VADDPD       Z4, Z3, Z3
-	ADDQ         $0x00000100, CX
-	DECQ         SI
+	ADDQ         $0x00000100, AX
+	DECQ         BX
 	JNZ          repeat3
 
 done4:
+	MOVQ         r2_base+0(FP), AX
 	VBROADCASTSD bound+96(FP), Z4
 	XORL         CX, CX
 	VMOVUPD      Z0, (AX)
@@ -163,12 +163,66 @@ DATA table1<>+48(SB)/8, $0x7fffffffffffffff
 DATA table1<>+56(SB)/8, $0x7fffffffffffffff
 GLOBL table1<>(SB), RODATA|NOPTR, $64
 
+// func narrowAVX512(gaps []float64, leaf []float64, point []float64) float64
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·narrowAVX512(SB), $0-80
+	MOVQ   leaf_base+24(FP), AX
+	MOVQ   point_base+48(FP), CX
+	VXORPD Z0, Z0, Z0
+	VXORPD Z1, Z1, Z1
+	VXORPD Z2, Z2, Z2
+	VXORPD Z3, Z3, Z3
+	MOVQ   point_len+56(FP), DX
+	TESTQ  DX, DX
+	JLE    done6
+
+repeat5:
+	VBROADCASTSD (CX), Z4
+	ADDQ         $0x00000008, CX
+	VSUBPD       (AX), Z4, Z5
+	VMULPD       Z5, Z5, Z5
+	VADDPD       Z5, Z0, Z0
+	VSUBPD       64(AX), Z4, Z5
+	VMULPD       Z5, Z5, Z5
+	VADDPD       Z5, Z1, Z1
+	VSUBPD       128(AX), Z4, Z5
+	VMULPD       Z5, Z5, Z5
+	VADDPD       Z5, Z2, Z2
+	VSUBPD       192(AX), Z4, Z4
+	VMULPD       Z4, Z4, Z4
+	VADDPD       Z4, Z3, Z3
+	ADDQ         $0x00000100, AX
+	DECQ         DX
+	JNZ          repeat5
+
+done6:
+	MOVQ          gaps_base+0(FP), AX
+	VMINPD        (AX), Z0, Z0
+	VMOVUPD       Z0, (AX)
+	VMINPD        64(AX), Z1, Z1
+	VMOVUPD       Z1, 64(AX)
+	VMINPD        128(AX), Z2, Z2
+	VMOVUPD       Z2, 128(AX)
+	VMINPD        192(AX), Z3, Z3
+	VMOVUPD       Z3, 192(AX)
+	VMAXPD        Z1, Z0, Z0
+	VMAXPD        Z3, Z2, Z1
+	VMAXPD        Z1, Z0, Z0
+	VEXTRACTF64X4 $0x01, Z0, Y1
+	VMAXPD        Y0, Y1, Y1
+	VEXTRACTF128  $0x01, Y1, X0
+	VMAXPD        X1, X0, X0
+	VUNPCKHPD     X0, X0, X1
+	VMAXPD        X1, X0, X0
+	VMOVSD        X0, ret+72(FP)
+	VZEROUPPER
+	RET
+
 // func scanAVX2(r2 []float64, leaf []float64, point []float64, bound float64) uint32
 // Requires: AVX
 TEXT ·scanAVX2(SB), $0-84
-	MOVQ   r2_base+0(FP), AX
-	MOVQ   leaf_base+24(FP), CX
-	MOVQ   point_base+48(FP), DX
+	MOVQ   leaf_base+24(FP), AX
+	MOVQ   point_base+48(FP), CX
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
 	VXORPD Y2, Y2, Y2
@@ -177,42 +231,43 @@ TEXT ·scanAVX2(SB), $0-84
 	VXORPD Y5, Y5, Y5
 	VXORPD Y6, Y6, Y6
 	VXORPD Y7, Y7, Y7
-	MOVQ   point_len+56(FP), BX
-	TESTQ  BX, BX
-	JLE    done6
+	MOVQ   point_len+56(FP), DX
+	TESTQ  DX, DX
+	JLE    done8
 
-repeat5:
-	VBROADCASTSD (DX), Y8
-	ADDQ         $0x00000008, DX
-	VSUBPD       (CX), Y8, Y9
+repeat7:
+	VBROADCASTSD (CX), Y8
+	ADDQ         $0x00000008, CX
+	VSUBPD       (AX), Y8, Y9
 	VMULPD       Y9, Y9, Y9
 	VADDPD       Y9, Y0, Y0
-	VSUBPD       32(CX), Y8, Y9
+	VSUBPD       32(AX), Y8, Y9
 	VMULPD       Y9, Y9, Y9
 	VADDPD       Y9, Y1, Y1
-	VSUBPD       64(CX), Y8, Y9
+	VSUBPD       64(AX), Y8, Y9
 	VMULPD       Y9, Y9, Y9
 	VADDPD       Y9, Y2, Y2
-	VSUBPD       96(CX), Y8, Y9
+	VSUBPD       96(AX), Y8, Y9
 	VMULPD       Y9, Y9, Y9
 	VADDPD       Y9, Y3, Y3
-	VSUBPD       128(CX), Y8, Y9
+	VSUBPD       128(AX), Y8, Y9
 	VMULPD       Y9, Y9, Y9
 	VADDPD       Y9, Y4, Y4
-	VSUBPD       160(CX), Y8, Y9
+	VSUBPD       160(AX), Y8, Y9
 	VMULPD       Y9, Y9, Y9
 	VADDPD       Y9, Y5, Y5
-	VSUBPD       192(CX), Y8, Y9
+	VSUBPD       192(AX), Y8, Y9
 	VMULPD       Y9, Y9, Y9
 	VADDPD       Y9, Y6, Y6
-	VSUBPD       224(CX), Y8, Y8
+	VSUBPD       224(AX), Y8, Y8
 	VMULPD       Y8, Y8, Y8
 	VADDPD       Y8, Y7, Y7
-	ADDQ         $0x00000100, CX
-	DECQ         BX
-	JNZ          repeat5
+	ADDQ         $0x00000100, AX
+	DECQ         DX
+	JNZ          repeat7
 
-done6:
+done8:
+	MOVQ         r2_base+0(FP), AX
 	VBROADCASTSD bound+72(FP), Y8
 	XORL         CX, CX
 	VMOVUPD      Y0, (AX)
@@ -262,10 +317,9 @@ done6:
 // func scanBoxAVX2(r2 []float64, leaf []float64, point []float64, half []float64, bound float64) uint32
 // Requires: AVX
 TEXT ·scanBoxAVX2(SB), $0-108
-	MOVQ   r2_base+0(FP), AX
-	MOVQ   leaf_base+24(FP), CX
-	MOVQ   point_base+48(FP), DX
-	MOVQ   half_base+72(FP), BX
+	MOVQ   leaf_base+24(FP), AX
+	MOVQ   point_base+48(FP), CX
+	MOVQ   half_base+72(FP), DX
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
 	VXORPD Y2, Y2, Y2
@@ -274,76 +328,77 @@ TEXT ·scanBoxAVX2(SB), $0-108
 	VXORPD Y5, Y5, Y5
 	VXORPD Y6, Y6, Y6
 	VXORPD Y7, Y7, Y7
-	MOVQ   point_len+56(FP), SI
-	TESTQ  SI, SI
-	JLE    done8
+	MOVQ   point_len+56(FP), BX
+	TESTQ  BX, BX
+	JLE    done10
 
-repeat7:
-	VBROADCASTSD (DX), Y8
+repeat9:
+	VBROADCASTSD (CX), Y8
+	ADDQ         $0x00000008, CX
+	VBROADCASTSD (DX), Y9
 	ADDQ         $0x00000008, DX
-	VBROADCASTSD (BX), Y9
-	ADDQ         $0x00000008, BX
-	VSUBPD       (CX), Y8, Y10
+	VSUBPD       (AX), Y8, Y10
 	VANDPD       table1<>+0(SB), Y10, Y10
 	VSUBPD       Y9, Y10, Y10
 	VMOVUPD      table0<>+0(SB), Y11
 	VMAXPD       Y10, Y11, Y10
 	VMULPD       Y10, Y10, Y10
 	VADDPD       Y10, Y0, Y0
-	VSUBPD       32(CX), Y8, Y10
+	VSUBPD       32(AX), Y8, Y10
 	VANDPD       table1<>+0(SB), Y10, Y10
 	VSUBPD       Y9, Y10, Y10
 	VMOVUPD      table0<>+0(SB), Y11
 	VMAXPD       Y10, Y11, Y10
 	VMULPD       Y10, Y10, Y10
 	VADDPD       Y10, Y1, Y1
-	VSUBPD       64(CX), Y8, Y10
+	VSUBPD       64(AX), Y8, Y10
 	VANDPD       table1<>+0(SB), Y10, Y10
 	VSUBPD       Y9, Y10, Y10
 	VMOVUPD      table0<>+0(SB), Y11
 	VMAXPD       Y10, Y11, Y10
 	VMULPD       Y10, Y10, Y10
 	VADDPD       Y10, Y2, Y2
-	VSUBPD       96(CX), Y8, Y10
+	VSUBPD       96(AX), Y8, Y10
 	VANDPD       table1<>+0(SB), Y10, Y10
 	VSUBPD       Y9, Y10, Y10
 	VMOVUPD      table0<>+0(SB), Y11
 	VMAXPD       Y10, Y11, Y10
 	VMULPD       Y10, Y10, Y10
 	VADDPD       Y10, Y3, Y3
-	VSUBPD       128(CX), Y8, Y10
+	VSUBPD       128(AX), Y8, Y10
 	VANDPD       table1<>+0(SB), Y10, Y10
 	VSUBPD       Y9, Y10, Y10
 	VMOVUPD      table0<>+0(SB), Y11
 	VMAXPD       Y10, Y11, Y10
 	VMULPD       Y10, Y10, Y10
 	VADDPD       Y10, Y4, Y4
-	VSUBPD       160(CX), Y8, Y10
+	VSUBPD       160(AX), Y8, Y10
 	VANDPD       table1<>+0(SB), Y10, Y10
 	VSUBPD       Y9, Y10, Y10
 	VMOVUPD      table0<>+0(SB), Y11
 	VMAXPD       Y10, Y11, Y10
 	VMULPD       Y10, Y10, Y10
 	VADDPD       Y10, Y5, Y5
-	VSUBPD       192(CX), Y8, Y10
+	VSUBPD       192(AX), Y8, Y10
 	VANDPD       table1<>+0(SB), Y10, Y10
 	VSUBPD       Y9, Y10, Y10
 	VMOVUPD      table0<>+0(SB), Y11
 	VMAXPD       Y10, Y11, Y10
 	VMULPD       Y10, Y10, Y10
 	VADDPD       Y10, Y6, Y6
-	VSUBPD       224(CX), Y8, Y8
+	VSUBPD       224(AX), Y8, Y8
 	VANDPD       table1<>+0(SB), Y8, Y8
 	VSUBPD       Y9, Y8, Y8
 	VMOVUPD      table0<>+0(SB), Y9
 	VMAXPD       Y8, Y9, Y8
 	VMULPD       Y8, Y8, Y8
 	VADDPD       Y8, Y7, Y7
-	ADDQ         $0x00000100, CX
-	DECQ         SI
-	JNZ          repeat7
+	ADDQ         $0x00000100, AX
+	DECQ         BX
+	JNZ          repeat9
 
-done8:
+done10:
+	MOVQ         r2_base+0(FP), AX
 	VBROADCASTSD bound+96(FP), Y8
 	XORL         CX, CX
 	VMOVUPD      Y0, (AX)
@@ -387,5 +442,86 @@ done8:
 	SHLL         $0x1c, AX
 	ORL          AX, CX
 	MOVL         CX, ret+104(FP)
+	VZEROUPPER
+	RET
+
+// func narrowAVX2(gaps []float64, leaf []float64, point []float64) float64
+// Requires: AVX
+TEXT ·narrowAVX2(SB), $0-80
+	MOVQ   leaf_base+24(FP), AX
+	MOVQ   point_base+48(FP), CX
+	VXORPD Y0, Y0, Y0
+	VXORPD Y1, Y1, Y1
+	VXORPD Y2, Y2, Y2
+	VXORPD Y3, Y3, Y3
+	VXORPD Y4, Y4, Y4
+	VXORPD Y5, Y5, Y5
+	VXORPD Y6, Y6, Y6
+	VXORPD Y7, Y7, Y7
+	MOVQ   point_len+56(FP), DX
+	TESTQ  DX, DX
+	JLE    done12
+
+repeat11:
+	VBROADCASTSD (CX), Y8
+	ADDQ         $0x00000008, CX
+	VSUBPD       (AX), Y8, Y9
+	VMULPD       Y9, Y9, Y9
+	VADDPD       Y9, Y0, Y0
+	VSUBPD       32(AX), Y8, Y9
+	VMULPD       Y9, Y9, Y9
+	VADDPD       Y9, Y1, Y1
+	VSUBPD       64(AX), Y8, Y9
+	VMULPD       Y9, Y9, Y9
+	VADDPD       Y9, Y2, Y2
+	VSUBPD       96(AX), Y8, Y9
+	VMULPD       Y9, Y9, Y9
+	VADDPD       Y9, Y3, Y3
+	VSUBPD       128(AX), Y8, Y9
+	VMULPD       Y9, Y9, Y9
+	VADDPD       Y9, Y4, Y4
+	VSUBPD       160(AX), Y8, Y9
+	VMULPD       Y9, Y9, Y9
+	VADDPD       Y9, Y5, Y5
+	VSUBPD       192(AX), Y8, Y9
+	VMULPD       Y9, Y9, Y9
+	VADDPD       Y9, Y6, Y6
+	VSUBPD       224(AX), Y8, Y8
+	VMULPD       Y8, Y8, Y8
+	VADDPD       Y8, Y7, Y7
+	ADDQ         $0x00000100, AX
+	DECQ         DX
+	JNZ          repeat11
+
+done12:
+	MOVQ         gaps_base+0(FP), AX
+	VMINPD       (AX), Y0, Y0
+	VMOVUPD      Y0, (AX)
+	VMINPD       32(AX), Y1, Y1
+	VMOVUPD      Y1, 32(AX)
+	VMINPD       64(AX), Y2, Y2
+	VMOVUPD      Y2, 64(AX)
+	VMINPD       96(AX), Y3, Y3
+	VMOVUPD      Y3, 96(AX)
+	VMINPD       128(AX), Y4, Y4
+	VMOVUPD      Y4, 128(AX)
+	VMINPD       160(AX), Y5, Y5
+	VMOVUPD      Y5, 160(AX)
+	VMINPD       192(AX), Y6, Y6
+	VMOVUPD      Y6, 192(AX)
+	VMINPD       224(AX), Y7, Y7
+	VMOVUPD      Y7, 224(AX)
+	VMAXPD       Y1, Y0, Y0
+	VMAXPD       Y3, Y2, Y1
+	VMAXPD       Y5, Y4, Y2
+	VMAXPD       Y7, Y6, Y3
+	VMAXPD       Y1, Y0, Y0
+	VMAXPD       Y3, Y2, Y1
+	VMAXPD       Y1, Y0, Y0
+	VEXTRACTF128 $0x01, Y0, X1
+	VMAXPD       X0, X1, X1
+	VUNPCKHPD    X1, X1, X0
+	VMAXPD       X0, X1, X1
+	VMOVSD       X1, ret+72(FP)
 	VZEROUPPER
 	RET

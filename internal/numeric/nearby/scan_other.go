@@ -11,3 +11,7 @@ func scan(r2, leaf, point []float64, bound float64) uint32 {
 func scanBox(r2, leaf, point, half []float64, bound float64) uint32 {
 	return scanBoxGo(r2, leaf, point, half, bound)
 }
+
+func narrow(gaps, leaf, point []float64) float64 {
+	return narrowGo(gaps, leaf, point)
+}

@@ -14,20 +14,17 @@ type Searcher struct {
 	tree  *Tree
 	k     int
 	below int32
-	turn  []int32
 	bound float64
 	found []item
 }
 
-// Query asks for the K points nearest to Point among those numbered below Below.
+// Query asks for the K points nearest to Point among those whose turn is below Below.
 type Query struct {
 	Point []float64
 	// Half, unless it is nil, has distances measured from the Box with that centre.
 	Half  []float64
 	K     int
 	Below int32
-	// Turn, unless it is nil, has the number of each point that is compared with Below.
-	Turn []int32
 	// Guess, if positive, is likely to be a little above the K-th squared distance. It saves time.
 	Guess float64
 	// Sorted asks for the nearest first.
@@ -37,7 +34,7 @@ type Query struct {
 // Nearest appends the answer to dst, and returns the largest squared distance.
 // K must be positive, and at most the number of points allowed.
 func (s *Searcher) Nearest(dst []int32, t *Tree, q Query) ([]int32, float64) {
-	s.tree, s.k, s.below, s.turn, s.found = t, q.K, q.Below, q.Turn, s.found[:0]
+	s.tree, s.k, s.below, s.found = t, q.K, q.Below, s.found[:0]
 	for _, bound := range [...]float64{q.Guess, 2 * q.Guess, math.Inf(1)} {
 		if bound > 0 && len(s.found) < q.K {
 			s.start(q.Point, q.Half, searchLeaves/t.dims+q.K)
@@ -98,15 +95,12 @@ func (s *Searcher) collect(leaf int) {
 	if within == 0 {
 		return
 	}
-	ids, n := s.tree.ids[leaf*leafSize:], len(s.found)
+	ids, turns, n := s.tree.ids[leaf*leafSize:], s.tree.turns[leaf*leafSize:], len(s.found)
 	found := slices.Grow(s.found, leafSize)[:n+leafSize]
 	for ; within != 0; within &= within - 1 {
 		i := bits.TrailingZeros32(within) % leafSize
-		number := ids[i]
-		if found[n] = (item{s.r2[i], number}); s.turn != nil {
-			number = s.turn[number]
-		}
-		n += arith.Bit(number < s.below)
+		found[n] = item{s.r2[i], ids[i]}
+		n += arith.Bit(turns[i] < s.below)
 	}
 	s.found = found[:n]
 	if s.bound == 0 && n >= s.k {

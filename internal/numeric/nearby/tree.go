@@ -5,6 +5,7 @@
 package nearby
 
 import (
+	"context"
 	"iter"
 	"math"
 	"slices"
@@ -12,6 +13,8 @@ import (
 
 	"github.com/gpfit/gpfit/internal/base/arith"
 	"github.com/gpfit/gpfit/internal/base/arrays"
+	"github.com/gpfit/gpfit/internal/base/memory"
+	"github.com/gpfit/gpfit/internal/base/parallel"
 )
 
 // Points holds the coordinates of one point after another.
@@ -31,7 +34,20 @@ func (p Points) Prefix(n int) Points { return Points{p.Dims, p.X[:n*p.Dims]} }
 
 // Select returns a copy of the given points.
 func (p Points) Select(which []int32) Points {
-	return Points{p.Dims, arrays.GatherRows(p.X, which, p.Dims)}
+	return p.SelectInto(make([]float64, len(which)*p.Dims), which)
+}
+
+// SelectInto is Select in the given memory, on all processors.
+func (p Points) SelectInto(x []float64, which []int32) Points {
+	_ = parallel.Chunks(context.Background(), len(which), taskPoints, func(_, lo, hi int) error {
+		for i, id := range which[lo:hi] {
+			for d, v := range p.At(id) {
+				x[(lo+i)*p.Dims+d] = v
+			}
+		}
+		return nil
+	})
+	return Points{p.Dims, x}
 }
 
 // Box returns the least box around some of the points, in the memory of an earlier one.
@@ -62,6 +78,7 @@ type Box struct{ Centre, Half []float64 }
 type Tree struct {
 	dims   int
 	ids    []int32   // the points, leaf by leaf
+	turns  []int32   // theirs, which are their numbers unless InTurns gave others
 	blocks []float64 // for each leaf, leafSize values of each coordinate; NaN pads the last leaf
 	splits []split   // by the first leaf to the right of the split
 	later  *Tree     // the points that With added, in leaves that have no splits, or nil
@@ -84,7 +101,8 @@ func NewTree(p Points) *Tree {
 
 func emptyTree(n, dims int) *Tree {
 	leaves := arith.CeilDiv(n, leafSize)
-	t := &Tree{dims: dims, ids: make([]int32, n), splits: make([]split, leaves), blocks: make([]float64, leaves*leafSize*dims)}
+	t := &Tree{dims: dims, ids: memory.Zeros[int32](n), splits: make([]split, leaves), blocks: memory.Floats(leaves * leafSize * dims)}
+	t.turns = t.ids
 	for i, last := 0, t.block(leaves-1); i < len(last); i++ {
 		last[i] = math.NaN()
 	}
@@ -103,6 +121,15 @@ func (t *Tree) With(p Points) *Tree {
 		grown.later.put(i/leafSize, i%leafSize, p, int32(first+i))
 	}
 	return &grown
+}
+
+// InTurns returns the tree with a turn for each point, by its number. It keeps them leaf by leaf, as a search reads them.
+func (t *Tree) InTurns(turns []int32) *Tree {
+	turned := *t
+	if turned.turns = arrays.Gather(turns, t.ids); t.later != nil {
+		turned.later = t.later.InTurns(turns)
+	}
+	return &turned
 }
 
 func (t *Tree) put(leaf, i int, p Points, id int32) {
@@ -232,11 +259,15 @@ func (p *probe) start(point, half []float64, exactLeaves int) {
 	p.point, p.half, p.scanned, p.exactLeaves, p.slack = point, half, 0, exactLeaves, exactSlack
 }
 
-func (p *probe) scan(t *Tree, leaf int, bound float64) uint32 {
+func (p *probe) countLeaf() {
 	if p.scanned++; p.scanned > p.exactLeaves {
 		excess := float64(p.scanned) / float64(p.exactLeaves)
 		p.slack = excess * excess
 	}
+}
+
+func (p *probe) scan(t *Tree, leaf int, bound float64) uint32 {
+	p.countLeaf()
 	if p.half != nil {
 		return scanBox(p.r2[:], t.block(leaf), p.point, p.half, bound)
 	}

@@ -19,8 +19,8 @@ const (
 // The first halvings of Clusters are made at once, by a grid with up to gridPoints to a cell. Its counts stay in cache.
 const gridPoints, mostGridHalvings = 32, 16
 
-// sortedPoints are given their cells in one task.
-const sortedPoints = 1 << 13
+// taskPoints are copied, or given their cells, in one task.
+const taskPoints = 1 << 13
 
 // sharedLeaves take about a millisecond to divide, which is worth a goroutine.
 const sharedLeaves = 256

@@ -6,6 +6,7 @@ import (
 	"math"
 	"math/rand/v2"
 	"slices"
+	"sync"
 
 	"gonum.org/v1/gonum/floats"
 
@@ -25,6 +26,24 @@ type block struct {
 	ranks  []int32
 	level  int
 	weight float64
+}
+
+// turns say which rows are earlier than a block.
+type turns struct {
+	byRank []int32
+	trees  sync.Map // from a tree to the lazy one in these turns
+}
+
+// of returns t itself if there are no turns.
+func (u *turns) of(t *nearby.Tree) *nearby.Tree {
+	if u == nil {
+		return t
+	}
+	turned, ok := u.trees.Load(t)
+	if !ok {
+		turned, _ = u.trees.LoadOrStore(t, sync.OnceValue(func() *nearby.Tree { return t.InTurns(u.byRank) }))
+	}
+	return turned.(func() *nearby.Tree)()
 }
 
 // blockPlan gives about at.sample of the rows a neighbourhood, in blocks.
@@ -49,12 +68,12 @@ func (o *ordering) blockPlan(ctx context.Context, at stageSize, others views) (p
 	if err != nil {
 		return nil, err
 	}
-	blocks := slices.Concat(byLevel...)
+	blocks, turns := slices.Concat(byLevel...), &turns{byRank: turn}
 	each := min(max(len(blocks)/chunksWanted, lanes.Width), mostChunkBlocks, math.MaxUint16/size) / lanes.Width * lanes.Width
 	p := append(plan{o.head(size)}, make(plan, arith.CeilDiv(len(blocks), each))...)
 	planners := make([]planner, parallel.Workers(len(p)))
 	return p, parallel.Chunks(ctx, len(blocks), each, func(worker, lo, hi int) error {
-		p[1+lo/each] = planners[worker].blockChunk(o, blocks[lo:hi], size, turn, others)
+		p[1+lo/each] = planners[worker].blockChunk(o, blocks[lo:hi], size, turns, others)
 		return nil
 	})
 }
@@ -117,7 +136,7 @@ func (o *ordering) sortAlong(ranks []int32, coordinate int) {
 }
 
 // blockChunk fills each block's neighbourhood with the earlier rows nearest to the box around it. It reorders the blocks.
-func (p *planner) blockChunk(o *ordering, blocks []block, size int, turn []int32, others views) *chunk {
+func (p *planner) blockChunk(o *ordering, blocks []block, size int, turns *turns, others views) *chunk {
 	// Lanes work for as long as the largest of their blocks needs.
 	slices.SortStableFunc(blocks, func(a, b block) int { return len(b.ranks) - len(a.ranks) })
 	c := p.start(len(blocks), size, len(blocks[0].ranks))
@@ -126,11 +145,11 @@ func (p *planner) blockChunk(o *ordering, blocks []block, size int, turn []int32
 	for i, b := range blocks {
 		p.box = o.points.Box(p.box, b.ranks)
 		q := nearby.Query{
-			Point: p.box.Centre, Half: p.box.Half, K: size - len(b.ranks), Below: turn[b.ranks[0]], Turn: turn,
+			Point: p.box.Centre, Half: p.box.Half, K: size - len(b.ranks), Below: turns.byRank[b.ranks[0]],
 			Guess: blockGuessMargin * reach[b.level], Sorted: len(others.all) > 0,
 		}
-		p.found, reach[b.level] = p.Nearest(p.found[:0], o.tree(b.level), q)
-		others.mixInto(p.found, &p.Searcher, b, q)
+		p.found, reach[b.level] = p.Nearest(p.found[:0], turns.of(o.tree(b.level)), q)
+		others.mixInto(p.found, &p.Searcher, b, q, turns)
 		for _, rank := range append(p.found, b.ranks...) {
 			c.members = append(c.members, p.place(rank))
 		}

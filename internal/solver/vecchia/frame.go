@@ -10,6 +10,7 @@ import (
 
 	"github.com/gpfit/gpfit/internal/base/arrays"
 	"github.com/gpfit/gpfit/internal/base/lazy"
+	"github.com/gpfit/gpfit/internal/base/memory"
 	"github.com/gpfit/gpfit/internal/base/parallel"
 	"github.com/gpfit/gpfit/internal/base/radix"
 	"github.com/gpfit/gpfit/internal/kernel"
@@ -150,7 +151,7 @@ func (f *frame) rounded() *frame {
 
 // place returns the given sites, by their centres.
 func (f *frame) place(s *kernel.Sites, which []int32) nearby.Points {
-	p := nearby.Points{Dims: len(f.t), X: make([]float64, len(which)*len(f.t))}
+	p := nearby.Points{Dims: len(f.t), X: memory.Floats(len(which) * len(f.t))}
 	for c, a := range f.axes {
 		x := centres(s, c)
 		_ = parallel.Chunks(uncancelled, len(which), placedSites, func(_, lo, hi int) error {

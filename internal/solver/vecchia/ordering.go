@@ -60,7 +60,7 @@ func maxMinOrdering(ctx context.Context, f *frame, d *solver.Data, enough int, s
 
 // roomyOrdering ranks some rows, which have these points, by their places in the list. It has room for appended ones.
 func roomyOrdering(f *frame, rows []int32, points nearby.Points, places []int32) *ordering {
-	points.X = arrays.GatherRowsInto(arrays.Roomy[float64](len(points.X)), points.X, places, points.Dims)
+	points = points.SelectInto(arrays.Roomy[float64](len(points.X)), places)
 	o := newOrdering(f, arrays.GatherRowsInto(arrays.Roomy[int32](len(places)), rows, places, 1), points)
 	o.spare.Store(true)
 	return o

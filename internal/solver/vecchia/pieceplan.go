@@ -58,9 +58,9 @@ func (e *engine) piecePlan(ctx context.Context, p solver.Piece, counts solver.Ne
 	each := min(mostChunkBlocks, math.MaxUint16/size) / lanes.Width * lanes.Width
 	chunks := append(plan{o.head(size)}, make(plan, arith.CeilDiv(len(blocks), each))...)
 	chunks[0].weights[0] = float64(arith.Bit(p.First))
-	planners := make([]planner, parallel.Workers(len(chunks)))
+	planners, turns := make([]planner, parallel.Workers(len(chunks))), &turns{byRank: turn}
 	return chunks, parallel.Chunks(ctx, len(blocks), each, func(worker, lo, hi int) error {
-		chunks[1+lo/each] = planners[worker].blockChunk(o, blocks[lo:hi], size, turn, others)
+		chunks[1+lo/each] = planners[worker].blockChunk(o, blocks[lo:hi], size, turns, others)
 		return nil
 	})
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/gpfit/gpfit/internal/base/arrays"
+	"github.com/gpfit/gpfit/internal/base/memory"
 	"github.com/gpfit/gpfit/internal/base/parallel"
 	"github.com/gpfit/gpfit/internal/kernel"
 	"github.com/gpfit/gpfit/internal/numeric/nearby"
@@ -30,7 +31,7 @@ func (c *conditional) canPool() bool {
 }
 
 func precisions(noise *solver.Noise, rows []int32) []float64 {
-	out := make([]float64, len(rows))
+	out := memory.Floats(len(rows))
 	for i, row := range rows {
 		out[i] = 1 / min(noise.Row(int(row))[0], largestPrecision)
 	}
@@ -55,12 +56,16 @@ func newPools(rows, pool []int32, count int, precision []float64) *pools {
 // means returns each pool's mean of a column. It sums offsets from the first, so that large values lose no digits.
 func (p *pools) means(column []float64) []float64 {
 	origins, out := make([]float64, 0, len(p.noise)), make([]float64, len(p.noise))
-	for i, k := range p.pool {
-		v := column[p.rows[i]]
-		if int(k) == len(origins) {
-			origins = append(origins, v)
+	var values [gatheredRows]float64
+	for lo := 0; lo < len(p.pool); lo += len(values) {
+		some := p.pool[lo:min(lo+len(values), len(p.pool))]
+		gatherLanes(values[:], column, p.rows[lo:][:len(some)])
+		for i, k := range some {
+			if int(k) == len(origins) {
+				origins = append(origins, values[i])
+			}
+			out[k] += p.weights[lo+i] * (values[i] - origins[k])
 		}
-		out[k] += p.weights[i] * (v - origins[k])
 	}
 	for k, origin := range origins {
 		out[k] += origin

@@ -213,6 +213,7 @@ const (
 	pathsPerTask = 32      // which the registers hold
 	thin         = 8       // the most rows for which a product is quicker without packing its operands
 
+	gatheredRows    = 256  // are fetched before any is used, so that their misses of the cache overlap
 	tileGuessMargin = 1.15 // in rows, so that a tile's first search is seldom short
 	// With less noise than this share of f's variance, rounding would show in a change of the rows' order.
 	leastStripNoise = 1e-6

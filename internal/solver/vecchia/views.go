@@ -122,17 +122,17 @@ func (s linearMap) around(b nearby.Box) nearby.Box {
 
 // spreadNear returns the ranks that a query for a box finds, nearest first, in a level no finer than the given one.
 // It takes a level in which the box holds no more than are wanted, so that they are spread over it.
-func (o *ordering) spreadNear(s *nearby.Searcher, level int, q nearby.Query) []int32 {
+func (o *ordering) spreadNear(s *nearby.Searcher, level int, q nearby.Query, turns *turns) []int32 {
 	for len(o.rows)>>(level+levelStep) >= q.K && s.CrowdedBox(o.tree(level), nearby.Box{Centre: q.Point, Half: q.Half}, 0, q.K) {
 		level += levelStep
 	}
 	q.K, q.Sorted, q.Guess = min(q.K, o.tree(level).Len()), true, 0
-	found, _ := s.Nearest(nil, o.tree(level), q)
+	found, _ := s.Nearest(nil, turns.of(o.tree(level)), q)
 	return found
 }
 
 // mixInto replaces the furthest of a block's neighbours, which q found, by the nearest in each view.
-func (v views) mixInto(found []int32, s *nearby.Searcher, b block, q nearby.Query) {
+func (v views) mixInto(found []int32, s *nearby.Searcher, b block, q nearby.Query, turns *turns) {
 	if len(v.all) == 0 {
 		return
 	}
@@ -149,7 +149,7 @@ func (v views) mixInto(found []int32, s *nearby.Searcher, b block, q nearby.Quer
 	for _, other := range v.all {
 		box := other.points.Box(nearby.Box{}, b.ranks)
 		q.Point, q.Half = box.Centre, box.Half
-		take(other.spreadNear(s, b.level, q), each)
+		take(other.spreadNear(s, b.level, q, turns), each)
 	}
 	take(spare, len(found)-len(mixed))
 }
@@ -160,7 +160,7 @@ func (v views) addAround(ranks []int32, s *nearby.Searcher, tile nearby.Box, nea
 	for _, other := range v.all {
 		box := v.main.mapTo(other.frame).around(tile)
 		each := max(int(2*v.share*float64(near)/math.Sqrt(float64(len(v.all)))), 1)
-		ranks = append(ranks, other.spreadNear(s, 0, nearby.Query{Point: box.Centre, Half: box.Half, K: each, Below: int32(len(other.rows))})...)
+		ranks = append(ranks, other.spreadNear(s, 0, nearby.Query{Point: box.Centre, Half: box.Half, K: each, Below: int32(len(other.rows))}, nil)...)
 	}
 	return ranks
 }
