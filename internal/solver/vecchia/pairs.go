@@ -3,6 +3,7 @@ package vecchia
 import (
 	"github.com/gpfit/gpfit/internal/base/arrays"
 	"github.com/gpfit/gpfit/internal/kernel"
+	"github.com/gpfit/gpfit/internal/kernel/loops"
 	"github.com/gpfit/gpfit/internal/numeric/lanes"
 	"github.com/gpfit/gpfit/internal/numeric/simd"
 )
@@ -64,7 +65,8 @@ func scaledOffsets(reuse [][]float64, f *kernel.Radial, x [][]float64) [][]float
 	scaled := arrays.ZeroedColumns(reuse, dims, len(x[0]))
 	for d, column := range scaled {
 		if f.Full == nil {
-			addOffsets(column, f.Scale[d], x[f.Coords[d]])
+			own := x[f.Coords[d]]
+			loops.ScaledOffset(column, own, own[len(own)-1], f.Scale[d])
 			continue
 		}
 		for c, coord := range f.Coords {

@@ -55,9 +55,12 @@ func (c *conditional) budget() budget {
 	return b
 }
 
+// beyond is the excess at a query in a tile's corner, within a budget.
+func (s sounding) beyond(b budget) float64 { return s.excess[int(float64(b.near)/nearPerNeeded)-1] }
+
 // shortfall is the share that the error's variance would gain within a budget.
 func (s sounding) shortfall(b budget) float64 {
-	return max(s.loss+s.excess[int(float64(b.near)/nearPerNeeded)-1], b.tolerated)
+	return max(s.loss+s.beyond(b), b.tolerated)
 }
 
 // fitRule suits the rows for a query to the data: it pools them as far as leaves the least error within the budget.
@@ -100,6 +103,9 @@ func (c *conditional) fitRule(ctx context.Context) {
 	}
 	if rule.Near = near; best.needed() > enoughPools {
 		rule.TileMargin = noisyTileMargin
+	}
+	if b == usualBudget && near == b.near && c.order.points.Dims == 2 && best.loss > best.beyond(b) {
+		rule.PoolInertia, rule.TileMargin = finerPools*best.inertia, finerTileMargin
 	}
 }
 

@@ -30,7 +30,7 @@ type stripSystem struct {
 
 	l               packed.Lower
 	k               packed.Matrix
-	alpha           [][]float64 // −A_N·R for each column R
+	solved          [][]float64 // −L⁻¹R for each column R, or −A_N·R if no variances are wanted
 	noise, ones     []float64
 	factor, summand []float64
 }
@@ -99,11 +99,13 @@ func (s *stripSystem) condition(rows []int32, sites *kernel.Sites, members []int
 			columns[i*strip+c] = -column[row]
 		}
 	}
-	_, _ = s.l.Forward(uncancelled, &s.k, 0), s.l.Backward(uncancelled, &s.k)
-	s.alpha = arrays.ZeroedColumns(s.alpha, len(s.columns), n)
-	for c, alpha := range s.alpha {
-		for i := range alpha {
-			alpha[i] = columns[i*strip+c]
+	if _ = s.l.Forward(uncancelled, &s.k, 0); s.out.V == nil {
+		_ = s.l.Backward(uncancelled, &s.k)
+	}
+	s.solved = arrays.ZeroedColumns(s.solved, len(s.columns), n)
+	for c, solved := range s.solved {
+		for i := range solved {
+			solved[i] = columns[i*strip+c]
 		}
 	}
 	return true
@@ -173,15 +175,17 @@ func (s *stripSystem) answer(members []int32, rows int) {
 			s.covariances(k[:rows*strip], first+i*strip)
 			clear(k[rows*strip:])
 		}
-		for c, alpha := range s.alpha {
+		if s.out.V != nil {
+			_ = s.l.Forward(uncancelled, &s.k, 0)
+		}
+		for c, solved := range s.solved {
 			var means [simd.Group]float64
-			simd.StripsSubVec(means[:], strips, 0, alpha)
+			simd.StripsSubVec(means[:], strips, 0, solved)
 			scatterRows(s.out.Means[c], means[:], some, 1)
 		}
 		if s.out.V == nil {
 			continue
 		}
-		_ = s.l.Forward(uncancelled, &s.k, 0)
 		for _, v := range strips {
 			simd.Mul(v, v, v)
 		}

@@ -39,7 +39,7 @@ func TestStripsAnswerAsBlocksDo(t *testing.T) {
 			agree(t, text+": V", got.V, want.V, 1e-12)
 			for k, means := range must(plain.Predict(t.Context(), query)).Means {
 				agree(t, text+": means", got.Means[k], want.Means[k], 1e-11)
-				agree(t, text+": means alone", means, got.Means[k], 0)
+				agree(t, text+": means alone", means, got.Means[k], 1e-11)
 			}
 		})
 	}

@@ -116,8 +116,10 @@ const (
 
 	// A query in a tile's corner has less than half the radius on one side. Noisy rows screen poorly, and need smaller tiles.
 	nearPerNeeded, noisyTileMargin = 2.25, 2.2
-	nearPerCoarse                  = 3 // where few near rows screen the others, so do few at the edge of a gap
-	fewestNear                     = 96
+	// Where pools lose more than the rows beyond a corner's reach would add, finer ones gain more than larger tiles lose.
+	finerPools, finerTileMargin = 0.7, 1.8
+	nearPerCoarse               = 3 // where few near rows screen the others, so do few at the edge of a gap
+	fewestNear                  = 96
 
 	heavyWeight   = 0.5 // of a row in its own prediction, from which it is left out of its neighbours and not of pools
 	settledChange = 0.2 // in a parameter, or on average in the log of the noise, within which a layout still suits
