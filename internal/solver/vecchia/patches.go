@@ -66,9 +66,14 @@ func (e *engine) patchStage(ctx context.Context, level int, m *kernel.Model) (so
 	return stage, nil
 }
 
-// patches cuts the rows into compact sets of about one size, and returns up to count of them from all over.
-func (o *ordering) patches(size, count int) (sets [][]int32) {
-	parts, index := max(int(math.Round(float64(len(o.rows))/float64(max(size, 1)))), 1), 0
+// patches returns the rows of compactSets of all.
+func (o *ordering) patches(size, count int) [][]int32 {
+	return arrays.Map(o.compactSets(arrays.Sequence[int32](len(o.rows)), size, count), o.rowsAt)
+}
+
+// compactSets reorders ranks into compact sets of about one size, and returns up to count of them from all over.
+func (o *ordering) compactSets(all []int32, size, count int) (sets [][]int32) {
+	parts, index := max(int(math.Round(float64(len(all))/float64(max(size, 1)))), 1), 0
 	taken := min(count, parts)
 	var cut func(ranks []int32, into int)
 	cut = func(ranks []int32, into int) {
@@ -76,7 +81,7 @@ func (o *ordering) patches(size, count int) (sets [][]int32) {
 		case len(sets) == taken || (2*len(sets)+1)*parts/(2*taken) >= index+into:
 			index += into
 		case into == 1:
-			sets, index = append(sets, o.rowsAt(ranks)), index+1
+			sets, index = append(sets, ranks), index+1
 		default:
 			o.sortAlong(ranks, o.mostSpread(ranks))
 			middle := len(ranks) * (into / 2) / into
@@ -84,7 +89,7 @@ func (o *ordering) patches(size, count int) (sets [][]int32) {
 			cut(ranks[middle:], into-into/2)
 		}
 	}
-	cut(arrays.Sequence[int32](len(o.rows)), parts)
+	cut(all, parts)
 	return sets
 }
 

@@ -124,12 +124,9 @@ func (c *conditional) leaveOut(ctx context.Context, ranks []int32, columns [][]f
 		return nil, err
 	}
 	j.out = cmp.Or(out, j.out)
-	groups, err := p.tiling.groups(ctx, c.order.points, ranks, p.tiling.near)
+	groups, err := p.tiling.groupsToLeaveOut(ctx, ranks)
 	if err != nil {
 		return nil, err
-	}
-	for i := range groups {
-		groups[i].required = groups[i].members
 	}
 	return j.out, p.eachGroup(ctx, groups, func(i int, local *localSystem) error {
 		return j.answer(ctx, local, c.order.rowsAt(groups[i].members), func(rows []int32, _ []float64) rightSides { return local.unitVectors(rows) })
