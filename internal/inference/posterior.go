@@ -45,6 +45,8 @@ type Solution struct {
 	// Gram and Layout are kept for an approximate solver, which need not then pass over the rows.
 	Gram   []float64
 	Layout *solver.Layout
+	// Accuracy, unless it is zero, spares a saved model from measuring it again.
+	Accuracy solver.Accuracy
 }
 
 // Posterior is the process given the observations. It is immutable and safe for concurrent use.
@@ -56,6 +58,7 @@ type Posterior struct {
 	underNoise solver.Conditional
 	// restricted is unknown to a restored posterior.
 	restricted solver.Restricted
+	restored   bool
 	accuracy   lazy.Value[solver.Accuracy]
 }
 
@@ -97,7 +100,7 @@ func (post *Posterior) Vary(ctx context.Context, p Problem, relativeJitter float
 // Restore conditions as was done before.
 func Restore(ctx context.Context, p Problem, saved Solution) (*Posterior, error) {
 	p.Options.Layout = saved.Layout
-	post, c := &Posterior{shape: p.Noise.Shape(), solution: saved}, auto.New(p.Problem)
+	post, c := &Posterior{shape: p.Noise.Shape(), solution: saved, restored: true}, auto.New(p.Problem)
 	if _, err := c.Cost(post.Method(), p.Kernel, post.shape, auto.Final); err != nil {
 		return nil, err
 	}
@@ -162,11 +165,22 @@ func (post *Posterior) assemble(ctx context.Context, p Problem, parts kriging.Pa
 // Accuracy measures an approximate solver's error when it is first asked. It reports false for an exact solver.
 func (post *Posterior) Accuracy() (solver.Accuracy, bool) {
 	gauge, ok := post.Conditional.(solver.Gauge)
-	if !ok {
-		return solver.Accuracy{}, false
+	if saved := post.solution.Accuracy; !ok || saved != (solver.Accuracy{}) {
+		return saved, ok
 	}
 	a, err := post.accuracy.Get(func() (solver.Accuracy, error) { return gauge.Accuracy(context.Background()) })
 	return a, err == nil
+}
+
+// AccuracyToSave is zero where a file has none: format 1 has no place for it, and a restored model is saved as it was.
+func (post *Posterior) AccuracyToSave() solver.Accuracy {
+	if post.restored || post.Solution().Layout.FirstRule() != (solver.Rule{}) {
+		return post.solution.Accuracy
+	}
+	if a, ok := post.Accuracy(); ok && arith.Finite(a.Mean+a.SD) {
+		return a
+	}
+	return solver.Accuracy{}
 }
 
 // Method is the solver in use.

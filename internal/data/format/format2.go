@@ -105,7 +105,14 @@ type NoiseLevels struct {
 // Solution is what conditioning settled.
 type Solution struct {
 	solution1
-	Layout *Layout `json:"Layout,omitempty"`
+	Layout   *Layout  `json:"Layout,omitempty"`
+	Accuracy Accuracy `json:"Accuracy,omitzero"`
+}
+
+// Accuracy is an approximate solver's measure of its own error. It is only reported.
+type Accuracy struct {
+	Mean float64 `json:"Mean"`
+	SD   float64 `json:"SD"`
 }
 
 // Layout has the choices behind an approximation, or those of each of its parts.
