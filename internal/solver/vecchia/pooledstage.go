@@ -10,6 +10,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/gpfit/gpfit/internal/base/arrays"
+	"github.com/gpfit/gpfit/internal/base/parallel"
 	"github.com/gpfit/gpfit/internal/kernel"
 	"github.com/gpfit/gpfit/internal/numeric/nearby"
 	"github.com/gpfit/gpfit/internal/numeric/simd"
@@ -35,8 +36,8 @@ func (e *engine) pooledStage(ctx context.Context, o *ordering, m *kernel.Model, 
 	if len(p.noise) < fewestLearningPools {
 		return solver.Stage{}, nil
 	}
-	columns := arrays.Map(d.Columns(), p.means)
-	means := &solver.Data{Sites: &kernel.Sites{X: arrays.Map(d.Sites.X, p.means)}, Q: 1, Y: columns[0], H: columns[1:]}
+	columns := p.meansOfEach(d.Columns())
+	means := &solver.Data{Sites: &kernel.Sites{X: p.meansOfEach(d.Sites.X)}, Q: 1, Y: columns[0], H: columns[1:]}
 	stage, err := newEngine(means, solver.Options{Seed: e.options.Seed, Inducing: -1}).Stage(ctx, math.MaxInt, m)
 	objective := &pooledObjective{
 		Objective: stage.Objective, onRows: sync.OnceValues(onRows), shares: p.noise, freedom: float64(d.Rows() - len(p.noise)),
@@ -109,14 +110,27 @@ func (t *poolTrial) add(k *prior, sites *kernel.Sites, p *pools) {
 
 // squaresWithin returns what the trend leaves of the first column's squares about its pools' means.
 func (p *pools) squaresWithin(columns, means [][]float64) float64 {
-	gram, offsets := mat.NewSymDense(len(columns), nil), mat.NewVecDense(len(columns), nil)
-	for i, pool := range p.pool {
-		for j, column := range columns {
-			offsets.SetVec(j, column[p.rows[i]]-means[j][pool])
+	size, parts := len(columns), make([]*mat.Dense, partialSums)
+	_ = parallel.For(uncancelled, len(parts), func(_, part int) error {
+		parts[part] = mat.NewDense(size, size, nil)
+		var offsets *mat.Dense
+		for lo, hi := part*len(p.pool)/len(parts), (part+1)*len(p.pool)/len(parts); lo < hi; lo += gatheredRows {
+			some := p.pool[lo:min(lo+gatheredRows, hi)]
+			offsets = reshape(offsets, size, len(some))
+			for j, row := range rowsOf(offsets) {
+				gatherLanes(row, columns[j], p.rows[lo:][:len(some)])
+				for i, pool := range some {
+					row[i] -= means[j][pool]
+				}
+			}
+			addProduct(parts[part], 1, offsets, offsets.T())
 		}
-		gram.SymRankOne(gram, 1, offsets)
+		return nil
+	})
+	for _, part := range parts[1:] {
+		parts[0].Add(parts[0], part)
 	}
-	return solver.Restrict(gram, 0, 0).Misfit
+	return solver.Restrict(mat.NewSymDense(size, parts[0].RawMatrix().Data), 0, 0).Misfit
 }
 
 // pooledObjective adds to the evidence of the pools' means that of the differences within them, which it takes for white.
