@@ -277,6 +277,7 @@ func (p *Posterior) extend(ctx context.Context, old, added schema.Dataset, setti
 
 // storedSolution returns the solution that goes with the rows as a loaded model will read them.
 func (p *Posterior) storedSolution() (solution inference.Solution, err error) {
+	defer func() { solution.Accuracy = p.fitted.AccuracyToSave() }()
 	if solution = p.fitted.Solution(); solution.Gram == nil || !p.fitted.Extended() {
 		return solution, nil
 	}

@@ -19,6 +19,7 @@ import (
 	"github.com/gpfit/gpfit/gp"
 	"github.com/gpfit/gpfit/internal/base/memory"
 	"github.com/gpfit/gpfit/internal/base/message"
+	"github.com/gpfit/gpfit/internal/base/parallel"
 	"github.com/gpfit/gpfit/internal/data/arrowio"
 	"github.com/gpfit/gpfit/internal/data/format"
 	"github.com/gpfit/gpfit/internal/data/timetext"
@@ -199,22 +200,19 @@ func decodeEntry(record arrow.RecordBatch, item indexItem) (table.Table, []byte,
 		return nil, nil, errors.New("an entry is not of the size in the index")
 	}
 	rows, described := make(table.Table, len(notes)), make([]bool, record.NumCols())
-	for j, note := range notes {
-		if note.Field < 0 || note.Field >= int(record.NumCols()) || record.Column(note.Field).Len() != int(item.Rows) {
-			return nil, nil, fmt.Errorf("column %q is not there", note.Name)
-		}
-		c, err := new(arrowio.Decoder).Decode(record.Column(note.Field))
-		if err != nil {
-			return nil, nil, err
-		}
-		c.Name, c.Tick, c.Zone, c.CRS, c.Labels = note.Name, time.Duration(note.Tick), note.Zone, note.CRS, note.Labels
-		if _, err := timetext.Location(c.Zone); err != nil {
-			return nil, nil, format.Unknown("time zone", c.Zone)
-		}
-		if !wellFormed(c) {
-			return nil, nil, fmt.Errorf("column %q does not match its description", note.Name)
-		}
-		rows[j], described[note.Field] = c, true
+	each := parallel.InTurn
+	if item.Rows >= sharedRows {
+		each = parallel.For
+	}
+	err := each(context.Background(), len(notes), func(_, j int) (err error) {
+		rows[j], err = decodeColumn(record, notes[j])
+		return err
+	})
+	if err != nil {
+		return nil, nil, err
+	}
+	for _, note := range notes {
+		described[note.Field] = true
 	}
 	for k, values := range record.Columns() {
 		if !described[k] && values.NullN() != values.Len() {
@@ -225,6 +223,26 @@ func decodeEntry(record arrow.RecordBatch, item indexItem) (table.Table, []byte,
 		return nil, nil, errors.New("its content fails its checksum")
 	}
 	return rows, []byte(metadata[specKey]), nil
+}
+
+// sharedRows make a column worth a goroutine.
+const sharedRows = 1 << 15
+
+func decodeColumn(record arrow.RecordBatch, note columnNote) (c table.Column, err error) {
+	if note.Field < 0 || note.Field >= int(record.NumCols()) || record.Column(note.Field).Len() != int(record.NumRows()) {
+		return c, fmt.Errorf("column %q is not there", note.Name)
+	}
+	if c, err = new(arrowio.Decoder).Decode(record.Column(note.Field)); err != nil {
+		return c, err
+	}
+	c.Name, c.Tick, c.Zone, c.CRS, c.Labels = note.Name, time.Duration(note.Tick), note.Zone, note.CRS, note.Labels
+	if _, err := timetext.Location(c.Zone); err != nil {
+		return c, format.Unknown("time zone", c.Zone)
+	}
+	if !wellFormed(c) {
+		return c, fmt.Errorf("column %q does not match its description", note.Name)
+	}
+	return c, nil
 }
 
 func wellFormed(c table.Column) bool {

@@ -47,7 +47,10 @@ func (p *Process) TakeOrdersFrom(rows table.Table) (table.Table, error) {
 
 // setOrder reports whether the column is a permutation that includes the inducing rows.
 func (l *Layout) setOrder(column []int64) bool {
-	order := slices.DeleteFunc(slices.Clone(column), func(row int64) bool { return row == table.Null })
+	order := column
+	if slices.Contains(column, table.Null) {
+		order = slices.DeleteFunc(slices.Clone(column), func(row int64) bool { return row == table.Null })
+	}
 	seen := make([]bool, len(order))
 	l.Order = make([]int32, len(order))
 	for i, row := range order {
