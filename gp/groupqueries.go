@@ -68,7 +68,7 @@ func checkQueryKeys(set schema.Dataset, at table.Table) error {
 		return nil
 	}
 	trained, keys, _, _ := schema.Partition(set.Table, set.Roles, nil) // a dataset has all its columns
-	known := map[string]bool{}
+	known := make(map[string]bool, len(trained))
 	for _, p := range trained {
 		known[schema.JoinKey(p.Key)] = true
 	}

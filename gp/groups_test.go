@@ -76,6 +76,19 @@ func TestAGroupEqualsItsFitAlone(t *testing.T) {
 	}
 }
 
+// A tiny group's members are made in passing, and those of a model on its own are kept.
+func TestATinyGroupEqualsItsFitAlone(t *testing.T) {
+	obs := fleet(5, "a", "b")
+	groups, want := ok(gp.FitGroups(t.Context(), obs, gp.Options{}))(t), fitted(t, alone(obs, "b"), gp.Options{})
+	for _, rows := range []int{3, 200} {
+		x, _ := noisySine(3, rows)
+		at := table.Table{table.Numbers("x", x), table.Text("sensor", slices.Repeat([]string{"b"}, rows))}
+		for _, how := range []gp.BandOptions{{}, {Bands: allBands, Exceed: []float64{10}}, {Simultaneous: rows < 10, Components: true}, {Derivative: "x"}} {
+			sameTables(t, ok(groups.Predict(t.Context(), at, how))(t).Table(), ok(want.Predict(t.Context(), at, how))(t).Table(), 0)
+		}
+	}
+}
+
 func TestAFailedGroupIsNamedAndTheRestKept(t *testing.T) {
 	obs := fleet(10, "a", "b")
 	obs.Table[1].Floats[7] = math.Inf(1)

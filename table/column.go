@@ -116,6 +116,10 @@ func Text(name string, values []string) Column {
 	c := Column{Name: name, Ints: make([]int64, len(values)), Labels: []string{}}
 	codes := map[string]int64{"": Null}
 	for i, v := range values {
+		if i > 0 && v == values[i-1] {
+			c.Ints[i] = c.Ints[i-1]
+			continue
+		}
 		code, seen := codes[v]
 		if !seen {
 			code = int64(len(c.Labels))
@@ -205,9 +209,21 @@ func (c Column) AsText() Column {
 	}
 	cells := make([]string, c.Len())
 	for i := range cells {
-		cells[i] = c.Cell(i)
+		if i > 0 && c.repeats(i) {
+			cells[i] = cells[i-1]
+		} else {
+			cells[i] = c.Cell(i)
+		}
 	}
 	return Text(c.Name, cells)
+}
+
+// repeats reports whether a row is known to be spelled as the one before it, as those of a key mostly are.
+func (c *Column) repeats(i int) bool {
+	if c.Ints != nil {
+		return c.Ints[i] == c.Ints[i-1] && c.Censored == nil
+	}
+	return math.Float64bits(c.Floats[i]) == math.Float64bits(c.Floats[i-1]) && c.Censored == nil
 }
 
 func (c Column) kind() string {

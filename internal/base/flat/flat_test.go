@@ -3,6 +3,8 @@ package flat
 import (
 	"math"
 	"reflect"
+	"strconv"
+	"strings"
 	"testing"
 	"time"
 )
@@ -44,6 +46,21 @@ func TestWhatWouldBeLostIsRefused(t *testing.T) {
 	for _, value := range []sample{{hidden: 1}, {Map: map[int]int{}}, {Next: &sample{hidden: 1}}} {
 		if _, ok := Pack(&value); ok {
 			t.Errorf("%+v was packed", value)
+		}
+	}
+}
+
+func TestAStoreKeepsValuesOverManyBlocks(t *testing.T) {
+	var s Store
+	texts := make([]string, 200)
+	packed := make([]string, len(texts))
+	for i := range texts {
+		texts[i] = strings.Repeat("é", 50*i) + strconv.Itoa(i) // the last ones are kept on their own
+		packed[i], _ = PackInto(&s, &texts[i])
+	}
+	for i, want := range texts {
+		if *Unpack[string](packed[i]) != want {
+			t.Errorf("value %d has changed", i)
 		}
 	}
 }

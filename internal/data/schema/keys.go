@@ -82,7 +82,8 @@ func Partition(t table.Table, roles Roles, respell func(j int, c table.Column) t
 	// Each column in turn refines the numbering of the rows. A row with no key gets -1.
 	number, count := make([]int, t.Rows()), min(t.Rows(), 1)
 	for _, c := range keys {
-		refined, last := map[[2]int64]int{}, [2]int64{-1}
+		var refined numbering
+		last := [2]int64{-1}
 		for i, old := range number {
 			if old < 0 || c.Missing(i) {
 				number[i], last[0] = -1, -1
@@ -93,13 +94,9 @@ func Partition(t table.Table, roles Roles, respell func(j int, c table.Column) t
 				number[i] = number[i-1]
 				continue
 			}
-			next, seen := refined[pair]
-			if !seen {
-				next, refined[pair] = len(refined), len(refined)
-			}
-			number[i], last = next, pair
+			number[i], last = refined.of(pair), pair
 		}
-		count = len(refined)
+		count = len(refined.rising) + len(refined.others)
 	}
 	sizes, firsts, rows := make([]int, count), make([]int, 0, count), make([]int, len(number))
 	for _, k := range number {
@@ -120,6 +117,31 @@ func Partition(t table.Table, roles Roles, respell func(j int, c table.Column) t
 		parts[k].Rows = append(parts[k].Rows, i)
 	}
 	return parts, keys.Select(firsts), keyless, nil
+}
+
+// numbering numbers pairs in order of first appearance. For as long as they rise, as sorted keys do, it needs no map.
+type numbering struct {
+	rising [][2]int64
+	others map[[2]int64]int
+}
+
+func (n *numbering) of(pair [2]int64) int {
+	if n.others == nil {
+		if count := len(n.rising); count == 0 || slices.Compare(n.rising[count-1][:], pair[:]) < 0 {
+			n.rising = append(n.rising, pair)
+			return count
+		}
+		n.others = make(map[[2]int64]int, len(n.rising))
+		for k, earlier := range n.rising {
+			n.others[earlier] = k
+		}
+		n.rising = nil
+	}
+	k, seen := n.others[pair]
+	if !seen {
+		k, n.others[pair] = len(n.others), len(n.others)
+	}
+	return k
 }
 
 func cellBits(c table.Column, i int) int64 {
