@@ -14,7 +14,7 @@ func TestCohortsLeaveEachRowOutNearlyExactlyWithFewFactors(t *testing.T) {
 	const n, noise = 1500, 0.01
 	p := newProblem(t, "matern32(length=0.5)", uniformSites(rand.New(rand.NewPCG(6, 1)), n, 6), 1, noise)
 	c := p.condition(t, Method, solver.Options{Inducing: -1}).(*conditional)
-	if groups := must(must(c.getTiling(t.Context())).groupsToLeaveOut(t.Context(), arrays.Sequence[int32](n))); len(groups) > n/50 {
+	if groups := must(must(c.newPredictor(t.Context(), nil, nil)).groupsToLeaveOut(t.Context(), arrays.Sequence[int32](n))); len(groups) > n/50 {
 		t.Errorf("%d neighbourhoods", len(groups))
 	}
 	got := must(c.LeaveOneOut(t.Context(), p.data.Columns(), nil))

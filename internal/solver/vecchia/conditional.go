@@ -106,8 +106,8 @@ func (c *conditional) chooseLayout(ctx context.Context, e *engine) (err error) {
 	if c.layout.Rule.BlockRows, c.layout.Rule.Carried = at.block, int(found.summands); at.block > 0 {
 		c.layout.Rule.NearPerNeighbor = 0
 	}
-	if len(found.rows) > 0 && c.order.intrinsicDimension() > veryManyDimensions {
-		c.layout.Rule.NearManyDimensions = nearVeryManyDimensions
+	if len(found.rows) > 0 && at.neighbours <= restNeighbours && e.options.Neighbors <= 0 {
+		c.layout.Rule.NearManyDimensions = nearBesideInducing
 	}
 	if err = c.induce(ctx); err == nil && e.options.Neighbors <= 0 {
 		c.fitRule(ctx)

@@ -39,7 +39,7 @@ func (c *conditional) newPredictor(ctx context.Context, columns [][]float64, met
 	}
 	var err error
 	if p.tiling, err = c.getTiling(ctx); err == nil && c.global != nil {
-		if len(columns) == 0 {
+		if len(columns) == 0 || slices.EqualFunc(columns, c.data.Columns(), func(a, b []float64) bool { return &a[0] == &b[0] }) {
 			columns = nil
 		}
 		p.summary, err = c.summarise(ctx, columns)
@@ -124,7 +124,7 @@ func (c *conditional) leaveOut(ctx context.Context, ranks []int32, columns [][]f
 		return nil, err
 	}
 	j.out = cmp.Or(out, j.out)
-	groups, err := p.tiling.groupsToLeaveOut(ctx, ranks)
+	groups, err := p.groupsToLeaveOut(ctx, ranks)
 	if err != nil {
 		return nil, err
 	}

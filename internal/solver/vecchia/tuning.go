@@ -72,6 +72,9 @@ const (
 	loadPatience                         = 2   // the search ends once this many times the latest gain, at every further step, would not do
 	pivotShare                           = 0.9 // of the largest variance that is left
 
+	// In many dimensions a query takes half the rows beside inducing points, in a third of the time, for sds up to 3% wider.
+	nearBesideInducing = 256
+
 	singularProbes = 8 // rows at each end of the order, beside which a fit with no noise tries a query
 
 	// The rest K − VVᵀ is measured against the noise, on restProbes rows.
@@ -80,9 +83,7 @@ const (
 	worthwhileRestManyDimensions = 0.15 // a neighbourhood does less there
 	// Past veryManyDimensions the nearest rows are little better than any others, and even this rest halves the mean's error.
 	veryManyDimensions, worthwhileRestVeryManyDimensions = 10, 1.5
-	// There a query takes half the rows beside its inducing points, in a third of the time, for sds that are 3% wider.
-	nearVeryManyDimensions = 256
-	finalRestMargin        = 10.0 // a rest this far below r/n is less than all rows together could tell
+	finalRestMargin                                      = 10.0 // a rest this far below r/n is less than all rows together could tell
 )
 
 // Blocks of 24 rows or so among 80 are as accurate as each row with 31 neighbours, in under half the time. Past
