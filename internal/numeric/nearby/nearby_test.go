@@ -103,6 +103,17 @@ func TestMaxMinThatStopsEarlyBeginsAlike(t *testing.T) {
 	}
 }
 
+func TestMaxMinIsTheSameOnEachPath(t *testing.T) {
+	for c, p := range clouds {
+		want, _ := MaxMin(t.Context(), NewTree(p), p.Len(), 1)
+		simdtest.EachPath(t, func(t *testing.T) {
+			if got, _ := MaxMin(t.Context(), NewTree(p), p.Len(), 1); !slices.Equal(got, want) {
+				t.Errorf("cloud %d has another order", c)
+			}
+		})
+	}
+}
+
 func TestMaxMinPicksFarPoints(t *testing.T) {
 	for c, p := range clouds {
 		order, err := MaxMin(t.Context(), NewTree(p), p.Len(), 1)
