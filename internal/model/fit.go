@@ -218,8 +218,8 @@ func (f *Fitted) Jitter() float64 {
 	return slices.Max(append([]float64{0}, f.Solution().Jitter...)) * f.unit * f.unit
 }
 
-// Past looseCoordinates and this error of the sds, the evidence, whose neighbourhoods are smaller, can lose a tenth for each row.
-const looseCoordinates, looseSD = 3, 0.05
+// Past looseCoordinates and this error of the sds, the evidence, whose neighbourhoods are smaller, loses hundredths for each row.
+const looseCoordinates, looseSD = 3, 0.03
 
 // SolverNote says why the solver was chosen, and how it was set.
 func (f *Fitted) SolverNote() string {

@@ -25,7 +25,8 @@ func TestCohortsLeaveEachRowOutNearlyExactlyWithFewFactors(t *testing.T) {
 		if ratio := got.A[i] / a; ratio > 1+1e-9 || ratio < 0.8 {
 			t.Fatalf("row %d has %.3f of the exact precision", i, ratio)
 		}
-		squares += math.Pow(got.Solved[0][i]/got.A[i]-exact.Solved[0][i]/a, 2) / (1/a - noise) / n
+		miss := got.Solved[0][i]/got.A[i] - exact.Solved[0][i]/a
+		squares += miss * miss / (1/a - noise) / n
 	}
 	if squares > 0.15*0.15 {
 		t.Errorf("the means are off by %.3f sd", math.Sqrt(squares))
