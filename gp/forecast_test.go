@@ -58,7 +58,7 @@ func TestALongFitSaysSoBeforeItsWork(t *testing.T) {
 	}{
 		"Outputs": {obs: gapped},
 		"Solver":  {noisyWaves(12000, 2, 1), gp.Options{Solver: "dense"}},
-		"Robust":  {noisyWaves(12000, 6, 1), gp.Options{Robust: true}},
+		"Robust":  {noisyWaves(30000, 6, 1), gp.Options{Robust: true}},
 	} {
 		if heard := forewarnings(t, c.obs, c.opts); len(heard) != 1 || heard[0].Code != "long-fit" || !strings.Contains(heard[0].Text, advice) {
 			t.Errorf("want advice on %s, and heard %v", advice, heard)

@@ -40,11 +40,13 @@ const (
 	// They make neighbourhoods dearer by a factor of that over neighbourPair.
 	intervalPair, evenPair, neighbourPair, fewWidths = 3e4, 3e3, 1e3, 32
 	// Predicting a cell from the others takes an approximate solver so much where up to mapInputs matter, and where more do.
-	mapPass, manyInputPass, mapInputs = 1e6, 4e7, 3
+	mapPass, manyInputPass, mapInputs = 6e5, 1e7, 3
 	// An input matters unless its length, in spans, is idleLengths times the shortest.
 	idleLengths = 8
 	// A sample shows few of a season's harmonics, and leaving out the others brings its count down by sampledSeasons.
 	sampledSeasons = 0.05
+	// Below leastApproximated cells, as in one of many groups, an approximation saves nothing.
+	leastApproximated = 2000
 	// finalPasses settle the stand-ins.
 	finalPasses = 3
 )
@@ -133,13 +135,13 @@ func (e *estimate) shortcut() notice.Notice {
 	case passing && e.spec.Likelihood.Tails() != nil:
 		return message.New("", "most of that is {Options.Robust}, which checks each row against the others several times")
 	case passing && !e.method.Exact && e.tellingInputs() > mapInputs:
-		return message.New("", "under {Options.Likelihood}, up to %d inputs in {Columns.X} are many times quicker", mapInputs)
+		return message.New("", "under {Options.Likelihood}, up to %d inputs in {Columns.X} are quicker", mapInputs)
 	case many && q > 1 && e.spec.Coupling != kernel.Shared:
 		return message.New("", "{Options.Outputs=shared} learns one kernel for all outputs")
 	case many && len(e.spec.Space.Inputs) > mapInputs:
 		return message.New("", "it learns %d parameters, so name fewer inputs in {Columns.X}, or give them one length, as in {Options.Kernel=%q}",
 			len(m.Params()), "matern52(length~1)")
-	case e.method.Cubic && e.rows.Full == nil:
+	case e.method.Cubic && e.rows.Full == nil && e.cells >= leastApproximated:
 		return message.New("", "{Options.Solver=vecchia} is approximate, and quicker")
 	case !e.method.Exact && e.spec.Tuning.Neighbors > 0:
 		return message.New("", "it is quicker with fewer {Options.Neighbors}, or with those left to the solver")
@@ -148,7 +150,7 @@ func (e *estimate) shortcut() notice.Notice {
 	case len(m.Output(0).Active()) > 1:
 		return message.New("", "a sum is slow to learn, so give {Options.Kernel} fewer summands, or fix their parameters")
 	}
-	return message.New("", "fix parameters in {Options.Kernel} and {Options.NoiseVar}, as from a fit to part of the rows")
+	return message.New("", "to skip learning, fix the parameters in {Options.Kernel} and {Options.NoiseVar}, as from a fit to part of the rows")
 }
 
 // foreseeLearning returns the learner's Foresee, or nil if nobody listens.
