@@ -152,7 +152,7 @@ const overrunShare = 1.5
 const refiningEvaluations = 2.5
 
 // The rounds of weights or stand-ins take so many evaluations of the last stage, and so many passes.
-const roundsEvaluations, robustPasses, standinPasses = 12, 10, 18
+const roundsEvaluations, robustPasses, standinPasses = 12, 10, 20
 
 // Learning separably takes so many evaluations, and more for each parameter that it leaves to the optimiser.
 const separableEvaluations, separableEach = 15, 5
