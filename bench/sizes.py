@@ -51,9 +51,10 @@ def tiny_groups(b: Bench) -> Iterator[Row]:
 
 def many_columns(b: Bench) -> Iterator[Row]:
     outputs, inputs = (5, 45) if b.small else (50, 300)
-    columns = "--x", "x", "--y", names("y", outputs), "--outputs", "independent"
-    run = b.run("gpfit", "fit", data(b, "many_outputs", outputs), *columns)
-    yield in_seconds(f"{outputs} independent outputs of 100 rows", whole(run), 10)
+    command = "fit", data(b, "many_outputs", outputs), "--x", "x", "--y", names("y", outputs)
+    for coupling in "correlated", "independent":
+        run = b.run("gpfit", *command, "--outputs", coupling)
+        yield in_seconds(f"{outputs} {coupling} outputs of 100 rows", whole(run), 10)
     run = b.run("gpfit", "fit", data(b, "many_inputs", inputs), "--x", names("x", inputs), "--y", "y")
     yield in_seconds(f"{inputs} inputs of 500 rows", whole(run), 10)
 
