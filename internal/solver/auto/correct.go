@@ -3,6 +3,7 @@ package auto
 import (
 	"context"
 
+	"github.com/gpfit/gpfit/internal/base/memory"
 	"github.com/gpfit/gpfit/internal/kernel"
 	"github.com/gpfit/gpfit/internal/solver"
 )
@@ -19,6 +20,19 @@ func (c *Chooser) correctingSteps(method solver.Method, m *kernel.Model, shape s
 		return 0
 	}
 	return min(steps, mostSteps)
+}
+
+// hasRoomToCorrect counts the column for each inducing cell that the steps keep, which a method's Cost leaves out.
+func (c *Chooser) hasRoomToCorrect(method solver.Method, m *kernel.Model, shape solver.Shape, layout *solver.Layout) bool {
+	_, method = c.plan(method, m, shape)
+	bytes, _ := c.needs(method, m, shape, Final)
+	if layout != nil {
+		bytes += 8 * float64(len(c.Data.Y)) * float64(len(layout.Inducing)*c.Data.Q)
+		for _, part := range layout.Parts {
+			bytes += 8 * float64(c.Data.Rows()) * float64(len(part.Inducing))
+		}
+	}
+	return bytes+c.Held <= float64(memory.Limit(c.MaxMemory))
 }
 
 // Correct returns a final conditional with its means nearer to the exact ones, if Judge has found that worth the time.

@@ -93,7 +93,7 @@ func (c *Chooser) judge(ctx context.Context, m *kernel.Model, noise *solver.Nois
 		}
 	}
 	// In many dimensions the measure is too rough to trust up to the bound, and a correction adds little to the time.
-	if found.Mean <= finalError || serves && !many {
+	if found.Mean <= finalError || serves && !many || !c.hasRoomToCorrect(approximate, m, shape, layout) {
 		steps = 0
 	}
 	serves = serves || steps > 0 && cost > cube(correctedCells) && found.SD <= mostCorrectedSD

@@ -65,3 +65,24 @@ func TestACorrectionTakesThePlaceOfADearFactor(t *testing.T) {
 		}
 	}
 }
+
+// Beside 256 inducing points, the steps keep 8·7000·256 bytes, which is 14 MB.
+func TestACorrectionKeepsWithinTheMemoryLimit(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it measures the error twice")
+	}
+	p, m := problem(t, 7000, 8, "matern52(variance=1, length=1.2)")
+	rng := rand.New(rand.NewPCG(3, 5))
+	for i := range p.Data.Y {
+		p.Data.Y[i] = math.Sin(9*p.Data.Sites.X[0][i]*p.Data.Sites.X[1][i]) + 0.1*rng.NormFloat64()
+	}
+	p.Inputs, p.Options.Inducing = 8, 256
+	own, _ := New(p).needs(Named("vecchia"), m, plain, Final)
+	for spare, want := range map[float64]bool{13e6: false, 15e6: true} {
+		p.MaxMemory = int64(own + spare)
+		chooser := New(p)
+		if err := chooser.Judge(t.Context(), m, solver.Identity(1, 0.01)); err != nil || (chooser.verdict.steps > 0) != want {
+			t.Errorf("with %g bytes to spare: %d steps, %v", spare, chooser.verdict.steps, err)
+		}
+	}
+}
