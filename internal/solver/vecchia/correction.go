@@ -8,6 +8,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/gpfit/gpfit/internal/base/arith"
 	"github.com/gpfit/gpfit/internal/base/arrays"
 	"github.com/gpfit/gpfit/internal/base/lazy"
 	"github.com/gpfit/gpfit/internal/base/parallel"
@@ -57,10 +58,10 @@ func (c *conditional) detrended(ctx context.Context) ([]float64, error) {
 
 // correctedBy leaves c as it is if z is nil or zero.
 func (c *conditional) correctedBy(z []float64) (solver.Conditional, error) {
-	switch {
-	case simd.Dot(z, z) == 0:
+	switch size := simd.Dot(z, z); {
+	case size == 0:
 		return c, nil
-	case len(z) != len(c.data.Y):
+	case len(z) != len(c.data.Y) || !arith.Finite(size) || !slices.Equal(z, c.masked(z)):
 		return nil, errDamagedLayout
 	}
 	return &corrected{conditional: c, z: z}, nil

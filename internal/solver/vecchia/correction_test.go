@@ -4,6 +4,7 @@ import (
 	"errors"
 	"math"
 	"math/rand/v2"
+	"slices"
 	"testing"
 
 	"gonum.org/v1/gonum/floats"
@@ -79,5 +80,18 @@ func TestACorrectionOutlivesUpdatesAndSaving(t *testing.T) {
 	layout.Correction = layout.Correction[1:]
 	if _, err := Method.New(all.data, solver.Options{Layout: layout}).Condition(t.Context(), all.model, all.noise); !errors.Is(err, errDamagedLayout) {
 		t.Errorf("a correction of the wrong length: %v", err)
+	}
+}
+
+func TestACorrectionThatIsHugeOrWeighsAMissingCellIsRefused(t *testing.T) {
+	p := awkwardProblem(t, "matern52(length=0.5)", 100)
+	layout := p.coarsely(t, -1).Layout()
+	missing, seen := slices.IndexFunc(p.data.Y, math.IsNaN), slices.IndexFunc(p.data.Y, func(y float64) bool { return !math.IsNaN(y) })
+	for cell, weight := range map[int]float64{missing: 1, seen: 1e200} {
+		layout.Correction = make([]float64, len(p.data.Y))
+		layout.Correction[cell] = weight
+		if _, err := Method.New(p.data, solver.Options{Layout: layout}).Condition(t.Context(), p.model, p.noise); !errors.Is(err, errDamagedLayout) {
+			t.Errorf("a weight of %g on the value %g: %v", weight, p.data.Y[cell], err)
+		}
 	}
 }
