@@ -131,18 +131,23 @@ func (b *leafBinder) bindCorrelations(a *syntax.Argument) {
 // correlationTheta is the element of θ for output o against an earlier one, where B = TᵀT.
 func correlationTheta(t []float64, q, o, p int) float64 { return math.Asinh(t[p*q+o] / t[o*q+o]) }
 
-// ThetaWithB returns θ with another B for the first summand, which must learn it in full. A singular B gets the
-// little variance on its diagonal that brings it within the bounds.
+// ThetaWithB returns θ with another B for the first summand, which must learn it in full. An output that those
+// before it all but determine gets just the variance of its own that brings it inside the bounds.
 func (m *Model) ThetaWithB(b []float64) []float64 {
 	c, theta := m.summands[0], m.Theta()
 	a, q := c.amplitude, c.amplitude.q
-	b = floats.ScaleTo(make([]float64, len(b)), 1/c.weight, b)
-	for o, v := range a.variance {
-		own := &b[o*(q+1)]
-		*own = max(*own*(1+math.Pow(math.Sinh(maxCorrelation), -2)), math.Exp(m.params[v.index].Lower))
-		theta[v.index] = math.Log(*own)
-	}
-	t, pairs := cholesky(b, q, startPivot), a.correlation
+	steepest := math.Sinh(maxCorrelation - correlationMargin)
+	t := raisedCholesky(floats.ScaleTo(make([]float64, len(b)), 1/c.weight, b), q, func(o int, t []float64) float64 {
+		index, shared, least := a.variance[o].index, 0.0, 0.0
+		for p := range o {
+			square := t[p*q+o] * t[p*q+o]
+			shared, least = shared+square, max(least, square/(steepest*steepest))
+		}
+		pivot := max(t[o*q+o], least, math.Exp(m.params[index].Lower)-shared)
+		theta[index] = math.Log(shared + pivot)
+		return pivot
+	})
+	pairs := a.correlation
 	for o := range q {
 		for p, pair := range pairs[:o] {
 			theta[pair.index] = correlationTheta(t, q, o, p)

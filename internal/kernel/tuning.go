@@ -33,6 +33,8 @@ const (
 const (
 	// maxCorrelation bounds θ, and so keeps 1 − |correlation| above 1e-7.
 	maxCorrelation = 8
+	// A singular B is put correlationMargin inside that bound, since a low rank is no news to warn of.
+	correlationMargin = 1e-3
 	// maxRotation bounds U, and with it the ratio of the longest axis to the shortest.
 	maxRotation = 100
 	// stretchSD scales the prior of a stretch's coefficient of degree one; that of degree j has 1/j of it. A wider

@@ -43,6 +43,7 @@ type learner struct {
 	operations  float64
 	foreseen    float64   // the operations by the end of the stage, as last forecast
 	hessian     []float64 // of the loss at the best optimum, once that has been measured
+	determined  bool      // the outputs are more alike than the bounds on their correlations allow
 	gradient    solver.Gradient
 	unwanted    []float64 // a gradient that nobody reads
 	progress    progress

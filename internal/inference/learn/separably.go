@@ -91,6 +91,7 @@ func (l *learner) learnSeparably(objective *separable.Objective, groups [][][]fl
 		theta = append(theta, math.Log(variance))
 	}
 	whole := startingAt(l.clamped(theta))
+	l.determined = objective.Forgone(l.kernelAt(whole.X).Summands()[0].B) > boundLoss*float64(l.cells)
 	if stage, err = l.lastStage(0, l.kernelAt(theta)); err != nil {
 		return nil, err
 	}

@@ -137,6 +137,9 @@ const (
 	longestStep   = 0.5  // along which the mean is nearly linear
 )
 
+// boundLoss is the log evidence for each cell that the bound on correlations may cost unsaid. It is that of sds 1% too wide.
+const boundLoss = 0.01
+
 // The forecast. A descent takes descentEach evaluations for each of the first parameters, and descentEachMore for
 // all, with descentEachCoupled more among many coupled outputs. Each has an overhead, and a step of stepCost times their cube.
 const descentEach, descentEachMore, descentEachCoupled, evaluationOverhead, stepCost = 1, 0.25, 0.4, 1e5, 8

@@ -60,6 +60,9 @@ func (l *learner) atBound(theta []float64) []notice.Notice {
 		}
 		add(i, p.Name+" is at its lower bound", upper)
 	}
+	if l.determined {
+		notes = append(notes, "some outputs follow from the others more exactly than the bound on correlations allows, so the log evidence is too low; leave them out")
+	}
 	for j, p := range l.Noise.Params() {
 		add(len(l.params)+j, p.AtLower, p.AtUpper)
 	}

@@ -63,6 +63,11 @@ func Cost(d *solver.Data) float64 {
 // Found returns B and D's diagonal at the latest Evidence.
 func (o *Objective) Found() (b, noise []float64) { return o.latest.b.RawMatrix().Data, o.latest.noise }
 
+// Forgone returns what the latest Evidence loses under another B.
+func (o *Objective) Forgone(b []float64) float64 {
+	return o.latest.evidence - o.rows.at(mat.NewDense(o.q, o.q, b), o.latest.noise).evidence
+}
+
 // Evidence takes the model's B and the noise only as its first start. The gradient by them is zero, as they are at their best.
 func (o *Objective) Evidence(ctx context.Context, m *kernel.Model, noise *solver.Noise, grad *solver.Gradient) (float64, error) {
 	c := m.Summands()[0]
