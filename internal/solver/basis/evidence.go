@@ -3,6 +3,7 @@ package basis
 import (
 	"context"
 	"maps"
+	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
@@ -48,9 +49,6 @@ func (p *problem) Stage(ctx context.Context, level int, m *kernel.Model) (solver
 		return p.rest.Stage(ctx, level, m)
 	}
 	o, last := &objective{data: p.data, first: parts, share: leastShare, scale: 1, known: map[columnKey][]float64{}}, stage
-	if !stage.Last {
-		o.share = sampleShare
-	}
 	if !stage.Last && p.base.Exact {
 		o.data, o.rows, o.scale = selectRows(p.data, stage.Rows), stage.Rows, 1/stage.Share
 		for own, level := p.base.New(o.data, p.options), 0; !last.Last; level++ {
@@ -63,6 +61,9 @@ func (p *problem) Stage(ctx context.Context, level int, m *kernel.Model) (solver
 		if arrays.Observed(y) {
 			o.cells++
 		}
+	}
+	if !stage.Last {
+		o.share = max(sampleShare*math.Pow(min(sampleCells/float64(o.cells), 1), 2), leastShare)
 	}
 	o.mixer, stage.Objective, stage.Informs = last.Objective.(solver.Mixer), o, p.base.Exact && last.Informs && p.data.Q == 1 && !parts.moves()
 	_, whole := p.costOf(o.data, parts, p.options)

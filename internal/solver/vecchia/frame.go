@@ -187,14 +187,6 @@ func roughlyFrame(a, b *frame) bool {
 	return stretchesWithin(a, b, earlyStretch)
 }
 
-// finalFrame is similarFrame for the last stage, which takes the rounded metric that the fit will most likely have.
-func finalFrame(a, b *frame) bool {
-	if len(b.t) > fewCoordinates {
-		return similarFrame(a, b)
-	}
-	return sameFrame(a, b)
-}
-
 func stretchesWithin(a, b *frame, stretch float64) bool {
 	var cholesky mat.Cholesky
 	var ratio mat.Dense
