@@ -10,6 +10,7 @@ import (
 	"github.com/gpfit/gpfit/internal/base/arrays"
 	"github.com/gpfit/gpfit/internal/solver"
 	"github.com/gpfit/gpfit/internal/solver/dense"
+	"gonum.org/v1/gonum/floats"
 )
 
 // shuffled returns the same rows in no order.
@@ -77,29 +78,43 @@ func TestReobservedKeepsTheOrder(t *testing.T) {
 
 // Where the model is true, the information is the curvature of the evidence, to within sampling error.
 func TestInformationIsTheCurvature(t *testing.T) {
-	f := newFixture(t, "matern32(variance~1, length~8)", 40_000, 1, 1)
-	f.data.Y = must(simulate(t.Context(), f.model, f.data.Sites, 1, seeded()))(t)[0]
-	for i, rng := 0, rand.New(rand.NewPCG(5, 6)); i < len(f.data.Y); i++ {
-		f.data.Y[i] += 0.3 * rng.NormFloat64()
-	}
-	f = f.shuffled()
-	o := f.objective()
-	gradient := func(step [3]float64, information *solver.Information) []float64 {
-		theta, noise, grad := f.model.Theta(), solver.Identity(1, 0.09*math.Exp(step[2])), f.gradient()
-		theta[0], theta[1], grad.Information = theta[0]+step[0], theta[1]+step[1], information
-		must(o.Evidence(t.Context(), f.model.With(theta), noise, grad))(t)
-		return append(grad.Kernel, grad.Noise[0]*noise.Blocks[0])
-	}
-	information := &solver.Information{Slopes: [][]float64{f.noise.Blocks}, Matrix: make([]float64, 9)}
-	here := gradient([3]float64{}, information)
-	for i := range 3 {
-		var step [3]float64
-		step[i] = 1e-4
-		curvature := gradient(step, nil)
-		for j := range curvature {
-			curvature[j] = (here[j] - curvature[j]) / step[i]
+	for _, q := range []int{1, 3} {
+		f := newFixture(t, "matern32(length~8)", 40_000, q, 1)
+		f.data.Y = must(simulate(t.Context(), f.model, f.data.Sites, 1, seeded()))(t)[0]
+		for i, rng := 0, rand.New(rand.NewPCG(5, 6)); i < len(f.data.Y); i++ {
+			f.data.Y[i] += 0.3 * rng.NormFloat64()
 		}
-		near(t, fmt.Sprint("row ", i), information.Matrix[3*i:], curvature, 0.15)
+		f = f.shuffled()
+		o, kernels := f.objective(), len(f.model.Theta())
+		count := kernels + q
+		// The last parameters are the logs of each output's noise.
+		gradient := func(step []float64, information *solver.Information) []float64 {
+			theta, noise, grad := f.model.Theta(), solver.Identity(q, 0.09), f.gradient()
+			floats.Add(theta, step[:kernels])
+			for k, by := range step[kernels:] {
+				noise.Blocks[k*(q+1)] *= math.Exp(by)
+			}
+			grad.Information = information
+			must(o.Evidence(t.Context(), f.model.With(theta), noise, grad))(t)
+			for k := range q {
+				grad.Kernel = append(grad.Kernel, grad.Noise[k*(q+1)]*noise.Blocks[k*(q+1)])
+			}
+			return grad.Kernel
+		}
+		information := &solver.Information{Slopes: arrays.Zeros(q, q*q), Matrix: make([]float64, count*count)}
+		for k, slope := range information.Slopes {
+			slope[k*(q+1)] = 0.09
+		}
+		here := gradient(make([]float64, count), information)
+		for i := range count {
+			step := make([]float64, count)
+			step[i] = 1e-4
+			curvature := gradient(step, nil)
+			for j := range curvature {
+				curvature[j] = (here[j] - curvature[j]) / step[i]
+			}
+			near(t, fmt.Sprint(q, " outputs, row ", i), information.Matrix[count*i:], curvature, 0.15)
+		}
 	}
 }
 
