@@ -68,9 +68,9 @@ func (s *series) subset(positions []int32) *series {
 
 // runs returns this many of the rows, in unbroken runs from all along the series.
 func (s *series) runs(rows int) *series {
-	positions, run := make([]int32, rows), arith.CeilDiv(rows, sampleRuns)
+	positions, run := make([]int32, rows), arith.CeilDiv(rows, informingRuns)
 	for i := range positions {
-		positions[i] = int32(i/run*(s.n/sampleRuns) + i%run)
+		positions[i] = int32(i/run*(s.n/informingRuns) + i%run)
 	}
 	return s.subset(positions)
 }

@@ -126,3 +126,17 @@ func TestRunsKeepTheirDigitsUnderLittleNoise(t *testing.T) {
 	got, want := must(p.Predict(t.Context(), whole(f.data.Sites)))(t), must(p.Predict(t.Context(), whole(f.data.Sites.Slice(0, 50))))(t)
 	near(t, "V", got.V, want.V, 1e-9)
 }
+
+// Three quarters of a sample lie in unbroken runs. Information from the rest alone says far too little of the noise.
+func TestInformingRowsStandForTheWholeSample(t *testing.T) {
+	times := arrays.Map(arrays.Sequence[int](1_000_000), func(i int) float64 { return float64(i) })
+	some, adjacent := newSeries(times, 0).sample(50_000).runs(5000), 0
+	for i := 1; i < some.n; i++ {
+		if some.times[i] == some.times[i-1]+1 {
+			adjacent++
+		}
+	}
+	if share := float64(adjacent) / float64(some.n); share < 0.6 || share > 0.9 {
+		t.Errorf("%.2f of the rows are in runs", share)
+	}
+}
