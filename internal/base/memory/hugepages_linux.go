@@ -8,7 +8,7 @@ import (
 )
 
 // preferHugePages asks for 2 MB pages under a large array, which spares most page faults and TLB misses.
-func preferHugePages[T int32 | int64 | float64](x []T) {
+func preferHugePages[T any](x []T) {
 	const worthwhile = 4 << 20
 	size := len(x) * int(unsafe.Sizeof(x[0]))
 	if size < worthwhile {

@@ -2,4 +2,4 @@
 
 package memory
 
-func preferHugePages[T int32 | int64 | float64]([]T) {}
+func preferHugePages[T any]([]T) {}

@@ -89,8 +89,8 @@ func Parse(text string) (int64, error) {
 // Floats returns n zeros, for an array that will be written all over.
 func Floats(n int) []float64 { return Zeros[float64](n) }
 
-// Zeros is Floats for other numbers too.
-func Zeros[T int32 | int64 | float64](n int) []T {
+// Zeros is Floats for other types too.
+func Zeros[T any](n int) []T {
 	x := make([]T, n)
 	preferHugePages(x)
 	return x

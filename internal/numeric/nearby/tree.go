@@ -91,7 +91,7 @@ type split struct {
 
 // NewTree takes O(n log n) time, on all processors. There must be a point.
 func NewTree(p Points) *Tree {
-	t, items := emptyTree(p.Len(), p.Dims), make([]item, p.Len())
+	t, items := emptyTree(p.Len(), p.Dims), memory.Zeros[item](p.Len())
 	for i := range items {
 		items[i].id = int32(i)
 	}

@@ -207,7 +207,8 @@ func (p *problem) Stage(_ context.Context, level int, m *kernel.Model) (solver.S
 		return solver.Stage{}, err
 	}
 	s, stage := p.series(f), solver.Stage{Last: true}
-	if rows := firstSample * math.Pow(sampleGrowth, float64(level)); sampleSaving*rows < float64(s.n) {
+	rows := firstSample * math.Pow(sampleGrowth, float64(level))
+	if sampleSaving*rows < float64(s.n) || level == 0 && firstSaving*rows < float64(s.n) {
 		s = s.sample(int(rows))
 		stage = solver.Stage{Rows: s.order}
 	}

@@ -20,6 +20,7 @@ const (
 const (
 	firstSample, sampleGrowth = 4096, 12 // rows; each stage costs little beside the next
 	sampleSaving              = 3        // a sample of more than a third of the rows would save too little
+	firstSaving               = 2        // but for the first, which takes all the starts
 	sampleRuns                = 16       // unbroken runs, so that no one stretch of the series speaks for all
 	informingRuns             = 17       // prime to sampleRuns, so that in a sample they fall on its runs and between them in proportion
 	mostInforming             = 1 << 19  // rows, which give the information to well under a percent

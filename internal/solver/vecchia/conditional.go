@@ -92,9 +92,8 @@ func (e *engine) Condition(ctx context.Context, m *kernel.Model, ridge *solver.N
 	return c.correctedBy(c.layout.Correction)
 }
 
-// chooseLayout orders the rows in this very metric, so that the result does not depend on how the parameters were reached.
 func (c *conditional) chooseLayout(ctx context.Context, e *engine) (err error) {
-	if c.order, err = e.order(ctx, c.model, 0, sameFrame); err != nil {
+	if c.order, err = e.finalOrder(ctx, c.model, 0); err != nil {
 		return err
 	}
 	at, found, err := c.chooseInducing(ctx, e)
@@ -136,7 +135,7 @@ func (c *conditional) chooseInducing(ctx context.Context, e *engine) (at stageSi
 	if found = e.chooseLoad(c.order, c.model, c.ridge, mostCarrying(c.data)); found.summands == 0 {
 		return at, first(min(sumInducing, mostInducing(c.data))), nil
 	}
-	if c.order, err = e.order(ctx, c.model, found.summands, sameFrame); err != nil {
+	if c.order, err = e.finalOrder(ctx, c.model, found.summands); err != nil {
 		return at, found, err
 	}
 	return e.carriedSize(c.order, len(found.rows)), found, nil

@@ -52,6 +52,20 @@ func product(reuse *mat.Dense, a, b mat.Matrix) *mat.Dense {
 	return out
 }
 
+// square returns a·aᵀ as product would, in half the operations.
+func square(reuse, a *mat.Dense) *mat.Dense {
+	n, _ := a.Dims()
+	out := reshape(reuse, n, n)
+	data := out.RawMatrix().Data
+	_ = linalg.Gram(uncancelled, mat.NewSymDense(n, data), a)
+	for i := range n {
+		for j := range i {
+			data[i*n+j] = data[j*n+i]
+		}
+	}
+	return out
+}
+
 // addProduct sets dst += scale·a·b.
 func addProduct(dst *mat.Dense, scale float64, a, b mat.Matrix) {
 	simd.Axpy(dst.RawMatrix().Data, scale, product(nil, a, b).RawMatrix().Data)

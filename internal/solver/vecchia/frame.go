@@ -180,11 +180,22 @@ func sameFrame(a, b *frame) bool { return slices.EqualFunc(a.t, b.t, slices.Equa
 func similarFrame(a, b *frame) bool { return stretchesWithin(a, b, reorderStretch) }
 
 // roughlyFrame is similarFrame for an early stage. In few coordinates its lengths are too unsure to be worth an order each.
-func roughlyFrame(a, b *frame) bool {
-	if len(b.t) > fewCoordinates {
+func (e *engine) roughlyFrame(a, b *frame) bool {
+	switch {
+	case len(b.t) > fewCoordinates:
 		return similarFrame(a, b)
+	case e.data.Rows() > dearOrderRows:
+		return stretchesWithin(a, b, dearOrderStretch)
 	}
 	return stretchesWithin(a, b, earlyStretch)
+}
+
+// lastFrame is similarFrame for the last stage. Where an order is dear, the fit's own may well be the first again.
+func (e *engine) lastFrame(a, b *frame) bool {
+	if len(b.t) <= fewCoordinates && e.data.Rows() > dearOrderRows {
+		return stretchesWithin(a, b, earlyStretch)
+	}
+	return similarFrame(a, b)
 }
 
 func stretchesWithin(a, b *frame, stretch float64) bool {

@@ -42,7 +42,7 @@ func (p *localSystem) factorFor(ctx context.Context, a *tiling, g group) error {
 	p.ws, p.bands = arrays.Resized(p.ws, parallel.Workers(p.len())), p.bandsOf(p.bands, p.ridge)
 	if p.global != nil {
 		p.basis = p.global.basis(p.basis, p.global.of, p.cells, &p.ws[0])
-		p.shared = product(p.shared, p.basis, p.basis.T())
+		p.shared = square(p.shared, p.basis)
 	}
 	floor := solver.PivotFloor(p.len())
 	for p.nugget = 0; ; p.nugget = max(2*floor, 10*p.nugget) {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/gpfit/gpfit/internal/base/arrays"
 	"github.com/gpfit/gpfit/internal/base/lazy"
+	"github.com/gpfit/gpfit/internal/base/memory"
 	"github.com/gpfit/gpfit/internal/base/radix"
 	"github.com/gpfit/gpfit/internal/numeric/nearby"
 	"github.com/gpfit/gpfit/internal/solver"
@@ -76,7 +77,7 @@ func (g *lattice) sortRows(d *solver.Data) []int32 {
 	for c := range places {
 		places[c] = centres(d.Sites, c)
 	}
-	keys, second, columns := make([]key, d.Rows()), min(1, len(places)-1), d.Columns()
+	keys, second, columns := memory.Zeros[key](d.Rows()), min(1, len(places)-1), d.Columns()
 	first, rows := arrays.Map(places[0], g.axes[0].unit), arrays.Sequence[int32](d.Rows())
 	if !g.forDraws {
 		first, rows = radix.Sort(first, 0)

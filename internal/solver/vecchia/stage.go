@@ -18,7 +18,7 @@ func (e *engine) Stage(ctx context.Context, level int, m *kernel.Model) (solver.
 	if stage, err := e.patchStage(ctx, level, m); err != nil || stage.Objective != nil {
 		return stage, err
 	}
-	o, err := e.order(ctx, m, 0, roughlyFrame)
+	o, err := e.order(ctx, m, 0, e.roughlyFrame)
 	if err != nil {
 		return solver.Stage{}, err
 	}
@@ -27,7 +27,7 @@ func (e *engine) Stage(ctx context.Context, level int, m *kernel.Model) (solver.
 		return solver.Stage{}, err
 	}
 	if level = e.placeAmong(sizes, level); level == len(sizes)-1 {
-		if o, err = e.order(ctx, m, 0, similarFrame); err != nil {
+		if o, err = e.order(ctx, m, 0, e.lastFrame); err != nil {
 			return solver.Stage{}, err
 		}
 	}
@@ -90,7 +90,7 @@ func (o *objective) carry(ctx context.Context, whole *ordering, m *kernel.Model)
 		}
 		return whole, at, err
 	}
-	if order, err = o.order(ctx, m, found.summands, similarFrame); err != nil {
+	if order, err = o.order(ctx, m, found.summands, o.lastFrame); err != nil {
 		return nil, at, err
 	}
 	o.carried, o.inducing = found.summands, found.rows

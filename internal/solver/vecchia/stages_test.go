@@ -106,3 +106,29 @@ func TestACheapStageComesFirstWhereInducingPointsAreNeededLate(t *testing.T) {
 		}
 	}
 }
+
+// A saved model places its ranks in its own metric, so a fit that keeps learning's ranks must do so too.
+func TestManyRowsKeepTheRanksOfASimilarOrder(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it orders a million rows twice")
+	}
+	p := waveProblem("matern52(length=[0.1,0.1])", dearOrderRows+1, 2, 0.04)
+	e := newEngine(p.data, solver.Options{})
+	learned := must(e.order(t.Context(), p.model, 0, sameFrame))
+	for _, c := range []struct {
+		kernel string
+		keeps  bool
+	}{{"matern52(length=[0.1,0.125])", true}, {"matern52(length=[0.1,0.4])", false}} {
+		m := bind(c.kernel, p.data.Sites, 1)
+		final, own := must(e.finalOrder(t.Context(), m, 0)), must(e.frame(t.Context(), m, 0))
+		if sameFrame(own, learned.frame) {
+			t.Fatalf("%s rounds to the first metric", c.kernel)
+		}
+		if slices.Equal(final.rows, learned.rows) != c.keeps {
+			t.Errorf("%s keeps the ranks: %v", c.kernel, !c.keeps)
+		}
+		if !slices.Equal(final.points.X, own.place(p.data.Sites, final.rows).X) {
+			t.Errorf("%s: the points are not in its metric", c.kernel)
+		}
+	}
+}

@@ -168,6 +168,9 @@ const (
 	// Seasons are learned with inducing points of their own, if those carry this share of their variance.
 	seasonInducing, carriedShare = 48, 0.5
 
+	// Past dearOrderRows an order takes ten times as long as all the early stages, which therefore bear a larger stretch.
+	dearOrderRows, dearOrderStretch = 1000000, 20
+
 	mostInforming, informingStep = 10000, 1e-5 // rows that give the information to a few percent; a step well above rounding
 
 	earlyStretch        = 2.7  // which costs an early stage about a third of its neighbours

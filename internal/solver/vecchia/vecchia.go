@@ -96,6 +96,23 @@ func (e *engine) order(ctx context.Context, m *kernel.Model, carried subset, reu
 	return *latest, err
 }
 
+// finalOrder orders the rows in this very metric, so that the result does not depend on how the parameters were reached.
+// Only where an order is dear does it keep the ranks of a similar one.
+func (e *engine) finalOrder(ctx context.Context, m *kernel.Model, carried subset) (*ordering, error) {
+	if e.data.Rows() <= dearOrderRows {
+		return e.order(ctx, m, carried, sameFrame)
+	}
+	o, err := e.order(ctx, m, carried, similarFrame)
+	if err != nil {
+		return nil, err
+	}
+	f, err := e.frame(ctx, m, carried)
+	if err != nil || sameFrame(o.frame, f) {
+		return o, err
+	}
+	return newOrdering(f, o.rows, f.place(e.data.Sites, o.rows)), nil
+}
+
 // check refuses what this solver cannot take, before anything large is allocated.
 func (e *engine) check(noise *solver.Noise) error {
 	d, most := e.data, maxCells/e.data.Q
