@@ -155,3 +155,11 @@ func TestInformationOfASeason(t *testing.T) {
 	must(must(exact.New(d, solver.Options{}).Stage(t.Context(), 0, m))(t).Evidence(t.Context(), m, noise, grad))(t)
 	near(t, "information", grad.Information.Matrix, []float64{want}, 1e-6)
 }
+
+// With no other summand the filter has no state, and all its pivots are the noise.
+func TestSeasonsAloneMatchTheDenseSolver(t *testing.T) {
+	d := days(1200, 0)
+	m := bind(t, "periodic(period=24, length~1) + periodic(period=168, length~2)", d)
+	got, want := must(exact.New(d, solver.Options{}).Stage(t.Context(), 0, m))(t), must(dense.Method.New(d, solver.Options{}).Stage(t.Context(), math.MaxInt, m))(t)
+	near(t, "evidence", evidence(t, got, m, noise), evidence(t, want, m, noise), 1e-6)
+}

@@ -94,7 +94,10 @@ func (t *Trace) Compile(frames Frames) *Program {
 	if len(step) <= shortStep {
 		single := p.registers
 		c.unroll(step)
-		_, step = c.needed()
+		again, step := c.needed()
+		if len(again) > 0 && !slices.Contains(setup, again[len(again)-1]) {
+			panic("lanes: unrolling added to a setup that is already encoded")
+		}
 		p.registers = shared
 		p.unrolled = c.compileStep(step)
 		p.registers = max(p.registers, single)

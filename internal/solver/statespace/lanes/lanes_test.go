@@ -178,3 +178,12 @@ func TestLogsAddUpAtTheEndsOfTheirRange(t *testing.T) {
 		}
 	})
 }
+
+func TestLogsOfAUniformAddUp(t *testing.T) {
+	tr := NewTrace()
+	tr.AddLog(0, tr.Sqrt(tr.Load(Uniform, 0)))
+	p := tr.Compile(Frames{State: 1})
+	simdtest.EachPath(t, func(t *testing.T) {
+		near(t, "11 logs of 3", run(t, p, []float64{9}, 11).State[0][0], 11*math.Log(3))
+	})
+}

@@ -138,8 +138,9 @@ type logSum struct {
 // AddLog adds ln x to a slot of the state that nothing else reads. x is zero, or within a factor of 1e75 from one,
 // so that steps which run together can take one log of their product.
 func (t *Trace) AddLog(slot int, x Value) {
-	x = t.unsigned(x)
-	t.logSums = append(t.logSums, logSum{slot, x})
+	if x = t.unsigned(x); t.nodes[x].level > 0 { // or else the setup takes its one log
+		t.logSums = append(t.logSums, logSum{slot, x})
+	}
 	t.Store(State, slot, t.Add(t.Load(State, slot), t.Log(x)))
 }
 
