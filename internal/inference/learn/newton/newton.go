@@ -80,6 +80,7 @@ type descent struct {
 	misled    bool    // and a long step has shown it to be wrong
 	trial     Point
 	step      []float64
+	taken     []float64 // the last step that was accepted
 	model     quadratic
 	flatSteps []int // see plateau.go
 }
@@ -87,9 +88,9 @@ type descent struct {
 // Descend moves p, whose value is finite, to a minimum of f.
 func Descend(f Func, vars []Variable, p *Point, s Settings) (Status, error) {
 	n := len(vars)
-	room := make(arrays.Slab, 3*n)
-	d := &descent{Point: p, vars: vars, radius: 1, informed: s.Informed != nil, step: room.Take(n), model: newQuadratic(n), flatSteps: make([]int, n),
-		trial: Point{X: room.Take(n), Grad: room.Take(n)}}
+	room := make(arrays.Slab, 4*n)
+	d := &descent{Point: p, vars: vars, radius: 1, informed: s.Informed != nil, step: room.Take(n), taken: room.Take(n),
+		model: newQuadratic(n), flatSteps: make([]int, n), trial: Point{X: room.Take(n), Grad: room.Take(n)}}
 	if p.Curvature == nil {
 		d.guessCurvature()
 	}
@@ -106,7 +107,7 @@ func Descend(f Func, vars []Variable, p *Point, s Settings) (Status, error) {
 		switch {
 		case expected <= 0, stagnant.after(expected):
 			return Converged, nil
-		case expected < s.Tolerance && trusted && !confined && !d.fresh:
+		case expected*d.overstatement() < s.Tolerance && trusted && !confined && !d.fresh:
 			if s.Leap && rejections == 0 && d.length() < longestLeap {
 				d.leap(expected)
 			}
@@ -206,6 +207,20 @@ func (d *descent) length() float64 {
 	return longest
 }
 
+// overstatement is the factor by which the function's own curvature seems too high, as one scaled up from part of the rows
+// is where more rows tell no more. A step that repeats the share ρ of the last shows a factor of 1/(1 − ρ).
+func (d *descent) overstatement() float64 {
+	var shared, last float64
+	for i, v := range d.vars {
+		shared += d.step[i] * d.taken[i] / (v.Step * v.Step)
+		last += d.taken[i] * d.taken[i] / (v.Step * v.Step)
+	}
+	if !d.informed || shared <= 0 {
+		return 1
+	}
+	return 1 / (1 - min(shared/last, mostRepeated))
+}
+
 // foreseen reports whether a step gained about what was expected.
 func foreseen(gain, expected float64) bool {
 	return gain > goodRatio*expected && goodRatio*gain < expected
@@ -251,6 +266,7 @@ func (d *descent) judge(expected float64, informed []float64) float64 {
 		d.radius = min(max(d.radius, 2*length), maxRadius)
 	}
 	d.countFlatSteps()
+	copy(d.taken, d.step)
 	d.accept()
 	return gain
 }

@@ -88,3 +88,21 @@ func TestHessianMatchesTheFormula(t *testing.T) {
 		t.Errorf("a saddle became %v", got)
 	}
 }
+
+// The first step is all x₀'s gain, and so looks foreseen. It leaves 0.36 in x₁, of which the function's curvature expects a sixth.
+func TestOverstatedCurvatureDoesNotEndADescentEarly(t *testing.T) {
+	f := func(x, grad []float64) (float64, error) {
+		grad[0], grad[1] = 1e4*x[0], x[1]
+		return (1e4*x[0]*x[0] + x[1]*x[1]) / 2, nil
+	}
+	overstated := []float64{1e4, 0, 0, 6}
+	p, _ := At(f, []float64{0.03, 1.02})
+	p.Expect(slices.Clone(overstated))
+	informed := func(x, grad, curvature []float64) (float64, error) {
+		copy(curvature, overstated)
+		return f(x, grad)
+	}
+	if _, err := Descend(f, box(2, -5, 5), p, Settings{Tolerance: 0.1, Evaluations: 20, Informed: informed}); err != nil || p.Value > 0.1 {
+		t.Errorf("the descent ends %.2f above the minimum (%v)", p.Value, err)
+	}
+}

@@ -11,6 +11,7 @@ const (
 	// Convergence is trusted after a step that gained under trustedGain tolerances. A ratio near two
 	// means that the slope did not change: the curvature is far too high.
 	trustedGain, trustedRatio = 30, 1.9
+	mostRepeated              = 0.9 // of a step by the next, so that a tolerance tightens ten times at most
 	// rounding is a change of value that may be rounding error alone. A descent ends after maxStagnant
 	// steps that expect no more, unless the expected gain keeps halving or doubling.
 	rounding, maxStagnant = 1e-6, 5
