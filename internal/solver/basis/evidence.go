@@ -63,7 +63,8 @@ func (p *problem) Stage(ctx context.Context, level int, m *kernel.Model) (solver
 		}
 	}
 	if !stage.Last {
-		o.share = max(sampleShare*math.Pow(min(sampleCells/float64(o.cells), 1), 2), leastShare)
+		sampled := float64(o.cells) * o.scale * stage.Share
+		o.share = max(sampleShare*math.Pow(min(sampleCells/sampled, 1), 2), leastShare)
 	}
 	o.mixer, stage.Objective, stage.Informs = last.Objective.(solver.Mixer), o, p.base.Exact && last.Informs && p.data.Q == 1 && !parts.moves()
 	_, whole := p.costOf(o.data, parts, p.options)

@@ -15,7 +15,7 @@ const (
 	// sharpLength is a periodic kernel's that learning must have room to reach.
 	sharpLength = 0.25
 	// sampleShare replaces leastShare on a sample of the rows, whose optimum is only a start. Past sampleCells it falls as
-	// their square, since the evidence jumps where a feature is dropped, and a descent would stall at the jump.
+	// their inverse square, since the evidence jumps where a feature is dropped, and a descent would stall at the jump.
 	sampleShare, sampleCells = 1e-7, 5000
 	// The costs of an evaluation, of an entry of Φ and of an entry of the Gram matrix, in a product's flops.
 	fixedOperations, columnOperations, squareOperations = 4e6, 100, 1200

@@ -52,7 +52,7 @@ func product(reuse *mat.Dense, a, b mat.Matrix) *mat.Dense {
 	return out
 }
 
-// square returns a·aᵀ as product would, in half the operations.
+// square returns a·aᵀ, in half the operations of product.
 func square(reuse, a *mat.Dense) *mat.Dense {
 	n, _ := a.Dims()
 	out := reshape(reuse, n, n)

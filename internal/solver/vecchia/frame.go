@@ -190,12 +190,15 @@ func (e *engine) roughlyFrame(a, b *frame) bool {
 	return stretchesWithin(a, b, earlyStretch)
 }
 
-// lastFrame is similarFrame for the last stage. Where an order is dear, the fit's own may well be the first again.
-func (e *engine) lastFrame(a, b *frame) bool {
-	if len(b.t) <= fewCoordinates && e.data.Rows() > dearOrderRows {
-		return stretchesWithin(a, b, earlyStretch)
+// lastFrame is similarFrame for the last stage. It starts from unsure lengths, so a dear order is kept for longer, unless
+// there are summands, whose own metrics are compared with the order's.
+func (e *engine) lastFrame(m *kernel.Model) func(a, b *frame) bool {
+	return func(a, b *frame) bool {
+		if len(b.t) <= fewCoordinates && e.data.Rows() > dearOrderRows && len(wholePrior(m).terms) == 1 {
+			return stretchesWithin(a, b, earlyStretch)
+		}
+		return similarFrame(a, b)
 	}
-	return similarFrame(a, b)
 }
 
 func stretchesWithin(a, b *frame, stretch float64) bool {

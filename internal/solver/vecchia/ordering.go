@@ -30,9 +30,10 @@ type ordering struct {
 	// spare is set while the rows and points are this one's own, and nothing has been added behind them or those of its views.
 	spare atomic.Bool
 
-	mu   sync.Mutex
-	seen []*ordering // the same ranks in the latest frames of summands
-	// The latest plan of the most rows serves the last stage, the fit, and the same sites with other values.
+	mu    sync.Mutex
+	seen  []*ordering // the same ranks in the latest frames of summands
+	moved *ordering   // and in that of the latest fit, if finalOrder kept them
+	// The latest plan of the most rows serves whatever comes next in this frame: the fit, or the same sites with other values.
 	planned struct {
 		plan
 		at     stageSize

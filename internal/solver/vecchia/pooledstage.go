@@ -46,7 +46,8 @@ func (e *engine) pooledStage(ctx context.Context, o *ordering, m *kernel.Model, 
 	for _, share := range p.noise {
 		objective.logShares += math.Log(share)
 	}
-	stage.Objective = objective
+	poolsSuit := stage.Suits
+	stage.Objective, stage.Suits = objective, func(m *kernel.Model) bool { return e.suits(ctx, o, m, 0) && poolsSuit(m) }
 	return stage, err
 }
 

@@ -18,16 +18,16 @@ func (e *engine) Stage(ctx context.Context, level int, m *kernel.Model) (solver.
 	if stage, err := e.patchStage(ctx, level, m); err != nil || stage.Objective != nil {
 		return stage, err
 	}
-	o, err := e.order(ctx, m, 0, e.roughlyFrame)
-	if err != nil {
-		return solver.Stage{}, err
+	o, sizes, err := e.scheduleIn(ctx, level, m, e.roughlyFrame)
+	if last := len(sizes) - 1; err == nil && level >= last && sizes[last].inducing == 0 && e.data.Rows() > dearOrderRows {
+		// So stale an order may have hidden that inducing points would serve.
+		o, sizes, err = e.scheduleIn(ctx, level, m, e.lastFrame(m))
 	}
-	sizes, err := e.schedule(ctx, o, m, level)
 	if err != nil {
 		return solver.Stage{}, err
 	}
 	if level = e.placeAmong(sizes, level); level == len(sizes)-1 {
-		if o, err = e.order(ctx, m, 0, e.lastFrame); err != nil {
+		if o, err = e.order(ctx, m, 0, e.lastFrame(m)); err != nil {
 			return solver.Stage{}, err
 		}
 	}
@@ -57,6 +57,16 @@ func (e *engine) Stage(ctx context.Context, level int, m *kernel.Model) (solver.
 	return onRows()
 }
 
+// scheduleIn returns an order, as by order, and the schedule that suits it.
+func (e *engine) scheduleIn(ctx context.Context, level int, m *kernel.Model, reusable func(a, b *frame) bool) (*ordering, []stageSize, error) {
+	o, err := e.order(ctx, m, 0, reusable)
+	if err != nil {
+		return nil, nil, err
+	}
+	sizes, err := e.schedule(ctx, o, m, level)
+	return o, sizes, err
+}
+
 // stage plans the objective's neighbourhoods.
 func (o *objective) stage(ctx context.Context, order *ordering, m *kernel.Model, at stageSize, others views, last bool) (_ solver.Stage, err error) {
 	if o.plan, err = order.plan(ctx, at, others); err != nil {
@@ -66,15 +76,18 @@ func (o *objective) stage(ctx context.Context, order *ordering, m *kernel.Model,
 		Objective: o, Share: o.plan.share() / o.scale,
 		Cost: operations(o.data, m, at), Last: last, Informs: at.inducing == 0 && at.block > 0,
 	}
-	stage.Suits = func(m *kernel.Model) bool {
-		f, err := o.frame(ctx, m, o.carried)
-		return err != nil || o.isExact(order) || stretchesWithin(order.frame, f, earlyStretch)
-	}
+	stage.Suits = func(m *kernel.Model) bool { return o.suits(ctx, order, m, o.carried) }
 	o.sample = at.sample
 	if n := o.data.Rows(); at.sample < n {
 		stage.Rows = o.plan.rows(n)
 	}
 	return stage, nil
+}
+
+// suits reports whether an order still serves a model that learning has moved.
+func (e *engine) suits(ctx context.Context, o *ordering, m *kernel.Model, carried subset) bool {
+	f, err := e.frame(ctx, m, carried)
+	return err != nil || e.isExact(o) || stretchesWithin(o.frame, f, earlyStretch)
 }
 
 // carry gives the last stage inducing points for some summands, if they need them, and returns its order and size.
@@ -90,7 +103,7 @@ func (o *objective) carry(ctx context.Context, whole *ordering, m *kernel.Model)
 		}
 		return whole, at, err
 	}
-	if order, err = o.order(ctx, m, found.summands, o.lastFrame); err != nil {
+	if order, err = o.order(ctx, m, found.summands, similarFrame); err != nil {
 		return nil, at, err
 	}
 	o.carried, o.inducing = found.summands, found.rows

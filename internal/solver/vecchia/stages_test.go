@@ -127,6 +127,9 @@ func TestManyRowsKeepTheRanksOfASimilarOrder(t *testing.T) {
 		if slices.Equal(final.rows, learned.rows) != c.keeps {
 			t.Errorf("%s keeps the ranks: %v", c.kernel, !c.keeps)
 		}
+		if again := must(e.finalOrder(t.Context(), m, 0)); again != final || !final.spare.Load() {
+			t.Errorf("%s: the order is made anew, or has no room for an update", c.kernel)
+		}
 		if !slices.Equal(final.points.X, own.place(p.data.Sites, final.rows).X) {
 			t.Errorf("%s: the points are not in its metric", c.kernel)
 		}

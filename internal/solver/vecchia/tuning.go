@@ -173,7 +173,7 @@ const (
 
 	mostInforming, informingStep = 10000, 1e-5 // rows that give the information to a few percent; a step well above rounding
 
-	earlyStretch        = 2.7  // which costs an early stage about a third of its neighbours
+	earlyStretch        = 2.7  // which costs a stage about a third of its neighbours
 	reorderStretch      = 1.4  // a metric that is stretched less has nearly the same neighbours
 	negligibleDirection = 1e-7 // the squared length of a direction too short to call for a new order
 

@@ -11,6 +11,7 @@ import (
 	"context"
 	"sync/atomic"
 
+	"github.com/gpfit/gpfit/internal/base/arrays"
 	"github.com/gpfit/gpfit/internal/base/message"
 	"github.com/gpfit/gpfit/internal/base/parallel"
 	"github.com/gpfit/gpfit/internal/kernel"
@@ -110,7 +111,12 @@ func (e *engine) finalOrder(ctx context.Context, m *kernel.Model, carried subset
 	if err != nil || sameFrame(o.frame, f) {
 		return o, err
 	}
-	return newOrdering(f, o.rows, f.place(e.data.Sites, o.rows)), nil
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	if o.moved == nil || !sameFrame(o.moved.frame, f) {
+		o.moved = roomyOrdering(f, o.rows, f.place(e.data.Sites, o.rows), arrays.Sequence[int32](len(o.rows)))
+	}
+	return o.moved, nil
 }
 
 // check refuses what this solver cannot take, before anything large is allocated.
