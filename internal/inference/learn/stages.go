@@ -322,5 +322,5 @@ func (l *learner) polish(o *optimum, stage solver.Stage) error {
 	}
 	return l.descend(o, stage, descent{Settings: newton.Settings{
 		Tolerance: l.tolerance(stage), Evaluations: polishEvaluations + polishEach*len(l.vars), TryBounds: true,
-		Leap: l.leaps(stage)}})
+		Wary: true, Leap: l.leaps(stage)}})
 }

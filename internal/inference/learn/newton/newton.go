@@ -46,6 +46,8 @@ type Settings struct {
 	// Informed, if not nil, is the function that may also overwrite an estimate of the curvature at x. That takes the
 	// place of the update after a long step, whose change of slope says little of its end.
 	Informed func(x, grad, curvature []float64) (float64, error)
+	// Wary allows, before it ends, for an Informed curvature that is too high.
+	Wary bool
 	// Leap takes the last step without evaluating it, if it is short. The value and the gradient are then the model's.
 	Leap bool
 	// Stop, if not nil, is asked after each evaluation whether to give up.
@@ -104,10 +106,14 @@ func Descend(f Func, vars []Variable, p *Point, s Settings) (Status, error) {
 			}
 		}
 		expected, confined := d.propose()
+		left := expected
+		if s.Wary && d.informed {
+			left *= d.overstatement()
+		}
 		switch {
 		case expected <= 0, stagnant.after(expected):
 			return Converged, nil
-		case expected*d.overstatement() < s.Tolerance && trusted && !confined && !d.fresh:
+		case left < s.Tolerance && trusted && !confined && !d.fresh:
 			if s.Leap && rejections == 0 && d.length() < longestLeap {
 				d.leap(expected)
 			}
@@ -215,7 +221,7 @@ func (d *descent) overstatement() float64 {
 		shared += d.step[i] * d.taken[i] / (v.Step * v.Step)
 		last += d.taken[i] * d.taken[i] / (v.Step * v.Step)
 	}
-	if !d.informed || shared <= 0 {
+	if shared <= 0 {
 		return 1
 	}
 	return 1 / (1 - min(shared/last, mostRepeated))

@@ -102,7 +102,7 @@ func TestOverstatedCurvatureDoesNotEndADescentEarly(t *testing.T) {
 		copy(curvature, overstated)
 		return f(x, grad)
 	}
-	if _, err := Descend(f, box(2, -5, 5), p, Settings{Tolerance: 0.1, Evaluations: 20, Informed: informed}); err != nil || p.Value > 0.1 {
+	if _, err := Descend(f, box(2, -5, 5), p, Settings{Tolerance: 0.1, Evaluations: 20, Informed: informed, Wary: true}); err != nil || p.Value > 0.1 {
 		t.Errorf("the descent ends %.2f above the minimum (%v)", p.Value, err)
 	}
 }
