@@ -53,7 +53,7 @@ type Rule struct {
 	// SummandShare is the part of a neighbourhood that goes to summands for which other rows are near.
 	SummandShare float64
 	// Carried, unless it is zero, has a bit for each summand that the inducing points carry, in place of all.
-	// Rows are then near in the metric of the others.
+	// Rows are then near in the metric of the others. Faint summands need no such points.
 	Carried int
 	// PoolInertia, if positive, has queries see close rows as one: their mean, weighted by precision, at their
 	// centre. It bounds a pool's Σ distance² ÷ noise, in the rounded metric and the model's units.

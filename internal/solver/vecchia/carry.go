@@ -33,7 +33,8 @@ func among(m *kernel.Model, summands subset) (sum kernel.Sum) {
 	return sum
 }
 
-// A load is some summands, and the rows whose sites carry them.
+// A load is some summands, and the rows whose sites carry them. Faint summands of short range have none: they only
+// leave the metric, which their short lengths would otherwise stretch.
 type load struct {
 	summands subset
 	rows     []int32
@@ -64,18 +65,22 @@ func (e *engine) chooseLoad(o *ordering, m *kernel.Model, noise *solver.Noise, m
 	p := pivoter{sites: e.data.Sites.Select(sample), unit: meanNoise(noise, sample), most: most}
 	var light []load
 	for c := range min(len(m.Summands()), mostCarried) {
-		if rows := p.pivots(among(m, 1<<c), active); rows != nil {
+		if rows, ok := p.pivots(among(m, 1<<c), active); ok {
 			light = append(light, load{1 << c, rows})
 		}
 	}
 	slices.SortStableFunc(light, func(a, b load) int { return cmp.Compare(len(a.rows), len(b.rows)) })
 	for i, next := range light[:min(len(light), len(active)-1)] {
+		ok := true
 		if next.summands |= found.summands; i > 0 {
-			next.rows = p.pivots(among(m, next.summands), active)
+			next.rows, ok = p.pivots(among(m, next.summands), active)
 		}
-		if next.rows != nil {
+		if ok {
 			found = next
 		}
+	}
+	if len(found.rows) == 0 && len(among(m, ^found.summands)) > 1 {
+		return load{} // what is left is still a sum, and needs inducing points for all of it
 	}
 	found.rows = arrays.Gather(sample, found.rows)
 	return found
@@ -103,9 +108,9 @@ func (p *pivoter) weight(c kernel.Summand, all kernel.Sum) (weight float64) {
 	return weight
 }
 
-// pivots runs a pivoted Cholesky factorisation of some summands' scalar kernels. It returns nil unless the most pivots
-// leave a rest that is far below the noise.
-func (p *pivoter) pivots(some, all kernel.Sum) (chosen []int32) {
+// pivots runs a pivoted Cholesky factorisation of some summands' scalar kernels. It fails unless the most pivots
+// leave a rest that is far below the noise. It returns none if that was so from the start, and they take less than half.
+func (p *pivoter) pivots(some, all kernel.Sum) (chosen []int32, ok bool) {
 	n := p.sites.Len()
 	rest, k := make([]float64, n), make([]float64, n)
 	for _, c := range some {
@@ -113,8 +118,9 @@ func (p *pivoter) pivots(some, all kernel.Sum) (chosen []int32) {
 		simd.Axpy(rest, p.weight(c, all), k)
 	}
 	var columns [][]float64
-	enough, limit := worthwhileRest*float64(n), p.most
-	for left := simd.Sum(rest); len(chosen) < limit && left > loadRest*float64(n); {
+	whole, enough, limit := simd.Sum(rest), worthwhileRest*float64(n), p.most
+	left := whole
+	for len(chosen) < limit && left > loadRest*float64(n) {
 		least := pivotShare * floats.Max(rest) // so that rounding does not choose between equals
 		at, column := slices.IndexFunc(rest, func(v float64) bool { return v >= least }), make([]float64, n)
 		for _, c := range some {
@@ -133,11 +139,11 @@ func (p *pivoter) pivots(some, all kernel.Sum) (chosen []int32) {
 		if left -= gain; left <= enough {
 			limit = min(limit, 2*len(chosen))
 		} else if len(chosen) >= fewestInducing && !(left-loadPatience*gain*float64(limit-len(chosen)) <= enough) {
-			return nil
+			return nil, false
 		}
 	}
-	if !(simd.Sum(rest) <= enough) {
-		return nil
+	if whole <= enough && left >= whole/2 {
+		return nil, len(some) > 0
 	}
-	return chosen
+	return chosen, left <= enough
 }

@@ -51,7 +51,7 @@ func (e *engine) lastSize(o *ordering) stageSize {
 // carriedSize is lastSize beside inducing points for some summands.
 func (e *engine) carriedSize(o *ordering, inducing int) stageSize {
 	at := e.lastSize(o)
-	if at.inducing = inducing; at.block > 0 && o.intrinsicDimension() <= manyDimensions {
+	if at.inducing = inducing; inducing > 0 && at.block > 0 && o.intrinsicDimension() <= manyDimensions {
 		at.neighbours, at.block = min(at.neighbours, carriedBlocks.neighbours), carriedBlocks.block
 	}
 	return at

@@ -49,7 +49,7 @@ func (e *engine) Stage(ctx context.Context, level int, m *kernel.Model) (solver.
 	}
 	last := level == len(sizes)-1
 	onRows := func() (solver.Stage, error) { return objective.stage(ctx, o, m, at, others, last) }
-	if last && at.inducing == 0 && len(others.all) == 0 {
+	if last && at.inducing == 0 && objective.carried == 0 && len(others.all) == 0 {
 		if stage, err := e.pooledStage(ctx, o, m, onRows); err != nil || stage.Objective != nil {
 			return stage, err
 		}

@@ -72,3 +72,18 @@ func TestSummandsThatDisagreeEachGetNeighbours(t *testing.T) {
 		t.Errorf("variances are %.3f too large for %.3f, and the law diverges by %.0f for %.0f", excess, plainExcess, kl, plainKL)
 	}
 }
+
+// The second summand is all but white noise, yet its length would stretch the metric thirty times.
+func TestAFaintSummandLeavesTheMetric(t *testing.T) {
+	rng := rand.New(rand.NewPCG(8, 3))
+	p, at := newProblem(t, "matern32(length=0.1) + matern12(variance=1e-4, length=[3e-5,0.01])", uniformSites(rng, 2000, 2), 1, 0.04), uniformSites(rng, 60, 2)
+	got := p.condition(t, Method, solver.Options{})
+	layout := got.(solver.Refiner).Layout()
+	if layout.Rule.Carried != 0b10 || len(layout.Inducing) > 0 {
+		t.Errorf("carries %b by %d inducing points", layout.Rule.Carried, len(layout.Inducing))
+	}
+	if excess, squares := shortfall(predict(t, got, at), predict(t, p.condition(t, dense.Method, solver.Options{}), at)); math.Abs(excess) > 0.005 || squares > 0.005 {
+		t.Errorf("variances are %.4f too large, and means are off by %.4f variances", excess, squares)
+	}
+	agree(t, "loaded", predict(t, p.condition(t, Method, solver.Options{Layout: layout}), at).V, predict(t, got, at).V, 0)
+}
