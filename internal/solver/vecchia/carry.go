@@ -33,7 +33,7 @@ func among(m *kernel.Model, summands subset) (sum kernel.Sum) {
 	return sum
 }
 
-// A load is some summands, and the rows whose sites carry them. Faint summands of short range have none: they only
+// A load is some summands, and the rows whose sites carry them. Faint summands may have none: they only
 // leave the metric, which their short lengths would otherwise stretch.
 type load struct {
 	summands subset
@@ -64,23 +64,26 @@ func (e *engine) chooseLoad(o *ordering, m *kernel.Model, noise *solver.Noise, m
 	}
 	p := pivoter{sites: e.data.Sites.Select(sample), unit: meanNoise(noise, sample), most: most}
 	var light []load
-	for c := range min(len(m.Summands()), mostCarried) {
-		if rows, ok := p.pivots(among(m, 1<<c), active); ok {
+	var faint subset
+	for c, summand := range m.Summands()[:min(len(m.Summands()), mostCarried)] {
+		if !summand.Idle() && p.isFaint(summand) {
+			faint |= 1 << c
+		} else if rows := p.pivots(among(m, 1<<c), active); rows != nil {
 			light = append(light, load{1 << c, rows})
 		}
 	}
 	slices.SortStableFunc(light, func(a, b load) int { return cmp.Compare(len(a.rows), len(b.rows)) })
 	for i, next := range light[:min(len(light), len(active)-1)] {
-		ok := true
 		if next.summands |= found.summands; i > 0 {
-			next.rows, ok = p.pivots(among(m, next.summands), active)
+			next.rows = p.pivots(among(m, next.summands), active)
 		}
-		if ok {
+		if next.rows != nil {
 			found = next
 		}
 	}
-	if len(found.rows) == 0 && len(among(m, ^found.summands)) > 1 {
-		return load{} // what is left is still a sum, and needs inducing points for all of it
+	// A sum or a season that is left needs inducing points for its own sake.
+	if left := among(m, ^faint); found.summands == 0 && len(left) == 1 && !left[0].Repeats() {
+		return load{summands: faint}
 	}
 	found.rows = arrays.Gather(sample, found.rows)
 	return found
@@ -108,9 +111,29 @@ func (p *pivoter) weight(c kernel.Summand, all kernel.Sum) (weight float64) {
 	return weight
 }
 
-// pivots runs a pivoted Cholesky factorisation of some summands' scalar kernels. It fails unless the most pivots
-// leave a rest that is far below the noise. It returns none if that was so from the start, and they take less than half.
-func (p *pivoter) pivots(some, all kernel.Sum) (chosen []int32, ok bool) {
+// isFaint reports whether a summand is far below the noise, and has more degrees of freedom than inducing points could
+// carry. Their number is the inverse of its mean squared correlation between sites.
+func (p *pivoter) isFaint(c kernel.Summand) bool {
+	n := p.sites.Len()
+	k, probes := make([]float64, n), min(n/2, fewestInducing)
+	c.Pairs(k, p.sites, p.sites, &p.ws)
+	variance, squares := simd.Sum(k)/float64(n), 0.0
+	for at := 0; at < len(c.B); at += p.unit.Q + 1 {
+		if !(c.B[at]*variance <= worthwhileRest*p.unit.Blocks[at]) {
+			return false
+		}
+	}
+	others, k := p.sites.Slice(probes, n), k[probes:]
+	for i := range probes {
+		c.Block(k, len(k), p.sites.Slice(i, i+1), others, &p.ws)
+		squares += simd.Dot(k, k) / float64(probes*len(k))
+	}
+	return squares*mostDefaultInducing < variance*variance
+}
+
+// pivots runs a pivoted Cholesky factorisation of some summands' scalar kernels. It returns nil unless the most pivots
+// leave a rest that is far below the noise.
+func (p *pivoter) pivots(some, all kernel.Sum) (chosen []int32) {
 	n := p.sites.Len()
 	rest, k := make([]float64, n), make([]float64, n)
 	for _, c := range some {
@@ -118,9 +141,8 @@ func (p *pivoter) pivots(some, all kernel.Sum) (chosen []int32, ok bool) {
 		simd.Axpy(rest, p.weight(c, all), k)
 	}
 	var columns [][]float64
-	whole, enough, limit := simd.Sum(rest), worthwhileRest*float64(n), p.most
-	left := whole
-	for len(chosen) < limit && left > loadRest*float64(n) {
+	enough, limit := worthwhileRest*float64(n), p.most
+	for left := simd.Sum(rest); len(chosen) < limit && left > loadRest*float64(n); {
 		least := pivotShare * floats.Max(rest) // so that rounding does not choose between equals
 		at, column := slices.IndexFunc(rest, func(v float64) bool { return v >= least }), make([]float64, n)
 		for _, c := range some {
@@ -139,11 +161,11 @@ func (p *pivoter) pivots(some, all kernel.Sum) (chosen []int32, ok bool) {
 		if left -= gain; left <= enough {
 			limit = min(limit, 2*len(chosen))
 		} else if len(chosen) >= fewestInducing && !(left-loadPatience*gain*float64(limit-len(chosen)) <= enough) {
-			return nil, false
+			return nil
 		}
 	}
-	if whole <= enough && left >= whole/2 {
-		return nil, len(some) > 0
+	if !(simd.Sum(rest) <= enough) {
+		return nil
 	}
-	return chosen, left <= enough
+	return chosen
 }

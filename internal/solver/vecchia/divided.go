@@ -41,7 +41,7 @@ func (e *engine) Agree(ctx context.Context, m *kernel.Model, noise *solver.Noise
 			found.rows = c.order.rows[:r]
 		}
 	}
-	if len(found.rows) == 0 {
+	if len(found.rows) == 0 && found.summands == 0 {
 		final = plain
 	}
 	common := solver.Common{

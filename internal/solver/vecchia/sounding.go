@@ -86,6 +86,9 @@ func (c *conditional) fitRule(ctx context.Context) {
 		if tried, ok = c.sound(ctx, tried); !ok || tried.loss > min(best.shortfall(b), mostPoolLoss) || tried.inertia > mostInertia*tried.pair {
 			break
 		}
+		if rule.Carried != 0 && tried.loss < -mostPoolLoss {
+			break // a faint summand averages out in a pool, but not at its centre, which widens the bands
+		}
 		if tried.size >= leastPool && tried.shortfall(b) <= best.shortfall(b) {
 			best = tried
 		}

@@ -87,3 +87,23 @@ func TestAFaintSummandLeavesTheMetric(t *testing.T) {
 	}
 	agree(t, "loaded", predict(t, p.condition(t, Method, solver.Options{Layout: layout}), at).V, predict(t, got, at).V, 0)
 }
+
+func TestOnlyAWeakSummandOfShortRangeIsFaint(t *testing.T) {
+	for _, c := range []struct {
+		text  string
+		noise float64
+		faint bool
+	}{
+		{"matern12(length=0.1) + matern12(variance=1e-4, length=[3e-5,0.01])", 0.04, true},
+		{"matern12(length=0.1) + matern12(variance=1e-5, length=[3e-5,0.01])", 1e-5, false},
+		{"matern12(length=0.1) + matern12(variance=1e-5, length=[0.1,1])", 0.04, false},
+		{"matern12(length=[0.1,0.01]) + matern12(length=0.1) + matern12(variance=1e-4, length=[3e-5,0.01])", 0.04, false},
+	} {
+		p := waveProblem("matern12", 2000, 2, c.noise)
+		e, m := newEngine(p.data, solver.Options{}), bind(c.text, p.data.Sites, 1)
+		found := e.chooseLoad(must(e.order(t.Context(), m, 0, sameFrame)), m, p.noise, mostCarrying(p.data))
+		if faint := found.summands != 0 && len(found.rows) == 0; faint != c.faint {
+			t.Errorf("%s, noise %g: carries %b by %d points", c.text, c.noise, found.summands, len(found.rows))
+		}
+	}
+}

@@ -60,6 +60,7 @@ func (d *descent) judgeBounds() {
 		}
 	}
 	if good {
+		clear(d.taken)
 		d.accept()
 	}
 }
