@@ -8,11 +8,10 @@ import (
 // batch is some pairs of points, row-major: rows points of a from i, each against cols points of b
 // from j. If paired is set, it is one row of point i+n of a against point j+n of b.
 type batch struct {
-	a, b           [][]float64
-	alongA, alongB []int32 // as Sites.Along
-	i, j           int
-	rows, cols     int
-	paired         bool
+	a, b       [][]float64
+	i, j       int
+	rows, cols int
+	paired     bool
 }
 
 func (p *batch) len() int { return p.rows * p.cols }

@@ -80,7 +80,7 @@ func newMatern(shape scalar) *profile {
 		}
 	}
 	m.origin = m.constantPiece(0)
-	return &profile{Smoothness: smoothness, evaluate: m.evaluate, shapeGradient: m.shapeGradient, derivatives: oneByOne(m.derivatives)}
+	return &profile{Smoothness: smoothness, evaluate: m.evaluate, shapeGradient: m.shapeGradient, derivatives: m.derivatives}
 }
 
 // nodesFor counts the nodes at which exp(−rate·s) matters.

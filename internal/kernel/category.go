@@ -46,6 +46,15 @@ func (f category) forward(k []float64, p batch, _ bool, ws *Workspace) []float64
 	return nil
 }
 
+func (f category) jet(_ []float64, _ jet, p *pair, _ *Workspace) jet {
+	for _, d := range f.coords {
+		if p.a[d] != p.b[d] || p.a[d] == NoLabel {
+			return jet{}
+		}
+	}
+	return jet{v: 1}
+}
+
 // LabelInputs reports, for each input, whether category alone reads it. together says that a category
 // takes all the inputs since none is a label: were only some made labels, it would lose the others.
 func LabelInputs(text string, inputs []Input) (only []bool, together bool) {

@@ -59,24 +59,22 @@ func (f *cosine) backward(grad, w, _, kept []float64, _ batch, _ *Workspace) {
 	}
 }
 
-func (f *cosine) jet(grad []float64, w jet, p *jets) jet {
+func (f *cosine) jet(grad []float64, w jet, p *pair, _ *Workspace) jet {
 	// product returns k, or its derivative by the log period of one coordinate.
-	product := func(by int) (k jet) {
+	product := func(by int) jet {
+		k := jet{v: 1}
 		for c, d := range f.coords {
-			x := p.delta(d, 2*math.Pi/f.period[c].value)
-			sin, cos := p.sinCos(x)
+			x := p.delta(d).scale(2 * math.Pi / f.period[c].value)
+			sin, cos := x.sinCos()
 			if c == by {
-				cos = p.mul(x, sin)
+				cos = x.mul(sin)
 			}
-			if c > 0 {
-				cos = p.mul(k, cos)
-			}
-			k = cos
+			k = k.mul(cos)
 		}
 		return k
 	}
 	for c := 0; c < len(f.coords) && grad != nil; c++ {
-		f.period[c].addGradient(grad, p.total(w, product(c)))
+		f.period[c].addGradient(grad, w.mixed(product(c)))
 	}
 	return product(-1)
 }

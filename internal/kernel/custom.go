@@ -142,3 +142,14 @@ func (f *custom) backward(grad, w, _, _ []float64, p batch, ws *Workspace) {
 		}
 	}
 }
+
+// jet is constant, since Check allows derivatives only along coordinates that f does not read.
+func (f *custom) jet(grad []float64, w jet, p *pair, ws *Workspace) jet {
+	defer ws.release(ws.used)
+	one := batch{a: slices.Collect(slices.Chunk(p.a, 1)), b: slices.Collect(slices.Chunk(p.b, 1)), rows: 1, cols: 1}
+	k := ws.take(1)
+	if f.forward(k, one, false, ws); grad != nil {
+		f.backward(grad, []float64{w.ab}, k, nil, one, ws)
+	}
+	return jet{v: k[0]}
+}

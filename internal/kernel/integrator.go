@@ -31,16 +31,10 @@ type integrator struct {
 	scratch  []float64 // laid out as θ
 	requests []request
 
-	// Nodes wait here, to be evaluated a batch at a time.
-	queue   batch
-	weights []float64
-	totals  []*float64
-}
-
-// pair is two points, by embedded coordinate, and the coordinate along which each is a derivative, or -1.
-type pair struct {
-	a, b           []float64
-	alongA, alongB int32
+	// Nodes of values wait here, to be evaluated a batch at a time.
+	queueA, queueB [][]float64
+	weights        []float64
+	totals         []*float64
 }
 
 // direction is a coordinate that a summand reads, with its regularity along it.
@@ -92,12 +86,9 @@ func (ws *Workspace) integrator(t *term, dimensions int) *integrator {
 		}
 	}
 	in.memo.Reset(in.geometrySize(), 1+len(in.params))
-	if len(in.queue.a) != dimensions {
+	if len(in.queueA) != dimensions {
 		in.rules, in.at = make([][]quadrature.Abscissa, dimensions), pair{a: make([]float64, dimensions), b: make([]float64, dimensions)}
-		in.queue = batch{
-			a: arrays.Zeros(dimensions, batchSize), b: arrays.Zeros(dimensions, batchSize),
-			alongA: make([]int32, batchSize), alongB: make([]int32, batchSize), rows: 1, paired: true,
-		}
+		in.queueA, in.queueB = arrays.Zeros(dimensions, batchSize), arrays.Zeros(dimensions, batchSize)
 	}
 	return in
 }
@@ -116,17 +107,24 @@ func (in *integrator) measure(geometry []float64, a, b *Sites, i, j int) (wide b
 	return wide
 }
 
+// atPoints returns the result for two atoms without width and, unless grad is nil, adds weight
+// times its gradient.
+func (in *integrator) atPoints(grad []float64, weight float64, a, b *Sites, i, j int) float64 {
+	for c := range in.dirs {
+		d := in.dirs[c].coord
+		in.at.a[d], in.at.b[d] = a.X[d][i], b.X[d][j]
+	}
+	in.at.alongA, in.at.alongB = a.along(i), b.along(j)
+	return in.derivative(grad, weight, &in.at, in.ws)
+}
+
 // integrate adds the result for a geometry to *total and, unless grad is nil, its gradient to
 // grad. Neither is complete until flush, which must get the same grad.
 func (in *integrator) integrate(total *float64, grad []float64, geometry []float64) {
 	n := len(geometry)
-	alongA, alongB := int32(geometry[n-2]), int32(geometry[n-1])
-	if alongA != in.at.alongA || alongB != in.at.alongB {
-		in.flush(grad) // a node's last bits depend on which derivatives its batch has
-	}
-	in.at.alongA, in.at.alongB = alongA, alongB
+	in.at.alongA, in.at.alongB = int(geometry[n-2]), int(geometry[n-1])
 	in.around = quadrature.Surroundings{Edges: in.around.Edges}
-	for _, d := range [...]int{int(alongA), int(alongB)} {
+	for _, d := range [...]int{in.at.alongA, in.at.alongB} {
 		if d >= 0 && !in.reads(d) {
 			return
 		}
@@ -171,13 +169,16 @@ func (in *integrator) cutAtEdges(geometry []float64, c int) {
 	in.rules[c] = in.dirs[c].Rule(in.rules[c][:0], geometry[quadrature.PlacementSize*c:], &in.around)
 }
 
-// take queues the present node.
+// take evaluates the present node if it is a derivative, and otherwise queues it.
 func (in *integrator) take(total *float64, grad []float64, mass float64) {
+	if in.at.alongA >= 0 || in.at.alongB >= 0 {
+		*total += mass * in.derivative(grad, mass, &in.at, in.ws)
+		return
+	}
 	n := len(in.weights)
-	in.queue.alongA[n], in.queue.alongB[n] = in.at.alongA, in.at.alongB
 	for c := range in.dirs {
 		d := in.dirs[c].coord
-		in.queue.a[d][n], in.queue.b[d][n] = in.at.a[d], in.at.b[d]
+		in.queueA[d][n], in.queueB[d][n] = in.at.a[d], in.at.b[d]
 	}
 	if in.weights, in.totals = append(in.weights, mass), append(in.totals, total); n+1 == batchSize {
 		in.flush(grad)
@@ -196,8 +197,7 @@ func (in *integrator) flush(grad []float64) {
 		w = in.weights
 	}
 	k := in.ws.take(n)
-	in.queue.cols = n
-	in.evaluate(grad, w, k, in.queue, in.ws)
+	in.evaluate(grad, w, k, batch{a: in.queueA, b: in.queueB, rows: 1, cols: n, paired: true}, in.ws)
 	for i, total := range in.totals {
 		*total += in.weights[i] * k[i]
 	}

@@ -3,7 +3,6 @@ package kernel
 import (
 	"slices"
 
-	"github.com/gpfit/gpfit/internal/kernel/loops"
 	"github.com/gpfit/gpfit/internal/kernel/quadrature"
 	"github.com/gpfit/gpfit/internal/kernel/sde"
 	"github.com/gpfit/gpfit/internal/kernel/syntax"
@@ -79,17 +78,13 @@ func (f *linear) backward(grad, w, _, kept []float64, _ batch, _ *Workspace) {
 	}
 }
 
-func (f *linear) jet(grad []float64, w jet, p *jets) (k jet) {
+func (f *linear) jet(grad []float64, w jet, p *pair, _ *Workspace) (k jet) {
 	for c, d := range f.coords {
-		var ends [2]jet
-		for n, s := range p.sides {
-			scale, values := 1/f.length[c].value, p.ws.take(s.count)
-			loops.ScaledOffset(values, s.coordinate(d), f.centre[c], scale)
-			ends[n] = ofPoint(n, p.spread(s, values), p.marks(s, d, scale, 0))
-		}
-		term := p.mul(ends[0], ends[1])
-		if k = p.add(k, term); grad != nil {
-			f.length[c].addGradient(grad, -2*p.total(w, term))
+		scale := 1 / f.length[c].value
+		a, b := jet{v: p.a[d] - f.centre[c], a: indicator(d == p.alongA)}, jet{v: p.b[d] - f.centre[c], b: indicator(d == p.alongB)}
+		term := a.scale(scale).mul(b.scale(scale))
+		if k = k.add(term); grad != nil {
+			f.length[c].addGradient(grad, -2*w.mixed(term))
 		}
 	}
 	return k

@@ -22,41 +22,38 @@ type matern struct {
 }
 
 func (m matern) profile(scalar) *profile {
-	p := &profile{
-		Smoothness: maternSmoothness(float64(m.order) + 0.5),
-		evaluate:   func(k, slope, s []float64, _ *Workspace) { m.loop(k, slope, s) },
+	return &profile{
+		Smoothness:  maternSmoothness(float64(m.order) + 0.5),
+		evaluate:    func(k, slope, s []float64, _ *Workspace) { m.loop(k, slope, s) },
+		derivatives: m.derivatives,
 		modes: func(length scalar) []sde.Mode {
 			return []sde.Mode{{Motion: sde.Decay1 + sde.Motion(m.order), Weight: sde.One, Rate: length.into(math.Sqrt(float64(2*m.order + 1)))}}
 		},
 	}
-	if m.order > 0 {
-		p.derivatives = m.derivatives
-	}
-	return p
 }
 
 func maternSmoothness(nu float64) quadrature.Smoothness {
 	return quadrature.Smoothness{Roughness: 2 * nu, Width: 1.5, Growth: 0.3, Support: 10 + 40/math.Sqrt(2*nu)}
 }
 
-// derivatives goes on from φ′ by way of ψ(t) = e^−√t at t = z². For ν = 5/2, φ″ = 25/12·ψ, and for ν = 3/2, φ″ = −9/2·ψ′.
-func (m matern) derivatives(s []float64, ws *Workspace) expansion {
-	e, t := newExpansion(len(s), 4, 0, ws), ws.take(len(s))
-	second, third := e.phi[2], e.phi[3]
-	m.loop(e.phi[0], e.phi[1], s)
-	if loops.ScaledOffset(t, s, 0, float64(2*m.order+1)); m.order == 2 {
-		loops.Matern12(second, third, t)
-		loops.ScaledOffset(second, second, 0, 25.0/12)
-		loops.ScaledOffset(third, third, 0, 125.0/12)
-		return e
+func (m matern) derivatives(s float64) (phi [4]float64, _ [3]float64) {
+	z := math.Sqrt(float64(2*m.order+1) * s)
+	e, over := loops.Decayed(z), 0.0
+	if e == 0 {
+		return phi, [3]float64{}
 	}
-	loops.Matern12(third, second, t)
-	for i, slope := range second {
-		// ψ″ = (ψ/4 − ψ′/2)/t
-		if third[i] = -13.5 * (third[i]/4 - slope/2) / t[i]; slope == 0 {
-			third[i] = 0
-		}
+	if s > loops.NearZero {
+		over = 1 / z
 	}
-	loops.ScaledOffset(second, second, 0, -4.5)
-	return e
+	// Each member of this sequence is −1/z times the derivative of the one before.
+	cube := over * over * over
+	sequence := [...]float64{3 + z*(3+z), 1 + z, 1, over, (1 + z) * cube, (3 + z*(3+z)) * cube * over * over}
+	if m.order == 2 {
+		e /= 3
+	}
+	for j := range phi {
+		phi[j] = e * sequence[2-m.order+j]
+		e *= -(float64(m.order) + 0.5)
+	}
+	return phi, [3]float64{}
 }

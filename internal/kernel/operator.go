@@ -101,13 +101,15 @@ func (j *job) serve() {
 	defer j.ws.release(j.ws.used)
 	size := j.geometrySize()
 	values, geometries := j.ws.zeros(len(j.requests)), j.ws.take(size*len(j.requests))
-	var room [2][batchSize]int16
-	fresh, narrow := room[0][:0], room[1][:0] // the requests whose answers the memo lacks, and those that need none
+	var room [batchSize]int16
+	fresh := room[:0] // the requests whose answers the memo lacks
 	for n, r := range j.requests {
 		geometry := geometries[n*size:][:size]
 		switch wide := j.measure(geometry, j.a, j.b, r.i, r.j); {
+		case !wide && j.w != nil:
+			values[n] = j.atPoints(j.grad, r.weight*j.w[r.out], j.a, j.b, r.i, r.j)
 		case !wide:
-			narrow = append(narrow, int16(n))
+			values[n] = j.atPoints(nil, 0, j.a, j.b, r.i, r.j)
 		case j.w != nil:
 			values[n] = j.withGradient(j.grad, r.weight*j.w[r.out], geometry)
 		default:
@@ -120,7 +122,6 @@ func (j *job) serve() {
 		}
 	}
 	j.flush(nil)
-	j.serveNarrow(values, narrow)
 	for _, n := range fresh {
 		j.memo.Add(geometries[int(n)*size:][:size])[0] = values[n]
 	}
@@ -133,33 +134,6 @@ func (j *job) serve() {
 		}
 	}
 	j.requests = j.requests[:0]
-}
-
-// serveNarrow sets the values of some requests whose atoms have no width, in the room of the empty queue.
-func (j *job) serveNarrow(values []float64, chosen []int16) {
-	if len(chosen) == 0 {
-		return
-	}
-	var w []float64
-	if j.w != nil {
-		w = j.ws.take(len(chosen))
-	}
-	p, k := j.queue, j.ws.take(len(chosen))
-	for n, at := range chosen {
-		r := j.requests[at]
-		for c := range j.dirs {
-			d := j.dirs[c].coord
-			p.a[d][n], p.b[d][n] = j.a.X[d][r.i], j.b.X[d][r.j]
-		}
-		if p.alongA[n], p.alongB[n] = int32(j.a.along(r.i)), int32(j.b.along(r.j)); w != nil {
-			w[n] = r.weight * j.w[r.out]
-		}
-	}
-	p.cols = len(chosen)
-	j.evaluate(j.grad, w, k, p, j.ws)
-	for n, at := range chosen {
-		values[at] = k[n]
-	}
 }
 
 // simplified returns sites that give the same results under this summand, with the closed forms

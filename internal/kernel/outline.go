@@ -64,8 +64,8 @@ func outlineOf(f factor, l *leaf) Outline {
 
 func (g *stretch) at(x []float64, along int) (value, slope float64) {
 	for j, c := range g.coefficients.values {
-		basis, rise := g.basisAt(j, x, along)
-		value, slope = value+c*basis, slope+c*rise
+		basis := g.basisJet(j, x, along, jet{a: 1})
+		value, slope = value+c*basis.v, slope+c*basis.a
 	}
 	return value, slope
 }

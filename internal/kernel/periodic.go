@@ -3,7 +3,6 @@ package kernel
 import (
 	"math"
 
-	"github.com/gpfit/gpfit/internal/base/arrays"
 	"github.com/gpfit/gpfit/internal/kernel/loops"
 	"github.com/gpfit/gpfit/internal/kernel/quadrature"
 	"github.com/gpfit/gpfit/internal/kernel/sde"
@@ -91,27 +90,25 @@ func (f *periodic) backward(grad, w, k, kept []float64, _ batch, _ *Workspace) {
 	}
 }
 
-func (f *periodic) jet(grad []float64, w jet, p *jets) jet {
-	// These are each coordinate's term of the exponent, and minus half of its derivative by log period.
-	p.stored = arrays.Zeroed(p.stored, 2*len(f.coords))
-	terms, byPeriod := p.stored[:len(f.coords)], p.stored[len(f.coords):]
-	var exponent jet
-	for c, d := range f.coords {
-		x := p.delta(d, math.Pi/f.period[c].value)
-		sin, cos := p.sinCos(x)
-		scaled := p.scale(sin, -2/(f.length[c].value*f.length[c].value))
-		if terms[c] = p.mul(scaled, sin); grad != nil && f.period[c].learned() {
-			byPeriod[c] = p.mul(p.mul(scaled, cos), x)
-		}
-		exponent = p.add(exponent, terms[c])
+func (f *periodic) jet(grad []float64, w jet, p *pair, _ *Workspace) jet {
+	// part returns a coordinate's term of the exponent, and its derivative by log period.
+	part := func(c int) (term, byPeriod jet) {
+		x := p.delta(f.coords[c]).scale(math.Pi / f.period[c].value)
+		sin, cos := x.sinCos()
+		scaled := sin.scale(-2 / (f.length[c].value * f.length[c].value))
+		return scaled.mul(sin), scaled.mul(cos).mul(x).scale(-2)
 	}
-	k := p.exp(exponent)
-	if grad != nil {
-		w = p.mul(w, k)
-		for c := range f.coords {
-			f.length[c].addGradient(grad, -2*p.total(w, terms[c]))
-			f.period[c].addGradient(grad, -2*p.total(w, byPeriod[c]))
-		}
+	var exponent jet
+	for c := range f.coords {
+		term, _ := part(c)
+		exponent = exponent.add(term)
+	}
+	e := loops.Decayed(-exponent.v)
+	k := exponent.apply(e, e, e)
+	for c := 0; c < len(f.coords) && grad != nil; c++ {
+		term, byPeriod := part(c)
+		f.length[c].addGradient(grad, -2*w.mul(k).mixed(term))
+		f.period[c].addGradient(grad, w.mul(k).mixed(byPeriod))
 	}
 	return k
 }

@@ -81,7 +81,7 @@ func newPowerLaw(index scalar, ratio float64) *profile {
 	}
 	return &profile{
 		Smoothness: quadrature.Smoothness{Roughness: 1, Width: 2 / p.rates[steps], Growth: 0.8, Support: 40 / p.rates[0]},
-		evaluate:   p.evaluate, shapeGradient: p.shapeGradient, modes: p.modes,
+		evaluate:   p.evaluate, shapeGradient: p.shapeGradient, derivatives: p.derivatives, modes: p.modes,
 	}
 }
 
@@ -122,4 +122,18 @@ func (p *powerLaw) modes(longest scalar) []sde.Mode {
 		modes[j] = sde.Mode{Motion: sde.Decay1, Weight: p.index.quantity(p.weights[j], p.byIndex[j]), Rate: longest.into(rate)}
 	}
 	return modes
+}
+
+func (p *powerLaw) derivatives(s float64) (phi [4]float64, byShape [3]float64) {
+	for j, rate := range p.rates {
+		term, _ := matern{order: 0}.derivatives(rate * rate * s)
+		scale := 1.0
+		for n := range phi {
+			if phi[n] += p.weights[j] * scale * term[n]; n < len(byShape) {
+				byShape[n] += p.byIndex[j] * scale * term[n]
+			}
+			scale *= rate * rate
+		}
+	}
+	return phi, byShape
 }

@@ -18,9 +18,11 @@ type profile struct {
 	// evaluate sets k = φ(s) and, unless slope is nil, slope = φ′(s). k may be s. Here and below, a
 	// derivative that is infinite at s = 0 is zero there.
 	evaluate func(k, slope, s []float64, ws *Workspace)
+	// derivatives returns φ and its first three derivatives, and the derivatives by θ of the first
+	// three of those. Where Roughness is at most 2, only φ, φ′ and φ's by θ are used.
+	derivatives func(s float64) (phi [4]float64, byShape [3]float64)
 
 	// The rest is optional.
-	derivatives   func(s []float64, ws *Workspace) expansion  // where Roughness may be above 2
 	shapeGradient func(w, s []float64, ws *Workspace) float64 // Σ w·∂φ(s)/∂θ, if it has a parameter
 	modes         func(length scalar) []sde.Mode              // its state-space form
 	decayLength   float64                                     // the r over which it decays, if that is not 1
@@ -175,48 +177,46 @@ func (f *Radial) metricBackward(grad, w, kept []float64, p batch, ws *Workspace)
 	}
 }
 
-func (f *Radial) jet(grad []float64, w jet, p *jets) jet {
-	k, _ := f.scaledJet(grad, w, nil, p)
+func (f *Radial) jet(grad []float64, w jet, p *pair, ws *Workspace) jet {
+	k, _ := f.scaledJet(grad, w, jet{v: 1}, p, ws)
 	return k
 }
 
-// scaledJet is jet for φ(h·s), or for φ(s) if h is nil. For a gradient with an h, it also returns the derivative by log h.
-func (f *Radial) scaledJet(grad []float64, w jet, h *jet, p *jets) (k, byScale jet) {
+// scaledJet is jet for φ(h·s). It also returns the derivative of that by log h.
+func (f *Radial) scaledJet(grad []float64, w, h jet, p *pair, ws *Workspace) (k, byScale jet) {
 	dims := len(f.Coords)
-	p.stored = arrays.Zeroed(p.stored, 2*dims)
+	ws.jets = arrays.Resized(ws.jets, dims)
 	var s jet
-	u, squares := p.stored[:dims], p.stored[dims:]
+	u := ws.jets
 	for c, d := range f.Coords {
-		u[c] = p.delta(d, f.Entry(c, c))
-		for e := c + 1; e < dims && f.Full != nil; e++ {
-			u[c] = p.add(u[c], p.delta(f.Coords[e], f.Entry(c, e)))
-		}
-		squares[c] = p.mul(u[c], u[c])
-		s = p.add(s, squares[c])
-	}
-	if h != nil {
-		s = p.mul(s, *h)
-	}
-	e := f.profile.expand(s.v, p.ws)
-	if k = p.apply(s, e.phi[0], e.phi[1], e.phi[2]); grad == nil {
-		return k, jet{}
-	}
-	f.shape.addGradient(grad, p.total(w, p.apply(s, e.byShape[0], e.byShape[1], e.byShape[2])))
-	slope := p.apply(s, e.phi[1], e.phi[2], e.phi[3])
-	if w = p.mul(w, slope); h != nil {
-		w, byScale = p.mul(w, *h), p.mul(slope, s)
-	}
-	moments := p.ws.take(dims * dims)
-	for c := range u {
 		if f.Full == nil {
-			moments[c] = p.total(w, squares[c])
-			continue
+			u[c] = p.delta(d).scale(f.Scale[c])
+		} else {
+			u[c] = jet{}
+			for e := c; e < dims; e++ {
+				u[c] = u[c].add(p.delta(f.Coords[e]).scale(f.Full[c*dims+e]))
+			}
 		}
-		weighted := p.mul(w, u[c])
-		for e := c; e < dims; e++ {
-			moments[c*dims+e] = p.total(weighted, u[e])
-		}
+		s = s.add(u[c].mul(u[c]))
 	}
-	f.AddMetricGradient(grad, moments)
-	return k, byScale
+	s = s.mul(h)
+	phi, byShape := f.profile.derivatives(s.v)
+	slope := s.apply(phi[1], phi[2], phi[3])
+	if grad != nil {
+		defer ws.release(ws.used)
+		f.shape.addGradient(grad, w.mixed(s.apply(byShape[0], byShape[1], byShape[2])))
+		w = w.mul(slope).mul(h)
+		moments := ws.take(dims * dims)
+		for c := range u {
+			if f.Full == nil {
+				moments[c] = w.mul(u[c]).mixed(u[c])
+				continue
+			}
+			for e := c; e < dims; e++ {
+				moments[c*dims+e] = w.mul(u[c]).mixed(u[e])
+			}
+		}
+		f.AddMetricGradient(grad, moments)
+	}
+	return s.apply(phi[0], phi[1], phi[2]), slope.mul(s)
 }

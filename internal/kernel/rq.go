@@ -5,7 +5,6 @@ import (
 
 	"github.com/gpfit/gpfit/internal/kernel/loops"
 	"github.com/gpfit/gpfit/internal/kernel/quadrature"
-	"github.com/gpfit/gpfit/internal/numeric/simd"
 )
 
 // rqKind is φ = (1 + s/(2α))^−α, whose poles are at r = ±i√(2α).
@@ -45,23 +44,16 @@ func (p rq) shapeGradient(w, s []float64, ws *Workspace) float64 {
 	return sum - alpha*loops.Dot3(w, power, log)
 }
 
-// derivatives uses φ⁽ʲ⁺¹⁾ = −φ⁽ʲ⁾·(α + j)/(2α·(1 + x)), with x = s/(2α).
-func (p rq) derivatives(s []float64, ws *Workspace) expansion {
-	alpha, n := float64(p), len(s)
-	e, log, inverse := newExpansion(n, 4, 3, ws), ws.take(n), ws.take(n)
-	loops.LogOnePlus(log, s, 0.5/alpha)
-	loops.Decay(e.phi[0], log, alpha)
-	loops.Decay(inverse, log, 1)
-	relative := ws.take(n) // ∂ log|φ⁽ʲ⁾| / ∂ log α
-	simd.Mul(relative, s, inverse)
-	simd.Axpy(relative, -2*alpha, log)
-	simd.Scale(relative, 0.5, relative)
-	for j, byShape := range e.byShape {
-		simd.Mul(byShape, e.phi[j], relative)
-		simd.Mul(e.phi[j+1], e.phi[j], inverse)
-		simd.Scale(e.phi[j+1], -(alpha+float64(j))/(2*alpha), e.phi[j+1])
-		simd.Axpy(relative, -1, inverse)
-		loops.ScaledOffset(relative, relative, -alpha/(alpha+float64(j)), 1)
+func (p rq) derivatives(s float64) (phi [4]float64, byShape [3]float64) {
+	alpha := float64(p)
+	x := s / (2 * alpha)
+	log := math.Log1p(x)
+	phi[0] = loops.Decayed(alpha * log)
+	relative := alpha * (x/(1+x) - log) // ∂ log|φ⁽ʲ⁾| / ∂ log α
+	for j := range byShape {
+		byShape[j] = phi[j] * relative
+		phi[j+1] = -phi[j] * (alpha + float64(j)) / (2 * alpha * (1 + x))
+		relative += alpha/(alpha+float64(j)) - 1/(1+x)
 	}
-	return e
+	return phi, byShape
 }

@@ -31,7 +31,7 @@ func newSHO(q scalar) *profile {
 	decayLength := 1 / (2 * math.Pi * slow)
 	return &profile{
 		Smoothness:  quadrature.Smoothness{Roughness: 3, Width: 2 / (2 * math.Pi * fast), Growth: growth, Support: 45 * decayLength},
-		decayLength: decayLength, evaluate: p.evaluate, shapeGradient: p.shapeGradient, derivatives: oneByOne(p.derivatives),
+		decayLength: decayLength, evaluate: p.evaluate, shapeGradient: p.shapeGradient, derivatives: p.derivatives,
 		modes: func(period scalar) []sde.Mode {
 			return []sde.Mode{{Motion: sde.Oscillator, Weight: sde.One, Rate: period.into(2 * math.Pi), Shape: q.into(0.5)}}
 		},

@@ -31,11 +31,6 @@ func (s *Sites) Len() int {
 // Plain reports whether every site is the value at a point.
 func (s *Sites) Plain() bool { return s.To == nil && s.Along == nil && s.First == nil }
 
-// atPoints reports whether every site is the value or a derivative at a point.
-func atPoints(a, b *Sites) bool {
-	return a.To == nil && a.First == nil && b.To == nil && b.First == nil
-}
-
 // Atoms returns the range of atoms that make up site i.
 func (s *Sites) Atoms(i int) (lo, hi int) {
 	if s.First == nil {

@@ -19,6 +19,9 @@ var sphericalKind = &kind{name: "spherical", later: true, mostCoordinates: 3, pr
 				}
 			}
 		},
+		derivatives: func(s float64) ([4]float64, [3]float64) {
+			return [4]float64{spherical(s), sphericalSlope(s)}, [3]float64{}
+		},
 	}
 }}
 

@@ -159,34 +159,18 @@ func (g *stretch) addGradient(grad, w, values []float64) {
 	g.coefficients.addGradient(grad, func(j int) float64 { return simd.Dot(w, values[(1+j)*len(w):][:len(w)]) })
 }
 
-// basisAt is basis function j at a point, and its slope along a coordinate.
-func (g *stretch) basisAt(j int, x []float64, along int) (value, slope float64) {
-	value = 1
+// basisJet is basis function j at a point, which step moves along one coordinate.
+func (g *stretch) basisJet(j int, x []float64, along int, step jet) jet {
+	product := jet{v: 1}
 	for c, degree := range g.degrees[j] {
-		if degree == 0 {
-			continue
+		angle := jet{v: g.angle(c, x[g.coords[c]])}
+		if g.coords[c] == along && 0 < angle.v && angle.v < math.Pi {
+			angle = angle.add(step.scale(g.rate[c]))
 		}
-		angle := g.angle(c, x[g.coords[c]])
-		sin, cos := math.Sincos(float64(degree) * angle)
-		rate := float64(degree) * g.rate[c] * indicator(g.coords[c] == along && 0 < angle && angle < math.Pi)
-		value, slope = value*cos, slope*cos-value*sin*rate
+		if degree > 0 {
+			_, cos := angle.scale(float64(degree)).sinCos()
+			product = product.mul(cos)
+		}
 	}
-	return value, slope
-}
-
-// basisJet is basis function j at the points on one side of a batch.
-func (g *stretch) basisJet(j, side int, p *jets) jet {
-	s := p.sides[side]
-	values, slopes, x := p.ws.take(s.count), p.ws.take(s.count), p.ws.take(len(s.x))
-	for i := range values {
-		for _, d := range g.coords {
-			x[d] = s.coordinate(d)[i]
-		}
-		along := -1
-		if s.along != nil {
-			along = int(s.along[i])
-		}
-		values[i], slopes[i] = g.basisAt(j, x, along)
-	}
-	return ofPoint(side, p.spread(s, values), p.spread(s, slopes))
+	return product
 }

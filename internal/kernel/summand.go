@@ -14,7 +14,7 @@ import (
 )
 
 // factor is a leaf at one θ, with unit variance. c counts the coordinates that it reads. If it has a
-// state-space form, it also has the method that Modes asks for, and if it has derivatives it is smooth.
+// state-space form, it also has the method that Modes asks for.
 type factor interface {
 	// closeness is 1/Δ for the Δ at which the correlation has fallen well.
 	closeness(c int) float64
@@ -23,6 +23,9 @@ type factor interface {
 	forward(k []float64, p batch, keep bool, ws *Workspace) (kept []float64)
 	// backward adds Σ w·∂k/∂θ to grad. It may overwrite kept.
 	backward(grad, w, k, kept []float64, p batch, ws *Workspace)
+	// jet returns k with its derivatives at one pair and, unless grad is nil, adds to it the mixed
+	// part of w·∂k/∂θ.
+	jet(grad []float64, w jet, p *pair, ws *Workspace) jet
 }
 
 // Summand is one term B·k. Blocks are row-major with the given stride, a row for each site of a.
@@ -124,24 +127,18 @@ func (c Summand) Block(dst []float64, stride int, a, b *Sites, ws *Workspace) {
 // BlockGradient adds Σ W_ij ∂k_ij/∂θ to grad, unless w is nil. If k is not nil, it gets the block
 // itself, with the same stride as w. The result is Σ W_ij k_ij.
 func (c Summand) BlockGradient(grad, w, k []float64, stride int, a, b *Sites, ws *Workspace) (sum float64) {
-	if !atPoints(a, b) {
-		a, b = c.simplified(a, ws), c.simplified(b, ws)
-	}
-	if !atPoints(a, b) {
+	if a, b = c.simplified(a, ws), c.simplified(b, ws); !a.Plain() || !b.Plain() {
 		j := job{integrator: ws.integrator(c.term, len(a.X)), grad: grad, w: w, k: k, a: a, b: b}
 		return j.block(stride)
 	}
 	if b.Len() == 1 && stride == 1 { // k is symmetric, and a row is faster than a column
 		a, b = b, a
 	}
-	rows, cols, size, width := a.Len(), b.Len(), batchSize, batchSize
-	if a.Along != nil || b.Along != nil {
-		size, width = jetBatchSize, jetBatchSize/min(max(rows, 1), jetBatchRows)
-	}
-	for j := 0; j < cols; j += width {
-		p := batch{a: a.X, b: b.X, alongA: a.Along, alongB: b.Along, j: j, cols: min(width, cols-j)}
+	rows, cols := a.Len(), b.Len()
+	for j := 0; j < cols; j += batchSize {
+		p := batch{a: a.X, b: b.X, j: j, cols: min(batchSize, cols-j)}
 		for ; p.i < rows; p.i += p.rows {
-			p.rows = min(size/p.cols, rows-p.i)
+			p.rows = min(batchSize/p.cols, rows-p.i)
 			sum += c.tile(grad, w, k, stride, p, ws)
 		}
 	}
@@ -200,7 +197,7 @@ func (t *term) tile(grad, w, k []float64, stride int, p batch, ws *Workspace) (s
 // pairs serves Pairs and PairsGradient: one of w and k is nil.
 func (t *term) pairs(grad, w, k []float64, a, b *Sites, ws *Workspace) {
 	var j job
-	if a, b = t.simplified(a, ws), t.simplified(b, ws); !atPoints(a, b) {
+	if a, b = t.simplified(a, ws), t.simplified(b, ws); !a.Plain() || !b.Plain() {
 		j = job{integrator: ws.integrator(t, len(a.X)), grad: grad, w: w, k: k, a: a, b: b}
 		defer j.serve()
 	}
@@ -209,7 +206,6 @@ func (t *term) pairs(grad, w, k []float64, a, b *Sites, ws *Workspace) {
 		if j.integrator != nil {
 			j.run(p, i, j.simple())
 		} else {
-			p.alongA, p.alongB = a.Along, b.Along
 			t.tile(grad, w, k, 0, p, ws)
 		}
 	}
@@ -218,12 +214,6 @@ func (t *term) pairs(grad, w, k []float64, a, b *Sites, ws *Workspace) {
 // evaluate sets k for a batch and, unless w is nil, adds Σ w·∂k/∂θ to grad.
 func (t *term) evaluate(grad, w, k []float64, p batch, ws *Workspace) {
 	defer ws.release(ws.used)
-	if p.alongA != nil || p.alongB != nil {
-		if moved := ws.jetsOf(&p); moved != nil {
-			t.derivatives(grad, w, k, moved)
-			return
-		}
-	}
 	keep := w != nil && t.learned
 	if len(t.factors) == 1 {
 		if kept := t.factors[0].forward(k, p, keep, ws); keep {

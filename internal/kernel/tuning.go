@@ -46,6 +46,4 @@ const (
 	startPivot = 1e-14
 	// batchSize is the most pairs in a batch, chosen so that its scratch stays in the nearest cache.
 	batchSize = 512
-	// Derivatives take several times the scratch, and share the work on their columns between some rows.
-	jetBatchSize, jetBatchRows = 256, 8
 )

@@ -159,29 +159,26 @@ func (f *varying) addStretchGradient(grad, byA, byB []float64, p batch, ws *Work
 }
 
 // jet works in δ = log(a/b), for which a·b·h = sech δ and a²h = 1 + tanh δ.
-func (f *varying) jet(grad []float64, w jet, p *jets) jet {
+func (f *varying) jet(grad []float64, w jet, p *pair, ws *Workspace) jet {
 	var sum, delta jet
 	var bases [2 * mostStretched][2]jet
 	for j, c := range f.g.coefficients.values {
-		atA, atB := f.g.basisJet(j, 0, p), f.g.basisJet(j, 1, p)
-		bases[j] = [2]jet{p.add(atA, atB), p.add(atA, p.scale(atB, -1))}
-		sum, delta = p.add(sum, p.scale(bases[j][0], c)), p.add(delta, p.scale(bases[j][1], c))
+		atA, atB := f.g.basisJet(j, p.a, p.alongA, jet{a: 1}), f.g.basisJet(j, p.b, p.alongB, jet{b: 1})
+		bases[j] = [2]jet{atA.add(atB), atA.add(atB.scale(-1))}
+		sum, delta = sum.add(bases[j][0].scale(c)), delta.add(bases[j][1].scale(c))
 	}
-	logSech := p.applyEach(delta, func(v float64) (_, _, _ float64) {
-		t := math.Tanh(v)
-		return -math.Log(math.Cosh(v)), -t, t*t - 1
-	})
-	half := float64(len(f.radial.Coords)) / 2
-	P, h := p.exp(p.scale(logSech, half)), p.exp(p.add(logSech, p.scale(sum, -1)))
-	w = p.mul(w, P)
-	phi, byScale := f.radial.scaledJet(grad, w, &h, p)
+	exp := func(x jet) jet {
+		e := math.Exp(x.v)
+		return x.apply(e, e, e)
+	}
+	half, t := float64(len(f.radial.Coords))/2, math.Tanh(delta.v)
+	logSech, tanh := delta.apply(-math.Log(math.Cosh(delta.v)), -t, t*t-1), delta.apply(t, 1-t*t, 2*t*(t*t-1))
+	P := exp(logSech.scale(half))
+	w = w.mul(P)
+	phi, byScale := f.radial.scaledJet(grad, w, exp(logSech.add(sum.scale(-1))), p, ws)
 	if grad != nil {
-		tanh := p.applyEach(delta, func(v float64) (_, _, _ float64) {
-			t := math.Tanh(v)
-			return t, 1 - t*t, 2 * t * (t*t - 1)
-		})
-		bySum, byDelta := p.mul(w, byScale), p.mul(p.mul(w, tanh), p.add(byScale, p.scale(phi, half)))
-		f.g.coefficients.addGradient(grad, func(j int) float64 { return -p.total(bySum, bases[j][0]) - p.total(byDelta, bases[j][1]) })
+		bySum, byDelta := w.mul(byScale), w.mul(tanh).mul(byScale.add(phi.scale(half)))
+		f.g.coefficients.addGradient(grad, func(j int) float64 { return -bySum.mixed(bases[j][0]) - byDelta.mixed(bases[j][1]) })
 	}
-	return p.mul(P, phi)
+	return P.mul(phi)
 }

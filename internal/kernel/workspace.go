@@ -8,7 +8,7 @@ import (
 type Workspace struct {
 	memory []float64
 	used   int
-	jets   jets
+	jets   []jet
 	block  []float64 // one summand's k, which may be far larger than a batch
 	// integrators holds, by summand, what operators need at the θ last seen.
 	integrators []*integrator

@@ -147,6 +147,7 @@ func (s *exact) Condition(ctx context.Context, m *kernel.Model, ridge *solver.No
 }
 
 // simulate draws F·ε with F·Fᵀ = K. Pivoting makes repeated and very close sites ordinary.
+// K's last bits choose among equal pivots, so a saved model's seeded draws depend on those.
 func simulate(ctx context.Context, m *kernel.Model, at *kernel.Sites, draws int, rng *rand.Rand) ([][]float64, error) {
 	cells, summands := allCells(at, m.Q()), m.Active()
 	var k packed.Lower
